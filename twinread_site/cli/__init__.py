@@ -9,7 +9,19 @@ import sys
 import typer
 
 from twinread.errors import InputError
-from twinread_site.cli import figures, imports, people, projects, questions, releases, runs, servers
+from twinread_site.cli import (
+    backups,
+    figures,
+    imports,
+    people,
+    projects,
+    questions,
+    releases,
+    runs,
+    servers,
+    synth,
+    training,
+)
 
 app = typer.Typer(
     help="Build benchmarks of text in images.",
@@ -28,6 +40,9 @@ app.add_typer(questions.models, name="model")
 app.add_typer(questions.app)
 app.add_typer(releases.app)
 app.add_typer(runs.app)
+app.add_typer(backups.app)
+app.add_typer(synth.app, name="synth")
+app.add_typer(training.app)
 
 
 def main() -> None:

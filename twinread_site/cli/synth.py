@@ -1,0 +1,3 @@
+import typer
+
+app = typer.Typer(help="Make synthetic images to train on.", no_args_is_help=True)
