@@ -15,6 +15,7 @@ from twinread.errors import InputError
 from twinread_site.data_folder import setting_up
 
 GRACE_SECONDS = 5
+WEB_PROCESSES, WEB_THREADS = 2, 8
 DEFAULT_QUEUE = "celery"
 PROCESSES = {DEFAULT_QUEUE: 6, "gpu": 1}
 """For each queue. Calls to a model can hold several for hours; each would load a local one anew."""
@@ -24,7 +25,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     """Take the port before anything slow is done. Returns the socket and its address."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server((host, port), family=family)
+        listener = socket.create_server((host, port), family=family, backlog=2048)
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from None
@@ -58,12 +59,13 @@ def serve_on(listener: socket.socket, greeting: str) -> None:
                     child.wait(GRACE_SECONDS)
 
 
-def run_web(descriptor: int) -> None:
+def run_web(descriptor: int, processes: int = WEB_PROCESSES, threads: int = WEB_THREADS) -> None:
     from gunicorn.app.wsgiapp import run
 
     sys.argv = [
         *("gunicorn", "twinread_site.wsgi", f"--bind=fd://{descriptor}", "--preload"),
-        *("--workers=2", "--threads=8", f"--graceful-timeout={GRACE_SECONDS - 2}"),
+        *(f"--workers={processes}", f"--threads={threads}", "--worker-class=gthread"),
+        f"--graceful-timeout={GRACE_SECONDS - 2}",
         *("--log-level=warning", "--no-control-socket", "--config=python:twinread_site"),
     ]
     run()
@@ -71,12 +73,9 @@ def run_web(descriptor: int) -> None:
 
 def run_worker(queue: str) -> None:
     """A worker on the default queue also sends the periodic tasks, which are safe to repeat."""
-    from django.db import connections
-
     from twinread_site.celery import app
 
     _create_broker()
-    connections.close_all()
     # That warning is about unpickling messages as root, and messages here are JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # They would flood the log.

@@ -101,7 +101,7 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 else:
     _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 12}
+    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 40}
 DATABASES = {"default": _database}
 
 # A large project's figures. Nothing is lost if this folder goes.

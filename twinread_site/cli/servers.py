@@ -1,12 +1,22 @@
 import os
+import socket
 from typing import Annotated
 
 import typer
 
 from twinread.errors import InputError
-from twinread_site.cli.site import link, open_site
+from twinread_site.cli.site import close_database, link, open_site
 from twinread_site.data_folder import data_folder
-from twinread_site.processes import DEFAULT_QUEUE, PROCESSES, listen, run_worker, serve_on
+from twinread_site.processes import (
+    DEFAULT_QUEUE,
+    PROCESSES,
+    WEB_PROCESSES,
+    WEB_THREADS,
+    listen,
+    run_web,
+    run_worker,
+    serve_on,
+)
 
 app = typer.Typer()
 
@@ -31,16 +41,21 @@ def demo(port: Port = 8000) -> None:
 @app.command()
 def serve(host: str = LOOPBACK, port: Port = 8000) -> None:
     """Run the web server and the workers, until interrupted."""
-    listener, address = listen(host, port)
-    if not os.environ.get("TWINREAD_URL"):
-        os.environ["TWINREAD_URL"] = address
-    open_site()
-    from accounts.invitations import invite_first_admin
+    serve_on(*_open(host, port))
 
-    greeting = f"Twinread is at {address}"
-    if secret := invite_first_admin():
-        greeting += f"\nThere is no admin yet. To become the first, open {link(secret)}"
-    serve_on(listener, greeting)
+
+@app.command()
+def web(
+    host: str = LOOPBACK,
+    port: Port = 8000,
+    processes: Annotated[int, typer.Option(min=1, help="One for each core.")] = WEB_PROCESSES,
+    threads: Annotated[int, typer.Option(min=1, max=32, help="In each process.")] = WEB_THREADS,
+) -> None:
+    """Run the web server alone, until interrupted. Jobs wait for a `twinread worker`."""
+    listener, greeting = _open(host, port)
+    close_database()
+    print(greeting, flush=True)
+    run_web(listener.detach(), processes, threads)
 
 
 @app.command()
@@ -51,4 +66,19 @@ def worker(
     if queue not in PROCESSES:
         raise InputError(f"“{queue}” is not a queue. Use {' or '.join(PROCESSES)}.")
     open_site()
+    close_database()
     run_worker(queue)
+
+
+def _open(host: str, port: int) -> tuple[socket.socket, str]:
+    """The socket to serve on, and what to tell whoever started the server."""
+    listener, address = listen(host, port)
+    if not os.environ.get("TWINREAD_URL"):
+        os.environ["TWINREAD_URL"] = address
+    open_site()
+    from accounts.invitations import invite_first_admin
+
+    greeting = f"Twinread is at {address}"
+    if secret := invite_first_admin():
+        greeting += f"\nThere is no admin yet. To become the first, open {link(secret)}"
+    return listener, greeting

@@ -38,6 +38,15 @@ def open_site() -> None:
         raise InputError(f"The database cannot be opened: {error}") from None
 
 
+def close_database() -> None:
+    """Before a fork, which neither a connection nor a pool's threads survive."""
+    from django.db import connection
+
+    connection.close()
+    if hasattr(connection, "close_pool"):
+        connection.close_pool()
+
+
 def open_project(slug: str) -> "Project":
     open_site()
     from annotation.projects import project_named
