@@ -5,7 +5,7 @@ from django.utils import timezone
 
 from accounts.models import Invitation, User
 from accounts.secrets import digest, new_secret
-from accounts.users import new_user
+from accounts.users import grant_admin, new_user
 from twinread.errors import InputError, Message
 
 LIFETIME = timedelta(days=14)
@@ -50,7 +50,10 @@ def accept(invitation: Invitation, name: str, password: str) -> User:
     """Give the invited account its password, or make an account called `name`."""
     use_up(invitation)
     if invitation.user is None:
-        return new_user(name, password, admin=invitation.makes_admin)
+        user = new_user(name, password)
+        if invitation.makes_admin:
+            grant_admin(user, by=user)
+        return user
     invitation.user.set_password(password)
     invitation.user.save(update_fields=["password"])
     return invitation.user

@@ -71,3 +71,40 @@ class Invitation(models.Model):
 
     def __str__(self) -> str:
         return f"invitation {self.pk}"
+
+
+class AuditEntry(models.Model):
+    """Who changed what. Triggers keep the database from changing or deleting one.
+
+    It points to no other row, so it outlives them. It holds no image's name, text or answer.
+    """
+
+    class Event(models.TextChoices):
+        ROLES = "roles", _("Roles changed")
+        INVITED = "invited", _("Invitation made")
+        ADMIN_GRANTED = "admin-granted", _("Made an admin")
+        ADMIN_WITHDRAWN = "admin-withdrawn", _("No longer an admin")
+        SHUT_OUT = "shut-out", _("Access revoked")
+        SENT_BACK = "sent-back", _("Gold sent back")
+        SPOT_CHECK = "spot-check", _("Gold drawn for a spot check")
+        SECOND_LOOK = "second-look", _("Gold sent for a second look")
+        ROUND = "round", _("Fresh round")
+        RELABELLED = "relabelled", _("Gold relabelled")
+        BLACKED_OUT = "blacked-out", _("Blacked out a part")
+        ERASED = "erased", _("Erased")
+        RELEASED = "released", _("Release frozen")
+        WITHDRAWN = "withdrawn", _("Release withdrawn")
+
+    created_at = models.DateTimeField(default=timezone.now)
+    event = models.CharField(max_length=20, choices=Event)
+    actor = models.TextField(blank=True, help_text="A name. Empty for the command line.")
+    project = models.CharField(max_length=50, blank=True, help_text="A slug. Empty for the site.")
+    target = models.TextField(blank=True, help_text="A person's name, or a release's version.")
+    detail = models.JSONField(default=dict)
+
+    class Meta:
+        ordering = ["-id"]
+        indexes = [models.Index(fields=["project", "id"], name="audit_by_project")]
+
+    def __str__(self) -> str:
+        return f"{self.event} {self.target}"

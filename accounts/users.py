@@ -4,23 +4,54 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.http import HttpRequest
 
-from accounts.models import User
+from accounts import audit
+from accounts.models import Invitation, User
 from twinread.errors import InputError, Message, Problem
 from twinread.text import fold, normalise
 
 
 @transaction.atomic
-def ensure_user(name: str, *, admin: bool = False) -> User:
+def ensure_user(name: str, *, admin: bool = False, by: User | None = None) -> User:
     """The account with this name. A new one cannot sign in until it has a password."""
     user = User.objects.named(name).first() or new_user(name)
-    if admin and not user.is_admin:
-        user.is_admin = True
-        user.save(update_fields=["is_admin"])
+    if admin:
+        grant_admin(user, by)
     return user
 
 
+@transaction.atomic
+def grant_admin(user: User, by: User | None) -> None:
+    user.is_admin = True
+    if User.objects.filter(pk=user.pk, is_admin=False).update(is_admin=True):
+        audit.record(audit.Event.ADMIN_GRANTED, by, target=user)
+
+
+@transaction.atomic
+def withdraw_admin(user: User, by: User) -> None:
+    """Only another admin can, so one always remains, even if two do it to each other at once."""
+    admins = set(User.objects.filter(is_admin=True).select_for_update(no_key=True))
+    if by not in admins - {user}:
+        raise InputError(Message("Only another admin can take an admin’s rights away."))
+    if user in admins:
+        User.objects.filter(pk=user.pk).update(is_admin=False)
+        audit.record(audit.Event.ADMIN_WITHDRAWN, by, target=user)
+
+
+@transaction.atomic
+def shut_out(user: User, by: User) -> None:
+    """End a person's password, sign-ins, tokens and password links. Roles and answers stay."""
+    if user == by:
+        raise InputError(Message("Only another admin can revoke your access."))
+    user.set_unusable_password()  # A session holds a hash of the password, so it ends too.
+    user.save(update_fields=["password"])
+    user.tokens.all().delete()
+    Invitation.objects.open().filter(user=user).delete()
+    audit.record(audit.Event.SHUT_OUT, by, target=user)
+
+
+@transaction.atomic
 def new_user(name: str, password: str | None = None, *, admin: bool = False) -> User:
-    user = User(username=normalise(name), folded_name=fold(name), is_admin=admin)
+    user = User(username=normalise(name), folded_name=fold(name))
     user.set_password(password)
     try:
         user.clean_fields()
@@ -29,6 +60,8 @@ def new_user(name: str, password: str | None = None, *, admin: bool = False) -> 
     if User.objects.named(name).exists():
         raise InputError(Message("The name “%(name)s” is taken.", name=name))
     user.save()
+    if admin:
+        grant_admin(user, None)
     return user
 
 

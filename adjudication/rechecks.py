@@ -9,6 +9,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from accounts import audit
+from accounts.models import User
 from adjudication.gold import record_gold
 from adjudication.models import Gold, Recheck
 from annotation.access import Access
@@ -87,7 +89,9 @@ def sendable(project: Project) -> QuerySet[Item]:
 
 
 @transaction.atomic
-def send(project: Project, suspects: Sequence[Item], others: Sequence[Item]) -> tuple[int, int]:
+def send(
+    project: Project, suspects: Sequence[Item], others: Sequence[Item], *, by: User | None = None
+) -> tuple[int, int]:
     """Queue the first suspects that are `sendable`, shuffled among as many controls from `others`.
 
     Returns how many of each went.
@@ -102,11 +106,14 @@ def send(project: Project, suspects: Sequence[Item], others: Sequence[Item]) -> 
     wanted = [Recheck(item=item, reason=Recheck.Reason.SUSPECT) for item in suspects]
     wanted += [Recheck(item=item, reason=Recheck.Reason.CONTROL) for item in controls]
     lot.shuffle(wanted)
-    sent = Counter(recheck.reason for recheck in open_rechecks(SecondLook(), wanted))
+    opened = open_rechecks(SecondLook(), wanted, audit.Event.SECOND_LOOK, by)
+    sent = Counter(recheck.reason for recheck in opened)
     return sent[Recheck.Reason.SUSPECT], sent[Recheck.Reason.CONTROL]
 
 
-def open_rechecks(stage: SecondLook, wanted: Sequence[Recheck]) -> list[Recheck]:
+def open_rechecks(
+    stage: SecondLook, wanted: Sequence[Recheck], event: audit.Event, by: User | None
+) -> list[Recheck]:
     """Save those whose image has gold, is not paused and waits for no other, and offer them."""
     in_play = lock_in_play([recheck.item for recheck in wanted])
     waiting = Recheck.objects.filter(changed=None, item__in=in_play).values("item")
@@ -116,6 +123,9 @@ def open_rechecks(stage: SecondLook, wanted: Sequence[Recheck]) -> list[Recheck]
     wanted = [recheck for recheck in wanted if recheck.item_id in golds]
     for recheck, subject in zip(wanted, stage.hand_out([r.item for r in wanted]), strict=True):
         recheck.subject, recheck.judged = subject, golds[recheck.item_id]
+    if wanted:
+        keys = sorted(recheck.item.key for recheck in wanted)
+        audit.record(event, by, wanted[0].item.project.slug, images=keys)
     return Recheck.objects.bulk_create(wanted)
 
 

@@ -7,6 +7,7 @@ from django.core.cache import cache
 from django.core.files.storage import default_storage
 from django.db import transaction
 
+from accounts import audit
 from accounts.models import User
 from annotation.items import store_image
 from annotation.models import Answer, Image, Item, Seat
@@ -54,7 +55,9 @@ def _begin(item: Item, lead: User, *, whole: bool) -> None:
     lock_item(item.pk)
     if not project.items.filter(pk=item.pk, image=item.image_id).exists():
         raise InputError(Message("The image has changed meanwhile. Look at it again."))
-    item_erased.send(Item, item=item, whole=whole)
+    event = audit.Event.ERASED if whole else audit.Event.BLACKED_OUT
+    audit.record(event, lead, project.slug, images=[item.key])
+    item_erased.send(Item, item=item, whole=whole, lead=lead)
     project.erasures.create(key=item.key, whole=whole, author=lead)
 
 

@@ -40,7 +40,7 @@ def create_project(
     except IntegrityError:
         raise InputError(Message("There is a project “%(slug)s” already.", slug=slug)) from None
     if lead:
-        add_member(project, lead, [Role.LEAD])
+        add_member(project, lead, [Role.LEAD], by=lead)
     return project
 
 

@@ -7,5 +7,5 @@ answers_complete = Signal()
 transaction that holds their locks."""
 
 item_erased = Signal()
-"""An image's pixels are about to go. Sent with `item`, under the locks of its project and subjects.
-With `whole`, the item goes too, and otherwise only a part of the picture."""
+"""An image's pixels are about to go. Sent with `item` and `lead`, under the locks of its project
+and subjects. With `whole`, the item goes too, and otherwise only a part of the picture."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+from accounts.models import User
 from adjudication import rechecks
 from evaluation.benchmarks import benchmark_of
 from evaluation.leaderboard import kept, key_of, marks_of, scorer_name
@@ -67,7 +68,9 @@ def suspects_of(release: Release, fewest: int = FEWEST_MODELS) -> list[Suspect]:
     return kept(key, lambda: _find(models, fewest))
 
 
-def send_suspects(release: Release, fewest: int = FEWEST_MODELS) -> tuple[int, int]:
+def send_suspects(
+    release: Release, fewest: int = FEWEST_MODELS, *, by: User | None = None
+) -> tuple[int, int]:
     """As `rechecks.send`, with controls from the other images that models were asked about."""
     items = {item.key: item for item in release.project.items.all()}
     doubted = {suspect.item_id for suspect in suspects_of(release)}
@@ -81,6 +84,7 @@ def send_suspects(release: Release, fewest: int = FEWEST_MODELS) -> tuple[int, i
         release.project,
         [items[suspect.item_id] for suspect in suspects_of(release, fewest)],
         [items[key] for key in asked - doubted],
+        by=by,
     )
 
 

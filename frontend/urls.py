@@ -4,7 +4,17 @@ from django.urls import URLPattern, URLResolver, include, path
 from django.views.i18n import JavaScriptCatalog, set_language
 
 from annotation.stages import open_stages
-from frontend.views import accounts, home, invitations, jobs, members, releases, setup, workspace
+from frontend.views import (
+    accounts,
+    audit,
+    home,
+    invitations,
+    jobs,
+    members,
+    releases,
+    setup,
+    workspace,
+)
 
 project_pages: list[URLPattern | URLResolver] = [
     *(
@@ -17,6 +27,7 @@ project_pages: list[URLPattern | URLResolver] = [
     path("", include("frontend.import_urls")),
     path("releases", releases.releases, name="releases"),
     path("jobs/<int:job_id>", jobs.job, name="job"),
+    path("audit", audit.of_project, name="audit"),
     path("setup", setup.images, name="setup"),
     path("setup/members", members.member_list, name="setup-members"),
     path("setup/members/<int:member_id>", members.member, name="setup-member"),
@@ -43,6 +54,8 @@ urlpatterns = [
     path("account", accounts.account, name="account"),
     path("account/tokens/<int:token_id>/revoke", accounts.revoke_token, name="revoke-token"),
     path("people", accounts.people, name="people"),
+    path("people/<int:user_id>", accounts.person, name="person"),
+    path("audit", audit.of_site, name="site-audit"),
     path("language", login_not_required(set_language), name="language"),
     path(
         "catalog.js",

@@ -8,6 +8,8 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
+from accounts import audit
+from accounts.models import User
 from adjudication.models import Gold, Recheck
 from adjudication.overview import proportion
 from adjudication.rechecks import SecondLook, findings, open_rechecks
@@ -37,7 +39,7 @@ class Check(SecondLook):
 
 
 @transaction.atomic
-def draw_spot_checks(project: Project, size: int) -> int:
+def draw_spot_checks(project: Project, size: int, *, by: User | None = None) -> int:
     """By lot, from the gold that was agreed and has not been drawn before. Returns how many."""
     project.lock()
     looked_at = Recheck.objects.filter(Q(reason=Recheck.Reason.SPOT) | Q(changed=None))
@@ -46,7 +48,7 @@ def draw_spot_checks(project: Project, size: int) -> int:
     drawn = SystemRandom().sample(pool, min(size, MOST_DRAWN, len(pool)))
     items = project.items.in_bulk(drawn)
     wanted = [Recheck(item=items[pk], reason=Recheck.Reason.SPOT) for pk in drawn]
-    if not (sent := open_rechecks(Check(), wanted)):
+    if not (sent := open_rechecks(Check(), wanted, audit.Event.SPOT_CHECK, by)):
         raise InputError(Message("No agreed image is left that has not been drawn."))
     return len(sent)
 
@@ -59,13 +61,16 @@ def spot_check_of(project: Project) -> dict[str, Any]:
 
 
 @transaction.atomic
-def send_back(project: Project, item_ids: Sequence[int], note: str = "") -> int:
+def send_back(
+    project: Project, item_ids: Sequence[int], note: str = "", *, by: User | None = None
+) -> int:
     """Until an adjudicator has looked again, releases leave these out. Returns how many went."""
     project.lock()
     sent = 0
     for chunk in chunks_of(item_ids):
         items = project.items.filter(pk__in=chunk).order_by("pk")
-        open_rechecks(Check(), [Recheck(item=i, reason=Recheck.Reason.SENT_BACK) for i in items])
+        wanted = [Recheck(item=item, reason=Recheck.Reason.SENT_BACK) for item in items]
+        open_rechecks(Check(), wanted, audit.Event.SENT_BACK, by)
         waiting = Recheck.objects.filter(item__in=chunk, changed=None)
         sent += waiting.filter(reason=Recheck.Reason.SENT_BACK).update(note=note)
     if not sent:

@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Count
 
+from accounts import audit
+from accounts.models import User
 from adjudication.progress import unanswered_repeats
 from annotation.annotate import BLIND_ANSWERS, Annotate, open_for_annotation
 from annotation.chunks import chunks_of
@@ -21,7 +23,7 @@ _SHOW_NO_ANSWER = (Screen.name, PilotStage.name, Annotate.name)
 
 
 @transaction.atomic
-def start(project: Project, item_ids: Sequence[int]) -> Round:
+def start(project: Project, item_ids: Sequence[int], *, by: User | None = None) -> Round:
     """It takes those that have two answers, and are neither paused nor in an unfinished round."""
     locked = project.lock()
     number, sent = locked.latest_round + 1, 0
@@ -29,7 +31,9 @@ def start(project: Project, item_ids: Sequence[int]) -> Round:
         items = project.items.filter(pk__in=chunk, state__in=Item.COMPARED)
         items = items.filter(pk__in=lock_in_play(items)).select_related("batch").order_by("pk")
         busy = unanswered_repeats(project).filter(subject__item__in=chunk).values("subject__item")
-        sent += _repeat(list(items.exclude(pk__in=busy)), number)
+        if taken := list(items.exclude(pk__in=busy)):
+            sent += _repeat(taken, number)
+            audit.record(audit.Event.ROUND, by, project.slug, images=[item.key for item in taken])
     if not sent:
         raise InputError(
             Message(

@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from django.utils.functional import Promise
 
 from annotation.models import Project
-from frontend.views.base import errors_shown_on, posted
+from frontend.views.base import errors_shown_on, posted, signed_in
 
 
 class Action(forms.Form):
@@ -20,7 +20,7 @@ class Action(forms.Form):
 
     def __init__(self, request: HttpRequest, project: Project) -> None:
         super().__init__(posted(request, self.name), prefix=self.name)
-        self.project = project
+        self.project, self.user = project, signed_in(request)
         self.prepare()
 
     def prepare(self) -> None:

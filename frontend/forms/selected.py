@@ -57,7 +57,7 @@ class StartRound(OnImages):
     hint = _("Those with two answers get two new ones, blind. Their gold stands until then.")
 
     def apply(self) -> str:
-        started = rounds.start(self.project, self.ids)
+        started = rounds.start(self.project, self.ids, by=self.user)
         said = gettext("Round %(round)s has started. Images: %(images)s.")
         return said % {"round": started.number, "images": started.images}
 
@@ -105,7 +105,7 @@ class SendBack(OnImages):
     note = forms.CharField(label=_("A note for the adjudicator"), required=False, max_length=500)
 
     def apply(self) -> str:
-        sent = checks.send_back(self.project, self.ids, self.cleaned_data["note"])
+        sent = checks.send_back(self.project, self.ids, self.cleaned_data["note"], by=self.user)
         return gettext("Images sent back: %s.") % sent
 
 

@@ -59,7 +59,7 @@ class DrawSpotChecks(Action):
     )
 
     def apply(self) -> str:
-        drawn = checks.draw_spot_checks(self.project, self.cleaned_data["size"])
+        drawn = checks.draw_spot_checks(self.project, self.cleaned_data["size"], by=self.user)
         return gettext("Images drawn: %s. Adjudicators find them on their home page.") % drawn
 
 

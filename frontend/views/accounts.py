@@ -6,19 +6,17 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
 from django.contrib.auth.views import LoginView
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
 
-from accounts import invitations, tokens
+from accounts import invitations, tokens, users
 from accounts.models import User
-from accounts.users import ensure_user
 from frontend.forms.accounts import AccountForm
-from frontend.views.base import errors_shown_on, posted, signed_in
+from frontend.views.base import admin_view, errors_shown_above, errors_shown_on, posted, signed_in
 from frontend.views.invitations import link_to
 
 
@@ -56,14 +54,27 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 
 @never_cache
 @require_http_methods(["GET", "POST"])
+@admin_view
 def people(request: HttpRequest) -> HttpResponse:
-    if not signed_in(request).is_admin:
-        raise PermissionDenied
     form = AccountForm(posted(request))
     context: dict[str, Any] = {"form": form, "people": User.objects.all()}
     if form.is_valid():
         with errors_shown_on(form):
-            user = ensure_user(form.cleaned_data["username"], admin=form.cleaned_data["admin"])
+            name, admin = form.cleaned_data["username"], form.cleaned_data["admin"]
+            user = users.ensure_user(name, admin=admin, by=signed_in(request))
             link = link_to(request, invitations.invite(user)[1])
             context |= {"form": AccountForm(), "invited": user, "link": link}
     return TemplateResponse(request, "frontend/people.html", context)
+
+
+@require_POST
+@admin_view
+def person(request: HttpRequest, user_id: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=user_id)
+    with errors_shown_above(request):
+        if posted(request, "withdraw-admin"):
+            users.withdraw_admin(user, by=signed_in(request))
+        elif posted(request, "shut-out"):
+            users.shut_out(user, by=signed_in(request))
+            messages.success(request, _("%s needs a new password link to get in again.") % user)
+    return redirect("people")

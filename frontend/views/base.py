@@ -6,6 +6,7 @@ from functools import wraps
 from typing import Any, cast
 
 from django.contrib import messages
+from django.core.exceptions import PermissionDenied
 from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.template.response import TemplateResponse
@@ -23,6 +24,16 @@ View = Callable[..., HttpResponseBase]
 def signed_in(request: HttpRequest) -> User:
     """`LoginRequiredMiddleware` has turned away everybody else."""
     return cast(User, request.user)
+
+
+def admin_view(view: View) -> View:
+    @wraps(view)
+    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not signed_in(request).is_admin:
+            raise PermissionDenied
+        return view(request, **arguments)
+
+    return checked
 
 
 def project_view(*roles: Role) -> Callable[[View], View]:

@@ -25,9 +25,11 @@ def member_list(request: HttpRequest, access: Access) -> HttpResponse:
         name, roles, languages = map(form.cleaned_data.pop, ["username", "roles", "languages"])
         with errors_shown_on(form):
             if name:
-                members.add_member(project, user_named(name), roles, languages)
+                members.add_member(project, user_named(name), roles, languages, by=access.user)
                 return redirect("setup-members", project.slug)
-            link = link_to(request, members.invite_member(project, roles, languages))
+            link = link_to(
+                request, members.invite_member(project, roles, languages, by=access.user)
+            )
     context = {
         "form": form,
         "link": link,
@@ -47,7 +49,7 @@ def member(request: HttpRequest, access: Access, member_id: int) -> HttpResponse
     # A lead cannot lock themselves out, so a project that has a lead always keeps one.
     must_stay_lead = place.user == access.user and not access.user.is_admin
     if posted(request, "remove") and not must_stay_lead:
-        members.remove_member(place)
+        members.remove_member(place, by=access.user)
         messages.success(request, _("%s has left the project. Their answers stay.") % place.user)
         return redirect("setup-members", project.slug)
     initial = {"roles": place.roles, "languages": ", ".join(place.languages)}
@@ -57,7 +59,7 @@ def member(request: HttpRequest, access: Access, member_id: int) -> HttpResponse
             form.add_error("roles", _("Only another lead can take your own role of lead away."))
         else:
             with errors_shown_on(form):
-                members.change_member(place, **form.cleaned_data)
+                members.change_member(place, **form.cleaned_data, by=access.user)
                 return redirect("setup-members", project.slug)
     context = {"form": form, "member": place, "must_stay_lead": must_stay_lead}
     return setup_page(request, project, "member", context)

@@ -47,7 +47,7 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
     fewest = form.cleaned_data["fewest"] if form.is_valid() else FEWEST_MODELS
     if request.method == "POST":
         access.require(Role.LEAD)
-        messages.success(request, _sent(*send_suspects(release, fewest)))
+        messages.success(request, _sent(*send_suspects(release, fewest, by=access.user)))
         return redirect(request.get_full_path())
 
     suspects = suspects_of(release, fewest)

@@ -1,7 +1,6 @@
 """The admin's registry of models."""
 
 from django.contrib import messages
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -9,14 +8,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
 from frontend.forms.questions import VisionModelForm
-from frontend.views.base import posted, signed_in
+from frontend.views.base import admin_view, posted
 from questions import registry
 from questions.models import VisionModel
 
 
 @require_http_methods(["GET", "POST"])
+@admin_view
 def model_list(request: HttpRequest) -> HttpResponse:
-    _require_admin(request)
     form = VisionModelForm(posted(request), VisionModel())
     if form.is_valid() and form.save():
         messages.success(request, _("The model is saved. Try it before you draft with it."))
@@ -26,8 +25,8 @@ def model_list(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
+@admin_view
 def model(request: HttpRequest, model_id: int) -> HttpResponse:
-    _require_admin(request)
     found = get_object_or_404(VisionModel, pk=model_id)
     if posted(request, "remove"):
         registry.remove_model(found)
@@ -42,15 +41,10 @@ def model(request: HttpRequest, model_id: int) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
+@admin_view
 def trial(request: HttpRequest, model_id: int) -> HttpResponse:
     """A model's last trial, which polls here while a worker makes one. A POST asks for it."""
-    _require_admin(request)
     found = get_object_or_404(VisionModel, pk=model_id)
     if request.method == "POST":
         registry.ask_for_trial(found)
     return TemplateResponse(request, "frontend/questions/trial.html", {"model": found})
-
-
-def _require_admin(request: HttpRequest) -> None:
-    if not signed_in(request).is_admin:
-        raise PermissionDenied

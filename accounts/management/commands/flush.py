@@ -1,0 +1,21 @@
+from typing import Any
+
+from django.core.management.commands import flush
+from django.db import connection, transaction
+
+
+class Command(flush.Command):
+    """SQLite has no TRUNCATE, and the audit log's triggers refuse the DELETE that stands for it."""
+
+    @transaction.atomic
+    def handle(self, **options: Any) -> None:
+        with connection.cursor() as cursor:
+            triggers = []
+            if connection.vendor == "sqlite":
+                cursor.execute("SELECT name, sql FROM sqlite_master WHERE type = 'trigger'")
+                triggers = cursor.fetchall()
+            for name, _ in triggers:
+                cursor.execute(f"DROP TRIGGER {connection.ops.quote_name(name)}")
+            super().handle(**options)
+            for _, definition in triggers:
+                cursor.execute(definition)
