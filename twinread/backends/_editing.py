@@ -1,0 +1,40 @@
+"""A model behind an OpenAI-compatible server's `/images/edits`."""
+
+from base64 import b64decode
+from io import BytesIO
+
+from PIL import Image
+
+from twinread.backends import _responses
+from twinread.backends._base import CallFailedError
+from twinread.backends._endpoint import Endpoint
+from twinread.errors import InputError, Message
+from twinread.images import prepare, scaled_png
+
+_SIDE = 1024
+"""The one size that every such model offers."""
+
+
+class ImageEditor(Endpoint):
+    def edit(self, square: Image.Image, prompt: str) -> Image.Image:
+        """The edited picture, as large as the one given. Raises a ModelError."""
+        key = self._key()
+        response = self._post(
+            {"model": self.settings.model, "prompt": prompt, "size": f"{_SIDE}x{_SIDE}"},
+            "/images/edits",
+            files=[("image", ("image.png", scaled_png(square, (_SIDE, _SIDE)), "image/png"))],
+            options={"headers": {"Content-Type": "multipart/form-data"}},
+        )
+        if not response.is_success:
+            raise _responses.failure(response, self.settings, key)
+        try:
+            # A reply that gives a `url` is not followed: Twinread calls one address only.
+            edited = prepare(b64decode(response.json()["data"][0]["b64_json"]))
+        except (InputError, ValueError, LookupError, TypeError, RecursionError):
+            raise CallFailedError(
+                Message("The server's reply holds no image in “b64_json”.")
+            ) from None
+        if edited.width != edited.height:
+            raise CallFailedError(Message("The server changed the shape of the image."))
+        image = Image.open(BytesIO(edited.content)).convert("RGB")
+        return image.resize(square.size, Image.Resampling.LANCZOS)

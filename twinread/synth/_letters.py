@@ -1,0 +1,100 @@
+"""Plain letters, and what every effect on them is given."""
+
+import textwrap
+from collections.abc import Iterator
+from functools import lru_cache
+from random import Random
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from twinread.boxes import Size
+from twinread.synth._fonts import Face
+
+LEADING = 1.2
+
+Rectangle = tuple[int, int, int, int]
+Levels = NDArray[np.float32]
+"""How much ink each pixel holds, from 0 to 1."""
+
+
+class Hand(NamedTuple):
+    """How an effect is applied."""
+
+    random: Random
+    size: int
+    """Of the letters, in pixels."""
+    strokes: int
+    """How many strokes and gaps cross a letter: Chinese needs a finer grain than English."""
+    strength: float
+    """From 0, which is easy, to 1."""
+
+    @property
+    def stroke(self) -> float:
+        return self.size / self.strokes
+
+    def between(self, easy: float, hard: float) -> float:
+        return easy + (hard - easy) * self.strength
+
+    def noise(self, *shape: int) -> Levels:
+        """Uniform, from 0 to 1."""
+        return np.random.default_rng(self.random.getrandbits(32)).random(shape, np.float32)
+
+
+def strokes_across(text: str) -> int:
+    return 12 if max(text) >= "\u2e80" else 7
+
+
+@lru_cache(maxsize=512)
+def fitted(text: str, face: Face, largest: int, room: Size) -> tuple[tuple[str, ...], int]:
+    """The lines, and the size of letter, with which a text best fills a room."""
+
+    def size_for(lines: list[str]) -> int:
+        widest = max(map(face.at(100).getlength, lines)) / 100
+        return int(min(largest, 0.96 * room[0] / widest, room[1] / (1.25 * len(lines))))
+
+    # A further line must earn its place with clearly larger letters.
+    lines = max(_wrappings(text), key=lambda lines: size_for(lines) * 0.8 ** len(lines))
+    return tuple(lines), size_for(lines)
+
+
+@lru_cache(maxsize=256)
+def printed(lines: tuple[str, ...], face: Face, size: int, weight: float = 0) -> Image.Image:
+    """A mask, cut to its ink. `weight` thickens each side of a stroke by so many pixels."""
+    font = face.at(size)
+    width = round(max(map(font.getlength, lines))) + 2 * size
+    mask = Image.new("L", (width, round(size * LEADING * (len(lines) + 1))))
+    for place, line in enumerate(lines, 1):
+        middle = width // 2, round(place * size * LEADING)
+        ImageDraw.Draw(mask).text(middle, line, 255, font, anchor="mm", stroke_width=weight)
+    return mask.crop(mask.getbbox())
+
+
+def levels_of(mask: Image.Image) -> Levels:
+    return np.asarray(mask, np.float32) / np.float32(255)
+
+
+def mask_of(levels: NDArray[np.floating] | NDArray[np.bool]) -> Image.Image:
+    return Image.fromarray((levels.clip(0, 1) * 255).astype(np.uint8))
+
+
+def grown(box: Rectangle, by: int, within: Size) -> Rectangle:
+    left, top, right, bottom = box
+    return (
+        max(left - by, 0),
+        max(top - by, 0),
+        min(right + by, within[0]),
+        min(bottom + by, within[1]),
+    )
+
+
+def _wrappings(text: str) -> Iterator[list[str]]:
+    if text.isascii():
+        for width in range(len(text), len(text) // 4, -1):
+            yield textwrap.wrap(text, width, break_long_words=False, break_on_hyphens=False)
+    else:
+        yield [text]
+        if len(text) >= 6:
+            yield [text[: len(text) // 2], text[len(text) // 2 :]]

@@ -1,0 +1,151 @@
+"""One picture of hard text: each text on a panel of its own colour, and no panel on another."""
+
+from collections.abc import Sequence
+from random import Random
+from typing import NamedTuple
+
+from PIL import Image, ImageColor, ImageDraw
+
+from twinread.boxes import Size
+from twinread.synth._fonts import Face
+from twinread.synth._lettering import ENCODINGS, Written, moved, write
+from twinread.synth._letters import Rectangle, grown
+
+_FRAME, _MARGIN, _GAP = 5, 8, 4
+_TRIES = 60
+
+
+class _Colour(NamedTuple):
+    names: dict[str, str]
+    paint: str
+    inks: tuple[str, ...]
+
+
+_DARK, _LIGHT = ("#15151a", "#1b2450", "#4a1414"), ("#ffffff", "#fff4c9", "#e2f4ff")
+_COLOURS = (
+    _Colour({"en": "red", "zh": "红色"}, "#b3201f", _LIGHT),
+    _Colour({"en": "blue", "zh": "蓝色"}, "#1d49ad", _LIGHT),
+    _Colour({"en": "green", "zh": "绿色"}, "#176b33", _LIGHT),
+    _Colour({"en": "purple", "zh": "紫色"}, "#692a94", _LIGHT),
+    _Colour({"en": "black", "zh": "黑色"}, "#141416", _LIGHT),
+    _Colour({"en": "yellow", "zh": "黄色"}, "#f7dc3c", _DARK),
+    _Colour({"en": "pink", "zh": "粉色"}, "#f9b3d0", _DARK),
+    _Colour({"en": "white", "zh": "白色"}, "#f7f7f5", _DARK),
+)
+MOST_TEXTS = len(_COLOURS)
+_QUESTIONS = {
+    "en": (
+        "What does the text on the %s panel say?",
+        "What is written on the %s panel?",
+        "Which text is on the %s sign?",
+    ),
+    "zh": ("%s牌子上写的是什么？", "图中%s底板上的文字是什么？", "%s标牌上有什么字？"),
+}
+
+
+class Piece(NamedTuple):
+    """A text that is yet to be drawn."""
+
+    text: str
+    label: str
+    face: Face
+    size: int
+
+
+class Region(NamedTuple):
+    text: str
+    label: str
+    box: Rectangle
+    question: str
+    prior: str
+    strength: float
+
+
+def letter_size(label: str, language: str, picture: Size, random: Random) -> int:
+    """A pattern needs large letters, and so does Chinese."""
+    if label == "tiny":
+        return 13
+    least = {"en": 28, "zh": 36}[language]
+    if label in ENCODINGS or label == "aigc-fusion":
+        least = {"en": 72, "zh": 112 if label == "symbol-encoding" else 100}[language]
+    elif label in ("stylized", "handwritten"):
+        least = least * 3 // 2
+    return round(least * random.uniform(1, max(1, min(picture) / 400) ** 0.7))
+
+
+def most_characters(size: int, language: str, picture: Size) -> int:
+    width = min(picture) - 2 * (_FRAME + _MARGIN)
+    return max(2, min(24, int(width / size / {"en": 0.66, "zh": 1}[language])))
+
+
+def poster(
+    pieces: Sequence[Piece], language: str, size: Size, seed: str
+) -> tuple[Image.Image, list[Region]]:
+    """The first piece always finds room. Another is left out if it does not."""
+    random = Random(seed)
+    image, taken, regions = _backdrop(size, random), list[Rectangle](), []
+    for piece, colour in zip(pieces, random.sample(_COLOURS, len(pieces)), strict=True):
+        panel, written = _panel(piece, colour, size, random)
+        if place := _free_place(panel.size, size, taken, random):
+            image.paste(panel, place)
+            taken.append(place)
+            question = random.choice(_QUESTIONS[language]) % colour.names[language]
+            box = moved(written.box, *place[:2])
+            regions.append(Region(*piece[:2], box, question, written.prior, written.strength))
+    return image, regions
+
+
+def _panel(
+    piece: Piece, colour: _Colour, most: Size, random: Random
+) -> tuple[Image.Image, Written]:
+    shade = random.randint(-10, 8)
+    red, green, blue = (max(0, level + shade) for level in ImageColor.getrgb(colour.paint))
+    sheet, rim = Image.new("RGB", most, (red, green, blue)), _FRAME + _MARGIN
+    written = write(
+        sheet,
+        grown((0, 0, *most), -rim, most),
+        piece.text,
+        [piece.label],
+        face=piece.face,
+        size=piece.size,
+        colour=random.choice(colour.inks),
+        random=random,
+        margin=_MARGIN,
+    )
+    # Uneven sides, so that a box cannot be learnt from its panel.
+    sides = [
+        grown(written.extent, _FRAME + random.randrange(min(most) // 14), most) for _ in "ltrb"
+    ]
+    cut = sides[0][0], sides[1][1], sides[2][2], sides[3][3]
+    return sheet.crop(cut), written._replace(box=moved(written.box, -cut[0], -cut[1]))
+
+
+def _free_place(
+    panel: Size, picture: Size, taken: Sequence[Rectangle], random: Random
+) -> Rectangle | None:
+    for _ in range(_TRIES):
+        x, y = (random.randint(0, whole - part) for whole, part in zip(picture, panel, strict=True))
+        place = moved((0, 0, *panel), x, y)
+        left, top, right, bottom = grown(place, _GAP, picture)
+        if not any(left < b[2] and b[0] < right and top < b[3] and b[1] < bottom for b in taken):
+            return place
+    return None
+
+
+def _backdrop(size: Size, random: Random) -> Image.Image:
+    """Clutter in dull colours, none of which a question could mean."""
+
+    def dull() -> str:
+        return f"hsl({random.randrange(360)}, {random.randint(3, 14)}%, {random.randint(38, 70)}%)"
+
+    corners = Image.new("RGB", (3, 3))
+    for x in range(9):
+        corners.paste(dull(), moved((0, 0, 1, 1), *divmod(x, 3)))
+    image = corners.resize(size, Image.Resampling.BICUBIC)
+    draw = ImageDraw.Draw(image)
+    for _ in range(random.randint(6, 30)):
+        x, y = random.randrange(size[0]), random.randrange(size[1])
+        across, down = (random.randrange(4, min(size) // 5) for _ in "xy")
+        box = x - across, y - down, x + across, y + down
+        random.choice([draw.ellipse, draw.rectangle, draw.line])(box, dull())
+    return image

@@ -1,0 +1,29 @@
+"""Having a vision model, or the OCR engine, read a synthetic picture."""
+
+from PIL import Image
+
+from twinread.backends import Backend, NoAnswerError
+from twinread.kinds.regions.readings import reading_of
+from twinread.replies import json_values
+from twinread.synth._letters import Rectangle, grown
+from twinread.synth._runs import png_of
+
+_LEAST_HEIGHT = 96
+
+
+def close_up(image: Image.Image, box: Rectangle) -> bytes:
+    crop = image.crop(grown(box, max(8, min(box[2] - box[0], box[3] - box[1]) // 3), image.size))
+    scale = -(-_LEAST_HEIGHT // min(crop.size))
+    return png_of(crop.resize((crop.width * scale, crop.height * scale), Image.Resampling.BICUBIC))
+
+
+def read(reader: Backend, prompt: str, picture: bytes) -> str:
+    """Empty where it gives no answer."""
+    try:
+        if not reader.settings.is_ocr:
+            return reader.ask(prompt, picture).text
+        lines = next(json_values(reader.ask("", picture).raw), [])
+    except NoAnswerError:
+        return ""
+    assert isinstance(lines, list)
+    return " ".join(reading.text for reading in map(reading_of, lines) if reading)

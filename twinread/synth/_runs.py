@@ -1,0 +1,217 @@
+"""Making numbered samples side by side, into a folder that ends as a release and can resume."""
+
+import hashlib
+import json
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from PIL import Image
+
+from twinread.backends import CallFailedError, NoAnswerError
+from twinread.errors import InputError, Problem
+from twinread.formats.release import BENCHMARK, FORMAT, ReleaseWriter
+from twinread.kinds import kind_named
+from twinread.synth._sheets import SHEET, contact_sheet, datasheet
+from twinread.taxonomy import preset
+
+JOURNAL = "unfinished.jsonl"
+FAILED = "failed"
+MOST_FAILURES = 10
+"""In a row. So many say more about the server than about the samples."""
+
+Progress = Callable[[int, int], None]
+
+
+class Sample(NamedTuple):
+    png: bytes
+    item: dict[str, Any]
+
+
+class DroppedError(Exception):
+    """A step's verdict on one sample. Its argument is a key of `Job.steps`."""
+
+
+@dataclass(frozen=True)
+class Report:
+    tried: int
+    kept: int
+    dropped: dict[str, int]
+    """By step, for those that were run, in their order."""
+    steps: Mapping[str, str]
+    """Why each step drops a sample."""
+
+    def __str__(self) -> str:
+        lines = [f"{count:>7}  dropped. {self.steps[s]}" for s, count in self.dropped.items()]
+        return "\n".join([f"{self.tried:>7}  tried", *lines, f"{self.kept:>7}  kept"])
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    name: str
+    kind: str
+    taxonomy: str
+    recipe: dict[str, Any]
+    """All that decides the samples, and nothing that is particular to one machine."""
+    count: int
+    make: Callable[[int], Sample]
+    steps: Mapping[str, str]
+    account: str
+    """How the samples were made, for the datasheet."""
+    threads: int
+
+
+def png_of(image: Image.Image) -> bytes:
+    file = BytesIO()
+    image.save(file, "PNG", compress_level=3)
+    return file.getvalue()
+
+
+def run(job: Job, folder: Path, progress: Progress | None) -> Report:
+    """Do what is left of a job. The same job leaves the same bytes, however it was interrupted."""
+    recipe = json.loads(json.dumps({"generator": job.name, "count": job.count, **job.recipe}))
+    steps = {**job.steps, FAILED: "A model's call failed, or it gave no answer."}
+    journal = folder / JOURNAL
+    if not journal.exists() and (finished := _facts_in(folder / BENCHMARK)):
+        _require_same(finished["synthesis"], recipe, folder)
+        counts = finished["counts"]
+        return Report(job.count, counts["released"], counts["dropped"], steps)
+
+    done = _resume(folder, recipe)
+    with journal.open("a", encoding="utf-8") as file:
+        for number, entry in enumerate(_entries(job, folder, done), done + 1):
+            print(json.dumps(entry), file=file, flush=True)
+            if progress:
+                progress(number, job.count)
+    fates = Counter(entry.get("dropped") for entry in _journalled(journal))
+    dropped = {step: fates[step] for step in steps if step != FAILED or fates[step]}
+    report = Report(job.count, fates[None], dropped, steps)
+    if report.kept:
+        _release(job, folder, recipe, report)
+    else:
+        (folder / "images").rmdir()
+    journal.unlink()
+    return report
+
+
+def _facts_in(benchmark: Path) -> dict[str, Any] | None:
+    try:
+        facts = json.loads(benchmark.read_bytes())
+    except (FileNotFoundError, ValueError):
+        return None
+    return facts if isinstance(facts, dict) and "synthesis" in facts else None
+
+
+def _resume(folder: Path, recipe: dict[str, Any]) -> int:
+    """How many samples are done. Half a line, left by a crash, is cut off."""
+    journal, done = folder / JOURNAL, -1
+    if not journal.exists() and folder.exists() and any(folder.iterdir()):
+        raise InputError(Problem(str(folder), "This folder is not empty. Name a new one."))
+    folder.mkdir(parents=True, exist_ok=True)
+    with journal.open("a+b") as file:
+        file.seek(end := 0)
+        for line in file:
+            if line.endswith(b"\n"):
+                if done < 0:
+                    first = line
+                done, end = done + 1, end + len(line)
+        if done > 0:
+            _require_same(json.loads(first), recipe, folder)
+            file.truncate(end)
+        else:
+            file.truncate(0)
+            file.write(json.dumps(recipe).encode() + b"\n")
+    (folder / "images").mkdir(exist_ok=True)
+    return max(done, 0)
+
+
+def _require_same(earlier: dict[str, Any], recipe: dict[str, Any], folder: Path) -> None:
+    for name, value in recipe.items():
+        if earlier.get(name) != value:
+            cause = (
+                f"This folder was begun with {name} {json.dumps(earlier.get(name))}, not "
+                f"{json.dumps(value)}. Give the same options again, or name a new folder."
+            )
+            raise InputError(Problem(str(folder), cause))
+
+
+def _entries(job: Job, folder: Path, start: int) -> Iterator[dict[str, Any]]:
+    """In order. A run of failures is held back, so that a later run tries those again."""
+    failures = 0
+    for number, outcome in enumerate(_ahead(job, range(start, job.count)), start):
+        try:
+            entry = _stored(job, number, outcome.result(), folder)
+        except DroppedError as verdict:
+            entry = {"dropped": verdict.args[0]}
+        except (CallFailedError, NoAnswerError) as error:
+            if (failures := failures + 1) >= min(MOST_FAILURES, job.count):
+                raise InputError(f"Every one of the last {failures} failed. {error}") from None
+            continue
+        yield from [*[{"dropped": FAILED}] * failures, entry]
+        failures = 0
+    yield from [{"dropped": FAILED}] * failures
+
+
+def _ahead(job: Job, numbers: Iterable[int]) -> Iterator[Future[Sample]]:
+    pool, waiting = ThreadPoolExecutor(job.threads), deque[Future[Sample]]()
+    try:
+        for number in numbers:
+            waiting.append(pool.submit(job.make, number))
+            if len(waiting) > 4 * job.threads:
+                yield waiting.popleft()
+        yield from waiting
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _stored(job: Job, number: int, sample: Sample, folder: Path) -> dict[str, Any]:
+    seed, sha256 = job.recipe["seed"], hashlib.sha256(sample.png).hexdigest()
+    id_, name = sha256[:16], f"{job.name}-{seed}-{number:06}.png"
+    (folder / "images" / name).write_bytes(sample.png)
+    item = {"id": id_, "name": name, "image": f"images/{name}", **sample.item}
+    item["questions"] = [
+        {"id": f"{id_}-{place}", **asked}
+        for place, asked in enumerate(item.get("questions", ()), 1)
+    ]
+    item["decided_by"] = "generator"
+    item["synthesis"] |= {"seed": seed, "number": number}
+    return {"item": item, "sha256": sha256}
+
+
+def _journalled(journal: Path) -> Iterator[dict[str, Any]]:
+    with journal.open("rb") as file:
+        next(file)
+        yield from map(json.loads, file)
+
+
+def _release(job: Job, folder: Path, recipe: dict[str, Any], report: Report) -> None:
+    def kept() -> Iterator[dict[str, Any]]:
+        return (entry for entry in _journalled(folder / JOURNAL) if "item" in entry)
+
+    kind = kind_named(job.kind)
+    tallies = {name: Counter[str]() for name in ("by_language", "by_label", "by_licence")}
+    with ReleaseWriter(folder) as writer:
+        for entry in kept():
+            writer.add(item := entry["item"], entry["sha256"])
+            tallies["by_language"][item["language"]] += 1
+            tallies["by_licence"][item.get("licence", "not stated")] += 1
+            for part in item["answer"][kind.field]:
+                tallies["by_label"].update(kind.labels_of(part))
+        counts = {name: dict(sorted(tally.items())) for name, tally in tallies.items()}
+        facts = {
+            "format": FORMAT,
+            "name": f"synthetic-{job.name}",
+            "version": "1.0.0",
+            "kind": job.kind,
+            "synthetic": True,
+            "taxonomy": preset(job.taxonomy).model_dump(mode="json"),
+            "agreement": {},
+            "synthesis": recipe,
+            "counts": {"released": report.kept, "dropped": report.dropped, **counts},
+        }
+        writer.finish(facts, datasheet(facts, job.account, str(report)))
+    contact_sheet(folder, (entry["item"] for entry in kept()), kind).save(folder / SHEET)

@@ -1,0 +1,167 @@
+"""Effects on the letters' own shapes. Each returns its ink, and the prior that describes it."""
+
+from collections.abc import Callable
+from functools import cache
+from math import ceil, cos, radians, sin
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
+
+from twinread.boxes import Size
+from twinread.synth._fonts import bundled
+from twinread.synth._letters import Hand, Levels, levels_of, mask_of
+
+_HEAVY_SYMBOLS = ("#", "@", "#@%&$", "■", "●◆■", "★♥♣♠")
+_LIGHT_SYMBOLS = (".", ".:", "-~", ".,'")
+_LEAST_SYMBOL = 7
+
+
+class Ink(NamedTuple):
+    """Three masks of one size."""
+
+    marks: Image.Image
+    """All that is painted."""
+    own: Image.Image
+    """The marks that would not be there without the text. Their bounds are its box."""
+    letters: Image.Image
+    """What a reader has to make out."""
+
+    def each(self, change: Callable[[Image.Image], Image.Image]) -> "Ink":
+        """Masks that are one and the same are changed once."""
+        changed = {id(mask): mask for mask in self}
+        changed = {key: change(mask) for key, mask in changed.items()}
+        return Ink(*(changed[id(mask)] for mask in self))
+
+
+def stylized(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
+    random, stroke = hand.random, hand.stroke
+    plain = levels_of(ImageOps.expand(mask, ceil(2 * stroke)))
+    y, x = np.indices(plain.shape, sparse=True)
+    wave = np.sin(x * 4 / hand.size + random.uniform(0, 7)) * hand.size * hand.between(0.02, 0.09)
+    plain = plain[(y + wave.round().astype(int)).clip(0, len(plain) - 1), x]
+    letters = mask_of(plain)
+    match random.randrange(4):
+        case 0:
+            side = (y // (1.5 * stroke)) % 2 * 2 - 1
+            shift = (side * stroke * hand.between(0.15, 0.5)).round().astype(int)
+            ink, how = plain[y, (x + shift) % plain.shape[1]], "sliced, and the slices pushed apart"
+        case 1:
+            cuts = (x + random.choice([-1, 1]) * y) / (2.2 * stroke) % 1
+            ink, how = plain * ((cuts - hand.between(0.1, 0.4)) * 8).clip(0, 1), "cut into pieces"
+        case 2:
+            spots = _spots(plain.shape, 1.3 * stroke, hand) < hand.between(0.15, 0.38)
+            ink, how = plain * ~spots, "partly hidden, so that pieces of their strokes are missing"
+        case _:
+            step = max(2, round(stroke * 0.4))
+            shadow = np.maximum(
+                np.roll(plain, (step, step), (0, 1)), np.roll(plain, (1, 1), (0, 1))
+            )
+            ink, how = (shadow - plain).clip(0, 1), "left out, so that only their shadows show"
+    marks = mask_of(ink)
+    return Ink(marks, marks, letters), f"The letters are bent and {how}."
+
+
+def dot_encoded(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
+    cell = max(4, round(hand.stroke * 0.62))
+    letters, cells = _cells(mask, cell)
+    y, x = np.indices((cell, cell)) - (cell - 1) / 2
+    radii = np.linspace(0, cell * 0.52, 16)[:, None, None]
+    dots = np.minimum(radii - np.hypot(x, y) + 0.5, radii).clip(0, 1).astype(np.float32)
+    noise = hand.noise(*cells.shape)
+    if hand.random.random() < 0.5:
+        field = hand.between(3, 6) + noise * 2.5
+        sizes, how = field + (13 + noise * 2 - field) * (cells * 1.4).clip(0, 1), "larger"
+    else:
+        field = 12.0 * (noise < hand.between(0.03, 0.2))
+        sizes, how = np.where(cells > 0.42, 12, field), "closer together"
+    marks, blank = (_tiled(dots[each.round().astype(int)]) for each in (sizes, field))
+    return _against(marks, blank, letters), f"The letters are where a field's dots are {how}."
+
+
+def line_encoded(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
+    gap = max(4, round(hand.stroke * 0.55))
+    letters, _ = _cells(mask, gap)
+    inside = levels_of(letters.filter(ImageFilter.BoxBlur(gap / 6)))
+    y, x = np.indices(inside.shape, np.float32, sparse=True)
+
+    def ruled(across: Levels, width: float | Levels) -> Levels:
+        return np.clip(width * gap / 2 - abs(across % gap - gap / 2) + 0.5, 0, 1)
+
+    thin, style = 0.3, hand.random.randrange(3)
+    if style == 0:
+        field = ruled((x + y) * 0.7, thin)
+        marks = field + (ruled((x - y) * 0.7, hand.between(0.75, 0.5)) - field) * inside
+        how = "lean the other way"
+    else:
+        across = y + np.sin(x / gap / 2.5) * gap * 0.7 if style == 1 else x * 0.94 + y * 0.34
+        field = ruled(across, thin)
+        marks, how = ruled(across, thin + inside * hand.between(0.5, 0.24)), "swell"
+    ink = _against(mask_of(marks), mask_of(field), letters)
+    return ink, f"The letters are where the lines of a pattern {how}."
+
+
+def symbol_encoded(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
+    cell = max(_LEAST_SYMBOL, round(hand.stroke * 0.65))
+    letters, cells = _cells(mask, cell)
+    heavy, light = hand.random.choice(_HEAVY_SYMBOLS), hand.random.choice(_LIGHT_SYMBOLS)
+    symbols = np.stack([_symbol(symbol, cell) for symbol in heavy + light])
+    symbols[len(heavy) :] *= hand.between(0.3, 1)
+    noise = hand.noise(*cells.shape)
+    field = len(heavy) + (noise * len(light)).astype(int)
+    chosen = np.where(cells > 0.42, (noise * len(heavy)).astype(int), field)
+    ink = _against(_tiled(symbols[chosen]), _tiled(symbols[field]), letters)
+    return ink, f"The letters are large shapes, built of many small symbols ({heavy})."
+
+
+def mirrored(ink: Ink, hand: Hand, room: Size) -> tuple[Ink, str]:
+    if hand.random.random() < 0.65:
+        return ink.each(ImageOps.mirror), "The text is mirrored, and runs from right to left."
+    return ink.each(ImageOps.flip), "The text is flipped top to bottom, as if reflected in water."
+
+
+def rotated(ink: Ink, hand: Hand, room: Size) -> tuple[Ink, str]:
+    width, height = ink.marks.size
+
+    def fits(angle: int) -> bool:
+        across, up = abs(cos(radians(angle))), abs(sin(radians(angle)))
+        needed = width * across + height * up, width * up + height * across
+        return all(0.75 * need <= side for need, side in zip(needed, room, strict=True))
+
+    angle = hand.random.choice([a for a in range(30, 331, 5) if a == 180 or fits(a)])
+    turned = ink.each(lambda mask: mask.rotate(angle, Image.Resampling.BICUBIC, expand=True))
+    way = f"{angle}° anticlockwise" if angle <= 180 else f"{360 - angle}° clockwise"
+    return turned, f"The text is turned {way}."
+
+
+def _spots(shape: tuple[int, ...], across: float, hand: Hand) -> Levels:
+    coarse = hand.noise(*(ceil(side / across) for side in shape))
+    return np.asarray(
+        Image.fromarray(coarse).resize((shape[1], shape[0]), Image.Resampling.BICUBIC)
+    )
+
+
+def _cells(mask: Image.Image, cell: int) -> tuple[Image.Image, Levels]:
+    """The mask with a rim, in whole cells, and how full each cell is."""
+    width, height = ((ceil(side / cell) + 2) * cell for side in mask.size)
+    letters = mask.crop((-cell, -cell, width - cell, height - cell))
+    return letters, levels_of(letters.reduce(cell))
+
+
+def _tiled(tiles: Levels) -> Image.Image:
+    rows, columns, height, width = tiles.shape
+    return mask_of(tiles.swapaxes(1, 2).reshape(rows * height, columns * width))
+
+
+def _against(marks: Image.Image, field: Image.Image, letters: Image.Image) -> Ink:
+    return Ink(marks, ImageChops.difference(marks, field), letters)
+
+
+@cache
+def _symbol(symbol: str, cell: int) -> Levels:
+    tile = Image.new("L", (cell * 4, cell * 4))
+    font = bundled("DejaVuSans-Bold").at(round(cell * 4.4))
+    left, top, right, bottom = font.getbbox(symbol)
+    corner = cell * 2 - (left + right) / 2, cell * 2 - (top + bottom) / 2
+    ImageDraw.Draw(tile).text(corner, symbol, 255, font)
+    return levels_of(tile.reduce(4))

@@ -1,0 +1,90 @@
+"""Effects on the picture around a text. Each returns it changed, and the prior that says how."""
+
+from io import BytesIO
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
+from twinread.synth._letters import Hand, mask_of
+
+
+def overlaid(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
+    random, gap = hand.random, max(6, hand.stroke * 1.7)
+    y, x = np.indices(patch.size[::-1], np.float32, sparse=True)
+    centre = random.uniform(0, patch.width), random.uniform(0, patch.height)
+    share = hand.between(0.12, 0.36)
+    match name := random.choice(["stripes", "a mesh", "rings", "dots", "scribbles"]):
+        case "stripes":
+            away = abs((x * random.choice([-0.7, 0.7]) + y * 0.7) % gap - gap / 2)
+        case "a mesh":
+            away = np.minimum(*(abs((x + y * s) * 0.55 % gap - gap / 2) for s in (-1, 1))) * 2
+        case "rings":
+            away = abs(np.hypot(x - centre[0], y - centre[1]) % gap - gap / 2)
+        case "dots":
+            away = np.hypot((x + y // gap * gap / 2) % gap - gap / 2, y % gap - gap / 2) * 0.56
+        case _:
+            away = _scribbles(patch, hand) * gap
+    patch.paste(colour, mask=mask_of(share * gap / 2 - away + 0.5))
+    return patch, f"The text is crossed by {name} of its own colour."
+
+
+def badly_captured(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
+    random = hand.random
+    reach, slope = hand.stroke * hand.between(0.3, 1.15), random.uniform(-0.6, 0.6)
+    sharp, steps = np.asarray(patch), np.linspace(-reach, reach, 9)
+    pixels = np.zeros(sharp.shape, np.float32)
+    for step in steps:
+        pixels += np.roll(sharp, (round(step * slope), round(step)), (0, 1))
+    pixels /= len(steps)
+    y, x = np.indices(sharp.shape[:2], np.float32, sparse=True)
+    match light := random.choice(["a glare lies on it", "it is underexposed", "it is overexposed"]):
+        case "it is underexposed":
+            pixels *= hand.between(0.7, 0.35)
+        case "it is overexposed":
+            pixels += (255 - pixels) * hand.between(0.3, 0.62)
+        case _:
+            away = (x + y * slope - patch.width * random.uniform(0.25, 0.75)) / (1.3 * hand.size)
+            pixels += (255 - pixels) * (np.exp(-(away**2)) * hand.between(0.4, 0.8))[..., None]
+    pixels += (hand.noise(*sharp.shape[:2], 1) - 0.5) * hand.between(12, 38)
+    shot = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
+    return shot, f"The camera shook, so the text is smeared and grainy, and {light}."
+
+
+def post_processed(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
+    coarseness = max(1, hand.stroke * hand.between(0.3, 0.68))
+    width, height = (round(side / coarseness) for side in patch.size)
+    match hand.random.randrange(3):
+        case 0:
+            small = patch.resize((width, height), Image.Resampling.BOX)
+            changed, how = small.resize(patch.size, Image.Resampling.NEAREST), "pixelated"
+        case 1:
+            small = patch.resize((width * 3 // 2, height * 3 // 2), Image.Resampling.BOX)
+            changed = _compressed(small, round(hand.between(25, 7))).resize(patch.size)
+            how = "shrunk, compressed hard and enlarged again"
+        case _:
+            blurred = np.asarray(patch.filter(ImageFilter.GaussianBlur(coarseness * 0.7)))
+            noisy = blurred + (hand.noise(*blurred.shape) - 0.5) * hand.between(40, 150)
+            changed = Image.fromarray(noisy.clip(0, 255).astype(np.uint8))
+            how = "blurred, and noise was added"
+    return changed, f"After it was taken, the picture of the text was {how}."
+
+
+def _compressed(image: Image.Image, quality: int) -> Image.Image:
+    file = BytesIO()
+    image.save(file, "JPEG", quality=quality)
+    return Image.open(file)
+
+
+def _scribbles(patch: Image.Image, hand: Hand) -> np.ndarray:
+    """0 on the lines, and 1 elsewhere."""
+    mask = Image.new("L", patch.size, 1)
+    along = np.linspace(0, 1, 4 * patch.width // 10)
+    for _ in range(round(hand.between(1, 4))):
+        loops = (
+            along * patch.width / hand.size * hand.random.uniform(3, 6) + hand.random.random() * 7
+        )
+        x = along * patch.width + np.cos(loops) * hand.size * 0.3
+        y = (0.5 + np.sin(loops * hand.random.uniform(0.8, 1.2)) * 0.42) * patch.height
+        width = max(1, round(hand.stroke * 0.3))
+        ImageDraw.Draw(mask).line(np.stack([x, y], 1).ravel().tolist(), 0, width)
+    return np.asarray(mask)
