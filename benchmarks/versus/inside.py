@@ -1,0 +1,41 @@
+"""What runs inside a Twinread process of its own. The last line that it prints is JSON."""
+
+import json
+import re
+import sys
+import time
+from pathlib import Path
+
+from twinread_site.cli import app
+from twinread_site.cli.site import open_site
+
+
+def command(arguments: list[str]) -> dict[str, float]:
+    """Run a `twinread` command, now that Django has started as it has in a worker."""
+    started, busy = time.perf_counter(), time.process_time()
+    if app(arguments, standalone_mode=False):
+        raise SystemExit(f"twinread {' '.join(arguments)} failed.")
+    # Not `getrusage`, whose peak may be that of the process that started this one.
+    [peak] = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
+    return {
+        "seconds": time.perf_counter() - started,
+        "cpu": time.process_time() - busy,
+        "megabytes": int(peak) / 1024,
+    }
+
+
+def main(action: str, *arguments: str) -> object:
+    open_site()
+    if action == "command":
+        return command(list(arguments))
+    from benchmarks.versus import seeding
+    from benchmarks.versus.ours import Seed
+
+    seed = Seed(*json.loads(arguments[0]))
+    if action == "fill":
+        seeding.fill(seed)
+    return seeding.sign_in(seed.people)
+
+
+if __name__ == "__main__":
+    print(json.dumps(main(*sys.argv[1:])))

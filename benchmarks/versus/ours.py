@@ -1,0 +1,135 @@
+"""Twinread, as `twinread web` serves it."""
+
+import json
+import random
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import psutil
+
+from benchmarks.versus.answers import annotator, five_boxes
+from benchmarks.versus.client import Client, with_token
+from benchmarks.versus.machine import (
+    ROOT,
+    THREADS,
+    WORKERS,
+    Machine,
+    environment,
+    free_port,
+    listening,
+)
+
+SLUG = "signs"
+_NEXT = f"/api/v1/projects/{SLUG}/next"
+
+
+class Seed(NamedTuple):
+    """A project of `images`, of which some have two answers and some only the first annotator's."""
+
+    images: int
+    finished: int = 0
+    ahead: int = 0
+    people: int = 16
+    labelled: bool = False
+
+    @property
+    def database(self) -> str:
+        return "twinread_" + "_".join(str(int(value)) for value in self)
+
+
+@dataclass
+class Site:
+    machine: Machine
+    database: str
+    port: int
+    process: psutil.Process
+    tokens: dict[str, str]
+    sessions: dict[str, str]
+
+    def browser(self, name: str) -> Client:
+        secret = "x" * 32
+        cookies = f"sessionid={self.sessions[name]}; csrftoken={secret}"
+        return Client(self.port, {"Cookie": cookies, "X-CSRFToken": secret})
+
+    def stepper(self, person: int) -> Callable[[], None]:
+        """Two requests with a token, as a script makes them."""
+        client, dice = with_token(self.port, self.tokens[annotator(person)]), random.Random(person)
+
+        def step() -> None:
+            seat = client.post(_NEXT, {"stage": "annotate"})["assignment"]
+            client.post(_submit(seat), {"answer": five_boxes(dice), "seconds": 30})
+
+        return step
+
+    def workspace_stepper(self, person: int) -> Callable[[], None]:
+        """One request with a session, which brings back the next seat and the one after it."""
+        client, dice = self.browser(annotator(person)), random.Random(person)
+        seat = client.post(_NEXT, {"stage": "annotate", "ahead": True})["assignment"]
+
+        def step() -> None:
+            nonlocal seat
+            body = {"answer": five_boxes(dice), "seconds": 30, "next": True, "ahead": True}
+            seat = client.post(_submit(seat), body)["assignment"]
+
+        return step
+
+    def answers(self) -> int:
+        return self._count("annotation_answer")
+
+    def finished(self) -> int:
+        return self._count("adjudication_comparison")
+
+    def _count(self, table: str) -> int:
+        return int(self.machine.sql(f"SELECT count(*) FROM {table}", self.database)[0])
+
+
+@dataclass
+class Twinread:
+    machine: Machine
+    data: Path
+    _logins: dict[Seed, Any] = field(default_factory=dict)
+
+    @contextmanager
+    def serving(self, seed: Seed) -> Iterator[Site]:
+        with self.machine.copy_of(self.seeded(seed)) as database:
+            port, log = free_port(), self.machine.folder / f"{database}.log"
+            command = [sys.executable, "-m", "twinread_site", "web", f"--port={port}"]
+            command += [f"--processes={WORKERS}", f"--threads={THREADS}"]
+            with listening(command, port, log, self._environment(database)) as process:
+                yield Site(self.machine, database, port, process, **self._logins[seed])
+
+    def seeded(self, seed: Seed) -> str:
+        """A database that is kept. One from an earlier run is migrated."""
+        if seed not in self._logins and self.machine.has(seed.database):
+            self._logins[seed] = self._inside(seed.database, "sign-in", json.dumps(seed))
+        elif seed not in self._logins:
+            with self.machine.seeding(seed.database) as new:
+                self._logins[seed] = self._inside(new, "fill", json.dumps(seed))
+        return seed.database
+
+    def command(self, database: str, *arguments: object) -> dict[str, float]:
+        """A command's `seconds` and `cpu`, once Django has started, and its peak `megabytes`."""
+        return dict(self._inside(database, "command", *arguments))
+
+    def _inside(self, database: str, *arguments: object) -> Any:
+        command = [sys.executable, "-m", "benchmarks.versus.inside", *map(str, arguments)]
+        done = subprocess.run(
+            command, env=self._environment(database), cwd=ROOT, stdout=subprocess.PIPE, check=True
+        )
+        return json.loads(done.stdout.splitlines()[-1])
+
+    def _environment(self, database: str) -> dict[str, str]:
+        return environment(
+            TWINREAD_DATA=self.data / database,
+            TWINREAD_SECRET_KEY="benchmark" * 8,
+            DATABASE_URL=self.machine.url(database),
+        )
+
+
+def _submit(seat: dict[str, Any]) -> str:
+    return f"/api/v1/assignments/{seat['id']}/submit"
