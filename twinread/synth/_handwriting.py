@@ -52,7 +52,7 @@ def _line(text: str, face: Face, hand: Hand) -> Points:
             elif last is not None and character.islower():
                 parts.append(_link(last, points))
         last = points if path.points.size and character.islower() else None
-        x += path.advance * scale * (1.12 if is_latin else 0.98)
+        x += path.advance * scale * (1.12 if character.islower() else 1)
     return np.concatenate(parts) - x / 2
 
 

@@ -9,7 +9,7 @@ from PIL import Image, ImageColor, ImageFilter, ImageStat
 
 from twinread.boxes import Size
 from twinread.synth import _shapes, _surfaces
-from twinread.synth._fonts import Face
+from twinread.synth._fonts import Face, bundled
 from twinread.synth._handwriting import handwritten
 from twinread.synth._letters import Hand, Rectangle, fitted, grown, printed, strokes_across
 from twinread.synth._shapes import Ink
@@ -27,8 +27,12 @@ _SURFACES = {
     "post-processing": _surfaces.post_processed,
 }
 
+_PATTERNS = (*_SHAPES, "pattern-overlay")
+
 STRENGTHS = (1, 0.8, 0.6, 0.4, 0.2, 0)
-LEAST_LIKENESS = 0.6
+LEAST_LIKENESS = 0.78
+_LEAST_UNDER_A_PATTERN = 0.66
+"""The eye looks past a regular pattern, which a correlation cannot do."""
 _FAINTEST = 24
 """Fainter ink is cleared, since it would widen a box without being seen."""
 
@@ -60,8 +64,11 @@ def write(
     An effect may reach `margin` beyond the room. It is eased until the letters show through it.
     """
     space, strokes = (room[2] - room[0], room[3] - room[1]), strokes_across(text)
+    if text.isascii() and any(label in ENCODINGS for label in labels):
+        face = bundled("DejaVuSans-Bold")  # Serifs and hairlines are finer than a pattern.
     lines, size = fitted(text, face, _tiny(strokes) if "tiny" in labels else size, space)
     seed = random.getrandbits(32)
+    least = _LEAST_UNDER_A_PATTERN if "pattern-overlay" in labels else LEAST_LIKENESS
     for strength in STRENGTHS:
         hand = Hand(Random(seed), size, strokes, strength)
         ink, priors = _shaped(lines, face, labels, hand, space)
@@ -71,7 +78,7 @@ def write(
         rim = moved(extent, -left, -top)
         patch, letters = image.crop(extent), ink.letters.crop(rim)
         patch, more = _painted(patch, ink.marks.crop(rim), colour, labels, hand)
-        if not labels or abs(likeness(patch, letters, hand.stroke)) >= LEAST_LIKENESS:
+        if not labels or abs(likeness(patch, letters, hand.stroke)) >= least:
             break
     image.paste(patch, extent)
     box = ink.own.getbbox()
@@ -110,16 +117,20 @@ def _shaped(
 ) -> tuple[Ink, list[str]]:
     priors = [f"The text is tiny: {hand.size} pixels high."] * ("tiny" in labels)
     if "handwritten" in labels:
-        mask = handwritten(lines, face, hand)
         priors.append("The text is handwritten, with uneven letters and strokes that run together.")
-    else:
-        # Chinese fonts are mostly light, and a stroke must be wide enough to carry a pattern.
-        carries = hand.strokes > 7 and any(label in _SHAPES for label in labels)
-        mask = printed(lines, face, hand.size, round(hand.size / 70) if carries else 0)
-    ink = Ink(mask, mask, mask)
-    for label in (label for label in _SHAPES if label in labels):
-        ink, prior = _SHAPES[label](ink.marks, hand)
+
+    def sized(size: int) -> Image.Image:
+        if "handwritten" in labels:
+            return handwritten(lines, face, hand._replace(size=size))
+        # Chinese fonts are mostly light, and a stroke must be wide enough to survive a pattern.
+        is_thin = hand.strokes > 7 and any(label in _PATTERNS for label in labels)
+        return printed(lines, face, size, size / 90 if is_thin and size > 30 else 0)
+
+    if shape := next((_SHAPES[label] for label in labels if label in _SHAPES), None):
+        ink, prior = shape(sized, hand)
         priors.append(prior)
+    else:
+        ink = Ink(mask := sized(hand.size), mask, mask)
     for label in (label for label in _PLACINGS if label in labels):
         ink, prior = _PLACINGS[label](ink, hand, room)
         priors.append(prior)
@@ -144,7 +155,7 @@ def _painted(
     if "low-contrast" in labels:
         ground = ImageStat.Stat(patch.convert("L")).mean[0]
         apart = abs(np.mean(ImageColor.getcolor(colour, "L")) - ground)
-        opacity = min(1, hand.between(26, hand.random.uniform(9, 14)) / max(apart, 1))
+        opacity = min(1, hand.between(28, hand.random.uniform(12, 17)) / max(apart, 1))
         marks = marks.point([level and max(round(level * opacity), 3) for level in range(256)])
         priors.append("The text has almost the colour of its background.")
     patch.paste(colour, mask=marks)

@@ -65,17 +65,17 @@ def letter_size(label: str, language: str, picture: Size, random: Random) -> int
     """A pattern needs large letters, and so does Chinese."""
     if label == "tiny":
         return 13
-    least = {"en": 28, "zh": 36}[language]
+    least = {"en": 32, "zh": 40}[language]
     if label in ENCODINGS or label == "aigc-fusion":
-        least = {"en": 72, "zh": 112 if label == "symbol-encoding" else 100}[language]
+        least = {"en": 84, "zh": 140 if label == "symbol-encoding" else 112}[language]
     elif label in ("stylized", "handwritten"):
-        least = least * 3 // 2
+        least = least * 4 // 3
     return round(least * random.uniform(1, max(1, min(picture) / 400) ** 0.7))
 
 
 def most_characters(size: int, language: str, picture: Size) -> int:
     width = min(picture) - 2 * (_FRAME + _MARGIN)
-    return max(2, min(24, int(width / size / {"en": 0.66, "zh": 1}[language])))
+    return max(2, min(24, int(width / size / {"en": 0.7, "zh": 1}[language])))
 
 
 def poster(

@@ -7,14 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
+from scipy.ndimage import binary_dilation
 
 from twinread.boxes import Size
 from twinread.synth._fonts import bundled
 from twinread.synth._letters import Hand, Levels, levels_of, mask_of
 
-_HEAVY_SYMBOLS = ("#", "@", "#@%&$", "■", "●◆■", "★♥♣♠")
-_LIGHT_SYMBOLS = (".", ".:", "-~", ".,'")
-_LEAST_SYMBOL = 7
+_HEAVY_SYMBOLS = ("#", "@", "#@%&", "$8B", "●◆■", "♥♣♠")
+_LIGHT_SYMBOLS = (".", ".:", ".-", ".,'")
+_LEAST_SYMBOL = 6
+
+Letters = Callable[[int], Image.Image]
+"""The text's mask, in letters of a given size."""
 
 
 class Ink(NamedTuple):
@@ -34,9 +38,9 @@ class Ink(NamedTuple):
         return Ink(*(changed[id(mask)] for mask in self))
 
 
-def stylized(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
+def stylized(sized: Letters, hand: Hand) -> tuple[Ink, str]:
     random, stroke = hand.random, hand.stroke
-    plain = levels_of(ImageOps.expand(mask, ceil(2 * stroke)))
+    plain = levels_of(ImageOps.expand(sized(hand.size), ceil(2 * stroke)))
     y, x = np.indices(plain.shape, sparse=True)
     wave = np.sin(x * 4 / hand.size + random.uniform(0, 7)) * hand.size * hand.between(0.02, 0.09)
     plain = plain[(y + wave.round().astype(int)).clip(0, len(plain) - 1), x]
@@ -44,11 +48,11 @@ def stylized(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
     match random.randrange(4):
         case 0:
             side = (y // (1.5 * stroke)) % 2 * 2 - 1
-            shift = (side * stroke * hand.between(0.15, 0.5)).round().astype(int)
+            shift = (side * stroke * hand.between(0.12, 0.4)).round().astype(int)
             ink, how = plain[y, (x + shift) % plain.shape[1]], "sliced, and the slices pushed apart"
         case 1:
             cuts = (x + random.choice([-1, 1]) * y) / (2.2 * stroke) % 1
-            ink, how = plain * ((cuts - hand.between(0.1, 0.4)) * 8).clip(0, 1), "cut into pieces"
+            ink, how = plain * ((cuts - hand.between(0.05, 0.3)) * 8).clip(0, 1), "cut into pieces"
         case 2:
             spots = _spots(plain.shape, 1.3 * stroke, hand) < hand.between(0.15, 0.38)
             ink, how = plain * ~spots, "partly hidden, so that pieces of their strokes are missing"
@@ -58,30 +62,32 @@ def stylized(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
                 np.roll(plain, (step, step), (0, 1)), np.roll(plain, (1, 1), (0, 1))
             )
             ink, how = (shadow - plain).clip(0, 1), "left out, so that only their shadows show"
+            letters = mask_of(ink)
     marks = mask_of(ink)
     return Ink(marks, marks, letters), f"The letters are bent and {how}."
 
 
-def dot_encoded(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
-    cell = max(4, round(hand.stroke * 0.62))
-    letters, cells = _cells(mask, cell)
+def dot_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
+    cell = max(4, round(hand.stroke * 0.55))
+    letters, cells = _cells(sized(hand.size // cell), cell)
     y, x = np.indices((cell, cell)) - (cell - 1) / 2
     radii = np.linspace(0, cell * 0.52, 16)[:, None, None]
     dots = np.minimum(radii - np.hypot(x, y) + 0.5, radii).clip(0, 1).astype(np.float32)
     noise = hand.noise(*cells.shape)
     if hand.random.random() < 0.5:
-        field = hand.between(3, 6) + noise * 2.5
+        field = hand.between(3, 7) + noise * 2.5
         sizes, how = field + (13 + noise * 2 - field) * (cells * 1.4).clip(0, 1), "larger"
     else:
-        field = 12.0 * (noise < hand.between(0.03, 0.2))
+        # A stray dot that touched a stroke could make another character of it.
+        field = 12.0 * ((noise < hand.between(0.1, 0.4)) & ~binary_dilation(cells > 0.42))
         sizes, how = np.where(cells > 0.42, 12, field), "closer together"
     marks, blank = (_tiled(dots[each.round().astype(int)]) for each in (sizes, field))
     return _against(marks, blank, letters), f"The letters are where a field's dots are {how}."
 
 
-def line_encoded(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
-    gap = max(4, round(hand.stroke * 0.55))
-    letters, _ = _cells(mask, gap)
+def line_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
+    gap = max(4, round(hand.stroke * 0.45))
+    letters = ImageOps.expand(sized(hand.size), gap)
     inside = levels_of(letters.filter(ImageFilter.BoxBlur(gap / 6)))
     y, x = np.indices(inside.shape, np.float32, sparse=True)
 
@@ -91,22 +97,22 @@ def line_encoded(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
     thin, style = 0.3, hand.random.randrange(3)
     if style == 0:
         field = ruled((x + y) * 0.7, thin)
-        marks = field + (ruled((x - y) * 0.7, hand.between(0.75, 0.5)) - field) * inside
+        marks = field + (ruled((x - y) * 0.7, hand.between(0.85, 0.57)) - field) * inside
         how = "lean the other way"
     else:
         across = y + np.sin(x / gap / 2.5) * gap * 0.7 if style == 1 else x * 0.94 + y * 0.34
         field = ruled(across, thin)
-        marks, how = ruled(across, thin + inside * hand.between(0.5, 0.24)), "swell"
+        marks, how = ruled(across, thin + inside * hand.between(0.5, 0.29)), "swell"
     ink = _against(mask_of(marks), mask_of(field), letters)
     return ink, f"The letters are where the lines of a pattern {how}."
 
 
-def symbol_encoded(mask: Image.Image, hand: Hand) -> tuple[Ink, str]:
-    cell = max(_LEAST_SYMBOL, round(hand.stroke * 0.65))
-    letters, cells = _cells(mask, cell)
+def symbol_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
+    cell = max(_LEAST_SYMBOL, round(hand.stroke * 0.55))
+    letters, cells = _cells(sized(hand.size // cell), cell)
     heavy, light = hand.random.choice(_HEAVY_SYMBOLS), hand.random.choice(_LIGHT_SYMBOLS)
     symbols = np.stack([_symbol(symbol, cell) for symbol in heavy + light])
-    symbols[len(heavy) :] *= hand.between(0.3, 1)
+    symbols[len(heavy) :] *= hand.between(0.3, 0.75)
     noise = hand.noise(*cells.shape)
     field = len(heavy) + (noise * len(light)).astype(int)
     chosen = np.where(cells > 0.42, (noise * len(heavy)).astype(int), field)
@@ -141,11 +147,13 @@ def _spots(shape: tuple[int, ...], across: float, hand: Hand) -> Levels:
     )
 
 
-def _cells(mask: Image.Image, cell: int) -> tuple[Image.Image, Levels]:
-    """The mask with a rim, in whole cells, and how full each cell is."""
-    width, height = ((ceil(side / cell) + 2) * cell for side in mask.size)
-    letters = mask.crop((-cell, -cell, width - cell, height - cell))
-    return letters, levels_of(letters.reduce(cell))
+def _cells(small: Image.Image, cell: int) -> tuple[Image.Image, Levels]:
+    """The letters at full size, and how full each cell is, from letters with a pixel for a cell.
+
+    Those are drawn small, not shrunk, since a font's hinting then keeps its strokes apart.
+    """
+    small = ImageOps.expand(small, 1)
+    return ImageOps.scale(small, cell, Image.Resampling.NEAREST), levels_of(small)
 
 
 def _tiled(tiles: Levels) -> Image.Image:

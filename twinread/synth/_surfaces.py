@@ -30,7 +30,7 @@ def overlaid(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, 
 
 def badly_captured(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
     random = hand.random
-    reach, slope = hand.stroke * hand.between(0.3, 1.15), random.uniform(-0.6, 0.6)
+    reach, slope = hand.stroke * hand.between(0.25, 0.85), random.uniform(-0.6, 0.6)
     sharp, steps = np.asarray(patch), np.linspace(-reach, reach, 9)
     pixels = np.zeros(sharp.shape, np.float32)
     for step in steps:
@@ -39,30 +39,30 @@ def badly_captured(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.I
     y, x = np.indices(sharp.shape[:2], np.float32, sparse=True)
     match light := random.choice(["a glare lies on it", "it is underexposed", "it is overexposed"]):
         case "it is underexposed":
-            pixels *= hand.between(0.7, 0.35)
+            pixels *= hand.between(0.7, 0.42)
         case "it is overexposed":
-            pixels += (255 - pixels) * hand.between(0.3, 0.62)
+            pixels += (255 - pixels) * hand.between(0.25, 0.5)
         case _:
             away = (x + y * slope - patch.width * random.uniform(0.25, 0.75)) / (1.3 * hand.size)
-            pixels += (255 - pixels) * (np.exp(-(away**2)) * hand.between(0.4, 0.8))[..., None]
-    pixels += (hand.noise(*sharp.shape[:2], 1) - 0.5) * hand.between(12, 38)
+            pixels += (255 - pixels) * (np.exp(-(away**2)) * hand.between(0.3, 0.7))[..., None]
+    pixels += (hand.noise(*sharp.shape[:2], 1) - 0.5) * hand.between(10, 30)
     shot = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
     return shot, f"The camera shook, so the text is smeared and grainy, and {light}."
 
 
 def post_processed(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
-    coarseness = max(1, hand.stroke * hand.between(0.3, 0.68))
+    coarseness = max(1, hand.stroke * hand.between(0.4, 0.95))
     width, height = (round(side / coarseness) for side in patch.size)
     match hand.random.randrange(3):
         case 0:
             small = patch.resize((width, height), Image.Resampling.BOX)
             changed, how = small.resize(patch.size, Image.Resampling.NEAREST), "pixelated"
         case 1:
-            small = patch.resize((width * 3 // 2, height * 3 // 2), Image.Resampling.BOX)
+            small = patch.resize((width * 2, height * 2), Image.Resampling.BOX)
             changed = _compressed(small, round(hand.between(25, 7))).resize(patch.size)
             how = "shrunk, compressed hard and enlarged again"
         case _:
-            blurred = np.asarray(patch.filter(ImageFilter.GaussianBlur(coarseness * 0.7)))
+            blurred = np.asarray(patch.filter(ImageFilter.GaussianBlur(coarseness * 0.62)))
             noisy = blurred + (hand.noise(*blurred.shape) - 0.5) * hand.between(40, 150)
             changed = Image.fromarray(noisy.clip(0, 255).astype(np.uint8))
             how = "blurred, and noise was added"
@@ -85,6 +85,6 @@ def _scribbles(patch: Image.Image, hand: Hand) -> np.ndarray:
         )
         x = along * patch.width + np.cos(loops) * hand.size * 0.3
         y = (0.5 + np.sin(loops * hand.random.uniform(0.8, 1.2)) * 0.42) * patch.height
-        width = max(1, round(hand.stroke * 0.3))
+        width = max(1, round(hand.stroke * 0.25))
         ImageDraw.Draw(mask).line(np.stack([x, y], 1).ravel().tolist(), 0, width)
     return np.asarray(mask)

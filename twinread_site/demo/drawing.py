@@ -5,10 +5,11 @@ from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
+from twinread.synth._fonts import Face, faces
+from twinread.synth._lettering import ENCODINGS, write
 from twinread.text import tokens
 from twinread_site.demo import scenes
-from twinread_site.demo.canvas import Canvas
-from twinread_site.demo.lettering import ENCODINGS, PLACINGS, SURFACES, Face, faces, write
+from twinread_site.demo.canvas import Canvas, Rectangle
 from twinread_site.demo.scenes import PALETTES, Palette, Slot
 from twinread_site.demo.shops import MISSPELLINGS, SHOPS, Shop
 
@@ -23,6 +24,12 @@ class Sample(NamedTuple):
 _Scene = Callable[[Canvas, Palette], list[Slot]]
 _Texts = list[tuple[Slot, str]]
 _Writer = Callable[[Canvas, _Texts, Face], dict[str, Any]]
+
+_LARGEST = {"name": 132, "slogan": 44, "notice": 48, "ware": 50}
+_PLACINGS = ("rotated", "mirrored")
+_SURFACES = ("low-contrast", "pattern-overlay", "post-processing", "capture-artifacts")
+_GLYPHS = ("stylized", "handwritten", *ENCODINGS)
+"""These need large letters to stay readable."""
 
 _SEVERAL_TEXTS: list[_Scene] = [
     scenes.shop_front,
@@ -56,6 +63,13 @@ def _texts(shop: Shop, slots: list[Slot], random: Random) -> _Texts:
     ]
 
 
+def _write(canvas: Canvas, slot: Slot, text: str, face: Face, labels: list[str]) -> Rectangle:
+    size, random = _LARGEST[slot.role], canvas.random
+    return write(
+        canvas.image, slot.box, text, labels, face=face, size=size, colour=slot.ink, random=random
+    ).box
+
+
 def _with_misspellings(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, Any]:
     random = canvas.random
     # One text for each word, so that no two pairs are the same.
@@ -69,27 +83,27 @@ def _with_misspellings(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, A
             wrong, error_type = MISSPELLINGS[correct]
             written = written.replace(correct, wrong, 1)
             pairs.append({"wrong": wrong, "correct": correct, "type": error_type})
-        write(canvas, slot, written, face, ())
+        _write(canvas, slot, written, face, [])
     return {"pairs": pairs}
 
 
 def _with_regions(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, Any]:
     regions = []
     for slot, text in texts:
-        effects = [*PLACINGS, *SURFACES, *(ENCODINGS * 2 if slot.role == "name" else ["tiny"])]
+        effects = [*_PLACINGS, *_SURFACES, *(_GLYPHS if slot.role == "name" else ["tiny"])]
         labels = [canvas.random.choice(effects)] if canvas.random.random() < 0.6 else []
-        box = write(canvas, slot, text, face, labels)
+        box = _write(canvas, slot, text, face, labels)
         regions.append({"box": list(box), "text": text, "labels": labels})
     return {"regions": regions}
 
 
 def _with_labels(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, Any]:
     random = canvas.random
-    labels = [random.choice([*PLACINGS, *SURFACES, *ENCODINGS, "tiny"])]
-    if labels[0] not in PLACINGS and random.random() < 0.35:
-        labels.insert(0, random.choice(PLACINGS))
+    labels = [random.choice([*_PLACINGS, *_SURFACES, *_GLYPHS, "tiny"])]
+    if labels[0] not in _PLACINGS and random.random() < 0.35:
+        labels.insert(0, random.choice(_PLACINGS))
     [(slot, text)] = texts
-    write(canvas, slot, text, face, labels)
+    _write(canvas, slot, text, face, labels)
     return {"labels": labels}
 
 
