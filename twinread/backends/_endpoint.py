@@ -7,6 +7,7 @@ import time
 from base64 import b64encode
 from collections.abc import Iterator
 from datetime import timedelta
+from typing import Any
 
 import httpx2
 import openai
@@ -77,11 +78,13 @@ class Endpoint(Backend):
             self._fields = fields
         return _responses.read(response, self.settings, key)
 
-    def _post(self, body: dict[str, object]) -> httpx2.Response:
+    def _post(
+        self, body: dict[str, object], route: str = _ROUTE, **options: Any
+    ) -> httpx2.Response:
         """The last response. The client retries 408, 409, 429 and 5xx, heeding Retry-After."""
         try:
             with self._slots:
-                return self._client.post(_ROUTE, body=body, cast_to=httpx2.Response)
+                return self._client.post(route, body=body, cast_to=httpx2.Response, **options)
         except openai.APIStatusError as error:
             return error.response
         except openai.APIConnectionError as error:

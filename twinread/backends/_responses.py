@@ -46,7 +46,7 @@ def read(response: httpx2.Response, settings: ModelSettings, key: str) -> Reply:
         )
     body = _json(response)
     if not response.is_success or _at(body, "error"):
-        raise _failure(response, settings, key)
+        raise failure(response, settings, key)
     choice = _at(body, "choices", 0)
     if not isinstance(message := _at(choice, "message"), dict):
         raise CallFailedError(
@@ -77,10 +77,10 @@ def read(response: httpx2.Response, settings: ModelSettings, key: str) -> Reply:
 
 def is_lasting(response: httpx2.Response, settings: ModelSettings) -> bool:
     """Whether a failed request would fail again in the same way."""
-    return not isinstance(_failure(response, settings, ""), CallFailedError)
+    return not isinstance(failure(response, settings, ""), CallFailedError)
 
 
-def _failure(response: httpx2.Response, settings: ModelSettings, key: str) -> ModelError:
+def failure(response: httpx2.Response, settings: ModelSettings, key: str) -> ModelError:
     status, words = response.status_code, response.text[:_MAX_SEARCHED]
     # A gateway that has already sent its 200 puts the true status in the body.
     if response.is_success:
