@@ -2,9 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from datetime import datetime
-from random import SystemRandom
 from typing import Any
 
 from django.db.models import Case, Count, Expression, F, QuerySet, When
@@ -19,10 +17,8 @@ def reported(project: Project) -> QuerySet[Comparison]:
     return project.comparisons.filter(round=1)
 
 
-def agreement_of(project: Project, *, anonymous: bool = False) -> dict[str, Any]:
-    """With `anonymous`, annotators get numbers in place of their names."""
-    found = records_between(project, [])[0]
-    return measure(project.kind, project.taxonomy, _numbered(found) if anonymous else found)
+def agreement_of(project: Project) -> dict[str, Any]:
+    return measure(project.kind, project.taxonomy, records_between(project, [])[0])
 
 
 def records_between(project: Project, moments: Sequence[datetime]) -> dict[int, list[Record]]:
@@ -45,11 +41,3 @@ def records_by(comparisons: QuerySet[Comparison], key: F | Expression) -> dict[i
     for place, a, b, language, agreed, marked, ratings, counts, times in groups.iterator():
         found[place].append(Record((a, b), language, agreed, marked, ratings, counts, times))
     return found
-
-
-def _numbered(found: list[Record]) -> list[Record]:
-    """Numbers are drawn by lot, since any order, even of the alphabet, hints at who is who."""
-    names = list({name for record in found for name in record.raters})
-    SystemRandom().shuffle(names)
-    alias = {name: f"#{number}" for number, name in enumerate(names, start=1)}
-    return [replace(r, raters=(alias[r.raters[0]], alias[r.raters[1]])) for r in found]

@@ -1,18 +1,22 @@
+import mimetypes
+from pathlib import Path
+
 from django.http import StreamingHttpResponse
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.access import RELEASE_READERS, enter
 from annotation.api.base import FileView, View
-from exports.delivery import as_zip
+from exports.delivery import DEFAULT, as_download, file_name
 from exports.models import Release
 from exports.releases import VERSION
+from twinread.converters import FORMATS
 
 
 class ReleaseShape(serializers.ModelSerializer[Release]):
@@ -32,16 +36,24 @@ class Releases(View):
 
 
 class Download(FileView):
-    @extend_schema(responses={(200, "application/zip"): OpenApiTypes.BINARY})
+    # The framework takes `format` for a renderer's name, and `FileView` keeps it from a 404.
+    @extend_schema(
+        parameters=[OpenApiParameter("format", enum=list(FORMATS), default=DEFAULT)],
+        responses={
+            (200, "application/zip"): OpenApiTypes.BINARY,
+            (200, "application/json"): OpenApiTypes.OBJECT,
+        },
+    )
     def get(self, request: Request, slug: str, version: str) -> StreamingHttpResponse:
-        """A zip of the release: the same bytes every time."""
+        """A zip of the release, or as `json` benchmark.json alone: the same bytes every time."""
         project = enter(self.user, slug, *RELEASE_READERS).project
         release = project.releases.get_frozen(version=version)
-        disposition = content_disposition_header(True, f"{release}.zip")
+        format_name = request.query_params.get("format") or DEFAULT
+        name = file_name(release, format_name)
         return StreamingHttpResponse(
-            as_zip(release),
-            content_type="application/zip",
-            headers={"Content-Disposition": disposition},
+            as_download(release, format_name),
+            content_type=mimetypes.types_map[Path(name).suffix],
+            headers={"Content-Disposition": content_disposition_header(True, name)},
         )
 
 

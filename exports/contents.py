@@ -3,98 +3,171 @@
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from random import SystemRandom
 from typing import Any
 
-from django.db.models import Exists, FilteredRelation, OuterRef, Q, Value
+from django.db.models import Q
 
-from adjudication.agreement import agreement_of
+from adjudication.agreement import reported
 from adjudication.drops import drops_of
 from adjudication.models import Gold
-from annotation.flags import is_flagged
+from adjudication.tallies import causes_of_disputes
 from annotation.jobs import Progress
-from annotation.models import Item
+from annotation.models import Project
+from exports.changes import Changes
 from exports.datasheet import ORIGINS, datasheet
 from exports.models import Release
 from exports.rights import Rights
-from questions.accepted import drafting_facts, release_questions
+from exports.rows import BATCH, LEFT_OUT, Row, as_item, rows_of
+from questions.accepted import drafting_facts
 from questions.funnel import listed
 from questions.models import Question
 from study.account import funnel_of, study_facts
-from study.checks import is_sent_back
-from study.models import SavedSelection
-from study.oracle import checked_texts
+from twinread.agreement import Record, measure
 from twinread.errors import InputError, Message
 from twinread.formats.release import FORMAT, ReleaseWriter
 
-BATCH = 2000
-LEFT_OUT = {
-    "candidate": Message("Waiting to be screened"),
-    "rejected": Message("Rejected in screening"),
-    "practice": Message("For practice only"),
-    "unfinished": Message("Waiting for an answer"),
-    "disputed": Message("Waiting for a third person"),
-    "dropped": Message("Dropped"),
-    "flagged": Message("Flagged, and waiting for a lead"),
-    "excluded": Message("Excluded by a lead"),
-    "unselected": Message("Not in the selection"),
-}
-_STATES_LEFT_OUT = (*Item.SEATLESS, Item.State.DISPUTED, Item.State.DROPPED)
-
 
 def write_text_files(release: Release, folder: Path, progress: Progress) -> dict[str, Any]:
-    """Write them into `folder`, and return all that benchmark.json holds but the items."""
+    """Write them into `folder`, and return all that comes before benchmark.json's items."""
     project = release.project
-    total = project.items.count()
-    fates, languages, labels = Counter[str](), Counter[str](), Counter[str]()
-    questions, rights, transcribed = Counter[str](), Rights(), 0
     with ReleaseWriter(folder) as writer:
-        for position, row in enumerate(_rows(release)):
-            if position % BATCH == 0:
-                progress.report(position, max(total, position))
-            fates[fate := _fate(row)] += 1
-            if fate not in LEFT_OUT:
-                writer.add(_item(row), row["image"])
-                languages[row["language"]] += 1
-                rights.add(row["licence"], row["url"], redistributable=row["redistributable"])
-                transcribed += "text" in row["gold__body"]
-                for part in row["gold__body"][project.kind.field]:
-                    labels.update(project.kind.labels_of(part))
-                questions.update(_origin(question) for question in row["questions"])
-        if not languages:
+        walk = _Walk(release, writer)
+        agreement = measure(project.kind, project.taxonomy, walk.records(progress))
+        counts = walk.counts.facts()
+        if not counts["released"]:
             raise InputError(Message("No image has gold yet, so there is nothing to release."))
-        facts = _facts(release) | {
-            "counts": {
-                "images": fates.total(),
-                "released": languages.total(),
-                "decided_by": {way: fates[way] for way in Gold.DecidedBy.values},
-                "left_out": {reason: fates[reason] for reason in LEFT_OUT},
-                "by_language": dict(sorted(languages.items())),
-                "by_label": dict(sorted(labels.items())),
-                "dropped": drops_of(project)._asdict(),
-            }
+        facts = _settings(release) | {
+            **({"synthetic": True} if counts["synthetic"] else {}),
+            "agreement": agreement,
+            **study_facts(project, agreement),
+            "counts": counts,
+            "funnel": funnel_of(project) | {"released": counts["released"]},
+            "rights": walk.rights.facts(),
+            **({"drafting": drafting_facts(project)} if project.kind.has_questions else {}),
         }
-        facts["funnel"] = funnel_of(project) | {"released": languages.total()}
-        facts["rights"] = rights.facts()
-        if project.has_oracle:
-            facts["counts"]["without_oracle_text"] = languages.total() - transcribed
-        if project.kind.has_questions:
-            facts["counts"]["questions"] = {
-                "regions": listed(project).exclude(state=Question.State.STALE).count(),
-                "released": questions.total(),
-                "by_origin": {origin: questions[origin] for origin in ORIGINS},
-            }
-            facts["drafting"] = drafting_facts(project)
-        writer.finish(facts, datasheet(project, facts, LEFT_OUT))
+        facts["since"] = walk.changes.since(facts)
+        writer.finish(facts, datasheet(facts, walk.changes.shown))
     return facts
 
 
-def _facts(release: Release) -> dict[str, Any]:
-    project = release.project
+class _Walk:
+    """One pass over the items, so that figures and blind answers match while people annotate."""
+
+    def __init__(self, release: Release, writer: ReleaseWriter) -> None:
+        self._release, self._writer = release, writer
+        self._pseudonyms = _Pseudonyms(release.project)
+        self.counts, self.rights = _Counts(release.project), Rights()
+        self.changes = Changes(release, writer)
+
+    def records(self, progress: Progress) -> Iterator[Record]:
+        """Write each item, and hand on what agreement needs of it."""
+        total = self._release.project.items.count()
+        for position, row in enumerate(rows_of(self._release)):
+            if position % BATCH == 0:
+                progress.report(position, max(total, position))
+            record = self._record(row) if row["first__annotator_a"] else None
+            self.counts.add(row)
+            self._write(row, record if self._release.has_blind_answers else None)
+            if record:
+                yield record
+
+    def _record(self, row: Row) -> Record:
+        a, b = (self._pseudonyms[row[f"first__annotator_{side}"]] for side in "ab")
+        fields = ("language", "agreed", "marked", "ratings", "counts")
+        return Record((a, b), *(row[f"first__{field}"] for field in fields))
+
+    def _write(self, row: Row, published: Record | None) -> None:
+        if row["fate"] in LEFT_OUT:
+            self.changes.left_out(row["key"], row["fate"])
+            if published:  # No id, text or box: it may be held out, or show personal details.
+                self._writer.append("unreleased_comparisons", _without_times(published))
+            return
+        self.changes.released(item := as_item(row))
+        self.rights.add(
+            row["source"], row["licence"], row["url"], redistributable=row["redistributable"]
+        )
+        if published:
+            item["blind_answers"] = [
+                {"annotator": name, "answer": row[f"first__answer_{side}__body"]}
+                for name, side in zip(published.raters, "ab", strict=True)
+            ]
+        self._writer.add(item, row["image"])
+
+
+class _Pseudonyms(dict[int, str]):
+    """Drawn by lot, since any order, even of the alphabet, hints at who is who."""
+
+    def __init__(self, project: Project) -> None:
+        a, b = (reported(project).values_list(f"annotator_{side}", flat=True) for side in "ab")
+        people = list(a.union(b))
+        SystemRandom().shuffle(people)
+        super().__init__((person, f"A{number}") for number, person in enumerate(people, 1))
+
+    def __missing__(self, newcomer: int) -> str:
+        return self.setdefault(newcomer, f"A{len(self) + 1}")
+
+
+class _Counts:
+    def __init__(self, project: Project) -> None:
+        self._project = project
+        self._fates, self._languages, self._labels = Counter[str](), Counter[str](), Counter[str]()
+        self._questions, self._imports = Counter[str](), Counter[str]()
+        self._guidelines, self._annotators = Counter[int](), set[int]()
+        self._transcribed = self._synthetic = 0
+
+    def add(self, row: Row) -> None:
+        self._fates[row["fate"]] += 1
+        if row["first__annotator_a"]:
+            self._guidelines[row["first__guideline_version"]] += 1
+            self._annotators |= {row["first__annotator_a"], row["first__annotator_b"]}
+        if row["fate"] in LEFT_OUT:
+            return
+        kind, gold, origin = self._project.kind, row["gold__body"], row["origin__facts"]
+        self._languages[row["language"]] += 1
+        self._labels.update([label for part in gold[kind.field] for label in kind.labels_of(part)])
+        self._questions.update(map(_origin, row["questions"]))
+        self._transcribed += "text" in gold
+        if origin:
+            self._imports[origin["imported"]["from"]] += 1
+            self._synthetic += "synthesis" in origin
+
+    def facts(self) -> dict[str, Any]:
+        project, released = self._project, self._languages.total()
+        imported = Q(answer_a__imported=True) | Q(answer_b__imported=True)
+        counts = {
+            "images": self._fates.total(),
+            "released": released,
+            "decided_by": {way: self._fates[way] for way in Gold.DecidedBy.values},
+            "left_out": {reason: self._fates[reason] for reason in LEFT_OUT},
+            "by_language": dict(sorted(self._languages.items())),
+            "by_label": dict(sorted(self._labels.items())),
+            "annotators": len(self._annotators),
+            "by_guideline": {str(v): n for v, n in sorted(self._guidelines.items())},
+            "imported_answers": reported(project).filter(imported).count(),
+            "imported_from": dict(sorted(self._imports.items())),
+            "synthetic": self._synthetic,
+            "disputes": {cause: n.times for cause, n in causes_of_disputes(project).items()},
+            "dropped": drops_of(project)._asdict(),
+        }
+        if project.has_oracle:
+            counts["without_oracle_text"] = released - self._transcribed
+        if project.kind.has_questions:
+            counts["questions"] = {
+                "regions": listed(project).exclude(state=Question.State.STALE).count(),
+                "released": self._questions.total(),
+                "by_origin": {origin: self._questions[origin] for origin in ORIGINS},
+            }
+        return counts
+
+
+def _settings(release: Release) -> dict[str, Any]:
+    project, selection = release.project, release.selection
     tolerances = {n: getattr(project, n) for n in ("min_iou", "edge_tolerance", "text_tolerance")}
-    agreement, selection = agreement_of(project, anonymous=True), release.selection
     return {
         "format": FORMAT,
         "name": project.slug,
+        "title": project.name,
         "version": release.version,
         "date": f"{release.frozen_at:%Y-%m-%d}",
         "kind": project.kind_name,
@@ -104,88 +177,18 @@ def _facts(release: Release) -> dict[str, Any]:
             "guideline_version": project.guideline_version,
             **(tolerances if project.kind.has_tolerances else {}),
         },
-        "agreement": agreement,
-        **study_facts(project, agreement),
         "selection": selection
         and {"name": selection.name, "seed": selection.seed, "targets": selection.targets},
+        "blind_answers": release.has_blind_answers,
     }
 
 
-def _rows(release: Release) -> Iterator[dict[str, Any]]:
-    """Every item with its gold, in batches, so that no cursor is open while progress is saved."""
-    project = release.project
-    chosen = SavedSelection.items.through.objects.filter(
-        savedselection=release.selection_id, item=OuterRef("pk")
-    )
-    rows = (
-        project.items.annotate(
-            gold=FilteredRelation("golds", condition=Q(golds__superseded_at=None)),
-            flagged=is_flagged(),
-            sent_back=is_sent_back(),
-            selected=Exists(chosen) if release.selection_id else Value(True),
-        )
-        .order_by("pk")
-        .values(
-            *("pk", "key", "name", "language", "source", "url", "licence"),
-            *("redistributable", "original_sha256"),
-            *("state", "excluded", "flagged", "sent_back", "selected"),
-            *("image", "image__extension", "image__width", "image__height"),
-            *("gold__body", "gold__decided_by", "gold__subject__pinned"),
-        )
-    )
-    after = 0
-    while batch := [dict(row) for row in rows.filter(pk__gt=after)[:BATCH]]:
-        released = [row["pk"] for row in batch if _fate(row) not in LEFT_OUT]
-        questions = release_questions(released) if project.kind.has_questions else {}
-        if project.has_oracle:
-            _add_oracle_text(batch, checked_texts(released))
-        yield from (row | {"questions": questions.get(row["pk"], [])} for row in batch)
-        after = batch[-1]["pk"]
-
-
-def _add_oracle_text(rows: list[dict[str, Any]], texts: dict[int, str]) -> None:
-    """A `text` that came with a blind answer has not been checked, and so gives way."""
-    for row in rows:
-        if row["gold__body"]:
-            row["gold__body"].pop("text", None)
-        if row["pk"] in texts:
-            row["gold__body"]["text"] = texts[row["pk"]]
-
-
-def _fate(row: dict[str, Any]) -> str:
-    """How an item's gold was decided, or why it is left out."""
-    if row["excluded"]:
-        return "excluded"
-    if row["flagged"]:
-        return "flagged"
-    if row["state"] in _STATES_LEFT_OUT:
-        return str(row["state"])
-    if row["sent_back"]:
-        return "disputed"
-    # Gold that is not pinned came after the release began, and may still be revised.
-    if not row["gold__subject__pinned"]:
-        return "unfinished"
-    return str(row["gold__decided_by"]) if row["selected"] else "unselected"
+def _without_times(record: Record) -> dict[str, Any]:
+    return {field: value for field, value in vars(record).items() if field != "times"}
 
 
 def _origin(question: dict[str, Any]) -> str:
     provenance = question["provenance"]
-    if provenance["drafted_by"] == "person":
-        return "written"
-    return "edited" if provenance["edited"] else "drafted"
-
-
-def _item(row: dict[str, Any]) -> dict[str, Any]:
-    file = {"image": f"images/{row['key']}.{row['image__extension']}"}
-    return {
-        "id": row["key"],
-        "name": row["name"],
-        **(file if row["redistributable"] else {"image": None, "sha256": row["original_sha256"]}),
-        "width": row["image__width"],
-        "height": row["image__height"],
-        "language": row["language"],
-        **{field: row[field] for field in ("source", "url", "licence") if row[field]},
-        "answer": row["gold__body"],
-        "decided_by": row["gold__decided_by"],
-        "questions": row["questions"],
-    }
+    if provenance["drafted_by"] == "model":
+        return "edited" if provenance["edited"] else "drafted"
+    return "written" if provenance["drafted_by"] == "person" else "imported"

@@ -1,92 +1,139 @@
 """A release's README.md, written from its facts."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from annotation.models import Project
 from exports.rights import warnings_about
+from exports.rows import LEFT_OUT
 from twinread.figures import agreement_figures
+from twinread.formats.statements import Facts, bibtex, estimate, methods, summary, title
+from twinread.kinds import kind_named
 
 ORIGINS = {
     "drafted": "Drafted by a model, and accepted unchanged",
     "edited": "Drafted by a model, and edited by a reviewer",
     "written": "Written by a person",
+    "imported": "Imported, and not reviewed here",
 }
-_TEXT_TOLERANCES = {
-    "exact": "the same",
-    "case": "the same but for letter case",
-    "letters": "the same in letters and digits, whatever their case",
+_WAYS = {
+    "agreement": "Released, by agreement",
+    "adjudication": "Released, by adjudication",
+    "imported": "Released, as imported gold",
 }
 
 
-def datasheet(project: Project, facts: Mapping[str, Any], left_out: Mapping[str, str]) -> str:
+def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
+    """`changes` are those to show singly."""
     counts = facts["counts"]
+    fates = [(_WAYS[way], n) for way, n in counts["decided_by"].items()]
+    fates += [(f"Left out: {LEFT_OUT[why].lower()}", n) for why, n in counts["left_out"].items()]
     sections = [
-        f"# {_plain(project.name)} {facts['version']}",
-        f"{project.kind.title} for {counts['released']} images, frozen on {facts['date']}.",
+        f"# {_plain(title(facts))} {_plain(facts['version'])}",
+        summary(facts),
+        f"**Synthetic images: {counts['synthetic']} of {counts['released']}.** Their gold comes "
+        "from the generator."
+        if counts["synthetic"]
+        else "",
         *(f"**Warning.** {warning}" for warning in warnings_about(facts)),
-        "## How it was labelled",
-        _protocol(project, facts["protocol"]),
+        "## Methods",
+        _plain(methods(facts)),
+        "" if facts["spot_check"] else "No spot check has been made.",
         _table(("Step", "Images"), [(k.capitalize(), n) for k, n in facts["funnel"].items()]),
         *_rounds(facts),
-        _spot_check(facts["spot_check"]),
+        *_changes(facts["since"], changes),
         "## Contents",
         *_selection(facts["selection"]),
-        _table(
-            ("Images", "Count"),
-            [
-                ("Released, by agreement", counts["decided_by"]["agreement"]),
-                ("Released, by adjudication", counts["decided_by"]["adjudication"]),
-                *(
-                    (f"Left out: {left_out[k].lower()}", n)
-                    for k, n in counts["left_out"].items()
-                    if n
-                ),
-            ],
-        ),
+        _table(("Images", "Count"), [fate for fate in fates if fate[1]]),
+        _table(("Gold imported from", "Images"), counts["imported_from"].items()),
         _table(("Language", "Images"), counts["by_language"].items()),
         _table(("Label", "Uses"), counts["by_label"].items()),
-        *_dropped(project, counts["dropped"]),
         *_questions(facts),
         *_rights(facts["rights"]),
         "## Agreement",
-        f"Over the first two blind answers to all {facts['agreement']['items']} images that had "
-        "both, whether or not they are released. Intervals are 95%.",
-        _table(("Figure", "Value", "Interval", "n"), _figures(project, facts["agreement"])),
-        *map(_plain, facts["agreement"]["notes"]),
+        *_agreement(facts),
+        *_disputes(facts),
         "## Using it",
         "`benchmark.json` lists each image with its gold answer. A box is "
         "`[left, top, right, bottom]` in pixels.",
-        "```\nsha256sum --check SHA256SUMS\ntwinread score . predictions.jsonl\n```",
+        "```\ntwinread score . predictions.jsonl\n```",
+        "`sha256sum --check SHA256SUMS` checks a copy in Twinread’s own format.",
+        "## Citing it",
+        "Add the authors. The SHA-256 of `SHA256SUMS` identifies this version exactly.",
+        f"```bibtex\n{bibtex(facts)}\n```",
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
 
 
-def _protocol(project: Project, protocol: Mapping[str, Any]) -> str:
-    sentences = ["Each image has two answers, given independently or imported as such."]
-    if "min_iou" in protocol:
-        sentences.append(
-            f"Two boxes match at an IoU of {protocol['min_iou']:g}, or with every edge within "
-            f"{protocol['edge_tolerance']:g} pixels."
-        )
-        sentences.append(f"Their texts must be {_TEXT_TOLERANCES[protocol['text_tolerance']]}.")
-    if project.on_disagreement == Project.OnDisagreement.DROP:
-        sentences.append("What differed was dropped, so an image may hold more than its gold.")
-    else:
-        sentences.append("Where they differed, a third person decided.")
-    if version := protocol["guideline_version"]:
-        sentences.append(f"The guidelines were at version {version}.")
-    return " ".join(sentences)
+def _changes(since: Mapping[str, Any] | None, shown: Sequence[Mapping[str, Any]]) -> list[str]:
+    if not since:
+        return []
+    rows = [
+        (c["item"], c["change"], ", ".join(c["fields"]) if "fields" in c else LEFT_OUT[c["reason"]])
+        for c in shown
+    ]
+    return [
+        f"## Changes since {_plain(since['version'])}",
+        f"Images added: {since['added']}. Changed: {since['changed']}. "
+        f"Removed: {since['removed']}.",
+        f"Also changed: the {', the '.join(since['settings'])}." if since["settings"] else "",
+        _table(("Item", "Change", "What or why"), rows),
+        "`benchmark.json` lists them all under `changes`."
+        if since["added"] + since["changed"] + since["removed"] > len(rows)
+        else "",
+    ]
 
 
-def _rounds(facts: Mapping[str, Any]) -> list[str]:
+def _agreement(facts: Facts) -> list[str]:
+    agreement = facts["agreement"]
+    if not agreement["items"]:
+        return ["No image has two answers here, so there is no agreement to report."]
+    figures = [
+        (f.title, "undefined", f.reason, f.n)
+        if f.value is None
+        else (f.title, f"{f.value:.3f}", f.interval, f.n)
+        for f in agreement_figures(kind_named(facts["kind"]), agreement)
+    ]
+    languages = [
+        (tag, of["items"], estimate(of["agreement_interval"]), estimate(of["kappa"]))
+        for tag, of in agreement["by_language"].items()
+    ]
+    return [
+        f"Over the first two blind answers to all {agreement['items']} images that had both, "
+        "whether or not they are released. Intervals are 95%.",
+        _table(("Figure", "Value", "Interval", "n"), figures),
+        *map(_plain, agreement["notes"]),
+        _table(("Language", "Images", "Agreement", "κ"), languages if languages[1:] else []),
+        "Items have both `blind_answers`, under pseudonyms drawn by lot. Of an image that is not "
+        "released, `unreleased_comparisons` has only what the figures count. "
+        "`twinread agreement --file .` works the figures out again."
+        if facts["blind_answers"]
+        else "",
+    ]
+
+
+def _disputes(facts: Facts) -> list[str]:
+    counts, causes = facts["counts"], kind_named(facts["kind"]).causes
+    disputed, dropped = counts["disputes"], counts["dropped"]
+    if not (disputed or dropped["differences"]):
+        return []
+    rows = [(causes[c], disputed.get(c, 0), dropped["by_cause"].get(c, 0)) for c in causes]
+    return [
+        "## Disputes",
+        f"Images whose first two answers differed: {facts['agreement']['disputed']}. "
+        f"Differences that were dropped: {dropped['differences']}. One can have several causes.",
+        _table(("Cause", "Differences", "Dropped"), [row for row in rows if any(row[1:])]),
+        _table(("Label", "Dropped differences"), dropped["by_label"].items()),
+    ]
+
+
+def _rounds(facts: Facts) -> list[str]:
     pilots = [
-        (p["pilot"], p["guideline_version"], p["images"], p["annotators"], _estimate(p["alpha"]))
+        (p["pilot"], p["guideline_version"], p["images"], p["annotators"], estimate(p["alpha"]))
         for p in facts["pilots"]
     ]
     rounds = [
-        (r["round"], r["images"], f"{r['agreement'] or 0:.3f}", _estimate(r["kappa"]))
+        (r["round"], r["images"], f"{r['agreement'] or 0:.3f}", estimate(r["kappa"]))
         for r in facts["rounds"]
     ]
     later = "A later round gave chosen images two fresh answers, from which their gold comes."
@@ -94,16 +141,6 @@ def _rounds(facts: Mapping[str, Any]) -> list[str]:
         _table(("Pilot", "Guidelines", "Images", "Annotators", "α"), pilots),
         *([later, _table(("Round", "Images", "Agreement", "κ"), rounds)] if rounds[1:] else []),
     ]
-
-
-def _spot_check(found: Mapping[str, Any] | None) -> str:
-    if not found:
-        return "No spot check has been made."
-    return (
-        f"A third person checked {found['checked']} agreed images, drawn by lot, and changed "
-        f"{found['changed']}. That estimates the error rate of agreed gold at "
-        f"{_estimate(found['error_rate'])}."
-    )
 
 
 def _selection(selection: Mapping[str, Any] | None) -> list[str]:
@@ -123,35 +160,24 @@ def _selection(selection: Mapping[str, Any] | None) -> list[str]:
 
 def _rights(rights: Mapping[str, Any]) -> list[str]:
     licences = [*rights["licences"].items(), ("Unknown", rights["unknown_licence"])]
+    sources = [
+        *rights["sources"].items(),
+        ("Others, named on each item", rights["other_sources"]),
+        ("Unknown", rights["unknown_source"]),
+    ]
     withheld = (
         f"Images that may not be redistributed: {rights['withheld']}. In place of a file, each has "
         "the `sha256` of the original and, where it is known, its `url`."
     )
-    table = _table(("Licence", "Images"), [row for row in licences if row[1]])
-    return ["## Rights", table, withheld if rights["withheld"] else ""]
-
-
-def _estimate(figure: Mapping[str, Any]) -> str:
-    if figure["value"] is None:
-        return "undefined"
-    ends = (
-        f" ({figure['low']:.3f} to {figure['high']:.3f})" if figure.get("low") is not None else ""
-    )
-    return f"{figure['value']:.3f}{ends}"
-
-
-def _dropped(project: Project, dropped: Mapping[str, Any]) -> list[str]:
-    if not dropped["differences"]:
-        return []
-    causes = [(project.kind.causes[cause], n) for cause, n in dropped["by_cause"].items()]
     return [
-        "## Dropped differences",
-        _table(("Cause", "Differences"), causes),
-        _table(("Label", "Differences"), dropped["by_label"].items()),
+        "## Sources and rights",
+        _table(("Source", "Images"), [row for row in sources if row[1]]),
+        _table(("Licence", "Images"), [row for row in licences if row[1]]),
+        withheld if rights["withheld"] else "",
     ]
 
 
-def _questions(facts: Mapping[str, Any]) -> list[str]:
+def _questions(facts: Facts) -> list[str]:
     counts = facts["counts"].get("questions")
     if not counts or not counts["released"]:
         return []
@@ -160,23 +186,16 @@ def _questions(facts: Mapping[str, Any]) -> list[str]:
     return [
         "## Questions",
         f"{counts['released']} of the project's {counts['regions']} gold regions with text have a "
-        "question here, whose answer is the region's text. Two different people accepted each "
-        "wording; whoever wrote or last edited it counts as one.",
-        _table(("Questions", "Count"), [(ORIGINS[k], n) for k, n in counts["by_origin"].items()]),
+        "question here, whose answer is the region's text.",
+        _table(
+            ("Questions", "Count"), [(ORIGINS[k], n) for k, n in counts["by_origin"].items() if n]
+        ),
         "What reviewers did with each model's drafts, released or not. `benchmark.json` has the "
         "prompts under `drafting`."
         if sources
         else "",
         _table(tuple(map(str.capitalize, columns)), sources),
     ]
-
-
-def _figures(project: Project, agreement: Mapping[str, Any]) -> Iterable[tuple[object, ...]]:
-    for figure in agreement_figures(project.kind, agreement):
-        if figure.value is None:
-            yield figure.title, "undefined", figure.reason, figure.n
-        else:
-            yield figure.title, f"{figure.value:.3f}", figure.interval, figure.n
 
 
 def _table(header: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:

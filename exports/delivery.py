@@ -1,63 +1,89 @@
-"""Writing a frozen release out, as a zip or a folder."""
+"""Writing a frozen release out in a format, as a zip, a folder or one file."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import IO
 
 from django.core.files.storage import default_storage
 
 from annotation.models import Image
 from exports.models import Release
+from twinread.converters import format_named
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.release import CHECKSUMS, zip_stream
+from twinread.formats.release import Files, FrozenRelease, pieces_of, zip_stream
+
+DEFAULT = "twinread"
 
 
-def as_zip(release: Release) -> Iterator[bytes]:
-    return zip_stream(_files(release))
+def opened(release: Release) -> FrozenRelease:
+    def open_file(name: str, sha256: str) -> IO[bytes]:
+        if name.startswith("images/"):  # An image's hash is its address.
+            return default_storage.open(
+                Image(sha256=sha256, extension=name.rpartition(".")[2]).path
+            )
+        return default_storage.open(f"{release.folder}/{name}")
+
+    return FrozenRelease(release.checksum, open_file)
 
 
-def write_release(release: Release, target: Path) -> None:
-    """To a zip if `target` is named like one, else to a folder that holds nothing else."""
+def file_name(release: Release, format_name: str = DEFAULT) -> str:
+    """Of a download. Without “.zip”, it is the folder that the command writes."""
+    format_ = format_named(format_name)
+    plain = format_.name == DEFAULT or format_.suffix != ".zip"
+    return f"{release}{'' if plain else f'-{format_.name}'}{format_.suffix}"
+
+
+def as_zip(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]:
+    return zip_stream(_files(release, format_name))
+
+
+def as_download(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]:
+    """A zip, unless the format is one file."""
+    if format_named(format_name).suffix == ".zip":
+        return as_zip(release, format_name)
+    [(_, content)] = _files(release, format_name)
+    return iter(pieces_of(content))
+
+
+def write_release(release: Release, target: Path, format_name: str = DEFAULT) -> None:
+    """To a file if `target` is named like one, else to a folder that holds nothing else."""
     release.require_standing()
     if target.suffix.lower() == ".zip":
-        target.parent.mkdir(parents=True, exist_ok=True)
-        unfinished = target.with_name(f"{target.name}.part")
-        with unfinished.open("wb") as archive:
-            archive.writelines(as_zip(release))
-        unfinished.replace(target)
-        return
-    if target.exists() and any(target.iterdir()) and not _holds(target, release):
-        raise InputError(Problem(str(target), Message("This folder holds other files.")))
-    (target / "images").mkdir(parents=True, exist_ok=True)
-    for name, content in _files(release):
-        (target / name).write_bytes(content)
+        _write(target, as_zip(release, format_name))
+    elif target.suffix.lower() == format_named(format_name).suffix:
+        _write(target, as_download(release, format_name))
+    else:
+        files = _files(release, format_name)
+        if target.exists() and not _is_free(target, _files(release, format_name)):
+            raise InputError(Problem(str(target), Message("This folder holds other files.")))
+        for name, content in files:
+            _write(target / name, pieces_of(content))
 
 
-def _holds(folder: Path, release: Release) -> bool:
-    checksums = folder / CHECKSUMS
-    return checksums.is_file() and _sha256(checksums.read_bytes()) == release.checksum
+def _files(release: Release, format_name: str) -> Files:
+    return format_named(format_name).files(opened(release))
 
 
-def _files(release: Release) -> Iterator[tuple[str, bytes]]:
-    """SHA256SUMS is the release's table of contents, and an image's hash is its address."""
-    checksums = _read(f"{release.folder}/{CHECKSUMS}", release.checksum)
-    yield CHECKSUMS, checksums
-    for line in checksums.decode().splitlines():
-        sha256, name = line.split()
-        if name.startswith("images/"):
-            path = Image(sha256=sha256, extension=name.rpartition(".")[2]).path
-        else:
-            path = f"{release.folder}/{name}"
-        yield name, _read(path, sha256)
+def _is_free(folder: Path, files: Files) -> bool:
+    """Whether it is empty, or already has the first of these files, which is particular to them."""
+    name, content = next(iter(files))
+    if not (folder / name).is_file():
+        return not any(folder.iterdir())
+    wanted = hashlib.sha256()
+    for piece in pieces_of(content):
+        wanted.update(piece)
+    with (folder / name).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").digest() == wanted.digest()
 
 
-def _read(path: str, sha256: str) -> bytes:
-    with default_storage.open(path) as file:
-        content: bytes = file.read()
-    if _sha256(content) != sha256:
-        raise OSError(f"{path} in the file store is damaged: its checksum has changed.")
-    return content
-
-
-def _sha256(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+def _write(path: Path, pieces: Iterable[bytes]) -> None:
+    """Whole, or not at all."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    unfinished = path.with_name(f"{path.name}.part")
+    try:
+        with unfinished.open("wb") as file:
+            file.writelines(pieces)
+        unfinished.replace(path)
+    finally:
+        unfinished.unlink(missing_ok=True)

@@ -44,6 +44,10 @@ class Release(models.Model):
     def __str__(self) -> str:
         return f"{self.project.slug}-{self.version}"
 
+    @property
+    def has_blind_answers(self) -> bool:
+        return bool(self.job.arguments.get("blind_answers"))
+
     def require_standing(self) -> None:
         if self.withdrawn_at:
             raise GoneError(

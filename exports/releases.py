@@ -12,6 +12,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from accounts import audit
 from accounts.models import User
 from adjudication.models import Gold
 from annotation import jobs
@@ -33,6 +34,8 @@ def start_release(
     version: str,
     author: User | None = None,
     selection: SavedSelection | None = None,
+    *,
+    blind_answers: bool = False,
 ) -> Release:
     """Reserve a version. Its `job` waits to be sent or run."""
     if not re.fullmatch(VERSION, version):
@@ -44,12 +47,12 @@ def start_release(
         raise InputError(
             Message("Version %(version)s exists, and a release never changes.", version=version)
         )
-    job = jobs.new_job(project, FREEZE, version, author)
+    job = jobs.new_job(project, FREEZE, version, author, blind_answers=blind_answers)
     return project.releases.create(version=version, job=job, selection=selection)
 
 
 def _freeze(job: Job, progress: jobs.Progress) -> jobs.Report:
-    release = Release.objects.select_related("project").get(job=job)
+    release = Release.objects.select_related("project", "job").get(job=job)
     if release.frozen_at is None:
         _pin_gold(release.project)
         release.frozen_at = timezone.now()
@@ -65,6 +68,13 @@ def _freeze(job: Job, progress: jobs.Progress) -> jobs.Report:
             with transaction.atomic():
                 progress.report(*[release.facts["counts"]["images"]] * 2)
                 release.save()
+                audit.record(
+                    audit.Event.RELEASED,
+                    job.author,
+                    release.project.slug,
+                    release.version,
+                    checksum=release.checksum,
+                )
         except jobs.Progress.Stopped:
             delete_text_files(release)
             raise
@@ -88,7 +98,8 @@ def _pin_gold(project: Project) -> None:
     while batch := list(loose.filter(pk__gt=after).values_list("pk", flat=True)[:BATCH]):
         with transaction.atomic():
             locked = loose.filter(pk__in=batch).select_for_update(of=["self"], no_key=True)
-            Subject.objects.filter(pk__in=[subject.pk for subject in locked]).update(pinned=True)
+            ids = list(locked.values_list("pk", flat=True))
+            Subject.objects.filter(pk__in=ids).update(pinned=True)
         after = batch[-1]
 
 

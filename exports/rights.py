@@ -7,20 +7,30 @@ from typing import Any
 from twinread.errors import Message
 from twinread.rights import is_known
 
+MOST_SOURCES = 100
+
 
 class Rights:
     """Counts the images as they are released."""
 
     def __init__(self) -> None:
-        self._licences, self._counts = Counter[str](), Counter[str]()
+        self._licences, self._sources, self._counts = Counter[str](), Counter[str](), Counter[str]()
 
-    def add(self, licence: str, url: str, *, redistributable: bool) -> None:
+    def add(self, source: str, licence: str, url: str, *, redistributable: bool) -> None:
+        if not source:
+            self._counts["unknown_source"] += 1
+        elif source in self._sources or len(self._sources) < MOST_SOURCES:
+            self._sources[source] += 1
+        else:  # Some teams give every image a source of its own.
+            self._counts["other_sources"] += 1
         self._licences[licence if is_known(licence) else ""] += 1
         self._counts["withheld"] += not redistributable
         self._counts["unreachable"] += not (redistributable or url)
 
     def facts(self) -> dict[str, Any]:
         return {
+            "sources": dict(sorted(self._sources.items())),
+            **{key: self._counts[key] for key in ("other_sources", "unknown_source")},
             "licences": {name: self._licences[name] for name in sorted(self._licences) if name},
             "unknown_licence": self._licences[""],
             "withheld": self._counts["withheld"],

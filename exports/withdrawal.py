@@ -6,6 +6,8 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
+from accounts import audit
+from accounts.models import User
 from annotation import jobs
 from annotation.models import Item
 from exports.models import Release
@@ -21,13 +23,14 @@ def releases_with(item: Item) -> list[Release]:
     return list(filter(holds, item.project.releases.frozen()))
 
 
-def withdraw_releases(item: Item, **_: object) -> None:
+def withdraw_releases(item: Item, lead: User, **_: object) -> None:
     for unfrozen in item.project.releases.filter(frozen_at=None).select_related("job"):
         jobs.cancel(unfrozen.job)  # It may have read the item already.
     releases = releases_with(item)
     for release in releases:
         release.withdrawn_at = timezone.now()
         release.save(update_fields=["withdrawn_at"])
+        audit.record(audit.Event.WITHDRAWN, lead, item.project.slug, release.version)
         transaction.on_commit(partial(delete_text_files, release))
     releases_withdrawn.send(Release, releases=releases, item=item)
 

@@ -115,6 +115,10 @@ class ReleaseForm(forms.Form):
     version = forms.CharField(
         label=_("Version"), max_length=40, widget=forms.TextInput({"placeholder": "1.0.0"})
     )
+    blind_answers = forms.BooleanField(
+        label=_("Include both blind answers, under pseudonyms, so that readers can recompute κ"),
+        required=False,
+    )
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
         super().__init__(data)

@@ -8,13 +8,15 @@ from django.views.decorators.http import require_http_methods
 from annotation import jobs
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Job, Role
-from exports.contents import LEFT_OUT
 from exports.models import Release
 from exports.releases import FREEZE, VERSION, start_release
 from exports.rights import warnings_about
+from exports.rows import LEFT_OUT
 from frontend.forms.projects import ReleaseForm
 from frontend.views.base import errors_shown_on, posted, project_view
+from twinread.converters import FORMATS
 from twinread.figures import agreement_figures
+from twinread.formats.statements import bibtex, methods
 
 
 @require_http_methods(["GET", "POST"])
@@ -26,7 +28,9 @@ def releases(request: HttpRequest, access: Access) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             version, selection = form.cleaned_data["version"], form.cleaned_data.get("selection")
-            jobs.send(start_release(project, version, access.user, selection).job)
+            blind = form.cleaned_data["blind_answers"]
+            started = start_release(project, version, access.user, selection, blind_answers=blind)
+            jobs.send(started.job)
             return redirect("releases", project.slug)
     frozen = list(project.releases.frozen())
     cards = [
@@ -35,6 +39,12 @@ def releases(request: HttpRequest, access: Access) -> HttpResponse:
             "counts": (counts := release.facts["counts"]),
             "gained": earlier and counts["released"] - earlier.facts["counts"]["released"],
             "earlier": earlier,
+            "formats": [
+                (format_, format_.refusal(release.facts), format_.warning(release.facts))
+                for format_ in FORMATS.values()
+            ],
+            "methods": methods(release.facts),
+            "bibtex": bibtex(release.facts, release.checksum),
             "warnings": warnings_about(release.facts),
             "left_out": [(LEFT_OUT[why], n) for why, n in counts["left_out"].items() if n],
             "figures": [

@@ -1,9 +1,9 @@
 """Compared images, as arrays with a row for each."""
 
-from collections import defaultdict
+from array import array
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
-from itertools import chain, count
+from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -100,52 +100,57 @@ class Sample(NamedTuple):
     languages: list[str]
     ratings: list[tuple[str, ...]]
     rated: Indices
-    """For each thing, its two ratings' places in `ratings`, and then its image's `times`."""
+    """For each two ratings that met, their places in `ratings`, and then how often they did."""
 
 
 def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> Sample:
-    rows = [record for record in records if record.times]
-    annotators, raters = _number(chain.from_iterable(row.raters for row in rows))
-    languages, language = _number(row.language for row in rows)
-    sides = chain.from_iterable(chain.from_iterable(row.ratings for row in rows))
-    ratings, rated = _number(map(tuple, sides))
-    rated = rated.reshape(-1, 2)
+    """Only numbers are kept of each record, so `records` may be a stream of any length."""
+    terms = [term for r in kind.ratios.values() for term in (r.numerator, r.denominator)]
+    names, tags, kinds = _Numbering[str](), _Numbering[str](), _Numbering[tuple[str, ...]]()
+    facts, sides, terms_found = array("i"), array("i"), array("d")
+    for row in records:
+        if row.times:
+            facts.extend((*map(names.__getitem__, row.raters), tags[row.language]))
+            facts.extend((row.times, int(row.agreed), int(row.marked), len(row.ratings)))
+            sides.extend([kinds[tuple(side)] for thing in row.ratings for side in thing])
+            terms_found.extend([row.counts.get(term, 0) for term in terms])
+
+    columns = np.asarray(facts).reshape(-1, 7).T
+    annotators, raters = names.in_order(columns[:2].T)
+    languages, language = tags.in_order(columns[2])
+    times, agreed, marked, things = columns[3:].astype(np.int64)
+    ratings, rated = kinds.in_order(np.asarray(sides).reshape(-1, 2))
+    counts = np.asarray(terms_found).reshape(len(times), len(terms))
     scale = _scale(kind, taxonomy, ratings)
 
-    times = np.array([row.times for row in rows], np.int64)
-    agreed = np.array([row.agreed for row in rows], bool)
-    marked = np.array([row.marked for row in rows], bool)
-    things = np.array([len(row.ratings) for row in rows], np.intp)
-    terms = [term for r in kind.ratios.values() for term in (r.numerator, r.denominator)]
-    counts = np.array([[row.counts.get(term, 0) for row in rows] for term in terms], float)
-    counts = counts.reshape(len(terms), len(rows))
-
-    row_of = np.repeat(np.arange(len(rows)), things)
+    # Most things are rated as many others are, so each two ratings that met are worked on once.
+    met, meeting_of = np.unique(rated[:, 0] * len(ratings) + rated[:, 1], return_inverse=True)
+    rated = np.stack(np.divmod(met, len(ratings)))
+    row_of = np.repeat(np.arange(len(times)), things)
+    by_row = sparse(1, row_of, meeting_of, (len(times), len(met)))
     holds = categories_of([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
-    first, second = holds[rated[:, 0]], holds[rated[:, 1]]
-    by_row = sparse(1, row_of, np.arange(len(row_of)), (len(rows), len(row_of)))
+    first, second = holds[rated[0]], holds[rated[1]]
 
-    outcome = combine(agreed.astype(np.intp), marked.astype(np.intp))
-    for column in counts:
+    outcome = combine(agreed, marked)
+    for column in counts.T:
         outcome = combine(outcome, column.view(np.uint64))
-    views = [sum_by(row_of, combine(*view), len(rows)) for view in (rated.T, rated.T[::-1])]
+    views = [sum_by(row_of, combine(*v)[meeting_of], len(times)) for v in (rated, rated[::-1])]
 
     images = Images(
-        raters=raters.reshape(-1, 2),
+        raters=raters,
         language=language,
         times=times,
-        agreed=agreed,
-        marked=marked,
-        counts=counts.T,
+        agreed=agreed.astype(bool),
+        marked=marked.astype(bool),
+        counts=counts,
         things=things,
         first=by_row @ first,
         second=by_row @ second,
         split=by_row @ abs(first - second),
         prints=np.stack([combine(outcome, view) for view in views], axis=1),
     )
-    return Sample(
-        images, scale, annotators, languages, ratings, np.column_stack([rated, times[row_of]])
-    )
+    meetings = np.column_stack([*rated, (times @ by_row).astype(np.intp)])
+    return Sample(images, scale, annotators, languages, ratings, meetings)
 
 
 def categories_of(ratings: Sequence[Sequence[str]], categories: Sequence[str]) -> Sparse:
@@ -164,12 +169,16 @@ def sparse(values: object, rows: Indices, columns: Indices, shape: tuple[int, in
     return csr_array((np.full(len(rows), values, float), (rows, columns)), shape=shape)
 
 
-def _number(values: Iterable[_Key]) -> tuple[list[_Key], Indices]:
-    """The distinct values, sorted, and each value's place among them."""
-    arrival: dict[_Key, int] = defaultdict(count().__next__)
-    arrivals = np.fromiter(map(arrival.__getitem__, values), np.intp)
-    distinct = sorted(arrival)
-    return distinct, np.argsort([arrival[value] for value in distinct])[arrivals]
+class _Numbering(dict[_Key, int]):
+    """Numbers values as they arrive."""
+
+    def __missing__(self, value: _Key) -> int:
+        return self.setdefault(value, len(self))
+
+    def in_order(self, numbers: NDArray[np.integer]) -> tuple[list[_Key], Indices]:
+        """The distinct values, sorted, and each numbered value's place among them."""
+        distinct = sorted(self)
+        return distinct, np.argsort([self[value] for value in distinct])[numbers]
 
 
 def _scale(kind: Kind, taxonomy: Taxonomy | None, ratings: list[tuple[str, ...]]) -> Scale:

@@ -1,18 +1,43 @@
-"""Writing the `twinread/1` release format. Memory does not grow with the number of items."""
+"""Writing the `twinread/1` release format, and reading back what was written.
+
+Memory does not grow with the number of items.
+"""
 
 import hashlib
 import json
 import shutil
-import zipfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import ExitStack
-from io import BytesIO
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from itertools import dropwhile, islice, takewhile
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import Any, Self
+from typing import IO, Any, Self
+
+from twinread.formats._zips import Files, chunks_of, pieces_of, zip_stream
+
+__all__ = [
+    "BENCHMARK",
+    "CHECKSUMS",
+    "DATASHEET",
+    "FORMAT",
+    "SCHEMA",
+    "Files",
+    "FrozenRelease",
+    "ReleaseWriter",
+    "json_bytes",
+    "lists_item",
+    "pieces_of",
+    "zip_stream",
+]
 
 FORMAT = "twinread/1"
 BENCHMARK, DATASHEET, CHECKSUMS = "benchmark.json", "README.md", "SHA256SUMS"
+SCHEMA = Path(__file__).with_name("release.schema.json")
+"""The JSON Schema of benchmark.json."""
+
+_ITEMS_BEGIN = b'"items": [\n'
+_ENCODER = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
 
 
 class ReleaseWriter:
@@ -23,7 +48,7 @@ class ReleaseWriter:
         self._files = ExitStack()
 
     def __enter__(self) -> Self:
-        self._items = self._files.enter_context(TemporaryFile())
+        self._lists: dict[str, IO[bytes]] = {"items": self._files.enter_context(TemporaryFile())}
         self._checksums = self._files.enter_context((self._folder / CHECKSUMS).open("wb"))
         return self
 
@@ -31,19 +56,29 @@ class ReleaseWriter:
         self._files.close()
 
     def add(self, item: Mapping[str, Any], image_sha256: str) -> None:
-        self._items.write((b",\n" if self._items.tell() else b"") + _json(item))
+        self.append("items", item)
         if item["image"]:  # One that may not be redistributed has no file.
             self._list(image_sha256, item["image"])
+
+    def append(self, key: str, row: Mapping[str, Any]) -> None:
+        """To a list that can be as long as the items, and follows them."""
+        if key not in self._lists:
+            self._lists[key] = self._files.enter_context(TemporaryFile())  # noqa: SIM115
+        rows = self._lists[key]
+        rows.write((b",\n" if rows.tell() else b"") + json_bytes(row))
 
     def finish(self, facts: Mapping[str, Any], datasheet: str) -> None:
         """benchmark.json has a line for each fact and for each item, so that versions diff well."""
         with (self._folder / BENCHMARK).open("wb") as benchmark:
             benchmark.write(b"{\n")
-            benchmark.writelines(b"%b: %b,\n" % (_json(k), _json(v)) for k, v in facts.items())
-            benchmark.write(b'"items": [\n')
-            self._items.seek(0)
-            shutil.copyfileobj(self._items, benchmark)
-            benchmark.write(b"\n]}\n")
+            for key, value in facts.items():
+                benchmark.write(b"%b: %b,\n" % (json_bytes(key), json_bytes(value)))
+            for place, (key, rows) in enumerate(self._lists.items()):
+                benchmark.write(b"%b%b: [\n" % (b",\n" if place else b"", json_bytes(key)))
+                rows.seek(0)
+                shutil.copyfileobj(rows, benchmark)
+                benchmark.write(b"\n]")
+            benchmark.write(b"}\n")
         (self._folder / DATASHEET).write_bytes(datasheet.encode())
         for name in (BENCHMARK, DATASHEET):
             with (self._folder / name).open("rb") as file:
@@ -53,42 +88,73 @@ class ReleaseWriter:
         self._checksums.write(f"{sha256}  {name}\n".encode())
 
 
+class FrozenRelease:
+    """What a `ReleaseWriter` wrote, wherever it is kept. Nothing unchecked is ever read out.
+
+    `open_file` takes a file's name in the release, and the SHA-256 that the file should have.
+    """
+
+    def __init__(self, checksum: str, open_file: Callable[[str, str], IO[bytes]]) -> None:
+        self.checksum, self._open_file = checksum, open_file
+
+    @cached_property
+    def facts(self) -> dict[str, Any]:
+        """All that comes before the items."""
+        with self._open(BENCHMARK) as file:
+            lines = b"".join(takewhile(_ITEMS_BEGIN.__ne__, file))
+        facts: dict[str, Any] = json.loads(lines.removesuffix(b",\n") + b"}")
+        return facts
+
+    def items(self) -> Iterator[dict[str, Any]]:
+        with self._open(BENCHMARK) as file:
+            for line in islice(dropwhile(_ITEMS_BEGIN.__ne__, file), 1, None):
+                if not line.startswith(b"{"):
+                    break
+                yield json.loads(line.removesuffix(b",\n"))
+
+    def images(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        """In the order of the items that have one."""
+        for name, sha256 in self._contents():
+            if name not in (BENCHMARK, DATASHEET):
+                yield name, self.read(name, sha256)
+
+    def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
+        yield CHECKSUMS, self.read(CHECKSUMS)
+        yield from ((name, self.read(name, sha256)) for name, sha256 in self._contents())
+
+    def read(self, name: str, sha256: str = "") -> Iterator[bytes]:
+        """A file in pieces. An image needs its hash."""
+        with self._open(name, sha256) as file:
+            yield from chunks_of(file)
+
+    def _contents(self) -> Iterator[tuple[str, str]]:
+        with self._open(CHECKSUMS, self.checksum) as file:
+            for line in file:
+                sha256, name = line.decode().rstrip("\n").split("  ", 1)
+                yield name, sha256
+
+    @cached_property
+    def _text_hashes(self) -> dict[str, str]:
+        listed = {name: hash_ for name, hash_ in self._contents() if name in (BENCHMARK, DATASHEET)}
+        return listed | {CHECKSUMS: self.checksum}
+
+    @contextmanager
+    def _open(self, name: str, sha256: str = "") -> Iterator[IO[bytes]]:
+        sha256, found = sha256 or self._text_hashes[name], hashlib.sha256()
+        with self._open_file(name, sha256) as file:
+            for chunk in chunks_of(file):
+                found.update(chunk)
+            if found.hexdigest() != sha256:
+                raise OSError(f"{name} is damaged: its SHA-256 is no longer {sha256}.")
+            file.seek(0)
+            yield file
+
+
 def lists_item(benchmark: Iterable[bytes], id_: str) -> bool:
     """From the lines of a benchmark.json as `ReleaseWriter` writes it, without parsing them."""
-    start = b'{"id": ' + _json(id_)
+    start = b'{"id": ' + json_bytes(id_)
     return any(line.startswith(start) for line in benchmark)
 
 
-def zip_stream(files: Iterable[tuple[str, bytes]]) -> Iterator[bytes]:
-    """A zip, a file at a time. It has no dates and no compression, so its bytes never vary."""
-    window = _Window()
-    with zipfile.ZipFile(window, "w") as archive:
-        for name, content in files:
-            entry = zipfile.ZipInfo(name)
-            entry.create_system, entry.external_attr = 3, 0o100644 << 16
-            archive.writestr(entry, content)
-            yield window.drain()
-    yield window.drain()
-
-
-class _Window(BytesIO):
-    """The end of a stream. `zipfile` can seek in it to complete a header, as unzippers like."""
-
-    _start = 0
-
-    def tell(self) -> int:
-        return self._start + super().tell()
-
-    def seek(self, position: int, whence: int = 0) -> int:
-        return self._start + super().seek(position - (0 if whence else self._start), whence)
-
-    def drain(self) -> bytes:
-        data = self.getvalue()
-        super().seek(0)
-        self.truncate()
-        self._start += len(data)
-        return data
-
-
-def _json(value: object) -> bytes:
-    return json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
+def json_bytes(value: object) -> bytes:
+    return _ENCODER.encode(value).encode()

@@ -1,0 +1,60 @@
+"""What a release changes since the one before it."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from exports.delivery import opened
+from exports.models import Release
+from twinread.formats.release import ReleaseWriter
+
+MOST_SHOWN = 50
+_SETTINGS = ("taxonomy", "protocol", "selection")
+
+
+class Changes:
+    """Is shown every item of the project in order, which is also the earlier release's order."""
+
+    def __init__(self, release: Release, writer: ReleaseWriter) -> None:
+        self._earlier = release.project.releases.frozen().filter(pk__lt=release.pk).first()
+        self._items = opened(self._earlier).items() if self._earlier else iter(())
+        self._next = next(self._items, None)
+        self._writer, self._counts = writer, Counter[str]()
+        self.shown: list[dict[str, Any]] = []
+        """The first that are not additions, for the datasheet."""
+
+    def released(self, item: Mapping[str, Any]) -> None:
+        before = self._take(item["id"])
+        if before is None:
+            self._note(item["id"], "added")
+        elif fields := [key for key in before | dict(item) if before.get(key) != item.get(key)]:
+            self._note(item["id"], "changed", fields=fields)
+
+    def left_out(self, id_: str, reason: str) -> None:
+        if self._take(id_):
+            self._note(id_, "removed", reason=reason)
+
+    def since(self, facts: Mapping[str, Any]) -> dict[str, Any] | None:
+        if self._earlier is None:
+            return None
+        return {
+            "version": self._earlier.version,
+            "checksum": self._earlier.checksum,
+            **{change: self._counts[change] for change in ("added", "changed", "removed")},
+            "settings": [key for key in _SETTINGS if self._earlier.facts[key] != facts[key]],
+        }
+
+    def _take(self, id_: str) -> dict[str, Any] | None:
+        # No item of a standing release can be missing, since erasing one withdraws the release.
+        if self._next is None or self._next["id"] != id_:
+            return None
+        before, self._next = self._next, next(self._items, None)
+        before.pop("blind_answers", None)
+        return before
+
+    def _note(self, id_: str, change: str, **detail: object) -> None:
+        if self._earlier:
+            self._counts[change] += 1
+            self._writer.append("changes", row := {"item": id_, "change": change, **detail})
+            if detail and len(self.shown) < MOST_SHOWN:
+                self.shown.append(row)

@@ -1,0 +1,91 @@
+"""Importing files that may be blind answers or finished gold, and previewing an upload of them."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.db import transaction
+from django.utils.translation import gettext_lazy
+
+from accounts.models import User
+from annotation import answer_imports, jobs, uploads
+from annotation.answer_imports import Options
+from annotation.models import Job, Project
+from exports import gold_imports
+from twinread.errors import InputError, Message
+from twinread.formats.finished import is_finished_gold
+
+MAX_RENAMES = 50
+
+
+def import_paths(
+    project: Project, paths: Sequence[Path], options: Options, *, dry_run: bool
+) -> Job:
+    if _is_gold(paths, options):
+        return gold_imports.import_path(project, paths[0], dry_run=dry_run)
+    return answer_imports.import_path(project, *paths, options=options, dry_run=dry_run)
+
+
+def preview_upload(project: Project, files: Sequence[tuple[str, "File[Any]"]], author: User) -> Job:
+    """A dry run, which holds the files until `confirm` or `preview_again` takes them."""
+    title, kept = uploads.title_of([name for name, _ in files]), uploads.keep(files)
+    return jobs.new_job(project, PREVIEW, title, author, uploads=kept, options={}, held=True)
+
+
+@transaction.atomic
+def preview_again(preview: Job, options: Options, author: User) -> Job:
+    return _following(preview, PREVIEW, author, options=options, held=True)
+
+
+@transaction.atomic
+def confirm(preview: Job, author: User) -> Job:
+    if not can_confirm(preview):
+        raise InputError(Message("Nothing can be imported until the problems are mended."))
+    return _following(preview, CONFIRMED, author, options=preview.arguments["options"])
+
+
+def can_confirm(preview: Job) -> bool:
+    return preview.state == Job.State.DONE and not preview.problems
+
+
+def _following(preview: Job, job_type: jobs.JobType, author: User, **arguments: Any) -> Job:
+    kept = uploads.take_held(preview)
+    return jobs.new_job(
+        preview.project, job_type, preview.subject_line, author, uploads=kept, **arguments
+    )
+
+
+def _is_gold(paths: Sequence[Path], options: Options) -> bool:
+    if not any(map(is_finished_gold, paths)):
+        return False
+    if len(paths) > 1 or any(options.values()):
+        raise InputError(
+            Message("Finished gold is imported by itself, with no annotator or text field.")
+        )
+    return True
+
+
+def _work(job: Job, progress: jobs.Progress, *, dry_run: bool) -> jobs.Report:
+    options = job.arguments["options"]
+    with uploads.fetched(job) as folder:
+        path = uploads.chosen_in(folder)
+        if _is_gold([path], options):
+            return gold_imports.import_gold(job.project, path, progress, dry_run=dry_run)
+        reader = answer_imports.reader_of(job.project, [path], options)
+        report = answer_imports.import_answers(job.project, reader, progress, dry_run=dry_run)
+    if dry_run:
+        found = list(reader.annotators)[:MAX_RENAMES]
+        progress.row.update(arguments=job.arguments | {"annotators_found": found})
+    return report
+
+
+PREVIEW = jobs.JobType("preview_upload", gettext_lazy("Preview"), partial(_work, dry_run=True))
+CONFIRMED = jobs.JobType(
+    "import_previewed",
+    gettext_lazy("Import answers"),
+    partial(_work, dry_run=False),
+    uploads.discard,
+)
+IMPORTS = (CONFIRMED.name, answer_imports.IMPORT_ANSWERS.name, gold_imports.IMPORT_GOLD.name)

@@ -1,0 +1,115 @@
+"""A project's items as a release reads them, and what becomes of each."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, Value
+
+from annotation.flags import is_flagged
+from annotation.models import Item
+from exports.models import Release
+from questions.accepted import release_questions
+from questions.models import Question
+from study.checks import is_sent_back
+from study.models import SavedSelection
+from study.oracle import checked_texts
+from twinread.errors import Message
+
+Row = dict[str, Any]
+
+BATCH = 1000
+LEFT_OUT = {
+    "candidate": Message("Waiting to be screened"),
+    "rejected": Message("Rejected in screening"),
+    "practice": Message("For practice only"),
+    "unfinished": Message("Waiting for an answer"),
+    "disputed": Message("Waiting for a third person"),
+    "dropped": Message("Dropped"),
+    "flagged": Message("Flagged, and waiting for a lead"),
+    "excluded": Message("Excluded by a lead"),
+    "unselected": Message("Not in the selection"),
+}
+_STATES_LEFT_OUT = (*Item.SEATLESS, Item.State.DISPUTED, Item.State.DROPPED)
+
+
+def rows_of(release: Release) -> Iterator[Row]:
+    """Every item with its gold, its first comparison and its `fate`.
+
+    They come in batches, so that no cursor is open while progress is saved.
+    """
+    project = release.project
+    chosen = SavedSelection.items.through.objects.filter(
+        savedselection=release.selection_id, item=OuterRef("pk")
+    )
+    answers = ("first__answer_a__body", "first__answer_b__body")
+    rows = (
+        project.items.annotate(
+            gold=FilteredRelation("golds", condition=Q(golds__superseded_at=None)),
+            first=FilteredRelation("comparisons", condition=Q(comparisons__round=1)),
+            flagged=is_flagged(),
+            sent_back=is_sent_back(),
+            selected=Exists(chosen) if release.selection_id else Value(True),
+        )
+        .order_by("pk")
+        .values(
+            *("pk", "key", "name", "language", "source", "url", "licence"),
+            *("redistributable", "original_sha256", "origin__facts"),
+            *("state", "excluded", "flagged", "sent_back", "selected"),
+            *("image", "image__extension", "image__width", "image__height"),
+            *("gold__body", "gold__decided_by", "gold__subject__pinned"),
+            *("first__annotator_a", "first__annotator_b", "first__language", "first__agreed"),
+            *("first__marked", "first__ratings", "first__counts", "first__guideline_version"),
+            *(answers if release.has_blind_answers else ()),
+        )
+    )
+    asks = project.questions.filter(state=Question.State.ACCEPTED).exists()
+    after = 0
+    while batch := [{**row, "fate": _fate(row)} for row in rows.filter(pk__gt=after)[:BATCH]]:
+        released = [row["pk"] for row in batch if row["fate"] not in LEFT_OUT]
+        questions = release_questions(released) if asks else {}
+        if project.has_oracle:
+            _add_oracle_text(batch, checked_texts(released))
+        yield from (row | {"questions": questions.get(row["pk"], [])} for row in batch)
+        after = batch[-1]["pk"]
+
+
+def as_item(row: Row) -> dict[str, Any]:
+    file = {"image": f"images/{row['key']}.{row['image__extension']}"}
+    return {
+        "id": row["key"],
+        "name": row["name"],
+        **(file if row["redistributable"] else {"image": None, "sha256": row["original_sha256"]}),
+        "width": row["image__width"],
+        "height": row["image__height"],
+        "language": row["language"],
+        **{field: row[field] for field in ("source", "url", "licence") if row[field]},
+        "answer": row["gold__body"],
+        "decided_by": row["gold__decided_by"],
+        **(row["origin__facts"] or {}),
+        "questions": row["questions"],
+    }
+
+
+def _add_oracle_text(rows: list[Row], texts: dict[int, str]) -> None:
+    """A `text` that came with a blind answer has not been checked, and so gives way."""
+    for row in rows:
+        if row["gold__body"]:
+            row["gold__body"].pop("text", None)
+        if row["pk"] in texts:
+            row["gold__body"]["text"] = texts[row["pk"]]
+
+
+def _fate(row: Row) -> str:
+    """How an item's gold was decided, or why it is left out."""
+    if row["excluded"]:
+        return "excluded"
+    if row["flagged"]:
+        return "flagged"
+    if row["state"] in _STATES_LEFT_OUT:
+        return str(row["state"])
+    if row["sent_back"]:
+        return "disputed"
+    # Gold that is not pinned came after the release began, and may still be revised.
+    if not row["gold__subject__pinned"]:
+        return "unfinished"
+    return str(row["gold__decided_by"]) if row["selected"] else "unselected"

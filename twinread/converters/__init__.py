@@ -1,0 +1,5 @@
+"""A frozen release in the formats of other tools. docs/releases.md describes each."""
+
+from twinread.converters._registry import FORMATS, Format, format_named
+
+__all__ = ["FORMATS", "Format", "format_named"]

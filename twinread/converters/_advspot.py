@@ -1,0 +1,37 @@
+"""As `advspot_infer.py` of ant-research/ArmorOCR reads a benchmark."""
+
+from collections.abc import Iterator
+
+from twinread.converters._cases import cases_of
+from twinread.converters._facts import label_names
+from twinread.converters._json import json_list
+from twinread.formats.release import Files, FrozenRelease
+
+
+def files(release: FrozenRelease) -> Files:
+    yield from release.files()
+    yield "advspot.json", json_list(_samples(release))
+
+
+def _samples(release: FrozenRelease) -> Iterator[dict[str, object]]:
+    # The script takes all before the first dash as the category.
+    names = {
+        id_: f"{category.replace('-', ' ')}-{label}"
+        for id_, (category, label) in label_names(release.facts).items()
+    }
+    for item, cases in cases_of(release):
+        for case in cases:
+            # It would look for a second picture where a question happens to say “<image>”.
+            prompt = case.prompt.replace("<image>", "<image >")
+            yield {
+                "id": case.id,
+                "image": item["image"],
+                "messages": [
+                    {"role": "user", "content": f"<image>{prompt}"},
+                    {"role": "assistant", "content": case.answer},
+                ],
+                "labels": [names[label] for label in case.labels],
+                "bbox": case.bbox or [],
+                "wording": case.wording,
+                "language": item["language"],
+            }

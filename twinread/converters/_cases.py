@@ -1,0 +1,68 @@
+"""A release as calls to a model, in the words of Twinread's own runs, so that replies score."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from twinread.backends import ModelSettings
+from twinread.boxes import to_scale
+from twinread.converters._facts import has_questions, taxonomy_of
+from twinread.formats.benchmark import Benchmark
+from twinread.formats.release import FrozenRelease, json_bytes
+from twinread.kinds import kind_named
+from twinread.kinds.scorers import Item, Question
+from twinread.strategies import STRATEGIES, strategies_for
+
+_ANY_MODEL = ModelSettings(model="any")
+
+
+class Case(NamedTuple):
+    id: str
+    prompt: str
+    answers: list[str]
+    """Any of these is right: a question's texts, or else the image's gold as JSON."""
+    labels: list[str]
+    wording: str = ""
+    bbox: list[int] | None = None
+    """On the scale of 0 to 1000."""
+
+    @property
+    def answer(self) -> str:
+        """For one cell. Tools that have only one read a list in it as “any of these”."""
+        return json_bytes(self.answers).decode() if self.answers[1:] else self.answers[0]
+
+
+def cases_of(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case]]]:
+    """Each item that has its image, with its questions or, in a release of none, itself."""
+    kind, taxonomy = kind_named(release.facts["kind"]), taxonomy_of(release.facts)
+    asks = has_questions(release.facts)
+    strategy = STRATEGIES["grounded"] if asks else strategies_for(Benchmark(kind, [], taxonomy))[0]
+    for item in release.items():
+        if not item["image"]:
+            continue
+        size, answer = (item["width"], item["height"]), item["answer"]
+        questions = [Question(q["id"], "", [], wording=q["question"]) for q in item["questions"]]
+        alone = Benchmark(
+            kind, [Item(item["id"], answer, item["language"], size, questions)], taxonomy
+        )
+        prompts = {c.id: c.prompt for c in strategy.cases(alone, _ANY_MODEL, {item["id"]: ""})}
+        if asks:
+            yield item, [_asked(q, prompts[q["id"]], size) for q in item["questions"]]
+        else:
+            labels = sorted(
+                {label for part in answer[kind.field] for label in kind.labels_of(part)}
+            )
+            gold = json_bytes({kind.field: answer[kind.field]}).decode()
+            yield item, [Case(item["id"], prompts[item["id"]], [gold], labels)]
+
+
+def _asked(question: dict[str, Any], prompt: str, size: tuple[int, int]) -> Case:
+    answers = [question["answer"], *question.get("also_accepted", ())]
+    bbox = None if question.get("boxless") else _whole(to_scale(question["box"], size))
+    return Case(question["id"], prompt, answers, question["labels"], question["question"], bbox)
+
+
+def _whole(box: list[float]) -> list[int]:
+    """To the nearest, except where that would leave a tiny region no area."""
+    left, top, right, bottom = map(round, box)
+    left, top = min(left, 999), min(top, 999)
+    return [left, top, max(right, left + 1), max(bottom, top + 1)]

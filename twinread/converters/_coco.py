@@ -1,0 +1,62 @@
+"""COCO's object detection format, with each transcription where COCO-Text and CVAT put it."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from twinread.converters._json import json_list
+from twinread.formats.release import Files, FrozenRelease, json_bytes
+from twinread.formats.statements import title
+
+
+def files(release: FrozenRelease) -> Files:
+    yield from release.files()
+    yield "annotations.json", _document(release)
+
+
+def _document(release: FrozenRelease) -> Iterator[bytes]:
+    facts = release.facts
+    licences = {name: id_ for id_, name in enumerate(facts["rights"]["licences"], 1)}
+    info = {"description": title(facts), "version": facts["version"], "date_created": facts["date"]}
+    lists = {
+        "licenses": ({"id": id_, "name": name, "url": ""} for name, id_ in licences.items()),
+        # An annotation has exactly one category, and a region any number of labels.
+        "categories": [{"id": 1, "name": "text", "supercategory": "text"}],
+        "images": (_image(id_, item, licences) for id_, item in _numbered(release)),
+        "annotations": ({"id": id_, **found} for id_, found in enumerate(_regions(release), 1)),
+    }
+    yield b'{"info": %b\n' % json_bytes(info)
+    for key, rows in lists.items():
+        yield b", %b: " % json_bytes(key)
+        yield from json_list(rows)
+    yield b"}\n"
+
+
+def _numbered(release: FrozenRelease) -> Iterator[tuple[int, dict[str, Any]]]:
+    """From 1, since COCOeval takes the id 0 to mean “no match”."""
+    return enumerate((item for item in release.items() if item["image"]), 1)
+
+
+def _image(id_: int, item: dict[str, Any], licences: dict[str, int]) -> dict[str, object]:
+    return {
+        "id": id_,
+        "file_name": item["image"],
+        **{key: item[key] for key in ("width", "height", "language")},
+        **({"license": licences[item["licence"]]} if item.get("licence") in licences else {}),
+        "twinread_id": item["id"],
+    }
+
+
+def _regions(release: FrozenRelease) -> Iterator[dict[str, object]]:
+    for id_, item in _numbered(release):
+        for region in item["answer"]["regions"]:
+            left, top, right, bottom = region["box"]
+            yield {
+                "image_id": id_,
+                "category_id": 1,
+                "bbox": [left, top, right - left, bottom - top],
+                "area": (right - left) * (bottom - top),
+                "segmentation": [[left, top, right, top, right, bottom, left, bottom]],
+                "iscrowd": 0,
+                "utf8_string": region["text"],
+                "attributes": {"text": region["text"], "labels": region.get("labels", [])},
+            }

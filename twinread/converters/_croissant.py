@@ -1,0 +1,170 @@
+"""MLCommons Croissant 1.0 metadata with its responsible-AI fields, and the tables it describes."""
+
+import hashlib
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Any, NamedTuple
+
+from twinread.converters._facts import has_questions
+from twinread.converters._json import json_list
+from twinread.converters._shapes import ITEM, QUESTION, Shape, answer_shape, questions_of, shaped
+from twinread.formats import statements
+from twinread.formats.release import Files, FrozenRelease
+from twinread.formats.statements import Facts
+from twinread.kinds import kind_named
+
+_TERMS = """citeAs column equivalentProperty extract field fileObject fileProperty fileSet format
+    includes isLiveDataset jsonPath key md5 parentField path recordSet references regex repeated
+    replace samplingRate separator source subField transform"""
+_CONTEXT = {
+    "@language": "en",
+    "@vocab": "https://schema.org/",
+    "sc": "https://schema.org/",
+    "cr": "http://mlcommons.org/croissant/",
+    "rai": "http://mlcommons.org/croissant/RAI/",
+    "dct": "http://purl.org/dc/terms/",
+    "conformsTo": "dct:conformsTo",
+    "dataType": {"@id": "cr:dataType", "@type": "@vocab"},
+    **{term: {"@id": f"cr:{term}", "@type": "@json"} for term in ("data", "examples")},
+    **{term: f"cr:{term}" for term in _TERMS.split()},
+}
+_DATA_TYPES: Mapping[object, str] = {str: "sc:Text", int: "sc:Integer", float: "sc:Float"}
+_IMAGE_FILES = {
+    "@type": "cr:FileSet",
+    "@id": "image-files",
+    "encodingFormat": "image/*",
+    "includes": "images/*",
+}
+
+
+class _Table(NamedTuple):
+    name: str
+    shape: Mapping[str, Shape]
+    rows: Iterable[Mapping[str, Any]]
+
+
+def files(release: FrozenRelease) -> Files:
+    yield from release.files()
+    distribution, record_sets = [], []
+    if next(release.images(), None):
+        distribution, record_sets = [_IMAGE_FILES], [_images()]
+    for table in _tables(release):
+        name, digest = f"{table.name}.json", hashlib.sha256()
+        yield name, _written(table, digest.update)
+        file = {"@type": "cr:FileObject", "@id": name, "contentUrl": name}
+        distribution += [
+            file | {"encodingFormat": "application/json", "sha256": digest.hexdigest()}
+        ]
+        record_sets.append(_record_set(table))
+    metadata = _about(release.facts, release.checksum) | _responsible_ai(release.facts)
+    metadata |= {"distribution": distribution, "recordSet": record_sets}
+    yield "croissant.json", json.dumps(metadata, ensure_ascii=False, indent=2).encode() + b"\n"
+
+
+def _written(table: _Table, watch: Callable[[bytes], None]) -> Iterator[bytes]:
+    """Not JSON Lines, which mlcroissant has pandas read, and so makes 7 of “007”."""
+    for piece in json_list(shaped(row, table.shape) for row in table.rows):
+        watch(piece)
+        yield piece
+
+
+def _tables(release: FrozenRelease) -> Iterator[_Table]:
+    kind = kind_named(release.facts["kind"])
+    answer = answer_shape(kind)
+    parts = answer.pop(kind.field)
+    assert isinstance(parts, list)
+    if isinstance(parts[0], Mapping):
+        rows = (p | {"item": i["id"]} for i in release.items() for p in i["answer"][kind.field])
+        yield _Table(kind.field, {"item": str, **parts[0]}, rows)
+    else:
+        answer[kind.field] = parts
+    yield _Table(
+        "items", {**ITEM, "image": str, **answer}, (i | i["answer"] for i in release.items())
+    )
+    if has_questions(release.facts):
+        asked = (q | {"item": item["id"]} for item in release.items() for q in questions_of(item))
+        yield _Table("questions", {"item": str, **QUESTION}, asked)
+
+
+def _images() -> dict[str, object]:
+    def field(name: str, data_type: str, part: str) -> dict[str, object]:
+        source = {"fileSet": {"@id": _IMAGE_FILES["@id"]}, "extract": {"fileProperty": part}}
+        return {
+            "@type": "cr:Field",
+            "@id": f"images/{name}",
+            "dataType": data_type,
+            "source": source,
+        }
+
+    fields = [field("path", "sc:Text", "fullpath"), field("content", "sc:ImageObject", "content")]
+    return {"@type": "cr:RecordSet", "@id": "images", "field": fields}
+
+
+def _record_set(table: _Table) -> dict[str, object]:
+    file = {"@id": f"{table.name}.json"}
+    fields = [
+        {
+            "@type": "cr:Field",
+            "@id": f"{table.name}/{name}",
+            "dataType": _DATA_TYPES[shape[0] if isinstance(shape, list) else shape],
+            **({"repeated": True} if isinstance(shape, list) else {}),
+            "source": {"fileObject": file, "extract": {"jsonPath": f"$[*].{name}"}},
+        }
+        for name, shape in table.shape.items()
+    ]
+    return {"@type": "cr:RecordSet", "@id": table.name, "field": fields}
+
+
+def _about(facts: Facts, checksum: str) -> dict[str, object]:
+    return {
+        "@context": _CONTEXT,
+        "@type": "sc:Dataset",
+        "conformsTo": "http://mlcommons.org/croissant/1.0",
+        "name": facts["name"],
+        "alternateName": statements.title(facts),
+        "description": statements.methods(facts),
+        "version": facts["version"],
+        "datePublished": facts["date"],
+        "inLanguage": list(facts["counts"]["by_language"]),
+        "license": list(facts["rights"]["licences"]),
+        "citeAs": statements.bibtex(facts, checksum),
+    }
+
+
+def _responsible_ai(facts: Facts) -> dict[str, object]:
+    """Only what the data can vouch for. Demographics, biases and impact are its authors' to add."""
+    counts, rights = facts["counts"], facts["rights"]
+    imported = counts["decided_by"].get("imported", 0)
+    seats = [
+        "2 independent answers, and a third person’s where there is a dispute to decide."
+        * (imported < counts["released"]),
+        "None made here for imported gold." * bool(imported),
+    ]
+    fields = {
+        "dataCollection": f"Images at each step: {_listed(facts['funnel'])}.",
+        "dataCollectionRawData": _listed(rights.get("sources", {})),
+        "dataCollectionMissingData": f"Images left out: {_listed(counts['left_out']) or 'none'}. "
+        f"Images listed without their file, which may not be passed on: {rights['withheld']}.",
+        "dataPreprocessingProtocol": "Images were turned upright and stripped of metadata, and "
+        "never compressed again with loss. A box is [left, top, right, bottom] in pixels.",
+        "dataAnnotationProtocol": statements.protocol(facts),
+        "dataAnnotationPlatform": "Twinread",
+        "dataAnnotationAnalysis": statements.analysis(facts),
+        "annotationsPerItem": " ".join(filter(None, seats)),
+        "machineAnnotationTools": sorted(
+            {source["model"] for source in facts.get("drafting", {}).get("sources", ())}
+        ),
+        "dataUseCases": "Testing",
+        "dataLimitations": [
+            f"It covers these languages only: {_listed(counts['by_language'])}.",
+            f"Licences are those of single images. Unknown: {rights['unknown_licence']}.",
+            *facts["agreement"]["notes"],
+        ],
+        "dataReleaseMaintenancePlan": "A version never changes, and ids stay the same across "
+        "versions. One is withdrawn if an image in it is erased or blacked out.",
+    }
+    return {f"rai:{name}": value for name, value in fields.items() if value}
+
+
+def _listed(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{name} ({count})" for name, count in counts.items() if count)

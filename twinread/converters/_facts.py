@@ -1,0 +1,22 @@
+"""What several formats ask of a release's facts."""
+
+from twinread.formats.statements import Facts
+from twinread.taxonomy import Taxonomy
+
+
+def has_questions(facts: Facts) -> bool:
+    return bool(facts["counts"].get("questions", {}).get("released"))
+
+
+def taxonomy_of(facts: Facts) -> Taxonomy | None:
+    return Taxonomy.read(facts["taxonomy"]) if facts["taxonomy"] else None
+
+
+def label_names(facts: Facts) -> dict[str, tuple[str, str]]:
+    """For each label's id, its category's English name and its own."""
+    taxonomy = taxonomy_of(facts)
+    return {
+        label.id: (category.name_in("en"), label.name_in("en"))
+        for category in (taxonomy.categories if taxonomy else ())
+        for label in category.labels
+    }

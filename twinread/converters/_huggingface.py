@@ -1,0 +1,88 @@
+"""An image folder with its dataset card, for `datasets.load_dataset` and the Hub."""
+
+import json
+from collections.abc import Iterator, Mapping
+from itertools import chain
+from typing import Any
+
+from twinread.converters._facts import has_questions
+from twinread.converters._json import json_lines
+from twinread.converters._shapes import ITEM, QUESTION, Shape, answer_shape, questions_of, shaped
+from twinread.formats.release import BENCHMARK, DATASHEET, Files, FrozenRelease
+from twinread.formats.statements import Facts, title
+from twinread.kinds import kind_named
+from twinread.languages import UNDETERMINED, base_language
+
+_DTYPES: Mapping[object, str] = {str: "string", int: "int64", float: "float64"}
+_IMAGES, _QUESTIONS = "metadata.jsonl", "questions.jsonl"
+_ASKED = {**QUESTION, "item": str, "width": int, "height": int, "language": str}
+
+
+def files(release: FrozenRelease) -> Files:
+    kind, asks = kind_named(release.facts["kind"]), has_questions(release.facts)
+    shape = {**ITEM, "answer": answer_shape(kind), **({"questions": [QUESTION]} if asks else {})}
+    configs = {"default": (_IMAGES, shape), **({"questions": (_QUESTIONS, _ASKED)} if asks else {})}
+    yield DATASHEET, chain([_front_matter(release.facts, configs)], release.read(DATASHEET))
+    yield BENCHMARK, release.read(BENCHMARK)
+    items = (item | {"questions": questions_of(item)} for item in release.items())
+    yield _IMAGES, json_lines(_row(item, shape) for item in items)
+    if asks:
+        yield _QUESTIONS, json_lines(_questions(release))
+    yield from release.images()
+
+
+def _questions(release: FrozenRelease) -> Iterator[dict[str, object]]:
+    for item in release.items():
+        for question in questions_of(item):
+            yield _row(item | question | {"item": item["id"]}, _ASKED)
+
+
+def _row(item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
+    # Not null for a withheld image: the column must be text, however many of those come first.
+    return {"file_name": item["image"] or "", **shaped(item, shape)}
+
+
+def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Shape]]]) -> bytes:
+    """Types are declared, since guessing them fails where the first rows' lists are empty."""
+    languages = {base_language(tag) for tag in facts["counts"]["by_language"]} - {UNDETERMINED}
+    card = {
+        "pretty_name": f"{title(facts)} {facts['version']}",
+        "language": sorted(languages),
+        "task_categories": ["image-text-to-text"],
+        "configs": [
+            {
+                "config_name": name,
+                "data_files": [{"split": "test", "path": ["images/*", table]}],
+                "metadata_filenames": [table],
+            }
+            for name, (table, _) in configs.items()
+        ],
+        "dataset_info": [
+            {
+                "config_name": name,
+                "features": [{"name": "image", "dtype": "image"}, *_fields(shape)],
+            }
+            for name, (_, shape) in configs.items()
+        ],
+    }
+    # JSON is YAML, and leaves no text to be taken for anything else.
+    lines = "".join(f"{key}: {_yaml(value)}\n" for key, value in card.items())
+    return f"---\n{lines}---\n\n".encode()
+
+
+def _yaml(value: object) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return "".join(c if c.isprintable() else f"\\U{ord(c):08x}" for c in text)
+
+
+def _fields(shape: Mapping[str, Shape]) -> list[dict[str, object]]:
+    return [{"name": name, **_feature(field)} for name, field in shape.items()]
+
+
+def _feature(shape: Shape) -> dict[str, object]:
+    if isinstance(shape, Mapping):
+        return {"struct": _fields(shape)}
+    if isinstance(shape, list):
+        [member] = _feature(shape[0]).values()
+        return {"list": member}
+    return {"dtype": _DTYPES[shape]}

@@ -1,0 +1,55 @@
+"""The types of a release's fields, for formats that declare their columns."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from twinread.kinds import Kind
+
+Shape = type[str | int | float] | list["Shape"] | Mapping[str, "Shape"]
+"""A type, a list that holds the shape of its members, or the shapes of an object's fields."""
+
+ITEM: Mapping[str, Shape] = {
+    "id": str,
+    "name": str,
+    "width": int,
+    "height": int,
+    **dict.fromkeys(("language", "source", "url", "licence", "sha256", "decided_by"), str),
+}
+QUESTION: Mapping[str, Shape] = {
+    "id": str,
+    "question": str,
+    "answer": str,
+    "also_accepted": [str],
+    "box": [float],
+    "labels": [str],
+}
+
+
+def answer_shape(kind: Kind) -> dict[str, Shape]:
+    root = kind.schema.json_schema()
+
+    def fields_of(schema: Mapping[str, Any]) -> dict[str, Shape]:
+        return {name: shape_of(field) for name, field in schema["properties"].items()}
+
+    def shape_of(schema: Mapping[str, Any]) -> Shape:
+        if "$ref" in schema:
+            return fields_of(root["$defs"][schema["$ref"].rpartition("/")[2]])
+        if schema["type"] == "array":
+            return [shape_of(schema["items"])]
+        return float if schema["type"] == "number" else str
+
+    return fields_of(root)
+
+
+def shaped(value: Any, shape: Shape) -> Any:
+    """With exactly the shape's fields. A missing list is empty, and anything else is null."""
+    if isinstance(shape, Mapping):
+        return {name: shaped(value.get(name), field) for name, field in shape.items()}
+    if isinstance(shape, list):
+        return [shaped(member, shape[0]) for member in value or ()]
+    return None if value is None else shape(value)
+
+
+def questions_of(item: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """One that came without a box has none, where the release gives it the whole image."""
+    return [q | {"box": None} if q.get("boxless") else q for q in item["questions"]]

@@ -1,0 +1,165 @@
+"""What a release says of itself in a paper, written from its facts.
+
+Releases of every age have these, so a fact that came later is read with `get`.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from twinread.figures import agreement_figures
+from twinread.kinds import kind_named
+
+Facts = Mapping[str, Any]
+
+_TEXT_TOLERANCES = {
+    "exact": "the same",
+    "case": "the same but for letter case",
+    "letters": "the same in letters and digits, whatever their case",
+}
+_LATEX = {
+    "\\": r"\textbackslash{}",
+    "{": r"\textbraceleft{}",  # BibTeX counts braces even after a backslash.
+    "}": r"\textbraceright{}",
+    "~": r"\textasciitilde{}",
+    "^": r"\textasciicircum{}",
+    **{sign: f"\\{sign}" for sign in "#$%&_"},
+}
+
+
+def title(facts: Facts) -> str:
+    return " ".join(facts.get("title", facts["name"]).split())
+
+
+def summary(facts: Facts) -> str:
+    images = _count(facts["counts"]["released"], "image")
+    return f"{kind_named(facts['kind']).title} for {images}, frozen on {facts['date']}."
+
+
+def methods(facts: Facts) -> str:
+    """One paragraph, which claims for each image only what was done to it."""
+    counts, kind = facts["counts"], kind_named(facts["kind"])
+    opening = (
+        f"Version {facts['version']} of {title(facts)} holds {kind.title.lower()} for "
+        f"{_count(counts['released'], 'image')}."
+    )
+    return " ".join(filter(None, [opening, protocol(facts), analysis(facts), *_questions(facts)]))
+
+
+def protocol(facts: Facts) -> str:
+    counts = facts["counts"]
+    imported = counts["decided_by"].get("imported", 0)
+    own = counts["released"] - imported
+    sentences = list(_labelling(facts, own if imported else None)) if own else []
+    if imported:
+        sentences.append(
+            f"The gold of {_count(imported, 'image')} was imported as finished: no two annotators "
+            "labelled it here, and it adds nothing to the agreement."
+        )
+    if synthetic := counts.get("synthetic"):
+        sentences.append(
+            f"A generator made {_count(synthetic, 'synthetic image')}, and gave their gold."
+        )
+    return " ".join(sentences)
+
+
+def analysis(facts: Facts) -> str:
+    agreement, sentences = facts["agreement"], []
+    if agreement["items"]:
+        kind = kind_named(facts["kind"])
+        figures = [
+            f"{figure.title} was {estimate(figure._asdict())}."
+            for figure in agreement_figures(kind, agreement)
+            if figure.key in ("agreement_interval", "kappa", *kind.ratios)
+            and figure.value is not None
+        ]
+        sentences += [
+            f"The first two answers agreed on {agreement['agreed']:,} of the "
+            f"{_count(agreement['items'], 'image')} that had both, released or not.",
+            *figures,
+            "Intervals are 95%: Wilson’s for a proportion, else from a bootstrap over images.",
+        ]
+    if found := facts["spot_check"]:
+        sentences.append(
+            f"A third person checked {_count(found['checked'], 'image')}, drawn by lot from gold "
+            f"that had not been disputed, and changed {found['changed']:,}: an error rate of "
+            f"{estimate(found['error_rate'])}."
+        )
+    return " ".join(sentences)
+
+
+def bibtex(facts: Facts, checksum: str = "") -> str:
+    """It has no `author`, since a release names nobody."""
+    name, version = _latex(title(facts)), _latex(facts["version"])
+    fields = {
+        "title": f"{{{name}}}",
+        "key": name,
+        "year": facts["date"][:4],
+        "howpublished": f"Data set, version {version}",
+        "note": f"Frozen on {facts['date']}" + (f", SHA-256 {checksum}" if checksum else ""),
+    }
+    lines = "".join(f"  {field} = {{{value}}},\n" for field, value in fields.items())
+    return f"@misc{{{facts['name']}-{facts['version']},\n{lines}}}"
+
+
+def estimate(figure: Mapping[str, Any]) -> str:
+    if figure["value"] is None:
+        return "undefined"
+    if figure.get("low") is None:
+        return f"{figure['value']:.3f}"
+    return f"{figure['value']:.3f} ({figure['low']:.3f} to {figure['high']:.3f})"
+
+
+def _labelling(facts: Facts, some: int | None) -> Iterator[str]:
+    """`some` counts the images that were labelled here, unless all were."""
+    rules, counts = facts["protocol"], facts["counts"]
+    team = f" from a team of {n}" if (n := counts.get("annotators", 0)) > 2 else ""
+    images = _count(some, "image") if some else "each image"
+    yield f"Two annotators{team} labelled {images} independently."
+    if brought := counts.get("imported_answers"):
+        yield (
+            f"Answers to {_count(brought, 'image')} were imported from elsewhere, so Twinread "
+            "did not itself keep those blind."
+        )
+    if version := rules["guideline_version"]:
+        earlier = sum(n for v, n in counts.get("by_guideline", {}).items() if int(v) < version)
+        but = f", though {_count(earlier, 'image')} had an answer from before it" if earlier else ""
+        yield f"The guidelines were at version {version}{but}."
+    if "min_iou" in rules:
+        yield (
+            f"Two boxes matched at an IoU of at least {rules['min_iou']:g}, or with every edge "
+            f"within {rules['edge_tolerance']:g} pixels, and their texts had to be "
+            f"{_TEXT_TOLERANCES[rules['text_tolerance']]}."
+        )
+    if rules["on_disagreement"] == "drop":
+        dropped = _count(counts["dropped"]["differences"], "difference")
+        yield f"What differed was dropped ({dropped}), so an image may hold more than its gold."
+    else:
+        yield "Where the answers differed, a third person decided."
+    if decided := counts["decided_by"]["adjudication"]:
+        yield f"The gold of {_count(decided, 'released image')} is a third person’s decision."
+
+
+def _questions(facts: Facts) -> Iterator[str]:
+    origins = facts["counts"].get("questions", {}).get("by_origin", {})
+    drafted, written = origins.get("drafted", 0) + origins.get("edited", 0), origins.get("written")
+    if drafted:
+        models = " or ".join(dict.fromkeys(s["model"] for s in facts["drafting"]["sources"]))
+        yield (
+            f"The release has {_count(drafted, 'question')} drafted by {models}, of which "
+            f"reviewers edited {origins['edited']:,}."
+        )
+    if written:
+        yield f"People wrote {_count(written, 'question')}."
+    if drafted or written:
+        yield "Two people accepted each such wording; whoever wrote or edited it counts as one."
+    if imported := origins.get("imported"):
+        yield f"The import brought {_count(imported, 'question')}, not reviewed here."
+
+
+def _count(number: int, thing: str) -> str:
+    return f"{number:,} {thing}{'s' * (number != 1)}"
+
+
+def _latex(text: str) -> str:
+    return re.sub(r"[\\{}~^#$%&_]", lambda sign: _LATEX[sign[0]], text)
