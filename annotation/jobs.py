@@ -1,29 +1,31 @@
 """Starting, running, cancelling and rescuing jobs."""
 
 import logging
-import threading
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Any, NamedTuple
 from uuid import uuid4
 
 from celery import current_app
-from django.db import DatabaseError, connection, transaction
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.functional import Promise
+from kombu.exceptions import OperationalError as BrokerError
 
 from accounts.models import User
+from annotation.heartbeats import beating
 from annotation.messages import restored, stored
 from annotation.models import Job, Project
+from annotation.storage import StoreUnavailableError
 from twinread.errors import InputError, Message, Problem
 
 logger = logging.getLogger(__name__)
 
-HEARTBEAT = timedelta(seconds=10)
-SILENCE = timedelta(seconds=45)
+HEARTBEAT = settings.JOB_HEARTBEAT
+SILENCE = 4.5 * HEARTBEAT
 """How long a job may show no sign of life before it is sent to a worker again."""
 MAX_ATTEMPTS = 5
 MAX_PROBLEMS = 1000
@@ -96,13 +98,17 @@ def send(job: Job) -> None:
 
 
 def run(job_id: int, watcher: Watcher | None = None) -> Job:
-    """Do a job, unless it is finished or somebody else is doing it, and return its row."""
+    """Do a job, unless it is finished or somebody else is doing it, and return its row.
+
+    An outage of the database or the file store is raised, and leaves the job for the sweep.
+    """
     claim = uuid4()
     (Job.objects.filter(state=Job.State.WAITING) | _silent()).filter(pk=job_id).update(
         state=Job.State.RUNNING,
         claim=claim,
         attempts=F("attempts") + 1,
         heartbeat_at=timezone.now(),
+        summary=None,
     )
     job = Job.objects.select_related("project").get(pk=job_id)
     if job.claim == claim:
@@ -133,21 +139,25 @@ def _silent() -> QuerySet[Job]:
 
 
 def _wake_worker(job: Job) -> None:
-    current_app.send_task(
-        "annotation.tasks.run_job",
-        [job.pk],
-        queue=job.queue or None,
-        retry=False,
-        ignore_result=True,
-    )
+    try:
+        current_app.send_task(
+            "annotation.tasks.run_job",
+            [job.pk],
+            queue=job.queue or None,
+            retry=False,
+            ignore_result=True,
+        )
+    except BrokerError as error:
+        logger.warning("Job %s waits for the broker: %s", job.pk, error)
 
 
 def _work(job: Job, progress: Progress) -> None:
+    _log(job, Job.State.RUNNING)
     state = Job.State.FAILED
     try:
         if job.attempts > MAX_ATTEMPTS:
             raise InputError(Message("Workers kept dying on this job. Memory may be short."))
-        with _beating(progress.row):
+        with beating(lambda: progress.row.update(heartbeat_at=timezone.now())):
             report = JOB_TYPES[job.type].work(job, progress)
         state = Job.State.DONE
     except Progress.Stopped:
@@ -157,10 +167,24 @@ def _work(job: Job, progress: Progress) -> None:
         raise
     except InputError as error:
         report = Report(Message("The job stopped, for these reasons."), error.problems)
+    except StoreUnavailableError as error:
+        cause = Message("The file store is full or cannot be reached: %(cause)s", cause=error.cause)
+        _put_back(job, progress.row, summary=stored(cause), attempts=job.attempts - 1)
+        raise
     except Exception as error:
+        # These are mostly a restart or a deadlock, but can be a query that will never work.
+        if isinstance(error, OperationalError | InterfaceError) and job.attempts < MAX_ATTEMPTS:
+            _put_back(job, progress.row)
+            raise
         logger.exception("Job %s failed", job.pk)
         report = Report(Message("The job failed: %(error)s", error=repr(error)))
     _finish(job, progress.row, state, report)
+
+
+def _put_back(job: Job, row: QuerySet[Job], **fields: object) -> None:
+    with suppress(OperationalError, InterfaceError):  # Its silence will say the same.
+        if row.update(state=Job.State.WAITING, claim=None, heartbeat_at=timezone.now(), **fields):
+            _log(job, Job.State.WAITING)
 
 
 def _finish(job: Job, row: QuerySet[Job], state: Job.State, report: Report) -> None:
@@ -173,25 +197,13 @@ def _finish(job: Job, row: QuerySet[Job], state: Job.State, report: Report) -> N
         problems=[[stored(where), stored(cause)] for where, cause in problems],
         finished_at=timezone.now(),
     ):
-        JOB_TYPES[job.type].clean_up(job)
+        _log(job, state)
+        try:
+            JOB_TYPES[job.type].clean_up(job)
+        except StoreUnavailableError as error:
+            logger.warning("Job %s has left files behind. %s", job.pk, error)
 
 
-@contextmanager
-def _beating(row: QuerySet[Job]) -> Iterator[None]:
-    """Show that the run is alive, also through a step that takes long."""
-    stop = threading.Event()
-
-    def beat() -> None:
-        while not stop.wait(HEARTBEAT.total_seconds()):
-            try:
-                row.update(heartbeat_at=timezone.now())
-            except DatabaseError as error:  # On SQLite, the job itself may hold the write lock.
-                logger.info("A job's heartbeat could not be written: %s", error)
-            finally:
-                connection.close()
-
-    threading.Thread(target=beat, daemon=True).start()
-    try:
-        yield
-    finally:
-        stop.set()
+def _log(job: Job, state: Job.State) -> None:
+    fields = {"job": job.pk, "type": job.type, "state": state, "attempt": job.attempts}
+    logger.info("Job %s is %s", job.pk, state, extra={"fields": fields})

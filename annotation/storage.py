@@ -1,3 +1,5 @@
+"""The file store as a local folder, and how any store says that it is full or away."""
+
 import os
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -5,6 +7,14 @@ from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage
+
+
+class StoreUnavailableError(OSError):
+    """The same call may work later, so a job waits and a request gets 503."""
+
+    def __init__(self, cause: object) -> None:
+        super().__init__(f"The file store is full or cannot be reached: {cause}")
+        self.cause = str(cause)
 
 
 class AtomicFileStorage(FileSystemStorage):
@@ -15,13 +25,16 @@ class AtomicFileStorage(FileSystemStorage):
 
     def _save(self, name: str, content: "File[Any]") -> str:
         path = Path(self.path(name))
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as partial:
-            try:
-                partial.writelines(content.chunks())
-                partial.flush()
-                os.fsync(partial.fileno())
-                Path(partial.name).replace(path)
-            finally:
-                Path(partial.name).unlink(missing_ok=True)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as partial:
+                try:
+                    partial.writelines(content.chunks())
+                    partial.flush()
+                    os.fsync(partial.fileno())
+                    Path(partial.name).replace(path)
+                finally:
+                    Path(partial.name).unlink(missing_ok=True)
+        except OSError as error:
+            raise StoreUnavailableError(error) from error
         return name

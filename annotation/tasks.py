@@ -1,15 +1,24 @@
+import logging
+
 from celery import shared_task
 
-from annotation import jobs
+from annotation import jobs, uploads
 from annotation.queue.leases import lapse_idle
+from annotation.storage import StoreUnavailableError
+
+logger = logging.getLogger(__name__)
 
 
 @shared_task
 def run_job(job_id: int) -> None:
-    jobs.run(job_id)
+    try:
+        jobs.run(job_id)
+    except StoreUnavailableError as error:
+        logger.warning("Job %s waits. %s", job_id, error)
 
 
 @shared_task
 def sweep() -> None:
-    lapse_idle()
     jobs.resend_dropped()
+    lapse_idle()
+    uploads.discard_abandoned()

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 from celery import Celery
-from celery.signals import task_postrun
+from celery.signals import setup_logging, task_postrun
 from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "twinread_site.settings")
@@ -23,4 +23,9 @@ def forget_delivered_messages(**_: object) -> None:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
+def keep_logging(**_: object) -> None:
+    """While this signal has a receiver, Celery leaves Django's logging as it is."""
+
+
 task_postrun.connect(forget_delivered_messages)
+setup_logging.connect(keep_logging)

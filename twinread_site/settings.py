@@ -28,6 +28,16 @@ CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SITE_URL.startswith("https://")
 APPEND_SLASH = False
 ROOT_URLCONF = "twinread_site.urls"
 
+# Anybody can write X-Forwarded headers, so they count only where proxies are declared.
+PROXIES: int = env.int("TWINREAD_PROXIES", 0)
+if PROXIES and SESSION_COOKIE_SECURE:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
+    SECURE_REDIRECT_EXEMPT = ["^healthz$"]
+    SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60
+    # Whether a domain joins the browsers' preload list is for its owner to say.
+    SILENCED_SYSTEM_CHECKS = ["security.W021"]
+
 # Apps
 
 INSTALLED_APPS = [
@@ -53,6 +63,8 @@ INSTALLED_APPS = [
 ]
 
 MIDDLEWARE = [
+    "twinread_site.proxies.client_address",
+    "twinread_site.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "frontend.middleware.content_security_policy",
@@ -92,7 +104,6 @@ _database: dict[str, Any] = (
     else {"ENGINE": "django.db.backends.sqlite3", "NAME": DATA_FOLDER / "twinread.sqlite3"}
 )
 if _database["ENGINE"].endswith("sqlite3"):
-    _database["CONN_MAX_AGE"] = None
     _database["OPTIONS"] = {
         # The queue reads and then writes, so a transaction must own the write lock from its start.
         "transaction_mode": "IMMEDIATE",
@@ -101,8 +112,9 @@ if _database["ENGINE"].endswith("sqlite3"):
     }
 else:
     _database["CONN_HEALTH_CHECKS"] = True
-    _database.setdefault("OPTIONS", {})["pool"] = {"min_size": 1, "max_size": 40}
-DATABASES = {"default": _database}
+    _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
+# Each thread keeps its connection. After a restart, psycopg's pool sleeps for each stale one.
+DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 
 # A large project's figures. Nothing is lost if this folder goes.
 CACHES = {
@@ -117,7 +129,7 @@ CACHES = {
 
 if _bucket := env.str("TWINREAD_S3_BUCKET", ""):
     _files: dict[str, Any] = {
-        "BACKEND": "storages.backends.s3.S3Storage",
+        "BACKEND": "annotation.buckets.BucketStorage",
         "OPTIONS": {
             "bucket_name": _bucket,
             "endpoint_url": env.str("AWS_S3_ENDPOINT_URL", "") or None,
@@ -143,20 +155,28 @@ WHITENOISE_MAX_AGE = 0
 
 # Jobs
 
+JOB_HEARTBEAT = timedelta(seconds=env.float("TWINREAD_HEARTBEAT", 10))
+_beat = JOB_HEARTBEAT.total_seconds()
 BROKER_FILE = DATA_FOLDER / "broker.sqlite3"
 CELERY_BROKER_URL = env.str("REDIS_URL", "") or f"sqla+sqlite:///{quote(str(BROKER_FILE))}"
+if env.str("REDIS_URL", ""):
+    # A request that sends a message must not wait for Redis; the sweep sends it again.
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "max_retries": 0,
+        "socket_connect_timeout": 1,
+        "socket_timeout": 3,
+    }
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False
 CELERY_WORKER_PREFETCH_MULTIPLIER = 1
 CELERY_BEAT_SCHEDULER = "celery.beat:Scheduler"
 CELERY_BEAT_SCHEDULE = {
-    "sweep": {"task": "annotation.tasks.sweep", "schedule": 20, "options": {"expires": 20}},
-    "invite": {
-        "task": "evaluation.tasks.invite_helpers",
-        "schedule": 10,
-        "options": {"expires": 10},
-    },
+    task: {"task": task, "schedule": seconds, "options": {"expires": seconds}}
+    for task, seconds in [
+        ("annotation.tasks.sweep", 2 * _beat),
+        ("evaluation.tasks.invite_helpers", _beat),
+    ]
 }
 
 # People
@@ -202,11 +222,23 @@ LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
 TIME_ZONE = env.str("TWINREAD_TIME_ZONE", "UTC")
 
+# The log
+
+_format = "json" if env.bool("TWINREAD_JSON_LOG", False) else "plain"
+_own = {"level": "INFO" if _format == "json" else "WARNING"}
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {
+        "plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"},
+        "json": {"class": "twinread_site.logs.JsonFormatter"},
+    },
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _format}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"level": "ERROR"}},
+    "loggers": {
+        "django": {"level": "ERROR"},
+        "gunicorn.error": {"handlers": ["stderr"], "propagate": False},
+        "annotation.jobs": _own,
+        "twinread_site.logs": _own,
+    },
 }

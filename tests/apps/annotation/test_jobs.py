@@ -1,11 +1,16 @@
+import resource
 from datetime import timedelta
 
 import pytest
 from celery import current_app
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import OperationalError
 from django.utils import timezone
 
 from annotation import jobs
 from annotation.models import Job
+from annotation.storage import StoreUnavailableError
 from tests.support.factories import make_project, together
 from twinread.errors import InputError, Message, Problem
 
@@ -97,3 +102,40 @@ def test_a_job_that_keeps_killing_workers_fails(job_that):
     fall_silent(state="running", attempts=jobs.MAX_ATTEMPTS)
 
     assert jobs.run(job.pk).state == "failed"
+
+
+def test_a_job_waits_for_room_on_the_disk_however_long_that_takes(job_that):
+    usual = room = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def work(job, progress):
+        resource.setrlimit(resource.RLIMIT_FSIZE, room)
+        try:
+            default_storage.save("trial/file", ContentFile(bytes(2**21)))
+        finally:
+            resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+        return jobs.Report("Done.")
+
+    job, room = job_that(work), (2**20, usual[1])
+    for _ in range(jobs.MAX_ATTEMPTS + 1):
+        with pytest.raises(StoreUnavailableError):
+            jobs.run(job.pk)
+    job.refresh_from_db()
+    assert (job.state, default_storage.listdir("trial")) == ("waiting", ([], []))
+    assert "is full" in jobs.report_of(job).summary
+
+    room = usual
+    assert jobs.run(job.pk).state == "done"
+
+
+def test_a_database_error_is_tried_again_but_not_for_ever(job_that):
+    def work(job, progress):
+        raise OperationalError("deadlock detected")
+
+    job = job_that(work)
+    for _ in range(jobs.MAX_ATTEMPTS - 1):
+        with pytest.raises(OperationalError):
+            jobs.run(job.pk)
+
+    job = jobs.run(job.pk)
+    assert job.state == "failed"
+    assert "deadlock" in jobs.report_of(job).summary

@@ -1,0 +1,30 @@
+import logging
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.db import DatabaseError, connection
+
+logger = logging.getLogger(__name__)
+
+
+@contextmanager
+def beating(write: Callable[[], object]) -> Iterator[None]:
+    """Write a sign of life to the database now and then, however long the block's steps take."""
+    stop = threading.Event()
+
+    def beat() -> None:
+        while not stop.wait(settings.JOB_HEARTBEAT.total_seconds()):
+            try:
+                write()
+            except DatabaseError as error:  # On SQLite, a job may hold the write lock.
+                logger.info("A heartbeat could not be written: %s", error)
+            finally:
+                connection.close()
+
+    threading.Thread(target=beat, daemon=True).start()
+    try:
+        yield
+    finally:
+        stop.set()
