@@ -2,6 +2,8 @@
 
 import os
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,35 +18,29 @@ if TYPE_CHECKING:
 Slug = Annotated[str, typer.Argument(metavar="SLUG", help="The project's short name.")]
 
 
-def open_site() -> None:
+def open_site(*, migrate: bool = True) -> None:
     """Start Django, creating or migrating the database if it needs that."""
     import django
-    from django.conf import settings
-    from django.core.management import call_command
-    from django.db import OperationalError, connection
-    from django.db.migrations.executor import MigrationExecutor
+    from django.db import OperationalError
 
     import twinread_site.celery  # noqa: F401 (gives jobs their broker)
-    from twinread_site.data_folder import setting_up
+    from twinread_site import schema
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "twinread_site.settings"
     django.setup()
     try:
-        with setting_up(settings.DATA_FOLDER):
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+        with schema.locked():
+            if migrate:
+                schema.migrate()
     except OperationalError as error:
         raise InputError(f"The database cannot be opened: {error}") from None
 
 
 def close_database() -> None:
-    """Before a fork, which neither a connection nor a pool's threads survive."""
+    """Before a fork, which a connection does not survive."""
     from django.db import connection
 
     connection.close()
-    if hasattr(connection, "close_pool"):
-        connection.close_pool()
 
 
 def open_project(slug: str) -> "Project":
@@ -61,6 +57,18 @@ def link(secret: str) -> str:
     return settings.SITE_URL + reverse("invitation", args=[secret])
 
 
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Yields a function that takes how much is done, and of what total."""
+    console = Console(stderr=True)
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task(title, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
+
+
 def finish(job: "Job") -> str:
     """Do a job here, or wait for the worker that has it, and return its summary.
 
@@ -68,16 +76,7 @@ def finish(job: "Job") -> str:
     """
     from annotation import jobs
 
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(str(jobs.JOB_TYPES[job.type].title), total=None)
-
-        def show(done: int, total: int) -> None:
-            bar.update(task, completed=done, total=total)
-
+    with progress_bar(str(jobs.JOB_TYPES[job.type].title)) as show:
         while not (job := jobs.run(job.pk, show)).is_finished:
             show(job.done, job.total)
             time.sleep(1)

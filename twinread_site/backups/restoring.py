@@ -1,0 +1,161 @@
+"""Filling an installation that has no project from a backup: wholly, or not at all."""
+
+import json
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile, ZipFile, ZipInfo
+
+import pydantic
+from django.contrib.sessions.models import Session
+from django.core.cache import cache
+from django.core.exceptions import ValidationError
+from django.core.files import File
+from django.core.files.storage import default_storage
+from django.core.management.color import no_style
+from django.db import DataError, IntegrityError, connection, transaction
+from django.db.migrations.executor import MigrationExecutor
+from django.db.migrations.loader import MigrationLoader
+
+from annotation.chunks import CHUNK
+from annotation.models import Project
+from twinread.errors import InputError, Problem
+from twinread_site import schema
+from twinread_site.backups import layout
+from twinread_site.backups.layout import Contents, Manifest, Table
+
+MAX_MANIFEST_BYTES = 2**20
+MAX_ROW_BYTES = 2**28
+NEWER = "A newer Twinread made this backup. Upgrade, then restore it."
+# zipfile raises RuntimeError for encryption and for an unknown compression.
+UNREADABLE = (BadZipFile, zlib.error, EOFError, RuntimeError)
+
+
+def restore(source: Path, show: Callable[[int, int], None]) -> Manifest:
+    try:
+        with _opened(source) as archive, schema.locked():
+            manifest, files = _read_contents(archive)
+            with connection.constraint_checks_disabled(), transaction.atomic():
+                _drop_tables()
+                _load_tables(archive, manifest)
+                for done, entry in enumerate(files):
+                    show(done, len(files))
+                    _load_file(archive, entry)
+            schema.migrate()
+    except InputError as error:
+        raise error.at(str(source)) from None
+    Session.objects.all().delete()  # They name accounts by number.
+    cache.clear()
+    return manifest
+
+
+@contextmanager
+def _opened(source: Path) -> Iterator[ZipFile]:
+    try:
+        with ZipFile(source) as archive:
+            yield archive
+    except UNREADABLE as error:
+        raise InputError(f"This is not a backup, or it is damaged: {error}") from None
+
+
+def _read_contents(archive: ZipFile) -> tuple[Manifest, list[ZipInfo]]:
+    try:
+        with archive.open(layout.MANIFEST) as file:
+            fields = json.loads(file.read(MAX_MANIFEST_BYTES))
+        if fields["format"] != layout.FORMAT:
+            raise InputError(NEWER)
+        manifest = Manifest.model_validate(fields)
+    except (KeyError, TypeError, UnicodeError, json.JSONDecodeError, pydantic.ValidationError):
+        raise InputError(f"This is not a backup: it has no readable {layout.MANIFEST}.") from None
+    if not set(manifest.migrations) <= set(MigrationLoader(None).graph.nodes):
+        raise InputError(NEWER)
+    files = [
+        entry
+        for entry in archive.infolist()
+        if entry.filename.startswith(layout.FILES) and not entry.is_dir()
+    ]
+    for entry in files:
+        if not layout.STORED_NAME.fullmatch(entry.filename.removeprefix(layout.FILES)):
+            raise InputError(Problem(repr(entry.filename), "No stored file has such a name."))
+    if len(files) != manifest.files:
+        raise InputError(f"It should hold {manifest.files} files, but holds {len(files)}.")
+    return manifest, files
+
+
+def _drop_tables() -> None:
+    executor, present = MigrationExecutor(connection), connection.introspection.table_names()
+    if Project._meta.db_table in present and Project.objects.exists():
+        raise InputError(
+            "There are projects here already, and restoring never overwrites one. "
+            "Restore into a new data folder or an empty database."
+        )
+    migrations = layout.applied_migrations(executor.loader)
+    with connection.schema_editor() as editor:
+        for name in layout.tables_after(migrations, executor.loader):
+            editor.execute(editor.sql_delete_table % {"table": editor.quote_name(name)})
+    for migration in migrations:
+        executor.recorder.record_unapplied(*migration)
+
+
+def _load_tables(archive: ZipFile, manifest: Manifest) -> None:
+    executor = MigrationExecutor(connection)
+    wanted = set(manifest.migrations)
+    everything = executor.migration_plan(executor.loader.graph.leaf_nodes())
+    needed = {key for last in wanted for key in executor.loader.graph.forwards_plan(last)}
+    plan = [step for step in everything if (step[0].app_label, step[0].name) in needed]
+    executor.migrate(manifest.migrations, plan)
+
+    tables = layout.tables_after(manifest.migrations, executor.loader)
+    if not tables or set(tables) != set(manifest.tables):
+        raise InputError(Problem(layout.MANIFEST, "Its tables are not those of its migrations."))
+    try:
+        for name, table in tables.items():
+            _load_table(archive, name, table, manifest.tables[name])
+        connection.check_constraints()
+    except (DataError, IntegrityError) as error:
+        raise InputError(f"The database refuses its rows: {error}") from None
+    with connection.cursor() as cursor:
+        for statement in connection.ops.sequence_reset_sql(no_style(), list(tables.values())):
+            cursor.execute(statement)
+
+
+def _load_table(archive: ZipFile, name: str, table: Table, contents: Contents) -> None:
+    """In plain SQL, since `bulk_create` would give some times the present as their value."""
+    file_name, quote = layout.file_of(name), connection.ops.quote_name
+    if sorted(contents.columns) != sorted(layout.columns_of(table)):
+        raise InputError(Problem(file_name, "Its columns are not those of its migrations."))
+    if file_name not in archive.NameToInfo:
+        raise InputError(Problem(file_name, "This table is missing."))
+    insert = (
+        f"INSERT INTO {quote(name)} ({', '.join(map(quote, contents.columns))}) "
+        f"VALUES ({', '.join(['%s'] * len(contents.columns))})"
+    )
+    count = 0
+    with archive.open(file_name) as file, connection.cursor() as cursor:
+        rows = _rows(iter(lambda: file.readline(MAX_ROW_BYTES), b""), table, contents.columns)
+        while batch := list(islice(rows, CHUNK)):
+            cursor.executemany(insert, batch)
+            count += len(batch)
+    if count != contents.rows:
+        raise InputError(Problem(file_name, f"It should have {contents.rows} rows, not {count}."))
+
+
+def _rows(lines: Iterable[bytes], table: Table, columns: list[str]) -> Iterator[list[Any]]:
+    fields = [layout.columns_of(table)[column] for column in columns]
+    for number, line in enumerate(lines, start=1):
+        try:
+            yield [
+                field.get_db_prep_save(field.to_python(value), connection)
+                for field, value in zip(fields, json.loads(line), strict=True)
+            ]
+        except (ValueError, TypeError, ValidationError) as error:
+            where = f"{layout.file_of(table._meta.db_table)}, line {number}"
+            raise InputError(Problem(where, f"This row cannot be read: {error}")) from None
+
+
+def _load_file(archive: ZipFile, entry: ZipInfo) -> None:
+    with archive.open(entry) as file:
+        default_storage.save(entry.filename.removeprefix(layout.FILES), File(file))

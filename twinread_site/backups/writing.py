@@ -1,0 +1,130 @@
+"""Making a backup, while people go on working."""
+
+import json
+import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import NamedTemporaryFile
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
+
+from django.core.files.storage import default_storage
+from django.db import connection
+from django.db.migrations.loader import MigrationLoader
+from django.db.models import Q
+from django.utils import timezone
+
+from annotation.models import Image, Job
+from exports.models import Release
+from twinread.errors import InputError, Problem
+from twinread.formats.release import BENCHMARK, CHECKSUMS, DATASHEET
+from twinread_site.backups import layout
+from twinread_site.backups.layout import Contents, Manifest
+
+TRIES = 3
+BEGIN = {
+    "sqlite": "BEGIN DEFERRED",  # `atomic` would take the write lock.
+    "postgresql": "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+}
+
+
+def back_up(target: Path, show: Callable[[int, int], None]) -> tuple[Manifest, list[str]]:
+    """Returns what was written, and the files that the store should have held but did not."""
+    _require_replaceable(target)
+    with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as partial:
+        try:
+            missing_before: list[str] = []
+            # An erasure, or the end of an import, can delete a file that the snapshot names.
+            for _ in range(TRIES):
+                partial.seek(0)
+                partial.truncate()
+                with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+                    manifest, missing = _write(archive, show)
+                if missing in ([], missing_before):
+                    break
+                missing_before = missing
+            partial.flush()
+            os.fsync(partial.fileno())
+            Path(partial.name).replace(target)
+        finally:
+            Path(partial.name).unlink(missing_ok=True)
+    return manifest, missing
+
+
+def _require_replaceable(target: Path) -> None:
+    if not target.parent.is_dir():
+        raise InputError(Problem(str(target.parent), "There is no such folder."))
+    if not target.exists() or (target.is_file() and target.stat().st_size == 0):
+        return
+    with suppress(BadZipFile, IsADirectoryError), ZipFile(target) as archive:
+        if layout.MANIFEST in archive.namelist():
+            return
+    raise InputError(Problem(str(target), "This exists, and is not an earlier backup."))
+
+
+def _write(archive: ZipFile, show: Callable[[int, int], None]) -> tuple[Manifest, list[str]]:
+    # Files are copied afterwards, since a long snapshot holds back the database's tidying.
+    with _snapshot():
+        made_at, loader = timezone.now(), MigrationLoader(connection)
+        migrations = layout.applied_migrations(loader)
+        tables = {
+            name: _write_table(archive, name, table)
+            for name, table in layout.tables_after(migrations, loader).items()
+        }
+        names = list(_stored_names())
+    missing = []
+    for done, name in enumerate(names):
+        show(done, len(names))
+        try:
+            _write_file(archive, name)
+        except FileNotFoundError:
+            missing.append(name)
+    manifest = Manifest(
+        format=layout.FORMAT,
+        made_at=made_at,
+        migrations=migrations,
+        tables=tables,
+        files=len(names) - len(missing),
+    )
+    archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1))
+    return manifest, missing
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    with connection.cursor() as cursor:
+        cursor.execute(BEGIN[connection.vendor])
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _write_table(archive: ZipFile, name: str, table: layout.Table) -> Contents:
+    columns = layout.columns_of(table)
+    rows = table._base_manager.order_by("pk").values_list(*(f.attname for f in columns.values()))
+    # Each field's `to_python` reads back what `str` makes of a time or a UUID.
+    encode, count = json.JSONEncoder(default=str, separators=(",", ":")).encode, 0
+    with archive.open(layout.file_of(name), "w", force_zip64=True) as file:
+        for row in rows.iterator(chunk_size=500):
+            file.write(f"{encode(row)}\n".encode())
+            count += 1
+    return Contents(columns=list(columns), rows=count)
+
+
+def _stored_names() -> Iterator[str]:
+    """Uploads come first, since each goes when its job ends."""
+    owners = Job.objects.filter(Q(state__in=Job.UNFINISHED) | Q(arguments__has_key="held"))
+    for arguments in owners.values_list("arguments", flat=True):
+        yield from arguments.get("uploads", {}).values()
+    for folder in Release.objects.frozen().values_list("folder", flat=True):
+        yield from (f"{folder}/{name}" for name in (BENCHMARK, DATASHEET, CHECKSUMS))
+    for image in Image.objects.only("extension").order_by("pk").iterator():
+        yield from (image.path, image.thumbnail_path)
+
+
+def _write_file(archive: ZipFile, name: str) -> None:
+    entry = ZipInfo(layout.FILES + name)  # Stored as it is: pictures do not compress.
+    with default_storage.open(name) as file, archive.open(entry, "w", force_zip64=True) as copy:
+        shutil.copyfileobj(file, copy)
