@@ -1,16 +1,21 @@
+from django.db.models import QuerySet
 from rest_framework import authentication
 from rest_framework.exceptions import AuthenticationFailed
 
 from accounts.models import Token, User
 from accounts.secrets import digest
+from twinread_db import compiled
 
 
 class TokenAuthentication(authentication.TokenAuthentication):
     """`Authorization: Token …`, looked up by hash."""
 
     def authenticate_credentials(self, key: str) -> tuple[User, Token]:
-        try:
-            token = Token.objects.select_related("user").get(digest=digest(key))
-        except Token.DoesNotExist:
-            raise AuthenticationFailed from None
-        return token.user, token
+        for token in _token(digest(key)):
+            return token.user, token
+        raise AuthenticationFailed
+
+
+@compiled
+def _token(hashed: str) -> QuerySet[Token]:
+    return Token.objects.filter(digest=hashed).select_related("user")

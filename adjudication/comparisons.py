@@ -3,31 +3,39 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from django.db.models import QuerySet
 
 from adjudication.disputes import open_disputes, withdraw_disputes
 from adjudication.gold import record_gold, withdraw_gold
 from adjudication.models import Comparison, Dispute, Gold
 from adjudication.rechecks import withdraw_rechecks
 from annotation.annotate import BLIND_ANSWERS
-from annotation.models import Answer, Item, Project
+from annotation.models import Answer, Item, Project, Seat, Subject
 from annotation.queue.seats import Table, lock_item
 from twinread import kinds
+from twinread_db import compiled, insert
+
+
+class _Given(NamedTuple):
+    author_id: int
+    answer: Answer
 
 
 def compare_answers(project: Project, tables: Sequence[Table], **_: object) -> None:
     """Make gold of what agrees, and dispute or drop the rest. A revision does it over."""
-    answers = Answer.objects.select_related("assignment__subject__item__batch").in_bulk(
-        seat.answer_id for table in tables for seat in table.seats[:BLIND_ANSWERS]
-    )
+    items = {item.pk: item for item in _items([table.subject.item_id for table in tables])}
+    _load_answers([seat for table in tables for seat in table.seats[:BLIND_ANSWERS]])
     drops = project.on_disagreement == Project.OnDisagreement.DROP
+    rules = project.rules
     comparisons, disputes, golds, disputed, dropped = [], [], [], [], []
     for table in tables:
-        a, b = sorted(
-            (answers[seat.answer_id] for seat in table.seats[:BLIND_ANSWERS]), key=_faceless_order
-        )
-        item = table.subject.item = a.assignment.item
-        result = project.kind.compare(a.body, b.body, project.rules)
-        comparisons.append(comparison := _comparison(a, b, result))
+        item = table.subject.item = items[table.subject.item_id]
+        a, b = sorted(map(_given, table.seats[:BLIND_ANSWERS]), key=partial(_faceless_order, item))
+        result = project.kind.compare(a.answer.body, b.answer.body, rules)
+        comparisons.append(comparison := _comparison(table.subject, a, b, result))
         if not result.agreed:
             differences = [difference._asdict() for difference in result.differences]
             disputes.append(
@@ -52,8 +60,8 @@ def compare_answers(project: Project, tables: Sequence[Table], **_: object) -> N
     for table in tables:
         if table.subject.round != 1:
             _end_earlier_work(table)
-    Comparison.objects.bulk_create(comparisons)
-    Dispute.objects.bulk_create(disputes)
+    insert(comparisons)
+    insert(disputes)
     record_gold(project, golds)
     withdraw_gold(project, dropped, Item.State.DROPPED)
     open_disputes(project, disputed)
@@ -75,27 +83,50 @@ def _end_earlier_work(latest: Table) -> None:
             table.close()
 
 
-def _faceless_order(answer: Answer) -> bytes:
-    content = [answer.assignment.item.key, answer.body]
+def _load_answers(seats: Sequence[Seat]) -> None:
+    """Those that have just been given are on their seats already."""
+    lacking = {s.answer_id: s for s in seats if s.answer_id and not Seat.answer.is_cached(s)}
+    for answer in _answers(list(lacking)):
+        lacking[answer.pk].answer = answer
+
+
+def _given(seat: Seat) -> _Given:
+    assert seat.holder_id
+    assert seat.answer
+    return _Given(seat.holder_id, seat.answer)
+
+
+def _faceless_order(item: Item, given: _Given) -> bytes:
+    content = [item.key, given.answer.body]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
 
 
-def _comparison(a: Answer, b: Answer, result: kinds.Comparison) -> Comparison:
-    item = a.assignment.item
+def _comparison(subject: Subject, a: _Given, b: _Given, result: kinds.Comparison) -> Comparison:
+    item = subject.item
     return Comparison(
-        subject_id=a.assignment.subject_id,
+        subject_id=subject.pk,
         project_id=item.project_id,
-        item=item,
+        item_id=item.pk,
         language=item.language,
-        round=a.assignment.subject.round or 1,
-        guideline_version=min(a.guideline_version, b.guideline_version),
-        answer_a=a,
-        answer_b=b,
-        annotator_a_id=a.assignment.holder_id,
-        annotator_b_id=b.assignment.holder_id,
+        round=subject.round or 1,
+        guideline_version=min(a.answer.guideline_version, b.answer.guideline_version),
+        answer_a_id=a.answer.pk,
+        answer_b_id=b.answer.pk,
+        annotator_a_id=a.author_id,
+        annotator_b_id=b.author_id,
         agreed=result.agreed,
         marked=result.marked,
         ratings=result.ratings,
         counts=result.counts,
-        compared_at=max(a.created_at, b.created_at),
+        compared_at=max(a.answer.created_at, b.answer.created_at),
     )
+
+
+@compiled
+def _items(items: list[int]) -> QuerySet[Item]:
+    return Item.objects.filter(pk__in=items).select_related("batch")
+
+
+@compiled
+def _answers(answers: list[int]) -> QuerySet[Answer]:
+    return Answer.objects.filter(pk__in=answers)

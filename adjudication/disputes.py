@@ -12,6 +12,7 @@ from annotation.models import Answer, Assignment, Item, Project, Role, Seat
 from annotation.queue.seats import Table, new_seat
 from annotation.stages import Stage
 from twinread import kinds
+from twinread_db import insert
 
 
 class Adjudicate(Stage):
@@ -52,7 +53,7 @@ def open_disputes(project: Project, tables: Sequence[Table]) -> None:
         table.seats.append(seat)
         table.restate(seat)
         seats.append(seat)
-    Seat.objects.bulk_create(seats)
+    insert(seats)
     withdraw_gold(project, [table.subject.item_id for table in tables], Item.State.DISPUTED)
 
 

@@ -1,22 +1,25 @@
 """Recording gold. Callers hold the locks of the subjects concerned."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from django.db import transaction
 from django.utils import timezone
 
+from accounts import audit
 from accounts.models import User
 from adjudication.models import Gold
 from adjudication.signals import gold_changed
 from annotation.models import Item, Project
 from annotation.queue.seats import lock_item
 from twinread.errors import InputError, Message
+from twinread_db import Change, compiled_change, insert
 
 
 def record_gold(project: Project, golds: Sequence[Gold]) -> None:
     item_ids = [gold.item_id for gold in golds]
     _supersede(item_ids, Item.State.GOLD)
-    if Gold.objects.bulk_create(golds):
+    if insert(golds):
         gold_changed.send(Gold, project=project, item_ids=item_ids)
 
 
@@ -50,8 +53,19 @@ def relabel(item: Item, gold_id: int, position: int, label: str, lead: User) -> 
             )
         ],
     )
+    audit.record(audit.Event.RELABELLED, lead, project.slug, images=[item.key])
 
 
 def _supersede(item_ids: Sequence[int], state: Item.State) -> int:
-    Item.objects.filter(pk__in=item_ids).update(state=state)
-    return Gold.objects.current().filter(item__in=item_ids).update(superseded_at=timezone.now())
+    _set_state(list(item_ids), state=state)
+    return _end_gold(list(item_ids), timezone.now())
+
+
+@compiled_change
+def _set_state(items: list[int], *, state: Item.State) -> Change:
+    return Change(Item.objects.filter(pk__in=items), {"state": state})
+
+
+@compiled_change
+def _end_gold(items: list[int], now: datetime) -> Change:
+    return Change(Gold.objects.current().filter(item__in=items), {"superseded_at": now})

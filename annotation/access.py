@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from annotation.models import Assignment, Item, Membership, Project, Role
 from annotation.stages import STAGES, Stage
+from twinread_db import compiled
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,7 @@ RELEASE_READERS = (Role.LEAD, Role.RESEARCHER)
 
 def enter(user: User, slug: str, *roles: Role) -> Access:
     """404 for an outsider, as if the project did not exist; 403 for a member without the role."""
-    membership = user.memberships.filter(project__slug=slug).select_related("project").first()
+    membership = next(iter(_membership(user.pk, slug)), None)
     if membership is None and not user.is_admin:
         raise Http404
     project = membership.project if membership else get_object_or_404(Project, slug=slug)
@@ -80,12 +81,9 @@ def members_of(project: Project) -> list[Access]:
 
 def own_assignment(user: User, assignment_id: int) -> tuple[Access, Assignment]:
     """Nobody learns that another person's assignment exists."""
-    assignment = get_object_or_404(
-        Assignment.objects.select_related("project", "subject__item__image"),
-        pk=assignment_id,
-        holder=user,
-    )
-    return enter(user, assignment.project.slug, STAGES[assignment.stage].role), assignment
+    for assignment in _assignment(assignment_id, user.pk):
+        return enter(user, assignment.project.slug, STAGES[assignment.stage].role), assignment
+    raise Http404
 
 
 def may_create_projects(user: User) -> bool:
@@ -100,3 +98,14 @@ def _access(user: User, project: Project, membership: Membership | None) -> Acce
         not project.pass_mark or Role.LEAD in roles or bool(membership and membership.admitted)
     )
     return Access(project, user, frozenset(roles), tuple(languages), admitted)
+
+
+@compiled
+def _membership(user: int, slug: str) -> QuerySet[Membership]:
+    return Membership.objects.filter(user=user, project__slug=slug).select_related("project")
+
+
+@compiled
+def _assignment(pk: int, holder: int) -> QuerySet[Assignment]:
+    own = Assignment.objects.filter(pk=pk, holder=holder)
+    return own.select_related("project", "subject__item__image")

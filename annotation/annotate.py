@@ -4,10 +4,11 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models import Answer, Bar, Item, Project, Role, Seat, Subject
+from annotation.models import Answer, Bar, Item, Project, Role, Subject
 from annotation.queue.seats import Table, new_seat
 from annotation.signals import answers_complete
 from annotation.stages import Stage
+from twinread_db import Change, compiled_change, insert
 
 BLIND_ANSWERS = 2
 
@@ -24,8 +25,8 @@ class Annotate(Stage):
 
 def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
     """Two seats for each image, which are not for whoever found it."""
-    subjects = Subject.objects.bulk_create(Subject(item=item, round=round) for item in items)
-    Seat.objects.bulk_create(
+    subjects = insert(Subject(item=item, round=round) for item in items)
+    insert(
         new_seat(subject, subject.item, Annotate.name, position)
         for subject in subjects
         for position in range(BLIND_ANSWERS)
@@ -46,6 +47,12 @@ def advance(project: Project, tables: Sequence[Table]) -> None:
             complete.append(table)
         else:
             started.append(table.subject.item_id)
-    Item.objects.filter(pk__in=started, state=Item.State.NEW).update(state=Item.State.STARTED)
+    _mark_started(started)
     if complete:
         answers_complete.send(Annotate, project=project, tables=complete)
+
+
+@compiled_change
+def _mark_started(items: list[int]) -> Change:
+    new = Item.objects.filter(pk__in=items, state=Item.State.NEW)
+    return Change(new, {"state": Item.State.STARTED})

@@ -10,6 +10,7 @@ from annotation.models import Answer, Assignment, Project, Seat, Subject
 from annotation.queue.seats import Table, lock_all
 from twinread import kinds
 from twinread.errors import InputError, Message, Problem
+from twinread_db import insert
 
 
 class Row(NamedTuple):
@@ -78,10 +79,10 @@ class Seating:
         return a == b or kind.as_gold(a, rules) == kind.as_gold(b, rules)
 
     def _save(self, filled: list[tuple[Table, Seat]], bodies: dict[int, kinds.Answer]) -> None:
-        assignments = Assignment.objects.bulk_create(
+        assignments = insert(
             (
                 Assignment(
-                    project=self.project,
+                    project_id=self.project.pk,
                     subject_id=seat.subject_id,
                     stage=Annotate.name,
                     holder_id=seat.holder_id,
@@ -89,13 +90,12 @@ class Seating:
                 )
                 for _, seat in filled
             ),
-            update_conflicts=True,
-            unique_fields=["subject", "stage", "holder"],
-            update_fields=["state", "expires_at"],
+            unique=("subject", "stage", "holder"),
+            update=("state", "expires_at"),
         )
-        answers = Answer.objects.bulk_create(
+        answers = insert(
             Answer(
-                assignment=assignment,
+                assignment_id=assignment.pk,
                 body=bodies[seat.pk],
                 guideline_version=self.project.guideline_version,
                 imported=True,
@@ -108,11 +108,10 @@ class Seating:
         for table in changed:
             for seat in table.seats:
                 table.restate(seat)
-        Seat.objects.bulk_create(
+        insert(
             [seat for table in changed for seat in table.seats],
-            update_conflicts=True,
-            unique_fields=["id"],
-            update_fields=["holder", "answer", "on_offer", "rivals"],
+            unique=("id",),
+            update=("holder", "answer", "on_offer", "rivals"),
         )
         advance(self.project, changed)
         self.added += len(filled)

@@ -10,6 +10,7 @@ from annotation.models import Job, Project
 from questions.drafts import draft_all, undrafted
 from questions.models import Drafter, VisionModel
 from twinread.errors import InputError, Message
+from twinread_db import compiled
 
 
 @transaction.atomic
@@ -51,9 +52,7 @@ def draft_new_regions(project: Project) -> None:
     An unfinished job calls this again as it ends. One that failed or was cancelled holds drafting
     back until a lead starts another.
     """
-    drafter = (
-        Drafter.objects.select_related("model").filter(project=project, automatic=True).first()
-    )
+    drafter = next(iter(_automatic_drafter(project.pk)), None)
     if drafter is None or drafter.model is None:
         return
     with transaction.atomic():
@@ -68,6 +67,11 @@ def draft_new_regions(project: Project) -> None:
 
 def drafting_jobs(project: Project) -> QuerySet[Job]:
     return project.jobs.filter(type=DRAFT.name)
+
+
+@compiled
+def _automatic_drafter(project: int) -> QuerySet[Drafter]:
+    return Drafter.objects.select_related("model").filter(project=project, automatic=True)
 
 
 DRAFT = jobs.JobType(

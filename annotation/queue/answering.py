@@ -1,6 +1,6 @@
 """Submitting an answer, and revising it."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Prefetch, QuerySet
@@ -11,6 +11,7 @@ from annotation.models import Answer, Assignment, Bar
 from annotation.queue.leases import bar, regain
 from annotation.queue.seats import SeatLostError, Table
 from annotation.stages import STAGES, Stage, shown_as
+from twinread_db import Change, compiled, compiled_change, insert, save
 
 REVISION_WINDOW = timedelta(minutes=10)
 MOST_RECENT = 30
@@ -62,27 +63,22 @@ def _answered_by(access: Access, stage: Stage) -> QuerySet[Assignment]:
 def _record(answer: Answer) -> str:
     assignment = answer.assignment
     table = STAGES[assignment.stage].lock(assignment)
-    assignment.refresh_from_db(fields=["state", "revisable_until"])
+    [(assignment.state, assignment.revisable_until)] = _standing(assignment.pk)
     if assignment.state != Assignment.State.HELD and (earlier := _repeated(answer)):
         return earlier.outcome
 
     if assignment.state == Assignment.State.ANSWERED:
         answer.outcome = _outcome_of_revision(table, assignment)
     elif regain(table, assignment):
-        Assignment.objects.filter(pk=assignment.pk).update(
-            state=Assignment.State.ANSWERED,
-            draft=None,
-            expires_at=None,
-            revisable_until=answer.created_at + REVISION_WINDOW,
-        )
+        _mark_answered(assignment.pk, answer.created_at + REVISION_WINDOW)
     else:
         answer.outcome = Answer.Outcome.LATE
         bar(table, assignment.holder, Bar.Reason.LATE)
-    answer.save()
+    insert([answer])
 
     if answer.outcome == Answer.Outcome.COUNTED and (seat := table.seat_of(assignment.holder_id)):
         seat.answer = answer
-        seat.save(update_fields=["answer"])
+        save(seat, "answer")
         STAGES[assignment.stage].answered(table, answer)
     return answer.outcome
 
@@ -113,3 +109,16 @@ def _seen_later(table: Table, assignment: Assignment) -> bool:
     stages = [seat.stage for seat in table.seats]
     later = set(stages[stages.index(assignment.stage) :]) - {assignment.stage}
     return bool(later) and table.subject.assignments.filter(stage__in=later).exists()
+
+
+@compiled
+def _standing(assignment: int) -> QuerySet[Assignment, tuple[str, datetime | None]]:
+    return Assignment.objects.filter(pk=assignment).values_list("state", "revisable_until")
+
+
+@compiled_change
+def _mark_answered(assignment: int, revisable_until: datetime) -> Change:
+    ended = {"state": Assignment.State.ANSWERED, "draft": None, "expires_at": None}
+    return Change(
+        Assignment.objects.filter(pk=assignment), ended | {"revisable_until": revisable_until}
+    )

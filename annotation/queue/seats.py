@@ -9,6 +9,7 @@ from django.db.models import QuerySet
 from annotation.models import Assignment, Bar, Batch, Item, Seat, Subject
 from annotation.models.queue import MOST_SEATS, OPEN_ENDED
 from twinread.languages import base_language
+from twinread_db import compiled, save
 
 BATCHED = ("screen", "annotate", "adjudicate")
 """The stages in which a batch's turn counts."""
@@ -47,7 +48,7 @@ class Table:
         return free
 
     def bars(self, user_id: int, stage: str) -> bool:
-        return Bar.objects.at(stage).filter(subject=self.subject, user_id=user_id).exists()
+        return bool(_bars(self.subject.pk, user_id, stage))
 
     def hand(self, seat: Seat, user_id: int | None) -> None:
         """Give a seat to someone, or with None free it."""
@@ -94,7 +95,7 @@ class Table:
     def save_offers(self, changed: Seat | None = None) -> None:
         for seat in self.seats:
             if self.restate(seat) or seat is changed:
-                seat.save(update_fields=["holder", "on_offer", "rivals"])
+                save(seat, "holder", "on_offer", "rivals")
 
     def restate(self, seat: Seat) -> bool:
         """Work out, in memory, whether and to whom a seat is on offer. True if that changed."""
@@ -106,7 +107,7 @@ class Table:
 
 
 def lock(subject_id: int) -> Table:
-    return _pick(lock_all(Subject.objects.filter(pk=subject_id)), subject_id)
+    return _pick(tables(_lock(subject_id)), subject_id)
 
 
 def lock_with_item(subject: Subject) -> Table:
@@ -123,13 +124,13 @@ def lock_item(item_id: int) -> list[Table]:
 
 
 def lock_all(subjects: QuerySet[Subject]) -> list[Table]:
-    return tables(list(subjects.select_for_update(of=["self"], no_key=True).order_by("pk")))
+    return tables(list(_locking(subjects)))
 
 
 def tables(locked: Sequence[Subject]) -> list[Table]:
     """The seats of subjects that the caller has locked."""
     seats = defaultdict(list)
-    for seat in Seat.objects.filter(subject__in=locked).order_by("position"):
+    for seat in _seats_on([subject.pk for subject in locked]):
         seats[seat.subject_id].append(seat)
     return [Table(subject, seats[subject.pk]) for subject in locked]
 
@@ -162,3 +163,22 @@ def _pick(locked: Sequence[Table], subject_id: int) -> Table:
         if table.subject.pk == subject_id:
             return table
     raise SeatLostError  # Its image has just been erased.
+
+
+def _locking(subjects: QuerySet[Subject]) -> QuerySet[Subject]:
+    return subjects.select_for_update(of=["self"], no_key=True).order_by("pk")
+
+
+@compiled
+def _lock(subject: int) -> QuerySet[Subject]:
+    return _locking(Subject.objects.filter(pk=subject))
+
+
+@compiled
+def _seats_on(subjects: list[int]) -> QuerySet[Seat]:
+    return Seat.objects.filter(subject__in=subjects).order_by("position")
+
+
+@compiled
+def _bars(subject: int, user: int, stage: str) -> QuerySet[Bar, int]:
+    return Bar.objects.at(stage).filter(subject=subject, user=user).values_list("pk", flat=True)

@@ -1,22 +1,21 @@
-"""Finding and leasing the next seat."""
+"""Leasing the next seat."""
 
-import heapq
-from collections.abc import Iterator
-from itertools import groupby
-from operator import itemgetter
+from collections.abc import Iterable, Iterator
+from datetime import datetime
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
+from django.db.models import Exists, OuterRef, QuerySet, TextChoices
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.access import Access
-from annotation.models import Assignment, Bar, Batch, Membership, Role, Seat
+from annotation.models import Assignment, Batch, Membership, Role, Seat, Subject
 from annotation.queue.leases import held, lapse_idle, lease_end
-from annotation.queue.seats import BATCHED, tables, unpack_rivals
+from annotation.queue.searching import Group, choices, groups, has_bar, languages_of
+from annotation.queue.seats import BATCHED, tables
 from annotation.stages import Stage, shown_as
-from twinread.languages import UNDETERMINED
+from twinread_db import Change, compiled, compiled_change, insert
 
 
 class Empty(TextChoices):
@@ -48,14 +47,13 @@ def why_empty(access: Access, stage: Stage) -> Empty:
     if not access.is_admitted_to(stage):
         return Empty.ENTRY_TEST
     mine = Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)
-    others = held(access.project).filter(~Exists(mine), ~_barred(access, stage), stage=stage.name)
+    barred = has_bar(access.user.pk, stage.name) | stage.off_limits(access)
+    others = held(access.project).filter(~Exists(mine), ~barred, stage=stage.name)
     if access.languages:
-        others = others.filter(subject__seats__language__in=_languages(access))
+        others = others.filter(subject__seats__language__in=languages_of(access))
     if others.exists():
         return Empty.HELD
-    if access.languages and any(
-        _first(seats, access, stage) for _, seats in _groups(_on_offer(access, stage), access)
-    ):
+    if access.languages and _any_seat(groups(access, stage)):
         return Empty.LANGUAGE
     if stage.name in BATCHED and access.project.batches.filter(turn=Batch.Turn.PAUSED).exists():
         return Empty.PAUSED
@@ -66,12 +64,11 @@ def count_available(access: Access, stage: Stage, *, most: int) -> int:
     """How many subjects a person holds or could take, counting no further than `most`."""
     if not access.is_admitted_to(stage):
         return 0
-    subjects = set(_held_by(access, stage).values_list("subject", flat=True))
-    for seats in _choices(access, stage):
+    mine = _held_by(access.project.pk, access.user.pk, stage)
+    subjects = set(mine.values_list("subject", flat=True))
+    for group in choices(access, stage):
         # A subject nobody has started has two seats on offer.
-        subjects.update(
-            seats.exclude(_barred(access, stage)).values_list("subject", flat=True)[: 2 * most]
-        )
+        subjects.update(group.seats().values_list("subject", flat=True)[: 2 * most])
         if len(subjects) >= most:
             return most
     return len(subjects)
@@ -80,74 +77,59 @@ def count_available(access: Access, stage: Stage, *, most: int) -> int:
 def available(access: Access, stage: Stage) -> Iterator[int]:
     """The id of every seat that a person could take. Only for a stage that has few."""
     if stage.role in access.roles:
-        for seats in _choices(access, stage):
-            yield from seats.exclude(_barred(access, stage)).values_list("pk", flat=True)
+        for group in choices(access, stage):
+            yield from group.seats().values_list("pk", flat=True)
 
 
 def _hold(access: Access, stage: Stage, wanted: int) -> list[Assignment]:
-    mine = _held_by(access, stage)
+    person = access.project.pk, access.user.pk
     while True:
-        # A transaction takes one subject at most, so two of them can never wait for each other.
+        # A transaction locks one subject at most, so two of them can never wait for each other.
         with transaction.atomic():
             _lock_membership(access, stage)
-            count = mine.update(expires_at=lease_end())
-            if count >= wanted or not _take_one(access, stage) or count + 1 == wanted:
+            count = _extend(*person, lease_end(), stage=stage)
+            if count >= wanted or (found := _lock_subject(access, stage)) is None:
                 break
-    ordered = mine.select_related("project", "subject__item__image").order_by("taken_at", "pk")
-    return list(ordered[:wanted])
+            if _lease(access, *found) and count + 1 == wanted:
+                break
+    assignments = _held_in_order(*person, stage=stage)[:wanted]
+    for assignment in assignments:
+        assignment.project = access.project
+    return assignments
 
 
 def _lock_membership(access: Access, stage: Stage) -> None:
     """Serve one person's requests one at a time, and none after they have lost the role."""
-    place = Membership.objects.select_for_update().filter(project=access.project, user=access.user)
-    roles = place.values_list("roles", flat=True).first() or []
+    roles = next(iter(_lock_roles(access.project.pk, access.user.pk)), [])
     if stage.role not in roles and not (stage.role == Role.LEAD and access.user.is_admin):
         raise Http404
 
 
-def _take_one(access: Access, stage: Stage) -> bool:
-    for poser in shown_as(stage):
-        # Only while there is real work, or the last seats would be known for what they are.
-        if poser.is_due(access) and _has_seat(access, stage) and _take_of(access, poser):
-            return True
-    return _take_of(access, stage)
-
-
-def _has_seat(access: Access, stage: Stage) -> bool:
-    return any(_first(seats, access, stage) for seats in _choices(access, stage))
-
-
-def _take_of(access: Access, stage: Stage) -> bool:
+def _lock_subject(access: Access, stage: Stage) -> tuple[Subject, str] | None:
+    """The subject with this person's next seat, and that seat's own stage."""
+    # Only while there is real work, or the last seats would be known for what they are.
+    due = [s for s in shown_as(stage) if s.is_due(access) and _any_seat(choices(access, stage))]
     # A locked subject is passed over at first. It may still have a seat for this person once its
     # lock is released, so "empty" is only said after a look that waits. During that one, somebody
     # may start a subject, whose other seat then joins a group that has been passed: hence a third.
     looks = [True] * connection.features.has_select_for_update_skip_locked + [False, False]
-    return any(
-        _take_from(seats, access, stage, skip_locked=skip_locked)
-        for skip_locked in looks
-        for seats in _choices(access, stage)
-    )
+    for each in (*due, stage):
+        for skip_locked in looks:
+            for group in choices(access, each):
+                if seat := group.lock_first(skip_locked=skip_locked):
+                    return seat.subject, seat.stage
+    return None
 
 
-def _take_from(seats: QuerySet[Seat], access: Access, stage: Stage, *, skip_locked: bool) -> bool:
-    seats = seats.select_related("subject").select_for_update(
-        of=["subject"], no_key=True, skip_locked=skip_locked
-    )
-    while True:
-        with transaction.atomic():
-            if (found := _first(seats, access, stage)) is None:
-                return False
-            # The search read the seat before it had the lock, so read it again.
-            [table] = tables([found.subject])
-            if seat := table.seat_for(access.user.pk, stage.name):
-                table.hand(seat, access.user.pk)
-                _lease(seat)
-                return True
-            transaction.set_rollback(True)  # Releases the lock.
+def _lease(access: Access, locked: Subject, stage: str) -> bool:
+    """False if the seat went before the search had the lock.
 
-
-def _lease(seat: Seat) -> None:
-    """Someone who gets a subject back after a lapse gets their assignment, and draft, back too."""
+    Someone who gets a subject back after a lapse gets their assignment, and draft, back too.
+    """
+    [table] = tables([locked])
+    if (seat := table.seat_for(access.user.pk, stage)) is None:
+        return False
+    table.hand(seat, access.user.pk)
     assignment = Assignment(
         project_id=seat.project_id,
         subject_id=seat.subject_id,
@@ -156,63 +138,35 @@ def _lease(seat: Seat) -> None:
         taken_at=timezone.now(),
         expires_at=lease_end(),
     )
-    Assignment.objects.bulk_create(
+    insert(
         [assignment],
-        update_conflicts=True,
-        unique_fields=["subject", "stage", "holder"],
-        update_fields=["state", "taken_at", "expires_at"],
+        unique=("subject", "stage", "holder"),
+        update=("state", "taken_at", "expires_at"),
     )
+    return True
 
 
-def _choices(access: Access, stage: Stage) -> Iterator[QuerySet[Seat]]:
-    """The seats on offer to a person, in groups. Started subjects come before fresh ones."""
-    seats = _on_offer(access, stage)
-    if not access.languages:
-        yield from (group for _rivals, group in _groups(seats, access))
-        return
-    ranges = [_groups(seats.filter(language=language), access) for language in _languages(access)]
-    for _rivals, equal in groupby(
-        heapq.merge(*ranges, key=itemgetter(0), reverse=True), itemgetter(0)
-    ):
-        groups = [group for _rivals, group in equal]
-        yield from sorted(groups, key=_lowest_rank) if groups[1:] else groups
+def _any_seat(offered: Iterable[Group]) -> bool:
+    return any(group.seats().first() for group in offered)
 
 
-def _lowest_rank(seats: QuerySet[Seat]) -> int:
-    return seats.order_by("rank").values_list("rank", flat=True).first() or 0
-
-
-def _groups(seats: QuerySet[Seat], access: Access) -> Iterator[tuple[int, QuerySet[Seat]]]:
-    """Step down the index from one value of `rivals` to the next.
-
-    However many subjects a person is already on, passing over them costs one step per partner.
-    """
-    remaining = seats.order_by("-rivals").values_list("rivals", flat=True)
-    rivals = remaining.first()
-    while rivals is not None:
-        if access.user.pk not in unpack_rivals(rivals):
-            yield rivals, seats.filter(rivals=rivals)
-        rivals = remaining.filter(rivals__lt=rivals).first() if rivals else None
-
-
-def _first(seats: QuerySet[Seat], access: Access, stage: Stage) -> Seat | None:
-    return seats.exclude(_barred(access, stage)).order_by("rank").first()
-
-
-def _on_offer(access: Access, stage: Stage) -> QuerySet[Seat]:
-    return Seat.objects.filter(project=access.project, stage=stage.name, on_offer=True)
-
-
-def _held_by(access: Access, stage: Stage) -> QuerySet[Assignment]:
+def _held_by(project: int, user: int, stage: Stage) -> QuerySet[Assignment]:
     names = [each.name for each in shown_as(stage)]
-    return held(access.project).filter(stage__in=names, holder=access.user)
+    return held().filter(project=project, stage__in=names, holder=user)
 
 
-def _barred(access: Access, stage: Stage) -> Q:
-    bars = Bar.objects.at(stage.name).filter(subject=OuterRef("subject"), user=access.user)
-    return Q(Exists(bars)) | stage.off_limits(access)
+@compiled
+def _held_in_order(project: int, user: int, *, stage: Stage) -> QuerySet[Assignment]:
+    mine = _held_by(project, user, stage)
+    return mine.select_related("subject__item__image").order_by("taken_at", "pk")
 
 
-def _languages(access: Access) -> list[str]:
-    """An image of unknown language is offered to everybody."""
-    return [*access.languages, UNDETERMINED] if access.languages else []
+@compiled_change
+def _extend(project: int, user: int, until: datetime, *, stage: Stage) -> Change:
+    return Change(_held_by(project, user, stage), {"expires_at": until})
+
+
+@compiled
+def _lock_roles(project: int, user: int) -> QuerySet[Membership, list[str]]:
+    place = Membership.objects.select_for_update().filter(project=project, user=user)
+    return place.values_list("roles", flat=True)

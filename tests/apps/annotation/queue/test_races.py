@@ -12,9 +12,9 @@ from django.db import transaction
 from adjudication.models import Comparison, Dispute, Gold
 from annotation import flags
 from annotation.models import Answer, Assignment, Item, Seat
-from annotation.queue import taking
 from annotation.queue.answering import submit
 from annotation.queue.leases import held, lapse, renew, skip
+from annotation.queue.searching import Group
 from annotation.queue.seats import SeatLostError, lock, tables
 from annotation.queue.taking import take_next
 from annotation.stages import STAGES
@@ -61,16 +61,16 @@ def test_nobody_is_told_empty_while_a_seat_is_free():
 
 def test_a_seat_is_found_although_its_image_is_started_during_the_search(monkeypatch):
     me, rival = team(make_project(images=1), 2)
-    take_from = taking._take_from
+    lock_first = Group.lock_first
 
     def overtaken(*arguments, skip_locked):
         if skip_locked:
-            return False
+            return None
         monkeypatch.undo()
         take(rival)
-        return take_from(*arguments, skip_locked=False)
+        return lock_first(*arguments, skip_locked=False)
 
-    monkeypatch.setattr(taking, "_take_from", overtaken)
+    monkeypatch.setattr(Group, "lock_first", overtaken)
 
     assert take(me).item == take(rival).item
 

@@ -1,0 +1,110 @@
+"""Finding the seats that are on offer to a person, in a partial index."""
+
+import heapq
+from collections.abc import Iterator
+from itertools import groupby
+from operator import attrgetter
+from typing import NamedTuple
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotation.access import Access
+from annotation.models import Bar, Seat
+from annotation.queue.seats import unpack_rivals
+from annotation.stages import Stage
+from twinread.languages import UNDETERMINED
+from twinread_db import compiled
+
+_ABOVE_ALL_RIVALS = 2**63 - 1
+
+
+class Group(NamedTuple):
+    """A range of the index: the seats beside the same people, in one language or in any."""
+
+    access: Access
+    stage: Stage
+    rivals: int
+    language: tuple[str, ...]
+
+    def seats(self) -> QuerySet[Seat]:
+        return _unbarred(*self._values(), *self.language).exclude(
+            self.stage.off_limits(self.access)
+        )
+
+    def lock_first(self, *, skip_locked: bool) -> Seat | None:
+        """With its subject locked. The seat itself was read before that, and may be gone."""
+        if self.stage.off_limits(self.access):
+            found = list(_locking_first(self.seats(), skip_locked))
+        else:
+            found = _lock_first(*self._values(), *self.language, skip_locked=skip_locked)
+        return next(iter(found), None)
+
+    def _values(self) -> tuple[int, str, int, int]:
+        return self.access.project.pk, self.stage.name, self.rivals, self.access.user.pk
+
+
+def choices(access: Access, stage: Stage) -> Iterator[Group]:
+    """The seats on offer to a person. Started subjects come before fresh ones."""
+    if not access.languages:
+        yield from groups(access, stage)
+        return
+    ranges = [groups(access, stage, language) for language in languages_of(access)]
+    rivals = attrgetter("rivals")
+    for _, same_rivals in groupby(heapq.merge(*ranges, key=rivals, reverse=True), rivals):
+        equal = list(same_rivals)
+        yield from sorted(equal, key=_lowest_rank) if equal[1:] else equal
+
+
+def groups(access: Access, stage: Stage, *language: str) -> Iterator[Group]:
+    """Step down the index from one value of `rivals` to the next.
+
+    However many subjects a person is already on, passing over them costs one step per partner.
+    """
+    rivals = _ABOVE_ALL_RIVALS
+    while rivals and (found := _next_rivals(access.project.pk, stage.name, rivals, *language)):
+        [rivals] = found
+        if access.user.pk not in unpack_rivals(rivals):
+            yield Group(access, stage, rivals, language)
+
+
+def has_bar(user: int, stage: str) -> Q:
+    """A condition on rows that have a `subject`."""
+    return Q(Exists(Bar.objects.at(stage).filter(subject=OuterRef("subject"), user=user)))
+
+
+def languages_of(access: Access) -> list[str]:
+    """An image of unknown language is offered to everybody."""
+    return [*access.languages, UNDETERMINED] if access.languages else []
+
+
+def _lowest_rank(group: Group) -> int:
+    return group.seats().values_list("rank", flat=True).first() or 0
+
+
+def _on_offer(project: int, stage: str, *language: str) -> QuerySet[Seat]:
+    seats = Seat.objects.filter(project=project, stage=stage, on_offer=True)
+    return seats.filter(language=language[0]) if language else seats
+
+
+def _unbarred(project: int, stage: str, rivals: int, user: int, *language: str) -> QuerySet[Seat]:
+    seats = _on_offer(project, stage, *language).filter(rivals=rivals)
+    return seats.exclude(has_bar(user, stage)).order_by("rank")
+
+
+def _locking_first(seats: QuerySet[Seat], skip_locked: bool) -> QuerySet[Seat]:
+    return seats.select_related("subject").select_for_update(
+        of=["subject"], no_key=True, skip_locked=skip_locked
+    )[:1]
+
+
+@compiled
+def _lock_first(
+    project: int, stage: str, rivals: int, user: int, *language: str, skip_locked: bool
+) -> QuerySet[Seat]:
+    return _locking_first(_unbarred(project, stage, rivals, user, *language), skip_locked)
+
+
+@compiled
+def _next_rivals(project: int, stage: str, below: int, *language: str) -> QuerySet[Seat, int]:
+    seats = _on_offer(project, stage, *language).filter(rivals__lt=below)
+    return seats.order_by("-rivals").values_list("rivals", flat=True)[:1]
