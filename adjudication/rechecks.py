@@ -1,7 +1,7 @@
 """A second look at gold that models contradict, mixed with gold that they do not."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import SystemRandom
 from typing import Any, NamedTuple
 
@@ -33,6 +33,10 @@ class SecondLook(Errand):
     def knows_too_much(self, access: Access) -> Q:
         seats = Seat.objects.filter(stage=Annotate.name, holder=access.user)
         return Q(Exists(seats.filter(subject__item=OuterRef("subject__item"))))
+
+    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+        annotated = seats.filter(subject__item__subjects__seats__stage=Annotate.name)
+        return annotated.values_list("pk", "subject__item__subjects__seats__holder")
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
         recheck = _recheck(assignment)

@@ -51,6 +51,7 @@ def other_projects_with(item: Item) -> int:
 
 
 def _begin(item: Item, lead: User, *, whole: bool) -> None:
+    default_storage.exists(item.image.path)  # With the store away, refuse: the pixels would stay.
     project = item.project.lock()
     lock_item(item.pk)
     if not project.items.filter(pk=item.pk, image=item.image_id).exists():

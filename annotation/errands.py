@@ -1,29 +1,41 @@
 """Stages whose work a lead hands out now and then."""
 
 from abc import abstractmethod
-from collections.abc import Collection, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Sequence
+from functools import cache
+from typing import ClassVar
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from annotation.access import Access, enter, members_of
-from annotation.models import Assignment, Bar, Item, Project, Subject
+from annotation.models import Assignment, Bar, Item, Project, Seat, Subject
 from annotation.queue.leases import bar
 from annotation.queue.seats import Table, lock_all, open_subjects
-from annotation.queue.taking import available
 from annotation.stages import Stage
+from twinread.languages import UNDETERMINED
 
 
 class Errand(Stage):
-    """Each subject has one seat. Whoever may read releases can look up too much to fill it."""
+    """Each subject has one seat."""
 
     occasional = True
+    open_to_readers: ClassVar[bool] = False
+    """Whoever may read releases can look up too much for most errands."""
 
     @abstractmethod
     def knows_too_much(self, access: Access) -> Q:
         """As `off_limits`, for a person who may not read releases."""
 
+    @abstractmethod
+    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+        """The same for everybody at once: pairs of a seat's id and a person's."""
+
+    def is_open_to(self, access: Access) -> bool:
+        return self.open_to_readers or not access.may_read_releases
+
     def off_limits(self, access: Access) -> Q:
-        return Q(pk__isnull=False) if access.may_read_releases else self.knows_too_much(access)
+        return self.knows_too_much(access) if self.is_open_to(access) else Q(pk__isnull=False)
 
     def lock(self, assignment: Assignment) -> Table:
         """Somebody who has learnt too much since they took the seat loses it here."""
@@ -40,11 +52,22 @@ class Errand(Stage):
     def stranded(self, project: Project) -> set[int]:
         """The ids of the seats on offer that no member can take."""
         offered = project.seats.filter(stage=self.name, on_offer=True)
-        left = set(offered.values_list("pk", flat=True))
-        for member in members_of(project) if left else ():
-            if left:
-                left.difference_update(available(member, self))
-        return left
+        if not (languages := dict(offered.values_list("pk", "language"))):
+            return set()
+        staff = [m for m in members_of(project) if self.role in m.roles and self.is_open_to(m)]
+
+        @cache
+        def speakers(language: str) -> set[int]:
+            own = (m for m in staff if not m.languages or language in (*m.languages, UNDETERMINED))
+            return {member.user.pk for member in own}
+
+        bars = Bar.objects.at(self.name).filter(subject__seats__in=offered)
+        shut_out = defaultdict(set)
+        for seat, user in [*bars.values_list("subject__seats", "user"), *self.knowers(offered)]:
+            shut_out[seat].add(user)
+        return {
+            seat for seat, language in languages.items() if speakers(language) <= shut_out[seat]
+        }
 
 
 def lock_in_play(items: Collection[Item]) -> set[int]:

@@ -16,7 +16,7 @@ from annotation.api.base import FileView, View
 from annotation.messages import translated
 from evaluation import runs, uploads
 from evaluation.models import Run
-from evaluation.status import State, status_of
+from evaluation.status import State, status_of, statuses_of
 from exports.models import Release
 from questions.registry import model_named
 
@@ -57,7 +57,7 @@ class RunShape(serializers.ModelSerializer[Run]):
         ]
 
     def get_progress(self, run: Run) -> ProgressShape:
-        progress = status_of(run)
+        progress = self.context["statuses"][run.pk] if self.context else status_of(run)
         causes = tuple(map(translated, progress.causes))
         return ProgressShape(progress._replace(causes=causes)).data  # type: ignore[return-value]
 
@@ -76,8 +76,8 @@ class Runs(RunView):
     @extend_schema(responses=RunShape(many=True))
     def get(self, request: Request, slug: str, version: str) -> Response:
         """The release's runs, newest first."""
-        found = self.release(slug, version).runs.select_related("job")
-        return Response(RunShape(found, many=True).data)
+        found = list(self.release(slug, version).runs.select_related("job"))
+        return Response(RunShape(found, many=True, context={"statuses": statuses_of(found)}).data)
 
     @extend_schema(request=StartShape, responses={200: RunShape, 202: RunShape})
     def post(self, request: Request, slug: str, version: str) -> Response:

@@ -1,5 +1,6 @@
 """A human baseline: people who never saw the images answer a sample through the queue."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 from django.db import transaction
@@ -41,6 +42,12 @@ class Baseline(Errand):
             item__image=OuterRef("subject__item__image"),
         )
         return Q(Exists(others.exclude(pk=OuterRef("subject"))))
+
+    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+        alike = "subject__item__image__items__subjects"
+        for people in ("assignments__holder", "bars__user"):
+            dealings = seats.values_list("pk", "subject", alike, f"{alike}__{people}")
+            yield from ((seat, user) for seat, own, other, user in dealings if other != own)
 
     def relied_on(self, table: Table, assignment: Assignment) -> bool:
         return _lock_if_open(_case(assignment).run_id) is None

@@ -1,6 +1,7 @@
 """The cases that a finished run got wrong, and what it said there."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from annotation.models import Item
@@ -83,22 +84,25 @@ def split(first: Run, second: Run | None, label: str = "", language: str = "") -
     )
 
 
-def exhibits(release: Release, runs: Sequence[Run], case_ids: Sequence[str]) -> list[Exhibit]:
-    """The runs must be finished, and share a scorer."""
+def exhibits(release: Release, shown: Mapping[str, Sequence[Run]]) -> list[Exhibit]:
+    """Each case, by its id, with the attempts of some finished runs that share a scorer."""
+    wanted = defaultdict(list)
+    for id_, runs in shown.items():
+        for run in runs:
+            wanted[run].append(id_)
     rows = Prediction.objects.filter(
-        run__in=runs, case_id__in=case_ids, state=Prediction.State.DONE
+        run__in=list(wanted), case_id__in=list(shown), state=Prediction.State.DONE
     )
     given = {(row.run_id, row.case_id): row for row in rows}
-    attempts: dict[str, list[Attempt]] = {id_: [] for id_ in case_ids}
-    cases = {}
-    for run in runs:
-        own = [row for row in given.values() if row.run_id == run.pk]
+    attempts, cases = {}, {}
+    for run, case_ids in wanted.items():
+        own = [given[run.pk, id_] for id_ in case_ids if (run.pk, id_) in given]
         predictions = [scoring.Prediction(row.case_id, row.answer, row.reply) for row in own]
         marks = scoring.mark(benchmark_of(release), predictions, scorer_name(run), case_ids)
         for mark in marks:
             row = given.get((run.pk, id_ := mark.case.id), Prediction())
             cases[id_] = mark.case.item
-            attempts[id_].append(Attempt(mark.state, marks.is_right(mark), *marks.sides(mark), row))
+            attempts[run, id_] = Attempt(mark.state, marks.is_right(mark), *marks.sides(mark), row)
     keys = {item.id for item in cases.values()}
     items = {i.key: i for i in release.project.items.filter(key__in=keys).select_related("image")}
     return [
@@ -107,9 +111,9 @@ def exhibits(release: Release, runs: Sequence[Run], case_ids: Sequence[str]) -> 
             items[cases[id_].id],
             cases[id_].language,
             next((question.wording for question in cases[id_].questions if question.id == id_), ""),
-            attempts[id_],
+            [attempts[run, id_] for run in runs],
         )
-        for id_ in case_ids
+        for id_, runs in shown.items()
     ]
 
 

@@ -1,6 +1,7 @@
 """How far a run has got, and what it has cost."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, NamedTuple
 
@@ -12,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation import jobs
 from annotation.messages import restored
 from annotation.models import Job
-from evaluation.models import Call, Run
+from evaluation.models import Call, Prediction, Run, Transcription
 
 RECENT = 200
 """How many of the latest replies set the pace."""
@@ -44,11 +45,30 @@ class Status(NamedTuple):
 
 
 def status_of(run: Run) -> Status:
+    return statuses_of([run])[run.pk]
+
+
+def statuses_of(runs: Sequence[Run]) -> dict[int, Status]:
+    """By id. Only a run that a worker is at costs a query of its own, for its pace."""
+    unscored = [run for run in runs if run.score is None]
+    read = _count_states(Transcription.objects.filter(run__in=unscored))
+    asked = _count_states(Prediction.objects.filter(run__in=unscored))
+    return {run.pk: _status(run, read[run.pk], asked[run.pk]) for run in runs}
+
+
+def _count_states(calls: QuerySet[Any]) -> dict[int, Counter[str]]:
+    counts = defaultdict[int, Counter[str]](Counter)
+    for run_id, state, count in calls.values_list("run", "state").annotate(Count("pk")):
+        counts[run_id][state] = count
+    return counts
+
+
+def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
     if run.score is not None:
         return Status(State.FINISHED, run.score["n"] - run.score["missing"], run.score["n"])
-    reading = run.transcriptions.exclude(state=Call.State.DONE).exists()
+    reading = read.total() > read[Call.State.DONE]
     rows: QuerySet[Any] = run.transcriptions.all() if reading else run.predictions.all()
-    counts = Counter(dict(rows.values_list("state").annotate(Count("pk"))))
+    counts = read if reading else asked
     done, failed = counts[Call.State.DONE], counts[Call.State.FAILED]
     if (job := run.job) is None:
         return Status(State.WAITING, done, len(run.case_ids or ()))

@@ -1,10 +1,12 @@
 """Who has passed the entry test, and how everybody does on practice images."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q
 
+from accounts.models import User
 from annotation.access import Access, members_of
 from annotation.annotate import Annotate
 from annotation.models import Assignment, Membership, Project, Role
@@ -49,7 +51,10 @@ def admit_if_passed(access: Access) -> None:
         return
     attempts = Attempt.objects.filter(user=access.user, practice__item__project=access.project)
     right = attempts.filter(practice__use=Practice.Use.ENTRY, right=True).count()
-    if right and 100 * right >= access.project.pass_mark * _count_entry_images(access):
+    if not right:
+        return
+    images = _count_entry_images(access.project, [access])[access.user]
+    if 100 * right >= access.project.pass_mark * images:
         admit(access.project, access.user.pk)
 
 
@@ -67,19 +72,35 @@ def records_of(project: Project) -> list[Record]:
         right = counts[member.user.pk, use, True]
         return Marks(right, right + counts[member.user.pk, use, False])
 
+    annotators = [member for member in members_of(project) if Role.ANNOTATOR in member.roles]
+    images = _count_entry_images(project, annotators)
     return [
-        Record(
-            m, marks(m, Practice.Use.ENTRY), _count_entry_images(m), marks(m, Practice.Use.HIDDEN)
-        )
-        for m in members_of(project)
-        if Role.ANNOTATOR in m.roles
+        Record(m, marks(m, Practice.Use.ENTRY), images[m.user], marks(m, Practice.Use.HIDDEN))
+        for m in annotators
     ]
 
 
-def _count_entry_images(access: Access) -> int:
-    tried = Exists(Attempt.objects.filter(practice=OuterRef("pk"), user=access.user))
-    offered = ~has_met(access) & Q(subject__paused=False)
-    test = Practice.objects.filter(item__project=access.project, use=Practice.Use.ENTRY)
-    tags = test.filter(tried | offered).values_list("item__language", flat=True)
-    own = (*access.languages, UNDETERMINED)
-    return sum(not access.languages or base_language(tag) in own for tag in tags)
+def _count_entry_images(project: Project, members: Sequence[Access]) -> dict[User, int]:
+    """Those in their languages that each has tried, or can be offered and has not met."""
+    test = Practice.objects.filter(item__project=project, use=Practice.Use.ENTRY)
+    people = [member.user for member in members]
+    attempts = Attempt.objects.filter(practice__in=test, user__in=people)
+    tried = set(attempts.values_list("practice__item", "user"))
+    work = Assignment.objects.filter(subject__item__practice__in=test, holder__in=people)
+    other = work.exclude(subject__in=test.values("subject")).exclude(stage=Screen.name)
+    met = {
+        *other.values_list("subject__item", "holder"),
+        *test.values_list("item", "item__found_by"),
+    }
+    images = [
+        (item, base_language(tag), paused)
+        for item, tag, paused in test.values_list("item", "item__language", "subject__paused")
+    ]
+    return {
+        member.user: sum(
+            (item, member.user.pk) in tried or not (paused or (item, member.user.pk) in met)
+            for item, language, paused in images
+            if not member.languages or language in (*member.languages, UNDETERMINED)
+        )
+        for member in members
+    }

@@ -14,7 +14,6 @@ from adjudication.models import Gold, Recheck
 from adjudication.overview import proportion
 from adjudication.rechecks import SecondLook, findings, open_rechecks
 from adjudication.tallies import gold_of
-from annotation.access import Access
 from annotation.chunks import chunks_of
 from annotation.models import Assignment, Project
 from twinread.errors import InputError, Message
@@ -28,9 +27,7 @@ class Check(SecondLook):
     name = "check"
     title = _("Check gold")
     blind = False
-
-    def off_limits(self, access: Access) -> Q:
-        return self.knows_too_much(access)
+    open_to_readers = True
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
         recheck = Recheck.objects.get(pk=assignment.subject_id)
@@ -40,10 +37,11 @@ class Check(SecondLook):
 
 @transaction.atomic
 def draw_spot_checks(project: Project, size: int, *, by: User | None = None) -> int:
-    """By lot, from the gold that was agreed and has not been drawn before. Returns how many."""
+    """By lot, from the gold that was agreed or imported, and not drawn before. Returns how many."""
     project.lock()
     looked_at = Recheck.objects.filter(Q(reason=Recheck.Reason.SPOT) | Q(changed=None))
-    agreed = gold_of(project).filter(decided_by=Gold.DecidedBy.AGREEMENT, subject__paused=False)
+    golds = gold_of(project).filter(subject__paused=False)
+    agreed = golds.exclude(decided_by=Gold.DecidedBy.ADJUDICATION)
     pool = list(agreed.exclude(item__in=looked_at.values("item")).values_list("item", flat=True))
     drawn = SystemRandom().sample(pool, min(size, MOST_DRAWN, len(pool)))
     items = project.items.in_bulk(drawn)

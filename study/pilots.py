@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from django.core.cache import cache
 from django.db import transaction
-from django.db.models import Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -99,10 +99,23 @@ def report_of(pilot: Pilot) -> dict[str, Any]:
 
 
 def results_of(pilot: Pilot) -> Results:
+    return _results(pilot, answers_in(pilot).aggregate(id=Max("pk"))["id"])
+
+
+def summaries(project: Project) -> list[tuple[Pilot, int, dict[str, Any]]]:
+    """Each pilot, which knows its number of `images`, with its annotators' count and its report."""
+    found = project.pilots.annotate(
+        images=Count("subjects", distinct=True),
+        annotators=Count("subjects__seats__answer__assignment__holder", distinct=True),
+        latest=Max("subjects__seats__answer"),
+    ).order_by("number")
+    return [(one, one.annotators, _results(one, one.latest).report) for one in found]
+
+
+def _results(pilot: Pilot, latest_answer: int | None) -> Results:
     """Kept until the next answer or change of rules: every two answers are compared many times."""
-    project, answers = pilot.project, answers_in(pilot)
     key = f"pilot/{pilot.pk}/{pilot.created_at.timestamp()}"
-    stamp = (answers.aggregate(id=Max("pk"))["id"], project.rules)
+    stamp = (latest_answer, pilot.project.rules)
     if (kept := cache.get(key)) is None or kept[0] != stamp:
         kept = stamp, Results(report_of(pilot), list(_trials(pilot)), list(_images(pilot)))
         cache.set(key, kept, None)

@@ -1,6 +1,6 @@
 """Cases with their gold and one or two runs' answers, as leaderboard/case.html shows them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from django.urls import reverse
@@ -55,7 +55,14 @@ def shown_cases(
 ) -> list[ShownCase]:
     """Of one run or two, which go by their `titles` if given."""
     names, titles = Names(release), titles or [str(run) for run in runs]
-    return [_case(release, names, exhibit, titles) for exhibit in exhibits(release, runs, case_ids)]
+    found = exhibits(release, dict.fromkeys(case_ids, runs))
+    return [_case(release, names, exhibit, titles) for exhibit in found]
+
+
+def shown_with_one_run(release: Release, runs: Mapping[str, Run]) -> list[ShownCase]:
+    """Cases, by id, each with a run of its own."""
+    names, found = Names(release), exhibits(release, {id_: [run] for id_, run in runs.items()})
+    return [_case(release, names, exhibit, [str(runs[exhibit.case_id])]) for exhibit in found]
 
 
 def _case(release: Release, names: Names, exhibit: Exhibit, titles: Sequence[str]) -> ShownCase:

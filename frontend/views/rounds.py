@@ -1,6 +1,5 @@
 """Pilots and fresh rounds."""
 
-from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -31,10 +30,7 @@ _RULES = {
 def page(request: HttpRequest, access: Access) -> HttpResponse:
     project, unfinished = access.project, rounds.count_unfinished(access.project)
     context = {
-        "pilots": [
-            (one, pilots.count_annotators(one), pilots.results_of(one).report)
-            for one in project.pilots.annotate(images=Count("subjects")).order_by("number")
-        ],
+        "pilots": pilots.summaries(project),
         "rounds": [(one, unfinished[one.number]) for one in project.rounds.all()],
     }
     return TemplateResponse(request, "frontend/study/rounds.html", context)

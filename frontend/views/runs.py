@@ -15,7 +15,7 @@ from evaluation import runs, uploads
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
 from evaluation.scores import predecessor
-from evaluation.status import failures_of, status_of, usage_of
+from evaluation.status import Status, failures_of, status_of, statuses_of, usage_of
 from frontend.forms.runs import StartForm, UploadForm
 from frontend.score_tables import ScoreTables, headline
 from frontend.views.base import errors_shown_above, errors_shown_on, posted, project_view
@@ -44,13 +44,15 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
         with errors_shown_on(upload):
             uploaded = uploads.upload(release, author=access.user, **upload.cleaned_data)
             return redirect("run", slug, uploaded.pk)
+    listed = list(release.runs.select_related("job"))
+    statuses = statuses_of(listed)
     context = {
         "releases": releases,
         "release": release,
         "has_models": VisionModel.objects.exists(),
         "start_form": start,
         "upload_form": upload,
-        "rows": [_standing(run) for run in release.runs.select_related("job")],
+        "rows": [_standing(run, statuses[run.pk]) for run in listed],
     }
     return TemplateResponse(request, "frontend/runs/list.html", context)
 
@@ -102,8 +104,8 @@ def _act(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
     return redirect("run", slug, run.pk)
 
 
-def _standing(run: Run) -> dict[str, Any]:
-    status = status_of(run)
+def _standing(run: Run, status: Status | None = None) -> dict[str, Any]:
+    status = status or status_of(run)
     return {
         "run": run,
         "status": status,

@@ -17,7 +17,7 @@ from evaluation.models import Run
 from evaluation.suspects import FEWEST_MODELS, Suspect, runs_by_model, send_suspects, suspects_of
 from exports.models import Release
 from frontend.forms.baselines import SuspectsForm
-from frontend.leaderboard.cases import ShownCase, shown_cases
+from frontend.leaderboard.cases import ShownCase, shown_with_one_run
 from frontend.leaderboard.names import Names
 from frontend.views.base import project_view
 from frontend.views.releases import release_in
@@ -82,9 +82,11 @@ def _sent(suspects: int, controls: int) -> str:
 def _rows(release: Release, suspects: list[Suspect]) -> list[Row]:
     names = Names(release)
     runs = Run.objects.in_bulk(suspect.objections[0].run_id for suspect in suspects)
-    rows = []
-    for suspect in suspects:
-        [case] = shown_cases(release, [runs[suspect.objections[0].run_id]], [suspect.case_id])
+    cases = shown_with_one_run(release, {s.case_id: runs[s.objections[0].run_id] for s in suspects})
+    items = [case.exhibit.item for case in cases]
+    looks = Recheck.objects.filter(item__in=items, reason__in=rechecks.OF_MODELS)
+    rows, by_item = [], {recheck.item_id: recheck for recheck in looks}
+    for suspect, case in zip(suspects, cases, strict=True):
         objections = [
             ShownObjection(
                 one.omission,
@@ -93,6 +95,6 @@ def _rows(release: Release, suspects: list[Suspect]) -> list[Row]:
             )
             for one in suspect.objections
         ]
-        recheck = case.exhibit.item.rechecks.filter(reason__in=rechecks.OF_MODELS).first()
+        recheck = by_item.get(case.exhibit.item.pk)
         rows.append(Row(case, objections, sorted(suspect.backers), recheck))
     return rows
