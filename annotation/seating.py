@@ -52,7 +52,10 @@ class Seating:
         """The seat that a row fills, now in its annotator's name; None if it is there already."""
         if (user := self.users.get(row.annotator)) is None:
             return None  # The name has been refused.
-        blind = table.seats[:BLIND_ANSWERS]
+        if not (blind := table.seats[:BLIND_ANSWERS]):
+            raise InputError(
+                Message("This image’s gold was imported, so it takes no blind answers.")
+            )
         own = next((seat for seat in blind if seat.holder_id == user.pk), None)
         if own and own.pk in bodies:
             if self._same(bodies[own.pk], row.body):

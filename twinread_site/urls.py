@@ -24,3 +24,5 @@ urlpatterns = [
     path("healthz", health),
     path("", include("frontend.urls")),
 ]
+
+handler500 = "frontend.views.outages.server_error"

@@ -1,5 +1,5 @@
 from annotation.models.items import Batch, Erasure, Flag, Image, Item
-from annotation.models.jobs import Job
+from annotation.models.jobs import Job, Worker
 from annotation.models.projects import Guideline, Membership, Project, ProjectInvitation, Role
 from annotation.models.queue import Answer, Assignment, Bar, Seat, Subject
 
@@ -20,4 +20,5 @@ __all__ = [
     "Role",
     "Seat",
     "Subject",
+    "Worker",
 ]

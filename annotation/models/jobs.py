@@ -27,6 +27,7 @@ class Job(models.Model):
     done = models.PositiveIntegerField(default=0)
     total = models.PositiveIntegerField(default=0)
     claim = models.UUIDField(null=True, help_text="Names the one run that may write to this row.")
+    worker = models.TextField(blank=True, help_text="The name of the worker that last took it.")
     attempts = models.PositiveSmallIntegerField(default=0)
     heartbeat_at = models.DateTimeField(default=timezone.now)
     summary = models.JSONField(null=True, help_text="A stored message.")
@@ -44,3 +45,19 @@ class Job(models.Model):
     @property
     def is_finished(self) -> bool:
         return self.state not in self.UNFINISHED
+
+
+class Worker(models.Model):
+    """A worker's sign of life, for the admin's page. No job depends on it."""
+
+    name = models.TextField(primary_key=True, help_text="Its machine and its process id.")
+    queue = models.CharField(max_length=20)
+    processes = models.PositiveSmallIntegerField()
+    started_at = models.DateTimeField(default=timezone.now)
+    heartbeat_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["queue", "name"]
+
+    def __str__(self) -> str:
+        return self.name

@@ -10,7 +10,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.access import Access
 from annotation.models import Bar, Seat
-from annotation.queue.seats import unpack_rivals
+from annotation.queue.seats import has_rival, unpack_rivals
 from annotation.stages import Stage
 from twinread.languages import UNDETERMINED
 from twinread_db import compiled
@@ -53,6 +53,16 @@ def choices(access: Access, stage: Stage) -> Iterator[Group]:
     for _, same_rivals in groupby(heapq.merge(*ranges, key=rivals, reverse=True), rivals):
         equal = list(same_rivals)
         yield from sorted(equal, key=_lowest_rank) if equal[1:] else equal
+
+
+def all_choices(access: Access, stage: Stage) -> list[QuerySet[Seat]]:
+    """The same seats in two ranges, on either side of those that wait beside this person alone."""
+    me = access.user.pk
+    seats = _on_offer(access.project.pk, stage.name).order_by("rivals")
+    if access.languages:
+        seats = seats.filter(language__in=languages_of(access))
+    seats = seats.exclude(has_rival(me) | has_bar(me, stage.name) | stage.off_limits(access))
+    return [seats.filter(rivals__lt=me), seats.filter(rivals__gt=me)]
 
 
 def groups(access: Access, stage: Stage, *language: str) -> Iterator[Group]:

@@ -4,7 +4,8 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Sequence
 from dataclasses import dataclass
 
-from django.db.models import QuerySet
+from django.db.models import F, Q, QuerySet
+from django.db.models.lookups import Exact
 
 from annotation.models import Assignment, Bar, Batch, Item, Seat, Subject
 from annotation.models.queue import MOST_SEATS, OPEN_ENDED
@@ -28,6 +29,13 @@ def pack_rivals(user_ids: Iterable[int]) -> int:
 
 def unpack_rivals(rivals: int) -> set[int]:
     return set(divmod(rivals, 1 << _BITS_PER_RIVAL)) - {0}
+
+
+def has_rival(user_id: int) -> Q:
+    """A condition on seats."""
+    rivals = F("rivals")
+    places = rivals.bitand((1 << _BITS_PER_RIVAL) - 1), rivals.bitrightshift(_BITS_PER_RIVAL)
+    return Q(Exact(places[0], user_id)) | Q(Exact(places[1], user_id))
 
 
 @dataclass

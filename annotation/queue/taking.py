@@ -1,6 +1,6 @@
 """Leasing the next seat."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from datetime import datetime
 
 from django.db import connection, transaction
@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.access import Access
 from annotation.models import Assignment, Batch, Membership, Role, Seat, Subject
 from annotation.queue.leases import held, lapse_idle, lease_end
-from annotation.queue.searching import Group, choices, groups, has_bar, languages_of
+from annotation.queue.searching import Group, all_choices, choices, groups, has_bar, languages_of
 from annotation.queue.seats import BATCHED, tables
 from annotation.stages import Stage, shown_as
 from twinread_db import Change, compiled, compiled_change, insert
@@ -66,19 +66,10 @@ def count_available(access: Access, stage: Stage, *, most: int) -> int:
         return 0
     mine = _held_by(access.project.pk, access.user.pk, stage)
     subjects = set(mine.values_list("subject", flat=True))
-    for group in choices(access, stage):
+    for seats in all_choices(access, stage):
         # A subject nobody has started has two seats on offer.
-        subjects.update(group.seats().values_list("subject", flat=True)[: 2 * most])
-        if len(subjects) >= most:
-            return most
-    return len(subjects)
-
-
-def available(access: Access, stage: Stage) -> Iterator[int]:
-    """The id of every seat that a person could take. Only for a stage that has few."""
-    if stage.role in access.roles:
-        for group in choices(access, stage):
-            yield from group.seats().values_list("pk", flat=True)
+        subjects.update(seats.values_list("subject", flat=True)[: 2 * most])
+    return min(len(subjects), most)
 
 
 def _hold(access: Access, stage: Stage, wanted: int) -> list[Assignment]:

@@ -7,6 +7,7 @@ Commands import the apps only after `open_site()`: Django's models cannot load b
 import sys
 
 import typer
+from django.db import OperationalError
 
 from twinread.errors import InputError
 from twinread_site.cli import (
@@ -50,3 +51,5 @@ def main() -> None:
         app(prog_name="twinread")
     except (InputError, OSError) as error:
         sys.exit(f"twinread: {error}")
+    except OperationalError as error:
+        sys.exit(f"twinread: The database is full or cannot be reached: {error}")

@@ -165,3 +165,12 @@ def test_every_search_for_a_seat_reads_a_partial_index_in_order(languages):
             assert "seat_on_offer" in plan
             assert "Sort" not in plan
             assert "TEMP B-TREE" not in plan
+
+
+def test_the_count_of_disputes_leaves_out_a_persons_own():
+    project = make_project(images=3)
+    for names in (("a1", "a2"), ("a2", "a3"), ("a3", "a4")):
+        answer_twice(project, pairs(("teh", "the")), pairs(), names)
+    judges = [member(project, f"a{number}", "adjudicator") for number in range(1, 6)]
+
+    assert [count_available(j, STAGES["adjudicate"], most=9) for j in judges] == [2, 1, 1, 2, 3]
