@@ -59,6 +59,7 @@ class Gold(models.Model):
     class DecidedBy(models.TextChoices):
         AGREEMENT = "agreement", _("By agreement")
         ADJUDICATION = "adjudication", _("By adjudication")
+        IMPORTED = "imported", _("Imported")
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="golds")
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="+", db_index=False)
@@ -81,6 +82,20 @@ class Gold(models.Model):
 
     def __str__(self) -> str:
         return f"gold of {self.item}"
+
+
+class Origin(models.Model):
+    """Where an image's imported gold came from. It outlives that gold."""
+
+    item = models.OneToOneField(Item, models.CASCADE, primary_key=True, related_name="origin")
+    facts = models.JSONField(help_text="As a release repeats them: `imported`, and `synthesis`.")
+
+    def __str__(self) -> str:
+        return str(self.facts["imported"]["from"])
+
+    @property
+    def is_synthetic(self) -> bool:
+        return "synthesis" in self.facts
 
 
 class Recheck(models.Model):

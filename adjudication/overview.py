@@ -35,7 +35,7 @@ _LENGTHS = [
 ]
 _KEPT_FOR = 30 * 24 * 60 * 60
 _SECONDS_BETWEEN = 60
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise it when `Overview` changes, so that none is read from before an upgrade."""
 
 
@@ -68,6 +68,8 @@ class Overview:
     losses: Losses
     gold_labels: dict[tuple[str, str], tallies.Occurrences]
     profiles: Counter[Profile]
+    imported: int
+    """Images whose gold is as it was imported."""
     uncounted: int
     weak_annotators: list[attention.Shortfall]
     weak_languages: list[attention.Shortfall]
@@ -174,6 +176,7 @@ def _add_up(project: Project, stamp: tuple[object, ...]) -> Overview:
         losses=losses_of(project),
         gold_labels=tallies.labels_by_language(project),
         profiles=Counter(profile for _key, profile in tallies.profiles_of(project)),
+        imported=tallies.gold_of(project).filter(decided_by=Gold.DecidedBy.IMPORTED).count(),
         uncounted=uncounted_revisions(project)
         .values("assignment__subject__item")
         .distinct()

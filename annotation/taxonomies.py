@@ -1,8 +1,14 @@
 from django.db import transaction
 
-from annotation.models import Assignment, Project
+from annotation.models import Assignment, Item, Project
 from twinread.errors import InputError, Message
 from twinread.taxonomy import Taxonomy
+
+
+def labels_are_in_use(project: Project) -> bool:
+    """Imported gold has had no assignment."""
+    has_gold = project.items.filter(state=Item.State.GOLD).exists()
+    return has_gold or Assignment.objects.filter(project=project).exists()
 
 
 @transaction.atomic
@@ -15,7 +21,7 @@ def set_taxonomy(project: Project, taxonomy: Taxonomy | None) -> None:
     earlier = project.lock().taxonomy
     if taxonomy is None and project.kind.needs_taxonomy:
         raise InputError(Message("A project of this kind needs a taxonomy."))
-    if earlier and Assignment.objects.filter(project=project).exists():
+    if earlier and labels_are_in_use(project):
         if taxonomy is None:
             raise InputError(Message("Work has begun, so the taxonomy can change but not go."))
         if earlier.multiple and not taxonomy.multiple:

@@ -34,7 +34,7 @@ def upload(
         name = re.sub(r"[^\w. -]", "_", file.name or "")[-60:].lstrip(".") or "predictions"
         with (path := Path(folder, name)).open("wb") as copy:
             copy.writelines(file.chunks())
-        predictions = scoring.read_predictions(path)
+        predictions = scoring.read_predictions(path, benchmark_of(release).items)
     return add_run(release, predictions, author, title=title, strategy=strategy)
 
 

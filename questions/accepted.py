@@ -8,13 +8,13 @@ from django.db import transaction
 
 from annotation.models import Project, Subject
 from questions.funnel import sources
-from questions.models import Question
+from questions.models import Question, Wording
 
 
 @transaction.atomic
 def release_questions(item_ids: Sequence[int]) -> dict[int, list[dict[str, Any]]]:
-    """Each item's twice-accepted questions, whose reviews can from now on not be revised."""
-    accepted = Question.objects.filter(item__in=item_ids, state=Question.State.ACCEPTED)
+    """Each item's twice-accepted and imported questions. Their reviews can no longer be revised."""
+    accepted = Question.objects.filter(item__in=item_ids, state__in=Question.RELEASABLE)
     subjects = Subject.objects.filter(pk__in=accepted.values("wording"))
     locked = subjects.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True)
     # Read again, since a revision may have had one of the locks first.
@@ -40,17 +40,23 @@ def drafting_facts(project: Project) -> dict[str, Any]:
 def _as_released(question: Question) -> dict[str, Any]:
     wording = question.wording
     assert wording is not None
-    draft = wording.draft
     return {
         "id": question.key,
         "question": wording.text,
         "answer": question.answer,
         "box": question.region["box"],
         "labels": question.region["labels"],
-        "provenance": {
-            "drafted_by": "model" if draft else "person",
-            **({"model": draft.model_id, "prompt": str(draft.prompt)} if draft else {}),
-            "edited": wording.edit_of_id is not None,
-            "warnings": wording.warnings,
-        },
+        **({"also_accepted": question.also_accepted} if question.also_accepted else {}),
+        **({"boxless": True} if question.boxless else {}),
+        "provenance": _source(wording)
+        | {"edited": wording.edit_of_id is not None, "warnings": wording.warnings},
     }
+
+
+def _source(wording: Wording) -> dict[str, Any]:
+    if wording.outcome == Wording.Outcome.IMPORTED:
+        original = {"original": wording.provenance} if wording.provenance else {}
+        return {"drafted_by": "imported", **original}
+    if draft := wording.draft:
+        return {"drafted_by": "model", "model": draft.model_id, "prompt": str(draft.prompt)}
+    return {"drafted_by": "person"}

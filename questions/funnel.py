@@ -52,7 +52,7 @@ def count_states(project: Project) -> Counter[str]:
 
 def sources(project: Project) -> list[Source]:
     keys = ("model_name", "model_id", "prompt__language", "prompt__version")
-    drafted = Wording.objects.filter(question__project=project, author=None)
+    drafted = Wording.objects.filter(question__project=project, author=None).exclude(draft=None)
     rows = drafted.values_list(*(f"draft__{key}" for key in keys), "outcome").annotate(Count("pk"))
     outcomes = {row[:-1]: row[-1] for row in rows}
     groups = (

@@ -1,4 +1,4 @@
-"""Keeping one question for each gold region that has text."""
+"""Keeping a question for each gold region that has text."""
 
 import json
 from collections import Counter
@@ -20,22 +20,23 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
     if not project.kind.has_questions:
         return
     golds = Gold.objects.current().filter(item__in=item_ids).order_by("item")
-    unasked = {
+    regions = {
         _identity(item_id, region): (item_id, region)
         for item_id, body in golds.values_list("item", "body")
         for region in body[project.kind.field]
-        if bare(region["text"])  # No reply could be scored against any other.
     }
-    numbers, stale = Counter[int](), []
+    numbers, asked, stale = Counter[int](), set(), []
     for question in Question.objects.filter(item__in=item_ids):
-        numbers[question.item_id] += 1
-        live = question.state != Question.State.STALE
-        if live and unasked.pop(_identity(question.item_id, question.region), None) is None:
-            stale.append(question)
+        numbers[question.item_id] = max(numbers[question.item_id], question.number)
+        if question.state != Question.State.STALE:
+            asked.add(identity := _identity(question.item_id, question.region))
+            stale += [] if identity in regions else [question]
     _make_stale(stale)
 
     new = []
-    for item_id, region in unasked.values():
+    for identity, (item_id, region) in regions.items():
+        if identity in asked or not bare(region["text"]):  # No reply could be scored against that.
+            continue
         numbers[item_id] += 1
         new.append(
             Question(project=project, item_id=item_id, number=numbers[item_id], region=region)

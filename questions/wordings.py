@@ -14,7 +14,7 @@ from twinread.errors import InputError, Message
 
 STAGE = "review"
 ACCEPTANCES = 2
-_STANDING = (Question.State.IN_REVIEW, Question.State.ACCEPTED)
+_STANDING = (Question.State.IN_REVIEW, *Question.RELEASABLE)
 
 
 class WarningsError(InputError):

@@ -22,6 +22,7 @@ def funnel_of(project: Project) -> dict[str, int]:
         "kept": states.total() - states[Item.State.CANDIDATE] - states[Item.State.REJECTED],
         "agreed": decided[Gold.DecidedBy.AGREEMENT],
         "adjudicated": decided[Gold.DecidedBy.ADJUDICATION],
+        "imported": decided[Gold.DecidedBy.IMPORTED],
         "dropped": states[Item.State.DROPPED],
     }
 

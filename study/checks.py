@@ -1,4 +1,4 @@
-"""Spot checks of agreed gold, and gold that a lead sends back."""
+"""Spot checks of agreed or imported gold, and gold that a lead sends back."""
 
 from collections.abc import Sequence
 from random import SystemRandom
@@ -47,12 +47,12 @@ def draw_spot_checks(project: Project, size: int, *, by: User | None = None) -> 
     items = project.items.in_bulk(drawn)
     wanted = [Recheck(item=items[pk], reason=Recheck.Reason.SPOT) for pk in drawn]
     if not (sent := open_rechecks(Check(), wanted, audit.Event.SPOT_CHECK, by)):
-        raise InputError(Message("No agreed image is left that has not been drawn."))
+        raise InputError(Message("No agreed or imported image is left that has not been drawn."))
     return len(sent)
 
 
 def spot_check_of(project: Project) -> dict[str, Any]:
-    """`error_rate` estimates the share of agreed images whose gold a third person would change."""
+    """`error_rate` estimates the share of such images whose gold a third person would change."""
     waiting, decided, changed = findings(project, Recheck.Reason.SPOT)
     rate = proportion(changed, decided)
     return {"waiting": waiting, "checked": decided, "changed": changed, "error_rate": rate}

@@ -43,9 +43,11 @@ def question_funnel(project: Project) -> dict[str, Any]:
         return {}
     counts = funnel.count_states(project)
     regions = counts.total() - counts[Question.State.STALE]
-    worded = regions - counts[Question.State.UNDRAFTED]
+    imported = counts[Question.State.IMPORTED]
+    worded = regions - counts[Question.State.UNDRAFTED] - imported
     steps = [
         (_("Gold regions with text"), regions),
+        *([(_("Imported"), imported)] if imported else []),
         (_("Drafted or written"), worded),
         (_("Reviewed"), worded - counts[Question.State.IN_REVIEW]),
         (_("Accepted twice"), counts[Question.State.ACCEPTED]),

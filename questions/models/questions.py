@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -15,9 +16,12 @@ class Question(models.Model):
         UNDRAFTED = "undrafted", _("Not drafted")
         IN_REVIEW = "in_review", _("In review")
         ACCEPTED = "accepted", _("Accepted twice")
+        IMPORTED = "imported", _("Imported")
         REJECTED = "rejected", _("Rejected")
         WRONG_GOLD = "wrong_gold", _("Gold reported wrong")
         STALE = "stale", _("Stale")
+
+    RELEASABLE = (State.ACCEPTED, State.IMPORTED)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="questions", db_index=False)
@@ -28,8 +32,18 @@ class Question(models.Model):
         "Wording", models.SET_NULL, null=True, related_name="+", help_text="The one that stands."
     )
 
+    # These are for a question that came with imported gold.
+    given_key = models.TextField(blank=True, help_text="The id that its file gave it.")
+    also_accepted = models.JSONField(default=list, help_text="Other answers that are as right.")
+    boxless = models.BooleanField(default=False, help_text="Its box is just the whole image.")
+
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["item", "number"], name="question_once")]
+        constraints = [
+            models.UniqueConstraint(fields=["item", "number"], name="question_once"),
+            models.UniqueConstraint(
+                fields=["project", "given_key"], condition=~Q(given_key=""), name="given_key_once"
+            ),
+        ]
         indexes = [models.Index(fields=["project", "state", "item"], name="question_by_state")]
 
     def __str__(self) -> str:
@@ -38,7 +52,7 @@ class Question(models.Model):
     @property
     def key(self) -> str:
         """Its id in every release."""
-        return f"{self.item.key}-{self.number}"
+        return self.given_key or f"{self.item.key}-{self.number}"
 
     @property
     def answer(self) -> str:
@@ -72,6 +86,7 @@ class Wording(models.Model):
     class Outcome(models.TextChoices):
         OPEN = "open", _("Undecided")
         ACCEPTED = "accepted", _("Accepted twice")
+        IMPORTED = "imported", _("Imported")
         EDITED = "edited", _("Edited")
         REJECTED = "rejected", _("Rejected")
         WRONG_GOLD = "wrong_gold", _("Gold reported wrong")
@@ -88,6 +103,9 @@ class Wording(models.Model):
     )
     edit_of = models.ForeignKey("self", models.CASCADE, null=True, related_name="+")
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.OPEN)
+    provenance = models.JSONField(
+        null=True, help_text="As the file that it was imported from said."
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Annotated, Self
+from typing import IO, Annotated, Any, Self
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
@@ -17,7 +17,7 @@ from twinread.formats.predictions import Id
 from twinread.formats.release import BENCHMARK, FORMAT
 from twinread.kinds import Kind, kind_named
 from twinread.kinds.base import Text
-from twinread.kinds.scorers import Item, Question
+from twinread.kinds.scorers import Item, Question, field
 from twinread.languages import language_tag
 from twinread.taxonomy import Taxonomy
 
@@ -32,6 +32,8 @@ class _Question(BaseModel):
     answer: Text
     box: Box
     labels: list[Text] | None = None
+    also_accepted: list[Text] | None = None
+    boxless: bool = False
 
 
 class _Item(BaseModel):
@@ -61,6 +63,8 @@ class Benchmark:
     taxonomy: Taxonomy | None = None
     drops_disputes: bool = False
     """Whether what the annotators disagreed on was left out of the gold."""
+    partial: bool = False
+    """Whether some of its gold was imported from where not all of an image's text is marked."""
 
     @classmethod
     def read(cls, data: object) -> Self:
@@ -75,16 +79,29 @@ class Benchmark:
             raise InputError.from_validation(error) from None
         kind = kind_named(release.kind)
         drops = release.protocol is not None and release.protocol.on_disagreement == "drop"
-        return cls(kind, _items(release.items, kind), release.taxonomy, drops)
+        partial = any(field(field(item, "imported"), "partial") for item in release.items)
+        return cls(kind, _items(release.items, kind), release.taxonomy, drops, partial)
 
 
 def read_benchmark(path: Path) -> Benchmark:
     """From a release's folder, its zip, or its benchmark.json alone."""
-    name = f"{path.resolve().name}/{BENCHMARK}" if path.is_dir() else path.name
+    contents = _contents(path)
+    try:
+        return Benchmark.read(contents)
+    except InputError as error:
+        raise error.at(_name_of(path)) from None
+
+
+def _name_of(path: Path) -> str:
+    return f"{path.resolve().name}/{BENCHMARK}" if path.is_dir() else path.name
+
+
+def _contents(path: Path) -> Any:
+    name = _name_of(path)
     try:
         with (path / BENCHMARK if path.is_dir() else path).open("rb") as file:
             text = _unzipped(file) if file.peek(2).startswith(b"PK") else _text(file)
-        return Benchmark.read(parse_json(text))
+        return parse_json(text)
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
         raise InputError(Problem(name, cause)) from None
@@ -158,7 +175,15 @@ def _item(row: object, kind: Kind) -> Item:
     if fields.width is None or fields.height is None:
         raise InputError(Message("Scoring boxes needs the image’s “width” and “height”."))
     questions = [
-        Question(q.id, q.answer, q.box, q.labels or (), q.question or "")
+        Question(
+            q.id,
+            q.answer,
+            q.box,
+            q.labels or (),
+            q.question or "",
+            q.also_accepted or (),
+            q.boxless,
+        )
         for q in fields.questions or ()
     ]
     return item._replace(size=(fields.width, fields.height), questions=questions)

@@ -1,13 +1,18 @@
 """Files of predictions: JSON Lines, each with an id and a parsed answer or a raw reply."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats import _their_predictions as theirs
+from twinread.formats._json_files import json_or_lines
 from twinread.formats.lines import MAX_PROBLEMS, read_json_lines
+from twinread.formats.tables import is_table
+from twinread.kinds.scorers import Item
 from twinread.text import storable
 
 MAX_ID_LENGTH = 1000
@@ -34,12 +39,15 @@ def _id(value: object) -> str:
 Id = Annotated[str, BeforeValidator(_id)]
 
 
-def read_predictions(path: Path) -> list[Prediction]:
-    """Everything that is wrong with the file's form is raised in one `InputError`."""
+def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]:
+    """Everything that is wrong with the file's form is raised in one `InputError`.
+
+    It also reads what AdvSpot's script, VLMEvalKit and lmms-eval write. The last of these names
+    no ids, so it needs the benchmark's `items`.
+    """
     predictions, problems = [], []
     try:
-        for number, line in read_json_lines(path):
-            where = f"{path.name}, line {number}"
+        for where, line in _lines(path, items):
             try:
                 predictions.append(_prediction(line, where))
             except ValueError as error:
@@ -51,6 +59,23 @@ def read_predictions(path: Path) -> list[Prediction]:
     if problems:
         raise InputError(*problems)
     return predictions
+
+
+def _lines(path: Path, items: Sequence[Item]) -> theirs.Lines:
+    if is_table(path):
+        yield from theirs.of_table(path)
+        return
+    lines: theirs.Lines = ((f"{path.name}, line {n}", line) for n, line in read_json_lines(path))
+    if path.suffix.lower() == ".json":
+        lines = (line for pair in json_or_lines(path) for line in theirs.of_document(*pair))
+    samples = []
+    for where, line in lines:
+        if theirs.is_sample(line):
+            samples.append((where, line))
+        else:
+            yield where, line
+    if samples:
+        yield from theirs.of_samples(samples, items)
 
 
 def _prediction(line: object, where: str) -> Prediction:

@@ -27,6 +27,10 @@ class Question(NamedTuple):
     labels: Sequence[str] = ()
     wording: str = ""
     """What a model is asked. Scoring does without it."""
+    also_accepted: Sequence[str] = ()
+    """Other answers that are as right."""
+    boxless: bool = False
+    """Whether nobody said where the answer stands, so that `box` is just the whole image."""
 
 
 class Item(NamedTuple):

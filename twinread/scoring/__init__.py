@@ -3,8 +3,9 @@
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from twinread.formats.benchmark import Benchmark, read_benchmark
+from twinread.formats.benchmark import Benchmark
 from twinread.formats.predictions import Prediction, read_predictions
+from twinread.scoring._benchmarks import read_benchmark
 from twinread.scoring._marks import Mark, Marks, headline_of, mark, scorer_of
 from twinread.scoring._report import report
 

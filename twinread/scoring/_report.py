@@ -118,6 +118,11 @@ def _warnings(
             "This release dropped what its annotators disagreed on, so its images are not fully "
             "annotated. A prediction that finds a dropped region loses precision for it."
         )
+    elif benchmark.partial and scorer.needs_every_part:
+        yield Message(
+            "Some of this gold was imported, and does not hold all the text in its images. A "
+            "prediction that finds other text loses precision for it."
+        )
 
 
 def _some(ids: Sequence[str]) -> str:

@@ -105,7 +105,7 @@ def test_spot_checks_estimate_the_error_rate_of_agreed_gold(project):
     rate = freeze(project).facts["spot_check"]["error_rate"]
     assert (rate["value"], rate["low"], rate["high"]) == (0.25, *wilson(1, 4))
     assert (correction_in(wrong), agreement_of(project)) == (["ten"], before)
-    with pytest.raises(InputError, match="No agreed image"):
+    with pytest.raises(InputError, match="No agreed or imported image"):
         checks.draw_spot_checks(project, 1)
 
 

@@ -42,7 +42,7 @@ class QuestionsScorer(Scorer[Reading]):
     metrics = label_metrics = (
         _mean("accuracy", Message("Accuracy")),
         _mean("exact_match", Message("Exact match")),
-        _mean("mean_iou", Message("Mean IoU")),
+        _mean("mean_iou", Message("Mean IoU"), over="boxes"),
         _mean("published.accuracy", Message("Accuracy"), over="published.questions"),
         _mean("published.mean_iou", Message("Mean IoU"), over="published.questions"),
     )
@@ -66,20 +66,24 @@ class QuestionsScorer(Scorer[Reading]):
         question = self._questions[case.id]
         gold = to_scale(question.box, case.item.size)
         reading = predicted or reading_in(reply or "")
+        answers, has_box = _answers(question), not question.boxless
         counts = {
             "questions": 1,
-            "accuracy": contains(reading.text, question.answer),
-            "exact_match": equals(reading.text, question.answer),
-            "mean_iou": iou(reading.box, gold) if reading.box else 0,
-            **box_faults([predicted] if predicted else []),
+            "boxes": has_box,
+            "accuracy": any(contains(reading.text, answer) for answer in answers),
+            "exact_match": any(equals(reading.text, answer) for answer in answers),
+            "mean_iou": iou(reading.box, gold) if has_box and reading.box else 0,
+            **box_faults([predicted] if has_box and predicted else []),
         }
         seen = reading if reply is None else _as_advspot_reads(reply)
         if seen.box and isinstance(predicted, _Converted):
             seen = seen._replace(box=predicted.box)
         published = {
             "published.questions": 1,
-            "published.accuracy": _advspot_accepts(seen.text, question.answer),
-            "published.mean_iou": iou(_whole(seen.box), _whole(gold)) if seen.box else 0,
+            "published.accuracy": any(_advspot_accepts(seen.text, answer) for answer in answers),
+            "published.mean_iou": iou(_whole(seen.box), _whole(gold))
+            if has_box and seen.box
+            else 0,
         }
         # AdvSpot's script counts a question in a category once for each label that it has there.
         labelled = [([label], published) for label in dict.fromkeys(question.labels)]
@@ -87,9 +91,10 @@ class QuestionsScorer(Scorer[Reading]):
 
     def sides(self, case: Case, predicted: Reading | None, reply: str | None) -> Sides:
         question, reading = self._questions[case.id], predicted or reading_in(reply or "")
-        right = contains(reading.text, question.answer)
+        right = any(contains(reading.text, answer) for answer in _answers(question))
         given = [reading.marked(right, case.item.size)] if reading.text or reading.box else []
-        return [Marked(question.answer, right, question.labels, question.box)], given
+        box = None if question.boxless else question.box
+        return [Marked(question.answer, right, question.labels, box)], given
 
     def warnings(self, totals: Counts) -> Iterator[Message]:
         if short := sum(_is_short(question.answer) for question in self._questions.values()):
@@ -98,6 +103,11 @@ class QuestionsScorer(Scorer[Reading]):
                 "so compare accuracy with exact match.",
                 count=short,
                 total=len(self._questions),
+            )
+        if boxless := int(totals.get("questions", 0) - totals.get("boxes", 0)):
+            yield Message(
+                "Questions whose gold has no box, which mean IoU leaves out: %(count)s.",
+                count=boxless,
             )
         yield from box_warnings(totals)
 
@@ -120,6 +130,10 @@ def contains(text: str, answer: str) -> bool:
 def equals(text: str, answer: str) -> bool:
     form = bare if bare(answer) else fold
     return bool(form(answer)) and form(answer) == form(text)
+
+
+def _answers(question: Question) -> tuple[str, ...]:
+    return question.answer, *question.also_accepted
 
 
 def _parsed(reply: str) -> Reading | None:

@@ -1,0 +1,80 @@
+"""Gold that was finished elsewhere: a release, AdvSpot's JSON or a TSV for VLMEvalKit."""
+
+import mmap
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path, PurePosixPath
+
+from twinread.errors import InputError, Message, Problem
+from twinread.formats.finished._advspot import read_advspot
+from twinread.formats.finished._records import Asked, Finished, Picture, Record
+from twinread.formats.finished._release import open_release
+from twinread.formats.finished._vlmevalkit import read_vlmevalkit
+from twinread.formats.release import BENCHMARK
+from twinread.taxonomy import Taxonomy
+
+__all__ = ["Asked", "Finished", "Picture", "Record", "is_finished_gold", "open_finished"]
+
+# The first of these keys tells the formats apart. The last three are those of blind answers.
+_TELLING_KEY = re.compile(
+    rb'"(?:(?P<twinread>format"\s*:\s*"twinread/)|(?P<advspot>(?:messages|conversations)"\s*:\s*\[)'
+    rb'|(?:annotator|annotations|completions)"\s*:)',
+    re.IGNORECASE,
+)
+_HEAD = 10_000
+_SUFFIXES = (".json", ".jsonl", ".tsv")
+
+
+def is_finished_gold(path: Path) -> bool:
+    """Whether a file, folder or zip looks like it. One that cannot be read does not."""
+    return _identify(path) is not None
+
+
+@contextmanager
+def open_finished(path: Path, taxonomy: Taxonomy | None = None) -> Iterator[Finished]:
+    """Its pictures are to be read inside the block. Bare labels are looked up in `taxonomy`."""
+    match _identify(path):
+        case "advspot", file:
+            yield read_advspot(file, taxonomy)
+        case "vlmevalkit", file:
+            yield read_vlmevalkit(file, taxonomy)
+        case "twinread", file:
+            with open_release(file) as finished:
+                yield finished
+        case _:
+            cause = Message("This is not a release, AdvSpot’s JSON or a TSV for VLMEvalKit.")
+            raise InputError(Problem(path.name, cause))
+
+
+def _identify(path: Path) -> tuple[str, Path] | None:
+    """The format, and the file that is in it. A folder is a release, or holds one such file."""
+    with suppress(OSError, ValueError, zipfile.BadZipFile, NotImplementedError):
+        if not path.is_dir():
+            return (format, path) if path.is_file() and (format := _format_of(path)) else None
+        if (path / BENCHMARK).is_file():
+            return "twinread", path
+        files = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES]
+        if len(files) == 1 and files[0].is_file():
+            return _identify(files[0])
+    return None
+
+
+def _format_of(path: Path) -> str | None:
+    suffix = path.suffix.lower()
+    if suffix == ".zip":
+        with zipfile.ZipFile(path) as archive:
+            names = {PurePosixPath(name).name for name in archive.namelist()}
+        return "twinread" if BENCHMARK in names else None
+    with path.open("rb") as file:
+        if suffix == ".tsv":
+            cells = {
+                c.strip(b' "\xef\xbb\xbf') for c in re.split(rb"[\t\r\n,;|]", file.read(_HEAD))
+            }
+            return "vlmevalkit" if {b"index", b"question"} <= set(map(bytes.lower, cells)) else None
+        if suffix in _SUFFIXES:
+            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+                key = next((found.lastgroup for found in _TELLING_KEY.finditer(content)), None)
+            return "twinread" if path.name == BENCHMARK else key
+    return None

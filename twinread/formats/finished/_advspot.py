@@ -1,0 +1,69 @@
+"""AdvSpot's JSON, in each form that ant-research/ArmorOCR's advspot_infer.py loads."""
+
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from twinread.errors import InputError, Message
+from twinread.formats._json_files import json_or_lines
+from twinread.formats.finished._labels import Label
+from twinread.formats.finished._pictures import Beside, decoded
+from twinread.formats.finished._records import Finished, Picture
+from twinread.formats.finished._rows import from_rows, listed, one_image
+from twinread.images._entries import stored_name
+from twinread.kinds.scorers import as_text, field
+from twinread.taxonomy import Taxonomy
+
+_ROLES = {"human": "user", "gpt": "assistant"}
+
+
+def read_advspot(path: Path, taxonomy: Taxonomy | None) -> Finished:
+    return from_rows(path, "advspot", _samples(path), partial(_parse, Beside(path)), taxonomy)
+
+
+def _samples(path: Path) -> Iterator[tuple[str, object]]:
+    for where, value in json_or_lines(path):
+        members = field(value, "data") or value
+        if isinstance(members, dict) and all(isinstance(m, dict) for m in members.values()):
+            members = list(members.values())
+        if isinstance(members, list):
+            yield from ((f"{where}, sample {n}", member) for n, member in enumerate(members, 1))
+        else:
+            yield where, value
+
+
+def _parse(beside: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
+    question, answer = _exchange(sample)
+    image, id_ = one_image(field(sample, "image")), field(sample, "id")
+    if image.startswith("data:image"):
+        picture = Picture(stored_name(str(id_)), partial(decoded, image.partition("base64,")[2]))
+    else:
+        picture = beside.picture(image)
+    return picture, {
+        "id": id_,
+        "question": field(sample, "wording") or question.replace("<image>", "").strip(),
+        "answer": answer,
+        "bbox": field(sample, "bbox"),
+        "labels": [_label(str(label)) for label in listed(field(sample, "labels"))],
+        "language": field(sample, "language") or "",
+    }
+
+
+def _exchange(sample: object) -> tuple[str, object]:
+    turns = []
+    for turn in listed(field(sample, "conversations", "messages")):
+        role = as_text(field(turn, "from", "role")) or ""
+        if role != "system":
+            turns.append((_ROLES.get(role, role), field(turn, "value", "content")))
+    match turns:
+        case [("user", str(question)), ("assistant", answer)]:
+            return question, answer
+    raise InputError(
+        Message("A sample’s “messages” are one question by “user” and its answer by “assistant”.")
+    )
+
+
+def _label(text: str) -> Label:
+    category, dash, name = text.partition("-")
+    return Label(category.strip(), name.strip()) if dash else Label("", text.strip())

@@ -1,0 +1,180 @@
+"""A Twinread release, with all that another release of it has to repeat."""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, Field, ValidationError
+
+from twinread.errors import InputError, Message, Problem
+from twinread.formats.benchmark import Benchmark, _contents, _name_of
+from twinread.formats.finished._pictures import file_under
+from twinread.formats.finished._records import Asked, Finished, Picture, Record
+from twinread.formats.lines import MAX_PROBLEMS
+from twinread.formats.release import BENCHMARK
+from twinread.images import open_source
+from twinread.images._entries import stored_name
+from twinread.kinds.base import Text
+from twinread.kinds.scorers import Item, Question
+from twinread.rights import LONGEST, check_rights
+from twinread.text import storable
+
+MAX_NOTES = 100_000
+"""Characters of JSON that are kept without being understood."""
+
+_Reader = Callable[[], bytes]
+_BY_PEOPLE = ("agreement", "adjudication", "imported")
+
+
+def _keepable(notes: dict[str, Any]) -> dict[str, Any]:
+    try:
+        text = storable(json.dumps(notes, ensure_ascii=False, allow_nan=False))
+    except (ValueError, RecursionError):
+        text = ""
+    if not 0 < len(text) <= MAX_NOTES or "\\u0000" in text:
+        raise ValueError(Message("This is too long to keep, or is not plain JSON."))
+    return notes
+
+
+_Notes = Annotated[dict[str, Any], AfterValidator(_keepable)]
+_Free = Annotated[str, AfterValidator(storable)]
+
+
+class _Question(BaseModel):
+    provenance: _Notes | None = None
+
+
+class _Imported(BaseModel):
+    source: Text = Field(alias="from")
+    format: Text
+    decided_by: Text | None = None
+    partial: bool | None = None
+
+
+class _Item(BaseModel):
+    name: str | None = None
+    image: str | None = None
+    sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
+    width: int | None = None
+    height: int | None = None
+    source: _Free | None = None
+    url: _Free | None = None
+    licence: _Free | None = None
+    decided_by: Text | None = None
+    imported: _Imported | None = None
+    synthesis: _Notes | None = None
+    questions: list[_Question] | None = None
+
+
+@contextmanager
+def open_release(path: Path) -> Iterator[Finished]:
+    contents = _contents(path)
+    try:
+        benchmark = Benchmark.read(contents)
+    except InputError as error:
+        raise error.at(_name_of(path)) from None
+    records, problems = [], list[Problem]()
+    with _files(path) as reader_of:
+        for place, (item, raw) in enumerate(zip(benchmark.items, contents["items"], strict=True)):
+            where = f"{_name_of(path)}, items[{place}]"
+            try:
+                fields = _fields(raw)
+                picture = _picture(item, fields, reader_of(fields.image) if fields.image else None)
+                questions = [
+                    _asked(question, own, item.answer[benchmark.kind.field])
+                    for question, own in zip(item.questions, fields.questions or (), strict=False)
+                ]
+                origin = _origin(fields, contents, benchmark)
+                check_rights(rights := fields.model_dump(include=set(LONGEST), exclude_none=True))
+            except InputError as error:
+                problems += error.at(where).problems
+                if len(problems) >= MAX_PROBLEMS:
+                    break
+            else:
+                answer = dict(item.answer)
+                records.append(
+                    Record(where, picture, answer, questions, origin, item.language, rights)
+                )
+        yield Finished(benchmark.kind, benchmark.taxonomy, records, problems)
+
+
+@contextmanager
+def _files(path: Path) -> Iterator[Callable[[str], _Reader | None]]:
+    """From an item's `image` to the way to read it, if it is there."""
+    if path.is_dir() or path.suffix.lower() != ".zip":
+        folder = path.resolve() if path.is_dir() else path.resolve().parent
+        yield lambda name: file_under(folder, name)
+        return
+    readers: dict[str, _Reader] = {}
+    with ExitStack() as stack:
+        with suppress(InputError):  # It holds no image.
+            entries = stack.enter_context(open_source(path)).entries
+            # Zipping a release's folder again puts the folder itself in the zip.
+            readers = {e.name.partition("/")[2]: e.read for e in entries}
+            readers |= {entry.name: entry.read for entry in entries}
+        yield readers.get
+
+
+def _fields(raw: object) -> _Item:
+    try:
+        return _Item.model_validate(raw)
+    except ValidationError as error:
+        raise InputError.from_validation(error) from None
+
+
+def _picture(item: Item, fields: _Item, read: _Reader | None) -> Picture:
+    return Picture(
+        stored_name(fields.name or fields.image or item.id),
+        read,
+        item.id,
+        (fields.width, fields.height) if fields.width and fields.height else None,
+        "" if fields.image else fields.sha256 or "",
+    )
+
+
+def _asked(question: Question, fields: _Question, regions: list[dict[str, Any]]) -> Asked:
+    """Its region is the one with its box and text, and of several such the one with its labels."""
+    fitting = [
+        (sorted(region.get("labels", ())) != sorted(question.labels), place)
+        for place, region in enumerate(regions)
+        if (region["box"], region["text"]) == (question.box, question.answer)
+    ]
+    if not fitting or not question.wording:
+        raise InputError(
+            Message(
+                "The question “%(id)s” needs its wording, and the box and text of a region of the "
+                "answer.",
+                id=question.id,
+            )
+        )
+    provenance = fields.provenance
+    if provenance and provenance.get("drafted_by") == "imported":
+        provenance = provenance.get("original")
+    return Asked(
+        question.id,
+        question.wording,
+        min(fitting)[1],
+        question.also_accepted,
+        question.boxless,
+        provenance,
+    )
+
+
+def _origin(fields: _Item, contents: dict[str, Any], benchmark: Benchmark) -> dict[str, Any]:
+    """Gold that had been imported before still names the place that it first came from."""
+    imported: dict[str, Any]
+    if fields.imported:
+        imported = fields.imported.model_dump(by_alias=True, exclude_none=True)
+    else:
+        title = " ".join(str(contents[key]) for key in ("name", "version") if contents.get(key))
+        imported = {"from": stored_name(title or BENCHMARK), "format": "twinread"}
+        imported |= {"decided_by": fields.decided_by} if fields.decided_by else {}
+        imported |= {"partial": True} if benchmark.drops_disputes else {}
+    is_synthetic = (
+        fields.synthesis is not None
+        or fields.decided_by == "generator"
+        or (contents.get("synthetic") is True and fields.decided_by not in _BY_PEOPLE)
+    )
+    return {"imported": imported} | ({"synthesis": fields.synthesis or {}} if is_synthetic else {})

@@ -1,0 +1,104 @@
+"""A benchmark's TSV for open-compass/VLMEvalKit."""
+
+import re
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from twinread.errors import InputError, Message, Problem
+from twinread.formats.finished._labels import Label
+from twinread.formats.finished._pictures import Beside, decoded
+from twinread.formats.finished._records import Finished, Picture
+from twinread.formats.finished._rows import from_rows, one_image
+from twinread.formats.tables import columns_in, read_table
+from twinread.images._entries import stored_name
+from twinread.taxonomy import Taxonomy
+
+MAX_LINE_BYTES = 140_000_000
+"""Room for the largest image, in base64."""
+
+_REQUIRED = ("index", "question", "answer")
+_OPTIONAL = (
+    *("image", "image_path", "category", "l2_category", "a", "b"),
+    *("id", "wording", "bbox", "language"),  # As `release --format vlmevalkit` adds them.
+)
+_LONGEST_INDEX = 64
+"""Up to this length, VLMEvalKit takes a cell of `image` for another row's index."""
+_LONG_BASE64 = re.compile(rb"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{4096,}")
+_SPAN = re.compile(r"<base64 (\d{1,15}):(\d{1,8}|1[0-4]\d{7})>")
+
+
+def read_vlmevalkit(path: Path, taxonomy: Taxonomy | None) -> Finished:
+    with TemporaryDirectory() as folder:
+        _copy_without_images(path, table := Path(folder, path.name))
+        is_own = "wording" in columns_in(table, _REQUIRED, _OPTIONAL)
+        rows = list(read_table(table, _REQUIRED, _OPTIONAL))
+    carried = {row["index"]: picture for _, row in rows if (picture := _carried(path, row))}
+    parse = partial(_parse, carried, Beside(path), is_own=is_own)
+    placed = ((f"{path.name}, row {number}", row) for number, row in rows)
+    return from_rows(path, "vlmevalkit", placed, parse, taxonomy)
+
+
+def _copy_without_images(path: Path, copy: Path) -> None:
+    """Each image gives way to its place in the file, so that one is in memory at a time."""
+    with path.open("rb") as source, copy.open("wb") as target:
+        for number, line in enumerate(iter(partial(source.readline, MAX_LINE_BYTES + 1), b""), 1):
+            if len(line) > MAX_LINE_BYTES:
+                cause = Message(
+                    "The line is longer than %(most)s characters.", most=f"{MAX_LINE_BYTES:,}"
+                )
+                raise InputError(Problem(f"{path.name}, line {number}", cause))
+            target.write(_LONG_BASE64.sub(partial(_span, source.tell() - len(line)), line))
+
+
+def _span(line_start: int, found: re.Match[bytes]) -> bytes:
+    return b"<base64 %d:%d>" % (line_start + found.start(), found.end() - found.start())
+
+
+def _read_span(path: Path, start: int, length: int) -> bytes:
+    with path.open("rb") as file:
+        file.seek(start)
+        return decoded(file.read(length))
+
+
+def _carried(path: Path, row: dict[str, str]) -> Picture | None:
+    try:
+        image, name = one_image(row["image"]), one_image(row["image_path"] or [row["index"]])
+    except InputError:
+        return None  # Reported in its turn.
+    if span := _SPAN.fullmatch(image):
+        return Picture(stored_name(name), partial(_read_span, path, *map(int, span.groups())))
+    if len(image) > _LONGEST_INDEX:
+        return Picture(stored_name(name), partial(decoded, image))
+    return None
+
+
+def _parse(
+    carried: dict[str, Picture], beside: Beside, row: dict[str, str], *, is_own: bool
+) -> tuple[Picture, dict[str, Any]]:
+    if row["a"] and row["b"]:
+        raise InputError(Message("A question with options to choose from cannot be imported."))
+    if is_own and not row["wording"]:
+        raise InputError(Message("The row asks no question. Import the release’s folder instead."))
+    written = one_image(row["image"] or row["image_path"])
+    if not row["image"]:
+        picture = beside.picture(written)
+    elif found := carried.get(written) or carried.get(row["index"]):
+        picture = found
+    else:
+        raise InputError(Message("“image” holds neither base64 nor the index of a row that does."))
+    return picture, {
+        "id": row["id" if is_own else "index"],
+        "question": row["wording"] or row["question"],
+        "answer": row["answer"],
+        "bbox": row["bbox"] if is_own else "",  # Others' boxes are on no known scale.
+        "labels": _labels(row["category"], row["l2_category"]),
+        "language": row["language"] if is_own else "",
+    }
+
+
+def _labels(category: str, second: str) -> list[Label]:
+    if not second:
+        return [Label("", category)] if category else []
+    return [Label("" if "; " in category else category, name) for name in second.split("; ")]

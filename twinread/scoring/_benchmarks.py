@@ -1,0 +1,38 @@
+"""Reading the gold to score against, in whichever format it is."""
+
+from collections import defaultdict
+from pathlib import Path
+
+from twinread.errors import InputError
+from twinread.formats import benchmark
+from twinread.formats.benchmark import Benchmark
+from twinread.formats.finished import Finished, Picture, Record, _identify, open_finished
+from twinread.kinds.scorers import Item, Question
+
+
+def read_benchmark(path: Path) -> Benchmark:
+    """From a release (its folder, zip or benchmark.json), AdvSpot's JSON or a VLMEvalKit TSV."""
+    if (found := _identify(path)) is None or found[0] == "twinread":
+        return benchmark.read_benchmark(path)
+    with open_finished(path) as finished:
+        if finished.problems:
+            raise InputError(*finished.problems)
+        return Benchmark(finished.kind, _items(finished), finished.taxonomy, partial=True)
+
+
+def _items(finished: Finished) -> list[Item]:
+    """No image is opened: boxes on the scale of 0 to 1000 are pixels of an item's default size."""
+    by_picture = defaultdict[Picture, list[Record]](list)
+    for record in finished.records:
+        by_picture[record.picture].append(record)
+    items = []
+    for number, records in enumerate(by_picture.values(), 1):
+        regions = [region for record in records for region in record.answer["regions"]]
+        questions = [
+            Question(q.id, r["text"], r["box"], r["labels"], q.wording, q.also_accepted, q.boxless)
+            for r, record in zip(regions, records, strict=True)
+            for q in record.questions
+        ]
+        language = records[0].language
+        items.append(Item(f"image {number}", {"regions": regions}, language, questions=questions))
+    return items
