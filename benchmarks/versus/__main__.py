@@ -13,7 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from benchmarks.versus import crowds, steps
+from benchmarks.versus import crowds, memory, pages, photos, steps, transfers
 from benchmarks.versus.bench import Bench
 from benchmarks.versus.label_studio import LabelStudio
 from benchmarks.versus.machine import open_machine
@@ -22,7 +22,10 @@ from benchmarks.versus.report import Line, Results, table, verdict
 
 ROWS = {
     row.__name__: row
-    for row in (*(steps.step, steps.large, steps.million, crowds.crowd, crowds.rush),)
+    for row in (
+        *(steps.step, steps.large, steps.million, crowds.crowd, crowds.rush),
+        *(transfers.answers, transfers.export, pages.pages, photos.photos, memory.memory),
+    )
 }
 
 
@@ -35,6 +38,7 @@ def parse() -> argparse.Namespace:
     add("--label-studio", type=Path, metavar="VENV", help="[one that is made in the work folder]")
     add("--alone", action="store_true", help="leave Label Studio out")
     add("--quick", action="store_true", help="a twentieth of the sizes, to try it out")
+    add("--reseed", action="store_true", help="drop Twinread's kept databases first")
     add("--saved", action="store_true", help="run nothing, and print each row's last results")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
@@ -50,7 +54,7 @@ def measure(name: str, bench: Bench) -> Results:
         ROWS[name](bench, results)
     except Exception:  # noqa: BLE001
         traceback.print_exc()
-        results.lines.append(Line(name, "did not finish", "", holds=verdict(False)))
+        results.lines.append(Line(name, "did not finish", holds=verdict(False)))
     results.note(f"Measured in {time.monotonic() - started:.0f} s, ending at {time.ctime()}.")
     return results
 
@@ -62,6 +66,9 @@ def main() -> None:
     (folder := work / ("results-quick" if options.quick else "results")).mkdir(0o755, True, True)
     if not options.saved:
         with open_machine(work) as machine, TemporaryDirectory(dir=work) as scratch:
+            for database in machine.databases() if options.reseed else []:
+                if database.startswith("twinread_"):
+                    machine.drop(database)
             venv = (options.label_studio or work / "label-studio").absolute()
             rival = None if options.alone else LabelStudio(machine, venv)
             twinread = Twinread(machine, Path(scratch, "data"))

@@ -14,13 +14,15 @@ def annotator(number: int) -> str:
     return f"simulated-{number}"
 
 
-def five_boxes(dice: random.Random, labels: Sequence[str] = ()) -> dict[str, Any]:
+def five_boxes(
+    dice: random.Random, labels: Sequence[str] = (), slips: float = SLIPS
+) -> dict[str, Any]:
     """No two are the same to the pixel. `labels` are for the boxes in turn."""
     regions: list[dict[str, Any]] = []
     for row, word in enumerate(WORDS):
         corners = (40, 20 + 110 * row, 400, 100 + 110 * row)
         box = [round(corner + dice.uniform(-2, 2), 1) for corner in corners]
         regions.append({"box": box, "text": word} | ({"labels": [labels[row]]} if labels else {}))
-    if dice.random() < SLIPS:
+    if dice.random() < slips:
         dice.choice(regions)["text"] = f"misread {dice.randrange(1000)}"
     return {"regions": regions}

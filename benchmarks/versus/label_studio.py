@@ -18,8 +18,9 @@ from benchmarks.versus.machine import HOST, Machine, environment, free_port, gun
 
 VERSION = "1.23.2"
 PEOPLE = 16
-PAGE_SIZE = 30
+FIRST_PAGE = "/api/tasks?page=1&page_size=30&project=1"
 """What its data manager asks for."""
+EXPORT = "/api/projects/1/export?exportType=JSON"
 SILENT = {
     "COLLECT_ANALYTICS": "false",
     "LATEST_VERSION_CHECK": "false",
@@ -136,7 +137,7 @@ class LabelStudio:
     def seeded(self, images: int, *, answered: bool = False) -> str:
         """A database that is kept, filled through its own import."""
         name = f"label_studio_{images}{'_answered' * answered}"
-        if self.machine.has(name):
+        if name in self.machine.databases():
             return name
         if images:
             with self.machine.seeding(name, self.seeded(0)) as new, self._serving(new) as site:

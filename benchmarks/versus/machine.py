@@ -110,8 +110,8 @@ class Machine:
             cursor = connection.execute(statement)
             return [row[0] for row in cursor] if cursor.description else []
 
-    def has(self, database: str) -> bool:
-        return database in self.sql("SELECT datname FROM pg_database")
+    def databases(self) -> list[str]:
+        return self.sql("SELECT datname FROM pg_database")
 
     def create(self, database: str, template: str = "template0") -> None:
         self.drop(database)

@@ -4,7 +4,8 @@ import json
 import random
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,10 +37,20 @@ class Seed(NamedTuple):
     ahead: int = 0
     people: int = 16
     labelled: bool = False
+    disputes: bool = True
 
     @property
     def database(self) -> str:
         return "twinread_" + "_".join(str(int(value)) for value in self)
+
+
+class Usage(NamedTuple):
+    """Of a command. `seconds` and `cpu` count from when Django has started, as in a worker."""
+
+    seconds: float
+    cpu: float
+    megabytes: float
+    with_start: float
 
 
 @dataclass
@@ -56,13 +67,13 @@ class Site:
         cookies = f"sessionid={self.sessions[name]}; csrftoken={secret}"
         return Client(self.port, {"Cookie": cookies, "X-CSRFToken": secret})
 
-    def stepper(self, person: int) -> Callable[[], None]:
+    def stepper(self, person: int, labels: Sequence[str] = ()) -> Callable[[], None]:
         """Two requests with a token, as a script makes them."""
         client, dice = with_token(self.port, self.tokens[annotator(person)]), random.Random(person)
 
         def step() -> None:
             seat = client.post(_NEXT, {"stage": "annotate"})["assignment"]
-            client.post(_submit(seat), {"answer": five_boxes(dice), "seconds": 30})
+            client.post(_submit(seat), {"answer": five_boxes(dice, labels), "seconds": 30})
 
         return step
 
@@ -105,22 +116,24 @@ class Twinread:
 
     def seeded(self, seed: Seed) -> str:
         """A database that is kept. One from an earlier run is migrated."""
-        if seed not in self._logins and self.machine.has(seed.database):
+        if seed not in self._logins and seed.database in self.machine.databases():
             self._logins[seed] = self._inside(seed.database, "sign-in", json.dumps(seed))
         elif seed not in self._logins:
             with self.machine.seeding(seed.database) as new:
                 self._logins[seed] = self._inside(new, "fill", json.dumps(seed))
         return seed.database
 
-    def command(self, database: str, *arguments: object) -> dict[str, float]:
-        """A command's `seconds` and `cpu`, once Django has started, and its peak `megabytes`."""
-        return dict(self._inside(database, "command", *arguments))
+    def command(self, database: str, *arguments: object) -> Usage:
+        started = time.perf_counter()
+        measured = self._inside(database, "command", *arguments)
+        return Usage(**measured, with_start=time.perf_counter() - started)
 
     def _inside(self, database: str, *arguments: object) -> Any:
         command = [sys.executable, "-m", "benchmarks.versus.inside", *map(str, arguments)]
-        done = subprocess.run(
-            command, env=self._environment(database), cwd=ROOT, stdout=subprocess.PIPE, check=True
-        )
+        variables = self._environment(database)
+        done = subprocess.run(command, env=variables, cwd=ROOT, capture_output=True, text=True)
+        if done.returncode:
+            raise RuntimeError(f"{' '.join(command)} failed:\n{done.stderr[-3000:]}")
         return json.loads(done.stdout.splitlines()[-1])
 
     def _environment(self, database: str) -> dict[str, str]:

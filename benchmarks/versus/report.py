@@ -9,7 +9,7 @@ from typing import NamedTuple
 class Line(NamedTuple):
     work: str
     ours: str
-    beside: str
+    beside: str = ""
     ratio: str = ""
     target: str = ""
     holds: str = ""

@@ -18,7 +18,7 @@ from annotation.items import add_items
 from annotation.members import add_member
 from annotation.models import Answer, Image, Item, Project
 from annotation.projects import create_project
-from benchmarks.versus.answers import HEIGHT, WIDTH, annotator, five_boxes
+from benchmarks.versus.answers import HEIGHT, SLIPS, WIDTH, annotator, five_boxes
 from benchmarks.versus.copies import in_bulk, multiply, take_sample
 from benchmarks.versus.ours import SLUG, Seed
 from twinread.taxonomy import preset
@@ -39,7 +39,7 @@ def fill(seed: Seed) -> None:
     for answers, images in parts.items():
         if images:
             size = next(size for size in range(SAMPLE, 0, -1) if images % size == 0)
-            write = partial(_write, project, size, answers)
+            write = partial(_write, project, size, answers, SLIPS * seed.disputes)
             samples.append(take_sample(write, copies=images // size - 1))
     Answer.objects.update(imported=False, seconds=30)
     with in_bulk():
@@ -60,7 +60,7 @@ def sign_in(people: int) -> dict[str, Any]:
     return {"tokens": tokens, "sessions": sessions}
 
 
-def _write(project: Project, images: int, answers: int) -> None:
+def _write(project: Project, images: int, answers: int, slips: float) -> None:
     dice, names = random.Random(answers), [f"{answers}-{number}.jpg" for number in range(images)]
     items = []
     for name in names:
@@ -72,7 +72,7 @@ def _write(project: Project, images: int, answers: int) -> None:
     for name in names:
         labels = dice.sample(list(project.taxonomy.labels), 5) if project.taxonomy else []
         for person in [0] if answers == 1 else dice.sample(range(10), answers):
-            answer = five_boxes(dice, labels)
+            answer = five_boxes(dice, labels, slips)
             rows.append({"image": name, "annotator": annotator(person), "answer": answer})
     if rows:
         with TemporaryDirectory() as folder:

@@ -1,0 +1,57 @@
+"""Each job's peak memory, in a process of its own, at a size and at ten times that."""
+
+import shutil
+
+from benchmarks.versus.bench import Bench
+from benchmarks.versus.ours import SLUG, Seed, Usage
+from benchmarks.versus.photos import write_photos
+from benchmarks.versus.report import Line, Results, verdict
+from benchmarks.versus.transfers import export_json, import_answers, write_answers
+from tests.support.endpoint import ScriptedEndpoint, question
+
+MOST = 1.5
+SMALL = 416, 128
+"""Just large enough for an answer's first box."""
+
+
+def memory(bench: Bench, results: Results) -> None:
+    for jobs, images in ((_without_files, bench.size(10_000)), (_with_files, bench.size(1000))):
+        small, large = jobs(bench, images), jobs(bench, 10 * images)
+        for job in small:
+            before, after = small[job].megabytes, large[job].megabytes
+            results.note(f"{job}: {1024 * (after - before) / (9 * images):.2f} kB more an image")
+            work, ratio = f"memory of {job}, {10 * images:,} images", after / before
+            found = f"{after:.0f} MB", f"itself at {images:,}: {before:.0f} MB", f"{ratio:.2f}×"
+            results.lines.append(Line(work, *found, f"within {MOST}×", verdict(ratio <= MOST)))
+
+
+def _without_files(bench: Bench, images: int) -> dict[str, Usage]:
+    return {
+        "importing answers": import_answers(bench, images),
+        "a release as JSON": export_json(bench, images),
+    }
+
+
+def _with_files(bench: Bench, images: int) -> dict[str, Usage]:
+    """One box an image, and a model that always says the same."""
+    (folder := bench.scratch / "jobs").mkdir()
+    write_photos(photos := folder / "photos", images, SMALL)
+    write_answers(folder / "answers.jsonl", [file.name for file in photos.iterdir()], boxes=1)
+    reply = question("What does the topmost sign say?")
+    with (
+        bench.machine.copy_of(bench.twinread.seeded(Seed(0))) as database,
+        ScriptedEndpoint(lambda request: reply) as endpoint,
+    ):
+
+        def run(*arguments: object) -> Usage:
+            return bench.twinread.command(database, *arguments)
+
+        usages = {"importing images": run("import", "images", SLUG, photos)}
+        run("import", "answers", SLUG, folder / "answers.jsonl")
+        run("model", "add", "scripted", f"--url={endpoint.url}", "--model=scripted")
+        usages["a release as a zip"] = run("release", SLUG, "1", f"--out={folder / '1.zip'}")
+        usages["a model's run"] = run("run", SLUG, "1", "--model=scripted")
+        usages["drafting"] = run("draft", SLUG, "--model=scripted")
+        usages["a backup"] = run("backup", folder / "backup.zip")
+    shutil.rmtree(folder)
+    return usages

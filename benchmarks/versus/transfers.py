@@ -1,0 +1,94 @@
+"""Answers in, and finished images out."""
+
+import json
+import random
+from functools import partial
+from pathlib import Path
+from statistics import median
+
+from benchmarks.versus.answers import annotator, five_boxes
+from benchmarks.versus.bench import Bench
+from benchmarks.versus.label_studio import EXPORT, tasks
+from benchmarks.versus.ours import SLUG, Seed, Usage
+from benchmarks.versus.report import Results, duration
+from benchmarks.versus.timing import seconds_of
+
+
+def answers(bench: Bench, results: Results) -> None:
+    """Label Studio's file brings the tasks too, so the time for tasks alone is taken off."""
+    images, theirs = bench.size(10_000), []
+    ours = [import_answers(bench, images)]
+    if bench.label_studio:
+        for answered in (False, True):
+            with bench.label_studio.serving(0) as site:
+                site.client("lead").get("/api/projects/1/")
+                file = tasks(images, answered=answered)
+                theirs.append(seconds_of(partial(site.import_tasks, file)))
+                _expect(site.answers(), 2 * images * answered)
+        results.note(f"Label Studio: {theirs[1]:.1f} s, and {theirs[0]:.1f} s for tasks alone")
+    ours += [import_answers(bench, images) for _ in range(bench.repeats(3) - 1)]
+    seconds = _median(ours, results)
+    if theirs:
+        results.faster(f"importing {2 * images:,} answers", seconds, theirs[1] - theirs[0], 10)
+
+
+def export(bench: Bench, results: Results) -> None:
+    images, theirs = bench.size(10_000), None
+    ours = [export_json(bench, images)]
+    if bench.label_studio:
+        with bench.label_studio.serving(images, answered=True) as site:
+            (lead := site.client("lead")).get("/api/projects/1/")
+            files: list[bytes] = []
+            theirs = seconds_of(lambda: files.append(lead.get(EXPORT)))
+        _expect(len(json.loads(files[0])), images)
+        results.note(f"Label Studio: {theirs:.1f} s for {len(files[0]) / 1e6:.1f} MB")
+    ours += [export_json(bench, images) for _ in range(bench.repeats(3) - 1)]
+    seconds = _median(ours, results)
+    if theirs:
+        results.faster(f"exporting {images:,} finished images as JSON", seconds, theirs, 30)
+
+
+def import_answers(bench: Bench, images: int) -> Usage:
+    """Two for each image."""
+    machine, file = bench.machine, bench.scratch / "answers.jsonl"
+    with machine.copy_of(bench.twinread.seeded(Seed(images))) as database:
+        write_answers(file, machine.sql("SELECT name FROM annotation_item ORDER BY id", database))
+        usage = bench.twinread.command(database, "import", "answers", SLUG, file)
+        _expect(machine.sql("SELECT count(*) FROM adjudication_comparison", database)[0], images)
+    return usage
+
+
+def export_json(bench: Bench, images: int) -> Usage:
+    """A new release is frozen, with its agreement and datasheet, and then written."""
+    seed = Seed(images, finished=images, disputes=False)
+    file = bench.scratch / "export.json"
+    file.unlink(missing_ok=True)
+    with bench.machine.copy_of(bench.twinread.seeded(seed)) as database:
+        arguments = ["release", SLUG, "1", "--format=json", f"--out={file}"]
+        usage = bench.twinread.command(database, *arguments)
+    _expect(len(json.loads(file.read_bytes())["items"]), images)
+    return usage
+
+
+def write_answers(file: Path, names: list[str], boxes: int = 5) -> None:
+    dice = random.Random(0)
+    with file.open("w") as lines:
+        for name in names:
+            for person in dice.sample(range(10), 2):
+                answer = {"regions": five_boxes(dice)["regions"][:boxes]}
+                row = {"image": name, "annotator": annotator(person), "answer": answer}
+                print(json.dumps(row), file=lines)
+
+
+def _median(runs: list[Usage], results: Results) -> float:
+    results.note(
+        f"Twinread: {', '.join(duration(run.seconds) for run in runs)}; "
+        f"CPU {duration(median(run.cpu for run in runs))} outside PostgreSQL; "
+        f"{duration(median(run.with_start for run in runs))} with the command's start"
+    )
+    return median(run.seconds for run in runs)
+
+
+def _expect(found: int, wanted: int) -> None:
+    if found != wanted:
+        raise RuntimeError(f"There are {found:,}, and there should be {wanted:,}.")
