@@ -48,6 +48,9 @@ class Board:
             panels.append(self._agreement.by_round())
         if self.overview.guidelines:
             panels.append(self._agreement.by_guideline())
+        only_imported = self.overview.imported and not self.overview.report["items"]
+        if only_imported and self._words.project.taxonomy:
+            panels.append(contents.gold_labels(self._words, self.overview))
         return _in_rows(panels)
 
     def people(self) -> list[tuple[Annotator, bool]]:

@@ -142,6 +142,8 @@ class History:
             what = _("Corrected a type in the gold")
         elif gold.decided_by == Gold.DecidedBy.AGREEMENT:
             what = _("Gold, by agreement")
+        elif gold.decided_by == Gold.DecidedBy.IMPORTED:
+            what = _("Gold, imported")
         else:
             what = _("Gold, by adjudication")
         tone, note = ("", _("No longer the gold.")) if gold.superseded_at else ("good", "")
