@@ -1,42 +1,76 @@
-"""Agreement in a file of answers, with no project."""
+"""Agreement in files of answers, with no project."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from twinread.agreement._images import Record
 from twinread.agreement._report import measure
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.answers import AnswerRow, loose_name, read_answers
+from twinread.formats.answers import AnswerReader, Given
+from twinread.formats.answers._names import same_images
+from twinread.formats.answers._own import ONLY_GOLD
+from twinread.formats.finished import is_finished_gold
 from twinread.kinds import Answer, Kind, Rules
-from twinread.languages import UNDETERMINED
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 
 _ANY_SIZE = (10**9, 10**9)
 
-_Seats = dict[str, Answer]
+_Seats = dict[str, Given]
 """One image's answers, by annotator."""
 
 
 def measure_file(
-    path: Path, kind: Kind | None = None, taxonomy: Taxonomy | None = None
+    path: Path | Sequence[Path],
+    kind: Kind | None = None,
+    taxonomy: Taxonomy | None = None,
+    *,
+    annotators: Sequence[str] = (),
+    renames: Mapping[str, str] | None = None,
+    text_field: str = "",
 ) -> dict[str, Any]:
     """What `measure` gives for a project with these answers, and their `kind`.
 
     Images with one answer are left out, and counted as `unpaired`. Without a taxonomy the labels
-    are those in the file, and are single-choice if every answer has exactly one.
+    are those in the files, and are single-choice if every answer has exactly one. A release is
+    measured under its own taxonomy and tolerances. The other arguments are `AnswerReader`'s.
     """
-    kind, rows = read_answers(path, kind, taxonomy)
+    paths = [path] if isinstance(path, Path) else path
+    reader = AnswerReader(
+        paths, kind, taxonomy, annotators=annotators, renames=renames, text_field=text_field
+    )
     try:
-        rules = Rules(taxonomy or _taxonomy_seen(kind, rows))
+        rows = _read(reader)
+    except InputError:
+        gold = next(filter(is_finished_gold, paths), None)
+        if gold and not (reader.release or reader.formats):
+            raise InputError(Problem(gold.name, ONLY_GOLD)) from None
+        raise
+    kind, release = reader.kind, reader.release
+    assert kind is not None
+    rules = release.rules if release else Rules()
+    try:
+        rules = replace(rules, taxonomy=taxonomy or rules.taxonomy or _taxonomy_seen(kind, rows))
     except InputError as error:
-        raise InputError(*(Problem(path.name, p.cause) for p in error.problems)) from None
+        raise InputError(*(Problem(paths[0].name, p.cause) for p in error.problems)) from None
     images = _seat(kind, rules, rows, strict=taxonomy is not None)
-    paired = [seats for seats in images.values() if len(seats) == 2]
-    report = measure(kind, rules.taxonomy, (_record(kind, rules, seats) for seats in paired))
-    if unpaired := [name for name, seats in images.items() if len(seats) == 1]:
+    records = (_record(kind, rules, seats) for seats in images.values() if len(seats) == 2)
+    unreleased = (Record(**row) for row in (release.unreleased if release else ()))
+    report = measure(kind, rules.taxonomy, chain(records, unreleased))
+    unpaired = [name for name, seats in images.items() if len(seats) == 1]
+    if not report["items"]:
+        report["notes"].append(
+            Message(
+                "Every image has only one answer, and agreement needs two. Give the other "
+                "annotator’s file too, with the same names for the images."
+            )
+        )
+    report["notes"] += reader.log.notes()
+    if unpaired:
         report["notes"].append(
             Message(
                 "Left out for having only one answer: %(count)s of the images, such as “%(name)s”.",
@@ -47,8 +81,29 @@ def measure_file(
     return {"kind": kind.name, **report, "unpaired": len(unpaired)}
 
 
-def _taxonomy_seen(kind: Kind, rows: list[AnswerRow]) -> Taxonomy | None:
-    typed = [list(_labels_in(kind, kind.read(row.answer))) for row in rows]
+def _read(reader: AnswerReader) -> list[Given]:
+    """Checked answers, with one name and one size for each image."""
+    rows = []
+    with reader:
+        found = list(reader)
+        names = same_images(found, reader.log)
+        sizes = {
+            names[given.origin, given.image]: given.size
+            for given in reversed(found)
+            if given.size and not given.stretches
+        }
+        found.reverse()
+        while found:
+            given = found.pop()
+            image = names[given.origin, given.image]
+            with reader.log.collecting(given.where):
+                answer = reader.read(given, sizes.get(image))
+                rows.append(given._replace(image=image, answer=answer))
+    return rows
+
+
+def _taxonomy_seen(kind: Kind, rows: list[Given]) -> Taxonomy | None:
+    typed = [list(_labels_in(kind, row.answer)) for row in rows]
     uses = Counter(label for labels in typed for label in labels)
     folded = {label: fold(label) for label in uses}
     # Of one label's spellings, the commonest comes last and so stays.
@@ -68,18 +123,16 @@ def _labels_in(kind: Kind, answer: Answer) -> Iterator[str]:
     return (label for part in answer[kind.field] for label in kind.labels_of(part))
 
 
-def _seat(kind: Kind, rules: Rules, rows: list[AnswerRow], *, strict: bool) -> dict[str, _Seats]:
+def _seat(kind: Kind, rules: Rules, rows: list[Given], *, strict: bool) -> dict[str, _Seats]:
     images: dict[str, _Seats] = defaultdict(dict)
     problems: list[Problem] = []
-    names = _image_names(rows)
     known = rules.taxonomy.labels if rules.taxonomy else {}
     for row in rows:
         try:
-            answer = kind.read(row.answer)
             # A taxonomy that was only inferred may respell labels, but should demand nothing.
-            if strict or any(label not in known for label in _labels_in(kind, answer)):
-                answer = kind.clean(answer, rules.taxonomy, _ANY_SIZE)
-            _take_seat(kind, rules, images[names[row.image]], row, answer)
+            if strict or any(label not in known for label in _labels_in(kind, row.answer)):
+                row = row._replace(answer=kind.clean(row.answer, rules.taxonomy, _ANY_SIZE))
+            _take_seat(kind, rules, images[row.image], row)
         except InputError as error:
             problems += error.at(row.where).problems
     if problems:
@@ -87,21 +140,9 @@ def _seat(kind: Kind, rules: Rules, rows: list[AnswerRow], *, strict: bool) -> d
     return images
 
 
-def _image_names(rows: list[AnswerRow]) -> dict[str, str]:
-    """The image that each spelling means. One that has two annotators is an image by itself."""
-    annotators = defaultdict(set)
-    for row in rows:
-        annotators[row.image].add(row.annotator)
-    names = {name: name for name, people in annotators.items() if len(people) > 1}
-    alike = {loose_name(name): name for name in names}
-    return {
-        name: names.get(name) or alike.setdefault(loose_name(name), name) for name in annotators
-    }
-
-
-def _take_seat(kind: Kind, rules: Rules, seats: _Seats, row: AnswerRow, answer: Answer) -> None:
+def _take_seat(kind: Kind, rules: Rules, seats: _Seats, row: Given) -> None:
     if row.annotator in seats:
-        if kind.as_gold(seats[row.annotator], rules) != kind.as_gold(answer, rules):
+        if kind.as_gold(seats[row.annotator].answer, rules) != kind.as_gold(row.answer, rules):
             raise InputError(
                 Message(
                     "%(annotator)s has already given a different answer for %(image)s.",
@@ -119,10 +160,10 @@ def _take_seat(kind: Kind, rules: Rules, seats: _Seats, row: AnswerRow, answer: 
             )
         )
     else:
-        seats[row.annotator] = answer
+        seats[row.annotator] = row
 
 
 def _record(kind: Kind, rules: Rules, seats: _Seats) -> Record:
     (a, first), (b, second) = seats.items()
-    found = kind.compare(first, second, rules)
-    return Record((a, b), UNDETERMINED, found.agreed, found.marked, found.ratings, found.counts)
+    found = kind.compare(first.answer, second.answer, rules)
+    return Record((a, b), first.language, found.agreed, found.marked, found.ratings, found.counts)

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from twinread.errors import InputError, Message, Problem
@@ -52,8 +53,14 @@ def read_json_lines(path: Path) -> Iterator[tuple[int, object]]:
 
 
 def parse_json(text: str) -> object:
-    try:
+    with json_errors():
         return json.loads(text)
+
+
+@contextmanager
+def json_errors() -> Iterator[None]:
+    try:
+        yield
     except json.JSONDecodeError as error:
         cause = Message(
             "This is not JSON: %(reason)s (column %(column)s).",

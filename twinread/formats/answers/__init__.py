@@ -1,0 +1,38 @@
+"""Files of answers, in Twinread's own formats or as other tools export them."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from twinread.formats.answers._given import Given
+from twinread.formats.answers._names import ImageIndex, loose_name
+from twinread.formats.answers._reader import AnswerReader
+from twinread.kinds import Kind
+from twinread.taxonomy import Taxonomy
+
+__all__ = ["AnswerReader", "AnswerRow", "Given", "ImageIndex", "loose_name", "read_answers"]
+
+
+class AnswerRow(NamedTuple):
+    where: str
+    """The file and the row, for a `Problem`."""
+    image: str
+    annotator: str
+    answer: object
+
+
+def read_answers(
+    path: Path, kind: Kind | None = None, taxonomy: Taxonomy | None = None
+) -> tuple[Kind, list[AnswerRow]]:
+    """The answers in a file, a folder or a zip, each of the right shape, and their kind.
+
+    An annotator whose name is typed in several letter cases keeps the first spelling. With a
+    `taxonomy`, a table's labels are checked here, where each one's row is still known. Everything
+    that is wrong is raised in one `InputError`.
+    """
+    rows = []
+    with AnswerReader([path], kind, taxonomy) as reader:
+        for given in reader:
+            with reader.log.collecting(given.where):
+                rows.append(AnswerRow(*given[:3], reader.read(given)))
+    assert reader.kind is not None
+    return reader.kind, rows

@@ -1,0 +1,159 @@
+"""The XML of "CVAT for images 1.1", read an image at a time."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from xml.etree.ElementTree import Element, ParseError, TreeBuilder
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import DefusedXMLParser
+from pydantic import TypeAdapter
+
+from twinread.errors import InputError, Message, Problem
+from twinread.formats.answers._files import UnknownFormatError
+from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
+from twinread.formats.answers._marks import Field, Mark, attribute
+from twinread.formats.answers._shapes import (
+    NO_AREA,
+    POLYGON,
+    Number,
+    Shape,
+    around,
+    ellipse,
+    rectangle,
+    stated_size,
+)
+from twinread.text import fold
+
+MAX_DEPTH = 20
+MAX_PART_BYTES = 20_000_000
+"""Of one image's element, or of the description of the task."""
+_BLOCK = 1 << 18
+_NUMBERS = TypeAdapter(dict[str, Number])
+_POINTS = TypeAdapter(dict[str, list[tuple[Number, Number]]])
+
+
+def read_cvat(path: Path, file: str, log: Log) -> Iterator[Given]:
+    types: dict[str, str] = {}
+    for element in _parts(path, file):
+        if element.tag == "meta":
+            types = {
+                declared.findtext("name", ""): declared.findtext("input_type", "")
+                for declared in element.iter("attribute")
+            }
+        elif element.tag == "track":
+            cause = Message("This is CVAT for video. Export as “CVAT for images” instead.")
+            raise InputError(Problem(file, cause))
+        elif element.tag == "image":
+            # A project's export repeats names and ids from one subset to the next.
+            name = "/".join(filter(None, (element.get("subset"), element.get("name"))))
+            where = f"{file}, image {name[:200]}".rstrip()
+            with log.collecting(where):
+                name_in(element.get("name"), "name")
+                yield Given(
+                    where,
+                    name_in(name, "name"),
+                    "",
+                    list(_marks(element, types, log)),
+                    Naming.ADDRESS if element.get("subset") else Naming.PATH,
+                    stated_size(*map(abs, _numbers(element, width="0", height="0"))),
+                )
+
+
+def _marks(image: Element, types: dict[str, str], log: Log) -> Iterator[Mark]:
+    for place, element in enumerate(image, 1):
+        try:
+            shape = _shape(element)
+        except InputError as error:
+            raise error.at(f"{element.tag} {place}") from None
+        if shape is None and element.tag != "tag":
+            log.note(NO_AREA)
+            continue
+        fields = [Field("label", element.get("label", ""))]
+        for child in element.findall("attribute"):
+            name, value = child.get("name", ""), child.text or ""
+            match types.get(name):
+                case "text":
+                    fields.append(Field(fold(name), value, is_text=True))
+                case "checkbox":
+                    fields += attribute(name, value.lower() == "true")
+                case input_type if input_type != "number":
+                    fields += attribute(name, value)
+        yield Mark(shape, fields)
+
+
+def _shape(element: Element) -> Shape | None:
+    match element.tag:
+        case "box":
+            x, y, right, bottom, degrees = _numbers(
+                element, xtl="", ytl="", xbr="", ybr="", rotation="0"
+            )
+            return rectangle(x, y, right - x, bottom - y, degrees)
+        case "polygon":
+            pairs = [point.split(",") for point in element.get("points", "").split(";")]
+            xs, ys = zip(*valid(_POINTS, {"points": pairs})["points"], strict=True)
+            return around(xs, ys)
+        case "ellipse":
+            return ellipse(*_numbers(element, cx="", cy="", rx="", ry="", rotation="0"))
+        case "mask":
+            x, y, width, height = _numbers(element, left="", top="", width="", height="")
+            return Shape(rectangle(x, y, width, height).box, POLYGON)
+    return None
+
+
+def _numbers(element: Element, **defaults: str) -> list[float]:
+    written = {name: element.get(name) or default for name, default in defaults.items()}
+    return list(valid(_NUMBERS, written).values())
+
+
+class _Parts(TreeBuilder):
+    """Hands over each child of the root as it ends, and keeps none."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ended: list[Element] = []
+        self._open: list[Element] = []
+
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:  # type: ignore[override]
+        if not self._open and tag != "annotations":
+            raise UnknownFormatError
+        if len(self._open) == MAX_DEPTH:
+            raise InputError(Message("The XML is nested too deeply."))
+        self._open.append(super().start(tag, attrs))
+        return self._open[-1]
+
+    def end(self, tag: str, /) -> Element:
+        element = self._open.pop()
+        super().end(tag)
+        if len(self._open) == 1:
+            self._open[0].clear()
+            self.ended.append(element)
+        return element
+
+
+def _parts(path: Path, name: str) -> Iterator[Element]:
+    parts, unended = _Parts(), 0
+    parser = DefusedXMLParser(target=parts, forbid_dtd=True)
+    try:
+        with path.open("rb") as file:
+            while block := file.read(_BLOCK):
+                parser.feed(block)
+                unended = 0 if parts.ended else unended + len(block)
+                if unended > MAX_PART_BYTES:
+                    raise InputError(
+                        Message(
+                            "One element of the XML is larger than %(most)s MB.",
+                            most=MAX_PART_BYTES // 10**6,
+                        )
+                    )
+                yield from parts.ended
+                parts.ended.clear()
+        parser.close()
+        yield from parts.ended
+    except InputError as error:
+        raise error.at(name) from None
+    except DefusedXmlException:
+        cause = Message("The XML declares a document type or entities, which CVAT never does.")
+        raise InputError(Problem(name, cause)) from None
+    except (ParseError, LookupError, ValueError) as error:  # The last two are for its encoding.
+        cause = Message("This is not XML: %(reason)s.", reason=error)
+        raise InputError(Problem(name, cause)) from None

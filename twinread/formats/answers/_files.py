@@ -1,0 +1,153 @@
+"""The files that may hold answers, in whatever folder or zip they come."""
+
+import re
+import shutil
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path, PurePosixPath
+from tempfile import mkdtemp
+from typing import NamedTuple
+
+from twinread.errors import InputError, Message, Problem
+from twinread.formats.release import BENCHMARK
+
+MAX_BYTES = 500_000_000
+"""Of one JSON or XML file, and of all that is unpacked from zips."""
+MAX_FILES = 200_000
+MAX_ZIP_DEPTH = 2
+
+_SUFFIXES = {".jsonl", ".ndjson", ".json", ".xml", ".csv", ".tsv", ".xlsx", ".zip"}
+_ICDAR = re.compile(r"gt_.+\.txt", re.IGNORECASE | re.DOTALL)
+_LITTER = re.compile(r"\.[^.]|~\$|__MACOSX$")
+# What the tools call every export, which therefore says nothing of who made it.
+_STOCK_ENDING = re.compile(
+    r"(/annotations/instances_(train|val|validation|test)\d*|/instances_default|/labels_default"
+    r"|/annotations|/result|/gt|/(train|valid|test)/_annotations\.coco){1,3}$",
+    re.IGNORECASE,
+)
+_UTF8_NAME = 0x800
+
+
+class UnknownFormatError(Exception):
+    pass
+
+
+class File(NamedTuple):
+    path: Path
+    name: str
+    """For messages. It ends with the path's own name."""
+    place: PurePosixPath
+    """Where it would lie if each zip were a folder."""
+
+    @property
+    def is_icdar(self) -> bool:
+        return bool(_ICDAR.fullmatch(self.path.name))
+
+    @property
+    def owner(self) -> str:
+        """The annotator of a file that names none."""
+        named = self.place.parent if self.is_icdar else self.place.with_name(self.place.stem)
+        return PurePosixPath(_STOCK_ENDING.sub("", str(named))).name or named.name
+
+    def require_small(self) -> None:
+        if self.path.stat().st_size > MAX_BYTES:
+            cause = Message("The file is larger than %(most)s MB.", most=MAX_BYTES // 10**6)
+            raise InputError(Problem(self.name, cause))
+
+
+class Finder:
+    """Unpacks zips into `scratch`, under no name of theirs but a file's last."""
+
+    def __init__(self, scratch: Path) -> None:
+        self._scratch, self._bytes, self._files = scratch, 0, 0
+
+    def files_in(self, file: File, depth: int = 0) -> Iterator[File]:
+        if file.path.is_dir():
+            yield from self._folder(file)
+        elif file.path.suffix.lower() != ".zip":
+            yield file
+        elif depth == MAX_ZIP_DEPTH:
+            raise InputError(Problem(file.name, Message("The zips are nested too deeply.")))
+        else:
+            try:
+                with zipfile.ZipFile(file.path) as archive:
+                    members = self._unpacked(archive, file)
+            except InputError as error:
+                raise error.at(file.name) from None
+            except OSError:
+                raise
+            except Exception:  # noqa: BLE001  A damaged zip raises any of six unrelated errors.
+                cause = Message("The zip is damaged or encrypted.")
+                raise InputError(Problem(file.name, cause)) from None
+            for member in members:
+                yield from self.files_in(member, depth + 1)
+
+    def _folder(self, folder: File) -> Iterator[File]:
+        root = folder.path.resolve()
+        paths = {}
+        for path in root.rglob("*"):
+            name = path.relative_to(root).as_posix()
+            if _is_wanted(name) and path.is_file():
+                if not path.resolve().is_relative_to(root):
+                    cause = Message("The path leads outside the imported folder.")
+                    raise InputError(Problem(f"{folder.name}/{name}", cause))
+                self._count(1, 0)
+                paths[name] = path
+        for name in _chosen(list(paths)):
+            yield from self.files_in(
+                File(paths[name], f"{folder.name}/{name}", folder.place / name)
+            )
+
+    def _unpacked(self, archive: zipfile.ZipFile, outer: File) -> list[File]:
+        members = [(name, m) for m in archive.infolist() if _is_wanted(name := _name_of(m))]
+        # zipfile never gives more of a member than the size that it states.
+        self._count(len(members), sum(member.file_size for _, member in members))
+        by_name = dict(members)
+        if len(by_name) < len(members):
+            raise InputError(Message("Two files in the zip have the same name."))
+        files, folders = [], dict[PurePosixPath, str]()
+        for name in _chosen(list(by_name)):
+            member, inner = by_name[name], PurePosixPath(name.lstrip("/"))
+            # It can bound what it inflates in memory for no other method.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise InputError(
+                    Message("The file is packed in an unusual way. Make the zip with Deflate.")
+                )
+            if inner.parent not in folders:
+                folders[inner.parent] = mkdtemp(dir=self._scratch)
+            path = Path(folders[inner.parent], inner.name)
+            with archive.open(member) as packed, path.open("xb") as copy:
+                shutil.copyfileobj(packed, copy)
+            files.append(File(path, f"{outer.name}/{inner}", outer.place.with_suffix("") / inner))
+        return files
+
+    def _count(self, files: int, size: int) -> None:
+        self._files += files
+        self._bytes += size
+        if self._files > MAX_FILES or self._bytes > MAX_BYTES:
+            raise InputError(
+                Message(
+                    "One import takes at most %(files)s files, and unpacks at most %(most)s MB.",
+                    files=f"{MAX_FILES:,}",
+                    most=MAX_BYTES // 10**6,
+                )
+            )
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    name = member.filename
+    if not member.flag_bits & _UTF8_NAME:  # macOS writes UTF-8 without saying so.
+        name = name.encode("cp437").decode(errors="replace")
+    return name.replace("\\", "/")
+
+
+def _is_wanted(name: str) -> bool:
+    path = PurePosixPath(name)
+    if name.endswith("/") or any(map(_LITTER.match, path.parts)) or path.stem.lower() == "manifest":
+        return False
+    return path.suffix.lower() in _SUFFIXES or bool(_ICDAR.fullmatch(path.name))
+
+
+def _chosen(names: list[str]) -> list[str]:
+    """A release may hold its items in other formats too."""
+    return sorted([name for name in names if PurePosixPath(name).name == BENCHMARK] or names)

@@ -1,0 +1,206 @@
+"""Label Studio's JSON export: tasks, their annotations, and results that an id joins."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
+from typing import Any, NotRequired
+from urllib.parse import parse_qs, unquote
+
+from pydantic import TypeAdapter
+from typing_extensions import TypedDict
+
+from twinread.boxes import SCALE, Size
+from twinread.errors import InputError, Message
+from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
+from twinread.formats.answers._marks import Field, Mark
+from twinread.formats.answers._shapes import (
+    NO_AREA,
+    Number,
+    Shape,
+    Side,
+    around,
+    ellipse,
+    rectangle,
+    stated_size,
+)
+from twinread.text import fold
+
+_CHOICES = ("labels", "rectanglelabels", "polygonlabels", "ellipselabels", "choices")
+_NOT_BOXES = ("x", "points", "vertices", "rle", "imageDataURL", "start")
+_IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+
+_CANCELLED = Message("Skipped or cancelled annotations, left out: %(count)s.")
+_GROUND_TRUTH = Message("Ground-truth annotations beside two others, left out: %(count)s.")
+_UNANSWERED = Message("Tasks that nobody has submitted an annotation for: %(count)s.")
+
+
+class _Value(TypedDict, total=False):
+    x: Number
+    y: Number
+    width: Number
+    height: Number
+    radiusX: Number
+    radiusY: Number
+    rotation: Number | None
+    points: list[tuple[Number, Number]]
+    vertices: object
+    rle: object
+    imageDataURL: object
+    start: object
+    text: list[str] | str | None
+    taxonomy: list[list[str]]
+    labels: list[str]
+    rectanglelabels: list[str]
+    polygonlabels: list[str]
+    ellipselabels: list[str]
+    choices: list[str]
+
+
+class _Result(TypedDict, total=False):
+    id: str | int | None
+    from_name: str
+    to_name: str
+    item_index: int | None
+    original_width: Side
+    original_height: Side
+    value: _Value
+
+
+class _User(TypedDict, total=False):
+    id: int
+    email: str
+
+
+class _Annotation(TypedDict):
+    id: NotRequired[int | str | None]
+    result: list[_Result] | None
+    completed_by: NotRequired[int | str | _User | None]
+    was_cancelled: NotRequired[bool | None]
+    ground_truth: NotRequired[bool | None]
+
+
+class _Task(TypedDict):
+    data: dict[str, Any]
+    annotations: list[_Annotation]
+
+
+_TASK = TypeAdapter(_Task)
+
+
+def is_task(value: dict[str, object]) -> bool:
+    if "annotation_id" in value and "annotator" in value:
+        raise InputError(Message("This is Label Studio’s JSON-MIN. Export as JSON instead."))
+    return "data" in value and "annotations" in value
+
+
+def read_label_studio(tasks: Iterable[object], file: str, log: Log) -> Iterator[Given]:
+    for place, raw in enumerate(tasks):
+        number = raw.get("id") if isinstance(raw, dict) else None
+        where = f"{file}, task {number}" if type(number) is int else f"{file}, [{place}]"
+        with log.collecting(where):
+            task = valid(_TASK, raw)
+            for annotation in _blind(task["annotations"], log):
+                number = annotation.get("id")
+                yield _given(task, annotation, log)._replace(
+                    where=f"{where}, annotation {number}" if type(number) is int else where
+                )
+
+
+def _blind(annotations: list[_Annotation], log: Log) -> list[_Annotation]:
+    submitted = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
+    others = [annotation for annotation in submitted if not annotation.get("ground_truth")]
+    blind = others if len(others) >= 2 else submitted
+    for _ in range(len(annotations) - len(submitted)):
+        log.note(_CANCELLED)
+    for _ in range(len(submitted) - len(blind)):
+        log.note(_GROUND_TRUTH)
+    if not blind:
+        log.note(_UNANSWERED)
+    return blind
+
+
+def _given(task: _Task, annotation: _Annotation, log: Log) -> Given:
+    results = [result for result in annotation["result"] or () if "value" in result]
+    size = next(filter(None, map(_size, results)), None)
+    regions: dict[object, list[_Result]] = defaultdict(list)
+    for place, result in enumerate(results):
+        regions[result.get("id") or (place,)].append(result)
+    marks, whole = [], []
+    for joined in regions.values():
+        fields = [field for result in joined for field in _fields(result)]
+        if shape := next(filter(None, (_shape(r["value"], size) for r in joined)), None):
+            marks.append(Mark(shape, fields))
+        elif any(key in result["value"] for result in joined for key in _NOT_BOXES):
+            log.note(NO_AREA)
+        else:
+            whole += fields
+    return Given(
+        "",
+        _image(task["data"], results),
+        _annotator(annotation.get("completed_by")),
+        [*marks, Mark(None, whole)] if whole else marks,
+        Naming.ADDRESS,
+        size or (SCALE, SCALE),
+        stretches=size is None,
+    )
+
+
+def _size(result: _Result) -> Size | None:
+    return stated_size(result.get("original_width"), result.get("original_height"))
+
+
+def _shape(value: _Value, size: Size | None) -> Shape | None:
+    """Percentages are of the picture as it was loaded, however the annotator turned the view."""
+    across, down = (side / 100 for side in size or (SCALE, SCALE))
+    if len(points := value.get("points", ())) > 2:
+        return around([x * across for x, _ in points], [y * down for _, y in points])
+    if "x" not in value or "y" not in value:
+        return None
+    x, y, degrees = value["x"] * across, value["y"] * down, value.get("rotation") or 0
+    if degrees % 360 and size is None:
+        raise InputError(Message("A rotated shape needs “original_width” and “original_height”."))
+    if "width" in value and "height" in value:
+        return rectangle(x, y, value["width"] * across, value["height"] * down, degrees, pivot=0)
+    if "radiusX" in value and "radiusY" in value:
+        return ellipse(x, y, value["radiusX"] * across, value["radiusY"] * down, degrees)
+    return None
+
+
+def _fields(result: _Result) -> Iterator[Field]:
+    name = fold(result.get("from_name", ""))
+    value: dict[str, Any] = result["value"]  # type: ignore[assignment]
+    if texts := value.get("text"):
+        for text in [texts] if isinstance(texts, str) else texts:
+            yield Field(name, text, is_text=True)
+    for key in _CHOICES:
+        for choice in value.get(key, ()):
+            yield Field(name, choice)
+    for path in filter(None, value.get("taxonomy", ())):
+        yield Field(name, path[-1])
+
+
+def _annotator(user: int | str | _User | None) -> str:
+    who = (user.get("email") or user.get("id")) if isinstance(user, dict) else user
+    if isinstance(who, int):
+        return f"label-studio-{who}"
+    return name_in(who, "completed_by") if who else ""
+
+
+def _image(data: dict[str, Any], results: list[_Result]) -> str:
+    paths = {key: _path_in(value) for key, value in data.items() if isinstance(value, str)}
+    keys = [k for k, path in paths.items() if PurePosixPath(path).suffix.lower() in _IMAGE_SUFFIXES]
+    if len(keys) != 1:
+        targets = {result.get("to_name") for result in results}
+        keys = [key for key in paths if key in (targets or {"image"})] or keys or list(paths)
+    if len(keys) != 1 or any(result.get("item_index") for result in results):
+        raise InputError(Message("The task’s data must name exactly one image."))
+    return name_in(paths[keys[0]], keys[0][:80])
+
+
+def _path_in(address: str) -> str:
+    """Local files and uploads to a bucket have their path in the query."""
+    if address.lower().startswith(("s3://", "gs://", "azure-blob://")):
+        return address
+    path, _, query = address.partition("?")
+    values = parse_qs(query) if query else {}
+    return (values.get("d") or values.get("filepath") or [unquote(path)])[0]

@@ -1,0 +1,199 @@
+"""Twinread's own formats: JSON Lines, tables, and a release that carries its blind answers."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal, NamedTuple, NotRequired
+
+from pydantic import AfterValidator, Field, TypeAdapter
+from typing_extensions import TypedDict
+
+from twinread.errors import InputError, Message, Problem
+from twinread.formats.answers._given import Given, Log, name_in, valid
+from twinread.formats.tables import columns_in, read_table
+from twinread.kinds import KINDS, Answer, Kind, Rules, kind_named
+from twinread.kinds.base import Text
+from twinread.languages import UNDETERMINED, language_tag
+from twinread.taxonomy import Taxonomy
+from twinread.text import fold
+
+_NAMES = ("image", "annotator")
+ONLY_GOLD = Message(
+    "This is finished gold, with one answer for each image. Agreement needs both blind answers, "
+    "which a release holds only if it was made with --blind-answers."
+)
+
+
+def read_objects(
+    objects: Iterable[tuple[str, object]], log: Log, *, anonymous: bool
+) -> Iterator[Given]:
+    """`anonymous` lets a row leave out its annotator, who has been named in another way."""
+    for where, value in objects:
+        with log.collecting(where):
+            line = with_plain_keys(value, 1)
+            if not isinstance(line, dict) or not isinstance(line.get("answer"), dict):
+                raise InputError(
+                    Message(
+                        "Each line is an object with “image”, “annotator” and “answer”, and "
+                        "the answer is an object too."
+                    )
+                )
+            yield Given(where, *_names(line, anonymous), line["answer"])
+
+
+def read_rows(
+    path: Path, file: str, kind: Kind, taxonomy: Taxonomy | None, log: Log, *, anonymous: bool
+) -> Iterator[Given]:
+    if not kind.table_columns:
+        cause = Message("Answers of the kind “%(kind)s” need JSON Lines.", kind=kind.name)
+        raise InputError(Problem(path.name, cause))
+    answers: dict[tuple[str, str], Given] = {}
+    required = (*_required(anonymous), *kind.table_columns)
+    for number, row in read_table(path, required, ["annotator"] * anonymous):
+        with log.collecting(where := f"{file}, row {number}"):
+            image, annotator = _names(row, anonymous)
+            filled = any(row[column] for column in kind.table_columns)
+            parts = [_part(kind, taxonomy, row)] if filled else []
+            key = unicodedata.normalize("NFC", image), fold(annotator)
+            if (earlier := answers.get(key)) is None:
+                answers[key] = Given(where, image, annotator, {kind.field: parts})
+            elif filled == bool(earlier.answer[kind.field]):
+                earlier.answer[kind.field] += parts
+            else:
+                raise InputError(
+                    Message(
+                        "%(annotator)s has both an empty row, which means “nothing here”, and "
+                        "a filled one for %(image)s.",
+                        image=image,
+                        annotator=earlier.annotator or file,
+                    )
+                )
+    yield from answers.values()
+
+
+def _required(anonymous: bool) -> tuple[str, ...]:
+    return _NAMES[:1] if anonymous else _NAMES
+
+
+def _names(row: dict[str, Any], anonymous: bool) -> tuple[str, str]:
+    image, annotator = name_in(row.get("image"), "image"), row.get("annotator")
+    return image, "" if anonymous and not annotator else name_in(annotator, "annotator")
+
+
+def _part(kind: Kind, taxonomy: Taxonomy | None, row: dict[str, str]) -> object:
+    try:
+        (part,) = kind.read({kind.field: [kind.part_from_row(row)]})[kind.field]
+        if taxonomy:
+            for label in kind.labels_of(part):
+                taxonomy.resolve(label)
+    except InputError as error:
+        # The row says where. A path such as pairs[0] would name nothing in a table.
+        raise InputError(*(problem.cause for problem in error.problems)) from None
+    return part
+
+
+def with_plain_keys(value: object, depth: int) -> Any:
+    if depth and isinstance(value, list):
+        return [with_plain_keys(item, depth - 1) for item in value]
+    if depth and isinstance(value, dict):
+        plain = {k.strip().lower(): with_plain_keys(v, depth - 1) for k, v in value.items()}
+        if len(plain) < len(value):
+            raise InputError(Message("Two keys differ only in letter case or padding."))
+        return plain
+    return value
+
+
+def kind_of_answer(answer: Answer) -> Kind:
+    kinds = [kind for kind in KINDS.values() if kind.field in with_plain_keys(answer, 1)]
+    if len(kinds) != 1:
+        fields = ", ".join(kind.field for kind in KINDS.values())
+        raise InputError(Message("An answer holds exactly one of: %(fields)s.", fields=fields))
+    return kinds[0]
+
+
+def kind_of_table(path: Path, *, anonymous: bool) -> Kind:
+    tabular = [kind for kind in KINDS.values() if kind.table_columns]
+    wanted = [name for kind in tabular for name in kind.table_columns]
+    columns = columns_in(path, _required(anonymous), wanted)
+    kinds = [kind for kind in tabular if columns >= set(kind.table_columns)]
+    if len(kinds) == 1:
+        return kinds[0]
+    if kinds:
+        cause = Message(
+            "The columns fit more than one kind (%(kinds)s). Say which with --kind.",
+            kinds=", ".join(kind.name for kind in kinds),
+        )
+    else:
+        cause = Message(
+            "Beside image and annotator, the table needs one of these sets of columns: %(sets)s.",
+            sets="; ".join(", ".join(kind.table_columns) for kind in tabular),
+        )
+    raise InputError(Problem(path.name, cause))
+
+
+class _Protocol(TypedDict, total=False):
+    min_iou: Annotated[float, Field(ge=0, le=1)]
+    edge_tolerance: Annotated[float, Field(ge=0, allow_inf_nan=False)]
+    text_tolerance: Literal["exact", "case", "letters"]
+
+
+class _Blind(TypedDict):
+    annotator: str
+    answer: dict[str, Any]
+
+
+class _Item(TypedDict):
+    id: str | int
+    language: NotRequired[Annotated[str, AfterValidator(language_tag)] | None]
+    blind_answers: NotRequired[list[_Blind] | None]
+
+
+class _Comparison(TypedDict):
+    raters: tuple[Text, Text]
+    language: Text
+    agreed: bool
+    marked: bool
+    ratings: list[tuple[list[Text], list[Text]]]
+    counts: dict[str, Annotated[float, Field(ge=0, le=1e6)]]
+
+
+class _Release(TypedDict):
+    kind: str
+    taxonomy: NotRequired[Taxonomy | None]
+    protocol: NotRequired[_Protocol | None]
+    items: list[_Item]
+    unreleased_comparisons: NotRequired[list[_Comparison]]
+
+
+_RELEASE = TypeAdapter(_Release)
+
+
+class Release(NamedTuple):
+    kind: Kind
+    rules: Rules
+    unreleased: list[_Comparison]
+    """What κ counts of the compared images that the release does not hold."""
+
+
+def read_release(document: object, file: str) -> tuple[Release, list[Given]]:
+    """Items go by their ids, since two of them may have one name."""
+    try:
+        release = valid(_RELEASE, document)
+        given = [
+            Given(
+                f"{file}, items[{place}]",
+                name_in(item["id"], "id"),
+                name_in(blind["annotator"], "annotator"),
+                blind["answer"],
+                language=item.get("language") or UNDETERMINED,
+            )
+            for place, item in enumerate(release["items"])
+            for blind in item.get("blind_answers") or ()
+        ]
+        if not given:
+            raise InputError(ONLY_GOLD)
+        rules = Rules(release.get("taxonomy"), **release.get("protocol") or {})
+        unreleased = release.get("unreleased_comparisons", [])
+        return Release(kind_named(release["kind"]), rules, unreleased), given
+    except InputError as error:
+        raise error.at(file) from None
