@@ -1,11 +1,12 @@
-"""The job that imports blind answers. It takes all of a file or none of it."""
+"""The job that imports blind answers. It takes all of the files or none of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict, deque
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
-from django.core.files import File
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext_lazy
 
@@ -13,72 +14,131 @@ from accounts.models import User
 from accounts.users import ensure_user, user_named
 from annotation import jobs, uploads
 from annotation.image_names import ImageNames
+from annotation.messages import Lines
 from annotation.models import Item, Job, Project
 from annotation.queue.leases import lapse_idle
 from annotation.seating import Row, Seating
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.answers import read_answers
+from twinread.formats.answers import AnswerReader
 from twinread.text import fold
 
-BATCH = 500
+BATCH = 2000
+NAMES_SHOWN = 30
+
+Options = Mapping[str, Any]
+"""`AnswerReader`'s `annotators`, `renames` and `text_field`, where they are given."""
 
 
-def import_path(project: Project, path: Path) -> Job:
-    return jobs.new_job(project, IMPORT_ANSWERS, path.name, None, path=str(path.absolute()))
+def import_path(
+    project: Project, *paths: Path, options: Options | None = None, dry_run: bool = False
+) -> Job:
+    return jobs.new_job(
+        project,
+        IMPORT_ANSWERS,
+        uploads.title_of([path.absolute().name for path in paths]),
+        None,
+        paths=[str(path.absolute()) for path in paths],
+        options=options or {},
+        dry_run=dry_run,
+    )
 
 
-def import_upload(project: Project, file: "File[Any]", author: User) -> Job:
-    name = file.name or ""
-    return jobs.new_job(project, IMPORT_ANSWERS, name, author, uploads=uploads.keep([(name, file)]))
+def reader_of(project: Project, paths: Sequence[Path], options: Options) -> AnswerReader:
+    return AnswerReader(paths, project.kind, project.taxonomy, any_label=False, **options)
 
 
-def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
-    if "path" in job.arguments:
-        return _import(job.project, Path(job.arguments["path"]), progress)
-    with uploads.fetched(job) as folder:
-        return _import(job.project, next(folder.iterdir()), progress)
-
-
-def _import(project: Project, path: Path, progress: jobs.Progress) -> jobs.Report:
-    rows, problems = _read(project, path, progress)
+def import_answers(
+    project: Project, reader: AnswerReader, progress: jobs.Progress, *, dry_run: bool
+) -> jobs.Report:
+    """A dry run does the same work and undoes it. It reports problems, where a real one raises."""
+    rows, problems = _read(project, reader, progress), reader.log.problems
+    count = sum(map(len, rows.values()))
+    findings = _findings(reader, rows) if dry_run else []
     lapse_idle(project)
     with transaction.atomic():
         seating = Seating(project, _accounts(rows, problems), problems)
         seating.seat(rows)
-        if problems:
+        if problems and not dry_run:
             raise InputError(*problems)
-        count = sum(map(len, rows.values()))
         progress.report(count, count)  # The last moment at which cancelling undoes everything.
-    return jobs.Report(
-        Message(
-            "Answers added: %(added)s. Already here: %(present)s.",
-            added=seating.added,
-            present=count - seating.added,
+        transaction.set_rollback(dry_run)
+    counts = {"added": seating.added, "present": count - seating.added}
+    if problems:
+        outcome = Message("Nothing can be imported until the problems are mended.")
+    elif dry_run:
+        outcome = Message(
+            "Nothing is imported yet. Answers to add: %(added)s. Already here: %(present)s.",
+            **counts,
         )
-    )
+    else:
+        outcome = Message("Answers added: %(added)s. Already here: %(present)s.", **counts)
+    return jobs.Report(Lines([outcome, *findings, *reader.log.notes()]), problems)
 
 
-def _read(
-    project: Project, path: Path, progress: jobs.Progress
-) -> tuple[dict[int, list[Row]], list[Problem]]:
-    """A file's sound answers by item id, and what is wrong with the others."""
-    lines = read_answers(path, project.kind, project.taxonomy)[1]
-    names = ImageNames(project)
-    rows, problems = defaultdict(list), []
-    for position, line in enumerate(lines):
-        if position % BATCH == 0:
-            progress.report(position, len(lines))
-        try:
-            image = names.find(line.image)
-            if image.state in Item.SEATLESS:
-                raise InputError(
-                    Message("“%(name)s” is not kept for annotation, or not yet.", name=line.image)
-                )
-            body = project.kind.clean(line.answer, project.taxonomy, image.size)
-            rows[image.item_id].append(Row(line.where, line.annotator, body))
-        except InputError as error:
-            problems += error.at(line.where).problems
-    return rows, problems
+def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
+    def run(*paths: Path) -> jobs.Report:
+        reader = reader_of(job.project, paths, job.arguments.get("options", {}))
+        return import_answers(job.project, reader, progress, dry_run=dry_run)
+
+    dry_run = job.arguments.get("dry_run", False)
+    # A job that was waiting when Twinread 0.1 was upgraded has `uploads`, or one `path`.
+    if "uploads" in job.arguments:
+        with uploads.fetched(job) as folder:
+            return run(uploads.chosen_in(folder))
+    return run(*map(Path, job.arguments.get("paths") or [job.arguments["path"]]))
+
+
+def _read(project: Project, reader: AnswerReader, progress: jobs.Progress) -> dict[int, list[Row]]:
+    """The sound answers by item id. What is wrong with the others is in the reader's log."""
+    names, rows = ImageNames(project), defaultdict(list)
+    with suppress(InputError), reader:
+        waiting = deque(reader)
+        for position in range(total := len(waiting)):
+            if position % BATCH == 0:
+                progress.report(position, total)
+            given = waiting.popleft()
+            with reader.log.collecting(given.where):
+                image = names.find_for(given)
+                if image.state in Item.SEATLESS:
+                    raise InputError(
+                        Message(
+                            "“%(name)s” is not kept for annotation, or not yet.", name=given.image
+                        )
+                    )
+                body = reader.clean(given, image.size)
+                rows[image.item_id].append(Row(given.where, given.annotator, body))
+    return rows
+
+
+def _findings(reader: AnswerReader, rows: dict[int, list[Row]]) -> list[Message]:
+    findings = []
+    if reader.formats:
+        findings.append(Message("Format: %(formats)s.", formats=", ".join(reader.formats)))
+    if not rows:
+        return findings
+    answers = Counter(row.annotator for row in chain.from_iterable(rows.values()))
+    findings += [
+        Message(
+            "Images matched: %(count)s. With two answers in these files: %(paired)s.",
+            count=len(rows),
+            paired=sum(len({row.annotator for row in own}) > 1 for own in rows.values()),
+        ),
+        Message(
+            "Annotators, with their answers: %(names)s.",
+            names=_listed([f"{name} ({count})" for name, count in answers.items()]),
+        ),
+    ]
+    if new := [name for name in answers if not User.objects.named(name).exists()]:
+        findings.append(
+            Message("New accounts, which cannot sign in: %(names)s.", names=_listed(new))
+        )
+    return findings
+
+
+def _listed(names: list[str]) -> str:
+    """A stranger's names must not act as control codes on a terminal."""
+    shown = [repr(name)[1:-1] for name in names[:NAMES_SHOWN]]
+    return ", ".join([*shown, "…"] if names[NAMES_SHOWN:] else shown)
 
 
 def _accounts(rows: dict[int, list[Row]], problems: list[Problem]) -> dict[str, User]:

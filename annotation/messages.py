@@ -1,13 +1,28 @@
 """The library's messages, kept in the database and shown in each reader's language."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, Self
 
 from django.utils.translation import gettext
 
 from twinread.errors import InputError, Message, Problem
 
 
+class Lines(str):
+    """Several messages, one on each line."""
+
+    lines: list[str]
+
+    def __new__(cls, lines: Iterable[str]) -> Self:
+        lines = list(lines)
+        text = super().__new__(cls, "\n".join(lines))
+        text.lines = lines
+        return text
+
+
 def translated(text: str) -> str:
+    if isinstance(text, Lines):
+        return "\n".join(map(translated, text.lines))
     if not isinstance(text, Message):
         return text
     values = {k: translated(v) if isinstance(v, str) else v for k, v in text.values.items()}
@@ -20,6 +35,8 @@ def translated_problems(error: InputError) -> list[Problem]:
 
 def stored(value: object) -> Any:
     """A message as JSON. Names from outside may hold what a database cannot, hence the escapes."""
+    if isinstance(value, Lines):
+        return list(map(stored, value.lines))
     if isinstance(value, Message):
         return {
             "template": value.template,
@@ -31,6 +48,8 @@ def stored(value: object) -> Any:
 
 
 def restored(data: Any) -> Any:
+    if isinstance(data, list):
+        return Lines(map(restored, data))
     if isinstance(data, dict):
         return Message(data["template"], **{k: restored(v) for k, v in data["values"].items()})
     return data

@@ -2,7 +2,8 @@
 
 import shutil
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -10,12 +11,15 @@ from uuid import uuid4
 
 from django.core.files import File
 from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
 
 from annotation.models import Job
 from twinread.errors import InputError, Message
 
 MAX_NAME_BYTES = 255
 MAX_DEPTH = 10
+HELD_FOR = timedelta(days=1)
 
 
 def keep(files: Sequence[tuple[str, "File[Any]"]]) -> dict[str, str]:
@@ -32,6 +36,10 @@ def keep(files: Sequence[tuple[str, "File[Any]"]]) -> dict[str, str]:
     }
 
 
+def title_of(names: Sequence[str]) -> str:
+    return names[0] if len(names) == 1 else f"{names[0]} +{len(names) - 1}"
+
+
 @contextmanager
 def fetched(job: Job) -> Iterator[Path]:
     """A temporary folder with a job's uploads under their own names."""
@@ -42,6 +50,35 @@ def fetched(job: Job) -> Iterator[Path]:
             with default_storage.open(stored_as) as upload, (folder / name).open("wb") as copy:
                 shutil.copyfileobj(upload, copy)
         yield folder
+
+
+def chosen_in(folder: Path) -> Path:
+    """What was uploaded to a fetched folder: its one file or folder, or else all of it."""
+    first, *others = folder.iterdir()
+    return folder if others else first
+
+
+@transaction.atomic
+def take_held(job: Job) -> dict[str, str]:
+    """Take over the uploads that a finished job has `held` for a decision. One caller gets them."""
+    locked = Job.objects.select_for_update().get(pk=job.pk)
+    if not (locked.is_finished and locked.arguments.pop("held", False)):
+        raise InputError(Message("These files have been imported or discarded already."))
+    taken: dict[str, str] = locked.arguments.pop("uploads")
+    locked.save(update_fields=["arguments"])
+    return taken
+
+
+def discard_held(job: Job) -> None:
+    with suppress(InputError), transaction.atomic():
+        for stored_as in take_held(job).values():
+            default_storage.delete(stored_as)
+
+
+def discard_abandoned() -> None:
+    before = timezone.now() - HELD_FOR
+    for job in Job.objects.filter(finished_at__lt=before, arguments__has_key="held"):
+        discard_held(job)
 
 
 def discard(job: Job) -> None:

@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import URLPattern, path
 
-urlpatterns: list[URLPattern] = []
+from frontend.views import imports
+
+urlpatterns: list[URLPattern] = [
+    path("setup/answers", imports.upload, name="setup-answers"),
+    path("setup/answers/<int:job_id>", imports.preview, name="preview-answers"),
+]

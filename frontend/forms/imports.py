@@ -1,6 +1,10 @@
+from collections.abc import Sequence
+
 from django import forms
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
+from annotation.answer_imports import Options
 from annotation.batches import MAX_NAME
 from twinread.rights import LONGEST
 
@@ -35,8 +39,40 @@ class CandidatesForm(RightsForm, UploadForm):
     pass
 
 
-class AnswersForm(forms.Form):
-    file = forms.FileField(
-        label=_("File of answers"),
-        help_text=_("JSON Lines, CSV, TSV or xlsx. Either all of it goes in, or none."),
+class PreviewForm(forms.Form):
+    """How to read uploaded answers, with a field for each annotator that was `found` in them."""
+
+    annotator = forms.CharField(
+        label=_("One annotator for all the files"),
+        required=False,
+        max_length=150,
+        help_text=_("For one person’s work, such as a table without the column annotator."),
     )
+    text_field = forms.CharField(
+        label=_("Text field"),
+        required=False,
+        max_length=150,
+        help_text=_("The other tool’s name for the transcription, if it was not recognised."),
+    )
+
+    def __init__(self, data: QueryDict | None, found: Sequence[str], options: Options) -> None:
+        initial = {"annotator": "".join(options.get("annotators", ())), **options}
+        super().__init__(data, initial=initial, label_suffix="")
+        self._found = {f"name_{place}": name for place, name in enumerate(found)}
+        for key, name in self._found.items():
+            renamed = options.get("renames", {}).get(name, name)
+            self.fields[key] = forms.CharField(label=name, initial=renamed, max_length=150)
+
+    @property
+    def renames(self) -> list[forms.BoundField]:
+        return [self[key] for key in self._found]
+
+    def options(self) -> Options:
+        typed = self.cleaned_data
+        renames = {name: typed[key] for key, name in self._found.items() if typed[key] != name}
+        return {
+            "annotators": [typed["annotator"]] if typed["annotator"] else [],
+            # With another annotator for all, the names that were found will not be found again.
+            "renames": {} if "annotator" in self.changed_data else renames,
+            "text_field": typed["text_field"],
+        }

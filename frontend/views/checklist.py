@@ -9,7 +9,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from annotation.annotate import BLIND_ANSWERS
-from annotation.models import Project, Role
+from annotation.models import Job, Project, Role
+from exports.imports import IMPORTS
 
 
 class Step(NamedTuple):
@@ -35,6 +36,8 @@ def _steps(project: Project) -> list[Step]:
 
     images, version, taxonomy = project.items.count(), project.guideline_version, project.taxonomy
     offered = sum(not label.retired for label in taxonomy.labels.values()) if taxonomy else 0
+    imports = project.jobs.filter(type__in=IMPORTS, state=Job.State.DONE)
+    dry_runs = (given.get("dry_run") for given in imports.values_list("arguments", flat=True))
     lacking = _people_lacking(project)
     return [
         Step(
@@ -42,6 +45,13 @@ def _steps(project: Project) -> list[Step]:
             _("Images"),
             _("%s imported") % f"{images:,}" if images else _("None yet"),
             done=images > 0,
+        ),
+        Step(
+            url("setup-answers"),
+            _("Earlier answers"),
+            _("Optional: from Label Studio, CVAT or a table"),
+            done=not all(dry_runs),
+            needed=False,
         ),
         Step(url("setup-members"), _("Members"), lacking or _("Enough to start"), not lacking),
         Step(

@@ -1,4 +1,4 @@
-"""The lead's Set-up pages, but for members."""
+"""The lead's Set-up pages, but for members and answers."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -7,20 +7,20 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
-from annotation import answer_imports, image_imports, jobs
+from annotation import image_imports, jobs
 from annotation.access import Access
 from annotation.guidelines import revise_guidelines
 from annotation.models import Role
 from annotation.projects import change_settings
 from annotation.taxonomies import set_taxonomy
-from frontend.forms.imports import AnswersForm, ImagesForm
+from frontend.forms.imports import ImagesForm
 from frontend.forms.projects import GuidelinesForm, SettingsForm
 from frontend.forms.taxonomy import ReplacementForm, TaxonomyForm
 from frontend.views.base import errors_shown_on, posted, project_view
 from frontend.views.checklist import setup_page
 from frontend.views.collecting import uploaded_files
 
-IMPORTS = (image_imports.IMPORT_IMAGES, image_imports.IMPORT_UPLOAD, answer_imports.IMPORT_ANSWERS)
+IMPORTS = (image_imports.IMPORT_IMAGES, image_imports.IMPORT_UPLOAD)
 JOBS_SHOWN = 10
 
 
@@ -34,16 +34,8 @@ def images(request: HttpRequest, access: Access) -> HttpResponse:
             files, chosen = uploaded_files(request), form.cleaned_data
             jobs.send(image_imports.import_upload(project, files, author=access.user, **chosen))
             return redirect("setup", project.slug)
-    sent = posted(request, "answers")
-    answers_form = AnswersForm(sent, request.FILES if sent else None)
-    if answers_form.is_valid():
-        with errors_shown_on(answers_form):
-            upload = answers_form.cleaned_data["file"]
-            jobs.send(answer_imports.import_upload(project, upload, access.user))
-            return redirect("setup", project.slug)
     context = {
         "form": form,
-        "answers_form": answers_form,
         "jobs": project.jobs.filter(type__in=[job_type.name for job_type in IMPORTS])[:JOBS_SHOWN],
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }

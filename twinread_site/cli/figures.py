@@ -13,6 +13,7 @@ from twinread.figures import Figure, agreement_figures, score_figures
 from twinread.formats.taxonomies import load_taxonomy
 from twinread.kinds import KINDS, Kind, kind_named
 from twinread.kinds.scorers import Metric
+from twinread_site.cli.imports import ANSWER_FILES, Annotators, Renames, TextField, reading_options
 from twinread_site.cli.site import open_project
 
 app = typer.Typer()
@@ -22,31 +23,46 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print every figure, unroun
 
 @app.command()
 def agreement(
-    slug: Annotated[str | None, typer.Argument(help="The project's short name.")] = None,
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SLUG]", help="The project's short name, or more for --file."),
+    ] = None,
     file: Annotated[
-        Path | None, typer.Option(help="A file of answers, in place of a project.")
+        list[Path] | None, typer.Option(help=f"In place of a project. {ANSWER_FILES}")
     ] = None,
     kind: Annotated[str | None, typer.Option(metavar="|".join(KINDS), help="Of --file.")] = None,
     taxonomy: Annotated[
         str | None, typer.Option(metavar="revico|advspot|FILE", help="Of --file.")
     ] = None,
+    annotator: Annotators = None,
+    rename: Renames = None,
+    text_field: TextField = "",
     as_json: AsJson = False,
 ) -> None:
     """Print how far the two blind answers agree."""
-    if file and not slug:
+    options = reading_options(annotator, rename, text_field)
+    more = [Path(name) for name in names or ()]
+    # Where --file is repeated, the order of bare paths among the others is lost.
+    if file and not (more and len(file) > 1) and all(path.exists() for path in more):
         from twinread.agreement import measure_file
 
         report = measure_file(
-            file, kind_named(kind) if kind else None, load_taxonomy(taxonomy) if taxonomy else None
+            file + more,
+            kind_named(kind) if kind else None,
+            load_taxonomy(taxonomy) if taxonomy else None,
+            **options,
         )
         measured = KINDS[report["kind"]]
-    elif slug and not (file or kind or taxonomy):
-        project = open_project(slug)
+    elif names and len(names) == 1 and not (file or kind or taxonomy or options):
+        project = open_project(names[0])
         from adjudication.agreement import agreement_of
 
         report, measured = agreement_of(project), project.kind
     else:
-        raise InputError("Give a project's slug, or else --file with its --kind and --taxonomy.")
+        raise InputError(
+            "Give a project's slug, or else --file with files that exist. The options for kind, "
+            "taxonomy, annotators and text are for --file."
+        )
     if as_json:
         typer.echo(json.dumps(report, ensure_ascii=False, allow_nan=False))
     else:
@@ -55,16 +71,26 @@ def agreement(
 
 @app.command()
 def score(
-    benchmark: Annotated[Path, typer.Argument(help="A release's folder, zip or benchmark.json.")],
+    benchmark: Annotated[
+        Path,
+        typer.Argument(
+            help="A release (folder, zip or benchmark.json), AdvSpot's JSON or a VLMEvalKit TSV."
+        ),
+    ],
     predictions: Annotated[
-        Path, typer.Argument(help="JSON Lines of `id`, with `answer` or a raw `prediction`.")
+        Path,
+        typer.Argument(
+            help="JSON Lines of `id`, with `answer` or a raw `prediction`, or what AdvSpot's "
+            "script, VLMEvalKit or lmms-eval wrote."
+        ),
     ],
     as_json: AsJson = False,
 ) -> None:
     """Score predictions against a release. Needs no project."""
     from twinread import scoring
 
-    report = scoring.score(scoring.read_benchmark(benchmark), scoring.read_predictions(predictions))
+    gold = scoring.read_benchmark(benchmark)
+    report = scoring.score(gold, scoring.read_predictions(predictions, gold.items))
     print_score(report, as_json=as_json)
 
 
@@ -113,7 +139,8 @@ def _print_agreement(kind: Kind, report: Mapping[str, Any]) -> None:
             **report
         )
     )
-    _print_figures(agreement_figures(kind, report))
+    if report["items"] or not report.get("unpaired"):
+        _print_figures(agreement_figures(kind, report))
     for note in report["notes"]:
         typer.echo(f"\n{note}")
 

@@ -1,11 +1,27 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from twinread.errors import InputError
 from twinread_site.cli.site import Slug, finish, open_project
 
 app = typer.Typer(help="Bring in images or answers.", no_args_is_help=True)
+
+ANSWER_FILES = (
+    "Label Studio JSON, CVAT XML, COCO JSON, ICDAR gt_*.txt, CSV, TSV, xlsx or JSON Lines; or "
+    "folders or zips of them."
+)
+Annotators = Annotated[
+    list[str] | None,
+    typer.Option(metavar="NAME", help="Whose the files are: once for all, or once for each."),
+]
+Renames = Annotated[
+    list[str] | None, typer.Option(metavar="OLD=NEW", help="Another name for an annotator.")
+]
+TextField = Annotated[
+    str, typer.Option(metavar="NAME", help="The other tool's field that holds the transcription.")
+]
 
 
 @app.command()
@@ -24,10 +40,38 @@ def images(
 
 @app.command()
 def answers(
-    slug: Slug, file: Annotated[Path, typer.Argument(help="JSON Lines, CSV, TSV or xlsx.")]
+    slug: Slug,
+    files: Annotated[
+        list[Path],
+        typer.Argument(
+            metavar="FILE...",
+            help=f"{ANSWER_FILES} Or finished gold: a release, AdvSpot's JSON, a VLMEvalKit TSV.",
+        ),
+    ],
+    annotator: Annotators = None,
+    rename: Renames = None,
+    text_field: TextField = "",
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")
+    ] = False,
 ) -> None:
-    """Import blind answers: all of them, or none."""
+    """Import blind answers or finished gold: all of it, or none."""
+    options = reading_options(annotator, rename, text_field)
     project = open_project(slug)
-    from annotation.answer_imports import import_path
+    from exports.imports import import_paths
 
-    typer.echo(finish(import_path(project, file)))
+    typer.echo(finish(import_paths(project, files, options, dry_run=dry_run)))
+
+
+def reading_options(
+    annotators: list[str] | None, renames: list[str] | None, text_field: str
+) -> dict[str, Any]:
+    """Those of `AnswerReader`'s options that were given."""
+    if not all("=" in rename for rename in renames or ()):
+        raise InputError("--rename takes OLD=NEW.")
+    options = {
+        "annotators": annotators,
+        "renames": dict(rename.rsplit("=", 1) for rename in renames or ()),
+        "text_field": text_field,
+    }
+    return {name: value for name, value in options.items() if value}

@@ -1,4 +1,4 @@
-/** The image upload: dropped and pasted files, a chosen folder's paths, and the limit on their number. */
+/** An upload: dropped and pasted files, a chosen folder's paths, and the limit on their number. */
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("upload"));
 const zone = /** @type {HTMLElement} */ (form.querySelector(".drop-zone"));
@@ -6,10 +6,10 @@ const output = /** @type {HTMLOutputElement} */ (form.querySelector("output"));
 const pickers = [...zone.querySelectorAll("input")];
 
 const chosen = () => pickers.flatMap((picker) => [...(picker.files ?? [])]);
-const tooMany = () => chosen().length > Number(form.dataset.most);
+const tooMany = () => chosen().length > Number(output.dataset.most);
 
 function showChoice() {
-  const { tooMany: refusal = "", chosen: label } = form.dataset;
+  const { tooMany: refusal = "", chosen: label } = output.dataset;
   output.value = tooMany() ? refusal : `${label} ${chosen().length}`;
   output.classList.toggle("bad", tooMany());
 }
@@ -46,12 +46,15 @@ document.addEventListener("paste", (event) => {
 
 form.addEventListener("submit", (event) => {
   if (tooMany()) event.preventDefault();
-  else output.value = form.dataset.sending ?? "";
+  else output.value = output.dataset.sending ?? "";
 });
 
-// Names are relative to the chosen folder, as they are for `twinread import images`.
+// An image's name is relative to the chosen folder, as it is for `twinread import images`. A folder
+// of answers keeps its own name, which may be its annotator's.
 form.addEventListener("formdata", ({ formData }) => {
   for (const file of chosen()) {
-    formData.append("paths", file.webkitRelativePath.replace(/^[^/]*\//, "") || file.name);
+    const path = file.webkitRelativePath;
+    const kept = "keepsFolder" in form.dataset ? path : path.replace(/^[^/]*\//, "");
+    formData.append("paths", kept || file.name);
   }
 });

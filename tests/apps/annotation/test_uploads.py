@@ -5,7 +5,7 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from annotation import answer_imports, image_imports, jobs
+from annotation import answer_imports, image_imports, jobs, uploads
 from annotation.storage import AtomicFileStorage
 from tests.support.factories import add_images, make_project, member, picture
 from twinread.errors import InputError
@@ -98,11 +98,13 @@ def test_two_files_cannot_share_a_name(lead, other):
         upload(lead, {"a/b.png": b"", other: b""})
 
 
-def test_uploaded_answers_are_read_by_their_own_name(lead):
+def test_answers_that_were_uploaded_before_an_upgrade_are_read_by_their_own_name(lead):
     add_images(lead.project, 1)
     file = ContentFile(b"image,annotator,wrong,correct\n1.png,a,,\n2.png,a,,\n", "round 1.csv")
+    sent = uploads.keep([(file.name, file)])
+    job = jobs.new_job(lead.project, answer_imports.IMPORT_ANSWERS, "", lead.user, uploads=sent)
 
-    job = jobs.run(answer_imports.import_upload(lead.project, file, lead.user).pk)
+    job = jobs.run(job.pk)
 
     assert [problem.where for problem in jobs.report_of(job).problems] == ["round 1.csv, row 3"]
     assert kept(job) == [False]

@@ -1,0 +1,72 @@
+"""Bringing in answers or gold from elsewhere: the upload, then its preview."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from annotation import jobs, uploads
+from annotation.access import Access
+from annotation.messages import translated
+from annotation.models import Role
+from exports import imports
+from frontend.forms.imports import PreviewForm
+from frontend.views.base import errors_shown_above, errors_shown_on, posted, project_view
+from frontend.views.checklist import setup_page
+from frontend.views.collecting import uploaded_files
+
+JOBS_SHOWN = 10
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.LEAD)
+def upload(request: HttpRequest, access: Access) -> HttpResponse:
+    project = access.project
+    if request.method == "POST":
+        with errors_shown_above(request):
+            job = imports.preview_upload(project, uploaded_files(request), access.user)
+            jobs.send(job)
+            return redirect("preview-answers", project.slug, job.pk)
+    context = {
+        "previews": project.jobs.filter(type=imports.PREVIEW.name, arguments__has_key="held"),
+        "jobs": project.jobs.filter(type__in=imports.IMPORTS)[:JOBS_SHOWN],
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+    }
+    return setup_page(request, project, "answers", context)
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.LEAD)
+def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
+    project = access.project
+    job = get_object_or_404(project.jobs, pk=job_id, type=imports.PREVIEW.name)
+    if posted(request, "discard"):
+        uploads.discard_held(job)
+        return redirect("setup-answers", project.slug)
+    if "held" not in job.arguments:
+        messages.info(request, _("These files have been imported or discarded already."))
+        return redirect("setup-answers", project.slug)
+    found = job.arguments.get("annotators_found", [])
+    form = PreviewForm(posted(request), found, job.arguments["options"])
+    if form.is_valid():
+        with errors_shown_on(form):
+            # What is imported is always what was previewed.
+            if "confirm" in request.POST and not form.has_changed():
+                jobs.send(imports.confirm(job, access.user))
+                return redirect("setup-answers", project.slug)
+            again = imports.preview_again(job, form.options(), access.user)
+            jobs.send(again)
+            if "confirm" in request.POST:
+                messages.info(request, _("You made changes, so here is the preview again."))
+            return redirect("preview-answers", project.slug, again.pk)
+    report = jobs.report_of(job)
+    context = {
+        "job": job,
+        "form": form,
+        "report": report,
+        "summary": translated(report.summary).splitlines(),
+        "can_confirm": imports.can_confirm(job),
+    }
+    return setup_page(request, project, "preview", context)
