@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import ExitStack
@@ -15,6 +16,7 @@ from django.utils.translation import gettext_lazy
 from accounts.models import User
 from annotation import jobs, uploads
 from annotation.batches import plain_name
+from annotation.chunks import CHUNK
 from annotation.items import KEY_LENGTH, add_items, store_image
 from annotation.models import Item, Job, Project
 from annotation.rights import set_rights
@@ -23,8 +25,11 @@ from twinread.images import Entry, has_image_suffix, open_source, prepare
 from twinread.languages import language_tag
 from twinread.rights import check_rights
 
-BATCH = 32
-THREADS = min(os.cpu_count() or 1, 8)
+CORES = os.cpu_count() or 1
+THREADS = min(4 * CORES, 64)
+"""One for each core decodes, while the others wait for the file store."""
+BATCH = min(32 * CORES, CHUNK)
+_cores = threading.Semaphore(CORES)
 
 
 def import_path(project: Project, path: Path, language: str = "", batch: str = "") -> Job:
@@ -146,8 +151,8 @@ def _rights_in(entry: Entry) -> dict[str, Any]:
 
 def _item_from(job: Job, erased: set[str], entry: Entry) -> Item | Problem:
     try:
-        data = entry.read()
-        prepared = prepare(data)
+        with _cores:
+            prepared = prepare(data := entry.read())
         if prepared.sha256[:KEY_LENGTH] in erased:
             raise InputError(Message("A lead has erased this picture, or a part of it, for good."))
     except InputError as error:

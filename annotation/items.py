@@ -12,6 +12,7 @@ from annotation.lookalikes import quarters_of
 from annotation.models import Image, Item, Project
 from annotation.screening import open_for_screening
 from twinread.images import PreparedImage
+from twinread_db import insert
 
 KEY_LENGTH = 16
 
@@ -43,4 +44,4 @@ def add_items(project: Project, offered: Sequence[Item], batch_name: str = "") -
     # In one order, so that imports into two projects cannot deadlock on the same pictures.
     images = sorted((item.image for item in new), key=lambda image: image.sha256)
     Image.objects.bulk_create(images, ignore_conflicts=True)
-    (open_for_screening if screens else open_for_annotation)(Item.objects.bulk_create(new))
+    (open_for_screening if screens else open_for_annotation)(insert(new))

@@ -208,9 +208,9 @@ def test_imports_at_once_add_each_image_once(project, folder):
 def test_a_batch_takes_the_same_queries_however_full_it_is(project, folder):
     with CaptureQueriesContext(connection) as few:
         run(project, folder)
-    fill(folder, image_imports.BATCH)
+    fill(folder, 32)
     with CaptureQueriesContext(connection) as many:
         run(project, folder)
 
-    assert project.items.count() == 5 + image_imports.BATCH
+    assert project.items.count() == 5 + 32
     assert len(many) == len(few)
