@@ -1,6 +1,8 @@
 """Starting, running, cancelling and rescuing jobs."""
 
 import logging
+import os
+import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,6 +31,8 @@ SILENCE = 4.5 * HEARTBEAT
 """How long a job may show no sign of life before it is sent to a worker again."""
 MAX_ATTEMPTS = 5
 MAX_PROBLEMS = 1000
+PROCESS = f"{socket.gethostname()}:{os.getpid()}"
+"""Names a worker. The processes that it forks inherit this."""
 
 Watcher = Callable[[int, int], None]
 
@@ -106,6 +110,7 @@ def run(job_id: int, watcher: Watcher | None = None) -> Job:
     (Job.objects.filter(state=Job.State.WAITING) | _silent()).filter(pk=job_id).update(
         state=Job.State.RUNNING,
         claim=claim,
+        worker=PROCESS,
         attempts=F("attempts") + 1,
         heartbeat_at=timezone.now(),
         summary=None,

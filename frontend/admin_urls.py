@@ -1,3 +1,8 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from frontend.views import operations
+
+urlpatterns = [
+    path("jobs", operations.job_list, name="jobs"),
+    path("jobs/<int:job_id>/cancel", operations.cancel, name="cancel-job"),
+]

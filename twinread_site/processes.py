@@ -73,21 +73,27 @@ def run_web(descriptor: int, processes: int = WEB_PROCESSES, threads: int = WEB_
 
 def run_worker(queue: str) -> None:
     """A worker on the default queue also sends the periodic tasks, which are safe to repeat."""
+    import django
+
     from twinread_site.celery import app
+
+    django.setup()
+    from annotation.workers import on_duty
 
     _create_broker()
     # That warning is about unpickling messages as root, and messages here are JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # They would flood the log.
-    app.worker_main(
-        [
-            *("--quiet", "worker", "--loglevel=WARNING"),
-            *(f"--queues={queue}", f"--concurrency={PROCESSES[queue]}"),
-            f"--hostname={queue}-{os.getpid()}@%h",
-            *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-            *(["--beat"] if queue == DEFAULT_QUEUE else []),
-        ]
-    )
+    with on_duty("" if queue == DEFAULT_QUEUE else queue, PROCESSES[queue]):
+        app.worker_main(
+            [
+                *("--quiet", "worker", "--loglevel=WARNING"),
+                *(f"--queues={queue}", f"--concurrency={PROCESSES[queue]}"),
+                f"--hostname={queue}-{os.getpid()}@%h",
+                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+                *(["--beat"] if queue == DEFAULT_QUEUE else []),
+            ]
+        )
 
 
 def _create_broker() -> None:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from twinread.errors import InputError
-from twinread_site.cli.site import close_database, link, open_site
+from twinread_site.cli.site import link, open_site
 from twinread_site.data_folder import data_folder
 from twinread_site.processes import (
     DEFAULT_QUEUE,
@@ -53,7 +53,9 @@ def web(
 ) -> None:
     """Run the web server alone, until interrupted. Jobs wait for a `twinread worker`."""
     listener, greeting = _open(host, port)
-    close_database()
+    from django.db import connection
+
+    connection.close()  # The server forks, which a connection does not survive.
     print(greeting, flush=True)
     run_web(listener.detach(), processes, threads)
 
@@ -61,13 +63,20 @@ def web(
 @app.command()
 def worker(
     queue: Annotated[str, typer.Option(help="gpu, for the jobs of local models.")] = DEFAULT_QUEUE,
+    check: Annotated[
+        bool, typer.Option("--check", help="Only ask whether one is alive on this machine.")
+    ] = False,
 ) -> None:
     """Run a worker, until interrupted."""
     if queue not in PROCESSES:
         raise InputError(f"“{queue}” is not a queue. Use {' or '.join(PROCESSES)}.")
     open_site()
-    close_database()
-    run_worker(queue)
+    from annotation import workers
+
+    if not check:
+        run_worker(queue)
+    elif not workers.any_on_this_machine():
+        raise InputError("No worker is alive on this machine.")
 
 
 def _open(host: str, port: int) -> tuple[socket.socket, str]:

@@ -36,13 +36,6 @@ def open_site(*, migrate: bool = True) -> None:
         raise InputError(f"The database cannot be opened: {error}") from None
 
 
-def close_database() -> None:
-    """Before a fork, which a connection does not survive."""
-    from django.db import connection
-
-    connection.close()
-
-
 def open_project(slug: str) -> "Project":
     open_site()
     from annotation.projects import project_named
