@@ -90,7 +90,11 @@ class Converter:
             if not given.answer:
                 self._log.note(_EMPTY, given.image)
             with self._log.collecting(given.where):
-                parts = [p for mark in given.answer for p in self._build(mark, texts[given.origin])]
+                parts = [
+                    part
+                    for mark in given.answer
+                    for part in self._build(mark, _first_filled(mark, texts[given.origin]))
+                ]
                 yield given._replace(answer={self._kind.field: parts})
         if marks and marks == self._left_out:
             cause = Message(
@@ -99,8 +103,8 @@ class Converter:
             )
             raise InputError(Problem(some_of(texts), cause))
 
-    def _survey(self, marked: Sequence[Given]) -> dict[str, str]:
-        """Gather the choices, and return the field that holds each origin's transcriptions."""
+    def _survey(self, marked: Sequence[Given]) -> dict[str, list[str]]:
+        """Gather the choices, and return the fields that hold each origin's transcriptions."""
         texts: dict[str, set[str]] = defaultdict(set)
         for given in marked:
             names = texts[given.origin]
@@ -116,9 +120,9 @@ class Converter:
             )
         return {origin: self._transcription(origin, names) for origin, names in texts.items()}
 
-    def _transcription(self, origin: str, names: set[str]) -> str:
+    def _transcription(self, origin: str, names: set[str]) -> list[str]:
         if known := [n for n in (self._text_field, *_TRANSCRIPTION, "wrong") if n in names]:
-            return known[0]
+            return known
         others = sorted(names.difference(_CORRECT)) if self._kind.field != "labels" else []
         if len(others) > 1:
             cause = Message(
@@ -129,7 +133,7 @@ class Converter:
             raise InputError(Problem(origin, cause))
         if others:
             self._log.note(_TEXT_FROM, others[0])
-        return others[0] if others else ""
+        return others
 
     def _regions(self, mark: Mark, text_field: str) -> list[Part]:
         if mark.shape is None:
@@ -237,3 +241,8 @@ class Converter:
         with suppress(InputError):
             return bool(self._taxonomy and self._taxonomy.resolve(value))
         return False
+
+
+def _first_filled(mark: Mark, names: Sequence[str]) -> str:
+    filled = {field.name for field in mark.fields if field.value.strip()}
+    return next((name for name in names if name in filled), "")

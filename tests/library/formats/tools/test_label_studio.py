@@ -1,0 +1,179 @@
+import json
+
+import pytest
+
+from tests.support.factories import region
+from tests.support.tools import percent, results, task, write
+from twinread.taxonomy import preset
+
+BOX = (40, 30, 240, 90)
+
+
+@pytest.fixture
+def export(tmp_path):
+    return lambda *tasks: write(tmp_path / "export.json", list(tasks))
+
+
+@pytest.fixture
+def one(export):
+    return lambda *regions: export(task("1.png", (1, [r for joined in regions for r in joined])))
+
+
+def test_results_are_joined_by_their_id_and_percentages_become_pixels(read, one):
+    first = results(percent(), transcription="007", style=["Printed"], sight=["Clear"])
+    second = results(percent(x=0, y=50), id_="s", transcription="null")
+
+    found = read(one(first[:1], second, first[1:], results({}, id_="q", quality=["Good"])))
+
+    assert found.parts == [
+        region("007", BOX, ["Printed", "Clear"]),
+        region("null", (0, 150, 200, 210)),
+    ]
+    assert found.notes == "Labels and text for a whole image, left out: “quality”."
+
+
+@pytest.mark.parametrize(
+    ("shape", "box", "note"),
+    [
+        (percent(x=50, rotation=90), [140, 30, 200, 230], "Rotated"),
+        (percent(x=50, rotation=30), [170, 30, 373.21, 181.96], "Rotated"),
+        ({"points": [[10, 10], [60, 20], [20, 30]]}, [40, 30, 240, 90], "Polygons"),
+        ({"x": 50, "y": 50, "radiusX": 10, "radiusY": 10}, [160, 120, 240, 180], "Polygons"),
+        (percent(x=60, y=30, width=-50, height=-20), [40, 30, 240, 90], ""),
+        (percent(x=-1, width=102), [0, 30, 400, 90], "Boxes cut"),
+    ],
+)
+def test_a_shape_becomes_its_bounding_box_and_the_report_says_so(read, one, shape, box, note):
+    found = read(one(results(shape, text="A")))
+
+    assert found.parts == [region("A", box)]
+    assert found.notes.startswith(note) if note else not found.notes
+
+
+def test_points_brushes_and_stray_clicks_are_left_out_and_counted(read, one):
+    shapes = [{"x": 5, "y": 5, "width": 1}, {"rle": [0]}, percent(width=0), percent()]
+
+    found = read(one(*(results(shape, id_=str(n)) for n, shape in enumerate(shapes))))
+
+    assert found.parts == [region("", BOX)]
+    assert "no box, left out: 3" in found.notes
+
+
+def test_only_submitted_blind_annotations_count(read, export):
+    skipped = {"completed_by": 9, "result": [], "was_cancelled": True}
+    starred = {"completed_by": 8, "result": [], "ground_truth": True}
+    ana = {"id": 3, "email": "ana@example.org"}
+
+    found = read(
+        export(
+            task("1.png", skipped, (2, []), (ana, []), starred),
+            task("2.png", (None, []), starred),
+            task("3.png", skipped) | {"predictions": [{"result": results(percent())}]},
+        )
+    )
+
+    assert found.who == [
+        ("1.png", "label-studio-2"),
+        ("1.png", "ana@example.org"),
+        ("2.png", "export"),
+        ("2.png", "label-studio-8"),
+    ]
+    for note in ("annotations, left out: 2", "two others, left out: 1", "annotation for: 1"):
+        assert note in found.notes
+
+
+@pytest.mark.parametrize(
+    ("data", "image"),
+    [
+        ({"ocr": "/data/local-files/?d=shops/a%20b.jpg", "n": 3}, "shops/a b.jpg"),
+        (
+            {"img": "https://example.org/%E9%86%8B.png?sig=1", "by": "x"},
+            "https://example.org/醋.png",
+        ),
+        ({"image": "s3://bucket/100%25.png", "mask": "m.png"}, "s3://bucket/100%25.png"),
+    ],
+)
+def test_the_image_is_found_in_the_tasks_data(read, export, data, image):
+    assert read(export(task("", (1, [])) | {"data": data})).who[0][0] == image
+
+
+def test_the_kind_follows_from_what_is_marked_or_is_said(read, one):
+    whole = results({}, id_="q", quality=["Good"])
+    pair = results(percent(), transcription="teh", correction="the")
+
+    assert read(one(whole)).answers == [{"labels": ["Good"]}]
+    assert read(one(whole, pair), kind="labels").answers == [{"labels": ["Good"]}]
+    assert read(one(pair)).parts == [{"wrong": "teh", "correct": "the", "box": list(BOX)}]
+
+
+def test_lists_of_wrong_and_correct_words_are_paired_in_order(read, refusal, one):
+    def typed(wrong, correct):
+        both = {"wrong": wrong, "correct": correct}
+        return one([{"id": n, "from_name": n, "value": {"text": v}} for n, v in both.items()])
+
+    assert read(typed(["teh", "adn"], ["the", "and"])).parts == [
+        {"wrong": "teh", "correct": "the"},
+        {"wrong": "adn", "correct": "and"},
+    ]
+    assert "annotation 1: A pair needs both" in refusal(typed(["teh", "adn"], ["the"]))
+
+
+def test_marks_of_another_kind_are_not_taken_for_nothing_here(refusal, one):
+    assert "kind “corrections”" in refusal(one(results(percent(), text="A")), kind="corrections")
+    assert "kind “labels”" in refusal(one(results(percent(), text="A")), kind="labels")
+    assert "kind “regions”" in refusal(one(results({}, style=["x"])), kind="regions")
+
+
+def test_the_same_choice_under_two_questions_is_two_labels(read, one):
+    path = one(results({}, blurred=["yes"], turned=["yes"], style=["Printed"]))
+
+    assert read(path).parts == ["blurred: yes", "turned: yes", "Printed"]
+
+
+def test_a_field_counts_if_the_taxonomy_has_any_of_its_choices(read, refusal, one):
+    project = {"taxonomy": preset("advspot"), "size": (400, 300)}
+    known = results(percent(), text="A", style=["Tiny"], sight=["Clear"])
+
+    found = read(one(known), **project)
+
+    assert found.parts == [region("A", BOX, ["tiny"])]
+    assert found.notes.endswith("lacks, left out: “Clear”.")
+    assert "“Huge” is not" in refusal(
+        one(known, results(percent(), id_="s", style=["Huge"])), **project
+    )
+    assert "“Good” is not" in refusal(one(results({}, quality=["Good"])), **project)
+
+
+def test_two_unknown_text_fields_need_the_transcription_named(read, refusal, one):
+    path = one(results(percent(), says="OPEN", remark="faded"))
+
+    assert "“remark”, “says”. Say which" in refusal(path)
+    assert "named “nope”" in refusal(path, text_field="nope")
+    found = read(path, text_field="Says")
+    assert (found.parts, found.notes) == (
+        [region("OPEN", BOX)],
+        "Text fields that are left out: “remark”.",
+    )
+
+
+def test_without_a_stated_size_percentages_are_of_the_stored_image(read, refusal, one):
+    assert read(one(results(percent(), None)), size=(400, 300)).parts == [region("", BOX)]
+    assert "needs “original_width”" in refusal(one(results(percent(rotation=5), None)))
+
+
+def test_each_bad_task_is_named(refusal, export):
+    two_images = task("", (1, []), number=8) | {"data": {"a": "a.png", "b": "b.png"}}
+    path = export(task("1.png", (1, results(percent(x="left"))), number=7), two_images, 5)
+
+    assert [line.partition(": ")[0] for line in refusal(path).splitlines()] == [
+        "export.json, task 7, annotations[0].result[0].value.x",
+        "export.json, task 8",
+        "export.json, [2]",
+    ]
+
+
+def test_json_min_and_a_file_cut_short_are_refused(refusal, export, tmp_path):
+    cut = write(tmp_path / "cut.json", json.dumps([task("1.png", (1, []))], indent=1)[:-2])
+
+    assert "JSON-MIN" in refusal(export({"image": "1.png", "annotator": 1, "annotation_id": 1}))
+    assert refusal(cut).startswith("cut.json, line 14: This is not JSON")
