@@ -9,6 +9,7 @@ import threading
 from base64 import b64decode
 from collections import deque
 from dataclasses import dataclass, field
+from email import message_from_bytes, policy
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 USAGE = {"prompt_tokens": 120, "completion_tokens": 15}
@@ -110,13 +111,30 @@ class ScriptedEndpoint:
         return completion(response) if isinstance(response, str) else response
 
 
+def _body(media_type, content):
+    """JSON, or the fields of a form: bytes for a file, and otherwise text."""
+    if not (media_type or "").startswith("multipart/form-data"):
+        return json.loads(content)
+    header = f"Content-Type: {media_type}\r\n\r\n".encode()
+    fields = {}
+    for part in message_from_bytes(header + content, policy=policy.HTTP).iter_parts():
+        name, value = (
+            part.get_param("name", header="Content-Disposition"),
+            part.get_payload(decode=True),
+        )
+        fields[name] = value if part.get_filename() else value.decode()
+    return fields
+
+
 class _Server(ThreadingHTTPServer):
     request_queue_size = 256
 
 
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = _body(
+            self.headers["Content-Type"], self.rfile.read(int(self.headers["Content-Length"]))
+        )
         headers = {name.lower(): value for name, value in self.headers.items()}
         response = self.server.endpoint.respond(Request(self.path, headers, body))
         if response is HANG_UP or response is SILENCE:

@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor, ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
-from multiprocessing import get_context
+from multiprocessing import get_context, parent_process
 from pathlib import Path
 from random import Random
+from threading import Thread
 from typing import Any
 
 from PIL import Image
@@ -182,9 +183,19 @@ def _item(regions: Sequence[Region], language: str, size: Size) -> dict[str, Any
 def _pool(processes: int) -> Executor:
     if processes == 1:
         return ThreadPoolExecutor(1)
-    # Ctrl-C reaches every process, and only the first should answer it.
-    ignoring = signal.SIGINT, signal.SIG_IGN
-    return ProcessPoolExecutor(processes, get_context("spawn"), signal.signal, ignoring)
+    return ProcessPoolExecutor(processes, get_context("spawn"), _follow_parent)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it however it ends."""
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    Thread(target=watch, daemon=True).start()
 
 
 def _labels(plan: HardText) -> list[str]:

@@ -11,7 +11,7 @@ from twinread.boxes import Size
 from twinread.synth import _shapes, _surfaces
 from twinread.synth._fonts import Face, bundled
 from twinread.synth._handwriting import handwritten
-from twinread.synth._letters import Hand, Rectangle, fitted, grown, printed, strokes_across
+from twinread.synth._letters import Hand, Rectangle, fitted, grown, moved, printed, strokes_across
 from twinread.synth._shapes import Ink
 
 ENCODINGS = {
@@ -81,9 +81,7 @@ def write(
         if not labels or abs(likeness(patch, letters, hand.stroke)) >= least:
             break
     image.paste(patch, extent)
-    box = ink.own.getbbox()
-    assert box
-    return Written(moved(box, left, top), extent, " ".join(priors + more), strength)
+    return Written(moved(ink.box, left, top), extent, " ".join(priors + more), strength)
 
 
 def likeness(picture: Image.Image, letters: Image.Image, stroke: float) -> float:
@@ -101,10 +99,6 @@ def likeness(picture: Image.Image, letters: Image.Image, stroke: float) -> float
 
     seen, meant = detail(picture), detail(letters)
     return float((seen * meant).sum() / (np.sqrt((seen**2).sum() * (meant**2).sum()) or 1))
-
-
-def moved(box: Rectangle, x: int, y: int) -> Rectangle:
-    return box[0] + x, box[1] + y, box[2] + x, box[3] + y
 
 
 def _tiny(strokes: int) -> int:
@@ -130,7 +124,7 @@ def _shaped(
         ink, prior = shape(sized, hand)
         priors.append(prior)
     else:
-        ink = Ink(mask := sized(hand.size), mask, mask)
+        ink = Ink.of(mask := sized(hand.size), mask)
     for label in (label for label in _PLACINGS if label in labels):
         ink, prior = _PLACINGS[label](ink, hand, room)
         priors.append(prior)

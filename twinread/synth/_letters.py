@@ -80,6 +80,10 @@ def mask_of(levels: NDArray[np.floating] | NDArray[np.bool]) -> Image.Image:
     return Image.fromarray((levels.clip(0, 1) * 255).astype(np.uint8))
 
 
+def moved(box: Rectangle, x: int, y: int) -> Rectangle:
+    return box[0] + x, box[1] + y, box[2] + x, box[3] + y
+
+
 def grown(box: Rectangle, by: int, within: Size) -> Rectangle:
     left, top, right, bottom = box
     return (

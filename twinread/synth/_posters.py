@@ -8,8 +8,8 @@ from PIL import Image, ImageColor, ImageDraw
 
 from twinread.boxes import Size
 from twinread.synth._fonts import Face
-from twinread.synth._lettering import ENCODINGS, Written, moved, write
-from twinread.synth._letters import Rectangle, grown
+from twinread.synth._lettering import ENCODINGS, Written, write
+from twinread.synth._letters import Rectangle, grown, moved
 
 _FRAME, _MARGIN, _GAP = 5, 8, 4
 _TRIES = 60

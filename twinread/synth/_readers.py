@@ -17,7 +17,7 @@ def close_up(image: Image.Image, box: Rectangle) -> bytes:
     return png_of(crop.resize((crop.width * scale, crop.height * scale), Image.Resampling.BICUBIC))
 
 
-def read(reader: Backend, prompt: str, picture: bytes) -> str:
+def read(reader: Backend, prompt: str, picture: bytes | None) -> str:
     """Empty where it gives no answer."""
     try:
         if not reader.settings.is_ocr:

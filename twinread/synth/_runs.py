@@ -1,5 +1,6 @@
 """Making numbered samples side by side, into a folder that ends as a release and can resume."""
 
+import fcntl
 import hashlib
 import json
 from collections import Counter, deque
@@ -8,7 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from io import BytesIO
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple
 
 from PIL import Image
 
@@ -20,7 +21,11 @@ from twinread.synth._sheets import SHEET, contact_sheet, datasheet
 from twinread.taxonomy import preset
 
 JOURNAL = "unfinished.jsonl"
-FAILED = "failed"
+_FAILED, _REPEATED = "failed", "repeated"
+_MISHAPS = {
+    _FAILED: "A model's call failed, or it gave no answer.",
+    _REPEATED: "It came out the same as an earlier image.",
+}
 MOST_FAILURES = 10
 """In a row. So many say more about the server than about the samples."""
 
@@ -74,27 +79,32 @@ def png_of(image: Image.Image) -> bytes:
 def run(job: Job, folder: Path, progress: Progress | None) -> Report:
     """Do what is left of a job. The same job leaves the same bytes, however it was interrupted."""
     recipe = json.loads(json.dumps({"generator": job.name, "count": job.count, **job.recipe}))
-    steps = {**job.steps, FAILED: "A model's call failed, or it gave no answer."}
+    steps = {**job.steps, **_MISHAPS}
     journal = folder / JOURNAL
     if not journal.exists() and (finished := _facts_in(folder / BENCHMARK)):
         _require_same(finished["synthesis"], recipe, folder)
         counts = finished["counts"]
         return Report(job.count, counts["released"], counts["dropped"], steps)
 
-    done = _resume(folder, recipe)
-    with journal.open("a", encoding="utf-8") as file:
+    if not journal.exists() and folder.exists() and any(folder.iterdir()):
+        raise InputError(Problem(str(folder), "This folder is not empty. Name a new one."))
+
+    folder.mkdir(parents=True, exist_ok=True)
+    with journal.open("a+b") as file:
+        done = _resume(file, folder, recipe)
+        (folder / "images").mkdir(exist_ok=True)
         for number, entry in enumerate(_entries(job, folder, done), done + 1):
-            print(json.dumps(entry), file=file, flush=True)
+            _append(file, entry)
             if progress:
                 progress(number, job.count)
-    fates = Counter(entry.get("dropped") for entry in _journalled(journal))
-    dropped = {step: fates[step] for step in steps if step != FAILED or fates[step]}
-    report = Report(job.count, fates[None], dropped, steps)
-    if report.kept:
-        _release(job, folder, recipe, report)
-    else:
-        (folder / "images").rmdir()
-    journal.unlink()
+        fates = Counter(entry.get("dropped") for entry in _journalled(journal))
+        dropped = {step: fates[step] for step in steps if step in job.steps or fates[step]}
+        report = Report(job.count, fates[None], dropped, steps)
+        if report.kept:
+            _release(job, folder, recipe, report)
+        else:
+            (folder / "images").rmdir()
+        journal.unlink()
     return report
 
 
@@ -106,27 +116,27 @@ def _facts_in(benchmark: Path) -> dict[str, Any] | None:
     return facts if isinstance(facts, dict) and "synthesis" in facts else None
 
 
-def _resume(folder: Path, recipe: dict[str, Any]) -> int:
-    """How many samples are done. Half a line, left by a crash, is cut off."""
-    journal, done = folder / JOURNAL, -1
-    if not journal.exists() and folder.exists() and any(folder.iterdir()):
-        raise InputError(Problem(str(folder), "This folder is not empty. Name a new one."))
-    folder.mkdir(parents=True, exist_ok=True)
-    with journal.open("a+b") as file:
-        file.seek(end := 0)
-        for line in file:
-            if line.endswith(b"\n"):
-                if done < 0:
-                    first = line
-                done, end = done + 1, end + len(line)
-        if done > 0:
-            _require_same(json.loads(first), recipe, folder)
-            file.truncate(end)
-        else:
-            file.truncate(0)
-            file.write(json.dumps(recipe).encode() + b"\n")
-    (folder / "images").mkdir(exist_ok=True)
-    return max(done, 0)
+def _resume(journal: IO[bytes], folder: Path, recipe: dict[str, Any]) -> int:
+    """How many samples are done. The journal has the recipe, and then a line for each."""
+    try:
+        fcntl.flock(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise InputError(Problem(str(folder), "Another run is writing to this folder.")) from None
+    journal.seek(0)
+    first = journal.readline()
+    lengths = [len(line) for line in journal if line.endswith(b"\n")]  # A crash leaves half a line.
+    if lengths:
+        _require_same(json.loads(first), recipe, folder)
+        journal.truncate(len(first) + sum(lengths))
+    else:
+        journal.truncate(0)
+        _append(journal, recipe)
+    return len(lengths)
+
+
+def _append(journal: IO[bytes], entry: dict[str, Any]) -> None:
+    journal.write(json.dumps(entry).encode() + b"\n")
+    journal.flush()
 
 
 def _require_same(earlier: dict[str, Any], recipe: dict[str, Any], folder: Path) -> None:
@@ -141,19 +151,21 @@ def _require_same(earlier: dict[str, Any], recipe: dict[str, Any], folder: Path)
 
 def _entries(job: Job, folder: Path, start: int) -> Iterator[dict[str, Any]]:
     """In order. A run of failures is held back, so that a later run tries those again."""
-    failures = 0
+    failures, seen = 0, {entry.get("sha256") for entry in _journalled(folder / JOURNAL)}
     for number, outcome in enumerate(_ahead(job, range(start, job.count)), start):
         try:
-            entry = _stored(job, number, outcome.result(), folder)
+            entry = _stored(job, number, outcome.result(), folder, seen)
         except DroppedError as verdict:
             entry = {"dropped": verdict.args[0]}
         except (CallFailedError, NoAnswerError) as error:
             if (failures := failures + 1) >= min(MOST_FAILURES, job.count):
-                raise InputError(f"Every one of the last {failures} failed. {error}") from None
+                raise InputError(
+                    f"Stopped, since each of the last {failures} failed. {error}"
+                ) from None
             continue
-        yield from [*[{"dropped": FAILED}] * failures, entry]
+        yield from [*[{"dropped": _FAILED}] * failures, entry]
         failures = 0
-    yield from [{"dropped": FAILED}] * failures
+    yield from [{"dropped": _FAILED}] * failures
 
 
 def _ahead(job: Job, numbers: Iterable[int]) -> Iterator[Future[Sample]]:
@@ -168,8 +180,13 @@ def _ahead(job: Job, numbers: Iterable[int]) -> Iterator[Future[Sample]]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _stored(job: Job, number: int, sample: Sample, folder: Path) -> dict[str, Any]:
+def _stored(
+    job: Job, number: int, sample: Sample, folder: Path, seen: set[str | None]
+) -> dict[str, Any]:
     seed, sha256 = job.recipe["seed"], hashlib.sha256(sample.png).hexdigest()
+    if sha256 in seen:
+        raise DroppedError(_REPEATED)
+    seen.add(sha256)
     id_, name = sha256[:16], f"{job.name}-{seed}-{number:06}.png"
     (folder / "images" / name).write_bytes(sample.png)
     item = {"id": id_, "name": name, "image": f"images/{name}", **sample.item}

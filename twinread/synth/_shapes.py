@@ -11,7 +11,7 @@ from scipy.ndimage import binary_dilation
 
 from twinread.boxes import Size
 from twinread.synth._fonts import bundled
-from twinread.synth._letters import Hand, Levels, levels_of, mask_of
+from twinread.synth._letters import Hand, Levels, Rectangle, levels_of, mask_of
 
 _HEAVY_SYMBOLS = ("#", "@", "#@%&", "$8B", "●◆■", "♥♣♠")
 _LIGHT_SYMBOLS = (".", ".:", ".-", ".,'")
@@ -26,10 +26,18 @@ class Ink(NamedTuple):
 
     marks: Image.Image
     """All that is painted."""
-    own: Image.Image
-    """The marks that would not be there without the text. Their bounds are its box."""
     letters: Image.Image
     """What a reader has to make out."""
+    field: Image.Image
+    """What would be painted even without the text."""
+
+    @classmethod
+    def of(cls, marks: Image.Image, letters: Image.Image) -> "Ink":
+        return cls(marks, letters, Image.new("L", marks.size))
+
+    @property
+    def box(self) -> Rectangle:
+        return ImageChops.difference(self.marks, self.field).getbbox() or (0, 0, *self.marks.size)
 
     def each(self, change: Callable[[Image.Image], Image.Image]) -> "Ink":
         """Masks that are one and the same are changed once."""
@@ -63,8 +71,7 @@ def stylized(sized: Letters, hand: Hand) -> tuple[Ink, str]:
             )
             ink, how = (shadow - plain).clip(0, 1), "left out, so that only their shadows show"
             letters = mask_of(ink)
-    marks = mask_of(ink)
-    return Ink(marks, marks, letters), f"The letters are bent and {how}."
+    return Ink.of(mask_of(ink), letters), f"The letters are bent and {how}."
 
 
 def dot_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
@@ -82,7 +89,7 @@ def dot_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
         field = 12.0 * ((noise < hand.between(0.1, 0.4)) & ~binary_dilation(cells > 0.42))
         sizes, how = np.where(cells > 0.42, 12, field), "closer together"
     marks, blank = (_tiled(dots[each.round().astype(int)]) for each in (sizes, field))
-    return _against(marks, blank, letters), f"The letters are where a field's dots are {how}."
+    return Ink(marks, letters, blank), f"The letters are where a field's dots are {how}."
 
 
 def line_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
@@ -103,7 +110,7 @@ def line_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
         across = y + np.sin(x / gap / 2.5) * gap * 0.7 if style == 1 else x * 0.94 + y * 0.34
         field = ruled(across, thin)
         marks, how = ruled(across, thin + inside * hand.between(0.5, 0.29)), "swell"
-    ink = _against(mask_of(marks), mask_of(field), letters)
+    ink = Ink(mask_of(marks), letters, mask_of(field))
     return ink, f"The letters are where the lines of a pattern {how}."
 
 
@@ -116,7 +123,7 @@ def symbol_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
     noise = hand.noise(*cells.shape)
     field = len(heavy) + (noise * len(light)).astype(int)
     chosen = np.where(cells > 0.42, (noise * len(heavy)).astype(int), field)
-    ink = _against(_tiled(symbols[chosen]), _tiled(symbols[field]), letters)
+    ink = Ink(_tiled(symbols[chosen]), letters, _tiled(symbols[field]))
     return ink, f"The letters are large shapes, built of many small symbols ({heavy})."
 
 
@@ -159,10 +166,6 @@ def _cells(small: Image.Image, cell: int) -> tuple[Image.Image, Levels]:
 def _tiled(tiles: Levels) -> Image.Image:
     rows, columns, height, width = tiles.shape
     return mask_of(tiles.swapaxes(1, 2).reshape(rows * height, columns * width))
-
-
-def _against(marks: Image.Image, field: Image.Image, letters: Image.Image) -> Ink:
-    return Ink(marks, ImageChops.difference(marks, field), letters)
 
 
 @cache

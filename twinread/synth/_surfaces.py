@@ -37,14 +37,18 @@ def badly_captured(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.I
         pixels += np.roll(sharp, (round(step * slope), round(step)), (0, 1))
     pixels /= len(steps)
     y, x = np.indices(sharp.shape[:2], np.float32, sparse=True)
+    middle = np.sin(np.pi * (x + 0.5) / patch.width) * np.sin(np.pi * (y + 0.5) / patch.height)
+    middle = (2 * middle).clip(0, 1)[..., None]  # Light has no sharp edge.
     match light := random.choice(["a glare lies on it", "it is underexposed", "it is overexposed"]):
         case "it is underexposed":
-            pixels *= hand.between(0.7, 0.42)
+            pixels *= 1 - middle * hand.between(0.3, 0.58)
         case "it is overexposed":
-            pixels += (255 - pixels) * hand.between(0.25, 0.5)
+            pixels += (255 - pixels) * middle * hand.between(0.25, 0.5)
         case _:
             away = (x + y * slope - patch.width * random.uniform(0.25, 0.75)) / (1.3 * hand.size)
-            pixels += (255 - pixels) * (np.exp(-(away**2)) * hand.between(0.3, 0.7))[..., None]
+            pixels += (
+                (255 - pixels) * middle * np.exp(-(away**2))[..., None] * hand.between(0.3, 0.7)
+            )
     pixels += (hand.noise(*sharp.shape[:2], 1) - 0.5) * hand.between(10, 30)
     shot = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
     return shot, f"The camera shook, so the text is smeared and grainy, and {light}."

@@ -77,6 +77,47 @@ def hard_text(
     _tell(report, out)
 
 
+@app.command()
+def typos(
+    source: Annotated[
+        Path, typer.Argument(metavar="SOURCE", help="A release of regions: its folder or zip.")
+    ],
+    out: Out,
+    per_photo: Annotated[int, typer.Option(min=1, help="Edits to try of each photo.")] = 1,
+    seed: Seed = 0,
+    types: Annotated[
+        list[str] | None,
+        typer.Option("--type", help="One of ReViCo's; all by default. May be repeated."),
+    ] = None,
+    clean: Annotated[
+        float, typer.Option(min=0, max=1, help="The share that is edited without an error.")
+    ] = 0.2,
+    fonts: Fonts = None,
+    writer: Annotated[str, _model("proposes the errors, in place of rules")] = "",
+    text_only: Annotated[str, _model("must not find an error without the picture")] = "",
+    editor: Annotated[str, _model("edits images, in place of a local redraw")] = "",
+    examiner: Annotated[str, _model("must see the error in the result")] = "",
+) -> None:
+    """Put spelling errors into photos whose text and boxes are known."""
+    from twinread.synth import Typos
+
+    plan = Typos(
+        source=source,
+        per_photo=per_photo,
+        seed=seed,
+        types=_listed(types),
+        clean=clean,
+        fonts=fonts or (),
+        writer=_registered(writer),
+        text_only=_registered(text_only),
+        editor=_registered(editor),
+        examiner=_registered(examiner),
+    )
+    with _bar() as progress:
+        report = plan.make(out, progress)
+    _tell(report, out)
+
+
 def _listed(values: list[str] | None) -> list[str]:
     return [part for value in values or () for part in value.split(",") if part.strip()]
 

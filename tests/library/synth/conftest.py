@@ -1,0 +1,62 @@
+import json
+from base64 import b64encode
+from importlib.resources import files
+from io import BytesIO
+
+import jsonschema
+import pytest
+from PIL import Image
+
+from tests.support.endpoint import Response, ScriptedEndpoint
+from twinread.backends import ModelSettings
+from twinread.formats.finished import open_finished
+
+
+@pytest.fixture
+def endpoint():
+    with ScriptedEndpoint() as scripted:
+        yield scripted
+
+
+@pytest.fixture
+def model(endpoint):
+    """Script the one endpoint, and give the settings of a model there."""
+
+    def model(*steps, **settings):
+        endpoint.script(*steps)
+        return ModelSettings(url=endpoint.url, model="m", retries=0, **settings)
+
+    return model
+
+
+@pytest.fixture
+def editor(model):
+    """An image-editing model that applies a function to the image it is sent."""
+
+    def editor(change, **settings):
+        def step(request):
+            file = BytesIO()
+            change(Image.open(BytesIO(request.body["image"]))).save(file, "PNG", compress_level=0)
+            return Response({"data": [{"b64_json": b64encode(file.getvalue()).decode()}]})
+
+        return model(step, **settings)
+
+    return editor
+
+
+@pytest.fixture
+def released():
+    """A folder's benchmark.json, once the schema and the importer have taken it."""
+    schema = json.loads((files("twinread.formats") / "release.schema.json").read_bytes())
+
+    def released(folder):
+        release = json.loads((folder / "benchmark.json").read_bytes())
+        jsonschema.Draft202012Validator(schema).validate(release)
+        with open_finished(folder) as finished:
+            assert not finished.problems
+            assert all(r.picture.read and "synthesis" in r.origin for r in finished.records)
+        assert release["synthetic"] is True
+        assert {item["decided_by"] for item in release["items"]} == {"generator"}
+        return release
+
+    return released

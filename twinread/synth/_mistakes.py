@@ -1,0 +1,182 @@
+"""ReViCo's Generate: one error in a photo's known text, proposed by rules or by a model."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cache
+from random import Random
+from string import ascii_lowercase
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFilter
+
+from twinread.backends import Backend
+from twinread.error_types import error_type
+from twinread.kinds.corrections.scorer import pairs_in
+from twinread.pairs import cut
+from twinread.synth._fonts import Face
+from twinread.synth._letters import Levels
+from twinread.taxonomy import preset
+
+ENGLISH = (
+    *("letter-omission", "letter-insertion", "letter-substitution", "letter-transposition"),
+    *("split-word", "word-confusion"),
+)
+CHINESE = ("phonetic", "graphic", "phonetic-graphic")
+
+_WORD = re.compile(r"(?<![^\W\u4e00-\u9fff])(?<!\w['’])[A-Za-z]{3,}(?![^\W\u4e00-\u9fff]|['’]\w)")
+_CHARACTER = re.compile(r"[\u4e00-\u9fff]")
+_MISTAKEN_LETTERS = ("aeiou", "iy", "csz", "ck", "mn", "bp", "dt", "fv", "gj", "lr", "vw")
+_CONFUSED = """
+    flour flower, steak stake, brake break, pear pair, sale sail, tale tail, mail male,
+    plain plane, pane pain, peace piece, right write, way weigh, wait weight, waste waist,
+    whole hole, route root, road rode, rose rows, bear bare, fair fare, hair hare, stair stare,
+    wear where, their there, here hear, made maid, main mane, night knight, new knew, nose knows,
+    cereal serial, chili chilly, mussel muscle, thyme time, cellar seller, sight site,
+    suite sweet, board bored, course coarse, principal principle, accept except, loan lone,
+    rain reign, great grate, higher hire, pole poll, role roll, sole soul, toe tow,
+    weather whether, which witch, wood would, blue blew, guest guessed, medal metal, aisle isle,
+    air heir, allowed aloud, check cheque, currant current, tongs tongues
+"""
+_NEAREST = 12
+_PROMPT = """\
+These texts stand in the picture:
+%(texts)s
+
+Invent one mistake that somebody could have made in one of them. It must be of this type: %(type)s
+Change one English word or one Chinese character. Best is a mistake which leaves a text that makes \
+sense by itself, so that only the picture shows it to be wrong. End with the mistake, then the \
+word or character as it stands now, in this form:
+<answer>[["wrong", "correct"]]</answer>"""
+
+
+class Place(NamedTuple):
+    """An English word or a Chinese character."""
+
+    region: int
+    start: int
+    token: str
+
+    @property
+    def types(self) -> Sequence[str]:
+        return ENGLISH if self.token.isascii() else CHINESE
+
+    def replaced(self, text: str, wrong: str) -> str:
+        return text[: self.start] + wrong + text[self.start + len(self.token) :]
+
+
+class Mistake(NamedTuple):
+    place: Place
+    wrong: str
+    type: str
+
+
+def places_in(region: int, text: str) -> list[Place]:
+    found = (*_WORD.finditer(text), *_CHARACTER.finditer(text))
+    return [Place(region, match.start(), match[0]) for match in found]
+
+
+def by_rule(
+    places: Sequence[Place], types: Sequence[str], chinese: Face | None, random: Random
+) -> Mistake | None:
+    """Of the first of `types` that some place allows."""
+    for wanted in types:
+        for place in random.sample(places, len(places)):
+            if wanted in place.types:
+                if place.token.isascii():
+                    wrongs = sorted(set(_misspellings(place.token, wanted)))
+                else:
+                    assert chinese
+                    wrongs = _mistaken(place.token, wanted, chinese)
+                random.shuffle(wrongs)
+                if wrong := next((w for w in wrongs if error_type(w, place.token) == wanted), None):
+                    return Mistake(place, wrong, wanted)
+    return None
+
+
+def by_model(
+    writer: Backend, png: bytes, texts: Sequence[str], places: Sequence[Place], types: Sequence[str]
+) -> Mistake | None:
+    """It is asked for the first of `types` that could apply, and any of them is taken."""
+    wanted = next(each for each in types if any(each in place.types for place in places))
+    facts = {"texts": "\n".join(texts), "type": preset("revico").labels[wanted].definition}
+    for pair in pairs_in(writer.ask(_PROMPT % facts, png).raw) or ():
+        for proposed, correct in cut(*pair):
+            for place in (p for p in places if p.token.lower() == correct.strip().lower()):
+                wrong = _cased(" ".join(proposed.split()), place.token)
+                if (found := error_type(wrong, place.token)) and found in types:
+                    return Mistake(place, wrong, found) if wrong.isprintable() else None
+    return None
+
+
+def _misspellings(word: str, wanted: str) -> Iterator[str]:
+    """The first letter stays, as it nearly always does in people's errors."""
+    if wanted == "word-confusion":
+        for pair in map(str.split, _CONFUSED.split(",")):
+            if word.lower() in pair:
+                yield _cased(pair[1 - pair.index(word.lower())], word)
+    for at in range(1, len(word)):
+        head, letter, tail = word[:at], word[at], word[at + 1 :]
+        alike = "".join(group for group in _MISTAKEN_LETTERS if letter.lower() in group)
+        match wanted:
+            case "letter-omission" if len(word) > 3:
+                yield head + tail
+            case "letter-insertion":
+                yield head + letter + letter + tail
+            case "letter-substitution":
+                yield from (
+                    head + _cased(other, letter) + tail for other in alike or ascii_lowercase
+                )
+            case "letter-transposition" if tail:
+                yield head + tail[0] + letter + tail[1:]
+            case "split-word" if at > 1 and tail:
+                yield f"{head} {letter}{tail}"
+
+
+def _cased(text: str, like: str) -> str:
+    if like.isupper():
+        return text.upper()
+    return text.capitalize() if like[0].isupper() else text.lower()
+
+
+def _mistaken(character: str, wanted: str, face: Face) -> list[str]:
+    if wanted == "graphic":
+        nearest = np.argsort(-(_shapes(face) @ _shape(character, face)), kind="stable")
+        others = [_common()[place] for place in nearest[:_NEAREST]]
+    else:
+        others = _by_sound().get(_sound(character), [])
+    return [other for other in others if other != character]
+
+
+@cache
+def _common() -> str:
+    """The 3,755 characters of GB 2312's first level, which everybody knows."""
+    codes = (bytes([row, cell]) for row in range(0xB0, 0xD8) for cell in range(0xA1, 0xFF))
+    return b"".join(list(codes)[:3755]).decode("gb2312")
+
+
+def _sound(character: str) -> str:
+    from pypinyin import lazy_pinyin  # Its dictionaries are slow to load.
+
+    return str(lazy_pinyin(character)[0])
+
+
+@cache
+def _by_sound() -> dict[str, list[str]]:
+    groups = defaultdict(list)
+    for character in _common():
+        groups[_sound(character)].append(character)
+    return groups
+
+
+def _shape(character: str, face: Face) -> Levels:
+    tile = Image.new("L", (20, 20))
+    ImageDraw.Draw(tile).text((10, 10), character, 255, face.at(18), anchor="mm")
+    levels = np.asarray(tile.filter(ImageFilter.GaussianBlur(0.6)), np.float32).ravel()
+    return np.asarray((levels - levels.mean()) / (levels.std() or 1))
+
+
+@cache
+def _shapes(face: Face) -> Levels:
+    return np.stack([_shape(character, face) for character in _common()])

@@ -1,0 +1,253 @@
+"""ReViCo's training set: Generate an error, Edit it into a photo, and Examine the result."""
+
+import hashlib
+import json
+import os
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from io import BytesIO
+from math import ceil, floor
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from PIL import Image
+
+from twinread.backends import Backend, ModelSettings
+from twinread.boxes import require_inside
+from twinread.errors import InputError, Problem
+from twinread.formats.finished import Finished, Record, open_finished
+from twinread.images import PreparedImage, prepare
+from twinread.kinds.corrections.scorer import pairs_in
+from twinread.languages import UNDETERMINED
+from twinread.pairs import TextPair, compared
+from twinread.strategies._prompts import PROMPTS
+from twinread.synth._fonts import NO_CHINESE_FONT, bundled, faces
+from twinread.synth._letters import Rectangle
+from twinread.synth._mistakes import CHINESE, ENGLISH, Mistake, Place, by_model, by_rule, places_in
+from twinread.synth._models import Models, model_id
+from twinread.synth._readers import close_up, read
+from twinread.synth._redrawing import edited, redrawn
+from twinread.synth._runs import DroppedError, Job, Progress, Report, Sample, png_of, run
+from twinread.taxonomy import preset
+from twinread.text import bare, fold, holds
+
+_LEAST_HEIGHT, _LONGEST, _WIDEST = 12, 100, 60
+_SIGN_FONTS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSerif-Bold")
+_ACCOUNT = """\
+`twinread synth typos` edited these photos, after ReViCo's Generate, Edit and Examine. Each holds \
+one error, from rules or from the `writer`, which the `editor` or else a local redraw put in. A \
+pair's box is that of the whole region which was edited. In a `clean` share the region was edited \
+to say what it said before, so that traces of editing do not give an error away. The photos' other \
+text is taken to be correct. Each item repeats its photo's source and licence, which still apply, \
+and has the photo's hash as `source_sha256`. A check whose model is `null` below was not run."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Typos:
+    """`source` is a release of regions. Without `types`, all are made."""
+
+    source: Path
+    per_photo: int = 1
+    seed: int = 0
+    types: Sequence[str] = ()
+    clean: float = 0.2
+    fonts: Sequence[Path] = ()
+    writer: ModelSettings | None = None
+    text_only: ModelSettings | None = None
+    editor: ModelSettings | None = None
+    examiner: ModelSettings | None = None
+
+    def make(self, folder: Path, progress: Progress | None = None) -> Report:
+        """Write a release, or finish one."""
+        with open_finished(self.source) as finished, Models() as models:
+            _require_usable(finished, self.source.name)
+            maker = _Maker(self, finished.records, models)
+            job = Job(
+                name="typos",
+                kind="corrections",
+                taxonomy="revico",
+                recipe=maker.recipe(),
+                count=self.per_photo * len(finished.records),
+                make=maker.sample,
+                steps=maker.steps(),
+                account=_ACCOUNT,
+                threads=(os.cpu_count() or 1) + models.threads,
+            )
+            return run(job, folder, progress)
+
+
+class _Maker:
+    def __init__(self, plan: Typos, records: Sequence[Record], models: Models) -> None:
+        self._plan, self._records, self._types = plan, records, _types(plan.types)
+        self._chinese = faces("zh", plan.fonts)
+        latin = faces("en", plan.fonts) if plan.fonts else map(bundled, _SIGN_FONTS)
+        self._faces = [*latin, *self._chinese]
+        places = (place for record in records for place in self._places(record))
+        if not self._chinese and not all(place.token.isascii() for place in places):
+            raise InputError(f"{NO_CHINESE_FONT} Or choose English errors alone, with --type.")
+        self._writer, self._text_only = models.open(plan.writer), models.open(plan.text_only)
+        self._editor, self._examiner = models.open_editor(plan.editor), models.open(plan.examiner)
+
+    def recipe(self) -> dict[str, Any]:
+        plan, gold = self._plan, [(r.picture.name, r.answer) for r in self._records]
+        return {
+            "seed": plan.seed,
+            "source_gold_sha256": hashlib.sha256(json.dumps(gold).encode()).hexdigest(),
+            "per_photo": plan.per_photo,
+            "types": self._types,
+            "clean": plan.clean,
+            "fonts": [Path(face.path).name for face in self._faces],
+            **{
+                n: model_id(getattr(plan, n)) for n in ("writer", "text_only", "editor", "examiner")
+            },
+        }
+
+    def steps(self) -> dict[str, str]:
+        steps = {
+            "unusable": (True, "Source: the photo is withheld, or has no plain word to change."),
+            "generate": (True, "Generate: no error of a chosen type was proposed."),
+            "text_only": (self._text_only, "Generate: it was corrected without the picture."),
+            "edit": (True, "Edit: the region could not be redrawn, or did not change."),
+            "examine": (self._examiner, "Examine: the picture did not show just that error."),
+        }
+        return {step: why for step, (is_run, why) in steps.items() if is_run}
+
+    def sample(self, number: int) -> Sample:
+        record = self._records[number // self._plan.per_photo]
+        random = Random(f"{self._plan.seed} {number}")
+        if not (places := self._places(record)):
+            raise DroppedError("unusable")
+        stored, regions = _photo(record), record.answer["regions"]
+        texts = [region["text"] for region in regions]
+        is_clean = random.random() < self._plan.clean
+        mistake = None if is_clean else self._generate(stored, texts, places, random)
+        place = mistake.place if mistake else random.choice(places)
+        language = "en" if place.token.isascii() else "zh"
+        old, box = texts[place.region], _whole(regions[place.region]["box"])
+        prior, parts, pairs = "No word in the picture is misspelt.", [], []
+        if mistake:
+            wrong, correct = mistake.wrong, place.token
+            texts[place.region] = place.replaced(old, wrong)
+            prior = f"The picture says “{wrong}” where it should say “{correct}”."
+            parts.append({"wrong": wrong, "correct": correct, "type": mistake.type, "box": box})
+            pairs.append((wrong, correct))
+            prompt = PROMPTS["ocr-llm"][language].substitute(text="\n".join(texts))
+            if self._text_only and compared(pairs) <= _found(self._text_only, prompt, None):
+                raise DroppedError("text_only")
+
+        new = texts[place.region]
+        png = png_of(image := self._edit(stored, box, old, new))
+        if self._examiner and not _shows(self._examiner, image, png, box, new, pairs, language):
+            raise DroppedError("examine")
+        item = {
+            "width": stored.width,
+            "height": stored.height,
+            "language": language if record.language == UNDETERMINED else record.language,
+            **record.rights,
+            "answer": {"pairs": parts},
+            "synthesis": {"prior": prior, "source_sha256": stored.sha256, "edited": box},
+        }
+        return Sample(png, item)
+
+    def _places(self, record: Record) -> list[Place]:
+        """A region with a label is hard to read already, and no edit would keep its effect."""
+        return [
+            place
+            for number, region in enumerate(record.answer["regions"] if record.picture.read else ())
+            if not region.get("labels") and _is_plain(region)
+            for place in places_in(number, region["text"])
+            if any(each in self._types for each in place.types)
+        ]
+
+    def _generate(
+        self, photo: PreparedImage, texts: list[str], places: list[Place], random: Random
+    ) -> Mistake:
+        types = random.sample(self._types, len(self._types))
+        if self._writer:
+            offered = [texts[region] for region in sorted({place.region for place in places})]
+            mistake = by_model(self._writer, photo.content, offered, places, types)
+        else:
+            mistake = by_rule(places, types, next(iter(self._chinese), None), random)
+        if mistake is None:
+            raise DroppedError("generate")
+        return mistake
+
+    def _edit(self, stored: PreparedImage, box: Rectangle, old: str, new: str) -> Image.Image:
+        photo = Image.open(BytesIO(stored.content)).convert("RGB")
+        if self._editor:
+            image = edited(photo, box, old, new, self._editor)
+        else:
+            able = [face for face in self._faces if face.covers(old + new)]
+            image = redrawn(photo, box, old, new, able)
+        if image is None:
+            raise DroppedError("edit")
+        return image
+
+
+def _shows(
+    examiner: Backend,
+    image: Image.Image,
+    png: bytes,
+    box: Rectangle,
+    text: str,
+    pairs: list[TextPair],
+    language: str,
+) -> bool:
+    """A model must find this error and no other. OCR, which corrects nothing, must read it."""
+    if not examiner.settings.is_ocr:
+        return _found(examiner, PROMPTS["direct"][language].substitute(), png) == compared(pairs)
+    reading = fold(read(examiner, "", close_up(image, box)))
+    return bare(text) in bare(reading) and all(holds(reading, fold(wrong)) for wrong, _ in pairs)
+
+
+def _found(model: Backend, prompt: str, png: bytes | None) -> set[TextPair]:
+    """A reply that cannot be read holds a pair that is nobody's error."""
+    pairs = pairs_in(read(model, prompt, png))
+    return {("", "")} if pairs is None else compared(pairs)
+
+
+def _require_usable(source: Finished, name: str) -> None:
+    if source.kind.field != "regions" or source.of_rows:
+        cause = "Typos need known text with its boxes: a release of the kind “regions”."
+        raise InputError(Problem(name, cause))
+    missing = [
+        Problem(record.where, "Its image is not in the release.")
+        for record in source.records
+        if not (record.picture.read or record.picture.withheld_sha256)
+    ]
+    if source.problems or missing:
+        raise InputError(*source.problems, *missing)
+
+
+def _is_plain(region: dict[str, Any]) -> bool:
+    left, top, right, bottom = region["box"]
+    width, height = right - left, bottom - top
+    is_line = len(region["text"]) <= _LONGEST and "\n" not in region["text"]
+    return bool(is_line and min(width, height) >= _LEAST_HEIGHT and width <= _WIDEST * height)
+
+
+def _photo(record: Record) -> PreparedImage:
+    assert record.picture.read
+    try:
+        stored = prepare(record.picture.read())
+        if record.picture.size not in (None, (stored.width, stored.height)):
+            raise InputError("Its image is not of the size that its boxes were drawn on.")
+        for region in record.answer["regions"]:
+            require_inside(region["box"], (stored.width, stored.height))
+    except InputError as error:
+        raise error.at(record.where) from None
+    return stored
+
+
+def _whole(box: Sequence[float]) -> Rectangle:
+    return floor(box[0]), floor(box[1]), ceil(box[2]), ceil(box[3])
+
+
+def _types(typed: Sequence[str]) -> list[str]:
+    known = [*ENGLISH, *CHINESE]
+    with suppress(InputError):
+        if (chosen := set(map(preset("revico").resolve, typed))) <= set(known):
+            return [each for each in known if each in chosen or not chosen]
+    raise InputError(f"Choose each type of error from: {', '.join(known)}.")
