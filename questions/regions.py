@@ -3,8 +3,10 @@
 import json
 from collections import Counter
 from collections.abc import Sequence
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from adjudication.models import Gold
 from annotation.models import Project
@@ -13,25 +15,26 @@ from questions.drafting import draft_new_regions
 from questions.models import Question
 from questions.wordings import retire
 from twinread.text import bare
+from twinread_db import compiled, insert
 
 
 def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
     """A region that has changed in any way is a new one, and its old question is stale."""
     if not project.kind.has_questions:
         return
-    golds = Gold.objects.current().filter(item__in=item_ids).order_by("item")
     regions = {
         _identity(item_id, region): (item_id, region)
-        for item_id, body in golds.values_list("item", "body")
+        for item_id, body in _golds(list(item_ids))
         for region in body[project.kind.field]
     }
     numbers, asked, stale = Counter[int](), set(), []
-    for question in Question.objects.filter(item__in=item_ids):
+    for question in _questions(list(item_ids)):
         numbers[question.item_id] = max(numbers[question.item_id], question.number)
         if question.state != Question.State.STALE:
             asked.add(identity := _identity(question.item_id, question.region))
             stale += [] if identity in regions else [question]
-    _make_stale(stale)
+    if stale:
+        _make_stale(stale)
 
     new = []
     for identity, (item_id, region) in regions.items():
@@ -39,10 +42,21 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
             continue
         numbers[item_id] += 1
         new.append(
-            Question(project=project, item_id=item_id, number=numbers[item_id], region=region)
+            Question(project_id=project.pk, item_id=item_id, number=numbers[item_id], region=region)
         )
-    if Question.objects.bulk_create(new):
+    if insert(new):
         transaction.on_commit(lambda: draft_new_regions(project), robust=True)
+
+
+@compiled
+def _golds(items: list[int]) -> QuerySet[Gold, tuple[int, Any]]:
+    golds = Gold.objects.current().filter(item__in=items)
+    return golds.order_by("item").values_list("item", "body")
+
+
+@compiled
+def _questions(items: list[int]) -> QuerySet[Question]:
+    return Question.objects.filter(item__in=items)
 
 
 def _identity(item_id: int, region: object) -> str:
