@@ -43,7 +43,8 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
     @_reaching()
     def _save(self, name: str, content: "File[Any]") -> str:
-        return str(super()._save(name, content))
+        # Wrapped, so that the object's type comes from our name and not from a browser's word.
+        return str(super()._save(name, File(content)))
 
     @_reaching()
     def delete(self, name: str) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from django.conf import settings
-from django.db import DatabaseError, connection
+from django.db import Error, connection
 
 logger = logging.getLogger(__name__)
 
@@ -18,7 +18,7 @@ def beating(write: Callable[[], object]) -> Iterator[None]:
         while not stop.wait(settings.JOB_HEARTBEAT.total_seconds()):
             try:
                 write()
-            except DatabaseError as error:  # On SQLite, a job may hold the write lock.
+            except Error as error:  # On SQLite, a job may hold the write lock.
                 logger.info("A heartbeat could not be written: %s", error)
             finally:
                 connection.close()
