@@ -2,8 +2,9 @@
 
 import json
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ from twinread.errors import InputError, Problem
 from twinread_site import schema
 from twinread_site.backups import layout
 from twinread_site.backups.layout import Contents, Manifest, Table
+from twinread_site.backups.transfers import Show, side_by_side
 
 MAX_MANIFEST_BYTES = 2**20
 MAX_ROW_BYTES = 2**28
@@ -34,16 +36,14 @@ NEWER = "A newer Twinread made this backup. Upgrade, then restore it."
 UNREADABLE = (BadZipFile, zlib.error, EOFError, RuntimeError)
 
 
-def restore(source: Path, show: Callable[[int, int], None]) -> Manifest:
+def restore(source: Path, show: Show) -> Manifest:
     try:
         with _opened(source) as archive, schema.locked():
             manifest, files = _read_contents(archive)
             with connection.constraint_checks_disabled(), transaction.atomic():
                 _drop_tables()
                 _load_tables(archive, manifest)
-                for done, entry in enumerate(files):
-                    show(done, len(files))
-                    _load_file(archive, entry)
+                list(side_by_side(partial(_load_file, archive), files, show))
             schema.migrate()
     except InputError as error:
         raise error.at(str(source)) from None
@@ -111,6 +111,7 @@ def _load_tables(archive: ZipFile, manifest: Manifest) -> None:
     tables = layout.tables_after(manifest.migrations, executor.loader)
     if not tables or set(tables) != set(manifest.tables):
         raise InputError(Problem(layout.MANIFEST, "Its tables are not those of its migrations."))
+    connection.check_constraints()  # On PostgreSQL this also defers them, which migrating undid.
     try:
         for name, table in tables.items():
             _load_table(archive, name, table, manifest.tables[name])

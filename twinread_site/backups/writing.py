@@ -3,12 +3,13 @@
 import json
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
+from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
@@ -21,6 +22,7 @@ from twinread.errors import InputError, Problem
 from twinread.formats.release import BENCHMARK, CHECKSUMS, DATASHEET
 from twinread_site.backups import layout
 from twinread_site.backups.layout import Contents, Manifest
+from twinread_site.backups.transfers import Show, side_by_side
 
 TRIES = 3
 BEGIN = {
@@ -29,7 +31,7 @@ BEGIN = {
 }
 
 
-def back_up(target: Path, show: Callable[[int, int], None]) -> tuple[Manifest, list[str]]:
+def back_up(target: Path, show: Show) -> tuple[Manifest, list[str]]:
     """Returns what was written, and the files that the store should have held but did not."""
     _require_replaceable(target)
     with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as partial:
@@ -63,7 +65,7 @@ def _require_replaceable(target: Path) -> None:
     raise InputError(Problem(str(target), "This exists, and is not an earlier backup."))
 
 
-def _write(archive: ZipFile, show: Callable[[int, int], None]) -> tuple[Manifest, list[str]]:
+def _write(archive: ZipFile, show: Show) -> tuple[Manifest, list[str]]:
     # Files are copied afterwards, since a long snapshot holds back the database's tidying.
     with _snapshot():
         made_at, loader = timezone.now(), MigrationLoader(connection)
@@ -74,12 +76,13 @@ def _write(archive: ZipFile, show: Callable[[int, int], None]) -> tuple[Manifest
         }
         names = list(_stored_names())
     missing = []
-    for done, name in enumerate(names):
-        show(done, len(names))
-        try:
-            _write_file(archive, name)
-        except FileNotFoundError:
+    for file, name in zip(side_by_side(_fetch, names, show), names, strict=True):
+        if file is None:
             missing.append(name)
+            continue
+        entry = ZipInfo(layout.FILES + name)  # Stored as it is: pictures do not compress.
+        with file, archive.open(entry, "w", force_zip64=True) as copy:
+            shutil.copyfileobj(file, copy)
     manifest = Manifest(
         format=layout.FORMAT,
         made_at=made_at,
@@ -124,7 +127,7 @@ def _stored_names() -> Iterator[str]:
         yield from (image.path, image.thumbnail_path)
 
 
-def _write_file(archive: ZipFile, name: str) -> None:
-    entry = ZipInfo(layout.FILES + name)  # Stored as it is: pictures do not compress.
-    with default_storage.open(name) as file, archive.open(entry, "w", force_zip64=True) as copy:
-        shutil.copyfileobj(file, copy)
+def _fetch(name: str) -> "File[bytes] | None":
+    with suppress(FileNotFoundError):
+        return default_storage.open(name)
+    return None
