@@ -6,8 +6,11 @@ class ExportsConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import jobs, signals
+        from exports import imports
+        from exports.gold_imports import IMPORT_GOLD
         from exports.releases import FREEZE
         from exports.withdrawal import withdraw_releases
 
-        jobs.register(FREEZE)
+        for job_type in (FREEZE, IMPORT_GOLD, imports.PREVIEW, imports.CONFIRMED):
+            jobs.register(job_type)
         signals.item_erased.connect(withdraw_releases)

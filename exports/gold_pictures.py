@@ -8,9 +8,12 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
+import PIL.ExifTags
+import PIL.Image
 from django.db.models import Q
 
 from annotation.image_names import ImageNames
@@ -42,6 +45,8 @@ class Pictures:
         self._items: dict[str, Item] = {}
         self._new: dict[str, PreparedImage] = {}
         self._found: dict[Picture, Item | InputError] = {}
+        self.turned: set[Picture] = set()
+        """The photos whose EXIF said to turn them."""
 
     def look_at(self, pictures: Sequence[Picture], report: Callable[[int, int], None]) -> None:
         with ThreadPoolExecutor(THREADS) as pool:
@@ -77,6 +82,8 @@ class Pictures:
             prepared = prepare(data := picture.read())
         except InputError as error:
             return error.at(picture.name)
+        if _says_to_turn(data):
+            self.turned.add(picture)
         (self._spool / prepared.sha256).write_bytes(prepared.content)
         (self._spool / f"{prepared.sha256}.small").write_bytes(prepared.thumbnail)
         return _File(
@@ -156,6 +163,12 @@ class Pictures:
     @cached_property
     def _names(self) -> ImageNames:
         return ImageNames(self._project)
+
+
+def _says_to_turn(data: bytes) -> bool:
+    with suppress(Exception), PIL.Image.open(BytesIO(data), formats=["JPEG"]) as image:
+        return image.getexif().get(PIL.ExifTags.Base.Orientation) in range(2, 9)
+    return False
 
 
 def _require_size(picture: Picture, item: Item) -> None:

@@ -25,7 +25,7 @@ from twinread.errors import InputError, Message
 from twinread.formats.release import CHECKSUMS
 
 VERSION = r"[0-9A-Za-z][0-9A-Za-z._-]{0,39}"
-BATCH = 500
+BATCH = 1000
 
 
 @transaction.atomic
@@ -91,13 +91,13 @@ def _freeze(job: Job, progress: jobs.Progress) -> jobs.Report:
 def _pin_gold(project: Project) -> None:
     """From here on a revision cannot move the gold that is about to be released."""
     golds = Gold.objects.current().filter(item=OuterRef("item"), subject=OuterRef("pk"))
-    loose = Subject.objects.filter(Exists(golds), item__project=project, pinned=False).order_by(
-        "pk"
-    )
-    after = 0
-    while batch := list(loose.filter(pk__gt=after).values_list("pk", flat=True)[:BATCH]):
+    loose = Subject.objects.filter(Exists(golds), pinned=False)
+    # By ranges of items, so that each step reads only its own part of the indexes.
+    items, after = project.items.order_by("pk").values_list("pk", flat=True), 0
+    while batch := list(items.filter(pk__gt=after)[:BATCH]):
+        part = loose.filter(item__project=project, item__gt=after, item__lte=batch[-1])
         with transaction.atomic():
-            locked = loose.filter(pk__in=batch).select_for_update(of=["self"], no_key=True)
+            locked = part.order_by("pk").select_for_update(of=["self"], no_key=True)
             ids = list(locked.values_list("pk", flat=True))
             Subject.objects.filter(pk__in=ids).update(pinned=True)
         after = batch[-1]

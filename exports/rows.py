@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
-from django.db.models import Exists, FilteredRelation, OuterRef, Q, Value
+from django.db.models import Exists, FilteredRelation, OuterRef, Q, TextField, Value
+from django.db.models.functions import Cast
+from pydantic_core import from_json
 
 from annotation.flags import is_flagged
 from annotation.models import Item
@@ -41,7 +43,8 @@ def rows_of(release: Release) -> Iterator[Row]:
     chosen = SavedSelection.items.through.objects.filter(
         savedselection=release.selection_id, item=OuterRef("pk")
     )
-    answers = ("first__answer_a__body", "first__answer_b__body")
+    documents = ["gold__body", "origin__facts", "first__ratings", "first__counts"]
+    documents += ["first__answer_a__body", "first__answer_b__body"] * release.has_blind_answers
     rows = (
         project.items.annotate(
             gold=FilteredRelation("golds", condition=Q(golds__superseded_at=None)),
@@ -53,13 +56,14 @@ def rows_of(release: Release) -> Iterator[Row]:
         .order_by("pk")
         .values(
             *("pk", "key", "name", "language", "source", "url", "licence"),
-            *("redistributable", "original_sha256", "origin__facts"),
+            *("redistributable", "original_sha256"),
             *("state", "excluded", "flagged", "sent_back", "selected"),
             *("image", "image__extension", "image__width", "image__height"),
-            *("gold__body", "gold__decided_by", "gold__subject__pinned"),
-            *("first__annotator_a", "first__annotator_b", "first__language", "first__agreed"),
-            *("first__marked", "first__ratings", "first__counts", "first__guideline_version"),
-            *(answers if release.has_blind_answers else ()),
+            *("gold__decided_by", "gold__subject__pinned"),
+            *("first__annotator_a", "first__annotator_b", "first__language"),
+            *("first__agreed", "first__marked", "first__guideline_version"),
+            # Parsed a row at a time: a whole batch of them keeps the garbage collector busy.
+            **{f"raw_{name}": Cast(name, TextField()) for name in documents},
         )
     )
     asks = project.questions.filter(state=Question.State.ACCEPTED).exists()
@@ -67,9 +71,12 @@ def rows_of(release: Release) -> Iterator[Row]:
     while batch := [{**row, "fate": _fate(row)} for row in rows.filter(pk__gt=after)[:BATCH]]:
         released = [row["pk"] for row in batch if row["fate"] not in LEFT_OUT]
         questions = release_questions(released) if asks else {}
-        if project.has_oracle:
-            _add_oracle_text(batch, checked_texts(released))
-        yield from (row | {"questions": questions.get(row["pk"], [])} for row in batch)
+        texts = checked_texts(released) if project.has_oracle else None
+        for raw in batch:
+            row = raw | {name: from_json(raw[f"raw_{name}"] or "null") for name in documents}
+            if texts is not None and row["gold__body"]:
+                _set_oracle_text(row["gold__body"], texts.get(row["pk"]))
+            yield row | {"questions": questions.get(row["pk"], [])}
         after = batch[-1]["pk"]
 
 
@@ -90,13 +97,11 @@ def as_item(row: Row) -> dict[str, Any]:
     }
 
 
-def _add_oracle_text(rows: list[Row], texts: dict[int, str]) -> None:
+def _set_oracle_text(gold: dict[str, Any], checked: str | None) -> None:
     """A `text` that came with a blind answer has not been checked, and so gives way."""
-    for row in rows:
-        if row["gold__body"]:
-            row["gold__body"].pop("text", None)
-        if row["pk"] in texts:
-            row["gold__body"]["text"] = texts[row["pk"]]
+    gold.pop("text", None)
+    if checked is not None:
+        gold["text"] = checked
 
 
 def _fate(row: Row) -> str:

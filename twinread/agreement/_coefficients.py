@@ -100,7 +100,7 @@ class Tally:
         self._raters = int(images.raters.max(initial=0)) + 1
         self._pairs, pair_of = images.pairs()
         pairs = len(self._pairs)
-        self._split = images.split
+        self._split = images.split.astype(float)
         self._things = sparse(images.things, np.arange(rows), pair_of, (rows, pairs))
         self._seats = sparse(
             1, np.arange(2 * pairs) // 2, self._pairs.ravel(), (pairs, self._raters)

@@ -20,7 +20,8 @@ Sparse = Any
 NONE = ""
 """The category of a rating that holds no label. No label's id is empty."""
 
-_Key = TypeVar("_Key", str, tuple[str, ...])
+_Meeting = tuple[tuple[str, ...], tuple[str, ...]]
+_Key = TypeVar("_Key", str, _Meeting)
 
 
 @dataclass(frozen=True)
@@ -106,26 +107,27 @@ class Sample(NamedTuple):
 def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> Sample:
     """Only numbers are kept of each record, so `records` may be a stream of any length."""
     terms = [term for r in kind.ratios.values() for term in (r.numerator, r.denominator)]
-    names, tags, kinds = _Numbering[str](), _Numbering[str](), _Numbering[tuple[str, ...]]()
-    facts, sides, terms_found = array("i"), array("i"), array("d")
+    names, tags, meetings = _Numbering[str](), _Numbering[str](), _Numbering[_Meeting]()
+    facts, things_rated, terms_found = array("i"), array("i"), array("d")
     for row in records:
         if row.times:
             facts.extend((*map(names.__getitem__, row.raters), tags[row.language]))
             facts.extend((row.times, int(row.agreed), int(row.marked), len(row.ratings)))
-            sides.extend([kinds[tuple(side)] for thing in row.ratings for side in thing])
+            things_rated.extend([meetings[tuple(a), tuple(b)] for a, b in row.ratings])
             terms_found.extend([row.counts.get(term, 0) for term in terms])
 
     columns = np.asarray(facts).reshape(-1, 7).T
     annotators, raters = names.in_order(columns[:2].T)
     languages, language = tags.in_order(columns[2])
     times, agreed, marked, things = columns[3:].astype(np.int64)
-    ratings, rated = kinds.in_order(np.asarray(sides).reshape(-1, 2))
     counts = np.asarray(terms_found).reshape(len(times), len(terms))
-    scale = _scale(kind, taxonomy, ratings)
 
     # Most things are rated as many others are, so each two ratings that met are worked on once.
-    met, meeting_of = np.unique(rated[:, 0] * len(ratings) + rated[:, 1], return_inverse=True)
-    rated = np.stack(np.divmod(met, len(ratings)))
+    met, meeting_of = meetings.in_order(np.asarray(things_rated))
+    ratings = sorted(set(chain.from_iterable(met)))
+    places = {rating: place for place, rating in enumerate(ratings)}
+    rated = np.array([[places[both[side]] for both in met] for side in (0, 1)], np.intp)
+    scale = _scale(kind, taxonomy, ratings)
     row_of = np.repeat(np.arange(len(times)), things)
     by_row = sparse(1, row_of, meeting_of, (len(times), len(met)))
     holds = categories_of([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
@@ -144,13 +146,14 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
         marked=marked.astype(bool),
         counts=counts,
         things=things,
-        first=by_row @ first,
-        second=by_row @ second,
-        split=by_row @ abs(first - second),
+        # Single precision holds these small counts exactly, and a sum of them is in double.
+        first=(by_row @ first).astype(np.float32),
+        second=(by_row @ second).astype(np.float32),
+        split=(by_row @ abs(first - second)).astype(np.float32),
         prints=np.stack([combine(outcome, view) for view in views], axis=1),
     )
-    meetings = np.column_stack([*rated, (times @ by_row).astype(np.intp)])
-    return Sample(images, scale, annotators, languages, ratings, meetings)
+    rated = np.column_stack([*rated, (times @ by_row).astype(np.intp)])
+    return Sample(images, scale, annotators, languages, ratings, rated)
 
 
 def categories_of(ratings: Sequence[Sequence[str]], categories: Sequence[str]) -> Sparse:
@@ -166,7 +169,13 @@ def sparse(values: object, rows: Indices, columns: Indices, shape: tuple[int, in
     # Imported here, so that a command which measures nothing does not wait for SciPy.
     from scipy.sparse import csr_array
 
-    return csr_array((np.full(len(rows), values, float), (rows, columns)), shape=shape)
+    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return csr_array((np.full(len(rows), values, float), places), shape=shape)
+
+
+def compressed(table: Floats) -> Sparse:
+    rows, columns = np.nonzero(table)
+    return sparse(table[rows, columns], rows, columns, table.shape)
 
 
 class _Numbering(dict[_Key, int]):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,9 +23,10 @@ from twinread.agreement._images import (
     Record,
     Sample,
     Scale,
+    Sparse,
     categories_of,
+    compressed,
     gather,
-    sparse,
 )
 from twinread.agreement._notes import notes
 from twinread.errors import Message
@@ -54,8 +56,7 @@ def measure(
     `by_language` and `confusion`, and is otherwise the same.
     """
     sample = gather(kind, taxonomy, records)
-    images = sample.images.distinct()
-    whole = _Figures(kind, sample.scale, images, resamples_for(len(images.times)), breakdowns)
+    whole = _Figures(kind, sample.scale, sample.images.distinct(), labels=breakdowns)
     report = whole.headline()
     if breakdowns:
         report |= {
@@ -68,35 +69,35 @@ def measure(
 
 
 class _Figures:
-    """The figures of one set of distinct images."""
+    """The figures of one set of distinct images. It lets go of their arrays, which are large."""
 
     def __init__(
-        self, kind: Kind, scale: Scale, images: Images, resamples: int, labels: bool = False
+        self, kind: Kind, scale: Scale, images: Images, resamples: int = 0, labels: bool = False
     ) -> None:
-        self._kind, self._scale, self._images = kind, scale, images
-        self._resamples, self._labels = resamples, labels
-        self._tally = Tally(images)
+        self._kind, self._scale, self._labels = kind, scale, labels
+        self._times, self._agreed, self._marked = images.times, images.agreed, images.marked
+        self._resamples = resamples or resamples_for(len(images.times))
         # A sparse product adds in one order on every machine, which BLAS does not promise.
-        rows, columns = np.nonzero(images.counts)
-        self._counts = sparse(images.counts[rows, columns], rows, columns, images.counts.shape)
+        tally, counts = Tally(images), compressed(images.counts)
+        statistics = partial(self._statistics, tally, counts)
 
-        observed = images.times[None].astype(float)
-        sums = self._tally.sums(observed)
+        observed = self._times[None].astype(float)
+        sums = tally.sums(observed)
         self._things = int(sums.things.item())
         self.uses = dict(zip(scale.used, map(int, sums.uses[0]), strict=True))
         self._split = dict(zip(scale.used, map(int, sums.split[0]), strict=True))
-        self._totals = (observed @ self._counts).reshape(-1, 2).tolist()
-        self._values = {name: value.item() for name, value in self._statistics(observed).items()}
-        self.intervals = bootstrap(self._statistics, images.times, resamples, self._tally.width)
+        self._totals = (observed @ counts).reshape(-1, 2).tolist()
+        self._values = {name: value.item() for name, value in statistics(observed).items()}
+        self.intervals = bootstrap(statistics, self._times, self._resamples, tally.width)
 
-    def among(self, images: Images) -> "_Figures":
-        """The same figures for some of these images."""
-        if images.times.sum() == self._images.times.sum():
+    def among(self, images: Images, rows: Indices) -> "_Figures":
+        """The same figures for some rows of all the images."""
+        if len(rows) == len(images.times):
             return self
-        return _Figures(self._kind, self._scale, images.distinct(), self._resamples)
+        return _Figures(self._kind, self._scale, images.take(rows).distinct(), self._resamples)
 
     def headline(self) -> Json:
-        times, agreed, marked = self._images.times, self._images.agreed, self._images.marked
+        times, agreed, marked = self._times, self._agreed, self._marked
         items, agreeing = int(times.sum()), int(times[agreed].sum())
         reason = _why_undefined(items, self._things, self._scale)
         figures = _shares(items, agreeing) | {
@@ -128,8 +129,10 @@ class _Figures:
         labels.pop(NONE, None)
         return labels
 
-    def _statistics(self, weights: Floats) -> dict[str | tuple[str, str], Floats]:
-        sums, counts = self._tally.sums(weights), (weights @ self._counts).T
+    def _statistics(
+        self, tally: Tally, terms: Sparse, weights: Floats
+    ) -> dict[str | tuple[str, str], Floats]:
+        sums, counts = tally.sums(weights), (weights @ terms).T
         statistics: dict[str | tuple[str, str], Floats] = {}
         statistics.update(overall(sums, self._scale).items())
         statistics.update(zip(self._kind.ratios, divide(counts[::2], counts[1::2]), strict=True))
@@ -146,7 +149,7 @@ class _Figures:
 def _by_language(sample: Sample, whole: _Figures) -> Json:
     groups = _rows_of_each(sample.images.language)
     return {
-        language: whole.among(sample.images.take(rows)).headline()
+        language: whole.among(sample.images, rows).headline()
         for language, rows in zip(sample.languages, groups, strict=True)
     }
 
@@ -157,7 +160,7 @@ def _by_pair(sample: Sample, whole: _Figures) -> list[Json]:
     intervals: list[Interval | None] = [None] * len(pairs)
     if len(pairs) <= MAX_PAIRS_WITH_INTERVALS:
         intervals = [
-            whole.among(images.take(rows)).intervals.get("kappa") for rows in _rows_of_each(pair_of)
+            whole.among(images, rows).intervals.get("kappa") for rows in _rows_of_each(pair_of)
         ]
     totals = (
         np.bincount(pair_of, images.times * each).astype(int).tolist()

@@ -32,7 +32,7 @@ _DATA_TYPES: Mapping[object, str] = {str: "sc:Text", int: "sc:Integer", float: "
 _IMAGE_FILES = {
     "@type": "cr:FileSet",
     "@id": "image-files",
-    "encodingFormat": "image/*",
+    "encodingFormat": ["image/jpeg", "image/png", "image/webp"],
     "includes": "images/*",
 }
 
