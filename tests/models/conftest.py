@@ -8,7 +8,7 @@ from pathlib import Path
 
 import httpx2
 import pytest
-from huggingface_hub import snapshot_download
+from huggingface_hub import constants, snapshot_download
 
 from tests.support import services
 
@@ -16,6 +16,8 @@ MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 
 # Torch's threads otherwise spin while they wait, which on a busy machine starves the working one.
 os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+# The hub's client reads this as it is imported, which here is long before a training starts.
+constants.HF_HUB_DISABLE_TELEMETRY = True
 
 
 @pytest.fixture(scope="session")
@@ -59,3 +61,20 @@ def model_url(model_folder, tmp_path_factory):
 def simple_prompt():
     """A drafting prompt that so small a model can follow. Its questions may hold their answers."""
     return "Target: {text} at {box}.\nWrite one question about the sign in this image."
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    from tests.models.tiny import save_smolvlm
+
+    save_smolvlm(folder := tmp_path_factory.mktemp("tiny"))
+    return str(folder)
+
+
+@pytest.fixture
+def tiny_qwen(tmp_path, monkeypatch):
+    from tests.models.tiny import save_qwen
+
+    processor = save_qwen(folder := tmp_path / "qwen")
+    monkeypatch.setattr("transformers.AutoProcessor.from_pretrained", lambda *_, **__: processor)
+    return str(folder)

@@ -7,6 +7,8 @@ import time
 from collections.abc import Sequence
 from typing import Any
 
+from PIL import Image
+
 from twinread.backends._base import (
     Backend,
     ModelError,
@@ -93,24 +95,45 @@ class LocalModel(Backend):
             return outcomes
 
 
-def _conversation(call: Call, tokenizer: Any) -> list[dict[str, object]]:
-    prompt = call.prompt
-    for token in tokenizer.all_special_tokens:  # So that a sign which says <image> is only text.
+def escaped(prompt: str, tokenizer: Any) -> str:
+    """So that a sign which says <image> is only text."""
+    for token in tokenizer.all_special_tokens:
         prompt = prompt.replace(token, f"{token[0]}\N{ZERO WIDTH SPACE}{token[1:]}")
+    return prompt
+
+
+def _conversation(call: Call, tokenizer: Any) -> list[dict[str, object]]:
     image = [{"type": "image", "image": call.image}] if call.image else []
-    return [{"role": "user", "content": [*image, {"type": "text", "text": prompt}]}]
+    text = {"type": "text", "text": escaped(call.prompt, tokenizer)}
+    return [{"role": "user", "content": [*image, text]}]
+
+
+def inputs_for(prompt: str, image: Image.Image, processor: Any, model: Any) -> Any:
+    """The tensors of one call, as a run makes them."""
+    return processor.apply_chat_template(
+        [_conversation(Call(prompt, image), processor.tokenizer)],
+        add_generation_prompt=True,
+        tokenize=True,
+        return_dict=True,
+        return_tensors="pt",
+    ).to(model.device, model.dtype)
+
+
+def unload() -> None:
+    _loaded.clear()
+    gc.collect()
 
 
 def _in_memory(name: str) -> tuple[Any, Any]:
     if name not in _loaded:
         if _loaded:
-            _loaded.clear()
-            gc.collect()  # The last model's weights must go before the next one's come.
-        _loaded[name] = _load(name)
+            unload()  # The last model's weights must go before the next one's come.
+        _loaded[name] = load(name)
     return _loaded[name]
 
 
-def _load(name: str) -> tuple[Any, Any]:
+def load(name: str, **options: object) -> tuple[Any, Any]:
+    """A processor and its model. `options` replace the choice of `dtype` and `device_map`."""
     try:
         import torch
         from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -126,7 +149,7 @@ def _load(name: str) -> tuple[Any, Any]:
     try:
         processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
         model = AutoModelForImageTextToText.from_pretrained(
-            name, dtype=dtype, device_map=device, trust_remote_code=False
+            name, **{"dtype": dtype, "device_map": device} | options, trust_remote_code=False
         )
     except Exception as error:  # The hub, the file formats and each model have errors of their own.
         cause = Message(

@@ -1,0 +1,119 @@
+"""Where a local model looks as it replies: the maps of ReViCo's Figure 4.
+
+Raw attention gathers on a few patches whatever is asked. So, after Zhang et al. (2025), a map is
+the attention under the prompt divided by the attention under a prompt that asks nothing particular.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from math import isqrt
+from typing import Any
+
+import numpy as np
+from matplotlib import colormaps
+from numpy.typing import NDArray
+from PIL import Image, ImageDraw
+
+from twinread.backends import ModelSettings, Picture, mended
+from twinread.backends._local import inputs_for, load
+from twinread.errors import InputError
+
+__all__ = ["Attention", "attend"]
+
+_NEUTRAL = "Describe this image in general."
+_DEPTHS = (22 / 28, 25 / 28)
+"""ReViCo shows the 22nd and the 25th of 28 layers."""
+_PANEL_SIDE, _CAPTION_HEIGHT = 768, 32
+
+
+@dataclass(frozen=True)
+class Attention:
+    reply: str
+    image: Image.Image
+    maps: Mapping[int, NDArray[np.float32]]
+    """For each layer, counted from 1, a value for each row and column of the image's tokens."""
+
+    def overlay(self) -> Image.Image:
+        """The image, and beside it each map, from its lowest value (dark) to its highest."""
+        scale = _PANEL_SIDE / max(self.image.size)
+        width, height = (max(1, round(side * scale)) for side in self.image.size)
+        image = self.image.resize((width, height), Image.Resampling.LANCZOS)
+        sheet = Image.new("RGB", (width * (1 + len(self.maps)), height + _CAPTION_HEIGHT), "white")
+        sheet.paste(image)
+        for place, (layer, values) in enumerate(self.maps.items(), 1):
+            spread = Image.fromarray((values - values.min()) / (np.ptp(values) or 1))
+            heat = np.asarray(spread.resize(image.size, Image.Resampling.BILINEAR))
+            colours = Image.fromarray(colormaps["inferno"](heat, bytes=True)).convert("RGB")
+            sheet.paste(Image.blend(image, colours, 0.6), (place * width, 0))
+            middle = (place + 0.5) * width, height + _CAPTION_HEIGHT / 2
+            ImageDraw.Draw(sheet).text(middle, f"Layer {layer}", "black", anchor="mm", font_size=18)
+        return sheet
+
+
+def attend(
+    settings: ModelSettings, image: bytes, prompt: str, layers: Sequence[int] = ()
+) -> Attention:
+    """Ask a local model once, without sampling. Maps are means over heads and the reply's tokens.
+
+    Raises InputError for a bad image or layer, or a model whose tokens form no known grid.
+    """
+    if settings.url or settings.is_ocr:
+        raise InputError("Attention needs a local transformers model.")
+    picture = Picture.of(image, settings).decoded()
+    processor, model = load(settings.model)
+    depth = model.config.get_text_config().num_hidden_layers
+    layers = layers or [max(1, round(depth * share)) for share in _DEPTHS]
+    if not all(1 <= layer <= depth for layer in layers):
+        raise InputError(f"This model has layers 1 to {depth}.")
+    if hasattr(processor.image_processor, "do_image_splitting"):
+        processor.image_processor.do_image_splitting = False
+
+    asked, neutral = (inputs_for(mended(p), picture, processor, model) for p in (prompt, _NEUTRAL))
+    grid = _grid(asked, processor, model)
+    reply, attention = _watched(model, asked, settings.max_tokens, layers)
+    _, usual = _watched(model, neutral, 1, layers)
+    relative = attention / np.maximum(usual, np.finfo(np.float32).tiny)
+    maps = {layer: values.reshape(grid) for layer, values in zip(layers, relative, strict=True)}
+    return Attention(mended(processor.decode(reply, skip_special_tokens=True)), picture, maps)
+
+
+def _grid(inputs: Any, processor: Any, model: Any) -> tuple[int, int]:
+    if "image_grid_thw" in inputs:
+        _, rows, columns = inputs["image_grid_thw"][0].tolist()
+        merged = processor.image_processor.merge_size
+        return rows // merged, columns // merged
+    tokens = int((inputs["input_ids"] == model.config.image_token_id).sum())
+    whole = inputs["pixel_values"].shape[:-3].numel() == 1
+    if (
+        not whole
+        or getattr(processor.image_processor, "do_center_crop", False)
+        or (isqrt(tokens) ** 2 != tokens)
+    ):
+        raise InputError("This model crops or tiles its images, so its tokens cannot be placed.")
+    return isqrt(tokens), isqrt(tokens)
+
+
+def _watched(
+    model: Any, inputs: Any, max_tokens: int, layers: Sequence[int]
+) -> tuple[list[int], NDArray[np.float32]]:
+    """A reply, and for each layer the attention on the image's tokens as it was written.
+
+    The reply is read again from the cache. Asking `generate` for attention would keep that of the
+    whole prompt, which grows with the square of the image's tokens.
+    """
+    import torch
+
+    asked = inputs["input_ids"].shape[1]
+    output = model.generate(
+        **inputs, do_sample=False, max_new_tokens=max_tokens, return_dict_in_generate=True
+    )
+    cache, written = output.cache, output.sequences[:, asked - 1 : -1]
+    cache.crop(-written.shape[1])
+    usual = model.config._attn_implementation
+    model.set_attn_implementation("eager")
+    with torch.no_grad():
+        weights = model(written, cache=cache, output_attentions=True).attentions
+    model.set_attn_implementation(usual)
+    on_image = (inputs["input_ids"][0] == model.config.image_token_id).nonzero()[:, 0]
+    means = [weights[layer - 1][0][..., on_image].float().mean((0, 1)) for layer in layers]
+    return output.sequences[0, asked:].tolist(), torch.stack(means).cpu().numpy()

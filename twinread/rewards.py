@@ -1,0 +1,97 @@
+"""Rewards for reinforcement learning, built from the scorers' own functions.
+
+Each scores one raw reply from 0 to 1, reading its `<answer>` span if it has one. Boxes are on the
+scale of 0 to 1000. docs/training.md defines them.
+"""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+from twinread.boxes import iou
+from twinread.errors import InputError
+from twinread.kinds.corrections.scorer import pairs_in
+from twinread.kinds.regions.questions import contains, reading_in
+from twinread.kinds.regions.readings import reading_of
+from twinread.kinds.regions.spotting import readings_in, similarity, spotted
+from twinread.pairs import compared
+from twinread.replies import answer_text
+
+__all__ = ["answer_inclusion", "box_to_text", "for_trl", "multi_level", "spotting", "text_to_box"]
+
+_SURPLUS_PENALTY = 0.1
+
+
+def text_to_box(reply: str, box: Sequence[float]) -> float:
+    """ArmorOCR's equation 12: the IoU of the reply's box, which may stand bare. 0 without one."""
+    found = reading_in(reply).box
+    return iou(found, list(box)) if found else 0.0
+
+
+def box_to_text(reply: str, text: str) -> float:
+    """Equation 13: normalised Levenshtein similarity. Letter case counts."""
+    return similarity(reading_in(reply).text, text)
+
+
+def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
+    """Equations 14 and 15: F1 against regions that each have a `box` and a `text`.
+
+    An empty list is the right answer where there are none. An unreadable reply never is.
+    """
+    gold = []
+    for region in regions:
+        if (reading := reading_of(region)) is None or reading.box is None:
+            raise InputError(f"A region is an object with “box” and “text”, not {region!r}.")
+        gold.append(reading)
+    if (predicted := readings_in(reply)) is None:
+        return 0.0
+    count = len(predicted) + len(gold)
+    return 2 * len(spotted(predicted, gold)) / count if count else 1.0
+
+
+def answer_inclusion(reply: str, answer: str) -> float:
+    """Equation 16: 1 if the reply's text contains the answer, as accuracy counts it."""
+    return float(contains(reading_in(reply).text, answer))
+
+
+def multi_level(reply: str, pairs: Iterable[Sequence[str]]) -> float:
+    """ReViCo's reward: the format, then whether the image has an error, then its pairs."""
+    given = pairs_in(reply) if _keeps_format(reply) else None
+    if given is None:
+        return 0.0
+    gold, predicted = compared((wrong, correct) for wrong, correct in pairs), compared(given)
+    if not gold or not predicted:
+        return float(gold == predicted)
+    wrong = {token for token, _ in gold}
+    detected = len(wrong & {token for token, _ in predicted}) / len(wrong)
+    corrected = len(predicted & gold) / len(gold)
+    surplus = max(0, len(predicted) - len(gold))
+    return max(0.0, (detected + corrected) / 2 - _SURPLUS_PENALTY * surplus)
+
+
+def for_trl(
+    reward: Callable[[str, Any], float], column: str = ""
+) -> Callable[..., list[float | None]]:
+    """A reward as one of `GRPOTrainer`'s `reward_funcs`.
+
+    Its target is in the dataset's `column`, by default named as the reward's second argument. A row
+    with None there is left to the other rewards, so one dataset can mix tasks (equation 17).
+    """
+    column = column or list(inspect.signature(reward).parameters)[1]
+
+    def adapted(completions: Sequence[Any], **columns: Any) -> list[float | None]:
+        replies = (c if isinstance(c, str) else c[-1]["content"] for c in completions)
+        return [
+            None if target is None else reward(reply, target)
+            for reply, target in zip(replies, columns[column], strict=True)
+        ]
+
+    adapted.__name__ = reward.__name__  # TRL logs each reward under its name.
+    return adapted
+
+
+def _keeps_format(reply: str) -> bool:
+    """Whether the last `<answer>` comes after any reasoning, is closed, and holds a list."""
+    thought, opened, closed = map(reply.lower().rfind, ("</think", "<answer>", "</answer>"))
+    span = answer_text(reply)
+    return thought < opened < closed and span.startswith("[") and span.endswith("]")

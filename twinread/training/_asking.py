@@ -1,0 +1,81 @@
+"""Asking a model outside the optimiser's loop. Each process takes its share of the images."""
+
+import hashlib
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from statistics import fmean
+from typing import Any, TypeVar
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
+from tqdm import tqdm
+
+from twinread.backends import Backend, ModelSettings, NoAnswerError, open_backend
+from twinread.backends._local import unload
+from twinread.training._examples import REWARDS, Example
+from twinread.training._folder import Folder
+from twinread.training._views import judged
+
+_Given = TypeVar("_Given")
+_Result = TypeVar("_Result")
+
+
+def shared_out(
+    work: Callable[[Sequence[_Given]], list[_Result]], given: Sequence[_Given]
+) -> list[_Result]:
+    """Every process gets all the results, in order."""
+    state = PartialState()
+    start, end = (len(given) * (state.process_index + i) // state.num_processes for i in (0, 1))
+    return list(gather_object(work(given[start:end])))
+
+
+def rewards_of(settings: ModelSettings, examples: Sequence[Example]) -> dict[str, Any]:
+    """The mean reward, and each prompt's, for the replies that a run would get."""
+
+    def rewarded(backend: Backend, example: Example) -> dict[str, Any]:
+        try:
+            reply = backend.ask(example.prompt, example.photo.content()).raw
+        except NoAnswerError as error:
+            reply = error.reply.raw
+        reward = REWARDS[example.task](reply, example.target)
+        return {"id": example.photo.item.id, "task": example.task, "reply": reply, "reward": reward}
+
+    replies = _each(settings, rewarded, examples, "Held-out replies")
+    return {"reward": fmean(reply["reward"] for reply in replies), "replies": replies}
+
+
+def views_for(
+    examples: Sequence[Example], judge: ModelSettings, student: ModelSettings, folder: Folder
+) -> list[str]:
+    """Each choice is kept as it is made, so that the judge never sees an image twice."""
+    known = folder.views()
+
+    def chosen(backend: Backend, example: Example) -> str:
+        facts = judge.url, judge.model, student.max_side, example.photo.sha256, example.target
+        if (key := hashlib.sha256(repr(facts).encode()).hexdigest()) in known:
+            return known[key]
+        image, item = example.image(student), example.photo.item
+        view = judged(backend, image, item, example.target, student.max_side)
+        folder.keep_view(key, view, PartialState().process_index)
+        return view
+
+    return _each(judge, chosen, examples, "Judging views")
+
+
+def _each(
+    settings: ModelSettings,
+    ask: Callable[[Backend, Example], _Result],
+    examples: Sequence[Example],
+    title: str,
+) -> list[_Result]:
+    def work(share: Sequence[Example]) -> list[_Result]:
+        with open_backend(settings) as backend, ThreadPoolExecutor(backend.threads) as pool:
+            results = pool.map(lambda example: ask(backend, example), share)
+            return list(tqdm(results, title, len(share), disable=None))
+
+    try:
+        return shared_out(work, examples)
+    finally:
+        unload()
+        torch.cuda.empty_cache()

@@ -1,0 +1,85 @@
+"""One training, from checked examples to a saved model."""
+
+import gc
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from statistics import fmean
+from typing import Any
+
+import torch
+from accelerate import PartialState
+
+from twinread.backends import ModelSettings
+from twinread.training._asking import rewards_of, shared_out, views_for
+from twinread.training._examples import Example
+from twinread.training._folder import Folder
+from twinread.training._grpo import grpo_arguments, grpo_trainer
+from twinread.training._otsd import Lesson, OtsdTrainer, otsd_arguments
+from twinread.training._settings import Recipe
+
+
+def run_course(
+    recipe: Recipe,
+    settings: ModelSettings,
+    judge: ModelSettings,
+    examples: Sequence[Example],
+    held_out: Sequence[Example],
+    folder: Folder,
+    record: dict[str, Any],
+) -> None:
+    """Adds to `record`, and writes it after each part that a resumed training can skip."""
+    state = PartialState(cpu=not torch.accelerator.is_available())
+
+    def note(**facts: object) -> None:
+        record.update(facts)
+        state.wait_for_everyone()
+        if state.is_main_process:
+            folder.write(record)
+        state.wait_for_everyone()
+
+    def loss() -> dict[str, Any]:
+        losses = shared_out(trainer.held_out_losses, unseen) if unseen else []
+        return {"loss": fmean(losses), "losses": losses} if losses else {}
+
+    distils, devices = recipe.method == "otsd", state.num_processes
+    if distils:
+        args = otsd_arguments(recipe, folder.checkpoints, devices)
+    else:
+        args = grpo_arguments(recipe, folder.checkpoints, devices, len(examples))
+    note(prompts=Counter(example.task for example in examples))
+
+    before = rewards_of(settings, held_out) if held_out and "before" not in record else {}
+    unseen: list[Lesson] = []
+    if distils:
+        every = [*examples, *held_out]
+        lessons = list(map(Lesson, every, views_for(every, judge, settings, folder)))
+        lessons, unseen = lessons[: len(examples)], lessons[len(examples) :]
+        note(views=Counter(lesson.view for lesson in lessons))
+        trainer: Any = OtsdTrainer(settings, lessons, recipe, args)
+    else:
+        trainer = grpo_trainer(settings, examples, recipe, args)
+    if before:
+        note(before=before | loss())
+
+    checkpoint = folder.last_checkpoint()
+    trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    after, progress = loss(), trainer.state
+    _save(trainer, folder, merge=bool(recipe.lora))
+    state.wait_for_everyone()
+
+    trainer.accelerator.free_memory()
+    trainer = None
+    gc.collect()
+    if held_out:
+        record["after"] = rewards_of(replace(settings, model=str(folder.path)), held_out) | after
+    note(steps=progress.global_step, log=progress.log_history)
+
+
+def _save(trainer: Any, folder: Folder, *, merge: bool) -> None:
+    """As a plain model, which needs no PEFT to run."""
+    if not merge:
+        trainer.save_model(str(folder.path))
+    elif trainer.is_world_process_zero():
+        trainer.model.merge_and_unload().save_pretrained(folder.path)
+        trainer.processing_class.save_pretrained(folder.path)

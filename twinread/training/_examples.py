@@ -1,0 +1,126 @@
+"""From a release's gold to prompts, each with the target of its reward."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from PIL import Image
+
+from twinread import rewards
+from twinread.backends import Frame, ModelSettings, Picture
+from twinread.boxes import to_scale
+from twinread.errors import InputError, Problem
+from twinread.strategies._base import spoken
+from twinread.text import fold
+from twinread.training._prompts import PROMPTS
+from twinread.training._releases import Photo, Release
+
+READING = "student"
+"""The one task of OTSD."""
+
+REWARDS: Mapping[str, Callable[[str, Any], float]] = {
+    "direct": rewards.multi_level,
+    "background": rewards.multi_level,
+    "text-to-box": rewards.text_to_box,
+    "box-to-text": rewards.box_to_text,
+    "spotting": rewards.spotting,
+    "grounded": rewards.answer_inclusion,
+    READING: rewards.box_to_text,
+}
+_GROUNDED = ("text-to-box", "box-to-text", "spotting", "grounded")
+_TASKS = {"corrections": ("direct", "background"), "regions": _GROUNDED}
+_USUAL = {"corrections": ("direct",), "regions": _GROUNDED}
+
+
+@dataclass(frozen=True)
+class Example:
+    photo: Photo
+    task: str
+    prompt: str
+    target: Any
+    teacher_prompt: str = ""
+
+    def image(self, settings: ModelSettings) -> Image.Image:
+        """As a run shows it."""
+        return Picture.of(self.photo.content(), settings).decoded()
+
+
+def task_examples(release: Release, tasks: Sequence[str], settings: ModelSettings) -> list[Example]:
+    """Without `tasks`, for those of the paper that the release has anything for."""
+    kind = release.benchmark.kind.name
+    if kind not in _TASKS:
+        raise _refusal(release, f"GRPO needs a release of corrections or regions, not of {kind}.")
+    if unknown := [task for task in tasks if task not in _TASKS[kind]]:
+        known = ", ".join(_TASKS[kind])
+        raise _refusal(release, f"“{unknown[0]}” is not a task for {kind}. Use {known}.")
+    chosen = list(dict.fromkeys(tasks or _USUAL[kind]))
+    if release.benchmark.drops_disputes and "spotting" in chosen:
+        if tasks:
+            cause = "Disputed regions were dropped, so spotting would punish finding real text."
+            raise _refusal(release, cause)
+        chosen.remove("spotting")
+
+    examples = []
+    for photo in filter(lambda photo: photo.file, release.photos):
+        frame = Frame.for_image(photo.item.size, settings)
+        for task in chosen:
+            prompt = PROMPTS[task][spoken(photo.item)]
+            examples += [
+                Example(photo, task, prompt.substitute(fields, box_format=frame.box_format), target)
+                for fields, target in _cases(task, photo, frame)
+            ]
+    present = {example.task for example in examples}
+    if lacking := [task for task in (tasks if present else chosen) if task not in present]:
+        raise _refusal(release, f"No image has anything for {', '.join(lacking)}.")
+    return examples
+
+
+def reading_examples(release: Release) -> list[Example]:
+    """One for each image whose text is known."""
+    examples = []
+    for photo in filter(lambda photo: photo.file, release.photos):
+        answer, language = photo.item.answer, spoken(photo.item)
+        lines = [region["text"] for region in answer.get("regions", ())] or [answer.get("text", "")]
+        if text := "\n".join(filter(str.strip, lines)):
+            prior = photo.prior or _definitions(release, photo)
+            student = PROMPTS[READING][language].substitute()
+            teacher = PROMPTS["teacher"][language].substitute(prior=prior, text=text)
+            examples.append(Example(photo, READING, student, text, teacher))
+    if not examples:
+        raise _refusal(release, "OTSD needs images whose gold has regions or a “text”.")
+    return examples
+
+
+def _cases(task: str, photo: Photo, frame: Frame) -> Iterator[tuple[dict[str, object], object]]:
+    """A prompt's own fields, and its target."""
+    item = photo.item
+    regions = item.answer.get("regions", ())
+    match task:
+        case "direct" | "background":
+            yield {}, [(pair["wrong"], pair["correct"]) for pair in item.answer["pairs"]]
+        case "spotting":
+            yield {}, [{"box": to_scale(r["box"], item.size), "text": r["text"]} for r in regions]
+        case "grounded":
+            yield from (({"question": q.wording}, q.answer) for q in item.questions if q.wording)
+        case "box-to-text":
+            for region in regions:
+                if region["text"].strip():
+                    yield {"box": frame.box_for_model(region["box"])}, region["text"]
+        case "text-to-box":
+            times = Counter(fold(region["text"]) for region in regions)
+            for region in regions:
+                if region["text"].strip() and times[fold(region["text"])] == 1:
+                    yield {"text": region["text"]}, to_scale(region["box"], item.size)
+
+
+def _definitions(release: Release, photo: Photo) -> str:
+    """What stands in for the prior of an image that nobody synthesised."""
+    known = release.benchmark.taxonomy.labels if release.benchmark.taxonomy else {}
+    regions = photo.item.answer.get("regions", ())
+    ids = dict.fromkeys(id_ for region in regions for id_ in region.get("labels", ()))
+    return " ".join(known[id_].definition_in(spoken(photo.item)) for id_ in ids if id_ in known)
+
+
+def _refusal(release: Release, cause: str) -> InputError:
+    return InputError(Problem(release.path.name, cause))

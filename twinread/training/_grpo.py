@@ -1,0 +1,63 @@
+"""Group relative policy optimisation, which is TRL's, on Twinread's prompts and rewards."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from datasets import Dataset
+from trl import GRPOConfig, GRPOTrainer
+
+from twinread.backends import ModelSettings
+from twinread.backends._local import escaped
+from twinread.errors import InputError
+from twinread.rewards import for_trl
+from twinread.training._examples import REWARDS, Example
+from twinread.training._settings import Recipe
+from twinread.training._trainers import adapter_for, arguments, load_weights
+
+
+def grpo_arguments(recipe: Recipe, folder: Path, devices: int, examples: int) -> Any:
+    made = arguments(
+        GRPOConfig,
+        recipe,
+        folder,
+        devices,
+        num_generations=recipe.rollouts,
+        steps_per_generation=recipe.passes(devices)[1],
+        max_completion_length=recipe.max_tokens,
+        beta=recipe.kl,
+        loss_type="grpo",  # TRL's default is DAPO's.
+    )
+    if examples < (needed := made.generation_batch_size // made.num_generations):
+        raise InputError(f"One round of sampling takes {needed} prompts, and there are {examples}.")
+    return made
+
+
+def grpo_trainer(
+    settings: ModelSettings, examples: Sequence[Example], recipe: Recipe, args: Any
+) -> Any:
+    processor, model = load_weights(settings.model, frozen=bool(recipe.lora))
+    tokenizer = processor.tokenizer
+    rewards = list(dict.fromkeys(REWARDS[example.task] for example in examples))
+
+    def rows(batch: Mapping[str, Sequence[int]]) -> dict[str, list[Any]]:
+        """Images are decoded as they are needed, and once for all of a prompt's rollouts."""
+        chosen = [examples[place] for place in batch["place"]]
+        images = {place: examples[place].image(settings) for place in set(batch["place"])}
+        return {
+            "prompt": [[{"role": "user", "content": escaped(e.prompt, tokenizer)}] for e in chosen],
+            "image": [images[place] for place in batch["place"]],
+            **{
+                reward.__name__: [e.target if REWARDS[e.task] is reward else None for e in chosen]
+                for reward in rewards
+            },
+        }
+
+    return GRPOTrainer(
+        model,
+        reward_funcs=[for_trl(reward, reward.__name__) for reward in rewards],
+        args=args,
+        train_dataset=Dataset.from_dict({"place": range(len(examples))}).with_transform(rows),
+        processing_class=processor,
+        peft_config=adapter_for(model, recipe.lora),
+    )

@@ -1,0 +1,130 @@
+"""Observation-transferred self-distillation: ArmorOCR's first stage."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from zlib import crc32
+
+import torch
+from peft import get_peft_model
+from transformers import GenerationConfig, Trainer, TrainingArguments, set_seed
+from trl.models import unwrap_model_for_generation
+
+from twinread.backends import ModelSettings
+from twinread.backends._local import inputs_for
+from twinread.training._examples import Example
+from twinread.training._loss import distillation_loss
+from twinread.training._settings import Recipe
+from twinread.training._spans import Role, roles_of
+from twinread.training._trainers import adapter_for, arguments, load_weights
+from twinread.training._views import view_of
+
+# What a processor gives for each token, and its value for a token of the reply.
+_PER_TOKEN = {"attention_mask": 1, "token_type_ids": 0, "mm_token_type_ids": 0}
+
+
+@dataclass(frozen=True)
+class Lesson:
+    example: Example
+    view: str
+
+
+def otsd_arguments(recipe: Recipe, folder: Path, devices: int) -> Any:
+    return arguments(TrainingArguments, recipe, folder, devices, ddp_find_unused_parameters=True)
+
+
+class OtsdTrainer(Trainer):  # type: ignore[misc]
+    """Takes one reply a pass, as the paper does. The teacher is the model as it was at first."""
+
+    loss_is_scaled_for_ga = False
+
+    def __init__(
+        self, settings: ModelSettings, lessons: Sequence[Lesson], recipe: Recipe, args: Any
+    ) -> None:
+        set_seed(recipe.seed)
+        processor, model = load_weights(settings.model, frozen=bool(recipe.lora))
+        if adapter := adapter_for(model, recipe.lora):
+            model = get_peft_model(model, adapter)
+        super().__init__(
+            model,
+            args,
+            data_collator=lambda batch: {"lesson": batch[0]},
+            train_dataset=lessons,
+            processing_class=processor,
+        )
+        self.settings, self.recipe = settings, recipe
+        self.teacher = None  # Under an adapter, the first weights are still there.
+        if not adapter:
+            _, teacher = load_weights(settings.model, frozen=True)
+            self.teacher = teacher.requires_grad_(False).eval().to(args.device)
+
+    def compute_loss(self, model: Any, inputs: Any, *_: object, **__: object) -> torch.Tensor:
+        return self.loss_of(model, inputs["lesson"], self.state.global_step + 1)
+
+    def loss_of(self, model: Any, lesson: Lesson, step: int = 0) -> torch.Tensor:
+        """The reply's seed is its image's and its step's, so that resuming changes nothing."""
+        example, processor = lesson.example, self.processing_class
+        torch.manual_seed(crc32(f"{self.recipe.seed} {step} {example.photo.sha256}".encode()))
+        image = example.image(self.settings)
+        view = view_of(image, example.photo.item, lesson.view, self.settings.max_side)
+        asked = inputs_for(example.prompt, image, processor, self.model)
+        reply = self.sample(asked)
+        with self._teaching() as teacher:
+            told = inputs_for(example.teacher_prompt, view, processor, teacher)
+            taught = _logits(teacher, told, reply)
+        return distillation_loss(
+            _logits(model, asked, reply),
+            taught,
+            self._roles(reply),
+            beta=self.recipe.jsd_beta,
+            sharpness=self.recipe.gate_sharpness,
+        )
+
+    def held_out_losses(self, lessons: Sequence[Lesson]) -> list[float]:
+        self.model.eval()
+        with torch.no_grad():
+            return [self.loss_of(self.model, lesson).item() for lesson in lessons]
+
+    def sample(self, inputs: Any) -> torch.Tensor:
+        """Equation 6, from the whole distribution, whatever the model's own settings prefer."""
+        choices = {
+            "do_sample": True,
+            "temperature": 1.0,
+            "top_k": 0,
+            "top_p": 1.0,
+            "repetition_penalty": 1.0,
+            "max_new_tokens": self.recipe.max_tokens,
+            "suppress_tokens": [self.model.config.image_token_id],  # It would lack its pixels.
+        }
+        with (
+            unwrap_model_for_generation(self.model_wrapped, self.accelerator) as model,
+            torch.no_grad(),
+        ):
+            output = model.generate(**inputs, generation_config=GenerationConfig(**choices))
+        return output[0, inputs["input_ids"].shape[1] :]
+
+    @contextmanager
+    def _teaching(self) -> Iterator[Any]:
+        with torch.no_grad():
+            if self.teacher is not None:
+                yield self.teacher
+            else:
+                with self.model.disable_adapter():
+                    yield self.model
+
+    def _roles(self, reply: torch.Tensor) -> torch.Tensor:
+        tokenizer, ids = self.processing_class.tokenizer, reply.tolist()
+        special = set(tokenizer.all_special_ids)
+        roles = roles_of([tokenizer.decode([id_]) for id_ in ids])
+        kept = [Role.STRUCTURE if i in special else r for i, r in zip(ids, roles, strict=True)]
+        return torch.tensor(kept, device=reply.device)
+
+
+def _logits(model: Any, prompt: Any, reply: torch.Tensor) -> torch.Tensor:
+    """Equation 7: row i is what the model expects after the prompt and the reply's first i."""
+    given = reply[None, :-1]
+    tails = {"input_ids": given} | {k: torch.full_like(given, v) for k, v in _PER_TOKEN.items()}
+    whole = {k: torch.cat([v, tails[k]], 1) if k in tails else v for k, v in prompt.items()}
+    return model(**whole, use_cache=False, logits_to_keep=len(reply)).logits[0, -len(reply) :]

@@ -1,0 +1,38 @@
+"""Which of a reply's tokens are analysis, which are answer, and which only give it form."""
+
+import re
+from collections.abc import Sequence
+from enum import IntEnum
+from itertools import accumulate, pairwise
+
+_TAG = re.compile(r"(</?(?:analyze|answer)>)", re.IGNORECASE)
+
+
+class Role(IntEnum):
+    STRUCTURE = 0
+    ANALYSIS = 1
+    ANSWER = 2
+
+
+_OPENS = {"<analyze>": Role.ANALYSIS, "<answer>": Role.ANSWER}
+
+
+def roles_of(tokens: Sequence[str]) -> list[Role]:
+    """From each token's text. One that holds any of a span, as `>O` does, belongs to the span.
+
+    A span ends at the next tag or with the reply. A reply that opens none is all answer, as it is
+    for the rewards.
+    """
+    parts = _TAG.split("".join(tokens))
+    role = Role.STRUCTURE if any(tag.lower() in _OPENS for tag in parts[1::2]) else Role.ANSWER
+    letters: list[Role] = []
+    for place, part in enumerate(parts):
+        own = [Role.STRUCTURE] * len(part)
+        if place % 2:
+            role = _OPENS.get(part.lower(), Role.STRUCTURE)
+        else:
+            start, end = len(part) - len(part.lstrip()), len(part.rstrip())
+            own[start:end] = [role] * (end - start)
+        letters += own
+    edges = accumulate(map(len, tokens), initial=0)
+    return [max(letters[start:end], default=Role.STRUCTURE) for start, end in pairwise(edges)]
