@@ -31,7 +31,7 @@ SPAN = timedelta(days=90)
 def fill(seed: Seed) -> None:
     taxonomy = preset("advspot") if seed.labelled else None
     project = create_project(SLUG, "regions", taxonomy=taxonomy)
-    add_member(project, ensure_user("lead"), ["lead"])
+    add_member(project, ensure_user("lead"), ["lead", "adjudicator"])
     for person in range(seed.people):
         add_member(project, ensure_user(annotator(person)), ["annotator"])
     parts = {2: seed.finished, 1: seed.ahead, 0: seed.images - seed.finished - seed.ahead}

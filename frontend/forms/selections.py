@@ -32,18 +32,31 @@ def _any_of(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     return [("", _("Any")), *choices]
 
 
+class _FlatSelect(forms.Select):
+    """Django's renders two templates an option, which adds up with a thousand annotators."""
+
+    template_name = "frontend/forms/flat_select.html"
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        return forms.Widget.get_context(self, name, value, attrs) | {"choices": self.choices}
+
+
+class _Choice(forms.ChoiceField):
+    widget = _FlatSelect
+
+
 class SelectionForm(forms.Form):
     use_required_attribute = False
 
     name = forms.CharField(label=_("Name"), max_length=500, widget=forms.SearchInput)
-    state = forms.ChoiceField(label=_("State"), choices=_any_of(STATES.items()))
-    outcome = forms.ChoiceField(label=_("Comparison"), choices=_any_of(Outcome.choices))
-    cause = forms.ChoiceField(label=_("Cause"))
-    label = forms.ChoiceField(label=_("Label in the gold"))
-    language = forms.ChoiceField(label=_("Language"))
-    annotator = forms.ChoiceField(label=_("Annotator"))
-    needs = forms.ChoiceField(label=_("Attention"), choices=_any_of(Need.choices))
-    batch = forms.ChoiceField(label=_("Batch"))
+    state = _Choice(label=_("State"), choices=_any_of(STATES.items()))
+    outcome = _Choice(label=_("Comparison"), choices=_any_of(Outcome.choices))
+    cause = _Choice(label=_("Cause"))
+    label = _Choice(label=_("Label in the gold"))
+    language = _Choice(label=_("Language"))
+    annotator = _Choice(label=_("Annotator"))
+    needs = _Choice(label=_("Attention"), choices=_any_of(Need.choices))
+    batch = _Choice(label=_("Batch"))
 
     # Only links set these.
     saved = forms.CharField(label=_("Selection"), widget=forms.HiddenInput)

@@ -13,6 +13,12 @@ register.filter("language_title", wording.language_title)
 
 
 @register.filter
+def state_title(state: str) -> str:
+    """`get_state_display` translates every state in order to find one."""
+    return str(wording.STATES[state])
+
+
+@register.filter
 def value(figure: Report, share: bool = False) -> str:
     return wording.number(figure["value"], share=share)
 

@@ -74,6 +74,18 @@ def test_filters_combine_and_those_without_a_control_can_be_removed(project, lea
     assert "No image matches" in lead.get(IMAGES, {"name": "%"}).text
 
 
+def test_the_controls_show_what_was_chosen_as_text(project, lead):
+    project.batches.create(name='"><b>')
+    answer_twice(project, TEH)
+
+    page = lead.get(IMAGES, {"annotator": "a2", "batch": '"><b>'}).text
+
+    assert re.findall(r'<option value="([^"]+)" selected>(.*?)</option>', page) == [
+        ("a2", "a2"),
+        ("&quot;&gt;&lt;b&gt;", "&quot;&gt;&lt;b&gt;"),
+    ]
+
+
 @pytest.mark.parametrize(
     "query",
     [
