@@ -86,4 +86,5 @@ def _crossed(
 
 
 def _area(corner: NDArray[np.float64], opposite: NDArray[np.float64]) -> NDArray[np.float64]:
-    return np.asarray(np.clip(opposite - corner, 0, None).prod(axis=-1))
+    sides = np.maximum(opposite - corner, 0)
+    return sides[..., 0] * sides[..., 1]

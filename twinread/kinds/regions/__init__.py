@@ -1,6 +1,7 @@
 """Boxes, each with its transcription and labels."""
 
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 from typing import Annotated, NamedTuple, NotRequired
 
 import numpy as np
@@ -70,20 +71,26 @@ class Regions(Kind):
         return part | {"labels": resolve_labels(part.get("labels", []), taxonomy)}
 
     def compare(self, a: Answer, b: Answer, rules: Rules) -> Comparison:
-        matches = sorted(_match(a["regions"], b["regions"], rules), key=_Match.position)
+        matches = sorted(_match(_read(a, rules), _read(b, rules), rules), key=_Match.position)
         partners = [(m.a, m.b, m.iou) for m in matches if m.a and m.b and m.overlaps]
-        common = [_merge(m.a, m.b) for m in matches if m.a and m.b and not m.causes()]
+        common, differences = [], []
+        for match in matches:
+            if causes := match.causes():
+                sides = (side and side.region for side in (match.a, match.b))
+                differences.append(Difference(causes, *sides))
+            elif match.a and match.b:
+                common.append(_merge(match.a.region, match.b.region))
         return Comparison(
             common={"regions": sorted(common, key=_reading_order)},
-            differences=[Difference(causes, m.a, m.b) for m in matches if (causes := m.causes())],
+            differences=differences,
             marked=bool(matches),
-            ratings=[(_rating(first), _rating(second)) for first, second, _ in partners],
+            ratings=[(first.rating, second.rating) for first, second, _ in partners],
             counts={
                 "boxes": len(a["regions"]) + len(b["regions"]),
                 "partnered_boxes": 2 * len(partners),
                 "partners": len(partners),
                 "iou": sum(iou for _, _, iou in partners),
-                "same_text": sum(m.same_text for m in matches if m.overlaps),
+                "same_text": sum(first.text == second.text for first, second, _ in partners),
             },
         )
 
@@ -103,46 +110,60 @@ class Regions(Kind):
 _Order = tuple[float, float, float, float, str, Rating]
 
 
+class _Read(NamedTuple):
+    """A region, with the forms in which it is sorted and compared."""
+
+    region: Region
+    order: _Order
+    text: str
+    rating: Rating
+
+
 class _Match(NamedTuple):
-    a: Region | None
-    b: Region | None
+    a: _Read | None
+    b: _Read | None
     iou: float = 0
     overlaps: bool = False
-    same_text: bool = False
 
     def causes(self) -> tuple[str, ...]:
         if self.a is None or self.b is None:
             return ("missed",)
-        differs = {
-            "box": not self.overlaps,
-            "text": not self.same_text,
-            "label": _rating(self.a) != _rating(self.b),
-        }
-        return tuple(cause for cause, found in differs.items() if found)
+        return (
+            ("box",) * (not self.overlaps)
+            + ("text",) * (self.a.text != self.b.text)
+            + ("label",) * (self.a.rating != self.b.rating)
+        )
 
     def position(self) -> list[_Order]:
-        return sorted(_reading_order(region) for region in (self.a, self.b) if region)
+        return sorted([side.order for side in (self.a, self.b) if side])
 
 
-def _match(a: list[Region], b: list[Region], rules: Rules) -> Iterator[_Match]:
+def _read(answer: Answer, rules: Rules) -> list[_Read]:
+    regions = [
+        _Read(region, order := _reading_order(region), _text(region, rules), order[-1])
+        for region in answer["regions"]
+    ]
+    return sorted(regions, key=attrgetter("order"))
+
+
+def _match(a: list[_Read], b: list[_Read], rules: Rules) -> Iterator[_Match]:
     """Every region once: with its partner from the optimal assignment, or alone."""
     # SciPy takes half a second to import, which commands that compare nothing should not pay.
     from scipy.optimize import linear_sum_assignment
 
-    a, b = sorted(a, key=_reading_order), sorted(b, key=_reading_order)
-    if list(map(_reading_order, a)) > list(map(_reading_order, b)):
+    if [one.order for one in a] > [one.order for one in b]:
         # The solver breaks ties by position, so it must see one input whoever answered first.
-        yield from (match._replace(a=match.b, b=match.a) for match in _match(b, a, rules))
+        yield from (_Match(m.b, m.a, m.iou, m.overlaps) for m in _match(b, a, rules))
         return
 
-    boxes = [region["box"] for region in a], [region["box"] for region in b]
+    boxes = [one.region["box"] for one in a], [one.region["box"] for one in b]
     ious = iou_matrix(*boxes)
     overlaps = (ious >= rules.min_iou - ROUNDING) | (
         edge_distances(*boxes) <= rules.edge_tolerance + ROUNDING
     )
     readings: dict[tuple[str, Rating], int] = {}
     read_a, read_b = (
-        [readings.setdefault((_text(r, rules), _rating(r)), len(readings)) for r in side]
+        [readings.setdefault((one.text, one.rating), len(readings)) for one in side]
         for side in (a, b)
     )
     agrees = overlaps & np.equal.outer(read_a, read_b)
@@ -150,14 +171,13 @@ def _match(a: list[Region], b: list[Region], rules: Rules) -> Iterator[_Match]:
     step = min(len(a), len(b)) + 1
     worth = agrees * step**2 + overlaps * step + ious
 
-    rows, columns = linear_sum_assignment(worth, maximize=True)
-    partner_of = {int(i): int(j) for i, j in zip(rows, columns, strict=True) if worth[i, j] > 0}
+    rows, columns = (found.tolist() for found in linear_sum_assignment(worth, maximize=True))
+    partner_of = {i: j for i, j in zip(rows, columns, strict=True) if worth.item(i, j) > 0}
     for i, j in partner_of.items():
-        same_text = _text(a[i], rules) == _text(b[j], rules)
-        yield _Match(a[i], b[j], float(ious[i, j]), bool(overlaps[i, j]), same_text)
+        yield _Match(a[i], b[j], ious.item(i, j), overlaps.item(i, j))
     taken = set(partner_of.values())
-    yield from (_Match(region, None) for i, region in enumerate(a) if i not in partner_of)
-    yield from (_Match(None, region) for j, region in enumerate(b) if j not in taken)
+    yield from (_Match(one, None) for i, one in enumerate(a) if i not in partner_of)
+    yield from (_Match(None, one) for j, one in enumerate(b) if j not in taken)
 
 
 def _merge(a: Region, b: Region) -> Region:
