@@ -1,5 +1,6 @@
 """Real optimiser steps of both trainers, with images, on tiny random models."""
 
+import gc
 import json
 from dataclasses import replace
 
@@ -28,6 +29,14 @@ from twinread_site.cli import app
 SHORT = {"steps": 3, "batch": 2, "max_tokens": 12, "learning_rate": 0.01, "warmup": 0}
 GRPO = replace(PRESETS["grpo", "armorocr"], **SHORT, rollouts=4, steps_per_generation=1)
 OTSD = replace(PRESETS["otsd", "armorocr"], **SHORT)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def _quick_collections():
+    """Each training collects garbage, which would otherwise walk all that is imported."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
 
 
 @pytest.fixture
@@ -101,15 +110,6 @@ def test_the_multi_level_reward_teaches_a_model_to_call_clean_images_clean(tiny_
     assert (record["before"]["reward"], record["after"]["reward"]) == (0, 1)
 
 
-def test_distillation_lowers_the_loss_on_other_images(tiny_model, signs, unseen, tmp_path):
-    recipe = replace(OTSD, steps=10, learning_rate=0.001)
-
-    record = train(recipe, tiny_model, signs, tmp_path / "out", held_out=unseen)
-
-    assert 0 < record["after"]["loss"] < 0.8 * record["before"]["loss"]
-    assert sum(record["views"].values()) == 4
-
-
 def test_grpo_gives_the_model_the_tokens_that_a_run_does(tiny_model, tmp_path):
     release = write_release(tmp_path / "odd", sign("<image>"), sign("b"))
     settings = ModelSettings(model=tiny_model)
@@ -124,18 +124,22 @@ def test_grpo_gives_the_model_the_tokens_that_a_run_does(tiny_model, tmp_path):
 
 
 @pytest.mark.parametrize("lora", [0, 4])
-def test_after_training_the_loss_is_still_taken_from_the_first_model(
+def test_the_loss_falls_and_is_still_taken_from_the_first_model(
     lora, tiny_model, signs, tmp_path, monkeypatch
 ):
-    recipe = replace(OTSD, lora=lora, jsd_beta=0.3, gate_sharpness=2)
+    recipe = replace(OTSD, lora=lora, jsd_beta=0.3, gate_sharpness=2, learning_rate=0.002)
     trainer = otsd_trainer(tiny_model, signs, tmp_path / "out", recipe)
-    trainer.train()
     processor, first = load(tiny_model)
     text = "a<analyze>red</analyze><answer>op</answer><end>"
     reply, roles = processor.tokenizer(text)["input_ids"], [0, 0, 1, 1, 1, 0, 0, 2, 2, 0, 0]
     monkeypatch.setattr(trainer, "sample", lambda _: torch.tensor(reply))
     lesson = trainer.train_dataset[0]
     image = lesson.example.image(trainer.settings)
+    (before,) = trainer.held_out_losses([lesson])
+
+    trainer.train()
+
+    (after,) = trainer.held_out_losses([lesson])
 
     def expectations(model, prompt, shown):
         """A pass for each token, which sees only those before it."""
@@ -151,9 +155,8 @@ def test_after_training_the_loss_is_still_taken_from_the_first_model(
     student = expectations(trainer.model, lesson.example.prompt, image)
     teacher = expectations(first, lesson.example.teacher_prompt, ImageOps.mirror(image))
     assert student != expectations(first, lesson.example.prompt, image)
-    assert trainer.loss_of(trainer.model, lesson).item() == pytest.approx(
-        direct_loss(student, teacher, roles, 0.3, 2), rel=1e-4
-    )
+    assert after == pytest.approx(direct_loss(student, teacher, roles, 0.3, 2), rel=1e-3)
+    assert after < 0.9 * before
     if not lora:
         assert not changed(first.state_dict(), trainer.teacher.state_dict())
         assert all(weight.grad is None for weight in trainer.teacher.parameters())

@@ -11,6 +11,7 @@ from twinread import rewards
 from twinread.backends import Frame, ModelSettings, Picture
 from twinread.boxes import to_scale
 from twinread.errors import InputError, Problem
+from twinread.kinds.scorers import Item
 from twinread.strategies._base import spoken
 from twinread.text import fold
 from twinread.training._prompts import PROMPTS
@@ -19,13 +20,18 @@ from twinread.training._releases import Photo, Release
 READING = "student"
 """The one task of OTSD."""
 
+
+def any_answer(reply: str, answers: Sequence[str]) -> float:
+    return max(rewards.answer_inclusion(reply, answer) for answer in answers)
+
+
 REWARDS: Mapping[str, Callable[[str, Any], float]] = {
     "direct": rewards.multi_level,
     "background": rewards.multi_level,
     "text-to-box": rewards.text_to_box,
     "box-to-text": rewards.box_to_text,
     "spotting": rewards.spotting,
-    "grounded": rewards.answer_inclusion,
+    "grounded": any_answer,
     READING: rewards.box_to_text,
 }
 _GROUNDED = ("text-to-box", "box-to-text", "spotting", "grounded")
@@ -55,9 +61,9 @@ def task_examples(release: Release, tasks: Sequence[str], settings: ModelSetting
         known = ", ".join(_TASKS[kind])
         raise _refusal(release, f"“{unknown[0]}” is not a task for {kind}. Use {known}.")
     chosen = list(dict.fromkeys(tasks or _USUAL[kind]))
-    if release.benchmark.drops_disputes and "spotting" in chosen:
+    if "spotting" in chosen and (release.benchmark.drops_disputes or release.benchmark.partial):
         if tasks:
-            cause = "Disputed regions were dropped, so spotting would punish finding real text."
+            cause = "Its gold leaves some text out, which spotting would punish finding."
             raise _refusal(release, cause)
         chosen.remove("spotting")
 
@@ -81,7 +87,7 @@ def reading_examples(release: Release) -> list[Example]:
     examples = []
     for photo in filter(lambda photo: photo.file, release.photos):
         answer, language = photo.item.answer, spoken(photo.item)
-        lines = [region["text"] for region in answer.get("regions", ())] or [answer.get("text", "")]
+        lines = [region["text"] for region in _placed(photo.item)] or [answer.get("text", "")]
         if text := "\n".join(filter(str.strip, lines)):
             prior = photo.prior or _definitions(release, photo)
             student = PROMPTS[READING][language].substitute()
@@ -94,15 +100,15 @@ def reading_examples(release: Release) -> list[Example]:
 
 def _cases(task: str, photo: Photo, frame: Frame) -> Iterator[tuple[dict[str, object], object]]:
     """A prompt's own fields, and its target."""
-    item = photo.item
-    regions = item.answer.get("regions", ())
+    item, regions = photo.item, _placed(photo.item)
     match task:
         case "direct" | "background":
             yield {}, [(pair["wrong"], pair["correct"]) for pair in item.answer["pairs"]]
-        case "spotting":
+        case "spotting" if len(regions) == len(item.answer["regions"]):
             yield {}, [{"box": to_scale(r["box"], item.size), "text": r["text"]} for r in regions]
         case "grounded":
-            yield from (({"question": q.wording}, q.answer) for q in item.questions if q.wording)
+            for question in filter(lambda question: question.wording, item.questions):
+                yield {"question": question.wording}, [question.answer, *question.also_accepted]
         case "box-to-text":
             for region in regions:
                 if region["text"].strip():
@@ -112,6 +118,12 @@ def _cases(task: str, photo: Photo, frame: Frame) -> Iterator[tuple[dict[str, ob
             for region in regions:
                 if region["text"].strip() and times[fold(region["text"])] == 1:
                     yield {"text": region["text"]}, to_scale(region["box"], item.size)
+
+
+def _placed(item: Item) -> list[Mapping[str, Any]]:
+    """Its regions, but for those that only hold the answer to a question without a box."""
+    unplaced = [(q.answer, q.box) for q in item.questions if q.boxless]
+    return [r for r in item.answer.get("regions", ()) if (r["text"], r["box"]) not in unplaced]
 
 
 def _definitions(release: Release, photo: Photo) -> str:

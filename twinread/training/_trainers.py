@@ -42,6 +42,7 @@ def arguments(config: Any, recipe: Recipe, folder: Path, devices: int, **own: ob
         "warmup_steps": recipe.warmup,  # Below 1, it is a share of the steps.
         "weight_decay": recipe.weight_decay,
         "seed": recipe.seed,
+        "data_seed": recipe.seed,  # Or the order follows whatever was last seeded.
         "use_cpu": on_cpu,
         "bf16": has_bfloat16(),
         "activation_checkpointing": not on_cpu,

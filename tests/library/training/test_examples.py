@@ -61,13 +61,24 @@ def test_what_has_no_one_right_answer_is_not_asked(release):
     assert Counter(e.task for e in examples) == {"text-to-box": 1, "box-to-text": 3}
 
 
+def test_a_question_without_a_box_is_only_asked_and_takes_any_accepted_answer(release):
+    item = sign("open")
+    item["questions"][0] |= {"boxless": True, "also_accepted": ["ouvert"]}
+
+    (example,) = task_examples(release(item), [], SETTINGS)
+
+    earned = [REWARDS[example.task](reply, example.target) for reply in ("OPEN", "ouvert", "shut")]
+    assert (example.task, earned) == ("grounded", [1, 1, 0])
+
+
 @pytest.mark.parametrize(
     ("item", "facts", "tasks", "cause"),
     [
         (sign("a"), {}, ["direct"], "“direct” is not a task for regions"),
         (sign("a", questions=[]), {}, ["spotting", "grounded"], "anything for grounded"),
         (sign("a", image=None, sha256="0"), {}, [], "No image has anything"),
-        (sign("a"), {"protocol": {"on_disagreement": "drop"}}, ["spotting"], "were dropped"),
+        (sign("a"), {"protocol": {"on_disagreement": "drop"}}, ["spotting"], "leaves some"),
+        (sign("a", imported={"partial": True}), {}, ["spotting"], "leaves some"),
         (sign("a", answer={"labels": []}), {"kind": "labels"}, [], "not of labels"),
     ],
 )
