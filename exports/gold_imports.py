@@ -37,7 +37,8 @@ def import_gold(
         lapse_idle(project)
         with transaction.atomic():
             fresh = _checked(project, entries, problems)
-        summary = Lines(_summary(project, taxonomy, fresh, len(entries), dry_run=dry_run))
+        lines = _summary(project, taxonomy, fresh, len(entries), dry_run=dry_run)
+        summary = Lines([*lines, *_doubts(finished, pictures)])
         if not dry_run:
             pictures.store(progress.report)
             with transaction.atomic():
@@ -130,6 +131,18 @@ def _summary(
             count=len(taxonomy.labels),
         )
     yield Message("Imported gold has no second annotator, and adds nothing to κ.")
+
+
+def _doubts(finished: Finished, pictures: Pictures) -> Iterator[Message]:
+    """AdvSpot's script ignores EXIF, and the tool in which its boxes were drawn may not have."""
+    boxed = (r.picture for r in finished.records if not all(q.boxless for q in r.questions))
+    if finished.of_rows and (turned := pictures.turned.intersection(boxed)):
+        yield Message(
+            "Photos that were turned upright: %(count)s, such as %(name)s. Their boxes are taken "
+            "to be on the upright picture. Check that they fit.",
+            count=len(turned),
+            name=min(picture.name for picture in turned),
+        )
 
 
 IMPORT_GOLD = jobs.JobType("import_gold", gettext_lazy("Import gold"), _work)

@@ -63,7 +63,7 @@ class Pictures:
 
     def store(self, report: Callable[[int, int], None]) -> None:
         """Write the new items' files, and give those items their images, still unsaved."""
-        images = {}
+        images: dict[str, Image] = {}
         with ThreadPoolExecutor(THREADS) as pool:
             waiting = list(self._new.values())
             for start in range(0, len(waiting), BATCH):

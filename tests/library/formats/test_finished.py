@@ -57,9 +57,9 @@ def test_finished_gold_is_told_from_answers(tmp_path):
     ],
 )
 def test_every_form_that_advspots_script_loads(tmp_path, written):
-    talk = [{"from": "human", "value": "Read it.\n<image>"}, {"from": "gpt", "value": "['A', 7]"}]
+    talk = [{"from": "Human", "value": "Read it.\n<image>"}, {"from": "gpt", "value": "['A', 7]"}]
     inline = "data:image/png;base64," + base64.b64encode(SMALL).decode()
-    second = {"id": 2, "image": inline, "conversations": talk, "bbox": "[1, 2, 3, 4]"}
+    second = {"id": 2, "image": inline, "conversations": talk, "bbox": "[1, 2, '3', 4]"}
     second["labels"] = "['Imaging Degradation-Post-processing Artifacts']"
     (tmp_path / "a.json").write_text(written([sample(), second]), "utf-8-sig")
 

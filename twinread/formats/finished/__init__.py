@@ -52,7 +52,7 @@ def _identify(path: Path) -> tuple[str, Path] | None:
     """The format, and the file that is in it. A folder is a release, or holds one such file."""
     with suppress(OSError, ValueError, zipfile.BadZipFile, NotImplementedError):
         if not path.is_dir():
-            return (format, path) if path.is_file() and (format := _format_of(path)) else None
+            return (name, path) if path.is_file() and (name := _format_of(path)) else None
         if (path / BENCHMARK).is_file():
             return "twinread", path
         files = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES]

@@ -14,6 +14,7 @@ from twinread.formats.finished._rows import from_rows, listed, one_image
 from twinread.images._entries import stored_name
 from twinread.kinds.scorers import as_text, field
 from twinread.taxonomy import Taxonomy
+from twinread.text import fold
 
 _ROLES = {"human": "user", "gpt": "assistant"}
 
@@ -53,7 +54,7 @@ def _parse(beside: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
 def _exchange(sample: object) -> tuple[str, object]:
     turns = []
     for turn in listed(field(sample, "conversations", "messages")):
-        role = as_text(field(turn, "from", "role")) or ""
+        role = fold(as_text(field(turn, "from", "role")) or "")
         if role != "system":
             turns.append((_ROLES.get(role, role), field(turn, "value", "content")))
     match turns:

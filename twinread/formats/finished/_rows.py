@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import warnings
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -24,6 +25,7 @@ from twinread.taxonomy import MAX_LABELS, Taxonomy
 
 MAX_ANSWERS = 100
 _LONGEST_LIST = 100_000
+_EDGE = re.compile("[0-9]{1,9}")
 
 _Raw = TypeVar("_Raw")
 
@@ -108,10 +110,11 @@ def _checked(fields: dict[str, Any]) -> Row:
         str(a).strip() if type(a) in (str, int, float) else a for a in listed(fields["answer"])
     )
     answers = [text for text in texts if text != ""]
+    edges = [
+        int(e) if isinstance(e, str) and _EDGE.fullmatch(e) else e for e in listed(fields["bbox"])
+    ]
     try:
-        row = Row.model_validate(
-            fields | {"answer": answers, "bbox": listed(fields["bbox"]) or None}
-        )
+        row = Row.model_validate(fields | {"answer": answers, "bbox": edges or None})
     except ValidationError as error:
         raise InputError.from_validation(error) from None
     if not row.question or not row.answer:
