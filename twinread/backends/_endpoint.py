@@ -84,7 +84,10 @@ class Endpoint(Backend):
         """The last response. The client retries 408, 409, 429 and 5xx, heeding Retry-After."""
         try:
             with self._slots:
-                return self._client.post(route, body=body, cast_to=httpx2.Response, **options)
+                response: httpx2.Response = self._client.post(
+                    route, body=body, cast_to=httpx2.Response, **options
+                )
+                return response
         except openai.APIStatusError as error:
             return error.response
         except openai.APIConnectionError as error:

@@ -9,7 +9,8 @@ from typing import Any, TypeVar
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
-from tqdm import tqdm
+from rich.console import Console
+from rich.progress import track
 
 from twinread.backends import Backend, ModelSettings, NoAnswerError, open_backend
 from twinread.backends._local import unload
@@ -69,10 +70,13 @@ def _each(
     examples: Sequence[Example],
     title: str,
 ) -> list[_Result]:
+    console = Console(stderr=True)
+    quiet = not (console.is_terminal and PartialState().is_main_process)
+
     def work(share: Sequence[Example]) -> list[_Result]:
         with open_backend(settings) as backend, ThreadPoolExecutor(backend.threads) as pool:
             results = pool.map(lambda example: ask(backend, example), share)
-            return list(tqdm(results, title, len(share), disable=None))
+            return list(track(results, title, len(share), console=console, disable=quiet))
 
     try:
         return shared_out(work, examples)
