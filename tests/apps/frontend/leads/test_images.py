@@ -121,6 +121,8 @@ def test_the_history_holds_everything_that_happened(project, lead):
     first = answer(a1, pairs(("adn", "and")))
     submit(first, TEH)
     revise_guidelines(project, "Look twice.", a1.user)
+    for access in (a2, judge):
+        access.project.refresh_from_db()
     answer(a2, pairs())
     with pytest.raises(SeatLostError):
         submit(late, pairs(("cta", "cat")))
