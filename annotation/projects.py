@@ -52,7 +52,8 @@ def project_named(slug: str) -> Project:
 
 def rules_are_fixed(project: Project) -> bool:
     """Once two answers have been compared, changing the rules would mix two standards in one κ."""
-    return project.items.filter(state__in=Item.COMPARED).exists()
+    compared = project.items.filter(state__in=Item.COMPARED)
+    return compared.filter(subjects__seats__stage="annotate").exists()
 
 
 @transaction.atomic

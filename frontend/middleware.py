@@ -1,10 +1,13 @@
 from collections.abc import Callable
 
 from django.conf import settings
+from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
+MAX_UPLOAD_BYTES = 10 * 10**9
 POLICY = (
     "default-src 'self'; img-src 'self' blob: data:; object-src 'none'; base-uri 'none'; "
     "form-action 'self'; frame-ancestors 'none'"
@@ -19,5 +22,23 @@ def content_security_policy(get_response: Handler) -> Handler:
         if not (settings.DEBUG and response.status_code >= 400):  # Django's debug pages are inline.
             response.setdefault("Content-Security-Policy", POLICY)
         return response
+
+    return middleware
+
+
+def bounded_uploads(get_response: Handler) -> Handler:
+    """The CSRF check writes a page's upload to disk before anything has asked who sent it."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            size = int(request.META.get("CONTENT_LENGTH", ""))
+        except ValueError:
+            size = 0  # Django then reads no body.
+        if size > MAX_UPLOAD_BYTES:
+            return render(request, "413.html", {"most": MAX_UPLOAD_BYTES // 10**9}, status=413)
+        is_page = not request.path_info.startswith("/api/")
+        if is_page and size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and request.user.is_anonymous:
+            return redirect_to_login(request.get_full_path())
+        return get_response(request)
 
     return middleware

@@ -27,7 +27,7 @@ project_pages: list[URLPattern | URLResolver] = [
     path("", include("frontend.import_urls")),
     path("releases", releases.releases, name="releases"),
     path("jobs/<int:job_id>", jobs.job, name="job"),
-    path("audit", audit.of_project, name="audit"),
+    path("setup/audit", audit.of_project, name="audit"),
     path("setup", setup.images, name="setup"),
     path("setup/members", members.member_list, name="setup-members"),
     path("setup/members/<int:member_id>", members.member, name="setup-member"),

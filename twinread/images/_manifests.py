@@ -13,6 +13,7 @@ from twinread.errors import InputError, Message, Problem
 from twinread.formats.lines import MAX_PROBLEMS, read_json_lines
 from twinread.formats.tables import is_table, read_table
 from twinread.images._entries import OUTSIDE, Entry, is_absolute, read_under, refused, stored_name
+from twinread.images._limits import MAX_SPARE_ROWS
 from twinread.languages import language_tag
 from twinread.rights import check_rights, may_redistribute
 from twinread.text import fold, require_short, storable
@@ -62,6 +63,25 @@ def described_by(manifests: Sequence[Entry], images: Sequence[Entry]) -> list[En
     spellings = _by_folded_name(by_name)
     described: dict[str, Entry] = {}
     unmatched = []
+    for count, (folder, row) in enumerate(_rows_of_all(manifests), 1):
+        name = stored_name(posixpath.join(folder, row.path))
+        name = name if name in by_name else spellings.get(fold(name), name)
+        if name in by_name:
+            described.setdefault(name, row.entry(name, by_name[name].read))
+        else:
+            cause = row.fault or Message("There is no such image.")
+            unmatched.append(refused(name, cause, row.where))
+        if count - len(described) > MAX_SPARE_ROWS:
+            cause = Message(
+                "More than %(most)s rows describe no image that is here, or one a second time.",
+                most=f"{MAX_SPARE_ROWS:,}",
+            )
+            raise InputError(Problem(row.where, cause))
+    return [described.get(image.name, image) for image in images] + unmatched
+
+
+def _rows_of_all(manifests: Sequence[Entry]) -> Iterator[tuple[str, _Row]]:
+    """Each with its manifest's folder."""
     for manifest in manifests:
         folder, file_name = posixpath.split(manifest.name)
         with TemporaryDirectory() as temporary:
@@ -70,35 +90,28 @@ def described_by(manifests: Sequence[Entry], images: Sequence[Entry]) -> list[En
                 copy.write_bytes(manifest.read())
             except InputError as error:
                 raise InputError(manifest.problem(error)) from None
-            rows = _rows(copy)
-        for row in rows:
-            name = stored_name(posixpath.join(folder, row.path))
-            name = name if name in by_name else spellings.get(fold(name), name)
-            if name in by_name:
-                described.setdefault(name, row.entry(name, by_name[name].read))
-            else:
-                cause = row.fault or Message("There is no such image.")
-                unmatched.append(refused(name, cause, row.where))
-    return [described.get(image.name, image) for image in images] + unmatched
+            yield from ((folder, row) for row in _rows(copy))
 
 
-def _rows(path: Path) -> list[_Row]:
+def _rows(path: Path) -> Iterator[_Row]:
     """A file that cannot be parsed, or has no good row, is refused as a whole."""
-    rows, faults = [], 0
+    faults, has_good_row = [], False
     for where, values in _records(path):
-        rows.append(row := _Row(where))
+        row = _Row(where)
         try:
             cells = _cells(values)
             row.path = posixpath.normpath(cells["image"].replace("\\", "/"))
             row.details = _details(cells)
+            has_good_row = True
         except InputError as error:
             row.fault = error.problems[0].cause
-            faults += 1
-            if faults == len(rows) == MAX_PROBLEMS:
+        if not has_good_row:
+            faults.append(Problem(where, row.fault))
+            if len(faults) == MAX_PROBLEMS:
                 break
-    if rows and faults == len(rows):
-        raise InputError(*(Problem(row.where, row.fault) for row in rows))
-    return rows
+        yield row
+    if faults and not has_good_row:
+        raise InputError(*faults)
 
 
 def _records(path: Path) -> Iterator[tuple[str, object]]:

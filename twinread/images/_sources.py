@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats._archives import open_zip
 from twinread.images._entries import (
     NOT_A_FILE,
     OUTSIDE,
@@ -51,7 +52,7 @@ def open_source(path: Path) -> Iterator[Source]:
             elif not stat.S_ISREG(mode):
                 raise InputError(Problem(where, NOT_A_FILE))
             elif path.suffix.lower() == ".zip":
-                source = _zip(stack.enter_context(_open_zip(path, where)))
+                source = _zip(_open_zip(path, where, stack))
             elif has_manifest_suffix(path):
                 source = Source(listed_in(path), ignored=0)
             elif has_image_suffix(path.name):
@@ -102,9 +103,11 @@ def _source(images: list[Entry], manifests: list[Entry], ignored: int) -> Source
     return Source(described_by(in_natural_order(manifests), in_natural_order(images)), ignored)
 
 
-def _open_zip(path: Path, where: str) -> zipfile.ZipFile:
+def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
     try:
-        return zipfile.ZipFile(path)
+        return stack.enter_context(open_zip(path))
+    except InputError as error:
+        raise error.at(where) from None
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
         cause = Message("This is not a zip, or it is cut short or damaged.")
         raise InputError(Problem(where, cause)) from None

@@ -125,7 +125,7 @@ def test_a_lead_reads_their_own_projects_entries_and_an_admin_reads_all(lead):
     member(make_project(slug="menus"), "elsewhere")
     admin = signed_in(ensure_user("boss", admin=True))
 
-    own = signed_in(lead).get("/projects/signs/audit").text
+    own = signed_in(lead).get("/projects/signs/setup/audit").text
 
     assert ("+ Lead" in own, "elsewhere" in own, "boss" in own) == (True, False, False)
     assert "elsewhere" in admin.get("/audit").text
