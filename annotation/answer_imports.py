@@ -26,7 +26,7 @@ BATCH = 2000
 NAMES_SHOWN = 30
 
 Options = Mapping[str, Any]
-"""`AnswerReader`'s `annotators`, `renames` and `text_field`, where they are given."""
+"""`AnswerReader`'s `annotators`, `renames`, `text_field` and `skip_empty`, where given."""
 
 
 def import_path(

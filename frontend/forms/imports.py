@@ -54,6 +54,11 @@ class PreviewForm(forms.Form):
         max_length=150,
         help_text=_("The other tool’s name for the transcription, if it was not recognised."),
     )
+    skip_empty = forms.BooleanField(
+        label=_("Leave out images with nothing marked"),
+        required=False,
+        help_text=_("CVAT and COCO also list the images that nobody has looked at yet."),
+    )
 
     def __init__(self, data: QueryDict | None, found: Sequence[str], options: Options) -> None:
         initial = {"annotator": "".join(options.get("annotators", ())), **options}
@@ -75,4 +80,5 @@ class PreviewForm(forms.Form):
             # With another annotator for all, the names that were found will not be found again.
             "renames": {} if "annotator" in self.changed_data else renames,
             "text_field": typed["text_field"],
+            "skip_empty": typed["skip_empty"],
         }

@@ -1,7 +1,7 @@
 """Agreement in files of answers, with no project."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -28,21 +28,16 @@ def measure_file(
     path: Path | Sequence[Path],
     kind: Kind | None = None,
     taxonomy: Taxonomy | None = None,
-    *,
-    annotators: Sequence[str] = (),
-    renames: Mapping[str, str] | None = None,
-    text_field: str = "",
+    **options: Any,
 ) -> dict[str, Any]:
     """What `measure` gives for a project with these answers, and their `kind`.
 
     Images with one answer are left out, and counted as `unpaired`. Without a taxonomy the labels
     are those in the files, and are single-choice if every answer has exactly one. A release is
-    measured under its own taxonomy and tolerances. The other arguments are `AnswerReader`'s.
+    measured under its own taxonomy and tolerances. `options` are `AnswerReader`'s.
     """
     paths = [path] if isinstance(path, Path) else path
-    reader = AnswerReader(
-        paths, kind, taxonomy, annotators=annotators, renames=renames, text_field=text_field
-    )
+    reader = AnswerReader(paths, kind, taxonomy, **options)
     try:
         rows = _read(reader)
     except InputError:

@@ -2,7 +2,6 @@
 
 import csv
 import warnings
-import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime, time
@@ -11,6 +10,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Protocol
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats._archives import open_zip
 from twinread.formats.lines import MAX_PROBLEMS, read_lines
 from twinread.text import fold
 
@@ -187,20 +187,20 @@ class _Sheet(NamedTuple):
     def rows(self, after: int) -> _Rows:
         # The size that a sheet states is often wrong, and openpyxl would cut or pad rows to it.
         self.worksheet.reset_dimensions()
-        rows = self.worksheet.iter_rows(max_col=MAX_WORKBOOK_COLUMNS, values_only=True)
+        rows = self.worksheet.iter_rows(max_col=MAX_WORKBOOK_COLUMNS)
         with _workbook_errors(self.path):
-            for number, values in enumerate(rows, 1):
+            for number, cells in enumerate(rows, 1):
                 if number > _EXCEL_ROWS:
                     raise ValueError("The sheet has more rows than Excel allows")
-                if number > after and values.count(None) < len(values):
-                    yield number, ["" if value is None else _as_text(value) for value in values]
+                if number > after and any(cell.value is not None for cell in cells):
+                    yield number, ["" if cell.value is None else _as_text(cell) for cell in cells]
 
 
 def _open_workbook(path: Path) -> Any:
     # openpyxl takes a quarter of a second to import.
     from openpyxl import load_workbook
 
-    with zipfile.ZipFile(path) as archive:
+    with open_zip(path) as archive:
         # zipfile never unpacks more of a member than the size that it states.
         if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
             cause = Message(
@@ -224,13 +224,14 @@ def _workbook_errors(path: Path) -> Iterator[None]:
         raise InputError(Problem(path.name, cause)) from None
 
 
-def _as_text(value: object) -> str:
+def _as_text(cell: Any) -> str:
     """A cell as a spreadsheet would write it to CSV."""
-    match value:
+    match value := cell.value:
         case bool():
             return str(value).upper()
-        case float() if value.is_integer():
-            return str(int(value))
+        case int() | float() if value % 1 == 0:
+            shown = cell.number_format  # 7 is shown as 007 under the format 000.
+            return str(int(value)).zfill(0 if shown.strip("0") else len(shown))
         case datetime() if value.time() == time():
             return value.date().isoformat()
     return str(value).strip()

@@ -13,7 +13,14 @@ from twinread.figures import Figure, agreement_figures, score_figures
 from twinread.formats.taxonomies import load_taxonomy
 from twinread.kinds import KINDS, Kind, kind_named
 from twinread.kinds.scorers import Metric
-from twinread_site.cli.imports import ANSWER_FILES, Annotators, Renames, TextField, reading_options
+from twinread_site.cli.imports import (
+    ANSWER_FILES,
+    Annotators,
+    Renames,
+    SkipEmpty,
+    TextField,
+    reading_options,
+)
 from twinread_site.cli.site import open_project
 
 app = typer.Typer()
@@ -37,10 +44,11 @@ def agreement(
     annotator: Annotators = None,
     rename: Renames = None,
     text_field: TextField = "",
+    skip_empty: SkipEmpty = False,
     as_json: AsJson = False,
 ) -> None:
     """Print how far the two blind answers agree."""
-    options = reading_options(annotator, rename, text_field)
+    options = reading_options(annotator, rename, text_field, skip_empty)
     more = [Path(name) for name in names or ()]
     # Where --file is repeated, the order of bare paths among the others is lost.
     if file and not (more and len(file) > 1) and all(path.exists() for path in more):
@@ -60,8 +68,7 @@ def agreement(
         report, measured = agreement_of(project), project.kind
     else:
         raise InputError(
-            "Give a project's slug, or else --file with files that exist. The options for kind, "
-            "taxonomy, annotators and text are for --file."
+            "Give a project's slug alone, or else --file with files that exist and their options."
         )
     if as_json:
         typer.echo(json.dumps(report, ensure_ascii=False, allow_nan=False))

@@ -19,6 +19,10 @@ Annotators = Annotated[
 Renames = Annotated[
     list[str] | None, typer.Option(metavar="OLD=NEW", help="Another name for an annotator.")
 ]
+SkipEmpty = Annotated[
+    bool,
+    typer.Option("--skip-empty", help="Take another tool's unmarked images as not yet answered."),
+]
 TextField = Annotated[
     str, typer.Option(metavar="NAME", help="The other tool's field that holds the transcription.")
 ]
@@ -51,12 +55,13 @@ def answers(
     annotator: Annotators = None,
     rename: Renames = None,
     text_field: TextField = "",
+    skip_empty: SkipEmpty = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")
     ] = False,
 ) -> None:
     """Import blind answers or finished gold: all of it, or none."""
-    options = reading_options(annotator, rename, text_field)
+    options = reading_options(annotator, rename, text_field, skip_empty)
     project = open_project(slug)
     from exports.imports import import_paths
 
@@ -64,7 +69,7 @@ def answers(
 
 
 def reading_options(
-    annotators: list[str] | None, renames: list[str] | None, text_field: str
+    annotators: list[str] | None, renames: list[str] | None, text_field: str, skip_empty: bool
 ) -> dict[str, Any]:
     """Those of `AnswerReader`'s options that were given."""
     if not all("=" in rename for rename in renames or ()):
@@ -73,5 +78,6 @@ def reading_options(
         "annotators": annotators,
         "renames": dict(rename.rsplit("=", 1) for rename in renames or ()),
         "text_field": text_field,
+        "skip_empty": skip_empty,
     }
     return {name: value for name, value in options.items() if value}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Annotated, Any, NotRequired
 
 import pydantic
-from pydantic import BeforeValidator, TypeAdapter
+from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from twinread.errors import InputError, Message
@@ -22,7 +22,7 @@ from twinread.formats.answers._shapes import (
 )
 from twinread.text import fold
 
-_Id = Annotated[str, BeforeValidator(lambda id_: str(id_) if type(id_) is int else id_)]
+_Id = Annotated[int | str, pydantic.Field(union_mode="left_to_right")]
 _Outline = Annotated[list[Number], pydantic.Field(min_length=2)]
 
 
@@ -68,7 +68,7 @@ def read_coco(document: object, file: str, log: Log, text_field: str) -> Iterato
     except InputError as error:
         raise error.at(file) from None
     categories = {category["id"]: category["name"] for category in coco.get("categories", ())}
-    images: dict[str, Given] = {}
+    images: dict[int | str, Given] = {}
     for place, image in enumerate(coco["images"]):
         with log.collecting(where := f"{file}, images[{place}]"):
             if image["id"] in images:
@@ -99,13 +99,15 @@ def read_coco(document: object, file: str, log: Log, text_field: str) -> Iterato
     yield from images.values()
 
 
-def _listed(things: dict[str, Any], id_: str, key: str) -> Any:
+def _listed(things: dict[int | str, Any], id_: int | str, key: str) -> Any:
     if id_ not in things:
-        raise InputError(Message("Nothing in “%(key)s” has the id %(id)s.", key=key, id=id_[:80]))
+        raise InputError(
+            Message("Nothing in “%(key)s” has the id %(id)s.", key=key, id=repr(id_)[:80])
+        )
     return things[id_]
 
 
-def _fields(annotation: _Annotation, categories: dict[str, str]) -> Iterator[Field]:
+def _fields(annotation: _Annotation, categories: dict[int | str, str]) -> Iterator[Field]:
     if categories and (category := annotation.get("category_id")) is not None:
         yield Field("category", _listed(categories, category, "categories"))
     for label in annotation.get("labels", ()):
@@ -117,17 +119,20 @@ def _fields(annotation: _Annotation, categories: dict[str, str]) -> Iterator[Fie
 
 
 def _shape(annotation: _Annotation, segmentation: object) -> Shape | None:
-    outlines = segmentation if isinstance(segmentation, list) else []
-    numbers = valid(_OUTLINES, {"segmentation": list(filter(None, outlines))})["segmentation"]
-    xs, ys = ([n for outline in numbers for n in outline[axis::2]] for axis in (0, 1))
-    polygon = around(xs, ys) if numbers else None
+    polygon = _polygon(segmentation) if segmentation and isinstance(segmentation, list) else None
     if not (bbox := annotation.get("bbox")):
         return polygon
     if len(bbox) != 4:
         raise InputError(Message("“bbox” is [x, y, width, height]."))
-    x, y, width, height = bbox
-    rotation = {"rotation": (annotation.get("attributes") or {}).get("rotation") or 0}
-    shape = rectangle(x, y, width, height, valid(_ROTATION, rotation)["rotation"])
+    if degrees := (annotation.get("attributes") or {}).get("rotation"):
+        degrees = valid(_ROTATION, {"rotation": degrees})["rotation"]
+    shape = rectangle(bbox[0], bbox[1], bbox[2], bbox[3], degrees or 0)
     if shape.conversion or not (polygon.conversion if polygon else segmentation):
         return shape
     return Shape(shape.box, POLYGON)
+
+
+def _polygon(segmentation: list[object]) -> Shape | None:
+    outlines = valid(_OUTLINES, {"segmentation": list(filter(None, segmentation))})["segmentation"]
+    xs, ys = ([n for outline in outlines for n in outline[axis::2]] for axis in (0, 1))
+    return around(xs, ys) if outlines else None

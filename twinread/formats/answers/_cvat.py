@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers._files import UnknownFormatError
 from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
-from twinread.formats.answers._marks import Field, Mark, attribute
+from twinread.formats.answers._marks import Field, Mark, attribute, field_name
 from twinread.formats.answers._shapes import (
     NO_AREA,
     POLYGON,
@@ -22,7 +22,6 @@ from twinread.formats.answers._shapes import (
     rectangle,
     stated_size,
 )
-from twinread.text import fold
 
 MAX_DEPTH = 20
 MAX_PART_BYTES = 20_000_000
@@ -73,7 +72,7 @@ def _marks(image: Element, types: dict[str, str], log: Log) -> Iterator[Mark]:
             name, value = child.get("name", ""), child.text or ""
             match types.get(name):
                 case "text":
-                    fields.append(Field(fold(name), value, is_text=True))
+                    fields.append(Field(field_name(name), value, is_text=True))
                 case "checkbox":
                     fields += attribute(name, value.lower() == "true")
                 case input_type if input_type != "number":

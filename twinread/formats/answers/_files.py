@@ -9,6 +9,7 @@ from tempfile import mkdtemp
 from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats._archives import open_zip
 from twinread.formats.release import BENCHMARK
 
 MAX_BYTES = 500_000_000
@@ -70,7 +71,7 @@ class Finder:
             raise InputError(Problem(file.name, Message("The zips are nested too deeply.")))
         else:
             try:
-                with zipfile.ZipFile(file.path) as archive:
+                with open_zip(file.path) as archive:
                     members = self._unpacked(archive, file)
             except InputError as error:
                 raise error.at(file.name) from None

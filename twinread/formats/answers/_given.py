@@ -1,8 +1,8 @@
 """What every format's reader gives, and where it says what it met on the way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable
+from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
@@ -52,6 +52,25 @@ class TooManyProblemsError(Exception):
     pass
 
 
+@dataclass(slots=True)
+class _Collecting:
+    """`contextmanager` would take longer than checking the row that it surrounds."""
+
+    problems: list[Problem]
+    where: str
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _type: object, error: BaseException | None, _traceback: object) -> bool:
+        if not isinstance(error, InputError):
+            return False
+        if len(self.problems) >= MAX_PROBLEMS:
+            raise TooManyProblemsError(self.where) from None
+        self.problems += error.at(self.where).problems
+        return True
+
+
 class Log:
     """What is wrong, and what was converted or left out."""
 
@@ -59,14 +78,9 @@ class Log:
         self.problems: list[Problem] = []
         self._notes: dict[Message, Counter[str]] = defaultdict(Counter)
 
-    @contextmanager
-    def collecting(self, where: str) -> Iterator[None]:
-        try:
-            yield
-        except InputError as error:
-            if len(self.problems) >= MAX_PROBLEMS:
-                raise TooManyProblemsError(where) from None
-            self.problems += error.at(where).problems
+    def collecting(self, where: str) -> _Collecting:
+        """A block whose `InputError` is kept, placed at `where`, and not raised."""
+        return _Collecting(self.problems, where)
 
     def note(self, note: Message, name: str = "") -> None:
         """`note` is unfilled. It may ask for `count`, and for the first few `names`."""

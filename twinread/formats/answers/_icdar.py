@@ -18,6 +18,7 @@ _LINES = (
     re.compile(r"\s*,\s*".join([_NUMBER] * 8) + r"(?:\s*,(.*))?"),
     re.compile(r"(?:\s*,\s*|\s+)".join([_NUMBER] * 4 + ['(".*")'])),
 )
+_MORE_CORNERS = re.compile(rf"(?:{_NUMBER}\s*,\s*){{4}}|(?:{_NUMBER},){{2}}[^\d\s]")
 # The multilingual sets of 2017 and 2019 put the script before the text.
 _SCRIPT = re.compile("(?:Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None),")
 
@@ -27,9 +28,11 @@ def read_icdar(path: Path, file: str, log: Log) -> Iterator[Given]:
     for number, line in enumerate(read_lines(path), 1):
         if len(rows) > 10 * MAX_PARTS:
             break  # Far too many for one answer, as checking it will say.
-        if not line.isspace():
+        if line.replace(",", "").strip():
             with log.collecting(f"{file}, line {number}"):
                 rows.append(_row(line.strip()))
+    if len(rows) > 1 and all(text.endswith(",") for _, text in rows):  # An empty last column.
+        rows = [(numbers, text[:-1]) for numbers, text in rows]
     has_scripts = all(_SCRIPT.match(text) for _, text in rows)
     marks = [
         Mark(
@@ -47,6 +50,10 @@ def _row(line: str) -> tuple[list[float], str]:
         raise InputError(Message("A line is x1,y1,x2,y2,x3,y3,x4,y4,text."))
     *numbers, text = found.groups("")
     text = text.strip()
+    if _MORE_CORNERS.match(text):
+        raise InputError(
+            Message("The line has more than four corners. If those numbers are text, quote it.")
+        )
     if len(text) > 1 and text[0] == text[-1] == '"':
         text = re.sub(r'\\(["\\])', r"\1", text[1:-1])
     return list(map(float, numbers)), text

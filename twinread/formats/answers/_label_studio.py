@@ -12,7 +12,7 @@ from typing_extensions import TypedDict
 from twinread.boxes import SCALE, Size
 from twinread.errors import InputError, Message
 from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
-from twinread.formats.answers._marks import Field, Mark
+from twinread.formats.answers._marks import Field, Mark, field_name
 from twinread.formats.answers._shapes import (
     NO_AREA,
     Number,
@@ -23,7 +23,6 @@ from twinread.formats.answers._shapes import (
     rectangle,
     stated_size,
 )
-from twinread.text import fold
 
 _CHOICES = ("labels", "rectanglelabels", "polygonlabels", "ellipselabels", "choices")
 _NOT_BOXES = ("x", "points", "vertices", "rle", "imageDataURL", "start")
@@ -167,7 +166,7 @@ def _shape(value: _Value, size: Size | None) -> Shape | None:
 
 
 def _fields(result: _Result) -> Iterator[Field]:
-    name = fold(result.get("from_name", ""))
+    name = field_name(result.get("from_name", ""))
     value: dict[str, Any] = result["value"]  # type: ignore[assignment]
     if texts := value.get("text"):
         for text in [texts] if isinstance(texts, str) else texts:
@@ -181,7 +180,7 @@ def _fields(result: _Result) -> Iterator[Field]:
 
 def _annotator(user: int | str | _User | None) -> str:
     who = (user.get("email") or user.get("id")) if isinstance(user, dict) else user
-    if isinstance(who, int):
+    if str(who).isdecimal():
         return f"label-studio-{who}"
     return name_in(who, "completed_by") if who else ""
 

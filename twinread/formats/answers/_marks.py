@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from twinread.boxes import Box
@@ -31,10 +31,12 @@ _UNUSED_LABELS = Message("Labels that the project’s taxonomy lacks, left out: 
 _UNUSED_BOXES = Message("Boxes that answers of this kind have no place for, left out: %(count)s.")
 _UNUSED_TAGS = Message("Labels and text for a whole image, left out: %(names)s.")
 
+field_name = lru_cache(maxsize=256)(fold)
+
 
 class Field(NamedTuple):
     name: str
-    """Folded."""
+    """As `field_name` spells it."""
     value: str
     is_text: bool = False
     """Typed, rather than chosen from a list."""
@@ -48,12 +50,13 @@ class Mark(NamedTuple):
 
 def attribute(name: str, value: object) -> list[Field]:
     """An attribute of unstated type. A ticked box is a label, and a number is nothing."""
-    if fold(name) in TEXT_FIELDS and type(value) in (str, int):
-        return [Field(fold(name), str(value), is_text=True)]
+    folded = field_name(name)
+    if folded in TEXT_FIELDS and type(value) in (str, int):
+        return [Field(folded, str(value), True)]
     if value is True or value == "true":
-        return [Field(fold(name), name)]
+        return [Field(folded, name)]
     is_choice = isinstance(value, str) and value not in ("false", "__undefined__")
-    return [Field(fold(name), str(value))] if is_choice else []
+    return [Field(folded, str(value))] if is_choice else []
 
 
 def kind_of_marks(marked: Sequence[Given]) -> Kind:
@@ -244,5 +247,7 @@ class Converter:
 
 
 def _first_filled(mark: Mark, names: Sequence[str]) -> str:
+    if len(names) == 1:
+        return names[0]
     filled = {field.name for field in mark.fields if field.value.strip()}
     return next((name for name in names if name in filled), "")

@@ -40,6 +40,7 @@ from twinread.text import fold
 _KEY_DEPTH = 3
 """An answer, the list of parts, a part."""
 _NAMED_AFTER_FILES = Message("Annotators named after their file or folder: %(names)s.")
+_SKIPPED = Message("Images with nothing marked, left out: %(count)s.")
 _PASSED_OVER = Message("Files in no format of answers, passed over: %(names)s.")
 
 
@@ -47,7 +48,9 @@ class AnswerReader:
     """Reads files, folders and zips of answers. Use it in a `with`, which raises every problem.
 
     `annotators` names whose each path is, or whose all of them are, and `renames` maps the names
-    found to others. With `any_label` and no taxonomy, every choice made in another tool is a label.
+    found to others. The rest are for other tools' files: `text_field` names the transcription,
+    `skip_empty` leaves out images with nothing marked, and with `any_label` and no taxonomy every
+    choice is a label.
     """
 
     def __init__(
@@ -59,12 +62,14 @@ class AnswerReader:
         annotators: Sequence[str] = (),
         renames: Mapping[str, str] | None = None,
         text_field: str = "",
+        skip_empty: bool = False,
         any_label: bool = True,
     ) -> None:
         if len(annotators) not in (0, 1, len(paths)):
             raise InputError(Message("Name one annotator for all the files, or one for each."))
         names = [name_in(name, "annotator") for name in annotators] or [""]
         self._sources = list(zip(paths, names * (len(paths) // len(names)), strict=True))
+        self._skip_empty = skip_empty
         self._namesakes = Counter(path.name for path in paths)
         self._renames = {fold(a): name_in(b, "annotator") for a, b in (renames or {}).items()}
         self._text_field, self._any_label = text_field, any_label and taxonomy is None
@@ -84,6 +89,8 @@ class AnswerReader:
         if isinstance(error, TooManyProblemsError):
             stopped = Message("Reading stopped here, after too many problems.")
             problems.append(Problem(error.args[0], stopped))
+        if self.kind is None and not problems:
+            problems.append(Problem("", Message("The file holds no answers.")))
         if problems and (error is None or isinstance(error, TooManyProblemsError)):
             raise InputError(*problems) from None
 
@@ -95,6 +102,8 @@ class AnswerReader:
                 for given in self._source(finder, path, annotator):
                     if given.naming is Naming.OWN:
                         yield given
+                    elif self._skip_empty and not given.answer:
+                        self.log.note(_SKIPPED)
                     else:
                         marked.append(given)
         if marked:
@@ -145,17 +154,18 @@ class AnswerReader:
         problems, is_empty = len(self.log.problems), True
         with self._reading(source):
             for file in finder.files_in(source):
+                owner = file.owner
                 origin = file.name.rpartition("/")[0] if file.is_icdar else file.name
                 for given in self._file(file, source, anonymous=bool(annotator)):
                     if annotator and given.annotator:
                         named.add(fold(given.annotator))
                     elif not annotator and not given.annotator:
-                        self.log.note(_NAMED_AFTER_FILES, file.owner)
+                        self.log.note(_NAMED_AFTER_FILES, owner)
                     is_empty = False
                     image = unicodedata.normalize("NFC", given.image)
                     yield given._replace(
                         image=self._images.setdefault(image, given.image),
-                        annotator=self._annotator(annotator or given.annotator or file.owner),
+                        annotator=self._annotator(annotator or given.annotator or owner),
                         origin=origin or source.name,
                     )
         if len(named) > 1:
@@ -225,7 +235,7 @@ class AnswerReader:
     def _document(self, file: File, *, anonymous: bool) -> tuple[str, Iterator[Given]] | None:
         """None for JSON Lines, which may have any suffix."""
         document = Document(file)
-        if document.opening not in "[{":
+        if document.opening not in "[{" and file.path.suffix.lower() != ".json":
             raise UnknownFormatError
         rest = document.values()
         if (first := next(rest, None)) is None:

@@ -45,7 +45,9 @@ def rectangle(
 ) -> Shape:
     """Turned clockwise about its centre or, with a `pivot` of 0, about the corner at x and y."""
     if not degrees % 360:
-        return around((x, x + width), (y, y + height))
+        is_ordered = width > 0 and height > 0
+        far = x + width, y + height
+        return Shape([x, y, *far]) if is_ordered else around((x, far[0]), (y, far[1]))
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
     corners = [((i - pivot) * width, (j - pivot) * height) for i in (0, 1) for j in (0, 1)]
     xs = [x + pivot * width + across * cos - down * sin for across, down in corners]

@@ -2,6 +2,7 @@ import json
 import zipfile
 
 import pytest
+from openpyxl import Workbook
 
 from tests.support.tools import box, coco, cvat, task, write, zipped
 from twinread.formats.answers import _cvat, _documents, _files
@@ -117,3 +118,15 @@ def test_what_is_too_large_is_refused(refusal, tmp_path, monkeypatch):
 
 def test_reading_stops_after_too_many_problems(refusal, tmp_path):
     assert refusal(write(tmp_path / "gt_1.txt", "x\n" * 5000)).endswith("… and 951 more")
+
+
+def test_a_workbooks_number_keeps_the_zeros_that_it_is_shown_with(read, tmp_path):
+    workbook = Workbook()
+    for row in ("image", "annotator", "label"), (7, "nan", 7):
+        workbook.active.append(row)
+    workbook.active["A2"].number_format = "000"
+    workbook.save(tmp_path / "a.xlsx")
+
+    found = read(tmp_path / "a.xlsx")
+
+    assert (found.who, found.parts) == ([("007", "nan")], ["7"])

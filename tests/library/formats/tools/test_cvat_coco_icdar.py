@@ -63,11 +63,13 @@ def test_cvat_expresses_labels_and_pairs(read, xml):
     assert read(xml(typed), taxonomy=preset("revico")).parts == [pair | {"type": type_}]
 
 
-def test_an_image_with_no_shape_is_nothing_here_and_the_report_says_so(read, xml):
+def test_an_image_with_no_shape_is_nothing_here_and_the_report_says_so(read, refusal, xml):
     found = read(xml(), kind="regions")
 
     assert found.answers == [{"regions": []}]
     assert "“nothing here”: 1 (“1.png”)" in found.notes
+    assert read(xml(), kind="regions", skip_empty=True).answers == []
+    assert "holds no answers" in refusal(xml(), skip_empty=True)
 
 
 @pytest.mark.parametrize(
@@ -113,7 +115,9 @@ def test_coco_boxes_polygons_rotations_and_crowds(read, json_):
 def test_coco_expresses_labels_and_pairs(read, json_):
     pair = {"wrong": "teh", "correct": "the"}
 
-    assert read(json_({}, categories=["tiny"])).answers == [{"labels": ["tiny"]}]
+    assert read(json_({"image_id": 0.0, "category_id": "1"}, categories=["tiny"])).answers == [
+        {"labels": ["tiny"]}
+    ]
     assert read(json_({"attributes": pair})).parts == [pair]
 
 
@@ -150,6 +154,13 @@ def test_icdar_regions_to_ignore_are_left_out(read, gt):
 
 def test_a_bad_icdar_line_is_named(refusal, gt):
     assert refusal(gt("", "1,2,3,OPEN").parent).startswith("ana/gt_img_1.txt, line 2: A line is")
+
+
+def test_more_corners_are_not_taken_for_text_nor_an_empty_column(read, refusal, gt):
+    quad = "40,30,240,30,240,90,40,90"
+
+    assert "more than four corners" in refusal(gt(f"{quad},35,70,35,50,OPEN"))
+    assert read(gt(f"{quad},1,000,000,", ",,,", f"{quad},###,")).parts == [region("1,000,000", BOX)]
 
 
 def test_boxes_follow_a_resized_copy_and_no_other_picture(read, refusal, xml, gt):

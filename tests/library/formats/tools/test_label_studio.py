@@ -66,7 +66,7 @@ def test_only_submitted_blind_annotations_count(read, export):
 
     found = read(
         export(
-            task("1.png", skipped, (2, []), (ana, []), starred),
+            task("1.png", skipped, ("2", []), (ana, []), starred),
             task("2.png", (None, []), starred),
             task("3.png", skipped) | {"predictions": [{"result": results(percent())}]},
         )
