@@ -129,8 +129,9 @@ class _Counts:
         self._questions.update(map(_origin, row["questions"]))
         self._transcribed += "text" in gold
         if origin:
-            self._imports[origin["imported"]["from"]] += 1
             self._synthetic += "synthesis" in origin
+            if row["fate"] != Gold.DecidedBy.AGREEMENT:  # A later round can replace imported gold.
+                self._imports[origin["imported"]["from"]] += 1
 
     def facts(self) -> dict[str, Any]:
         project, released = self._project, self._languages.total()

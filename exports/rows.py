@@ -66,7 +66,7 @@ def rows_of(release: Release) -> Iterator[Row]:
             **{f"raw_{name}": Cast(name, TextField()) for name in documents},
         )
     )
-    asks = project.questions.filter(state=Question.State.ACCEPTED).exists()
+    asks = project.questions.filter(state__in=Question.RELEASABLE).exists()
     after = 0
     while batch := [{**row, "fate": _fate(row)} for row in rows.filter(pk__gt=after)[:BATCH]]:
         released = [row["pk"] for row in batch if row["fate"] not in LEFT_OUT]

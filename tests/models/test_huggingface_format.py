@@ -39,3 +39,13 @@ def test_questions_are_on_their_items_and_in_a_configuration_of_their_own(tmp_pa
         ("full-2", AWKWARD),
     ]
     assert questions[2]["image"].size == (800, 600)
+
+
+def test_a_column_has_its_type_even_where_no_row_shows_it(tmp_path):
+    features = load(converted(tmp_path, "huggingface", "corrections")).features
+
+    assert (
+        features["source"]
+        == features["answer"]["pairs"].feature["type"]
+        == datasets.Value("string")
+    )

@@ -134,7 +134,7 @@ def _about(facts: Facts, checksum: str) -> dict[str, object]:
 def _responsible_ai(facts: Facts) -> dict[str, object]:
     """Only what the data can vouch for. Demographics, biases and impact are its authors' to add."""
     counts, rights = facts["counts"], facts["rights"]
-    imported = counts["decided_by"].get("imported", 0)
+    imported = statements.count_imported(facts)
     seats = [
         "2 independent answers, and a third person’s where there is a dispute to decide."
         * (imported < counts["released"]),

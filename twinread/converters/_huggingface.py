@@ -15,13 +15,16 @@ from twinread.languages import UNDETERMINED, base_language
 
 _DTYPES: Mapping[object, str] = {str: "string", int: "int64", float: "float64"}
 _IMAGES, _QUESTIONS = "metadata.jsonl", "questions.jsonl"
-_ASKED = {**QUESTION, "item": str, "width": int, "height": int, "language": str}
+_ASKED: dict[str, Shape] = {**QUESTION, "item": str, "width": int, "height": int, "language": str}
 
 
 def files(release: FrozenRelease) -> Files:
     kind, asks = kind_named(release.facts["kind"]), has_questions(release.facts)
-    shape = {**ITEM, "answer": answer_shape(kind), **({"questions": [QUESTION]} if asks else {})}
-    configs = {"default": (_IMAGES, shape), **({"questions": (_QUESTIONS, _ASKED)} if asks else {})}
+    shape: dict[str, Shape] = {**ITEM, "answer": answer_shape(kind)}
+    configs = {"default": (_IMAGES, shape)}
+    if asks:
+        shape["questions"] = [QUESTION]
+        configs["questions"] = _QUESTIONS, _ASKED
     yield DATASHEET, chain([_front_matter(release.facts, configs)], release.read(DATASHEET))
     yield BENCHMARK, release.read(BENCHMARK)
     items = (item | {"questions": questions_of(item)} for item in release.items())
@@ -54,15 +57,9 @@ def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Sh
                 "config_name": name,
                 "data_files": [{"split": "test", "path": ["images/*", table]}],
                 "metadata_filenames": [table],
-            }
-            for name, (table, _) in configs.items()
-        ],
-        "dataset_info": [
-            {
-                "config_name": name,
                 "features": [{"name": "image", "dtype": "image"}, *_fields(shape)],
             }
-            for name, (_, shape) in configs.items()
+            for name, (table, shape) in configs.items()
         ],
     }
     # JSON is YAML, and leaves no text to be taken for anything else.

@@ -48,7 +48,7 @@ def methods(facts: Facts) -> str:
 
 def protocol(facts: Facts) -> str:
     counts = facts["counts"]
-    imported = counts["decided_by"].get("imported", 0)
+    imported = count_imported(facts)
     own = counts["released"] - imported
     sentences = list(_labelling(facts, own if imported else None)) if own else []
     if imported:
@@ -56,6 +56,8 @@ def protocol(facts: Facts) -> str:
             f"The gold of {_count(imported, 'image')} was imported as finished: no two annotators "
             "labelled it here, and it adds nothing to the agreement."
         )
+    if decided := counts["decided_by"]["adjudication"]:
+        sentences.append(f"A third person decided the gold of {_count(decided, 'released image')}.")
     if synthetic := counts.get("synthetic"):
         sentences.append(
             f"A generator made {_count(synthetic, 'synthetic image')}, and gave their gold."
@@ -63,12 +65,17 @@ def protocol(facts: Facts) -> str:
     return " ".join(sentences)
 
 
+def count_imported(facts: Facts) -> int:
+    """Images whose gold came from elsewhere, even if a third person has corrected it since."""
+    return sum(facts["counts"].get("imported_from", {}).values())
+
+
 def analysis(facts: Facts) -> str:
     agreement, sentences = facts["agreement"], []
     if agreement["items"]:
         kind = kind_named(facts["kind"])
         figures = [
-            f"{figure.title} was {estimate(figure._asdict())}."
+            f"{figure.title} {estimate(figure._asdict())}"
             for figure in agreement_figures(kind, agreement)
             if figure.key in ("agreement_interval", "kappa", *kind.ratios)
             and figure.value is not None
@@ -76,8 +83,8 @@ def analysis(facts: Facts) -> str:
         sentences += [
             f"The first two answers agreed on {agreement['agreed']:,} of the "
             f"{_count(agreement['items'], 'image')} that had both, released or not.",
-            *figures,
-            "Intervals are 95%: Wilson’s for a proportion, else from a bootstrap over images.",
+            "With 95% intervals (Wilson’s for proportions, otherwise from a bootstrap over "
+            f"images), the figures were: {'; '.join(figures)}.",
         ]
     if found := facts["spot_check"]:
         sentences.append(
@@ -135,9 +142,7 @@ def _labelling(facts: Facts, some: int | None) -> Iterator[str]:
         dropped = _count(counts["dropped"]["differences"], "difference")
         yield f"What differed was dropped ({dropped}), so an image may hold more than its gold."
     else:
-        yield "Where the answers differed, a third person decided."
-    if decided := counts["decided_by"]["adjudication"]:
-        yield f"The gold of {_count(decided, 'released image')} is a third person’s decision."
+        yield "Images on which the answers differed went to a third person."
 
 
 def _questions(facts: Facts) -> Iterator[str]:
