@@ -10,7 +10,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import boto3
 import pytest
 
 ROOT = Path(__file__).parents[2]
@@ -19,7 +18,8 @@ ROOT = Path(__file__).parents[2]
 def find(*names):
     """The path of the first of these programs that is installed."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
-    path = os.pathsep.join(map(str, [*debian, os.environ["PATH"], ROOT / ".venv/seaweedfs/bin"]))
+    conda = [ROOT / ".venv" / name / "bin" for name in ("seaweedfs", "docker-compose")]
+    path = os.pathsep.join(map(str, [*debian, os.environ["PATH"], *conda]))
     return next(filter(None, (shutil.which(name, path=path) for name in names)), None)
 
 
@@ -76,38 +76,3 @@ def postgresql(*, durable=False):
         with running(server, signal.SIGINT, stderr=subprocess.DEVNULL, **quiet):
             wait_for(lambda: subprocess.run(ready).returncode == 0)
             yield f"postgres://twinread@127.0.0.1:{port}/postgres"
-
-
-@contextmanager
-def redis():
-    """Yields a `REDIS_URL`."""
-    port = free_port()
-    command = [program("redis-server"), "--bind", "127.0.0.1", "--port", port, "--save", ""]
-    with running(command, stdout=subprocess.DEVNULL):
-        wait_for(lambda: is_listening(port))
-        yield f"redis://127.0.0.1:{port}"
-
-
-@contextmanager
-def s3():
-    """Yields the variables for a bucket on SeaweedFS."""
-    ports = {
-        f"-{part}.port{protocol}": free_port()
-        for part in ("master", "volume", "filer", "s3")
-        for protocol in ("", ".grpc")
-    }
-    endpoint = f"http://127.0.0.1:{ports['-s3.port']}"
-    keys = {"AWS_ACCESS_KEY_ID": "twinread", "AWS_SECRET_ACCESS_KEY": "for-tests"}
-    with TemporaryDirectory() as folder:
-        command = [
-            *(program("weed"), "server", "-s3", f"-dir={folder}", "-ip=127.0.0.1"),
-            *("-master.telemetry=false", "-s3.port.iceberg=0", "-master.raftHashicorp"),
-            *("-master.volumeSizeLimitMB=64", "-volume.max=20", "-volume.minFreeSpace=0"),
-            *(f"{option}={port}" for option, port in ports.items()),
-        ]
-        quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, "cwd": folder}
-        with running(command, signal.SIGKILL, env=keys, **quiet):
-            wait_for(lambda: is_listening(ports["-s3.port"]))
-            client = boto3.client("s3", endpoint_url=endpoint, **{k.lower(): keys[k] for k in keys})
-            client.create_bucket(Bucket="twinread")
-            yield keys | {"AWS_S3_ENDPOINT_URL": endpoint, "TWINREAD_S3_BUCKET": "twinread"}
