@@ -52,15 +52,15 @@ def _line(text: str, face: Face, hand: Hand) -> Points:
             elif last is not None and character.islower():
                 parts.append(_link(last, points))
         last = points if path.points.size and character.islower() else None
-        x += path.advance * scale * (1.12 if character.islower() else 1)
-    return np.concatenate(parts) - x / 2
+        x += path.advance * scale * (1.12 if character.islower() else 1.02)
+    return np.asarray(np.concatenate(parts) - x / 2)
 
 
 def _shaken(points: Points, hand: Hand) -> Points:
     for pace, reach in ((5, 0.035), (6, 0.03), (13, 0.012), (15, 0.01)):
         across, push, phase = (hand.random.uniform(0, 2 * np.pi) for _ in range(3))
         wave = np.sin(pace * (points * np.exp(1j * across)).real + phase)
-        points = points + hand.between(0.4, 1) * reach * wave * np.exp(1j * push)
+        points = points + hand.between(0.4, 1.1) * reach * wave * np.exp(1j * push)
     return points
 
 
@@ -74,7 +74,7 @@ def _drags(ends: Points, hand: Hand) -> list[Points]:
     """Where the pen was not lifted between two strokes of a character."""
     order = ends[np.argsort(ends.imag)]
     near = [(a, b) for a, b in pairwise(order) if 0.1 < abs(a - b) < 0.3]
-    chosen = hand.random.sample(near, min(len(near), round(hand.between(0, 2))))
+    chosen = hand.random.sample(near, min(len(near), round(hand.between(0, 3))))
     return [_curve(a, b, hand.random.uniform(-0.3, 0.3)) for a, b in chosen]
 
 
@@ -106,7 +106,7 @@ def _path(face: Face, character: str) -> _Path:
     middle = _thinned(np.asarray(mask.filter(ImageFilter.GaussianBlur(1.2))) > 70)
     y, x = middle.nonzero()
     neighbours = np.bitwise_count(ndimage.correlate(middle, _RING))[y, x]
-    points = (x - origin[0] + 1j * (y - origin[1])) / _EM
+    points = np.asarray(x - origin[0] + 1j * (y - origin[1]), np.complex128) / _EM
     return _Path(points, np.flatnonzero(neighbours == 1), face.at(_EM).getlength(character) / _EM)
 
 

@@ -31,8 +31,8 @@ _PATTERNS = (*_SHAPES, "pattern-overlay")
 
 STRENGTHS = (1, 0.8, 0.6, 0.4, 0.2, 0)
 LEAST_LIKENESS = 0.78
-_LEAST_UNDER_A_PATTERN = 0.66
-"""The eye looks past a regular pattern, which a correlation cannot do."""
+_LOOKED_PAST, _LEAST_BEHIND = ("pattern-overlay", "capture-artifacts"), 0.66
+"""The eye looks past a regular pattern or uneven light, which a correlation cannot do."""
 _FAINTEST = 24
 """Fainter ink is cleared, since it would widen a box without being seen."""
 
@@ -68,7 +68,7 @@ def write(
         face = bundled("DejaVuSans-Bold")  # Serifs and hairlines are finer than a pattern.
     lines, size = fitted(text, face, _tiny(strokes) if "tiny" in labels else size, space)
     seed = random.getrandbits(32)
-    least = _LEAST_UNDER_A_PATTERN if "pattern-overlay" in labels else LEAST_LIKENESS
+    least = _LEAST_BEHIND if any(label in _LOOKED_PAST for label in labels) else LEAST_LIKENESS
     for strength in STRENGTHS:
         hand = Hand(Random(seed), size, strokes, strength)
         ink, priors = _shaped(lines, face, labels, hand, space)
@@ -103,7 +103,7 @@ def likeness(picture: Image.Image, letters: Image.Image, stroke: float) -> float
 
 def _tiny(strokes: int) -> int:
     """The smallest letters in which every stroke and gap still has a pixel."""
-    return max(10, strokes + 1)
+    return max(9, strokes)
 
 
 def _shaped(

@@ -72,6 +72,11 @@ def printed(lines: tuple[str, ...], face: Face, size: int, weight: float = 0) ->
     return mask.crop(mask.getbbox())
 
 
+def axes_of(image: Image.Image) -> tuple[Levels, Levels]:
+    """Each pixel's x and y, as a row and a column."""
+    return np.arange(image.width, dtype="f4")[None], np.arange(image.height, dtype="f4")[:, None]
+
+
 def levels_of(mask: Image.Image) -> Levels:
     return np.asarray(mask, np.float32) / np.float32(255)
 

@@ -147,5 +147,5 @@ def _backdrop(size: Size, random: Random) -> Image.Image:
         x, y = random.randrange(size[0]), random.randrange(size[1])
         across, down = (random.randrange(4, min(size) // 5) for _ in "xy")
         box = x - across, y - down, x + across, y + down
-        random.choice([draw.ellipse, draw.rectangle, draw.line])(box, dull())
+        getattr(draw, random.choice(["ellipse", "rectangle", "line"]))(box, dull())
     return image

@@ -170,5 +170,5 @@ def _match(a: Levels, b: Levels, where: np.ndarray) -> float:
 def _filled(pixels: Levels, known: np.ndarray) -> Levels:
     """Each pixel as the mean of the known ones, of which the nearer count far more."""
     weighted = np.dstack([pixels, np.ones(known.shape)]) * known[..., None]
-    sums = sum(ndimage.gaussian_filter(weighted, (s, s, 0)) / s**2 for s in (2, 6, 20))
+    sums = np.sum([ndimage.gaussian_filter(weighted, (s, s, 0)) / s**2 for s in (2, 6, 20)], 0)
     return np.asarray(sums[..., :3] / np.maximum(sums[..., 3:], 1e-12))

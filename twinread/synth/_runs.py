@@ -17,10 +17,11 @@ from twinread.backends import CallFailedError, NoAnswerError
 from twinread.errors import InputError, Problem
 from twinread.formats.release import BENCHMARK, FORMAT, ReleaseWriter
 from twinread.kinds import kind_named
+from twinread.rights import LONGEST
 from twinread.synth._sheets import SHEET, contact_sheet, datasheet
 from twinread.taxonomy import preset
 
-JOURNAL = "unfinished.jsonl"
+JOURNAL, MANIFEST = "unfinished.jsonl", "manifest.jsonl"
 _FAILED, _REPEATED = "failed", "repeated"
 _MISHAPS = {
     _FAILED: "A model's call failed, or it gave no answer.",
@@ -211,9 +212,10 @@ def _release(job: Job, folder: Path, recipe: dict[str, Any], report: Report) -> 
 
     kind = kind_named(job.kind)
     tallies = {name: Counter[str]() for name in ("by_language", "by_label", "by_licence")}
-    with ReleaseWriter(folder) as writer:
+    with ReleaseWriter(folder) as writer, (folder / MANIFEST).open("wb") as manifest:
         for entry in kept():
             writer.add(item := entry["item"], entry["sha256"])
+            _append(manifest, {k: item[k] for k in ("image", "language", *LONGEST) if k in item})
             tallies["by_language"][item["language"]] += 1
             tallies["by_licence"][item.get("licence", "not stated")] += 1
             for part in item["answer"][kind.field]:

@@ -11,7 +11,7 @@ from scipy.ndimage import binary_dilation
 
 from twinread.boxes import Size
 from twinread.synth._fonts import bundled
-from twinread.synth._letters import Hand, Levels, Rectangle, levels_of, mask_of
+from twinread.synth._letters import Hand, Levels, Rectangle, axes_of, levels_of, mask_of
 
 _HEAVY_SYMBOLS = ("#", "@", "#@%&", "$8B", "●◆■", "♥♣♠")
 _LIGHT_SYMBOLS = (".", ".:", ".-", ".,'")
@@ -48,8 +48,8 @@ class Ink(NamedTuple):
 
 def stylized(sized: Letters, hand: Hand) -> tuple[Ink, str]:
     random, stroke = hand.random, hand.stroke
-    plain = levels_of(ImageOps.expand(sized(hand.size), ceil(2 * stroke)))
-    y, x = np.indices(plain.shape, sparse=True)
+    plain = levels_of(mask := ImageOps.expand(sized(hand.size), ceil(2 * stroke)))
+    x, y = (axis.astype(int) for axis in axes_of(mask))
     wave = np.sin(x * 4 / hand.size + random.uniform(0, 7)) * hand.size * hand.between(0.02, 0.09)
     plain = plain[(y + wave.round().astype(int)).clip(0, len(plain) - 1), x]
     letters = mask_of(plain)
@@ -62,8 +62,12 @@ def stylized(sized: Letters, hand: Hand) -> tuple[Ink, str]:
             cuts = (x + random.choice([-1, 1]) * y) / (2.2 * stroke) % 1
             ink, how = plain * ((cuts - hand.between(0.05, 0.3)) * 8).clip(0, 1), "cut into pieces"
         case 2:
-            spots = _spots(plain.shape, 1.3 * stroke, hand) < hand.between(0.15, 0.38)
-            ink, how = plain * ~spots, "partly hidden, so that pieces of their strokes are missing"
+            # Holes on a lattice, since random ones could gather and swallow a whole letter.
+            holes = np.sin((x * 0.9 + y * 0.4) * 2 / stroke) * np.sin(
+                (y * 0.9 - x * 0.4) * 2 / stroke
+            )
+            ink = plain * ((hand.between(0.8, 0.35) - holes) * 4).clip(0, 1)
+            how = "full of holes, so that pieces of their strokes are missing"
         case _:
             step = max(2, round(stroke * 0.4))
             shadow = np.maximum(
@@ -96,7 +100,7 @@ def line_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
     gap = max(4, round(hand.stroke * 0.45))
     letters = ImageOps.expand(sized(hand.size), gap)
     inside = levels_of(letters.filter(ImageFilter.BoxBlur(gap / 6)))
-    y, x = np.indices(inside.shape, np.float32, sparse=True)
+    x, y = axes_of(letters)
 
     def ruled(across: Levels, width: float | Levels) -> Levels:
         return np.clip(width * gap / 2 - abs(across % gap - gap / 2) + 0.5, 0, 1)
@@ -107,9 +111,13 @@ def line_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
         marks = field + (ruled((x - y) * 0.7, hand.between(0.85, 0.57)) - field) * inside
         how = "lean the other way"
     else:
-        across = y + np.sin(x / gap / 2.5) * gap * 0.7 if style == 1 else x * 0.94 + y * 0.34
+        across = (
+            (y - x) * 0.7 + np.sin((x + y) / gap / 3) * gap * 0.35
+            if style == 1
+            else x * 0.94 + y * 0.34
+        )
         field = ruled(across, thin)
-        marks, how = ruled(across, thin + inside * hand.between(0.5, 0.29)), "swell"
+        marks, how = ruled(across, thin + inside * hand.between(0.5, 0.32)), "swell"
     ink = Ink(mask_of(marks), letters, mask_of(field))
     return ink, f"The letters are where the lines of a pattern {how}."
 
@@ -142,16 +150,16 @@ def rotated(ink: Ink, hand: Hand, room: Size) -> tuple[Ink, str]:
         return all(0.75 * need <= side for need, side in zip(needed, room, strict=True))
 
     angle = hand.random.choice([a for a in range(30, 331, 5) if a == 180 or fits(a)])
-    turned = ink.each(lambda mask: mask.rotate(angle, Image.Resampling.BICUBIC, expand=True))
+    # One end is further away: there, the picture's edge takes in more than the letters.
+    far = height * hand.random.choice([0, hand.between(0.2, 0.55)])
+    corners = 0, 0, 0, height, width, height + far, width, -far
+
+    def turn(mask: Image.Image) -> Image.Image:
+        seen = mask.transform(mask.size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
+        return seen.rotate(angle, Image.Resampling.BICUBIC, expand=True)
+
     way = f"{angle}° anticlockwise" if angle <= 180 else f"{360 - angle}° clockwise"
-    return turned, f"The text is turned {way}."
-
-
-def _spots(shape: tuple[int, ...], across: float, hand: Hand) -> Levels:
-    coarse = hand.noise(*(ceil(side / across) for side in shape))
-    return np.asarray(
-        Image.fromarray(coarse).resize((shape[1], shape[0]), Image.Resampling.BICUBIC)
-    )
+    return ink.each(turn), f"The text is {'seen at a slant, and ' * bool(far)}turned {way}."
 
 
 def _cells(small: Image.Image, cell: int) -> tuple[Image.Image, Levels]:

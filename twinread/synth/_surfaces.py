@@ -5,12 +5,12 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from twinread.synth._letters import Hand, mask_of
+from twinread.synth._letters import Hand, axes_of, mask_of
 
 
 def overlaid(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
     random, gap = hand.random, max(6, hand.stroke * 1.7)
-    y, x = np.indices(patch.size[::-1], np.float32, sparse=True)
+    x, y = axes_of(patch)
     centre = random.uniform(0, patch.width), random.uniform(0, patch.height)
     share = hand.between(0.12, 0.36)
     match name := random.choice(["stripes", "a mesh", "rings", "dots", "scribbles"]):
@@ -30,13 +30,13 @@ def overlaid(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, 
 
 def badly_captured(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
     random = hand.random
-    reach, slope = hand.stroke * hand.between(0.25, 0.85), random.uniform(-0.6, 0.6)
+    reach, slope = hand.stroke * hand.between(0.25, 1.05), random.uniform(-0.6, 0.6)
     sharp, steps = np.asarray(patch), np.linspace(-reach, reach, 9)
     pixels = np.zeros(sharp.shape, np.float32)
     for step in steps:
         pixels += np.roll(sharp, (round(step * slope), round(step)), (0, 1))
     pixels /= len(steps)
-    y, x = np.indices(sharp.shape[:2], np.float32, sparse=True)
+    x, y = axes_of(patch)
     middle = np.sin(np.pi * (x + 0.5) / patch.width) * np.sin(np.pi * (y + 0.5) / patch.height)
     middle = (2 * middle).clip(0, 1)[..., None]  # Light has no sharp edge.
     match light := random.choice(["a glare lies on it", "it is underexposed", "it is overexposed"]):

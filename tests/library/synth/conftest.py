@@ -10,6 +10,7 @@ from PIL import Image
 from tests.support.endpoint import Response, ScriptedEndpoint
 from twinread.backends import ModelSettings
 from twinread.formats.finished import open_finished
+from twinread.images import open_source
 
 
 @pytest.fixture
@@ -55,6 +56,11 @@ def released():
         with open_finished(folder) as finished:
             assert not finished.problems
             assert all(r.picture.read and "synthesis" in r.origin for r in finished.records)
+        with open_source(folder / "manifest.jsonl") as source:
+            listed = [(entry.name, entry.language, entry.licence) for entry in source.entries]
+        assert listed == [
+            (i["image"], i["language"], i.get("licence", "")) for i in release["items"]
+        ]
         assert release["synthetic"] is True
         assert {item["decided_by"] for item in release["items"]} == {"generator"}
         return release
