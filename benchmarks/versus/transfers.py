@@ -2,13 +2,15 @@
 
 import json
 import random
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import median
 
 from benchmarks.versus.answers import annotator, five_boxes
 from benchmarks.versus.bench import Bench
-from benchmarks.versus.label_studio import EXPORT, tasks
+from benchmarks.versus.label_studio import EXPORT, Site, tasks
+from benchmarks.versus.machine import cpu_seconds
 from benchmarks.versus.ours import SLUG, Seed, Usage
 from benchmarks.versus.report import Results, duration
 from benchmarks.versus.timing import seconds_of
@@ -23,9 +25,9 @@ def answers(bench: Bench, results: Results) -> None:
             with bench.label_studio.serving(0) as site:
                 site.client("lead").get("/api/projects/1/")
                 file = tasks(images, answered=answered)
-                theirs.append(seconds_of(partial(site.import_tasks, file)))
+                title = "with answers" if answered else "tasks alone"
+                theirs.append(_once(site, partial(site.import_tasks, file), title, results))
                 _expect(site.answers(), 2 * images * answered)
-        results.note(f"Label Studio: {theirs[1]:.1f} s, and {theirs[0]:.1f} s for tasks alone")
     ours += [import_answers(bench, images) for _ in range(bench.repeats(3) - 1)]
     seconds = _median(ours, results)
     if theirs:
@@ -39,9 +41,9 @@ def export(bench: Bench, results: Results) -> None:
         with bench.label_studio.serving(images, answered=True) as site:
             (lead := site.client("lead")).get("/api/projects/1/")
             files: list[bytes] = []
-            theirs = seconds_of(lambda: files.append(lead.get(EXPORT)))
+            theirs = _once(site, lambda: files.append(lead.get(EXPORT)), "export", results)
         _expect(len(json.loads(files[0])), images)
-        results.note(f"Label Studio: {theirs:.1f} s for {len(files[0]) / 1e6:.1f} MB")
+        results.note(f"Label Studio wrote {len(files[0]) / 1e6:.1f} MB")
     ours += [export_json(bench, images) for _ in range(bench.repeats(3) - 1)]
     seconds = _median(ours, results)
     if theirs:
@@ -78,6 +80,13 @@ def write_answers(file: Path, names: list[str], boxes: int = 5) -> None:
                 answer = {"regions": five_boxes(dice)["regions"][:boxes]}
                 row = {"image": name, "annotator": annotator(person), "answer": answer}
                 print(json.dumps(row), file=lines)
+
+
+def _once(site: Site, work: Callable[[], object], title: str, results: Results) -> float:
+    busy, seconds = cpu_seconds(site.process), seconds_of(work)
+    cpu = duration(cpu_seconds(site.process) - busy)
+    results.note(f"Label Studio, {title}: {duration(seconds)}; CPU {cpu} outside PostgreSQL")
+    return seconds
 
 
 def _median(runs: list[Usage], results: Results) -> float:
