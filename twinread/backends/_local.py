@@ -146,10 +146,12 @@ def load(name: str, **options: object) -> tuple[Any, Any]:
 
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     dtype = torch.bfloat16 if device.type == "cuda" else torch.float32
+    # Given as text, "cuda" is this process's own GPU where accelerate has started several.
+    options = {"dtype": dtype, "device_map": device.type} | options
     try:
         processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
         model = AutoModelForImageTextToText.from_pretrained(
-            name, **{"dtype": dtype, "device_map": device} | options, trust_remote_code=False
+            name, trust_remote_code=False, **options
         )
     except Exception as error:  # The hub, the file formats and each model have errors of their own.
         cause = Message(
