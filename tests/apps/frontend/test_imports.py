@@ -4,6 +4,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
+from typer.testing import CliRunner
 
 from accounts.models import User
 from adjudication.models import Comparison
@@ -13,6 +14,7 @@ from exports.imports import import_paths
 from tests.support.factories import make_project, member, picture, region, signed_in
 from tests.support.tools import box, cvat, percent, results, task, write, zipped
 from twinread.errors import InputError
+from twinread_site.cli import app
 
 PAGE = "/projects/signs/setup/answers"
 MARKED = results(percent(), text="OPEN")
@@ -155,3 +157,18 @@ def test_only_the_projects_lead_may_upload_or_decide(project, lead):
     assert other.get(preview.replace("signs", "other")).status_code == 404
     assert lead.put(PAGE).status_code == 405
     assert "Choose some files" in lead.post(PAGE).text
+
+
+def test_the_commands_take_several_files_and_the_same_options(project, tmp_path, monkeypatch):
+    monkeypatch.setattr("twinread_site.cli.imports.open_project", lambda slug: project)
+    xml = cvat({"1.png": [box(text="OPEN")], "2.png": []})
+    files = [str(write(tmp_path / name, xml)) for name in ("a.xml", "b.xml")]
+    options = ["--annotator=x", "--annotator=ben", "--rename=x=ana", "--skip-empty"]
+
+    measured = CliRunner().invoke(app, ["agreement", "--file", *files, *options, "--json"])
+    tried = CliRunner().invoke(app, ["import", "answers", "signs", *files, *options, "--dry-run"])
+
+    (pair,) = json.loads(measured.stdout)["by_pair"]
+    assert (pair["annotators"], pair["items"]) == (["ana", "ben"], 1)
+    assert "ana (1), ben (1)" in tried.stdout
+    assert not Answer.objects.exists()

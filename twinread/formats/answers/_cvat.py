@@ -112,7 +112,7 @@ class _Parts(TreeBuilder):
         self.ended: list[Element] = []
         self._open: list[Element] = []
 
-    def start(self, tag: str, attrs: dict[str, str], /) -> Element:  # type: ignore[override]
+    def start(self, tag: str, attrs: dict[str, str], /) -> Element:
         if not self._open and tag != "annotations":
             raise UnknownFormatError
         if len(self._open) == MAX_DEPTH:

@@ -24,7 +24,7 @@ _SCRIPT = re.compile("(?:Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbo
 
 
 def read_icdar(path: Path, file: str, log: Log) -> Iterator[Given]:
-    rows = []
+    rows: list[tuple[list[float], str]] = []
     for number, line in enumerate(read_lines(path), 1):
         if len(rows) > 10 * MAX_PARTS:
             break  # Far too many for one answer, as checking it will say.

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from pathlib import PurePosixPath
 from typing import Any, NotRequired
 from urllib.parse import parse_qs, unquote
 
@@ -24,9 +23,9 @@ from twinread.formats.answers._shapes import (
     stated_size,
 )
 
-_CHOICES = ("labels", "rectanglelabels", "polygonlabels", "ellipselabels", "choices")
+_CHOICES = ("labels", "rectanglelabels", "polygonlabels", "ellipselabels", "choices", "taxonomy")
 _NOT_BOXES = ("x", "points", "vertices", "rle", "imageDataURL", "start")
-_IMAGE_SUFFIXES = {".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp"}
+_IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
 
 _CANCELLED = Message("Skipped or cancelled annotations, left out: %(count)s.")
 _GROUND_TRUTH = Message("Ground-truth annotations beside two others, left out: %(count)s.")
@@ -172,10 +171,9 @@ def _fields(result: _Result) -> Iterator[Field]:
         for text in [texts] if isinstance(texts, str) else texts:
             yield Field(name, text, is_text=True)
     for key in _CHOICES:
-        for choice in value.get(key, ()):
-            yield Field(name, choice)
-    for path in filter(None, value.get("taxonomy", ())):
-        yield Field(name, path[-1])
+        if key in value:
+            for choice in filter(None, value[key]):
+                yield Field(name, choice[-1] if key == "taxonomy" else choice)
 
 
 def _annotator(user: int | str | _User | None) -> str:
@@ -187,7 +185,7 @@ def _annotator(user: int | str | _User | None) -> str:
 
 def _image(data: dict[str, Any], results: list[_Result]) -> str:
     paths = {key: _path_in(value) for key, value in data.items() if isinstance(value, str)}
-    keys = [k for k, path in paths.items() if PurePosixPath(path).suffix.lower() in _IMAGE_SUFFIXES]
+    keys = [k for k, path in paths.items() if path.lower().endswith(_IMAGE_SUFFIXES)]
     if len(keys) != 1:
         targets = {result.get("to_name") for result in results}
         keys = [key for key in paths if key in (targets or {"image"})] or keys or list(paths)

@@ -100,7 +100,9 @@ def test_the_image_is_found_in_the_tasks_data(read, export, data, image):
 def test_the_kind_follows_from_what_is_marked_or_is_said(read, one):
     whole = results({}, id_="q", quality=["Good"])
     pair = results(percent(), transcription="teh", correction="the")
+    leaf = [{"value": {"taxonomy": [["Shape", "Tiny"]]}}]
 
+    assert read(one(leaf)).answers == [{"labels": ["Tiny"]}]
     assert read(one(whole)).answers == [{"labels": ["Good"]}]
     assert read(one(whole, pair), kind="labels").answers == [{"labels": ["Good"]}]
     assert read(one(pair)).parts == [{"wrong": "teh", "correct": "the", "box": list(BOX)}]
