@@ -12,6 +12,7 @@ from typing import Any
 from django.apps import apps
 from django.db import connection, models, transaction
 
+from adjudication.models import Comparison
 from annotation.models import Image, Item, Subject
 
 Table = type[models.Model]
@@ -119,6 +120,10 @@ def _copied(field: Any, sample: Sample, span: timedelta) -> str:
         return f"left({_copied(Item.image.field, sample, span)}, {field.max_length})"
     if field.model is Item and field.name == "name":
         return f"n || '/' || {column}"
+    if field.model is Comparison and field.name == "counts":
+        # Figures add up equal comparisons as one, and no two real ones overlap exactly alike.
+        overlap = f"({column} ->> 'iou')::float * (1 - n / 1e6)"
+        return f"{column} || jsonb_build_object('iou', {overlap})"
     if isinstance(field, models.DateTimeField):
         apart = span.total_seconds() / max(sample.copies, 1)
         return f"{column} - make_interval(secs => ({sample.copies} - n) * {apart})"

@@ -1,11 +1,11 @@
 """What runs inside a Twinread process of its own. The last line that it prints is JSON."""
 
 import json
-import re
+import os
 import sys
 import time
-from pathlib import Path
 
+from benchmarks.versus.machine import peak_megabytes
 from twinread_site.cli import app
 from twinread_site.cli.site import open_site
 
@@ -15,12 +15,10 @@ def command(arguments: list[str]) -> dict[str, float]:
     started, busy = time.perf_counter(), time.process_time()
     if app(arguments, standalone_mode=False):
         raise SystemExit(f"twinread {' '.join(arguments)} failed.")
-    # Not `getrusage`, whose peak may be that of the process that started this one.
-    [peak] = re.findall(r"VmHWM:\s*(\d+) kB", Path("/proc/self/status").read_text())
     return {
         "seconds": time.perf_counter() - started,
         "cpu": time.process_time() - busy,
-        "megabytes": int(peak) / 1024,
+        "megabytes": peak_megabytes(os.getpid()),
     }
 
 

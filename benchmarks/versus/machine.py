@@ -1,6 +1,7 @@
 """The PostgreSQL and the web servers of one run, all on loopback."""
 
 import os
+import re
 import shutil
 import signal
 import socket
@@ -56,6 +57,12 @@ def cpu_seconds(process: psutil.Process) -> float:
         with suppress(psutil.NoSuchProcess):
             total += sum(each.cpu_times()[:4])
     return total
+
+
+def peak_megabytes(pid: int) -> float:
+    """Not from `getrusage`, whose peak may be that of the process that started this one."""
+    [peak] = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
+    return int(peak) / 1024
 
 
 @contextmanager

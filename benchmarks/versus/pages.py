@@ -2,16 +2,24 @@
 
 from contextlib import ExitStack
 from functools import partial
+from statistics import median
 
+from benchmarks.versus.answers import annotator
 from benchmarks.versus.bench import Bench
 from benchmarks.versus.client import Client
 from benchmarks.versus.label_studio import FIRST_PAGE
+from benchmarks.versus.machine import peak_megabytes
 from benchmarks.versus.ours import SLUG, Seed
 from benchmarks.versus.report import Line, Results, duration
 from benchmarks.versus.timing import Contender, race, seconds_of
 
 ROUNDS = 20
 IMAGES, DASHBOARD = f"/projects/{SLUG}/images", f"/projects/{SLUG}/dashboard"
+LISTS = {
+    "all images": "",
+    "the images that two annotators shared": f"?annotator={annotator(1)}&partner={annotator(2)}",
+    "the images in a cell of the confusion matrix": "?cell=tiny&cell=tiny",
+}
 
 
 def pages(bench: Bench, results: Results) -> None:
@@ -22,6 +30,7 @@ def pages(bench: Bench, results: Results) -> None:
         large = stack.enter_context(bench.twinread.serving(seed))
         lead, step = large.browser("lead"), large.stepper(0, ["tiny"] * 5)
         adding_up = _load(lead, f"{DASHBOARD}?fresh", b"<svg")
+        peak = max(peak_megabytes(worker.pid) for worker in large.process.children())
 
         def dashboard_after_an_answer() -> float:
             step()
@@ -30,7 +39,6 @@ def pages(bench: Bench, results: Results) -> None:
         images = partial(_load, small.browser("lead"), IMAGES, b"thumbnail")
         contenders = {
             "images": Contender(images, small.process, 3),
-            "many images": Contender(partial(_load, lead, IMAGES, b"thumbnail"), large.process, 3),
             "dashboard (CPU includes a step)": Contender(dashboard_after_an_answer, large.process),
         }
         if bench.label_studio:
@@ -38,14 +46,21 @@ def pages(bench: Bench, results: Results) -> None:
             tasks = partial(_load, rival.client("lead"), FIRST_PAGE, b"annotators")
             contenders["Label Studio"] = Contender(tasks, rival.process)
         race(bench.machine, contenders, bench.repeats(ROUNDS))
+        lists = {
+            title: median(_load(lead, IMAGES + query, b"thumbnail") for _ in range(5))
+            for title, query in LISTS.items()
+        }
     for name, one in contenders.items():
         results.note(f"{name}: {one.describe()}")
-    listed, _, dashboard, *theirs = (one.median for one in contenders.values())
+    listed, dashboard, *theirs = (one.median for one in contenders.values())
     if theirs:
         results.faster(f"first page of the image list, {few:,} images", listed, theirs[0], 5)
         work = f"the dashboard, {many:,} images, from kept figures, beside that list"
         results.faster(work, dashboard, theirs[0], 1)
-    results.lines.append(Line("adding up those figures and intervals again", duration(adding_up)))
+    found = f"{duration(adding_up)}, {peak:.0f} MB"
+    results.lines.append(Line("adding up those figures and intervals again (once)", found))
+    for title, seconds in lists.items():
+        results.lines.append(Line(f"listing {title} in that project", duration(seconds)))
 
 
 def _load(client: Client, path: str, expected: bytes) -> float:
