@@ -12,6 +12,7 @@ from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from twinread.boxes import Box
 from twinread.errors import InputError, Message, Problem
+from twinread.formats._archives import open_zip
 from twinread.formats.lines import MAX_PROBLEMS, parse_json
 from twinread.formats.predictions import Id
 from twinread.formats.release import BENCHMARK, FORMAT
@@ -99,8 +100,8 @@ def _name_of(path: Path) -> str:
 def _contents(path: Path) -> Any:
     name = _name_of(path)
     try:
-        with (path / BENCHMARK if path.is_dir() else path).open("rb") as file:
-            text = _unzipped(file) if file.peek(2).startswith(b"PK") else _text(file)
+        with (source := path / BENCHMARK if path.is_dir() else path).open("rb") as file:
+            text = _unzipped(source) if file.peek(2).startswith(b"PK") else _text(file)
         return parse_json(text)
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
@@ -109,9 +110,9 @@ def _contents(path: Path) -> Any:
         raise error.at(name) from None
 
 
-def _unzipped(file: IO[bytes]) -> str:
+def _unzipped(path: Path) -> str:
     try:
-        with zipfile.ZipFile(file) as archive:
+        with open_zip(path) as archive:
             # Zipping a release's folder again puts the folder itself in the zip.
             found = [n for n in archive.namelist() if PurePosixPath(n).name == BENCHMARK]
             if len(found) != 1:

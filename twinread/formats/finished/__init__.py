@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path, PurePosixPath
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats._archives import open_zip
 from twinread.formats.finished._advspot import read_advspot
 from twinread.formats.finished._records import Asked, Finished, Picture, Record
 from twinread.formats.finished._release import open_release
@@ -64,7 +65,7 @@ def _identify(path: Path) -> tuple[str, Path] | None:
 def _format_of(path: Path) -> str | None:
     suffix = path.suffix.lower()
     if suffix == ".zip":
-        with zipfile.ZipFile(path) as archive:
+        with open_zip(path) as archive:
             names = {PurePosixPath(name).name for name in archive.namelist()}
         return "twinread" if BENCHMARK in names else None
     with path.open("rb") as file:
