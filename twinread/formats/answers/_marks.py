@@ -73,7 +73,7 @@ class Converter:
         self, kind: Kind, taxonomy: Taxonomy | None, log: Log, text_field: str, *, any_label: bool
     ) -> None:
         self._kind, self._taxonomy, self._log = kind, taxonomy, log
-        self._text_field, self._any_label = fold(text_field), any_label
+        self._text_field, self._any_label = fold(text_field) or None, any_label
         builders: dict[str, Callable[[Mark, str], list[Part]]] = {
             "regions": self._regions,
             "pairs": self._pairs,
@@ -124,7 +124,7 @@ class Converter:
         return {origin: self._transcription(origin, names) for origin, names in texts.items()}
 
     def _transcription(self, origin: str, names: set[str]) -> list[str]:
-        if known := [n for n in (self._text_field, *_TRANSCRIPTION, "wrong") if n in names]:
+        if known := [n for n in (self._text_field, *_TRANSCRIPTION, "wrong") if n and n in names]:
             return known
         others = sorted(names.difference(_CORRECT)) if self._kind.field != "labels" else []
         if len(others) > 1:
