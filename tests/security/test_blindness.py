@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from annotation.models import Assignment
 from annotation.queue.answering import submit
 from annotation.queue.leases import renew
@@ -36,9 +34,8 @@ def showing(text, replies):
     return [route for (_, route), (_, body) in replies.items() if text.encode() in body]
 
 
-@pytest.mark.parametrize("roles", [[], ["adjudicator", "reviewer", "researcher"]], ids=str)
-def test_no_route_shows_an_annotator_the_other_answer_or_its_author(site, tour, roles):
-    member(site.project, "annotator", "annotator", *roles)
+def test_no_role_but_lead_shows_an_annotator_the_other_answer_or_its_author(site, tour):
+    member(site.project, "annotator", "adjudicator", "reviewer", "researcher")
     other_answers(site, SECRET)
 
     assert showing(SECRET, seen_by(tour, "annotator", site)) == []

@@ -46,10 +46,11 @@ class Faults(HTMLParser):
 def test_markup_stays_text_on_every_page(db, kind, more):
     site = Site(kind)
     tour, shown, faults = Tour(site), set(), {}
+    eventful = [site.project.items.earliest("pk"), *site.gold[-2:]]
     replies = [(route, tour.visit(reader, route)) for route, reader in tour.pages()]
     for route, instead in [
         ("/projects/{slug}/runs/{run_id}", {"run_id": site.failed_run.pk}),
-        *(("/projects/{slug}/images/{key}", {"key": item.key}) for item in site.gold[-2:]),
+        *(("/projects/{slug}/images/{key}", {"key": item.key}) for item in eventful),
     ]:
         replies.append((tour.path(route, **instead), tour.visit("lead", route, **instead)))
 

@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 
 from twinread.errors import InputError, Message, Problem
 from twinread.formats._archives import open_zip
+from twinread.formats.release import BENCHMARK
 from twinread.images._entries import (
     NOT_A_FILE,
     OUTSIDE,
@@ -72,7 +73,7 @@ def open_source(path: Path) -> Iterator[Source]:
 
 
 def _folder(root: Path) -> Source:
-    entries, manifests, ignored, prefixes = [], [], 0, [""]
+    entries, manifests, others, prefixes = [], [], [], [""]
     while prefixes:
         prefix = prefixes.pop()
         try:
@@ -95,12 +96,17 @@ def _folder(root: Path) -> Source:
             elif is_named_manifest(child.name):
                 manifests.append(Entry(stored_name(relative), partial(read_under, root, relative)))
             else:
-                ignored += 1
-    return _source(entries, manifests, ignored)
+                others.append(stored_name(relative))
+    return _source(entries, manifests, others)
 
 
-def _source(images: list[Entry], manifests: list[Entry], ignored: int) -> Source:
-    return Source(described_by(in_natural_order(manifests), in_natural_order(images)), ignored)
+def _source(images: list[Entry], manifests: list[Entry], others: list[str]) -> Source:
+    """A synthetic release's contact sheet is none of its images."""
+    releases = (name.removesuffix(BENCHMARK) for name in others if name.endswith(BENCHMARK))
+    sheets = {f"{folder}contact-sheet.png" for folder in releases}
+    kept = in_natural_order(image for image in images if image.name not in sheets)
+    ignored = len(others) + len(images) - len(kept)
+    return Source(described_by(in_natural_order(manifests), kept), ignored)
 
 
 def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
@@ -114,7 +120,7 @@ def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
 
 
 def _zip(archive: zipfile.ZipFile) -> Source:
-    entries, manifests, ignored, lock = [], [], 0, threading.Lock()
+    entries, manifests, others, lock = [], [], [], threading.Lock()
     for member in archive.infolist():
         written = _written_name(member).replace("\\", "/")
         path = PurePosixPath(written)
@@ -124,12 +130,12 @@ def _zip(archive: zipfile.ZipFile) -> Source:
         if is_named_manifest(name):
             manifests.append(Entry(name, partial(_unpack, archive, member, lock)))
         elif not has_image_suffix(written):
-            ignored += 1
+            others.append(name)
         elif is_absolute(written) or ".." in path.parts:
             entries.append(refused(name, OUTSIDE))
         else:
             entries.append(Entry(name, partial(_unpack, archive, member, lock)))
-    return _source(entries, manifests, ignored)
+    return _source(entries, manifests, others)
 
 
 def _written_name(member: zipfile.ZipInfo) -> str:
