@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django.db.models import Case, Count, Expression, F, QuerySet, When
@@ -38,6 +39,10 @@ def records_by(comparisons: QuerySet[Comparison], key: F | Expression) -> dict[i
         .annotate(times=Count("*"))
     )
     found = defaultdict(list)
+    shared = cache(lambda value: value)  # Ratings and names repeat, and JSON decodes each anew.
     for place, a, b, language, agreed, marked, ratings, counts, times in groups.iterator():
-        found[place].append(Record((a, b), language, agreed, marked, ratings, counts, times))
+        rated = [shared((tuple(first), tuple(second))) for first, second in ratings]
+        counted = {shared(name): count for name, count in counts.items()}
+        record = Record(shared((a, b)), shared(language), agreed, marked, rated, counted, times)
+        found[place].append(record)
     return found

@@ -5,6 +5,8 @@ from io import BytesIO
 from zipfile import ZipFile
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from jsonschema import Draft202012Validator
 
 from adjudication.agreement import agreement_of
@@ -227,3 +229,20 @@ def test_the_command_names_what_it_writes_and_freezes_a_version_once(tmp_path, m
     assert sorted(path.name for path in tmp_path.iterdir()) == ["signs-1-inspect", "signs-1.json"]
     with pytest.raises(InputError, match="never changes"):
         commands.release("signs", "1", blind_answers=True)
+
+
+def test_more_images_and_releases_need_no_more_queries(django_assert_num_queries):
+    with_gold(project := make_project(), TYPO)
+    browser = signed_in(member(project, "lead", "lead").user)
+    freeze(project, "1")
+    with_gold(project, TYPO)
+    browser.get(page := "/projects/signs/releases")
+    with CaptureQueriesContext(connection) as few:
+        freeze(project, "2")
+        browser.get(page)
+    wanted = len(few)
+    with_gold(project, TYPO, TYPO, TYPO)
+
+    with django_assert_num_queries(wanted):
+        freeze(project, "3")
+        browser.get(page)
