@@ -38,7 +38,7 @@ from tests.support.theirs import sample, write_json, write_tsv
 from twinread.errors import InputError
 from twinread.images import prepare
 
-OPEN, EXIT = region(labels=["tiny"]), region("EXIT", (10, 100, 90.5, 140))
+OPEN, EXIT = region(), region("EXIT", (10, 100, 90.25, 140), ["post-processing", "tiny"])
 
 
 def imported(project, path, **options):
@@ -131,6 +131,34 @@ def test_a_release_imported_and_released_again_has_lost_nothing(source, empty, t
     assert "Already here: 2." in imported(empty, tmp_path / form)
 
 
+@pytest.mark.parametrize(("format", "name"), [("advspot", "advspot.json"), ("vlmevalkit", "*.tsv")])
+def test_questions_survive_in_other_tools_formats(source, empty, tmp_path, format, name):
+    imported(source, write_tsv(tmp_path / "a.tsv", [(1, picture(), "Which?", "['A', '甲']", "")]))
+    write_release(freeze(source), tmp_path / "out", format)
+
+    imported(empty, next((tmp_path / "out").glob(name)))
+
+    def asked(project):
+        questions = project.questions.exclude(wording=None).order_by("pk")
+        return [
+            (
+                q.key,
+                q.item.key,
+                q.item.language,
+                q.wording.text,
+                q.also_accepted,
+                q.boxless,
+                q.answer,
+                q.region["labels"],
+                [round(edge) for edge in q.region["box"]],
+            )
+            for q in questions
+        ]
+
+    assert len(asked(source)) == 2
+    assert asked(empty) == asked(source)
+
+
 def test_another_kind_is_refused_and_its_own_kind_takes_it(empty, tmp_path):
     project = make_project(images=1, slug="typos")
     answer_twice(project, pairs(("teh", "the")) | {"text": "teh end"})
@@ -147,7 +175,7 @@ def test_another_kind_is_refused_and_its_own_kind_takes_it(empty, tmp_path):
 def test_synthetic_images_stay_so_from_release_to_release(empty, tmp_path):
     (tmp_path / "a.png").write_bytes(picture())
     item = {"id": "made-1", "image": "a.png", "width": 400, "height": 300}
-    item |= {"answer": {"regions": [EXIT]}, "decided_by": "generator", "synthesis": {"seed": 7}}
+    item |= {"answer": {"regions": [OPEN]}, "decided_by": "generator", "synthesis": {"seed": 7}}
     facts = {"format": "twinread/1", "kind": "regions", "synthetic": True, "items": [item]}
     again = make_project("regions", slug="again")
 

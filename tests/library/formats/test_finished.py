@@ -104,6 +104,7 @@ def test_every_bad_sample_is_named(tmp_path):
         sample(7, bbox=[5, 5, 5, 9]),
         sample(None),
         "text",
+        sample(10, wording=""),
     ]
 
     assert [(w, c[:18]) for w, c in causes(write_json(tmp_path / "a.json", samples))] == [
@@ -115,6 +116,7 @@ def test_every_bad_sample_is_named(tmp_path):
         ("sample 7, bbox", "A box is [left, to"),
         ("sample 8, id", "An id is a short t"),
         ("sample 9", "A sample’s “messag"),
+        ("sample 10", "The row asks no qu"),
     ]
 
 

@@ -10,7 +10,7 @@ from twinread.formats._json_files import json_or_lines
 from twinread.formats.finished._labels import Label
 from twinread.formats.finished._pictures import Beside, decoded
 from twinread.formats.finished._records import Finished, Picture
-from twinread.formats.finished._rows import from_rows, listed, one_image
+from twinread.formats.finished._rows import ASKS_NOTHING, from_rows, listed, one_image
 from twinread.images._entries import stored_name
 from twinread.kinds.scorers import as_text, field
 from twinread.taxonomy import Taxonomy
@@ -36,6 +36,8 @@ def _samples(path: Path) -> Iterator[tuple[str, object]]:
 
 def _parse(beside: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
     question, answer = _exchange(sample)
+    if field(sample, "wording") == "":
+        raise InputError(ASKS_NOTHING)
     image, id_ = one_image(field(sample, "image")), field(sample, "id")
     if image.startswith("data:image"):
         picture = Picture(stored_name(str(id_)), partial(decoded, image.partition("base64,")[2]))

@@ -24,6 +24,8 @@ from twinread.languages import language_tag
 from twinread.taxonomy import MAX_LABELS, Taxonomy
 
 MAX_ANSWERS = 100
+ASKS_NOTHING = Message("The row asks no question. Import the release’s folder instead.")
+"""Of a row that a release without questions wrote. Its `wording` is empty."""
 _LONGEST_LIST = 100_000
 _EDGE = re.compile("[0-9]{1,9}")
 

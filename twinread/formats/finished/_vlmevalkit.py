@@ -10,7 +10,7 @@ from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished._labels import Label
 from twinread.formats.finished._pictures import Beside, decoded
 from twinread.formats.finished._records import Finished, Picture
-from twinread.formats.finished._rows import from_rows, one_image
+from twinread.formats.finished._rows import ASKS_NOTHING, from_rows, one_image
 from twinread.formats.tables import columns_in, read_table
 from twinread.images._entries import stored_name
 from twinread.taxonomy import Taxonomy
@@ -80,7 +80,7 @@ def _parse(
     if row["a"] and row["b"]:
         raise InputError(Message("A question with options to choose from cannot be imported."))
     if is_own and not row["wording"]:
-        raise InputError(Message("The row asks no question. Import the release’s folder instead."))
+        raise InputError(ASKS_NOTHING)
     written = one_image(row["image"] or row["image_path"])
     if not row["image"]:
         picture = beside.picture(written)
