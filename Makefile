@@ -57,7 +57,7 @@ translations: install
 .venv/installed-models: .venv/installed-dev
 	$(BIN)/python -m pip show -q torch 2>/dev/null || $(PIP) --no-compile torch==2.13.0
 	$(BIN)/uv pip install -q -p .venv -c requirements-dev.txt \
-		"transformers[serving]==5.27.1" "rapidocr==3.10.*" onnxruntime
+		"transformers[serving]==5.27.1" "rapidocr==3.10.*" onnxruntime "trl==1.20.*" "peft==0.22.*"
 	@touch $@
 
 node_modules/.package-lock.json: package-lock.json
