@@ -6,7 +6,8 @@ THREADS = 8
 
 Show = Callable[[int, int], None]
 """Takes how many files are done, and how many there are."""
-_Given, _Result = TypeVar("_Given"), TypeVar("_Result")
+_Given = TypeVar("_Given")
+_Result = TypeVar("_Result")
 
 
 def side_by_side(
