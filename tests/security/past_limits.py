@@ -229,6 +229,18 @@ def _(depth):
     read_answers(written("a.xml", f"<annotations>{inner}</annotations>"))
 
 
+@case("one image's element in an XML file of answers", "20 MB")
+def _(size):
+    text = " " * (size + 2**20)  # It is measured a block at a time.
+    read_answers(written("a.xml", f'<annotations><image name="a">{text}</image></annotations>'))
+
+
+@case("an image's or an annotator's name in a file of answers", "2,?000", 10**6)
+def _(length):
+    line = {"image": "x" * length, "annotator": "a", "answer": {"pairs": []}}
+    read_answers(written("a.jsonl", json.dumps(line)))
+
+
 @case("zips of answers, unpacked", "unpacks at most 500 MB", FAR)
 def _(size):
     read_answers(written("a.zip", zipped("a.jsonl", stated_size=size)))
