@@ -15,7 +15,7 @@ SMALL = 416, 128
 
 
 def memory(bench: Bench, results: Results) -> None:
-    for jobs, images in ((_without_files, bench.size(10_000)), (_with_files, bench.size(1000))):
+    for jobs, images in ((_without_files, bench.size(10_000)), (_with_files, bench.size(500))):
         small, large = jobs(bench, images), jobs(bench, 10 * images)
         for job in small:
             before, after = small[job].megabytes, large[job].megabytes
