@@ -1,6 +1,7 @@
 """CSV, TSV and xlsx, as people save them."""
 
 import csv
+import re
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
@@ -19,6 +20,7 @@ MAX_WORKBOOK_BYTES = 200_000_000
 """Unpacked."""
 MAX_WORKBOOK_COLUMNS = 256
 _EXCEL_ROWS = 1_048_576
+_MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+[0-9]+):[A-Z]+([0-9]+)""")
 
 _Rows = Iterator[tuple[int, list[str]]]
 
@@ -32,8 +34,9 @@ def read_table(
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Each row's number and its cells in the named columns, as text without padding.
 
-    Empty rows are passed over, and an optional column that is not there reads as "". Rows that do
-    not fit the header are raised together, at the end.
+    Empty rows are passed over, and an optional column that is not there reads as "". A cell that is
+    merged over several rows is in each. Rows that do not fit the header are raised together, at
+    the end.
     """
     problems: list[Problem] = []
     absent = dict.fromkeys(optional, "")
@@ -133,7 +136,10 @@ def _readings(path: Path) -> Iterator[Sequence[_Reading]]:
     with _workbook_errors(path):
         workbook = _open_workbook(path)
     try:
-        yield [_Sheet(path, s) for s in workbook.worksheets if s.sheet_state == "visible"]
+        with _workbook_errors(path):
+            visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
+            sheets = [_Sheet(path, sheet, _merged_in(sheet)) for sheet in visible]
+        yield sheets
     finally:
         workbook.close()
 
@@ -176,6 +182,8 @@ class _Separated(NamedTuple):
 class _Sheet(NamedTuple):
     path: Path
     worksheet: Any
+    merged: dict[str, int]
+    """The last row of each merged range, by its first cell."""
 
     @property
     def sheet(self) -> str:
@@ -188,12 +196,29 @@ class _Sheet(NamedTuple):
         # The size that a sheet states is often wrong, and openpyxl would cut or pad rows to it.
         self.worksheet.reset_dimensions()
         rows = self.worksheet.iter_rows(max_col=MAX_WORKBOOK_COLUMNS)
+        spanning: dict[int, tuple[int, str]] = {}
         with _workbook_errors(self.path):
             for number, cells in enumerate(rows, 1):
                 if number > _EXCEL_ROWS:
                     raise ValueError("The sheet has more rows than Excel allows")
-                if number > after and any(cell.value is not None for cell in cells):
-                    yield number, ["" if cell.value is None else _as_text(cell) for cell in cells]
+                filled = [cell for cell in cells if cell.value is not None]
+                if number <= after or not filled:
+                    continue
+                texts = [""] * len(cells)
+                for cell in filled:
+                    texts[cell.column - 1] = text = _as_text(cell)
+                    if self.merged and (last := self.merged.get(cell.coordinate)):
+                        spanning[cell.column - 1] = last, text
+                for place, (last, text) in spanning.items():
+                    if number <= last:
+                        texts[place] = text
+                yield number, texts
+
+
+def _merged_in(worksheet: Any) -> dict[str, int]:
+    """openpyxl tells these only of a sheet for whose every cell it has built an object."""
+    with worksheet._get_source() as source:
+        return {found[1].decode(): int(found[2]) for found in _MERGED.finditer(source.read())}
 
 
 def _open_workbook(path: Path) -> Any:

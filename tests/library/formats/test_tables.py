@@ -30,13 +30,15 @@ def text(tmp_path):
 
 @pytest.fixture
 def workbook(tmp_path):
-    def write(**sheets):
+    def write(*merged, **sheets):
         book = Workbook()
         book.remove(book.active)
         for title, rows in sheets.items():
             sheet = book.create_sheet(title)
             for row in rows:
                 sheet.append(row)
+            for cells in merged:
+                sheet.merge_cells(cells)
         book.save(tmp_path / "t.xlsx")
         return tmp_path / "t.xlsx"
 
@@ -125,6 +127,20 @@ def test_a_workbooks_numbers_dates_and_truths_become_text(workbook):
     path = workbook(Data=[["label"], [7], [0], [2.5], [True], [date(2025, 1, 2)]])
 
     assert [r["label"] for r in cells(path, ["label"])] == ["7", "0", "2.5", "TRUE", "2025-01-02"]
+
+
+def test_a_cell_merged_over_several_rows_is_in_each(workbook):
+    rows = [["Round 1"], ["image", "who", "label"], [], ["a", "ana", "tiny"], ["", "ben"]]
+    rows += [["b", "ana"], [], ["c", "ana", "tiny"], ["", "ben"]]
+    path = workbook("A1:C1", "A2:A3", "C2:C3", "A4:A5", "C4:C5", "A6:A7", "A8:A9", Data=rows)
+
+    assert [(n, *row.values()) for n, row in read_table(path, ["image", "who", "label"])] == [
+        (4, "a", "ana", "tiny"),
+        (5, "a", "ben", "tiny"),
+        (6, "b", "ana", ""),
+        (8, "c", "ana", "tiny"),
+        (9, "c", "ben", ""),
+    ]
 
 
 def test_two_sheets_with_the_columns_are_ambiguous(workbook):
