@@ -33,6 +33,8 @@ def test_finished_gold_is_told_from_answers(tmp_path):
         "renamed-gold.json": '{"format": "twinread/1"}',
         "answers.jsonl": json.dumps({"image": "a.png", "annotator": "a1", "answer": {}}),
         "answers.tsv": "image\tannotator\tlabel\n",
+        "typos.tsv": "image\twrong\tcorrect\na.png\tindex\tquestion\nb.png\tindx\tindex\n",
+        "more-columns.tsv": "index\timage\tannotator\tquestion\tlabel\n",
         "label-studio.json": json.dumps([{"id": 1, "annotations": [], "data": talk}]),
         "empty.json": "",
         "broken.zip": "PK",

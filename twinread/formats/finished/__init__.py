@@ -70,12 +70,19 @@ def _format_of(path: Path) -> str | None:
         return "twinread" if BENCHMARK in names else None
     with path.open("rb") as file:
         if suffix == ".tsv":
-            cells = {
-                c.strip(b' "\xef\xbb\xbf') for c in re.split(rb"[\t\r\n,;|]", file.read(_HEAD))
-            }
-            return "vlmevalkit" if {b"index", b"question"} <= set(map(bytes.lower, cells)) else None
+            return "vlmevalkit" if _asks_questions(file.read(_HEAD)) else None
         if suffix in _SUFFIXES:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
                 key = next((found.lastgroup for found in _TELLING_KEY.finditer(content)), None)
             return "twinread" if path.name == BENCHMARK else key
     return None
+
+
+def _asks_questions(head: bytes) -> bool:
+    """Only the header tells: a table of answers may have any word in a cell, or more columns."""
+    for line in head.lower().splitlines():
+        cells = {cell.strip(b' "\xef\xbb\xbf') for cell in re.split(rb"[\t,;|]", line)}
+        is_of_answers = cells >= {b"image", b"annotator"} and b"answer" not in cells
+        if cells >= {b"index", b"question"} or b"image" in cells:
+            return cells >= {b"index", b"question"} and not is_of_answers
+    return False
