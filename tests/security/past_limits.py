@@ -218,7 +218,7 @@ def _(size):
     return "\n".join(outcome(read_answers, path) for path in files)
 
 
-@case("lists and objects in a JSON file of answers", "lists and objects")
+@case("lists and objects in another tool's JSON", "lists and objects")
 def _(count):
     read_answers(written("a.json", "[" + "[]," * (count - 2) + "[]]"))
 
@@ -266,7 +266,7 @@ def _(size):
     scoring.read_benchmark(written("a.zip", zipped("benchmark.json", stated_size=size)))
 
 
-@case("gold or predictions in another tool's JSON", "^(.*than 1000 MB.*\n?){2}$", FAR)
+@case("gold or predictions in another tool's JSON", "^(.*than 500 MB.*\n?){2}$", FAR)
 def _(size):
     path = written("a.json", json.dumps([sample()], indent=1), size)
     readers = [partial(read_advspot, taxonomy=None), scoring.read_predictions]

@@ -1,42 +1,53 @@
 """Files that other tools write either as one JSON value or as JSON Lines."""
 
-import json
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
-from twinread.errors import InputError, Message, Problem
-from twinread.formats.lines import parse_json, read_json_lines
+from twinread.errors import InputError, Message
+from twinread.formats.lines import parse_json, read_json_lines, read_lines
 
-MAX_BYTES = 1_000_000_000
+MAX_BYTES = 500_000_000
+"""Of a JSON or XML file. JSON Lines may have any size."""
+MAX_CONTAINERS = 20_000_000
+"""Each takes twenty times its text in memory."""
 
 
 def json_or_lines(path: Path) -> Iterator[tuple[str, object]]:
     """The file's one value, or else each line's, with its place for a `Problem`."""
+    if _is_lines(path):
+        return ((f"{path.name}, line {number}", value) for number, value in read_json_lines(path))
     try:
-        if path.stat().st_size > MAX_BYTES:
-            raise InputError(
-                Message("The file is larger than %(most)s MB.", most=MAX_BYTES // 10**6)
-            )
-        text = path.read_text("utf-8-sig").strip()
-        if _goes_on(text):
-            lines = read_json_lines(path)
-        else:
-            return iter([(path.name, parse_json(text))])
+        return iter([(path.name, parse_json(json_text(path)))])
     except InputError as error:
         raise error.at(path.name) from None
+
+
+def json_text(path: Path) -> str:
+    """The whole file, unless its values would take too much memory."""
+    try:
+        require_small(path)
+        text = path.read_text("utf-8-sig")
     except UnicodeDecodeError:
-        cause = Message("This is not UTF-8 text. Save the file as UTF-8.")
-        raise InputError(Problem(path.name, cause)) from None
+        raise InputError(Message("This is not UTF-8 text. Save the file as UTF-8.")) from None
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
-        raise InputError(Problem(path.name, cause)) from None
-    return ((f"{path.name}, line {number}", value) for number, value in lines)
+        raise InputError(cause) from None
+    if text.count("[") + text.count("{") > MAX_CONTAINERS:
+        most = f"{MAX_CONTAINERS:,}"
+        raise InputError(Message("The JSON holds more than %(most)s lists and objects.", most=most))
+    return text
 
 
-def _goes_on(text: str) -> bool:
-    """Whether the first line is a whole value, and more follows."""
-    first, _, rest = text.partition("\n")
+def require_small(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(Message("The file is larger than %(most)s MB.", most=MAX_BYTES // 10**6))
+
+
+def _is_lines(path: Path) -> bool:
+    """Whether it is empty, or its first line is a whole value and more follows."""
     try:
-        return bool(rest) and json.loads(first) is not None
-    except (ValueError, RecursionError):
+        lines = list(islice(filter(str.strip, read_lines(path)), 2))
+        return not lines or (len(lines) == 2 and parse_json(lines[0]) is not None)
+    except InputError:
         return False

@@ -7,6 +7,7 @@ from openpyxl import Workbook
 
 from tests.support.theirs import sample, write_json, write_tsv
 from twinread.errors import InputError
+from twinread.formats import _json_files
 from twinread.scoring import Prediction, read_benchmark, read_predictions, score
 
 RIGHT, WRONG = 'It says "open": [100, 200, 555, 400]', "007"
@@ -104,3 +105,26 @@ def test_samples_of_another_benchmark_or_order_are_refused(benchmark, tmp_path):
 
     with pytest.raises(InputError, match=r"samples\.jsonl, line 2: This line’s “target”"):
         read_predictions(path, benchmark.items)
+
+
+@pytest.mark.parametrize("count", [0, 2])
+def test_json_lines_named_json_may_be_empty_or_of_any_size(tmp_path, monkeypatch, count):
+    monkeypatch.setattr(_json_files, "MAX_BYTES", 10)
+    lines = [json.dumps({"id": n, "prediction": "OPEN"}) for n in range(count)]
+    (path := tmp_path / "replies.json").write_text("\n".join(lines))
+
+    assert len(read_predictions(path)) == count
+
+
+def test_json_that_would_fill_the_memory_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(_json_files, "MAX_CONTAINERS", 100)
+
+    with pytest.raises(InputError, match=r"^a\.json: The JSON holds more than 100 lists"):
+        read_benchmark(write_json(tmp_path / "a.json", [sample()] * 100))
+
+
+def test_a_fault_after_empty_lines_is_in_its_own_line(tmp_path):
+    (path := tmp_path / "a.json").write_text("\n\n[\n?]")
+
+    with pytest.raises(InputError, match=r"^a\.json, line 4: "):
+        read_predictions(path)

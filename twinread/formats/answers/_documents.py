@@ -4,30 +4,18 @@ import json
 import re
 from collections.abc import Iterator
 
-from twinread.errors import InputError, Message, Problem
+from twinread.errors import InputError
+from twinread.formats._json_files import json_text
 from twinread.formats.answers._files import File
 from twinread.formats.lines import json_errors
 
-MAX_CONTAINERS = 20_000_000
-"""Each takes twenty times its text in memory."""
 _SPACE = re.compile(r"[ \t\r\n]*")
 _decode = json.JSONDecoder().raw_decode
 
 
 class Document:
     def __init__(self, file: File) -> None:
-        file.require_small()
-        self._name = file.name
-        try:
-            self._text = file.path.read_text(encoding="utf-8-sig")
-        except UnicodeDecodeError:
-            cause = Message("This is not UTF-8 text. Save the file as UTF-8.")
-            raise InputError(Problem(file.name, cause)) from None
-        if self._text.count("[") + self._text.count("{") > MAX_CONTAINERS:
-            cause = Message(
-                "The JSON holds more than %(most)s lists and objects.", most=f"{MAX_CONTAINERS:,}"
-            )
-            raise InputError(Problem(file.name, cause))
+        self._name, self._text = file.name, json_text(file.path)
         self._start = self._after_space(0)
         self.opening = self._text[self._start : self._start + 1]
 

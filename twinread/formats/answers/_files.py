@@ -13,7 +13,7 @@ from twinread.formats._archives import open_zip
 from twinread.formats.release import BENCHMARK
 
 MAX_BYTES = 500_000_000
-"""Of one JSON or XML file, and of all that is unpacked from zips."""
+"""Of all that is unpacked from zips."""
 MAX_FILES = 200_000
 MAX_ZIP_DEPTH = 2
 
@@ -49,11 +49,6 @@ class File(NamedTuple):
         """The annotator of a file that names none."""
         named = self.place.parent if self.is_icdar else self.place.with_name(self.place.stem)
         return PurePosixPath(_STOCK_ENDING.sub("", str(named))).name or named.name
-
-    def require_small(self) -> None:
-        if self.path.stat().st_size > MAX_BYTES:
-            cause = Message("The file is larger than %(most)s MB.", most=MAX_BYTES // 10**6)
-            raise InputError(Problem(self.name, cause))
 
 
 class Finder:

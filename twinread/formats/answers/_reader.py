@@ -13,6 +13,7 @@ from typing import Self
 
 from twinread.boxes import Size
 from twinread.errors import InputError, Message, Problem
+from twinread.formats._json_files import require_small
 from twinread.formats.answers import _own
 from twinread.formats.answers._coco import is_coco, read_coco
 from twinread.formats.answers._cvat import read_cvat
@@ -30,8 +31,9 @@ from twinread.formats.answers._icdar import read_icdar
 from twinread.formats.answers._label_studio import is_task, read_label_studio
 from twinread.formats.answers._marks import Converter, kind_of_marks
 from twinread.formats.answers._shapes import place
+from twinread.formats.finished import is_finished_gold
 from twinread.formats.lines import read_json_lines
-from twinread.formats.release import FORMAT
+from twinread.formats.release import BENCHMARK, FORMAT
 from twinread.formats.tables import is_table
 from twinread.kinds import Answer, Kind
 from twinread.taxonomy import Taxonomy
@@ -42,6 +44,11 @@ _KEY_DEPTH = 3
 _NAMED_AFTER_FILES = Message("Annotators named after their file or folder: %(names)s.")
 _SKIPPED = Message("Images with nothing marked, left out: %(count)s.")
 _PASSED_OVER = Message("Files in no format of answers, passed over: %(names)s.")
+
+_GOLD_AMONG_OTHERS = Message(
+    "This is finished gold. Import it by itself and outside a zip, with its images beside it or "
+    "in the project."
+)
 
 
 class AnswerReader:
@@ -200,6 +207,8 @@ class AnswerReader:
 
     def _file(self, file: File, source: File, *, anonymous: bool) -> Iterator[Given]:
         with self._reading(file):
+            if file is not source and file.path.name != BENCHMARK and is_finished_gold(file.path):
+                raise InputError(_GOLD_AMONG_OTHERS)
             try:
                 name, answers = self._recognise(file, anonymous=anonymous)
                 for given in answers:
@@ -216,7 +225,7 @@ class AnswerReader:
         if file.is_icdar:
             return "ICDAR", read_icdar(path, file.name, self.log)
         if suffix == ".xml":
-            file.require_small()
+            require_small(path)
             return "CVAT for images", read_cvat(path, file.name, self.log)
         if is_table(path):
             self.kind = self.kind or _own.kind_of_table(path, anonymous=anonymous)

@@ -4,8 +4,10 @@ import zipfile
 import pytest
 from openpyxl import Workbook
 
+from tests.support.theirs import sample
 from tests.support.tools import box, coco, cvat, task, write, zipped
-from twinread.formats.answers import _cvat, _documents, _files
+from twinread.formats import _json_files
+from twinread.formats.answers import _cvat, _files
 
 XML = cvat({"1.png": [box()]})
 GT = "1,1,9,1,9,9,1,9,A"
@@ -102,10 +104,17 @@ def test_a_damaged_or_oddly_packed_zip_is_refused(refusal, tmp_path):
     assert "holds no answers" in refusal(zipped(tmp_path / "c.zip", {"1.png": ""}))
 
 
+def test_gold_that_must_be_unpacked_first_is_named(refusal, tmp_path):
+    path = zipped(tmp_path / "z.zip", {"advspot.json": json.dumps([sample()]), "a.png": ""})
+
+    assert refusal(path).startswith("z.zip/advspot.json: This is finished gold. Import it by")
+
+
 def test_what_is_too_large_is_refused(refusal, tmp_path, monkeypatch):
     monkeypatch.setattr(_files, "MAX_BYTES", 10**6)
     monkeypatch.setattr(_cvat, "MAX_PART_BYTES", 10**5)
-    monkeypatch.setattr(_documents, "MAX_CONTAINERS", 100)
+    monkeypatch.setattr(_json_files, "MAX_BYTES", 10**6)
+    monkeypatch.setattr(_json_files, "MAX_CONTAINERS", 100)
     half = zipped(tmp_path / "half.zip", {"a.xml": XML + " " * 600_000}).read_bytes()
 
     assert "unpacks at most 1 MB" in refusal(
