@@ -38,7 +38,7 @@ def import_gold(
         with transaction.atomic():
             fresh = _checked(project, entries, problems)
         lines = _summary(project, taxonomy, fresh, len(entries), dry_run=dry_run)
-        summary = Lines([*lines, *_doubts(finished, pictures)])
+        summary = Lines([*lines, *_cautions(finished, pictures)])
         if not dry_run:
             pictures.store(progress.report)
             with transaction.atomic():
@@ -133,8 +133,13 @@ def _summary(
     yield Message("Imported gold has no second annotator, and adds nothing to κ.")
 
 
-def _doubts(finished: Finished, pictures: Pictures) -> Iterator[Message]:
-    """AdvSpot's script ignores EXIF, and the tool in which its boxes were drawn may not have."""
+def _cautions(finished: Finished, pictures: Pictures) -> Iterator[Message]:
+    if finished.has_agreement:
+        yield Message(
+            "The release’s agreement figures and any blind answers stay behind, since they are "
+            "not this project’s. Keep it to cite them."
+        )
+    # AdvSpot's script ignores EXIF, and the tool in which its boxes were drawn may not have.
     boxed = (r.picture for r in finished.records if not all(q.boxless for q in r.questions))
     if finished.of_rows and (turned := pictures.turned.intersection(boxed)):
         yield Message(

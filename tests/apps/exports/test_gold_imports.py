@@ -106,7 +106,7 @@ def tsv(tmp_path):
 def test_a_release_imported_and_released_again_has_lost_nothing(source, empty, tmp_path, form):
     before = released(source, tmp_path / form.partition("/")[0])
 
-    imported(empty, tmp_path / form)
+    assert "agreement figures and any blind answers stay behind" in imported(empty, tmp_path / form)
     after = released(empty, tmp_path / "second")
 
     assert without_provenance(after) == without_provenance(before)

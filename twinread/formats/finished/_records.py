@@ -62,3 +62,5 @@ class Finished:
     """What is wrong with the rows that gave no record."""
     of_rows: bool = False
     """Whether boxes are on the scale of 0 to 1000, and several records may share an image."""
+    has_agreement: bool = False
+    """Whether the file also says how far its annotators agreed, which no record holds."""

@@ -17,7 +17,7 @@ from twinread.formats.release import BENCHMARK
 from twinread.images import open_source
 from twinread.images._entries import stored_name
 from twinread.kinds.base import Text
-from twinread.kinds.scorers import Item, Question
+from twinread.kinds.scorers import Item, Question, field
 from twinread.rights import LONGEST, check_rights
 from twinread.text import storable
 
@@ -97,7 +97,10 @@ def open_release(path: Path) -> Iterator[Finished]:
                 records.append(
                     Record(where, picture, answer, questions, origin, item.language, rights)
                 )
-        yield Finished(benchmark.kind, benchmark.taxonomy, records, problems)
+        measured = bool(field(contents.get("agreement"), "items"))
+        yield Finished(
+            benchmark.kind, benchmark.taxonomy, records, problems, has_agreement=measured
+        )
 
 
 @contextmanager
