@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
+from itertools import islice, pairwise
 
 import json_repair
 
@@ -95,9 +95,11 @@ def _spans(text: str) -> list[tuple[int, int]]:
             spans.append((start, position))
 
     # A bracket that never closes is prose, or else the start of a value that was cut off.
-    for start in opened:
+    for start, broken in pairwise([*opened, len(text)]):
         if _LIKE_JSON.match(text, start):
             whole = [span for span in spans if span[0] < start]
-            has_whole_members = len(whole) < len(spans) and text[start] == "["
-            return [*whole, (start, spans[-1][1] if has_whole_members else len(text))]
+            ends = [end for _, end in spans[len(whole) :] if text[start] == "["] or [len(text)]
+            # The last bracket may close within a broken member. Then the list also ends before it.
+            earlier = [end for end in ends if end <= broken < ends[-1]][-1:]
+            return [*whole, *((start, end) for end in (*earlier, ends[-1]))]
     return spans

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from twinread.kinds.regions.spotting import readings_in
 from twinread.replies import MAX_DEPTH, MAX_REPAIRED, answer_text, json_values
 
 
@@ -59,3 +60,14 @@ def test_no_reply_raises(reply):
 def test_deep_nesting_and_long_broken_json_are_given_up():
     assert list(json_values("[" * (MAX_DEPTH + 1) + "]" * (MAX_DEPTH + 1))) == []
     assert list(json_values("[" + "a," * MAX_REPAIRED + "]")) == []
+
+
+@pytest.mark.parametrize("keys", [("text", "bbox"), ("bbox", "text")])
+def test_wherever_a_list_is_cut_off_its_whole_members_are_read(keys):
+    first, second = (
+        json.dumps({key: {"text": text, "bbox": [1, 2, 30, 40]}[key] for key in keys})
+        for text in ("OPEN", "SHUT")
+    )
+
+    for length in range(len(second) + 1):
+        assert readings_in(f"[{first}, {second[:length]}")[0] == ("OPEN", [1, 2, 30, 40])
