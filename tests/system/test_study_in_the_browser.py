@@ -32,6 +32,7 @@ def test_a_study_goes_through_all_six_parts(twinread, visits, tmp_path):
         "kept": 4,
         "agreed": 3,
         "adjudicated": 0,
+        "imported": 0,
         "dropped": 0,
         "released": 3,
     }
