@@ -104,12 +104,12 @@ class _Maker:
 
     def steps(self) -> dict[str, str]:
         steps = {
-            "textless": (self._plan.writer, "No text was offered that fits and that a font has."),
+            "textless": (True, "No text was offered that fits and that a font has."),
             "unfused": (self._editor, "The editor lost the letters, or left them as they were."),
             "unreadable": (self._strong, "The strong model could not read one of its texts."),
             "easy": (self._weak, "The weak model already read all of its texts."),
         }
-        return {step: why for step, (model, why) in steps.items() if model}
+        return {step: why for step, (is_run, why) in steps.items() if is_run}
 
     def sample(self, number: int) -> Sample:
         plan, seed = self._plan, f"{self._plan.seed} {number}"

@@ -51,13 +51,14 @@ def strokes_across(text: str) -> int:
 def fitted(text: str, face: Face, largest: int, room: Size) -> tuple[tuple[str, ...], int]:
     """The lines, and the size of letter, with which a text best fills a room."""
 
-    def size_for(lines: list[str]) -> int:
+    def size_for(lines: tuple[str, ...]) -> int:
         widest = max(map(face.at(100).getlength, lines)) / 100
         return int(min(largest, 0.96 * room[0] / widest, room[1] / (1.25 * len(lines))))
 
     # A further line must earn its place with clearly larger letters.
-    lines = max(_wrappings(text), key=lambda lines: size_for(lines) * 0.8 ** len(lines))
-    return tuple(lines), size_for(lines)
+    ways = dict.fromkeys(map(tuple, _wrappings(text)))
+    lines = max(ways, key=lambda lines: size_for(lines) * 0.8 ** len(lines))
+    return lines, size_for(lines)
 
 
 @lru_cache(maxsize=256)

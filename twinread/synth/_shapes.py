@@ -40,10 +40,11 @@ class Ink(NamedTuple):
         return ImageChops.difference(self.marks, self.field).getbbox() or (0, 0, *self.marks.size)
 
     def each(self, change: Callable[[Image.Image], Image.Image]) -> "Ink":
-        """Masks that are one and the same are changed once."""
-        changed = {id(mask): mask for mask in self}
-        changed = {key: change(mask) for key, mask in changed.items()}
-        return Ink(*(changed[id(mask)] for mask in self))
+        marks = change(self.marks)
+        letters = marks if self.letters is self.marks else change(self.letters)
+        if self.field.getbbox():
+            return Ink(marks, letters, change(self.field))
+        return Ink.of(marks, letters)
 
 
 def stylized(sized: Letters, hand: Hand) -> tuple[Ink, str]:
@@ -155,8 +156,11 @@ def rotated(ink: Ink, hand: Hand, room: Size) -> tuple[Ink, str]:
     corners = 0, 0, 0, height, width, height + far, width, -far
 
     def turn(mask: Image.Image) -> Image.Image:
-        seen = mask.transform(mask.size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC)
-        return seen.rotate(angle, Image.Resampling.BICUBIC, expand=True)
+        if far:
+            mask = mask.transform(
+                mask.size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC
+            )
+        return mask.rotate(angle, Image.Resampling.BICUBIC, expand=True)
 
     way = f"{angle}° anticlockwise" if angle <= 180 else f"{360 - angle}° clockwise"
     return ink.each(turn), f"The text is {'seen at a slant, and ' * bool(far)}turned {way}."

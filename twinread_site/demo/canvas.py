@@ -6,7 +6,7 @@ from io import BytesIO
 from random import Random
 
 import numpy as np
-from PIL import Image, ImageChops, ImageColor, ImageDraw, ImageFilter
+from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
 WIDTH, HEIGHT = 1280, 850
 _SLACK = 200  # Textures are this much larger than a picture, so that each gets its own cut.
@@ -14,6 +14,7 @@ _SLACK = 200  # Textures are this much larger than a picture, so that each gets 
 Rectangle = tuple[int, int, int, int]
 
 
+@cache
 def mix(first: str, second: str, share: float) -> str:
     channels = zip(ImageColor.getrgb(first), ImageColor.getrgb(second), strict=True)
     return "#" + "".join(f"{round(a + (b - a) * share):02x}" for a, b in channels)
@@ -51,7 +52,8 @@ class Canvas:
 
     def glow(self, box: Rectangle, colour: str, spread: int, opacity: float) -> None:
         corner = box[0] - 2 * spread, box[1] - 2 * spread
-        self.image.paste(colour, corner, _blurred(size_of(box), spread, opacity))
+        mask = _blurred(size_of(box), spread, opacity)
+        self.image.paste(_plain(mask.size, colour), corner, mask)
 
     def shadow(self, box: Rectangle, drop: int) -> None:
         left, top, right, bottom = box
@@ -59,24 +61,29 @@ class Canvas:
             (left + drop // 2, top + drop, right + drop // 2, bottom + drop), "#000", drop, 0.5
         )
 
-    def masonry(self, colour: str, joint: str, unit: tuple[int, int]) -> None:
-        """Cover the picture with bricks, tiles or planks of this size."""
-        wall = self._cut(_masonry(unit))
-        ramp = [*ImageColor.getrgb(joint)]
-        ramp += [
-            min(255, c * level // 200) for level in range(1, 256) for c in ImageColor.getrgb(colour)
-        ]
+    def masonry(self, colour: str, joint: str, unit: tuple[int, int], width: int = WIDTH) -> None:
+        """Cover the picture, from the left, with bricks, tiles or planks of this size."""
+        wall = self._cut(_masonry(unit), width)
+        ramp, stone = [*ImageColor.getrgb(joint)], ImageColor.getrgb(colour)
+        ramp += [min(255, c * level // 200) for level in range(1, 256) for c in stone]
         wall.putpalette(ramp)
-        self.image = wall.convert("RGB")
+        self.image.paste(wall)
 
     def photograph(self) -> bytes:
         file = BytesIO()
-        ImageChops.multiply(self.image, self._cut(_light())).save(file, "JPEG", quality=88)
+        self.image.paste(_plain((WIDTH, HEIGHT), "#000"), mask=self._cut(_shade()))
+        self.image.save(file, "JPEG", quality=88)
         return file.getvalue()
 
-    def _cut(self, texture: Image.Image) -> Image.Image:
+    def _cut(self, texture: Image.Image, width: int = WIDTH) -> Image.Image:
         left, top = self.random.randrange(_SLACK), self.random.randrange(_SLACK)
-        return texture.crop((left, top, left + WIDTH, top + HEIGHT))
+        return texture.crop((left, top, left + width, top + HEIGHT))
+
+
+@cache
+def _plain(size: tuple[int, int], colour: str) -> Image.Image:
+    """Pillow pastes an image through a mask faster than it pastes a colour."""
+    return Image.new("RGB", size, colour)
 
 
 @cache
@@ -121,9 +128,9 @@ def _masonry(unit: tuple[int, int]) -> Image.Image:
 
 
 @cache
-def _light() -> Image.Image:
+def _shade() -> Image.Image:
     """Grain, and corners that fall into shade."""
     y, x = np.ogrid[-0.9 : 1.1 : (HEIGHT + _SLACK) * 1j, -1 : 1 : (WIDTH + _SLACK) * 1j]
     light = 252 - 42 * (x**2 + y**2)
     light += np.random.default_rng(0).normal(0, 3, light.shape)
-    return Image.fromarray(light.clip(0, 255).astype(np.uint8)).convert("RGB")
+    return Image.fromarray(255 - light.clip(0, 255).astype(np.uint8))

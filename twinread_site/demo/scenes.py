@@ -137,7 +137,7 @@ def poster(canvas: Canvas, palette: Palette, lines: int) -> list[Slot]:
 
 def hanging_sign(canvas: Canvas, palette: Palette, lines: int) -> list[Slot]:
     random = canvas.random
-    _bricks(canvas, palette)
+    _bricks(canvas, palette, width=150)
     sky = random.choice([("#27365c", "#e0946a"), ("#7fb0d4", "#f3e6cd"), ("#35564a", "#c2cf8e")])
     canvas.fade((150, 0, WIDTH, HEIGHT), *sky)
     for _ in range(36):
@@ -160,8 +160,8 @@ def hanging_sign(canvas: Canvas, palette: Palette, lines: int) -> list[Slot]:
     return [Slot("name", (330, 270, 1060, 520), ink), Slot("slogan", (360, 562, 1030, 648), ink)]
 
 
-def _bricks(canvas: Canvas, palette: Palette) -> None:
-    canvas.masonry(palette.wall, mix(palette.wall, "#8f887c", 0.7), (96, 34))
+def _bricks(canvas: Canvas, palette: Palette, width: int = WIDTH) -> None:
+    canvas.masonry(palette.wall, mix(palette.wall, "#8f887c", 0.7), (96, 34), width)
 
 
 def _framed(canvas: Canvas, box: Rectangle, frame: str, inside: str, width: int) -> None:
@@ -224,7 +224,7 @@ def _shrub(canvas: Canvas, x: int, ground: int) -> None:
     canvas.disc(x, ground - 125, 54, mix(_LEAF, "#000", 0.4))
     for _ in range(90):
         across, up = round(random.triangular(-62, 62)), round(random.triangular(-62, 62))
-        leaf = mix(_LEAF, "#c5dc86", random.random() * (up + 62) / 170)
+        leaf = mix(_LEAF, "#c5dc86", round(random.random() * (up + 62) / 170, 2))
         canvas.disc(x + across, ground - 125 - up, random.choice([6, 9, 12]), leaf)
     rim = ground - 72
     canvas.polygon([(x - 42, rim), (x + 42, rim), (x + 30, ground), (x - 30, ground)], "#a8583a")

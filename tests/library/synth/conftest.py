@@ -56,7 +56,7 @@ def released():
         with open_finished(folder) as finished:
             assert not finished.problems
             assert all(r.picture.read and "synthesis" in r.origin for r in finished.records)
-        with open_source(folder / "manifest.jsonl") as source:
+        with open_source(folder) as source:
             listed = [(entry.name, entry.language, entry.licence) for entry in source.entries]
         assert listed == [
             (i["image"], i["language"], i.get("licence", "")) for i in release["items"]

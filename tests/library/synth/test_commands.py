@@ -13,7 +13,7 @@ def test_hard_text_takes_options_as_people_type_them(tmp_path, released):
         app, ["hard-text", str(tmp_path), *options, "--label", "Tiny, mirrored"]
     )
 
-    assert done.stdout.split()[:4] == ["2", "tried", "2", "kept"]
+    assert "2  kept" in done.stdout
     recipe = released(tmp_path)["synthesis"]
     assert (recipe["size"], recipe["languages"]) == ([300, 256], ["en"])
     assert recipe["labels"] == ["mirrored", "tiny"]

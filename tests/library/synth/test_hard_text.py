@@ -157,7 +157,7 @@ def test_the_strong_model_must_read_an_image_and_the_weak_one_must_not(
 
     report = replace(SMALL, strong=model(reader), weak=model(reader)).make(tmp_path / "some", 1)
 
-    assert report.dropped == {"unreadable": 1, "easy": 1}
+    assert report.dropped == {"textless": 0, "unreadable": 1, "easy": 1}
     assert texts_of(released(tmp_path / "some")) == hard
     assert not any(text in r.prompt for r in endpoint.requests for text in [easy, *hard])
 
@@ -170,7 +170,7 @@ def test_a_server_that_keeps_failing_stops_the_run_and_costs_no_image(tmp_path, 
     model(failure(500), "Nothing.")
     report = plan.make(tmp_path, 1)
 
-    assert (report.kept, report.dropped) == (10, {"easy": 0, "failed": 1})
+    assert (report.kept, report.dropped) == (10, {"textless": 0, "easy": 0, "failed": 1})
 
 
 def scenery(image):
@@ -205,10 +205,15 @@ def test_letters_that_fusion_lost_are_shaded_back_in(tmp_path, editor, released)
     assert released(tmp_path)["items"][0]["synthesis"]["strengths"][0] < 1
 
 
+def test_an_edit_of_another_shape_is_refused_since_its_box_would_be_wrong(tmp_path, editor):
+    with pytest.raises(InputError, match="changed the shape"):
+        replace(FUSION, editor=editor(lambda image: image.resize((96, 64)))).make(tmp_path, 1)
+
+
 def test_a_template_that_came_back_unchanged_is_no_fusion(tmp_path, editor):
     report = replace(FUSION, editor=editor(lambda image: image)).make(tmp_path, 1)
 
-    assert (report.kept, report.dropped) == (0, {"unfused": 1})
+    assert (report.kept, report.dropped) == (0, {"textless": 0, "unfused": 1})
     assert not any(tmp_path.iterdir())
 
 
