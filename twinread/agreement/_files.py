@@ -13,7 +13,7 @@ from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import AnswerReader, Given
 from twinread.formats.answers._names import same_images
 from twinread.formats.answers._own import ONLY_GOLD
-from twinread.formats.finished import is_finished_gold
+from twinread.formats.finished import _is_other_tools_gold
 from twinread.kinds import Answer, Kind, Rules
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
@@ -41,8 +41,8 @@ def measure_file(
     try:
         rows = _read(reader)
     except InputError:
-        gold = next(filter(is_finished_gold, paths), None)
-        if gold and not (reader.release or reader.formats):
+        gold = next(filter(_is_other_tools_gold, paths), None)
+        if gold and not reader.formats:
             raise InputError(Problem(gold.name, ONLY_GOLD)) from None
         raise
     kind, release = reader.kind, reader.release

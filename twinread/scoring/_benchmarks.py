@@ -6,13 +6,14 @@ from pathlib import Path
 from twinread.errors import InputError
 from twinread.formats import benchmark
 from twinread.formats.benchmark import Benchmark
-from twinread.formats.finished import Finished, Picture, Record, _identify, open_finished
+from twinread.formats.finished import Finished, Picture, Record, _is_other_tools_gold, open_finished
+from twinread.formats.tables import is_table
 from twinread.kinds.scorers import Item, Question
 
 
 def read_benchmark(path: Path) -> Benchmark:
     """From a release (its folder, zip or benchmark.json), AdvSpot's JSON or a VLMEvalKit TSV."""
-    if (found := _identify(path)) is None or found[0] == "twinread":
+    if not (_is_other_tools_gold(path) or is_table(path)):
         return benchmark.read_benchmark(path)
     with open_finished(path) as finished:
         if finished.problems:

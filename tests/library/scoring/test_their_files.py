@@ -128,3 +128,10 @@ def test_a_fault_after_empty_lines_is_in_its_own_line(tmp_path):
 
     with pytest.raises(InputError, match=r"^a\.json, line 4: "):
         read_predictions(path)
+
+
+def test_a_table_that_is_no_benchmark_is_not_taken_for_json(tmp_path):
+    (path := tmp_path / "a.tsv").write_text("question\tanswer\n")
+
+    with pytest.raises(InputError, match="not a release, AdvSpot’s JSON or a TSV"):
+        read_benchmark(path)

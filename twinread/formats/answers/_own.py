@@ -193,7 +193,17 @@ def read_release(document: object, file: str) -> tuple[Release, list[Given]]:
         if not given:
             raise InputError(ONLY_GOLD)
         rules = Rules(release.get("taxonomy"), **release.get("protocol") or {})
-        unreleased = release.get("unreleased_comparisons", [])
-        return Release(kind_named(release["kind"]), rules, unreleased), given
+        kind, unreleased = kind_named(release["kind"]), release.get("unreleased_comparisons", [])
+        _require_parts_within_wholes(kind, unreleased)
+        return Release(kind, rules, unreleased), given
     except InputError as error:
         raise error.at(file) from None
+
+
+def _require_parts_within_wholes(kind: Kind, comparisons: Iterable[_Comparison]) -> None:
+    for place, comparison in enumerate(comparisons):
+        counts = comparison["counts"]
+        for part, whole, _, is_proportion in kind.ratios.values():
+            if is_proportion and counts.get(part, 0) > counts.get(whole, 0):
+                cause = Message("“%(part)s” cannot exceed “%(whole)s”.", part=part, whole=whole)
+                raise InputError(Problem(f"unreleased_comparisons[{place}]", cause))

@@ -31,9 +31,9 @@ from twinread.formats.answers._icdar import read_icdar
 from twinread.formats.answers._label_studio import is_task, read_label_studio
 from twinread.formats.answers._marks import Converter, kind_of_marks
 from twinread.formats.answers._shapes import place
-from twinread.formats.finished import is_finished_gold
+from twinread.formats.finished import _is_other_tools_gold
 from twinread.formats.lines import read_json_lines
-from twinread.formats.release import BENCHMARK, FORMAT
+from twinread.formats.release import FORMAT
 from twinread.formats.tables import is_table
 from twinread.kinds import Answer, Kind
 from twinread.taxonomy import Taxonomy
@@ -207,7 +207,7 @@ class AnswerReader:
 
     def _file(self, file: File, source: File, *, anonymous: bool) -> Iterator[Given]:
         with self._reading(file):
-            if file is not source and file.path.name != BENCHMARK and is_finished_gold(file.path):
+            if file is not source and _is_other_tools_gold(file.path):
                 raise InputError(_GOLD_AMONG_OTHERS)
             try:
                 name, answers = self._recognise(file, anonymous=anonymous)

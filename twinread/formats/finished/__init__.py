@@ -33,6 +33,11 @@ def is_finished_gold(path: Path) -> bool:
     return _identify(path) is not None
 
 
+def _is_other_tools_gold(path: Path) -> bool:
+    """Unlike a release, it never holds blind answers."""
+    return (found := _identify(path)) is not None and found[0] != "twinread"
+
+
 @contextmanager
 def open_finished(path: Path, taxonomy: Taxonomy | None = None) -> Iterator[Finished]:
     """Its pictures are to be read inside the block. Bare labels are looked up in `taxonomy`."""
