@@ -8,6 +8,7 @@ from typing import Any
 
 from django.db.models import Q
 
+from accounts.models import User
 from adjudication.agreement import reported
 from adjudication.drops import drops_of
 from adjudication.models import Gold
@@ -26,6 +27,9 @@ from study.account import funnel_of, study_facts
 from twinread.agreement import Record, measure
 from twinread.errors import InputError, Message
 from twinread.formats.release import FORMAT, ReleaseWriter
+
+SIMULATED = "simulated-"
+"""How the name of an account begins if a program gave its answers, as in the demo."""
 
 
 def write_text_files(release: Release, folder: Path, progress: Progress) -> dict[str, Any]:
@@ -151,6 +155,9 @@ class _Counts:
             "disputes": {cause: n.times for cause, n in causes_of_disputes(project).items()},
             "dropped": drops_of(project)._asdict(),
         }
+        annotators = User.objects.filter(pk__in=self._annotators)
+        if simulated := annotators.filter(username__startswith=SIMULATED).count():
+            counts["simulated_annotators"] = simulated
         if project.has_oracle:
             counts["without_oracle_text"] = released - self._transcribed
         if project.kind.has_questions:

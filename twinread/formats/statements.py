@@ -51,6 +51,12 @@ def protocol(facts: Facts) -> str:
     imported = count_imported(facts)
     own = counts["released"] - imported
     sentences = list(_labelling(facts, own if imported else None)) if own else []
+    if simulated := counts.get("simulated_annotators"):
+        sentences.insert(
+            0,
+            f"A program gave the answers of {_count(simulated, 'simulated annotator')}, so what "
+            "follows describes no study by people.",
+        )
     if imported:
         sentences.append(
             f"The gold of {_count(imported, 'image')} was imported as finished: no two annotators "

@@ -167,6 +167,15 @@ def test_blind_answers_give_the_published_figures_and_keep_unreleased_text_back(
     assert "blind_answers" not in benchmark_of(freeze(project, "2"))["items"][0]
 
 
+@pytest.mark.parametrize(("second", "said"), [("bob", False), ("simulated-1", True)])
+def test_simulated_answers_are_not_passed_off_as_peoples(second, said):
+    answer_twice(project := make_project(images=1), TYPO, names=("ann", second))
+
+    datasheet = datasheet_of(freeze(project))
+
+    assert ("A program gave the answers of 1 simulated annotator," in datasheet) == said
+
+
 def test_pseudonyms_follow_the_lot_of_each_release(monkeypatch):
     monkeypatch.setattr(
         "exports.contents.SystemRandom.shuffle", lambda _, people: people.sort(reverse=flip)
