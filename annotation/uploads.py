@@ -37,7 +37,11 @@ def keep(files: Sequence[tuple[str, "File[Any]"]]) -> dict[str, str]:
 
 
 def title_of(names: Sequence[str]) -> str:
-    return names[0] if len(names) == 1 else f"{names[0]} +{len(names) - 1}"
+    """A file's name, or that of the folder that holds all, or else the first and a count."""
+    if len(names) == 1:
+        return names[0]
+    folder, *others = {name.partition("/")[0] for name in names}
+    return f"{names[0]} +{len(names) - 1}" if others or "/" not in names[0] else folder
 
 
 @contextmanager

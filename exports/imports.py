@@ -72,6 +72,7 @@ def _work(job: Job, progress: jobs.Progress, *, dry_run: bool) -> jobs.Report:
     with uploads.fetched(job) as folder:
         path = uploads.chosen_in(folder)
         if _is_gold([path], options):
+            progress.row.update(arguments=job.arguments | {"is_gold": True})
             return gold_imports.import_gold(job.project, path, progress, dry_run=dry_run)
         reader = answer_imports.reader_of(job.project, [path], options)
         report = answer_imports.import_answers(job.project, reader, progress, dry_run=dry_run)

@@ -127,12 +127,20 @@ def test_finished_gold_takes_the_same_way_in(project, lead, tmp_path):
 
     page = upload(lead, {"r.zip": path.read_bytes()})
     assert project.items.count() == 2
+    assert "How the files are read" not in page.text
     then(lead, press(lead, page, "confirm"))
 
     assert project.items.filter(state="gold").count() == 1
     assert import_paths(project, [path], {}, dry_run=False).type == "import_gold"
     with pytest.raises(InputError, match="by itself"):
         import_paths(project, [path], {"annotators": ["ana"]}, dry_run=False)
+
+
+def test_an_uploaded_folder_goes_by_its_own_name(lead):
+    xml = cvat({"1.png": []})
+
+    assert "Preview of team<" in upload(lead, {"team/ana.xml": xml, "team/ben.xml": xml}).text
+    assert "Preview of ana.xml +1<" in upload(lead, {"ana.xml": xml, "ben.xml": xml}).text
 
 
 def test_files_go_when_they_are_discarded_or_abandoned(lead):
