@@ -45,6 +45,7 @@ class Content(TextChoices):
     CLEAN = "clean", _("Nothing marked")
 
 
+_LISTED = ("project", "key", "image", "name", "language", "state", "excluded", "lookalike")
 _OUTCOMES = {
     Outcome.MARKED: Q(marked=True),
     Outcome.AGREED: Q(agreed=True),
@@ -103,17 +104,17 @@ def page_of(
     """The selected images that follow the id `after`, or else those that precede `before`."""
     access.require(Role.LEAD)
     items = _by_columns(access.project, selection)
-    ids = items.order_by("-pk" if before else "pk").values_list("pk", flat=True)
     if found := list(_by_contents(access.project, selection)):
-        chosen = set(ids).intersection(*found)
+        chosen = set(items.values_list("pk", flat=True)).intersection(*found)
         beyond = [pk for pk in chosen if (pk < before if before else pk > after)]
-        total, shown = len(chosen), sorted(beyond, reverse=bool(before))[: size + 1]
+        nearest = sorted(beyond, reverse=bool(before))[: size + 1]
+        total, items = len(chosen), access.project.items.filter(pk__in=nearest)
     else:
-        keyset = Q(pk__lt=before) if before else Q(pk__gt=after)
-        total, shown = items.count(), list(ids.filter(keyset)[: size + 1])
+        total, items = items.count(), items.filter(Q(pk__lt=before) if before else Q(pk__gt=after))
+    shown = list(items.only(*_LISTED).order_by("-pk" if before else "pk")[: size + 1])
     more = len(shown) > size
     return Page(
-        list(access.items().filter(pk__in=shown[:size]).order_by("pk")),
+        sorted(shown[:size], key=lambda item: item.pk),
         total,
         has_earlier=more if before else after > 0,
         has_later=before > 0 or more,

@@ -1,9 +1,12 @@
 from django import template
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.template.context import RequestContext
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 
+from adjudication.progress import EXCLUDED
 from adjudication.trends import Report
-from annotation.models import Image
+from annotation.models import Image, Item
 from frontend.dashboard import wording
 from frontend.dashboard.panel import Value
 
@@ -13,9 +16,10 @@ register.filter("language_title", wording.language_title)
 
 
 @register.filter
-def state_title(state: str) -> str:
-    """`get_state_display` translates every state in order to find one."""
-    return str(wording.STATES[state])
+def state_chip(item: Item) -> SafeString:
+    """Not `get_state_display`, which translates every state in order to find one."""
+    tone, state = ("bad", EXCLUDED) if item.excluded else (item.state, item.state)
+    return format_html('<span class="chip {}">{}</span>', tone, str(wording.STATES[state]))
 
 
 @register.filter
