@@ -15,13 +15,13 @@ no rows, and nothing is run.
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
+from operator import itemgetter
 from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Model, QuerySet
-from django.db.models.query import FlatValuesListIterable, ModelIterable
-from django.db.models.query import get_related_populators as populators_of  # type: ignore[attr-defined]
+from django.db.models.query import FlatValuesListIterable, ModelIterable, get_related_populators
 from django.db.models.sql import UpdateQuery
 
 from twinread_db.cursors import database, preparing_cursor
@@ -46,8 +46,8 @@ class _Slot(Expression):
         super().__init__()
         self.position = position
 
-    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
-        return "%s", [self]
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
 
 
 class _Statement(NamedTuple, Generic[_Result]):
@@ -64,7 +64,7 @@ class _Compiled(ABC, Generic[_P, _Query, _Result]):
     def __call__(self, *arguments: _P.args, **shape: _P.kwargs) -> _Result:
         if [] in arguments:
             return self._nothing()
-        values = [a[0] if isinstance(a, list) and len(a) == 1 else a for a in arguments]
+        values: list[Any] = [a[0] if isinstance(a, list) and len(a) == 1 else a for a in arguments]
         if not all(map(_is_plain, values)):
             return self._evaluate(self.describe(*arguments, **shape))
         db, key = database(), (len(values), *shape.items())
@@ -102,11 +102,11 @@ class _Select(_Compiled[_P, QuerySet[Any, _Row], list[_Row]]):
         compiler: Any = query.query.get_compiler(connection=db)
         sql, parameters = compiler.as_sql()
         converters = compiler.get_converters([column for column, _, _ in compiler.select])
-        shapes: dict[type, Callable[[Any], Callable[[Sequence[Any]], Any]]] = {
-            ModelIterable: _model_builder,
-            FlatValuesListIterable: lambda _: lambda row: row[0],
-        }
-        build = shapes.get(query._iterable_class, lambda _: tuple)(compiler)
+        build: Callable[[Sequence[Any]], Any] = tuple
+        if query._iterable_class is ModelIterable:
+            build = _model_builder(compiler)
+        elif query._iterable_class is FlatValuesListIterable:
+            build = itemgetter(0)
 
         def read(cursor: CursorWrapper) -> list[_Row]:
             return [build(row) for row in compiler.apply_converters(cursor.fetchall(), converters)]
@@ -149,7 +149,7 @@ def _model_builder(compiler: Any) -> Callable[[Sequence[Any]], Model]:
     model: type[Model] = info["model"]
     own = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
     names = [column.target.attname for column, _, _ in compiler.select[own]]
-    populators = populators_of(info, compiler.select, alias)
+    populators = get_related_populators(info, compiler.select, alias)  # type: ignore[call-arg]
 
     def build(row: Sequence[Any]) -> Model:
         instance = model.from_db(alias, names, row[own])
