@@ -1,6 +1,7 @@
 """Effects on the picture around a text. Each returns it changed, and the prior that says how."""
 
 from io import BytesIO
+from math import ceil
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
@@ -31,10 +32,13 @@ def overlaid(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, 
 def badly_captured(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.Image, str]:
     random = hand.random
     reach, slope = hand.stroke * hand.between(0.25, 1.05), random.uniform(-0.6, 0.6)
-    sharp, steps = np.asarray(patch), np.linspace(-reach, reach, 9)
-    pixels = np.zeros(sharp.shape, np.float32)
+    rim, steps = ceil(reach), np.linspace(-reach, reach, 9)
+    sharp = np.pad(np.asarray(patch), [(rim, rim), (rim, rim), (0, 0)], "edge")
+    pixels = np.zeros((patch.height, patch.width, 3), np.float32)
     for step in steps:
-        pixels += np.roll(sharp, (round(step * slope), round(step)), (0, 1))
+        pixels += sharp[rim - round(step * slope) :, rim - round(step) :][
+            : patch.height, : patch.width
+        ]
     pixels /= len(steps)
     x, y = axes_of(patch)
     middle = np.sin(np.pi * (x + 0.5) / patch.width) * np.sin(np.pi * (y + 0.5) / patch.height)
@@ -49,7 +53,7 @@ def badly_captured(patch: Image.Image, hand: Hand, colour: str) -> tuple[Image.I
             pixels += (
                 (255 - pixels) * middle * np.exp(-(away**2))[..., None] * hand.between(0.3, 0.7)
             )
-    pixels += (hand.noise(*sharp.shape[:2], 1) - 0.5) * hand.between(10, 30)
+    pixels += (hand.noise(patch.height, patch.width, 1) - 0.5) * hand.between(10, 30)
     shot = Image.fromarray(pixels.clip(0, 255).astype(np.uint8))
     return shot, f"The camera shook, so the text is smeared and grainy, and {light}."
 

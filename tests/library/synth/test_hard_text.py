@@ -163,14 +163,14 @@ def test_the_strong_model_must_read_an_image_and_the_weak_one_must_not(
 
 
 def test_a_server_that_keeps_failing_stops_the_run_and_costs_no_image(tmp_path, model):
-    plan = replace(SMALL, count=11, weak=model(failure(500, "Out of memory.")))
+    plan = replace(SMALL, count=10, weak=model(failure(500, "Out of memory.")))
     with pytest.raises(InputError, match=r"last 10 failed.*Out of memory"):
         plan.make(tmp_path, 1)
 
     model(failure(500), "Nothing.")
     report = plan.make(tmp_path, 1)
 
-    assert (report.kept, report.dropped) == (10, {"textless": 0, "easy": 0, "failed": 1})
+    assert (report.kept, report.dropped) == (9, {"textless": 0, "easy": 0, "failed": 1})
 
 
 def scenery(image):
