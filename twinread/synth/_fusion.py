@@ -55,6 +55,7 @@ def fused(
         restored = Image.blend(image, shaded, (1 - strength) * _MOST_RESTORED)
         if -likeness(restored.crop(around), letters, stroke) >= LEAST_LIKENESS:
             prior = f"The letters are formed by {things}, in a picture of {scene}."
+            prior += " The picture was then darkened along them." * (strength < 1)
             region = Region(*piece[:2], box, _QUESTIONS[language], prior, strength)
             return restored.crop((0, 0, *size)), [region]
     raise DroppedError("unfused")

@@ -27,6 +27,8 @@ _SURFACES = {
     "post-processing": _surfaces.post_processed,
 }
 
+_COARSE = (*ENCODINGS, "capture-artifacts", "post-processing")
+"""Serifs and hairlines do not survive these."""
 _PATTERNS = (*_SHAPES, "pattern-overlay")
 
 STRENGTHS = (1, 0.8, 0.6, 0.4, 0.2, 0)
@@ -64,8 +66,8 @@ def write(
     An effect may reach `margin` beyond the room. It is eased until the letters show through it.
     """
     space, strokes = (room[2] - room[0], room[3] - room[1]), strokes_across(text)
-    if text.isascii() and any(label in ENCODINGS for label in labels):
-        face = bundled("DejaVuSans-Bold")  # Serifs and hairlines are finer than a pattern.
+    if text.isascii() and any(label in _COARSE for label in labels):
+        face = bundled("DejaVuSans-Bold")
     lines, size = fitted(text, face, _tiny(strokes) if "tiny" in labels else size, space)
     seed = random.getrandbits(32)
     least = _LEAST_BEHIND if any(label in _LOOKED_PAST for label in labels) else LEAST_LIKENESS

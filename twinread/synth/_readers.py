@@ -18,10 +18,10 @@ def close_up(image: Image.Image, box: Rectangle) -> bytes:
 
 
 def read(reader: Backend, prompt: str, picture: bytes | None) -> str:
-    """Empty where it gives no answer."""
+    """Empty where OCR finds no text. A model without an answer has made no check, and raises."""
+    if not reader.settings.is_ocr:
+        return reader.ask(prompt, picture).text
     try:
-        if not reader.settings.is_ocr:
-            return reader.ask(prompt, picture).text
         lines = next(json_values(reader.ask("", picture).raw), [])
     except NoAnswerError:
         return ""

@@ -14,9 +14,9 @@ from typing import Any
 
 from PIL import Image
 
-from twinread.backends import Backend, ModelSettings
+from twinread.backends import Backend, CallFailedError, ModelSettings
 from twinread.boxes import require_inside
-from twinread.errors import InputError, Problem
+from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished import Finished, Record, open_finished
 from twinread.images import PreparedImage, prepare
 from twinread.kinds.corrections.scorer import pairs_in
@@ -203,9 +203,9 @@ def _shows(
 
 
 def _found(model: Backend, prompt: str, png: bytes | None) -> set[TextPair]:
-    """A reply that cannot be read holds a pair that is nobody's error."""
-    pairs = pairs_in(read(model, prompt, png))
-    return {("", "")} if pairs is None else compared(pairs)
+    if (pairs := pairs_in(read(model, prompt, png))) is None:
+        raise CallFailedError(Message("The model's reply holds no list of errors."))
+    return compared(pairs)
 
 
 def _require_usable(source: Finished, name: str) -> None:

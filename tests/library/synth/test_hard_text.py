@@ -230,3 +230,10 @@ def test_an_editors_fault_is_told(tmp_path, model, endpoint, reply, cause):
     with pytest.raises(InputError, match=cause):
         replace(FUSION, editor=model(reply)).make(tmp_path, 1)
     assert len(endpoint.requests) == 1
+
+
+def test_a_weak_model_without_an_answer_does_not_make_an_image_hard(tmp_path, model):
+    plan = HardText(count=1, size=(256, 256), labels=["tiny"], languages=["en"], weak=model(""))
+
+    with pytest.raises(InputError, match="The reply was empty"):
+        plan.make(tmp_path / "out", 1)

@@ -109,8 +109,8 @@ def test_an_effect_that_destroys_the_text_is_eased_until_it_shows(monkeypatch):
         noise = np.random.default_rng(0).integers(0, 255, np.shape(picture), np.uint8)
         return Image.fromarray(noise) if hand.strength > 0.5 else picture, "Wiped."
 
-    monkeypatch.setitem(_lettering._SURFACES, "post-processing", wipe)
-    image, result = written(["post-processing"])
+    monkeypatch.setitem(_lettering._SURFACES, "pattern-overlay", wipe)
+    image, result = written(["pattern-overlay"])
 
     assert result.strength == 0.4
     assert not changed(image, written([])[0])

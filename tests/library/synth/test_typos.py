@@ -168,6 +168,11 @@ def test_each_step_drops_what_it_should(source, tmp_path, model, endpoint, relea
     assert not any("Flour" in r.prompt for r in endpoint.requests if "Invent" not in r.prompt)
 
 
+def test_a_reply_that_cannot_be_read_is_no_check(source, tmp_path, model):
+    with pytest.raises(InputError, match="holds no list of errors"):
+        replace(source("Bakery"), text_only=model("Let me think.")).make(tmp_path / "out")
+
+
 def test_an_editor_changes_the_region_alone(source, tmp_path, editor, endpoint, released):
     plan = replace(source("Flour"), types=["Word confusion"])
 
