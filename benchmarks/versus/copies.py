@@ -40,7 +40,7 @@ def take_sample(write: Callable[[], object], copies: int) -> Sample:
 
 def multiply(sample: Sample, span: timedelta) -> None:
     """The copies' times are spread over the last `span`."""
-    for table in [Image, *_tables()]:
+    for table in _with_images():
         name, fields = table._meta.db_table, table._meta.concrete_fields
         fields = [field for field in fields if not field.generated]
         if table is Image:
@@ -65,7 +65,7 @@ def multiply(sample: Sample, span: timedelta) -> None:
 @contextmanager
 def in_bulk() -> Iterator[None]:
     """Indexes and constraints are made again at the end, which also checks every copy."""
-    names = [table._meta.db_table for table in [Image, *_tables()]]
+    names = [table._meta.db_table for table in _with_images()]
     with transaction.atomic():
         constraints = _sql(
             "SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid) "
@@ -98,6 +98,10 @@ def _tables() -> list[Table]:
             and any(field.related_model is table for field in other._meta.concrete_fields)
         ]
     return found
+
+
+def _with_images() -> list[Table]:
+    return [Image, *_tables()]
 
 
 def _numbering(field: Any) -> Any:

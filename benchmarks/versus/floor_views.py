@@ -49,7 +49,7 @@ def take(request: Request) -> Response:
 @authentication_classes([ByToken])
 @transaction.atomic
 def submit(request: Request, task: int) -> Response:
-    Answer.objects.create(task_id=task, body=request.data["answer"])
+    Answer.objects.create(task_id=task, body=request.data)
     Task.objects.filter(pk=task).update(done=True)
     return Response({"saved": True})
 

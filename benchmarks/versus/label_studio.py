@@ -60,7 +60,7 @@ def result_of(answer: dict[str, Any]) -> list[dict[str, Any]]:
             "height": 100 * (bottom - top) / HEIGHT,
             "rotation": 0,
         }
-        shared = {"id": f"region{number}", "to_name": "image", "origin": "manual"}
+        shared: dict[str, Any] = {"id": f"region{number}", "to_name": "image", "origin": "manual"}
         shared |= {"original_width": WIDTH, "original_height": HEIGHT, "image_rotation": 0}
         text = place | {"text": [region["text"]]}
         results.append(shared | {"from_name": "box", "type": "rectangle", "value": place})
