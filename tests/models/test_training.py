@@ -189,7 +189,14 @@ def test_an_interrupted_training_ends_where_a_whole_one_does(
     assert steps[5:] == [2, 2]
     assert not changed(weights(tmp_path / "whole"), weights(out))
     assert (resumed["before"], resumed["after"]) == (whole["before"], whole["after"])
-    assert run(out) == json.loads((out / "training.json").read_text())
+    record = json.loads((out / "training.json").read_text())
+    assert run(out) == record
+
+    del record["steps"], record["after"]  # As if it had stopped after its last step.
+    (out / "training.json").write_text(json.dumps(record))
+    (out / "model.safetensors").unlink()
+    assert run(out)["steps"] == 3
+    assert not changed(weights(tmp_path / "whole"), weights(out))
     assert steps[5:] == [2, 2]
 
 

@@ -4,11 +4,13 @@ import gc
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
 from accelerate import PartialState
+from transformers import TrainerState
 
 from twinread.backends import ModelSettings
 from twinread.training._asking import rewards_of, shared_out, views_for
@@ -62,8 +64,7 @@ def run_course(
     if before:
         note(before=before | loss())
 
-    checkpoint = folder.last_checkpoint()
-    trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
+    _resume(trainer, folder.last_checkpoint())
     after, progress = loss(), trainer.state
     _save(trainer, folder, merge=bool(recipe.lora))
     state.wait_for_everyone()
@@ -74,6 +75,15 @@ def run_course(
     if held_out:
         record["after"] = rewards_of(replace(settings, model=str(folder.path)), held_out) | after
     note(steps=progress.global_step, log=progress.log_history)
+
+
+def _resume(trainer: Any, checkpoint: Path | None) -> None:
+    reached = checkpoint and TrainerState.load_from_json(checkpoint / "trainer_state.json")
+    if reached and reached.global_step >= reached.max_steps:  # `train` would take one step more.
+        trainer._load_from_checkpoint(str(checkpoint))
+        trainer.state = reached
+    else:
+        trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
 
 
 def _save(trainer: Any, folder: Folder, *, merge: bool) -> None:

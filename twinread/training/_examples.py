@@ -83,11 +83,12 @@ def task_examples(release: Release, tasks: Sequence[str], settings: ModelSetting
 
 
 def reading_examples(release: Release) -> list[Example]:
-    """One for each image whose text is known."""
+    """One for each image whose text is known. Regions are read from the top."""
     examples = []
     for photo in filter(lambda photo: photo.file, release.photos):
         answer, language = photo.item.answer, spoken(photo.item)
-        lines = [region["text"] for region in _placed(photo.item)] or [answer.get("text", "")]
+        downwards = sorted(_placed(photo.item), key=lambda r: (r["box"][1], r["box"][0]))
+        lines = [region["text"] for region in downwards] or [answer.get("text", "")]
         if text := "\n".join(filter(str.strip, lines)):
             prior = photo.prior or _definitions(release, photo)
             student = PROMPTS[READING][language].substitute()

@@ -1,6 +1,7 @@
 """A release with its images, and whether two releases share any."""
 
 import hashlib
+import re
 import zipfile
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -20,6 +21,9 @@ from twinread.formats.release import BENCHMARK
 from twinread.images import prepare
 from twinread.images._limits import MAX_BYTES
 from twinread.kinds.scorers import Item
+
+_KEY = re.compile("[0-9a-f]{16}")
+"""An id that a project gave: the start of the stored image's hash, even if that is withheld."""
 
 
 class _Synthesis(BaseModel):
@@ -46,7 +50,7 @@ class Photo:
     prior: str
     sha256: str
     hashes: frozenset[str]
-    """Of its file, its stored form, its pixels, and the photo that it was made from."""
+    """Shortened. Of its file, its stored form, its pixels, and the photo it was made from."""
 
     def content(self) -> bytes:
         assert self.file
@@ -105,10 +109,12 @@ def _photo(item: Item, row: _Row, folder: Path | zipfile.Path) -> Photo:
     synthesis = row.synthesis or _Synthesis()
     prior = synthesis.prior or ""
     hashes = {hash_.lower() for hash_ in (row.sha256, synthesis.source_sha256) if hash_}
+    if _KEY.fullmatch(item.id):
+        hashes.add(item.id)
     if not row.image:
         if not row.sha256:
             raise InputError("It has neither an “image” nor the “sha256” of a withheld one.")
-        return Photo(item, None, prior, row.sha256, frozenset(hashes))
+        return Photo(item, None, prior, row.sha256, frozenset(h[:16] for h in hashes))
 
     if (name := PurePosixPath(row.image)).is_absolute() or ".." in name.parts:
         raise InputError(f"Its image, {row.image}, lies outside the release.")
@@ -118,7 +124,7 @@ def _photo(item: Item, row: _Row, folder: Path | zipfile.Path) -> Photo:
     with Image.open(BytesIO(stored.content)) as image:
         pixels = repr(image.size).encode() + image.convert("RGB").tobytes()
     hashes |= {stored.sha256, *(hashlib.sha256(data).hexdigest() for data in (content, pixels))}
-    return Photo(item, file, prior, stored.sha256, frozenset(hashes))
+    return Photo(item, file, prior, stored.sha256, frozenset(h[:16] for h in hashes))
 
 
 def _read(file: Path | zipfile.Path) -> bytes:

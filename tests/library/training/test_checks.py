@@ -128,3 +128,13 @@ def test_a_round_of_sampling_holds_whole_groups(rollouts, device_batch, devices,
 
     assert step * device_batch * devices == 24 * rollouts
     assert round_ * device_batch * devices % rollouts == 0
+
+
+@pytest.mark.parametrize("ours", [{"content": PHOTO}, MADE_FROM_IT])
+def test_a_withheld_photo_is_known_by_its_id_once_its_metadata_is_gone(ours, tmp_path):
+    withheld = sign("exam", id=HASH[:16], image=None, sha256="0" * 64)
+    seen = write_release(tmp_path / "seen", sign("leak", **ours))
+    test = write_release(tmp_path / "test", withheld)
+
+    with pytest.raises(InputError, match=f"also item {HASH[:16]}"):
+        train(GRPO, "m", seen, tmp_path / "out", test_sets=[test])

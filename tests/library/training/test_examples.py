@@ -106,3 +106,11 @@ def test_only_the_teacher_is_told_the_text_and_the_prior(release):
 def test_distillation_needs_some_text(release):
     with pytest.raises(InputError, match="OTSD needs"):
         reading_examples(release(sign("a", answer={"pairs": []}), kind="corrections"))
+
+
+def test_the_teachers_text_runs_from_the_top(release):
+    regions = [{"box": [0, 50, 90, 90], "text": "low"}, {"box": [9, 0, 90, 40], "text": "high"}]
+
+    (example,) = reading_examples(release(sign("a", answer={"regions": regions}, questions=[])))
+
+    assert example.target == "high\nlow"
