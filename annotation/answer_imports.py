@@ -1,9 +1,7 @@
 """The job that imports blind answers. It takes all of the files or none of them."""
 
-from collections import Counter, defaultdict, deque
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from itertools import chain
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +11,13 @@ from django.utils.translation import gettext_lazy
 from accounts.models import User
 from accounts.users import ensure_user, user_named
 from annotation import jobs, uploads
+from annotation.annotate import BLIND_ANSWERS
 from annotation.image_names import ImageNames
+from annotation.imported_rows import Row, Rows
 from annotation.messages import Lines
 from annotation.models import Item, Job, Project
 from annotation.queue.leases import lapse_idle
-from annotation.seating import Row, Seating
+from annotation.seating import Seating
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import AnswerReader
 from twinread.text import fold
@@ -51,8 +51,15 @@ def import_answers(
     project: Project, reader: AnswerReader, progress: jobs.Progress, *, dry_run: bool
 ) -> jobs.Report:
     """A dry run does the same work and undoes it. It reports problems, where a real one raises."""
-    rows, problems = _read(project, reader, progress), reader.log.problems
-    count = sum(map(len, rows.values()))
+    with closing(Rows()) as rows:
+        _read(project, reader, rows, progress)
+        return _import(project, reader, rows, progress, dry_run)
+
+
+def _import(
+    project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress, dry_run: bool
+) -> jobs.Report:
+    problems, count = reader.log.problems, rows.counts.total()
     findings = _findings(reader, rows) if dry_run else []
     lapse_idle(project)
     with transaction.atomic():
@@ -88,15 +95,13 @@ def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
     return run(*map(Path, job.arguments.get("paths") or [job.arguments["path"]]))
 
 
-def _read(project: Project, reader: AnswerReader, progress: jobs.Progress) -> dict[int, list[Row]]:
-    """The sound answers by item id. What is wrong with the others is in the reader's log."""
-    names, rows = ImageNames(project), defaultdict(list)
+def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress) -> None:
+    """Add the sound answers to `rows`. What is wrong with the others is in the reader's log."""
+    names = ImageNames(project)
     with suppress(InputError), reader:
-        waiting = deque(reader)
-        for position in range(total := len(waiting)):
+        for position, given in enumerate(reader):
             if position % BATCH == 0:
-                progress.report(position, total)
-            given = waiting.popleft()
+                progress.report(position, max(position, BLIND_ANSWERS * len(names)))
             with reader.log.collecting(given.where):
                 image = names.find_for(given)
                 if image.state in Item.SEATLESS:
@@ -106,22 +111,21 @@ def _read(project: Project, reader: AnswerReader, progress: jobs.Progress) -> di
                         )
                     )
                 body = reader.clean(given, image.size)
-                rows[image.item_id].append(Row(given.where, given.annotator, body))
-    return rows
+                rows.add(image.item_id, Row(given.where, given.annotator, body))
 
 
-def _findings(reader: AnswerReader, rows: dict[int, list[Row]]) -> list[Message]:
+def _findings(reader: AnswerReader, rows: Rows) -> list[Message]:
     findings = []
     if reader.formats:
         findings.append(Message("Format: %(formats)s.", formats=", ".join(reader.formats)))
-    if not rows:
+    if not (answers := rows.counts):
         return findings
-    answers = Counter(row.annotator for row in chain.from_iterable(rows.values()))
+    images, paired = rows.count_images()
     findings += [
         Message(
             "Images matched: %(count)s. With two answers in these files: %(paired)s.",
-            count=len(rows),
-            paired=sum(len({row.annotator for row in own}) > 1 for own in rows.values()),
+            count=images,
+            paired=paired,
         ),
         Message(
             "Annotators, with their answers: %(names)s.",
@@ -141,12 +145,9 @@ def _listed(names: list[str]) -> str:
     return ", ".join([*shown, "…"] if names[NAMES_SHOWN:] else shown)
 
 
-def _accounts(rows: dict[int, list[Row]], problems: list[Problem]) -> dict[str, User]:
+def _accounts(rows: Rows, problems: list[Problem]) -> dict[str, User]:
     """Made in one order and before any lock, so that two imports cannot deadlock."""
-    places: dict[str, str] = {}
-    for row in chain.from_iterable(rows.values()):
-        places.setdefault(row.annotator, row.where)
-    users = {}
+    places, users = rows.first_places, {}
     for name in sorted(places, key=fold):
         try:
             users[name] = ensure_user(name)

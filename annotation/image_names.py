@@ -1,5 +1,6 @@
 """Finding the image that a row of somebody's file means."""
 
+from sys import intern
 from typing import NamedTuple
 
 from annotation.models import Project
@@ -25,8 +26,13 @@ class ImageNames:
         rows = project.items.values_list(
             "pk", "key", "name", "image__width", "image__height", "state"
         )
+        sizes: dict[Size, Size] = {}  # Shared, like the states, to keep a large project small.
         for pk, key, name, width, height, state in rows.order_by("pk").iterator():
-            self._index.add(Named(pk, key, name, (width, height), state), name, key)
+            size = sizes.setdefault((width, height), (width, height))
+            self._index.add(Named(pk, key, name, size, intern(state)), name, key)
+
+    def __len__(self) -> int:
+        return len(self._index)
 
     def find(self, name: str) -> Named:
         return _required(self._index.named(name), name)

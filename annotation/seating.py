@@ -1,22 +1,14 @@
 """Putting imported answers on seats."""
 
-from typing import NamedTuple
-
 from accounts.models import User
 from annotation import jobs
 from annotation.annotate import BLIND_ANSWERS, Annotate, advance
-from annotation.chunks import chunks_of
+from annotation.imported_rows import Row, Rows
 from annotation.models import Answer, Assignment, Project, Seat, Subject
 from annotation.queue.seats import Table, lock_all
 from twinread import kinds
 from twinread.errors import InputError, Message, Problem
 from twinread_db import insert
-
-
-class Row(NamedTuple):
-    where: str
-    annotator: str
-    body: kinds.Answer
 
 
 class Seating:
@@ -26,10 +18,10 @@ class Seating:
         self.project, self.users, self.problems = project, users, problems
         self.added = 0
 
-    def seat(self, rows: dict[int, list[Row]]) -> None:
-        """Rows are by item id. The caller's transaction is to be undone if there are problems."""
-        for chunk in chunks_of(sorted(rows)):
-            self._seat(lock_all(Subject.objects.filter(item__in=chunk, round=1)), rows)
+    def seat(self, rows: Rows) -> None:
+        """The caller's transaction is to be undone if there are problems."""
+        for chunk in rows.chunks():
+            self._seat(lock_all(Subject.objects.filter(item__in=list(chunk), round=1)), chunk)
 
     def _seat(self, tables: list[Table], rows: dict[int, list[Row]]) -> None:
         counted = Answer.objects.filter(seat__subject__in=[table.subject for table in tables])

@@ -45,10 +45,11 @@ class Download(FileView):
         },
     )
     def get(self, request: Request, slug: str, version: str) -> StreamingHttpResponse:
-        """A zip of the release, or as `json` benchmark.json alone: the same bytes every time."""
+        """A zip of the release, or as `gold-json` benchmark.json alone. Its bytes never vary."""
         project = enter(self.user, slug, *RELEASE_READERS).project
         release = project.releases.get_frozen(version=version)
-        format_name = request.query_params.get("format") or DEFAULT
+        asked = request.query_params.get("format", "")
+        format_name = DEFAULT if asked in ("", "json") else asked  # Some clients add it everywhere.
         name = file_name(release, format_name)
         return StreamingHttpResponse(
             as_download(release, format_name),

@@ -66,7 +66,7 @@ def export_json(bench: Bench, images: int) -> Usage:
     file = bench.scratch / "export.json"
     file.unlink(missing_ok=True)
     with bench.machine.copy_of(bench.twinread.seeded(seed)) as database:
-        arguments = ["release", SLUG, "1", "--format=json", f"--out={file}"]
+        arguments = ["release", SLUG, "1", "--format=gold-json", f"--out={file}"]
         usage = bench.twinread.command(database, *arguments)
     _expect(len(json.loads(file.read_bytes())["items"]), images)
     return usage

@@ -72,7 +72,7 @@ FORMATS = {
             lists_withheld=True,
         ),
         Format(
-            "json",
+            "gold-json",
             "JSON",
             Message("benchmark.json alone, without the images. Enough for scoring."),
             lambda release: [(BENCHMARK, release.read(BENCHMARK))],

@@ -1,4 +1,5 @@
 import json
+from contextlib import closing
 from functools import partial
 
 import pytest
@@ -11,6 +12,8 @@ from adjudication.agreement import agreement_of
 from adjudication.models import Comparison
 from annotation import answer_imports, jobs
 from annotation.answer_imports import import_path
+from annotation.chunks import CHUNK
+from annotation.imported_rows import Row, Rows
 from annotation.models import Answer, Assignment, Item, Job
 from tests.support.factories import (
     add_images,
@@ -233,3 +236,16 @@ def test_queries_do_not_grow_with_the_rows_of_a_batch(project, file):
     queries(range(1, 3))
 
     assert queries(range(3, 5)) == queries(range(5, 31))
+
+
+def test_rows_come_back_by_image_in_chunks_as_they_were_added():
+    ids = range(CHUNK, -1, -1)
+    added = [(pk, Row(f"\udcff, line {pk}", who, {"box": [0.1, pk]})) for who in "ba" for pk in ids]
+    with closing(Rows()) as rows:
+        for pk, row in added[:-1]:
+            rows.add(pk, row)
+        first, second = rows.chunks()
+
+        assert rows.count_images() == (CHUNK + 1, CHUNK)
+    assert list(first) == sorted(ids)[:CHUNK]
+    assert second == {CHUNK: [row for pk, row in added if pk == CHUNK]}

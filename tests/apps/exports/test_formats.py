@@ -44,7 +44,7 @@ DOWNLOAD = "projects/signs/releases/1.0.0/download"
 
 
 def benchmark_of(release):
-    VALIDATOR.validate(benchmark := json.loads(b"".join(as_download(release, "json"))))
+    VALIDATOR.validate(benchmark := json.loads(b"".join(as_download(release, "gold-json"))))
     return benchmark
 
 
@@ -67,7 +67,7 @@ def asked():
 def test_each_format_downloads_as_the_command_writes_it(asked, tmp_path):
     researcher = Api(member(asked.project, "researcher", "researcher").user)
 
-    for name in FORMATS.keys() - {"json"}:
+    for name in FORMATS.keys() - {"gold-json"}:
         for _ in range(2):
             write_release(asked, out := tmp_path / name, name)
         archive = ZipFile(BytesIO(researcher.get(DOWNLOAD, format=name).getvalue()))
@@ -79,14 +79,20 @@ def test_each_format_downloads_as_the_command_writes_it(asked, tmp_path):
 
 
 def test_json_is_the_benchmark_alone(asked, tmp_path):
-    write_release(asked, out := tmp_path / "signs.json", "json")
+    write_release(asked, out := tmp_path / "signs.json", "gold-json")
 
-    download = Api(member(asked.project, "lead", "lead").user).get(DOWNLOAD, format="json")
+    download = Api(member(asked.project, "lead", "lead").user).get(DOWNLOAD, format="gold-json")
 
     whole = ZipFile(BytesIO(b"".join(as_zip(asked))))
     assert download.getvalue() == out.read_bytes() == whole.read("benchmark.json")
     assert download["Content-Type"] == "application/json"
     assert download["Content-Disposition"] == 'attachment; filename="signs-1.0.0.json"'
+
+
+def test_a_client_that_asks_every_route_for_json_still_gets_the_zip(asked):
+    download = Api(member(asked.project, "lead", "lead").user).get(DOWNLOAD, format="json")
+
+    assert download.getvalue() == b"".join(as_zip(asked))
 
 
 def test_a_format_that_does_not_fit_is_refused_and_has_no_link(tmp_path):
@@ -154,7 +160,7 @@ def test_blind_answers_give_the_published_figures_and_keep_unreleased_text_back(
     signed_in(lead).post("/projects/signs/releases", form)
     jobs.run(project.releases.get().job_id)
 
-    write_release(release := project.releases.get(), out := tmp_path / "signs.json", "json")
+    write_release(release := project.releases.get(), out := tmp_path / "signs.json", "gold-json")
     benchmark, recomputed = benchmark_of(release), measure_file(out)
     assert {key: recomputed[key] for key in benchmark["agreement"]} == benchmark["agreement"]
     assert benchmark["agreement"]["kappa"] == agreement_of(project)["kappa"]
@@ -232,7 +238,7 @@ def test_the_command_names_what_it_writes_and_freezes_a_version_once(tmp_path, m
     monkeypatch.setattr("twinread_site.cli.releases.open_project", lambda _: project)
     monkeypatch.chdir(tmp_path)
 
-    commands.release("signs", "1", format_name="JSON")
+    commands.release("signs", "1", format_name="Gold-JSON")
     commands.release("signs", "1", format_name="inspect")
 
     assert sorted(path.name for path in tmp_path.iterdir()) == ["signs-1-inspect", "signs-1.json"]

@@ -25,23 +25,23 @@ class ImageIndex(Generic[_Image]):
     """An exact name or id wins; then a name in another letter case; then the end of a path."""
 
     def __init__(self) -> None:
-        self._exact: dict[str, list[_Image]] = defaultdict(list)
+        self._added: list[tuple[_Image, str]] = []
+        self._exact: dict[str, tuple[_Image, ...]] = {}
+        self._loosened = 0
         self._loose: dict[str, list[_Image]] = defaultdict(list)
         self._ends: dict[str, list[_Image]] = defaultdict(list)
         self._stems: dict[str, list[_Image]] = defaultdict(list)
         self._tidied: dict[str, list[_Image]] = defaultdict(list)
         self._meant_by: dict[tuple[str, _Image], str] = {}
 
+    def __len__(self) -> int:
+        return len(self._added)
+
     def add(self, image: _Image, name: str, id_: str) -> None:
-        loose = loose_name(name)
-        for exact in {name, id_}:
-            self._exact[exact].append(image)
-        self._loose[loose].append(image)
-        for end in _ends(loose):
-            self._ends[end].append(image)
-        last = loose.rpartition("/")[2]
-        self._stems[last.rpartition(".")[0]].append(image)
-        self._tidied[_tidy(last)].append(image)
+        self._added.append((image, name))
+        alone = (image,)
+        for exact in {name, id_}:  # Two are enough to tell that a name is ambiguous.
+            self._exact[exact] = (self._exact.get(exact, ()) + alone)[:2]
 
     def named(self, name: str, naming: Naming = Naming.OWN) -> _Image | None:
         match self._exact.get(name) or self._like(loose_name(name), naming):
@@ -76,6 +76,7 @@ class ImageIndex(Generic[_Image]):
         return image
 
     def _like(self, loose: str, naming: Naming) -> list[_Image] | None:
+        self._loosen()
         found = self._loose.get(loose) or self._ends.get(loose)
         if found or naming is Naming.OWN:
             return found
@@ -87,6 +88,17 @@ class ImageIndex(Generic[_Image]):
         if uploaded := _before_upload(loose):
             return self._tidied.get(_tidy(uploaded))
         return self._stems.get(loose)
+
+    def _loosen(self) -> None:
+        """The other forms of the names take much memory, and exact names need none of them."""
+        for image, name in self._added[self._loosened :]:
+            self._loose[loose := loose_name(name)].append(image)
+            for end in _ends(loose):
+                self._ends[end].append(image)
+            last = loose.rpartition("/")[2]
+            self._stems[last.rpartition(".")[0]].append(image)
+            self._tidied[_tidy(last)].append(image)
+        self._loosened = len(self._added)
 
 
 def same_images(answers: Sequence[Given], log: Log) -> dict[tuple[str, str], str]:
