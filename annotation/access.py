@@ -1,5 +1,6 @@
 """Every read of a project's data starts here, where the viewer's role is applied."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.core.exceptions import PermissionDenied
@@ -56,13 +57,7 @@ RELEASE_READERS = (Role.LEAD, Role.RESEARCHER)
 
 def enter(user: User, slug: str, *roles: Role) -> Access:
     """404 for an outsider, as if the project did not exist; 403 for a member without the role."""
-    membership = next(iter(_membership(user.pk, slug)), None)
-    if membership is None and not user.is_admin:
-        raise Http404
-    project = membership.project if membership else get_object_or_404(Project, slug=slug)
-    access = _access(user, project, membership)
-    access.require(*roles)
-    return access
+    return _enter(user, _membership_by_slug(user.pk, slug), roles, slug=slug)
 
 
 def accesses(user: User) -> list[Access]:
@@ -82,12 +77,25 @@ def members_of(project: Project) -> list[Access]:
 def own_assignment(user: User, assignment_id: int) -> tuple[Access, Assignment]:
     """Nobody learns that another person's assignment exists."""
     for assignment in _assignment(assignment_id, user.pk):
-        return enter(user, assignment.project.slug, STAGES[assignment.stage].role), assignment
+        project, role = assignment.project_id, STAGES[assignment.stage].role
+        access = _enter(user, _membership(user.pk, project), [role], pk=project)
+        assignment.project = access.project
+        return access, assignment
     raise Http404
 
 
 def may_create_projects(user: User) -> bool:
     return user.is_admin or any(Role.LEAD in place.roles for place in user.memberships.all())
+
+
+def _enter(user: User, found: list[Membership], roles: Sequence[Role], **which: object) -> Access:
+    membership = next(iter(found), None)
+    if membership is None and not user.is_admin:
+        raise Http404
+    project = membership.project if membership else get_object_or_404(Project, **which)
+    access = _access(user, project, membership)
+    access.require(*roles)
+    return access
 
 
 def _access(user: User, project: Project, membership: Membership | None) -> Access:
@@ -101,11 +109,16 @@ def _access(user: User, project: Project, membership: Membership | None) -> Acce
 
 
 @compiled
-def _membership(user: int, slug: str) -> QuerySet[Membership]:
+def _membership(user: int, project: int) -> QuerySet[Membership]:
+    return Membership.objects.filter(user=user, project=project).select_related("project")
+
+
+@compiled
+def _membership_by_slug(user: int, slug: str) -> QuerySet[Membership]:
     return Membership.objects.filter(user=user, project__slug=slug).select_related("project")
 
 
 @compiled
 def _assignment(pk: int, holder: int) -> QuerySet[Assignment]:
     own = Assignment.objects.filter(pk=pk, holder=holder)
-    return own.select_related("project", "subject__item__image")
+    return own.select_related("subject__item__image")

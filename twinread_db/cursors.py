@@ -10,7 +10,9 @@ def database() -> BaseDatabaseWrapper:
 
 def preparing_cursor(db: BaseDatabaseWrapper) -> CursorWrapper:
     """Django's cursor, but on PostgreSQL one whose statements the server plans only once."""
-    cursor = db.cursor()
-    if db.vendor == "postgresql" and not db.queries_logged:  # The log shows values in place.
-        cursor.cursor = Cursor(db.connection)
-    return cursor
+    if db.vendor != "postgresql" or db.queries_logged:  # The log shows values in their places.
+        return db.cursor()
+    db.close_if_health_check_failed()
+    db.ensure_connection()
+    with db.wrap_database_errors:
+        return CursorWrapper(Cursor(db.connection), db)

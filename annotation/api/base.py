@@ -1,3 +1,4 @@
+from functools import cache
 from typing import Any, cast
 
 from rest_framework.renderers import BaseRenderer
@@ -15,6 +16,7 @@ class View(APIView):
 
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = shape(data=self.request.data)
+        serializer.fields = _prototype(shape).fields
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 
@@ -26,3 +28,9 @@ class FileView(View):
         self, request: Request, force: bool = False
     ) -> tuple[BaseRenderer, str]:
         return super().perform_content_negotiation(request, force=True)
+
+
+@cache
+def _prototype(shape: type[Serializer[Any]]) -> Serializer[Any]:
+    """Each new serializer copies its fields, which takes longer than validating with them."""
+    return shape()
