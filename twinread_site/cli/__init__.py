@@ -7,7 +7,6 @@ Commands import the apps only after `open_site()`: Django's models cannot load b
 import sys
 
 import typer
-from django.db import OperationalError
 
 from twinread.errors import InputError
 from twinread_site.cli import (
@@ -51,5 +50,9 @@ def main() -> None:
         app(prog_name="twinread")
     except (InputError, OSError) as error:
         sys.exit(f"twinread: {error}")
-    except OperationalError as error:
+    except Exception as error:
+        from django.db import OperationalError
+
+        if not isinstance(error, OperationalError):
+            raise
         sys.exit(f"twinread: The database is full or cannot be reached: {error}")
