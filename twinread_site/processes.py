@@ -29,6 +29,8 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
     except OSError as error:
         cause = str(error.strerror).partition(" (")[0]
         raise InputError(f"Cannot listen on {host}, port {port}: {cause}.") from None
+    # Gunicorn sets this too, but a client that connects before that waits 40 ms for every reply.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
     shown = socket.gethostname() if host in ("0.0.0.0", "::") else host
     return listener, f"http://{f'[{shown}]' if ':' in shown else shown}:{listener.getsockname()[1]}"
 

@@ -1,11 +1,13 @@
 import re
 import signal
+import socket
 import subprocess
 from urllib.parse import urlsplit
 
 import pytest
 
 from tests.support.services import is_listening, wait_for
+from twinread_site.processes import listen
 
 
 def living(marker):
@@ -30,3 +32,9 @@ def test_a_port_in_use_is_a_plain_error_and_the_first_admin_gets_a_link(twinread
     with twinread.serving() as address:
         assert re.search(f"{address}/invitations/\\w+", twinread.process.stdout.readline())
         assert "already in use" in twinread.refuses("serve", "--port", urlsplit(address).port)
+
+
+def test_a_client_that_connects_while_the_server_starts_gets_replies_without_delay():
+    listener, _ = listen("127.0.0.1", 0)
+    with listener, socket.create_connection(listener.getsockname()), listener.accept()[0] as early:
+        assert early.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
