@@ -1,12 +1,15 @@
 """What looking costs a lead who also annotates or adjudicates."""
 
-from django.db.models import Exists, OuterRef, Q
+from datetime import datetime
+
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import Access
 from annotation.annotate import Annotate
 from annotation.models import Answer, Assignment, Bar, Item, Seat
 from annotation.stages import STAGES
+from twinread_db import compiled
 
 
 def end_revisions(access: Access) -> None:
@@ -14,13 +17,7 @@ def end_revisions(access: Access) -> None:
 
     They tell how the lead's own latest answers compared, so a revision of those no longer counts.
     """
-    subjects = Assignment.objects.filter(
-        project=access.project,
-        holder=access.user,
-        stage=Annotate.name,
-        revisable_until__gt=timezone.now(),
-        subject__item__state__in=Item.COMPARED,
-    ).values_list("subject", flat=True)
+    subjects = _revisable_and_compared(access.project.pk, access.user.pk, timezone.now())
     Bar.objects.bulk_create(
         [Bar(subject_id=pk, user=access.user, reason=Bar.Reason.VIEWED) for pk in subjects],
         ignore_conflicts=True,
@@ -44,3 +41,14 @@ def would_lose_work(access: Access, item: Item) -> bool:
         assignment__stage__in=[stage.name for stage in STAGES.values() if stage.blind],
     ).exclude(assignment__holder=access.user)
     return seats.exists() and others.exists()
+
+
+@compiled
+def _revisable_and_compared(project: int, user: int, now: datetime) -> QuerySet[Assignment, int]:
+    return Assignment.objects.filter(
+        project=project,
+        holder=user,
+        stage=Annotate.name,
+        revisable_until__gt=now,
+        subject__item__state__in=Item.COMPARED,
+    ).values_list("subject", flat=True)

@@ -8,15 +8,17 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, OuterRef
+from django.db.models import Exists, OuterRef, QuerySet
 from django.http import QueryDict
 from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
+from annotation.languages import languages_in
 from annotation.models import Assignment
 from frontend.dashboard.wording import STATES, Wording, language_title
 from study.selections import Content, Need, Outcome, Selection
+from twinread_db import compiled
 
 _LARGEST_ID = 2**63 - 1
 _LARGEST_COUNT = 2**15 - 1
@@ -30,6 +32,12 @@ def _plausible(day: date) -> None:
 
 def _any_of(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     return [("", _("Any")), *choices]
+
+
+@compiled
+def _workers(project: int) -> QuerySet[User, str]:
+    worked = Assignment.objects.filter(holder=OuterRef("pk"), project=project)
+    return User.objects.filter(Exists(worked)).values_list("username", flat=True)
 
 
 class _FlatSelect(forms.Select):
@@ -87,17 +95,14 @@ class SelectionForm(forms.Form):
     def __init__(self, words: Wording, query: QueryDict) -> None:
         super().__init__(query, label_suffix="")
         project = words.project
-        worked = Assignment.objects.filter(holder=OuterRef("pk"), project=project)
-        names = User.objects.filter(Exists(worked)).values_list("username", flat=True)
-        tags = project.items.order_by("language").values_list("language", flat=True).distinct()
         self._titles = {
             "cause": words.causes,
             "label": words.labels,
             "at_stake": words.labels,
             "rating": words.ratings,
             "cell": words.ratings,
-            "language": {tag: language_title(tag) for tag in tags},
-            "annotator": {name: name for name in names},
+            "language": {tag: language_title(tag) for tag in languages_in(project)},
+            "annotator": {name: name for name in _workers(project.pk)},
             "batch": {batch.name: batch.name for batch in project.batches.all()},
             "content": {value: str(title) for value, title in Content.choices},
         }

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_http_methods
 from annotation import jobs
 from annotation.access import Access
 from annotation.blindness import end_revisions
+from annotation.languages import languages_in
 from annotation.models import Answer, Job, Project, Role
 from frontend.forms.questions import DrafterForm, PromptForm, WordingForm
 from frontend.views.base import errors_shown_on, posted, project_view
@@ -105,7 +106,7 @@ def question(request: HttpRequest, access: Access, question_id: int) -> HttpResp
 @project_view(Role.LEAD)
 def prompts(request: HttpRequest, access: Access) -> HttpResponse:
     project = _with_questions(access)
-    tags = project.items.values_list("language", flat=True).distinct()
+    tags = languages_in(project)
     languages = sorted(set(map(base_language, tags))) or [UNDETERMINED]
     language = request.GET.get("language", languages[0])
     if language not in languages:

@@ -8,6 +8,7 @@ from django.utils.translation import get_language
 from django.views.decorators.http import require_safe
 
 from annotation.access import Access
+from annotation.languages import languages_in
 from annotation.messages import translated
 from annotation.models import Flag, Item
 from annotation.queue.answering import count_today
@@ -49,7 +50,7 @@ def workspace(request: HttpRequest, access: Access, stage_name: str) -> HttpResp
 
 
 def _grid(access: Access) -> dict[str, Any]:
-    used = access.project.items.values_list("language", flat=True).distinct()
+    used = languages_in(access.project)
     spoken = access.project.memberships.values_list("languages", flat=True)
     tags = {"en", "zh", *used, *chain.from_iterable(spoken)} - {UNDETERMINED}
     return {
