@@ -13,7 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from benchmarks.versus import crowds, memory, pages, photos, steps, transfers
+from benchmarks.versus import costs, crowds, memory, pages, photos, steps, transfers
 from benchmarks.versus.bench import Bench
 from benchmarks.versus.label_studio import LabelStudio
 from benchmarks.versus.machine import open_machine
@@ -25,6 +25,7 @@ ROWS = {
     for row in (
         *(steps.step, steps.large, steps.million, crowds.crowd, crowds.rush),
         *(transfers.answers, transfers.export, pages.pages, photos.photos, memory.memory),
+        costs.costs,
     )
 }
 

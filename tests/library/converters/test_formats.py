@@ -39,7 +39,7 @@ def test_a_format_gives_the_same_bytes_every_time(name, tmp_path):
         ("AdvSpot", {"kind": "labels"}, "AdvSpot holds boxes .* “labels”"),
         ("advspot", {}, "no accepted question"),
         ("inspect", {"withheld": IDS}, "none in this release may be redistributed"),
-        ("voc", {}, "“voc” is not a format. Use twinread, json"),
+        ("voc", {}, "“voc” is not a format. Use twinread, gold-json"),
     ],
 )
 def test_what_a_format_cannot_hold_is_refused_before_any_file(name, release, cause, tmp_path):

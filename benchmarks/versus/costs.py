@@ -1,0 +1,56 @@
+"""What else an annotator costs the server, for an estimate of its size."""
+
+import json
+import random
+from functools import partial
+
+from benchmarks.versus.answers import annotator, five_boxes
+from benchmarks.versus.bench import Bench
+from benchmarks.versus.ours import SLUG, Seed
+from benchmarks.versus.report import Line, Results, duration
+from benchmarks.versus.timing import Contender, race, seconds_of
+
+PICTURE_BYTES = 500_000
+
+
+def costs(bench: Bench, results: Results) -> None:
+    images, machine = bench.size(10_000), bench.machine
+    with bench.twinread.serving(Seed(images)) as site:
+        client = site.browser(annotator(0))
+        seat = client.post(f"/api/v1/projects/{SLUG}/next", {"stage": "annotate"})["assignment"]
+        _store_picture(bench, site.database, seat["item"]["id"])
+        draft = json.dumps({"answer": five_boxes(random.Random(0))}).encode()
+        requests = {
+            "saving a draft": partial(
+                client.send, "PUT", f"/api/v1/assignments/{seat['id']}/draft", draft
+            ),
+            f"a picture of {PICTURE_BYTES // 1000} kB from a local folder": partial(
+                client.get, seat["item"]["image_url"]
+            ),
+        }
+        contenders = {
+            work: Contender(partial(seconds_of, request), site.process, 10)
+            for work, request in requests.items()
+        }
+        race(machine, contenders, bench.repeats(20))
+    for work, one in contenders.items():
+        results.note(f"{work}: {one.describe()}")
+        results.lines.append(Line(work, duration(one.median)))
+    finished = bench.twinread.seeded(Seed(images, finished=images))
+    [size] = machine.sql(f"SELECT pg_database_size('{finished}')")
+    results.lines.append(
+        Line("the database, for each finished image", f"{size / images / 1e3:.1f} kB")
+    )
+
+
+def _store_picture(bench: Bench, database: str, key: str) -> None:
+    """Seeded images have no files."""
+    [name] = bench.machine.sql(
+        "SELECT sha256 || '.' || extension FROM annotation_image JOIN annotation_item"
+        f" ON image_id = sha256 WHERE key = '{key}'",
+        database,
+    )
+    (folder := bench.twinread.data / database / "files/images" / name[:2]).mkdir(
+        parents=True, exist_ok=True
+    )
+    (folder / name).write_bytes(random.randbytes(PICTURE_BYTES))
