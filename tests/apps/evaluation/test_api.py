@@ -41,7 +41,7 @@ def test_a_script_starts_cancels_resumes_and_reads_a_run(researcher, release, mo
     assert (finished["progress"]["done"], finished["score"]["token_correction"]["f1"]) == (4, 1)
     assert api.get(RUNS).json() == [finished]
     assert api.post(RUNS, model="vlm", strategy="background").status_code == 200
-    line = json.loads(next(iter(api.get(f"{address}/predictions").streaming_content)))
+    line = json.loads(api.get(f"{address}/predictions").getvalue().splitlines()[0])
     assert (line["prediction"], line["input_tokens"]) == (RIGHT, 120)
 
 
