@@ -76,6 +76,7 @@ def test_a_killed_worker_is_resumed_with_no_duplicate_and_no_gap(twinread, endpo
     endpoint.script(good_question)
     # Spares the test the 45 seconds of silence after which a job counts as dropped.
     sql(twinread, "UPDATE annotation_job SET heartbeat_at = '2000-01-01 00:00:00'")
+    twinread.env["TWINREAD_HEARTBEAT"] = "2"  # And most of the wait for the first sweep.
     with twinread.started("worker"):
         wait_for(lambda: not sql(twinread, "SELECT 1 FROM annotation_job WHERE state != 'done'"))
 

@@ -117,6 +117,7 @@ def test_a_run_from_the_web_outlives_a_killed_worker_without_asking_twice(twinre
     # Spares the test the 45 seconds of silence after which a worker counts as dead.
     sql(twinread, "UPDATE annotation_job SET heartbeat_at = '2000-01-01 00:00:00'")
     sql(twinread, "UPDATE evaluation_prediction SET claimed_at = '2000-01-01 00:00:00'")
+    twinread.env["TWINREAD_HEARTBEAT"] = "2"  # And most of the wait for the first sweep.
     with twinread.started("worker"):
         wait_for(lambda: sql(twinread, "SELECT 1 FROM evaluation_run WHERE score IS NOT NULL"))
 
