@@ -5,7 +5,6 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
-from typing import Any
 
 from django.core.files.storage import default_storage
 
@@ -28,11 +27,6 @@ def benchmark_of(release: Release, case_ids: Collection[str] | None = None) -> B
     return replace(benchmark, items=[item for item in items if item.questions or item.id in wanted])
 
 
-def contents_of(release: Release) -> dict[str, Any]:
-    """benchmark.json itself, which also has each item's name and each question's wording."""
-    return _contents(release.folder)
-
-
 def images_of(release: Release) -> dict[str, Image]:
     """By their items' ids. They know only their hash and their path."""
     with default_storage.open(f"{release.folder}/{CHECKSUMS}") as file:
@@ -51,10 +45,5 @@ def images_of(release: Release) -> dict[str, Image]:
 
 @lru_cache(maxsize=4)
 def _benchmark(folder: str) -> Benchmark:
-    return Benchmark.read(_contents(folder))
-
-
-def _contents(folder: str) -> dict[str, Any]:
     with default_storage.open(f"{folder}/{BENCHMARK}") as file:
-        contents: dict[str, Any] = json.load(file)
-    return contents
+        return Benchmark.read(json.load(file))
