@@ -1,18 +1,11 @@
-"""People do anything in any order, and the queue keeps the guarantees of docs/architecture.md.
-
-The machine keeps its own books of what each reply promised, and holds the database to them.
-"""
+"""What people do, with each reply and the database held to the books."""
 
 import json
-from dataclasses import dataclass, field
 from datetime import timedelta
-from functools import partial
 
-import pytest
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F
-from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -20,7 +13,6 @@ from hypothesis.stateful import (
     invariant,
     precondition,
     rule,
-    run_state_machine_as_test,
 )
 
 from adjudication.models import Comparison, Gold
@@ -34,14 +26,12 @@ from annotation.queue.seats import lock_item
 from exports.releases import start_release
 from questions import wordings
 from questions.models import Wording
-from tests.support.factories import Api, make_project, member, region
+from tests.apps.workflow.books import LEASE, WINDOW, Asked, Books, Lease
+from tests.support.factories import region
 
 NAMES = ("ann", "bo", "cy", "di")
 STAGES = ("annotate", "adjudicate", "review")
 ROLES = ("annotator", "adjudicator", "reviewer", "lead")
-LEASE, WINDOW = 30, 10
-RUNS, STEPS = 4, 50
-"""As many as the suite has time for. After a change to the queue, try a hundred runs."""
 ANSWERS = [{"regions": [region(text)]} for text in ("OPEN", "EXIT", "OPEN", "SALE")]
 VERDICTS = [{"verdict": v} for v in ("accept", "reject", "accept")]
 VERDICTS.append({"verdict": "edit", "question": "What else is there?", "insist": True})
@@ -51,36 +41,12 @@ choices = st.integers(0, len(ANSWERS) - 1)
 recent = st.integers(0, 5)
 
 
-@dataclass
-class Lease:
-    id: int
-    who: str
-    stage: str
-    subject: int
-    state: str = "held"
-    minutes: int = 0
-    """Since the last activity while it is held, and since the first answer once it is answered."""
-    sent: list = field(default_factory=list)
-    """Each answer that has to be on disk, with its outcome."""
-
-    @property
-    def counted(self):
-        return next((body for body, outcome in reversed(self.sent) if outcome == "counted"), None)
-
-
-@dataclass
-class Asked:
-    subject: int
-    author: str | None
-
-
-class Workflow(RuleBasedStateMachine):
+class Workflow(Books, RuleBasedStateMachine):
     def __init__(self, project, users, apis):
-        super().__init__()
+        RuleBasedStateMachine.__init__(self)
         self.project, self.users, self.apis = project, users, apis
-        self.images = {item.subjects.get().pk: item for item in project.items.order_by("pk")}
-        self.members, self.leases = set(NAMES), {}
-        self.barred, self.relied_on, self.asked = set(), set(), {}
+        Books.__init__(self, {i.subjects.get().pk: i for i in project.items.order_by("pk")})
+        self.members = set(NAMES)
         self.versions = 0
         self.undo = transaction.atomic()
         self.undo.__enter__()
@@ -88,71 +54,6 @@ class Workflow(RuleBasedStateMachine):
     def teardown(self):
         transaction.set_rollback(True)
         self.undo.__exit__(None, None, None)
-
-    # What the books say. An image goes by the id of its subject.
-
-    def on(self, subject, stage=None, states=("held", "answered")):
-        leases = (x for x in self.leases.values() if x.subject == subject and x.state in states)
-        return [lease for lease in leases if stage in (None, lease.stage)]
-
-    def answers(self, subject, stage):
-        return [lease.counted for lease in self.on(subject, stage, ["answered"])]
-
-    def agreed(self, image):
-        blind = self.answers(image, "annotate")
-        return blind[0] == blind[1] if len(blind) == 2 else None
-
-    def gold(self, image):
-        if self.agreed(image):
-            return self.answers(image, "annotate")[0], "agreement"
-        return next(((body, "adjudication") for body in self.answers(image, "adjudicate")), None)
-
-    def golds(self):
-        return {image: gold for image in self.images if (gold := self.gold(image))}
-
-    def review_of(self, asked):
-        verdicts = [answer["verdict"] for answer in self.answers(asked.subject, "review")]
-        if "reject" in verdicts:
-            return "rejected"
-        return "accepted" if len(verdicts) + bool(asked.author) == 2 else "in_review"
-
-    def open_to(self, who, stage):
-        authors = {asked.subject: asked.author for asked in self.asked.values()}
-        seats = {
-            "annotate": dict.fromkeys(self.images, 2),
-            "adjudicate": {image: 1 for image in self.images if self.agreed(image) is False},
-            "review": {
-                asked.subject: 2 - bool(asked.author)
-                for asked in self.asked.values()
-                if self.review_of(asked) == "in_review"
-            },
-        }[stage]
-        return {
-            subject
-            for subject, count in seats.items()
-            if len(self.on(subject, stage)) < count
-            and who not in [authors.get(subject), *(lease.who for lease in self.on(subject))]
-            and (who, subject) not in self.barred
-        }
-
-    def end(self, leases, state):
-        for lease in leases:
-            if lease.state == "held":
-                lease.state = state
-
-    def bar(self, who, subject):
-        self.barred.add((who, subject))
-        self.end((lease for lease in self.on(subject) if lease.who == who), "left")
-
-    def idle(self):
-        return [x for x in self.leases.values() if x.state == "held" and x.minutes > LEASE]
-
-    def pick(self, back, *states):
-        leases = [lease for lease in reversed(self.leases.values()) if lease.state in states]
-        return leases[back % len(leases)]
-
-    def has(self, *states):
-        return any(lease.state in states for lease in self.leases.values())
 
     # What people do.
 
@@ -408,66 +309,3 @@ class Workflow(RuleBasedStateMachine):
         assert dict(worded.values_list("wording", "state")) == {
             asked.subject: self.review_of(asked) for asked in self.asked.values()
         }
-
-
-@pytest.fixture
-def new_workflow():
-    project = make_project("regions", images=4)
-    users = {name: member(project, name, *ROLES).user for name in NAMES}
-    return partial(Workflow, project, users, {name: Api(user) for name, user in users.items()})
-
-
-def test_the_queue_keeps_its_guarantees_whatever_people_do(new_workflow):
-    limits = settings(
-        max_examples=RUNS,
-        stateful_step_count=STEPS,
-        phases=[Phase.generate],  # Shrinking would take minutes, and the steps are printed.
-        suppress_health_check=list(HealthCheck),
-    )
-
-    run_state_machine_as_test(new_workflow, settings=limits)
-
-
-def test_the_turns_that_a_few_runs_may_miss(new_workflow, request):
-    flow = new_workflow()
-    request.addfinalizer(flow.teardown)
-
-    def do(step, *arguments):
-        result = step(*arguments)
-        flow.the_database_agrees_with_the_books()
-        return result
-
-    def outcome(lease, choice):
-        do(flow.submit, lease, choice)
-        return lease.sent[-1][1]
-
-    ann, bo = (do(flow.take, who, "annotate") for who in ("ann", "bo"))
-    assert do(flow.take, "ann", "annotate") is ann
-    do(flow.wait, LEASE + 1, True)
-    cy = do(flow.take, "cy", "annotate")
-    assert [outcome(ann, 0), outcome(bo, 0), outcome(cy, 0)] == ["counted", "late", "counted"]
-    assert [outcome(cy, 0), outcome(cy, 1), len(cy.sent)] == ["counted", "counted", 2]
-    assert [do(flow.take, who, "adjudicate") for who in ("ann", "bo")] == [None, None]
-
-    do(flow.leave_or_return, "di")
-    assert outcome(cy, 3) == "uncounted"
-    do(flow.leave_or_return, "di")
-    decision = do(flow.take, "di", "adjudicate")
-    assert [outcome(decision, 0), outcome(decision, 1)] == ["counted", "counted"]
-    do(flow.release)
-    assert outcome(decision, 3) == "uncounted"
-
-    do(flow.write_question, None, 0)
-    first, second = (do(flow.take, who, "review") for who in ("ann", "bo"))
-    assert [outcome(first, 0), outcome(second, 3)] == ["counted", "counted"]
-    assert do(flow.take, "bo", "review") is None
-    skipped = do(flow.take, "cy", "review")
-    do(flow.skip, 0)
-    do(flow.look_as_lead, "di", 0)
-    assert [do(flow.take, who, "review") for who in ("cy", "di")] == [None, None]
-    last = do(flow.take, "ann", "review")
-    assert [outcome(skipped, 0), outcome(last, 0)] == ["late", "counted"]
-    do(flow.release)
-    assert outcome(last, 1) == "uncounted"
-    do(flow.wait, WINDOW + 1, False)
-    assert outcome(ann, 1) == "late"
