@@ -16,9 +16,9 @@ from annotation.access import enter
 from annotation.gone import GoneError
 from annotation.messages import translated_problems
 from annotation.models import Role
+from frontend.repeats import View as View
+from frontend.repeats import acts_once, set_acted
 from twinread.errors import MAX_PROBLEMS_SHOWN, InputError
-
-View = Callable[..., HttpResponseBase]
 
 
 def signed_in(request: HttpRequest) -> User:
@@ -27,6 +27,9 @@ def signed_in(request: HttpRequest) -> User:
 
 
 def admin_view(view: View) -> View:
+    """Allow only admins, and ignore a repeated post."""
+    view = acts_once(view)
+
     @wraps(view)
     def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
         if not signed_in(request).is_admin:
@@ -37,9 +40,14 @@ def admin_view(view: View) -> View:
 
 
 def project_view(*roles: Role) -> Callable[[View], View]:
-    """Hand a view the `Access` for the slug in its address, and its template that and `project`."""
+    """Allow only members with one of the roles, and ignore a repeated post.
+
+    The view gets the `Access` for the slug in its address. Its template gets that and `project`.
+    """
 
     def decorate(view: View) -> View:
+        view = acts_once(view)
+
         @wraps(view)
         def entered(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
             access = enter(signed_in(request), slug, *roles)
@@ -80,3 +88,4 @@ def errors_shown_above(request: HttpRequest) -> Iterator[None]:
         yield
     except InputError as error:
         messages.error(request, str(translated_problems(error)[0]))
+        set_acted(request, False)

@@ -12,6 +12,7 @@ from annotation.projects import create_project
 from annotation.queue.taking import count_available, why_empty
 from annotation.stages import Stage, open_stages
 from frontend.forms.projects import NewProjectForm
+from frontend.repeats import acts_once
 from frontend.views.base import errors_shown_on, posted, project_view, signed_in
 from twinread.taxonomy import preset
 
@@ -36,6 +37,7 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 @require_http_methods(["GET", "POST"])
+@acts_once
 def new_project(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     if not may_create_projects(user):

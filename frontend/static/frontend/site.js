@@ -49,3 +49,20 @@ document.addEventListener("click", ({ target }) => {
   if (!button) return;
   for (const name of Object.keys(button.dataset)) actions[name]?.(button);
 });
+
+// The server ignores a repeated post, but the browser would show only the reply to the repeat, and
+// some first replies hold a link or token that is shown once. So a double click sends one post.
+const DOUBLE_CLICK_MS = 2000;
+/** @type {WeakMap<EventTarget, number>} */
+let sentAt = new WeakMap();
+
+document.addEventListener("submit", (event) => {
+  const { target: form, timeStamp } = event;
+  if (event.defaultPrevented || !(form instanceof HTMLFormElement)) return;
+  if (form.getAttribute("method") !== "post") return;
+  if (timeStamp - (sentAt.get(form) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
+  else sentAt.set(form, timeStamp);
+});
+addEventListener("pageshow", () => {
+  sentAt = new WeakMap();
+});
