@@ -28,11 +28,18 @@ class Stage(ABC):
     """Whether the holder is told the name of the image's file."""
     blind: ClassVar[bool] = True
     """Whether it is closed to a lead who has opened the image's answers."""
+    shows_gold: ClassVar[bool] = False
+    """Whether the holder sees the image's gold, or a part of it."""
     needs_admission: ClassVar[bool] = False
     """Whether a project's entry test comes before it."""
     most_held: ClassVar[int] = 2
     poses_as: ClassVar[str] = ""
     """Another stage, among whose seats its own are dealt, and from which nobody can tell them."""
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        """The roles that may work at this stage. `role` is the usual one."""
+        return (self.role,)
 
     def is_due(self, access: "Access") -> bool:
         """For a stage that poses as another: whether the next seat is to be one of its own."""

@@ -95,6 +95,9 @@ class Assignment(models.Model):
         LAPSED = "lapsed"
         LEFT = "left"
 
+    KEY = ("subject", "stage", "holder")
+    """The fields of its unique constraint, for statements that insert or update one."""
+
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
     subject = models.ForeignKey(Subject, models.CASCADE, related_name="assignments", db_index=False)
     stage = models.CharField(max_length=20)
