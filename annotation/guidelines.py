@@ -13,9 +13,15 @@ MAX_LENGTH = 50_000
 _markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
 
 
+class StaleGuidelinesError(InputError):
+    """Another version was published after the one that the author edited."""
+
+
 @transaction.atomic
-def revise_guidelines(project: Project, text: str, author: User | None = None) -> Guideline:
-    """Append a version, unless the text is that of the latest."""
+def revise_guidelines(
+    project: Project, text: str, author: User | None = None, *, based_on: int | None = None
+) -> Guideline:
+    """Append a version, unless the text is that of the latest. `based_on` is the one edited."""
     text = "\n".join(text.strip().splitlines())
     if len(text) > MAX_LENGTH or "\0" in text:
         raise InputError(
@@ -25,6 +31,14 @@ def revise_guidelines(project: Project, text: str, author: User | None = None) -
     latest = project.guidelines.first()
     if latest and latest.text == text:
         return latest
+    if latest and based_on is not None and based_on != latest.version:
+        raise StaleGuidelinesError(
+            Message(
+                "Version %(version)s was published while you were editing. Read it below, then "
+                "publish again to replace it.",
+                version=latest.version,
+            )
+        )
     project.guideline_version = latest.version + 1 if latest else 1
     project.save(update_fields=["guideline_version"])
     return project.guidelines.create(version=project.guideline_version, text=text, author=author)

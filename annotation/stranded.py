@@ -22,7 +22,7 @@ def stranded_seats(project: Project) -> QuerySet[Seat]:
         return {
             one.user.pk
             for one in members
-            if STAGES[stage].role in one.roles
+            if not one.roles.isdisjoint(STAGES[stage].roles)
             and one.is_admitted_to(STAGES[stage])
             and (not one.languages or language in [*one.languages, UNDETERMINED])
         } - unpack_rivals(rivals)

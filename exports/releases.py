@@ -8,15 +8,13 @@ from tempfile import TemporaryDirectory
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Exists, OuterRef
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
 from accounts.models import User
-from adjudication.models import Gold
 from annotation import jobs
-from annotation.models import Job, Project, Subject
+from annotation.models import Job, Project
 from exports.contents import write_text_files
 from exports.models import Release
 from exports.withdrawal import delete_text_files
@@ -25,7 +23,6 @@ from twinread.errors import InputError, Message
 from twinread.formats.release import CHECKSUMS
 
 VERSION = r"[0-9A-Za-z][0-9A-Za-z._-]{0,39}"
-BATCH = 1000
 
 
 @transaction.atomic
@@ -54,7 +51,6 @@ def start_release(
 def _freeze(job: Job, progress: jobs.Progress) -> jobs.Report:
     release = Release.objects.select_related("project", "job").get(job=job)
     if release.frozen_at is None:
-        _pin_gold(release.project)
         release.frozen_at = timezone.now()
         # A folder for each run, so that a run that was given up for dead overwrites nothing.
         release.folder = f"releases/{job.claim}"
@@ -86,21 +82,6 @@ def _freeze(job: Job, progress: jobs.Progress) -> jobs.Report:
             left=counts["images"] - counts["released"],
         )
     )
-
-
-def _pin_gold(project: Project) -> None:
-    """From here on a revision cannot move the gold that is about to be released."""
-    golds = Gold.objects.current().filter(item=OuterRef("item"), subject=OuterRef("pk"))
-    loose = Subject.objects.filter(Exists(golds), pinned=False)
-    # By ranges of items, so that each step reads only its own part of the indexes.
-    items, after = project.items.order_by("pk").values_list("pk", flat=True), 0
-    while batch := list(items.filter(pk__gt=after)[:BATCH]):
-        part = loose.filter(item__project=project, item__gt=after, item__lte=batch[-1])
-        with transaction.atomic():
-            locked = part.order_by("pk").select_for_update(of=["self"], no_key=True)
-            ids = list(locked.values_list("pk", flat=True))
-            Subject.objects.filter(pk__in=ids).update(pinned=True)
-        after = batch[-1]
 
 
 def _free_version(job: Job) -> None:

@@ -7,12 +7,11 @@ from django.db.models import Exists, FilteredRelation, OuterRef, Q, TextField, V
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
-from annotation.flags import is_flagged
+from adjudication.releasable import Hold, release_status
 from annotation.models import Item
 from exports.models import Release
 from questions.accepted import release_questions
 from questions.models import Question
-from study.checks import is_sent_back
 from study.models import SavedSelection
 from study.oracle import checked_texts
 from twinread.errors import Message
@@ -31,7 +30,11 @@ LEFT_OUT = {
     "excluded": Message("Excluded by a lead"),
     "unselected": Message("Not in the selection"),
 }
-_STATES_LEFT_OUT = (*Item.SEATLESS, Item.State.DISPUTED, Item.State.DROPPED)
+_REPORTED_AS = {
+    Item.State.NEW: "unfinished",
+    Item.State.STARTED: "unfinished",
+    Hold.SENT_BACK: "disputed",
+}
 
 
 def rows_of(release: Release) -> Iterator[Row]:
@@ -49,17 +52,16 @@ def rows_of(release: Release) -> Iterator[Row]:
         project.items.annotate(
             gold=FilteredRelation("golds", condition=Q(golds__superseded_at=None)),
             first=FilteredRelation("comparisons", condition=Q(comparisons__round=1)),
-            flagged=is_flagged(),
-            sent_back=is_sent_back(),
+            status=release_status(),
             selected=Exists(chosen) if release.selection_id else Value(True),
         )
         .order_by("pk")
         .values(
             *("pk", "key", "name", "language", "source", "url", "licence"),
             *("redistributable", "original_sha256"),
-            *("state", "excluded", "flagged", "sent_back", "selected"),
+            *("status", "selected"),
             *("image", "image__extension", "image__width", "image__height"),
-            *("gold__decided_by", "gold__subject__pinned"),
+            "gold__decided_by",
             *("first__annotator_a", "first__annotator_b", "first__language"),
             *("first__agreed", "first__marked", "first__guideline_version"),
             # Parsed a row at a time: a whole batch of them keeps the garbage collector busy.
@@ -105,16 +107,7 @@ def _set_oracle_text(gold: dict[str, Any], checked: str | None) -> None:
 
 
 def _fate(row: Row) -> str:
-    """How an item's gold was decided, or why it is left out."""
-    if row["excluded"]:
-        return "excluded"
-    if row["flagged"]:
-        return "flagged"
-    if row["state"] in _STATES_LEFT_OUT:
-        return str(row["state"])
-    if row["sent_back"]:
-        return "disputed"
-    # Gold that is not pinned came after the release began, and may still be revised.
-    if not row["gold__subject__pinned"]:
-        return "unfinished"
-    return str(row["gold__decided_by"]) if row["selected"] else "unselected"
+    """Return how an item's gold was decided, or the key of `LEFT_OUT` that applies to it."""
+    if row["status"] == Item.State.GOLD:
+        return str(row["gold__decided_by"]) if row["selected"] else "unselected"
+    return str(_REPORTED_AS.get(row["status"], row["status"]))

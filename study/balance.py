@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 from django.db import transaction
 from django.db.models import Count
 
+from adjudication.releasable import releasable_items
 from adjudication.tallies import profiles_of
 from annotation.batches import plain_name
 from annotation.chunks import chunks_of
-from annotation.flags import is_flagged
 from annotation.models import Item, Project
-from study.checks import is_sent_back
 from study.models import SavedSelection, Target
 from twinread import balance
 from twinread.errors import InputError, Message
@@ -94,8 +93,7 @@ def draw_sample(project: Project, name: str, seed: int) -> SavedSelection:
     """From the images that a release would take now."""
     if not (targets := [target.terms for target in project.targets.all()]):
         raise InputError(Message("A sample needs a target to meet."))
-    releasable = project.items.filter(state=Item.State.GOLD).exclude(is_flagged() | is_sent_back())
-    ids = dict(releasable.values_list("key", "pk"))
+    ids = dict(releasable_items(project).values_list("key", "pk"))
     profiles = {key: profile for key, profile in profiles_of(project) if key in ids}
     if not (drawn := balance.sample(profiles, targets, seed)):
         raise InputError(Message("No gold image meets any of the targets."))

@@ -76,13 +76,14 @@ def start(project: Project, item_ids: Sequence[int]) -> Pilot:
         raise InputError(Message("Each of these images is rejected, flagged or excluded."))
     pilot = project.pilots.create(number=project.pilots.count() + 1, guideline_version=version)
     pilot.subjects.set(open_subjects(list(items), PilotStage.name))
+    items.filter(comparisons=None).update(piloted=True)
     return pilot
 
 
 @transaction.atomic
 def close(pilot: Pilot) -> None:
     for table in lock_all(pilot.subjects.all()):
-        table.end()
+        table.close()
     Pilot.objects.filter(pk=pilot.pk, closed_at=None).update(closed_at=timezone.now())
 
 

@@ -55,7 +55,7 @@ def stop(round: Round) -> None:
     for chunk in chunks_of(sorted(set(seats.values_list("subject", flat=True)))):
         for table in lock_all(Subject.objects.filter(pk__in=chunk)):
             if not all(seat.answer_id for seat in table.seats[:BLIND_ANSWERS]):
-                table.end()
+                table.close()
 
 
 def count_unfinished(project: Project) -> Counter[int]:
@@ -66,7 +66,6 @@ def count_unfinished(project: Project) -> Counter[int]:
 
 def _repeat(items: list[Item], number: int) -> int:
     """Whoever has been shown other people's answers to an image cannot give a blind one."""
-    Subject.objects.filter(item__in=items, round__isnull=False).update(pinned=True)
     earlier = {"subject__item__in": items}
     shown = Assignment.objects.filter(**earlier).exclude(stage__in=_SHOW_NO_ANSWER)
     viewed = Bar.objects.filter(reason=Bar.Reason.VIEWED, **earlier)

@@ -103,6 +103,10 @@ class Item(models.Model):
     rejected_for = models.TextField(blank=True, help_text="A `Rejection`, or any text.")
     state = models.CharField(max_length=20, choices=State, default=State.NEW)
     excluded = models.BooleanField(default=False)
+    piloted = models.BooleanField(
+        default=False,
+        help_text="It was in a pilot before it had two answers, so it does not count in agreement.",
+    )
     job = models.ForeignKey(Job, models.PROTECT, null=True, related_name="items")
     created_at = models.DateTimeField(default=timezone.now)
 
@@ -113,6 +117,7 @@ class Item(models.Model):
             models.Index(fields=["project", "state", "excluded", "id"], name="item_by_state"),
             models.Index(fields=["project", "language", "id"], name="item_by_language"),
             models.Index(fields=["project", "original_sha256"], name="item_by_original"),
+            models.Index(fields=["project"], condition=models.Q(piloted=True), name="item_piloted"),
         ]
 
     def __str__(self) -> str:

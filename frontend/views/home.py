@@ -75,7 +75,7 @@ def project(request: HttpRequest, access: Access) -> HttpResponse:
 def _work(access: Access) -> list[Work]:
     work = []
     for stage in open_stages():
-        if stage.role in access.roles:
+        if not access.roles.isdisjoint(stage.roles):
             waiting = count_available(access, stage, most=MOST_COUNTED)
             if stage.occasional and not waiting:
                 continue

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from adjudication import gold
+from adjudication.releasable import is_sent_back
 from annotation import flags
 from annotation.access import Access
 from annotation.blindness import would_lose_work
@@ -19,7 +20,6 @@ from frontend.dashboard.wording import Wording
 from frontend.forms.selections import RelabelForm, SelectionForm
 from frontend.views.base import errors_shown_above, project_view
 from frontend.views.leads import lead_view
-from study.checks import is_sent_back
 from study.selections import open_flags, page_of
 
 PAGE_SIZE = 48

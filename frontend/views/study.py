@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from adjudication.overview import last_standing
+from adjudication.releasable import is_sent_back
 from annotation import batches
 from annotation.access import Access
 from annotation.models import Batch, Item, Role
@@ -25,7 +26,7 @@ from frontend.views.leads import lead_view
 from study import admissions, practice
 from study.account import count_rejections, funnel_of
 from study.balance import standings
-from study.checks import is_sent_back, spot_check_of
+from study.checks import spot_check_of
 from study.models import Practice
 from study.oracle import count_checked
 from twinread.rights import is_known
