@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from annotation.models import Assignment, Item, Membership, Project, Role
 from annotation.stages import STAGES, Stage
+from annotation.visibility import Audience, visible_to
 from twinread_db import compiled
 
 
@@ -34,6 +35,11 @@ class Access:
     def may_read_releases(self) -> bool:
         return not self.roles.isdisjoint(RELEASE_READERS)
 
+    @property
+    def release_audience(self) -> Audience:
+        """Return the audience as which this person sees the images of a release."""
+        return Audience.LEAD if self.is_lead else Audience.OUTSIDE
+
     def is_admitted_to(self, stage: Stage) -> bool:
         return self.admitted or not stage.needs_admission
 
@@ -44,12 +50,12 @@ class Access:
             raise PermissionDenied(_("This needs one of these roles: %s.") % titles)
 
     def items(self) -> QuerySet[Item]:
-        """All of them for a lead; for others, those that they have been given to work on."""
+        """Return all images for a lead; for others, those that they were given and may see."""
         items = self.project.items.select_related("image")
         if self.is_lead:
             return items
         given = Assignment.objects.filter(subject__item=OuterRef("pk"), holder=self.user)
-        return items.filter(Exists(given), excluded=False)
+        return items.filter(Exists(given), visible_to(Audience.TEAM))
 
 
 RELEASE_READERS = (Role.LEAD, Role.RESEARCHER)

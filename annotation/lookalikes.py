@@ -7,6 +7,7 @@ enough to look up each quarter and its sixteen neighbours in an index.
 from django.db.models import Q
 
 from annotation.models import Image, Item
+from annotation.visibility import Audience, visible_to
 
 MOST_DIFFERENT_BITS = 7
 MOST_COMPARED = 2000
@@ -45,4 +46,4 @@ def shown_lookalike(item: Item) -> Item | None:
     if item.lookalike_id is None:
         return None
     twin = Item.objects.filter(pk=item.lookalike_id).select_related("image")
-    return twin.exclude(Q(rejected_for=Item.Rejection.PERSONAL) | Q(subjects__paused=True)).first()
+    return twin.filter(visible_to(Audience.TEAM)).first()

@@ -8,12 +8,15 @@ from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
+from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.access import RELEASE_READERS, enter
 from annotation.api.base import FileView, View
+from annotation.messages import translated
 from exports.delivery import DEFAULT, as_download, file_name
+from exports.hidden_images import download_refusal
 from exports.models import Release
 from exports.releases import VERSION
 from twinread.converters import FORMATS
@@ -46,11 +49,13 @@ class Download(FileView):
     )
     def get(self, request: Request, slug: str, version: str) -> StreamingHttpResponse:
         """A zip of the release, or as `gold-json` benchmark.json alone. Its bytes never vary."""
-        project = enter(self.user, slug, *RELEASE_READERS).project
-        release = project.releases.get_frozen(version=version)
+        access = enter(self.user, slug, *RELEASE_READERS)
+        release = access.project.releases.get_frozen(version=version)
         asked = request.query_params.get("format", "")
         format_name = DEFAULT if asked in ("", "json") else asked  # Some clients add it everywhere.
         name = file_name(release, format_name)
+        if name.endswith(".zip") and (refusal := download_refusal(release, access)):
+            raise PermissionDenied(translated(refusal))
         return StreamingHttpResponse(
             as_download(release, format_name),
             content_type=mimetypes.types_map[Path(name).suffix],

@@ -10,6 +10,7 @@ from annotation.access import RELEASE_READERS, Access
 from evaluation.leaderboard import Leaderboard, scorer_name
 from evaluation.mistakes import released_item, split
 from evaluation.runs import run_in
+from exports.hidden_images import hidden_among
 from exports.models import Release
 from frontend.forms.mistakes import MistakesForm
 from frontend.leaderboard.cases import shown_cases
@@ -99,12 +100,14 @@ def mistakes(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
         (k for k, v in cases._asdict().items() if v), "first"
     )
     page = Paginator(getattr(cases, wrong), PAGE_SIZE).get_page(request.GET.get("page"))
+    listed = shown_cases(run.release, [e.run for e in shown], list(page), [*map(str, shown)])
     context |= {
         "other": other,
         "split": cases,
         "wrong": wrong,
         "page": page,
-        "cases": shown_cases(run.release, [e.run for e in shown], list(page), [*map(str, shown)]),
+        "cases": listed,
+        "hidden_images": hidden_among(access, [case.exhibit.item for case in listed]),
     }
     return TemplateResponse(request, template, context)
 
@@ -112,8 +115,9 @@ def mistakes(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
 @require_safe
 @project_view(*RELEASE_READERS)
 def release_image(request: HttpRequest, access: Access, version: str, key: str) -> FileResponse:
-    """Whoever may download a release may see its images, and no others."""
-    if (item := released_item(release_in(access, version), key)) is None:
+    """Serve an image of a release, unless it is hidden from this reader."""
+    item = released_item(release_in(access, version), key)
+    if item is None or hidden_among(access, [item]):
         raise Http404
     response = FileResponse(default_storage.open(item.image.path))
     response["Cache-Control"] = "private, max-age=3600"

@@ -15,6 +15,7 @@ from annotation.access import RELEASE_READERS, Access
 from annotation.models import Role
 from evaluation.models import Run
 from evaluation.suspects import FEWEST_MODELS, Suspect, runs_by_model, send_suspects, suspects_of
+from exports.hidden_images import hidden_among
 from exports.models import Release
 from frontend.forms.baselines import SuspectsForm
 from frontend.leaderboard.cases import ShownCase, shown_with_one_run
@@ -54,12 +55,14 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
     sendable = set(rechecks.sendable(project).values_list("key", flat=True))
     shown = Paginator(suspects, PAGE_SIZE).get_page(request.GET.get("page"))
     findings = [rechecks.findings(project, reason) for reason in rechecks.OF_MODELS]
+    rows = _rows(release, list(shown))
     context = {
         "release": release,
         "form": form,
         "models": len(runs_by_model(release)),
         "page": shown,
-        "rows": _rows(release, list(shown)),
+        "rows": rows,
+        "hidden_images": hidden_among(access, [row.case.exhibit.item for row in rows]),
         "unsent": min(sum(s.item_id in sendable for s in suspects), rechecks.MOST_SENT),
         "findings": [
             (title, found, proportion(found.changed, found.decided))
