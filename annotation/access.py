@@ -83,8 +83,8 @@ def members_of(project: Project) -> list[Access]:
 def own_assignment(user: User, assignment_id: int) -> tuple[Access, Assignment]:
     """Nobody learns that another person's assignment exists."""
     for assignment in _assignment(assignment_id, user.pk):
-        project, role = assignment.project_id, STAGES[assignment.stage].role
-        access = _enter(user, _membership(user.pk, project), [role], pk=project)
+        project, roles = assignment.project_id, STAGES[assignment.stage].roles
+        access = _enter(user, _membership(user.pk, project), roles, pk=project)
         assignment.project = access.project
         return access, assignment
     raise Http404

@@ -37,7 +37,7 @@ def change_member(
     if member.roles != before:
         slug = member.project.slug
         audit.record(audit.Event.ROLES, by, slug, member.user, before=before, after=member.roles)
-    lost = [stage.name for stage in STAGES.values() if stage.role not in member.roles]
+    lost = [stage.name for stage in STAGES.values() if set(stage.roles).isdisjoint(member.roles)]
     lapse(held(member.project).filter(holder=member.user, stage__in=lost))
 
 

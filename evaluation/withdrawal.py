@@ -17,7 +17,7 @@ def end_runs(releases: Sequence[Release], item: Item, **_: object) -> None:
     for run in theirs.filter(finished_at=None).select_related("job"):
         runs.cancel(run)
     for table in lock_all(Subject.objects.filter(sampledcase__run__release__in=releases)):
-        table.end()
+        table.close()
     about = Q(case_id=item.key) | Q(case_id__startswith=f"{item.key}-")
     for calls in (Prediction, Transcription):
         calls.objects.filter(about, run__in=theirs).delete()

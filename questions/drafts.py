@@ -159,7 +159,7 @@ class _Run:
             wording = Wording(
                 question=question, text=result.text, warnings=result.warnings, draft=draft
             )
-            wordings.propose(wording, paused=wordings.pin_gold(rounds))
+            wordings.propose(wording, paused=any(table.subject.paused for table in rounds))
 
     def _stop_if_hopeless(self, result: _Result) -> None:
         self.failed_calls = self.failed_calls + 1 if result.call_failed else 0

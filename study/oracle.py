@@ -73,7 +73,7 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
         table, gold = tables[transcript.pk], golds[transcript.item_id]
         answers = sum(seat.answer_id is not None for seat in table.seats)
         if answers and project.kind.missing_from(transcript.text, gold):
-            table.end()
+            table.close()
             lacking[transcript.item_id] = transcript.text
             Transcript.objects.filter(pk=transcript.pk).update(current=False)
             continue
