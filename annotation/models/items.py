@@ -143,6 +143,7 @@ class Erasure(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="erasures")
     key = models.CharField(max_length=16)
     whole = models.BooleanField()
+    boxes = models.JSONField(default=list, help_text="What was blacked out. Empty in old rows.")
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 
