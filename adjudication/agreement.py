@@ -14,8 +14,12 @@ from twinread.agreement import Record, measure
 
 
 def reported(project: Project) -> QuerySet[Comparison]:
-    """The first round. Later ones take chosen images, and so would bend the project's figures."""
-    return project.comparisons.filter(round=1)
+    """Return the comparisons that count in the project's agreement.
+
+    Later rounds take chosen images, and the team has discussed the images of a pilot.
+    """
+    piloted = project.items.filter(piloted=True).values("pk")
+    return project.comparisons.filter(round=1).exclude(item__in=piloted)
 
 
 def agreement_of(project: Project) -> dict[str, Any]:

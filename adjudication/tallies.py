@@ -6,10 +6,12 @@ from typing import Any, NamedTuple, TypeVar
 
 from django.db.models import QuerySet
 
+from adjudication.agreement import reported
 from adjudication.models import Dispute, Gold
+from adjudication.releasable import held_ids
 from annotation.models import Project
 from twinread.balance import Profile, profile_of
-from twinread.kinds import Answer, Kind
+from twinread.kinds import Answer, Difference, Kind
 
 Differences = Sequence[dict[str, Any]]
 _Key = TypeVar("_Key", bound=Hashable)
@@ -37,7 +39,7 @@ def causes_in(differences: Differences) -> list[str]:
 
 def labels_at_stake(kind: Kind, differences: Differences) -> list[str]:
     """For each difference, the labels on either side of it."""
-    sides = ([d[side] for side in "ab" if d[side] is not None] for d in differences)
+    sides = (d.a_parts() + d.b_parts() for d in (Difference(**row) for row in differences))
     return [
         label
         for parts in sides
@@ -50,12 +52,12 @@ def labels_in(kind: Kind, answer: Answer) -> list[str]:
 
 
 def disputes_of(project: Project, round: int = 1) -> QuerySet[Dispute]:
-    return Dispute.objects.filter(comparison__project=project, comparison__round=round)
+    return Dispute.objects.filter(comparison__in=reported(project))
 
 
 def gold_of(project: Project) -> QuerySet[Gold]:
     """What a release would hold now."""
-    return Gold.objects.current().filter(item__project=project, item__excluded=False)
+    return Gold.objects.current().filter(item__project=project).exclude(item__in=held_ids(project))
 
 
 def causes_of_disputes(project: Project) -> dict[str, Occurrences]:

@@ -19,6 +19,7 @@ def create_project(
     name: str = "",
     taxonomy: Taxonomy | None = None,
     on_disagreement: str = Project.OnDisagreement.ADJUDICATE,
+    unit: str = Project.Unit.ANY,
     screens: bool = False,
     lead: User | None = None,
 ) -> Project:
@@ -32,6 +33,7 @@ def create_project(
         kind_name=kind.name,
         taxonomy_json=taxonomy.model_dump_json() if taxonomy else "",
         on_disagreement=on_disagreement,
+        unit=unit,
         screens=screens,
     )
     validate(project)
@@ -65,6 +67,7 @@ def change_settings(
     min_iou: float | None = None,
     edge_tolerance: float | None = None,
     text_tolerance: str | None = None,
+    unit: str | None = None,
 ) -> None:
     """Change the settings that are given."""
     before = project.on_disagreement, project.rules
@@ -73,17 +76,19 @@ def change_settings(
     project.min_iou = project.min_iou if min_iou is None else min_iou
     project.edge_tolerance = project.edge_tolerance if edge_tolerance is None else edge_tolerance
     project.text_tolerance = text_tolerance or project.text_tolerance
+    project.unit = unit or project.unit
     validate(project)
     if (project.on_disagreement, project.rules) != before and rules_are_fixed(project):
         raise InputError(
             Message("Answers have been compared, so the rules of comparison cannot change.")
         )
-    project.save(
-        update_fields=["name", "on_disagreement", "min_iou", "edge_tolerance", "text_tolerance"]
-    )
+    rule_fields = ["on_disagreement", "min_iou", "edge_tolerance", "text_tolerance"]
+    project.save(update_fields=["name", "unit", *rule_fields])
 
 
 def validate(project: Project) -> None:
+    if project.unit != Project.Unit.ANY and not project.kind.has_tolerances:
+        raise InputError(Message("Only a project of regions has a unit."))
     try:
         project.clean_fields()
     except ValidationError as error:

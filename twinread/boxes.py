@@ -19,8 +19,9 @@ ROUNDING = 1e-9
 """Lets an IoU of exactly the threshold pass, whatever floating point makes of it."""
 
 
-def _whole_where_possible(box: Sequence[float]) -> list[float]:
-    return [int(edge) if edge == int(edge) else edge for edge in box]
+def whole_where_possible(numbers: Sequence[float]) -> list[float]:
+    """Turn whole numbers into integers, so that JSON writes 10 and not 10.0."""
+    return [int(number) if number == int(number) else number for number in numbers]
 
 
 def _with_area(box: list[float]) -> list[float]:
@@ -29,14 +30,11 @@ def _with_area(box: list[float]) -> list[float]:
         raise ValueError(
             Message("A box is [left, top, right, bottom], with left < right and top < bottom.")
         )
-    return _whole_where_possible(box)
+    return whole_where_possible(box)
 
 
-Box = Annotated[
-    list[Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e9, le=1e9)]],
-    Field(min_length=4, max_length=4),
-    AfterValidator(_with_area),
-]
+Coordinate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e9, le=1e9)]
+Box = Annotated[list[Coordinate], Field(min_length=4, max_length=4), AfterValidator(_with_area)]
 
 
 def require_inside(box: Box, size: Size) -> None:
@@ -57,7 +55,7 @@ def to_scale(box: Box, size: Size) -> Box:
 
 
 def mean_box(a: Box, b: Box) -> Box:
-    return _whole_where_possible([(x + y) / 2 for x, y in zip(a, b, strict=True)])
+    return whole_where_possible([(x + y) / 2 for x, y in zip(a, b, strict=True)])
 
 
 def iou(a: Box, b: Box) -> float:

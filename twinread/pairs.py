@@ -9,8 +9,14 @@ TextPair = tuple[str, str]
 
 
 def compared(pairs: Iterable[TextPair]) -> set[TextPair]:
-    """Pairs in the form in which they are compared: cut, normalised and without letter case."""
-    return {(fold(wrong), fold(correct)) for pair in pairs for wrong, correct in cut(*pair)}
+    """Cut pairs down to single tokens, and return them in the form in which they are compared."""
+    return {comparison_key(wrong, correct) for pair in pairs for wrong, correct in cut(*pair)}
+
+
+def comparison_key(wrong: str, correct: str) -> TextPair:
+    """Normalise a pair. Letter case is kept only where it is all that the pair corrects."""
+    folded = fold(wrong), fold(correct)
+    return (normalise(wrong), normalise(correct)) if folded[0] == folded[1] else folded
 
 
 def missing_from(text: str, pairs: Iterable[TextPair]) -> list[str]:
@@ -34,6 +40,6 @@ def cut(wrong: str, correct: str) -> list[TextPair]:
     left, right = tokens(wrong), tokens(correct)
     if len(left) != len(right) or len(left) == 1:
         return [(wrong, correct)]
-    differing = [(w, c) for w, c in zip(left, right, strict=True) if w != c]
-    beyond_case = [(w, c) for w, c in differing if w.casefold() != c.casefold()]
+    differing = [(w, c) for w, c in zip(left, right, strict=True) if normalise(w) != normalise(c)]
+    beyond_case = [(w, c) for w, c in differing if fold(w) != fold(c)]
     return beyond_case or differing or [(wrong, correct)]

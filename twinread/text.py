@@ -12,17 +12,29 @@ _UNSPACED = "\u3041-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U00
 _CHUNK = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 _RUN = re.compile(f"[{_UNSPACED}]|[^{_UNSPACED}]+")
 _LETTER = f"[^\\W\\d_{_UNSPACED}]"
+_STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
-def normalise(text: str) -> str:
-    """NFKC, with white space collapsed and trimmed."""
+def tidy(text: str) -> str:
+    """Apply NFKC, and collapse and trim white space."""
     return " ".join(unicodedata.normalize("NFKC", text).split())
+
+
+def normalise(text: str) -> str:
+    """Return text as it is compared: `tidy`, with straight apostrophes and quotation marks."""
+    text = tidy(text)
+    return text if text.isascii() else text.translate(_STRAIGHT_QUOTES)
 
 
 def fold(text: str) -> str:
     """`normalise`, ignoring letter case too."""
     return normalise(text).casefold()
+
+
+def fold_name(name: str) -> str:
+    """Return the form in which account names are compared. It is stored, so it must not change."""
+    return tidy(name).casefold()
 
 
 def bare(text: str) -> str:
@@ -54,7 +66,7 @@ def require_short(texts: Mapping[str, str], longest: Mapping[str, int]) -> None:
 def tokens(text: str) -> list[str]:
     """Chinese characters and words. Punctuation around a word is a token of its own."""
     found = []
-    for chunk in _CHUNK.findall(normalise(text)):
+    for chunk in _CHUNK.findall(tidy(text)):
         before = "".join(takewhile(_is_punctuation, chunk))
         rest = chunk[len(before) :]
         after = "".join(takewhile(_is_punctuation, reversed(rest)))[::-1]

@@ -23,6 +23,11 @@ class Project(models.Model):
         CASE = "case", _("The same but for letter case")
         LETTERS = "letters", _("The same letters and digits")
 
+    class Unit(models.TextChoices):
+        ANY = "any", _("A word or a line")
+        WORD = "word", _("One word")
+        LINE = "line", _("One line")
+
     slug = models.SlugField(_("address"), unique=True)
     name = models.CharField(_("name"), max_length=100)
     kind_name = models.CharField(max_length=30)
@@ -45,6 +50,10 @@ class Project(models.Model):
     )
     text_tolerance = models.CharField(
         max_length=20, choices=TextTolerance, default=Rules.text_tolerance
+    )
+    unit = models.CharField(max_length=10, choices=Unit, default=Unit.ANY)
+    sends_restricted_images = models.BooleanField(
+        default=False, help_text="Hosted models may be sent flagged and withheld images."
     )
     guideline_version = models.PositiveIntegerField(default=0)
     latest_round = models.PositiveSmallIntegerField(default=1)

@@ -25,6 +25,12 @@ class NewProjectForm(forms.Form):
         choices=lambda: [(name, translated(kind.title)) for name, kind in KINDS.items()],
         widget=forms.RadioSelect,
     )
+    unit = forms.ChoiceField(
+        label=_("One region is"),
+        choices=Project.Unit.choices,
+        required=False,
+        help_text=_("For boxes with transcriptions. Annotators and models are told this."),
+    )
     taxonomy = forms.ChoiceField(
         label=_("Taxonomy"),
         required=False,
@@ -43,9 +49,15 @@ class NewProjectForm(forms.Form):
         help_text=_("Members can then add candidates, and one person keeps or rejects each."),
     )
 
+    def clean_unit(self) -> str:
+        """Return the chosen unit, or the default for a kind that has no regions."""
+        kind = KINDS.get(self.cleaned_data.get("kind", ""))
+        return (kind and kind.has_tolerances and self.cleaned_data["unit"]) or Project.Unit.ANY
+
 
 class SettingsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=100)
+    unit = NewProjectForm.base_fields["unit"]
     on_disagreement = NewProjectForm.base_fields["on_disagreement"]
     min_iou = forms.FloatField(
         label=_("Least overlap"),
@@ -67,11 +79,11 @@ class SettingsForm(forms.Form):
         initial = {name: getattr(project, name) for name in self.base_fields}
         super().__init__(data, initial=initial)
         if not project.kind.has_tolerances:
-            for name in ("min_iou", "edge_tolerance", "text_tolerance"):
+            for name in ("unit", "min_iou", "edge_tolerance", "text_tolerance"):
                 del self.fields[name]
         self.rules_are_fixed = rules_are_fixed(project)
         for name, field in self.fields.items():
-            field.disabled = self.rules_are_fixed and name != "name"
+            field.disabled = self.rules_are_fixed and name not in ("name", "unit")
 
 
 class PlaceForm(forms.Form):

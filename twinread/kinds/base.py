@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import Annotated, Any, ClassVar, NamedTuple
 
 from pydantic import AfterValidator, Field, TypeAdapter, ValidationError
@@ -21,6 +22,14 @@ Part = Any
 
 Rating = tuple[str, ...]
 """The categories, sorted, that one person gave one thing."""
+
+Unit = tuple[str, str]
+"""The category that each of two people gave one region, or a place where one has no region."""
+
+NOT_MARKED = ""
+"""The category of a unit for the person who did not draw it."""
+BLANK = "-"
+"""The category of a region that has neither text nor labels."""
 
 MAX_PARTS = 1000
 Text = Annotated[str, Field(max_length=1000), AfterValidator(storable)]
@@ -43,6 +52,23 @@ class Difference(NamedTuple):
     causes: tuple[str, ...]
     a: Part | None
     b: Part | None
+    more_a: Sequence[Part] = ()
+    """A's further parts, where one part of B's stands against several."""
+    more_b: Sequence[Part] = ()
+
+    @classmethod
+    def between(cls, causes: tuple[str, ...], a: Sequence[Part], b: Sequence[Part]) -> "Difference":
+        """Build a difference from all the parts on each side."""
+        return cls(causes, a[0] if a else None, b[0] if b else None, tuple(a[1:]), tuple(b[1:]))
+
+    def a_parts(self) -> list[Part]:
+        return [] if self.a is None else [self.a, *self.more_a]
+
+    def b_parts(self) -> list[Part]:
+        return [] if self.b is None else [self.b, *self.more_b]
+
+    def swapped(self) -> "Difference":
+        return Difference(self.causes, self.b, self.a, self.more_b, self.more_a)
 
 
 @dataclass(frozen=True)
@@ -53,9 +79,11 @@ class Comparison:
     marked: bool
     """Whether either person marked anything."""
     ratings: list[tuple[Rating, Rating]]
-    """What κ counts: A's and B's rating of each thing that both rated."""
+    """A's and B's rating of each thing that both rated. κ counts these, unless there are units."""
     counts: dict[str, float] = field(default_factory=dict)
     """The terms of the kind's `ratios`. They stay the same when A and B swap."""
+    units: list[Unit] = field(default_factory=list)
+    """What κ counts, for a kind that `has_units`."""
 
     @property
     def agreed(self) -> bool:
@@ -93,6 +121,8 @@ class Kind(ABC):
     """Whether an answer may carry `text`, all the text in the image."""
     has_questions: ClassVar[bool] = False
     """Whether questions can be asked about its parts, which then have a box, text and labels."""
+    has_units: ClassVar[bool] = False
+    """Whether κ counts `Comparison.units`, so that a part which one person missed lowers it."""
     relabelable: ClassVar[bool] = False
     """Whether a lead may change a part's label in the gold, since no dispute ever turns on it."""
     kappa_title: ClassVar[str] = Message("Cohen’s κ")
@@ -133,6 +163,28 @@ class Kind(ABC):
     def salvage(self, comparison: Comparison) -> Answer | None:
         """The gold where differences are dropped, not adjudicated. None leaves the image out."""
         return comparison.common if comparison.agreed else None
+
+    def sides_taken(
+        self, differences: Sequence[Difference], gold: Answer, rules: Rules
+    ) -> tuple[int, int]:
+        """Count the differences in which the gold has what A said, and those where it has B's."""
+        sides = [d.a_parts() for d in differences], [d.b_parts() for d in differences]
+        overruled = [
+            self.compare({self.field: list(chain(*side))}, gold, rules).differences
+            for side in sides
+        ]
+
+        def count_upheld(own: int, other: int) -> int:
+            lost = [part for d in overruled[own] for part in d.a_parts()]
+            removed = [d.a for d in overruled[other] if d.b is None]
+            return sum(
+                all(part not in lost for part in parts)
+                if parts
+                else all(part in removed for part in opposed)
+                for parts, opposed in zip(sides[own], sides[other], strict=True)
+            )
+
+        return count_upheld(0, 1), count_upheld(1, 0)
 
     @abstractmethod
     def scheme(self, taxonomy: Taxonomy | None) -> Scheme: ...

@@ -24,6 +24,13 @@ class TextTolerance(StrEnum):
     LETTERS = auto()
 
 
+class Unit(StrEnum):
+    WORD = auto()
+    LINE = auto()
+    ANY = auto()
+
+
+UNIT = "What one region is."
 SCREEN = "Somebody keeps or rejects each new image before it is annotated."
 Name = Annotated[str, typer.Option(help="The title that pages show.")]
 TaxonomySource = Annotated[
@@ -43,6 +50,7 @@ def create(
     multiple: Multiple = None,
     on_disagreement: Policy = Policy.ADJUDICATE,
     name: Name = "",
+    unit: Annotated[Unit, typer.Option(help=UNIT)] = Unit.ANY,
     screen: Annotated[bool, typer.Option("--screen", help=SCREEN)] = False,
 ) -> None:
     """Start a project."""
@@ -56,6 +64,7 @@ def create(
         name=name,
         taxonomy=labels,
         on_disagreement=on_disagreement.value,
+        unit=unit.value,
         screens=screen,
     )
     typer.echo(f"Created {slug}.")
@@ -76,6 +85,7 @@ def change(
     text_tolerance: Annotated[
         TextTolerance | None, typer.Option(help="How far two transcriptions may differ.")
     ] = None,
+    unit: Annotated[Unit | None, typer.Option(help=UNIT)] = None,
     screen: Annotated[bool | None, typer.Option(help=SCREEN)] = None,
     oracle: Annotated[bool | None, typer.Option(help="Reviewers transcribe gold images.")] = None,
 ) -> None:
@@ -96,6 +106,7 @@ def change(
             min_iou=min_iou,
             edge_tolerance=edge_tolerance,
             text_tolerance=text_tolerance,
+            unit=unit,
         )
         change_plan(project, screens=screen, has_oracle=oracle)
         if labels := _taxonomy(taxonomy, multiple):

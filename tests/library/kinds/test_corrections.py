@@ -26,7 +26,10 @@ def test_two_corrections_of_one_token_are_one_difference():
 
     comparison = compare([TEH], [ten, adn])
 
-    assert comparison.differences == [(("missed",), None, adn), (("correction",), TEH, ten)]
+    assert [d[:3] for d in comparison.differences] == [
+        (("missed",), None, adn),
+        (("correction",), TEH, ten),
+    ]
     assert KIND.salvage(comparison) is None
 
 

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinread.errors import InputError
-from twinread.kinds import KINDS, Difference, Rules, kind_named
+from twinread.kinds import KINDS, Rules, kind_named
 from twinread.taxonomy import preset
 
 labels = st.lists(st.sampled_from(["tiny", "mirrored", "rotated"]), max_size=2)
@@ -39,7 +39,8 @@ def test_swapping_the_annotators_only_swaps_the_sides(kind, data):
     ab, ba = kind.compare(a, b, rules_for(kind)), kind.compare(b, a, rules_for(kind))
 
     assert (ab.common, ab.marked, ab.counts) == (ba.common, ba.marked, ba.counts)
-    assert ab.differences == [Difference(d.causes, d.b, d.a) for d in ba.differences]
+    assert ab.differences == [d.swapped() for d in ba.differences]
+    assert ab.units == [unit[::-1] for unit in ba.units]
     assert ab.ratings == [rating[::-1] for rating in ba.ratings]
 
 

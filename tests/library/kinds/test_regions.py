@@ -45,7 +45,11 @@ def test_tiny_text_agrees_by_its_edges_and_gold_is_the_mean_box():
 def test_dropping_keeps_agreed_regions_and_leaves_out_an_image_with_none():
     kept, lost = region([0, 0, 10, 10]), region([50, 50, 60, 60])
 
-    assert KIND.salvage(compare([kept, lost], [kept])) == {"regions": [kept]}
+    assert KIND.salvage(compare([kept, lost], [kept])) == {
+        "regions": [kept],
+        "ignored": [{"box": lost["box"]}],
+    }
+    assert KIND.salvage(compare([], [])) == {"regions": []}
     assert KIND.salvage(compare([lost], [kept])) is None
 
 

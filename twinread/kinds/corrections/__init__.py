@@ -25,9 +25,9 @@ from twinread.kinds.base import (
     resolve_labels,
 )
 from twinread.kinds.corrections.scorer import CorrectionsScorer
-from twinread.pairs import cut, missing_from
+from twinread.pairs import comparison_key, cut, missing_from
 from twinread.taxonomy import Taxonomy
-from twinread.text import fold, normalise, storable
+from twinread.text import fold, normalise, storable, tidy
 
 
 @with_config(ConfigDict(extra="forbid"))
@@ -40,7 +40,7 @@ class Pair(TypedDict):
 
 
 def _corrects_something(pair: Pair) -> Pair:
-    wrong, correct = normalise(pair["wrong"]), normalise(pair["correct"])
+    wrong, correct = tidy(pair["wrong"]), tidy(pair["correct"])
     if not wrong or not correct:
         raise ValueError(Message("A pair needs both the wrong text and its correction."))
     if wrong == correct:
@@ -72,6 +72,14 @@ class Corrections(Kind):
     table_columns = ("wrong", "correct")
 
     def fit(self, part: Pair, taxonomy: Taxonomy | None, size: Size) -> Pair:
+        if normalise(part["wrong"]) == normalise(part["correct"]):
+            raise InputError(
+                Message(
+                    "“%(text)s” differs from its correction only in curly and straight quotation "
+                    "marks, which count as the same.",
+                    text=part["wrong"],
+                )
+            )
         if "box" in part:
             require_inside(part["box"], size)
         if "type" in part:
@@ -82,7 +90,7 @@ class Corrections(Kind):
         first, second = _by_key(a), _by_key(b)
         shared = sorted(first.keys() & second.keys())
         common: Answer = {"pairs": [_merge(first[key] + second[key], rules) for key in shared]}
-        if texts := [answer["text"] for answer in (a, b) if answer.get("text")]:
+        if texts := [text for answer in (a, b) if (text := answer.get("text", "").strip())]:
             common["text"] = max(texts)
         return Comparison(
             common=common,
@@ -120,8 +128,8 @@ def _by_key(answer: Answer) -> _Spellings:
     spellings: _Spellings = defaultdict(list)
     for pair in answer["pairs"]:
         for wrong, correct in cut(pair["wrong"], pair["correct"]):
-            spellings[fold(wrong), fold(correct)].append(
-                pair | {"wrong": wrong, "correct": correct}
+            spellings[comparison_key(wrong, correct)].append(
+                pair | {"wrong": wrong.strip(), "correct": correct.strip()}
             )
     return dict(spellings)
 
@@ -130,7 +138,7 @@ def _differences(first: _Spellings, second: _Spellings, rules: Rules) -> Iterato
     """Pairs that only one person has, side by side where both found the same wrong token."""
     sides: dict[str, tuple[list[Pair], list[Pair]]] = defaultdict(lambda: ([], []))
     for key in sorted(first.keys() ^ second.keys()):
-        sides[key[0]][key in second].append(_merge(first.get(key) or second[key], rules))
+        sides[fold(key[0])][key in second].append(_merge(first.get(key) or second[key], rules))
     for only_a, only_b in sides.values():
         for a, b in zip_longest(only_a, only_b):
             yield Difference(("correction" if a and b else "missed",), a, b)

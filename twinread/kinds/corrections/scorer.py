@@ -79,13 +79,13 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
         gold, found = compared(pairs), compared(predicted or [])
         lowered = [{(w.lower(), c.lower()) for w, c in side} for side in (predicted or [], pairs)]
         published = {f"published.{name}": count for name, count in count_pairs(*lowered).items()}
-        noticed = {wrong for wrong, _ in found}
+        noticed = {wrong.lower() for wrong, _ in found}
         return Tally(
             {**count_pairs(found, gold), **published},
             [
                 (
                     [label],
-                    hits("token_detection.", pair[0] in noticed, pair[0] in noticed, 1)
+                    hits("token_detection.", seen := pair[0].lower() in noticed, seen, 1)
                     | hits("token_correction.", pair in found, pair in found, 1),
                 )
                 for pair, label in self._types(case.item).items()
@@ -119,7 +119,7 @@ def pairs_in(reply: str) -> list[TextPair] | None:
 
 def count_pairs(predicted: Set[TextPair], gold: Set[TextPair]) -> Counts:
     """One image's counts, from pairs that are already in the form in which they are compared."""
-    noticed, wrong = {w for w, _ in predicted}, {w for w, _ in gold}
+    noticed, wrong = {w.lower() for w, _ in predicted}, {w.lower() for w, _ in gold}
     flagged, erroneous = bool(predicted), bool(gold)
     mended, clean = erroneous and predicted == gold, not (flagged or erroneous)
     tokens = len(predicted & gold), len(predicted), len(gold)

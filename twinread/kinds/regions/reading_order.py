@@ -1,0 +1,116 @@
+"""Putting regions in the order in which a person reads them."""
+
+import math
+import unicodedata
+from collections.abc import Sequence
+from typing import NamedTuple, TypeVar
+
+import shapely
+
+from twinread.polygons import Shape, geometries
+
+_Shape = TypeVar("_Shape", bound=Shape)
+
+_COLUMN_RATIO = 1.5
+"""East Asian text that is this many times higher than wide is written downwards."""
+
+
+class _Axis(NamedTuple):
+    """The line through the middle of a region, along its text."""
+
+    x: float
+    y: float
+    slope: float
+    length: float
+    """Measured along x."""
+    thickness: float
+    """Measured along y."""
+    position: int
+
+
+def in_reading_order(regions: Sequence[_Shape]) -> list[_Shape]:
+    """Sort regions line by line from the top, and each line from the left.
+
+    A line may be slanted. A line in Arabic or Hebrew runs from the right, and so do the columns
+    of an image whose text is mostly vertical Chinese or Japanese. The order of the input makes no
+    difference.
+    """
+    regions = sorted(regions, key=sort_key)
+    if len(regions) < 2:
+        return regions
+    in_columns = 2 * sum(map(_is_column, regions)) > len(regions)
+    lines = _group_into_lines(_axes(regions, in_columns))
+    lines.sort(key=lambda line: sum(axis.y for axis in line) / len(line))
+    ordered = []
+    for line in lines:
+        members = [regions[axis.position] for axis in line]
+        ordered += members[::-1] if _is_right_to_left(members) else members
+    return ordered
+
+
+def sort_key(region: Shape) -> tuple[object, ...]:
+    """Return a key that sorts regions from the top, and tells any two different ones apart."""
+    left, top, right, bottom = region["box"]
+    content = region.get("text", ""), sorted(set(region.get("labels", ())))
+    return top, left, bottom, right, *content, region.get("polygon", [])
+
+
+def _group_into_lines(axes: list[_Axis]) -> list[list[_Axis]]:
+    """Add each region, from the left, to the line that it continues most closely."""
+    lines: list[list[_Axis]] = []
+    for axis in sorted(axes):
+        closest, least_offset = None, 0.5
+        for line in lines:
+            last = line[-1]
+            distance = axis.x - last.x
+            if 4 * distance < last.length + axis.length:
+                continue  # One is above the other.
+            share = last.length / (last.length + axis.length)
+            rise = distance * (share * last.slope + (1 - share) * axis.slope)
+            offset = abs(axis.y - last.y - rise) / min(last.thickness, axis.thickness)
+            if offset < least_offset:
+                closest, least_offset = line, offset
+        if closest is None:
+            lines.append([axis])
+        else:
+            closest.append(axis)
+    return lines
+
+
+def _axes(regions: Sequence[Shape], in_columns: bool) -> list[_Axis]:
+    """Return each region's axis. Columns are first rotated, so that they become lines."""
+    rectangles = {}
+    if slanted := [index for index, region in enumerate(regions) if "polygon" in region]:
+        envelopes = shapely.oriented_envelope(geometries([regions[index] for index in slanted]))
+        for index, envelope in zip(slanted, envelopes, strict=True):
+            rectangles[index] = shapely.get_coordinates(envelope)[:3].tolist()
+    axes = []
+    for index, region in enumerate(regions):
+        left, top, right, bottom = region["box"]
+        points = rectangles.get(index, [])
+        if len(points) < 3 or points[0] == points[2]:
+            points = [[left, top], [right, top], [right, bottom]]
+        (ax, ay), (bx, by), (cx, cy) = [(y, -x) for x, y in points] if in_columns else points
+        along, across = (bx - ax, by - ay), (cx - bx, cy - by)
+        if abs(along[0]) < abs(along[1]):
+            along, across = across, along
+        length = max(abs(along[0]), 1e-6)
+        slope = along[1] / length * math.copysign(1, along[0])
+        thickness = max(math.hypot(*across) * math.hypot(1, slope), 1e-6)
+        axes.append(_Axis((ax + cx) / 2, (ay + cy) / 2, slope, length, thickness, index))
+    return axes
+
+
+def _is_column(region: Shape) -> bool:
+    left, top, right, bottom = region["box"]
+    if bottom - top < _COLUMN_RATIO * (right - left):
+        return False
+    return sum(unicodedata.east_asian_width(c) == "W" for c in region.get("text", "")) > 1
+
+
+def _is_right_to_left(line: Sequence[Shape]) -> bool:
+    text = "".join(region.get("text", "") for region in line)
+    if text.isascii():
+        return False
+    directions = [unicodedata.bidirectional(character) for character in text]
+    return directions.count("R") + directions.count("AL") > directions.count("L")
