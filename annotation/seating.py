@@ -85,7 +85,7 @@ class Seating:
                 )
                 for _, seat in filled
             ),
-            unique=("subject", "stage", "holder"),
+            unique=Assignment.KEY,
             update=("state", "expires_at"),
         )
         answers = insert(

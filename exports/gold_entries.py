@@ -167,23 +167,23 @@ def _described(entry: Entry) -> Item:
 
 
 def _save_items(items: Sequence[Item]) -> dict[int, Subject]:
-    """Each one's first round, by item id: pinned, and without seats, so that nobody is asked."""
+    """Each one's first round, by item id, without seats, so that nobody is asked."""
     old = [item for item in items if item.pk]
     Item.objects.bulk_update(old, ["language", "source", "url", "licence", "redistributable"])
     Item.objects.bulk_create([item for item in items if not item.pk])
     subjects = {}
     for table in _blind_work(old):
-        table.end()
+        table.close()
         if table.subject.round:
             subjects[table.subject.item_id] = table.subject
-    lacking = [Subject(item=item, pinned=True) for item in items if item.pk not in subjects]
+    lacking = [Subject(item=item) for item in items if item.pk not in subjects]
     return subjects | {s.item_id: s for s in Subject.objects.bulk_create(lacking)}
 
 
 def _save_questions(project: Project, entries: Sequence[Entry]) -> None:
     pairs = [pair for entry in entries for pair in _questions_of(project, entry)]
     subjects = Subject.objects.bulk_create(
-        Subject(item=question.item, round=None, pinned=True) for question, _ in pairs
+        Subject(item=question.item, round=None) for question, _ in pairs
     )
     # A wording has its subject's id, and the database checks the link only at the commit.
     for (question, _), subject in zip(pairs, subjects, strict=True):
