@@ -3,12 +3,14 @@
 import hashlib
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.core.files import File
 from django.utils.translation import gettext_lazy
@@ -18,10 +20,10 @@ from annotation import jobs, uploads
 from annotation.batches import plain_name
 from annotation.chunks import CHUNK
 from annotation.items import KEY_LENGTH, add_items, store_image
-from annotation.models import Item, Job, Project
+from annotation.models import Image, Item, Job, Project
 from annotation.rights import set_rights
 from twinread.errors import InputError, Message, Problem
-from twinread.images import Entry, has_image_suffix, open_source, prepare
+from twinread.images import Entry, open_source, open_upload, page_frames, page_name, prepare
 from twinread.languages import language_tag
 from twinread.rights import check_rights
 
@@ -30,6 +32,12 @@ THREADS = min(4 * CORES, 64)
 """One for each core decodes, while the others wait for the file store."""
 BATCH = min(32 * CORES, CHUNK)
 _cores = threading.Semaphore(CORES)
+
+
+class _File(NamedTuple):
+    entry: Entry
+    sha256: str
+    pages: int
 
 
 def import_path(project: Project, path: Path, language: str = "", batch: str = "") -> Job:
@@ -54,13 +62,13 @@ def import_upload(
     batch: str = "",
     found: Mapping[str, str] | None = None,
 ) -> Job:
-    """A job for images, zips and manifests, each sent with its path inside the chosen folder.
+    """A job for images, zips and manifests, each sent with its path.
 
     `found` says that the author found them, and has the `source`, `url` and `licence` they gave.
     """
     check_rights(found or {})
     options = {"language": language_tag(language), "batch": plain_name(batch)}
-    title = files[0][0] if len(files) == 1 else f"{files[0][0]} +{len(files) - 1}"
+    title = uploads.title_of([name for name, _ in files])
     return jobs.new_job(
         project, IMPORT_UPLOAD, title, author, uploads=uploads.keep(files), found=found, **options
     )
@@ -68,80 +76,64 @@ def import_upload(
 
 def _work_on_path(job: Job, progress: jobs.Progress) -> jobs.Report:
     with open_source(Path(job.arguments["path"])) as source:
-        return _import(job, progress, source.entries, source.ignored, [])
+        return _import(job, progress, source.entries, source.ignored)
 
 
 def _work_on_upload(job: Job, progress: jobs.Progress) -> jobs.Report:
-    names = sorted(job.arguments["uploads"])
-    zips = [name for name in names if name.lower().endswith(".zip")]
-    entries: list[Entry] = []
-    problems, ignored = [], len(names) - len(zips)
-    with uploads.fetched(job) as folder, ExitStack() as stack:
-        if not zips or any(map(has_image_suffix, names)):
-            loose = stack.enter_context(open_source(folder))
-            entries += loose.entries
-            ignored = max(loose.ignored - len(zips), 0)
-        for name in zips:
-            try:
-                source = stack.enter_context(open_source(folder / name))
-            except InputError as error:
-                problems += error.problems
-            else:
-                entries += source.entries
-                ignored += source.ignored
-        if not entries:
-            raise InputError(*problems)
-        return _import(job, progress, entries, ignored, problems)
+    with uploads.fetched(job) as folder, open_upload(folder) as source:
+        return _import(job, progress, source.entries, source.ignored)
 
 
 def _import(
-    job: Job,
-    progress: jobs.Progress,
-    entries: Sequence[Entry],
-    ignored: int,
-    problems: list[Problem],
+    job: Job, progress: jobs.Progress, entries: Sequence[Entry], ignored: int
 ) -> jobs.Report:
-    unopened = len(problems)
+    problems: list[Problem] = []
+    pages = 0
     with ThreadPoolExecutor(THREADS) as pool:
         for start in range(0, len(entries), BATCH):
             progress.report(start, len(entries))
-            problems += _import_batch(job, entries[start : start + BATCH], pool)
+            # Hashing first lets a repeated or resumed import skip files without decoding them.
+            files = list(pool.map(_inspect, entries[start : start + BATCH]))
+            pages += sum(file.pages for file in files)
+            problems += _import_batch(job, files, pool)
     progress.report(len(entries), len(entries))
     # Counted from the rows, so that a resumed job also counts what its earlier runs added.
-    added, refused = job.items.count(), len(problems) - unopened
+    added = job.items.count()
     summary = Message(
         "Added: %(added)s. Already here: %(present)s. Refused: %(refused)s. "
         "Other files passed over: %(ignored)s.",
         added=added,
-        present=len(entries) - added - refused,
+        present=pages - added - len(problems),
         refused=len(problems),
         ignored=ignored,
     )
     return jobs.Report(summary, problems)
 
 
-def _import_batch(job: Job, batch: Sequence[Entry], pool: Executor) -> list[Problem]:
-    # Hashing first lets a repeated or resumed import pass over files without decoding them.
-    hashes = list(pool.map(_hash_of, batch))
-    known = job.project.items.filter(original_sha256__in=hashes)
-    seen, unseen = dict(known.values_list("original_sha256", "pk")), []
-    for entry, sha256 in zip(batch, hashes, strict=True):
-        if sha256 not in seen:
-            unseen.append(entry)
-        elif job.arguments.get("found") is None and (rights := _rights_in(entry)):
-            set_rights([seen[sha256]], **rights)
+def _import_batch(job: Job, files: Sequence[_File], pool: Executor) -> list[Problem]:
+    known = defaultdict(list)
+    here = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
+    for sha256, pk in here.values_list("original_sha256", "pk"):
+        known[sha256].append(pk)
+    for file in files:
+        rights = _rights_in(file.entry) if job.arguments.get("found") is None else {}
+        if rights and file.sha256 in known:
+            set_rights(known[file.sha256], **rights)
+    unseen = [file.entry for file in files if len(known.get(file.sha256, ())) < file.pages]
     erased = set(job.project.erasures.values_list("key", flat=True))
-    outcomes = list(pool.map(partial(_item_from, job, erased), unseen))
-    if items := [outcome for outcome in outcomes if isinstance(outcome, Item)]:
-        add_items(job.project, items, job.arguments["batch"])
+    outcomes = list(chain.from_iterable(pool.map(partial(_items_from, job, erased), unseen)))
+    items = [outcome for outcome in outcomes if isinstance(outcome, Item)]
+    for start in range(0, len(items), CHUNK):
+        add_items(job.project, items[start : start + CHUNK], job.arguments["batch"])
     return [outcome for outcome in outcomes if isinstance(outcome, Problem)]
 
 
-def _hash_of(entry: Entry) -> str:
+def _inspect(entry: Entry) -> _File:
     try:
-        return hashlib.sha256(entry.read()).hexdigest()
+        data = entry.read()
+        return _File(entry, hashlib.sha256(data).hexdigest(), len(page_frames(data)))
     except InputError:
-        return ""  # No item has this, so the file is tried again, and reported then.
+        return _File(entry, "", 1)  # No item has this hash, so the file is tried and reported.
 
 
 def _rights_in(entry: Entry) -> dict[str, Any]:
@@ -149,24 +141,42 @@ def _rights_in(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value not in ("", None)}
 
 
-def _item_from(job: Job, erased: set[str], entry: Entry) -> Item | Problem:
+def _items_from(job: Job, erased: set[str], entry: Entry) -> list[Item | Problem]:
+    """Store each page of a file, and return its unsaved item or the reason for refusing it."""
     try:
         with _cores:
-            prepared = prepare(data := entry.read())
-        if prepared.sha256[:KEY_LENGTH] in erased:
-            raise InputError(Message("A lead has erased this picture, or a part of it, for good."))
+            frames = page_frames(data := entry.read())
     except InputError as error:
-        return entry.problem(error)
-    found = job.arguments.get("found")
-    return Item(
-        image=store_image(prepared),
-        name=entry.name,
-        original_sha256=hashlib.sha256(data).hexdigest(),
-        language=entry.language or job.arguments["language"],
-        found_by_id=None if found is None else job.author_id,
-        job=job,
-        **(found or {}) | _rights_in(entry),
-    )
+        return [entry.problem(error)]
+    found, sha256 = job.arguments.get("found"), hashlib.sha256(data).hexdigest()
+    outcomes: list[Item | Problem] = []
+    for number, frame in enumerate(frames, 1):
+        page = replace(entry, name=page_name(entry.name, number))
+        try:
+            image = _store_page(data, frame, erased)
+        except InputError as error:
+            outcomes.append(page.problem(error))
+            continue
+        outcomes.append(
+            Item(
+                image=image,
+                name=page.name,
+                original_sha256=sha256,
+                language=entry.language or job.arguments["language"],
+                found_by_id=None if found is None else job.author_id,
+                job=job,
+                **(found or {}) | _rights_in(entry),
+            )
+        )
+    return outcomes
+
+
+def _store_page(data: bytes, frame: int, erased: set[str]) -> Image:
+    with _cores:
+        prepared = prepare(data, frame)
+    if prepared.sha256[:KEY_LENGTH] in erased:
+        raise InputError(Message("A lead has erased this picture, or a part of it, for good."))
+    return store_image(prepared)
 
 
 IMPORT_IMAGES = jobs.JobType("import_images", gettext_lazy("Import images"), _work_on_path)

@@ -142,9 +142,10 @@ class Pictures:
         return item
 
     def _named(self, picture: Picture, here: Sequence[Item]) -> Item:
-        for item in here:
-            if item.key == picture.id or item.original_sha256 == picture.withheld_sha256:
-                return item
+        by_id = [item for item in here if item.key == picture.id]
+        by_file = [item for item in here if item.original_sha256 == picture.withheld_sha256]
+        if found := by_id or by_file:  # The pages of a TIFF share their file's hash.
+            return min(found, key=lambda item: item.name != picture.name)
         try:
             named = self._names.find(picture.name)
         except InputError as error:

@@ -1,15 +1,18 @@
 """Finding image files, and making them fit to store."""
 
-from twinread.images._entries import Entry, has_image_suffix
+from twinread.images._entries import Entry
+from twinread.images._pages import page_frames, page_name
 from twinread.images._preparing import PreparedImage, black_out, prepare, scaled_png
-from twinread.images._sources import open_source
+from twinread.images._sources import open_source, open_upload
 
 __all__ = [
     "Entry",
     "PreparedImage",
     "black_out",
-    "has_image_suffix",
     "open_source",
+    "open_upload",
+    "page_frames",
+    "page_name",
     "prepare",
     "scaled_png",
 ]

@@ -6,6 +6,11 @@ from io import BytesIO
 import numpy as np
 from PIL import Image, ImageCms, PngImagePlugin, TiffImagePlugin
 
+_BACKGROUNDS = (255, 0, 128)
+"""White, black and grey, in order of preference."""
+_MIN_CONTRAST = 64
+_MAX_HIDDEN_SHARE = 0.02
+
 
 def shows_through(image: Image.Image) -> bool:
     """Whether any pixel is less than opaque. Most screenshots have an alpha channel unused."""
@@ -47,9 +52,29 @@ def as_rgb(image: Image.Image) -> Image.Image:
             )
     if image.has_transparency_data:
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
-        image = Image.new("RGB", image.size, "white")
+        image = Image.new("RGB", image.size, (_background_for(layer),) * 3)
         image.paste(layer, mask=layer)
     return image if image.mode == "RGB" else image.convert("RGB")
+
+
+def _background_for(layer: Image.Image) -> int:
+    """Return the grey level to put behind an RGBA image, so that its outlines stay visible.
+
+    Only pixels on the border of a transparent area count. White inside an opaque shape is visible
+    on any background.
+    """
+    alpha, grey = np.asarray(layer.getchannel("A")), np.asarray(layer.convert("L"))
+    border = np.zeros(256)
+    for before, after in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
+        for near, far in ((before, after), (after, before)):
+            edge = alpha[near] > alpha[far]
+            border += np.bincount(grey[near][edge], alpha[near][edge] - alpha[far][edge], 256)
+
+    def hidden(background: int) -> float:
+        alike = np.abs(np.arange(256) - background) < _MIN_CONTRAST
+        return float(max(border[alike].sum(), _MAX_HIDDEN_SHARE * border.sum()))
+
+    return min(_BACKGROUNDS, key=hidden)
 
 
 def _from_16_bits(image: Image.Image) -> Image.Image:
@@ -61,7 +86,8 @@ def _from_16_bits(image: Image.Image) -> Image.Image:
     if tags.get(TiffImagePlugin.PHOTOMETRIC_INTERPRETATION) == 0:  # Zero is white.
         grey = 255 - grey
     if "transparency" in image.info:
-        grey[values == image.info["transparency"]] = 255
+        alpha = (values != image.info["transparency"]).astype(np.uint8) * 255
+        return Image.merge("LA", [Image.fromarray(grey), Image.fromarray(alpha)])
     return Image.fromarray(grey)
 
 

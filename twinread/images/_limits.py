@@ -8,6 +8,7 @@ from twinread.errors import InputError, Message
 
 MAX_BYTES = 100_000_000
 MAX_PIXELS = 200_000_000
+MAX_PAGES = 1000
 MAX_SPARE_ROWS = 100_000
 """Of the manifests in a folder or zip: rows that describe none of its images, or one again."""
 

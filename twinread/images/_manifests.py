@@ -3,7 +3,7 @@
 import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
@@ -29,10 +29,12 @@ class _Row:
     details: dict[str, Any] = field(default_factory=dict)
     fault: str = ""
 
-    def entry(self, name: str, read: Callable[[], bytes]) -> Entry:
+    def describe(self, image: Entry) -> Entry:
+        """Return the entry with this row's filled cells. An empty cell changes nothing."""
         if self.fault:
-            return refused(name, self.fault, self.where)
-        return Entry(name, read, self.where, **self.details)
+            return refused(image.name, self.fault, self.where)
+        filled = {name: value for name, value in self.details.items() if value not in ("", None)}
+        return replace(image, row=self.where, **filled)
 
 
 def has_manifest_suffix(path: PurePath) -> bool:
@@ -53,22 +55,40 @@ def listed_in(manifest: Path) -> list[Entry]:
             row.fault = row.fault or OUTSIDE
         elif not row.fault:
             relative = _on_disk(folder, relative, spellings)
-        entries.append(row.entry(stored_name(relative), partial(read_under, folder, relative)))
+        image = Entry(stored_name(relative), partial(read_under, folder, relative))
+        entries.append(row.describe(image))
     return entries
 
 
-def described_by(manifests: Sequence[Entry], images: Sequence[Entry]) -> list[Entry]:
-    """The images of a folder or zip, with what the manifests among them say of each."""
-    by_name = {image.name: image for image in images}
-    spellings = _by_folded_name(by_name)
-    described: dict[str, Entry] = {}
+def described_by(
+    manifests: Sequence[Entry], images: Sequence[Entry], paths: Sequence[Sequence[str]] = ()
+) -> list[Entry]:
+    """Return the images with what the manifests say of each, then the rows that fit no image.
+
+    `paths` lists, for each image, the other paths that a row may use if it fits no image's name.
+    """
+    if not manifests:
+        return list(images)
+    exact, folded, other = (defaultdict[str, list[int]](list) for _ in range(3))
+    for index, image in enumerate(images):
+        exact[image.name].append(index)
+        folded[fold(image.name)].append(index)
+    for index, alternatives in enumerate(paths):
+        for path in set(map(fold, alternatives)):
+            other[path].append(index)
+    described: dict[int, Entry] = {}
     unmatched = []
     for count, (folder, row) in enumerate(_rows_of_all(manifests), 1):
         name = stored_name(posixpath.join(folder, row.path))
-        name = name if name in by_name else spellings.get(fold(name), name)
-        if name in by_name:
-            described.setdefault(name, row.entry(name, by_name[name].read))
-        else:
+        alike = folded.get(fold(name), [])
+        found = exact.get(name) or (alike if len(alike) == 1 else other.get(fold(name), []))
+        if len(found) > 1:
+            # The row may forbid redistribution, so none of these may go in without it.
+            row.fault = row.fault or Message("The row fits several images. Give the whole path.")
+        for index in found:
+            if index not in described:
+                described[index] = row.describe(images[index])
+        if not found:
             cause = row.fault or Message("There is no such image.")
             unmatched.append(refused(name, cause, row.where))
         if count - len(described) > MAX_SPARE_ROWS:
@@ -77,7 +97,7 @@ def described_by(manifests: Sequence[Entry], images: Sequence[Entry]) -> list[En
                 most=f"{MAX_SPARE_ROWS:,}",
             )
             raise InputError(Problem(row.where, cause))
-    return [described.get(image.name, image) for image in images] + unmatched
+    return [described.get(index, image) for index, image in enumerate(images)] + unmatched
 
 
 def _rows_of_all(manifests: Sequence[Entry]) -> Iterator[tuple[str, _Row]]:

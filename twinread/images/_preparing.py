@@ -24,6 +24,7 @@ from twinread.images._colours import as_rgb, rgb_profile, scale_transparent_colo
 from twinread.images._likeness import likeness_of
 from twinread.images._limits import MAX_PIXELS, PixelBudget, require_few_bytes, too_many_pixels
 from twinread.images._metadata import bare_jpeg, bare_png, bare_webp, png_depth
+from twinread.images._pages import TIFF_SIGNATURE
 
 _THUMBNAIL_SIDE = 480
 
@@ -61,7 +62,7 @@ _FORMATS = (
     _Format("JPEG", rb"\xff\xd8\xff", JpegImageFile, bare_jpeg, "jpg"),
     _Format("PNG", rb"\x89PNG\r\n\x1a\n", PngImageFile, bare_png),
     _Format("WebP", rb"RIFF....WEBP", WebPImageFile, bare_webp, "webp"),
-    _Format("TIFF", rb"II[*+]\0|MM\0[*+]", TiffImageFile, turns_itself=True),
+    _Format("TIFF", TIFF_SIGNATURE, TiffImageFile, turns_itself=True),
     _Format("BMP", rb"BM.{13}\0\0\0", BmpImageFile),
     _Format("GIF", rb"GIF8[79]a", GifImageFile),
     _Format("HEIC", rb"....ftyp(he[iv][cxms]|mif1|msf1)", HeifImageFile, turns_itself=True),
@@ -78,9 +79,10 @@ _TURNS: dict[object, Image.Transpose] = {
 }
 
 
-def prepare(data: bytes) -> PreparedImage:
+def prepare(data: bytes, frame: int = 0) -> PreparedImage:
     """Make a file's bytes fit to store, without ever compressing its pixels with loss.
 
+    `frame` is one of `page_frames(data)`.
     Raises InputError for anything but a whole image within the limits. Safe in threads.
     """
     require_few_bytes(len(data))
@@ -88,6 +90,8 @@ def prepare(data: bytes) -> PreparedImage:
     try:
         bare = format.bare(data) if format.bare else None
         image = format.open(BytesIO(data))
+        if frame:
+            image.seek(frame)
         pixels = image.width * image.height
         if pixels > MAX_PIXELS:
             raise Image.DecompressionBombError

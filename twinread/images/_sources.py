@@ -1,6 +1,7 @@
 """The image files in a folder, a zip or a manifest."""
 
 import os
+import posixpath
 import stat
 import threading
 import zipfile
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
 from twinread.formats._archives import open_zip
@@ -35,6 +37,18 @@ from twinread.images._manifests import (
 )
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
+_NO_IMAGE = Message("There is no JPEG, PNG, WebP, TIFF, BMP, GIF or HEIC image in it.")
+
+
+class _Listing(NamedTuple):
+    """The files of a folder or zip, in natural order."""
+
+    images: list[Entry]
+    manifests: list[Entry]
+    ignored: int
+
+    def described(self) -> Source:
+        return Source(described_by(self.manifests, self.images), self.ignored)
 
 
 @contextmanager
@@ -49,11 +63,11 @@ def open_source(path: Path) -> Iterator[Source]:
         try:
             mode = path.stat().st_mode
             if stat.S_ISDIR(mode):
-                source = _folder(path.resolve())
+                source = _folder(path.resolve()).described()
             elif not stat.S_ISREG(mode):
                 raise InputError(Problem(where, NOT_A_FILE))
             elif path.suffix.lower() == ".zip":
-                source = _zip(_open_zip(path, where, stack))
+                source = _zip(_open_zip(path, where, stack)).described()
             elif has_manifest_suffix(path):
                 source = Source(listed_in(path), ignored=0)
             elif has_image_suffix(path.name):
@@ -67,12 +81,54 @@ def open_source(path: Path) -> Iterator[Source]:
         except OSError as error:
             raise InputError(Problem(stored_name(str(path)), unreadable(error))) from None
         if not source.entries:
-            cause = Message("There is no JPEG, PNG, WebP, TIFF, BMP, GIF or HEIC image in it.")
-            raise InputError(Problem(where, cause))
+            raise InputError(Problem(where, _NO_IMAGE))
         yield source
 
 
-def _folder(root: Path) -> Source:
+@contextmanager
+def open_upload(folder: Path) -> Iterator[Source]:
+    """Like `open_source`, for a folder of uploaded files, whose zips are opened too.
+
+    A manifest also describes the images in a zip or folder beside it. Its rows may give or leave
+    out the name of that zip or folder.
+    """
+    images, manifests, ignored = _folder(folder.resolve())
+    paths = [[_without_top_folder(image.name)] for image in images]
+    unopened: list[Entry] = []
+    problems: list[Problem] = []
+    with ExitStack() as stack:
+        for file in sorted(folder.rglob("*.[zZ][iI][pP]")):
+            relative = file.relative_to(folder)
+            if not file.is_file() or any(map(is_litter, relative.parts)):
+                continue
+            name, ignored = stored_name(relative.as_posix()), ignored - 1
+            try:
+                source = stack.enter_context(open_source(file))
+            except InputError as error:
+                for where, cause in error.problems:
+                    row = "" if where == stored_name(file.name) else where
+                    unopened.append(refused(name, cause, row))
+                problems += error.problems
+            else:
+                images += source.entries
+                paths += [_paths_in_zip(name, entry.name) for entry in source.entries]
+                ignored += source.ignored
+        if not images:
+            raise InputError(*problems or [_NO_IMAGE])
+        yield Source(unopened + described_by(manifests, images, paths), ignored)
+
+
+def _paths_in_zip(archive: str, member: str) -> list[str]:
+    folder, stem = posixpath.dirname(archive), posixpath.splitext(archive)[0]
+    beside = [posixpath.join(folder, path) for path in (member, _without_top_folder(member))]
+    return [*beside, f"{archive}/{member}", f"{stem}/{member}"]
+
+
+def _without_top_folder(path: str) -> str:
+    return path.partition("/")[2] or path
+
+
+def _folder(root: Path) -> _Listing:
     entries, manifests, others, prefixes = [], [], [], [""]
     while prefixes:
         prefix = prefixes.pop()
@@ -97,16 +153,16 @@ def _folder(root: Path) -> Source:
                 manifests.append(Entry(stored_name(relative), partial(read_under, root, relative)))
             else:
                 others.append(stored_name(relative))
-    return _source(entries, manifests, others)
+    return _listing(entries, manifests, others)
 
 
-def _source(images: list[Entry], manifests: list[Entry], others: list[str]) -> Source:
-    """A synthetic release's contact sheet is none of its images."""
+def _listing(images: list[Entry], manifests: list[Entry], others: list[str]) -> _Listing:
+    """Sort the files, and leave out the contact sheet of a synthetic release."""
     releases = (name.removesuffix(BENCHMARK) for name in others if name.endswith(BENCHMARK))
     sheets = {f"{folder}contact-sheet.png" for folder in releases}
     kept = in_natural_order(image for image in images if image.name not in sheets)
     ignored = len(others) + len(images) - len(kept)
-    return Source(described_by(in_natural_order(manifests), kept), ignored)
+    return _Listing(kept, in_natural_order(manifests), ignored)
 
 
 def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
@@ -119,7 +175,7 @@ def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
         raise InputError(Problem(where, cause)) from None
 
 
-def _zip(archive: zipfile.ZipFile) -> Source:
+def _zip(archive: zipfile.ZipFile) -> _Listing:
     entries, manifests, others, lock = [], [], [], threading.Lock()
     for member in archive.infolist():
         written = _written_name(member).replace("\\", "/")
@@ -135,7 +191,7 @@ def _zip(archive: zipfile.ZipFile) -> Source:
             entries.append(refused(name, OUTSIDE))
         else:
             entries.append(Entry(name, partial(_unpack, archive, member, lock)))
-    return _source(entries, manifests, others)
+    return _listing(entries, manifests, others)
 
 
 def _written_name(member: zipfile.ZipInfo) -> str:

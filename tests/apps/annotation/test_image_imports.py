@@ -36,7 +36,9 @@ def decoded(monkeypatch):
     """The files that have been decoded, in batches of two."""
     files = []
     monkeypatch.setattr(image_imports, "BATCH", 2)
-    monkeypatch.setattr(image_imports, "prepare", lambda data: files.append(data) or prepare(data))
+    monkeypatch.setattr(
+        image_imports, "prepare", lambda data, _: files.append(data) or prepare(data)
+    )
     return files
 
 
