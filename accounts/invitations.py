@@ -3,6 +3,7 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
+from accounts import audit
 from accounts.models import Invitation, User
 from accounts.secrets import digest, new_secret
 from accounts.users import grant_admin, new_user
@@ -12,23 +13,42 @@ LIFETIME = timedelta(days=14)
 
 
 @transaction.atomic
-def invite(user: User | None = None, *, makes_admin: bool = False) -> tuple[Invitation, str]:
-    """An invitation and the secret for its link. One for `user` replaces their earlier ones."""
+def invite(
+    user: User | None = None, *, makes_admin: bool = False, by: User | None = None
+) -> tuple[Invitation, str]:
+    """Create an invitation, and return it with the secret for its link.
+
+    With `user` it is a password link, which replaces that account's earlier ones.
+    """
     if user:
         Invitation.objects.open().filter(user=user).delete()
+        audit.record(audit.Event.PASSWORD_LINK, by, target=user)
     secret = new_secret()
     invitation = Invitation.objects.create(
         digest=digest(secret),
         user=user,
         makes_admin=makes_admin,
+        created_by=by,
         expires_at=timezone.now() + LIFETIME,
     )
     return invitation, secret
 
 
 @transaction.atomic
+def add_account(name: str, *, admin: bool, by: User) -> tuple[User, str]:
+    """Create an account, and return it with the secret of its password link.
+
+    A name that is taken is refused, so that a typo cannot promote or expose somebody else.
+    """
+    user = new_user(name)
+    if admin:
+        grant_admin(user, by)
+    return user, invite(user, by=by)[1]
+
+
+@transaction.atomic
 def invite_first_admin() -> str | None:
-    """The secret of a link that makes an admin, unless there is one already."""
+    """Return the secret of a link that makes an admin, or None if there is an admin already."""
     if User.objects.filter(is_admin=True).exists():
         return None
     Invitation.objects.open().filter(makes_admin=True).delete()
@@ -40,20 +60,22 @@ def find_invitation(secret: str) -> Invitation | None:
 
 
 def use_up(invitation: Invitation) -> None:
-    """Of two people who open one link together, this lets one through."""
+    """Mark a link as used. Of two people who open one link together, this lets one through."""
     if not Invitation.objects.open().filter(pk=invitation.pk).update(used_at=timezone.now()):
         raise InputError(Message("This link has been used or has expired."))
 
 
 @transaction.atomic
-def accept(invitation: Invitation, name: str, password: str) -> User:
-    """Give the invited account its password, or make an account called `name`."""
+def accept(
+    invitation: Invitation, name: str, password: str, *, claimed: User | None = None
+) -> User:
+    """Set the password of the invited or `claimed` account, or else create one called `name`."""
     use_up(invitation)
-    if invitation.user is None:
+    if user := invitation.user or claimed:
+        user.set_password(password)
+        user.save(update_fields=["password"])
+    else:
         user = new_user(name, password)
-        if invitation.makes_admin:
-            grant_admin(user, by=user)
-        return user
-    invitation.user.set_password(password)
-    invitation.user.save(update_fields=["password"])
-    return invitation.user
+    if invitation.makes_admin:
+        grant_admin(user, by=user)
+    return user

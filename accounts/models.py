@@ -7,12 +7,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from twinread.text import fold
+from twinread.text import fold_name
 
 
 class UserManager(BaseUserManager["User"]):
     def named(self, name: str) -> "models.QuerySet[User]":
-        return self.filter(folded_name=fold(name))
+        return self.filter(folded_name=fold_name(name))
 
     def get_by_natural_key(self, username: str | None) -> "User":
         return self.named(username or "").get()
@@ -47,9 +47,15 @@ class Token(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     hint = models.CharField(max_length=12, help_text="Its first characters, to tell tokens apart.")
     created_at = models.DateTimeField(default=timezone.now)
+    expires_at = models.DateTimeField(null=True, help_text="Null if it predates lifetimes.")
+    last_used_at = models.DateTimeField(null=True, help_text="To within an hour.")
 
     def __str__(self) -> str:
         return f"{self.hint}…"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
 
 
 class InvitationQuerySet(models.QuerySet["Invitation"]):
@@ -63,6 +69,9 @@ class Invitation(models.Model):
     digest = models.CharField(max_length=64, unique=True)
     user = models.ForeignKey(User, models.CASCADE, null=True, related_name="+")
     makes_admin = models.BooleanField(default=False)
+    created_by = models.ForeignKey(
+        User, models.CASCADE, null=True, related_name="+", help_text="Null for the command line."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField()
     used_at = models.DateTimeField(null=True)
@@ -82,6 +91,9 @@ class AuditEntry(models.Model):
     class Event(models.TextChoices):
         ROLES = "roles", _("Roles changed")
         INVITED = "invited", _("Invitation made")
+        INVITATION_REVOKED = "invitation-revoked", _("Invitation revoked")
+        PASSWORD_LINK = "password-link", _("Password link made")
+        NAME_CLAIMED = "name-claimed", _("Imported name claimed")
         ADMIN_GRANTED = "admin-granted", _("Made an admin")
         ADMIN_WITHDRAWN = "admin-withdrawn", _("No longer an admin")
         SHUT_OUT = "shut-out", _("Access revoked")
@@ -92,6 +104,8 @@ class AuditEntry(models.Model):
         RELABELLED = "relabelled", _("Gold relabelled")
         BLACKED_OUT = "blacked-out", _("Blacked out a part")
         ERASED = "erased", _("Erased")
+        SENDING_ALLOWED = "sending-allowed", _("Restricted images allowed for hosted models")
+        SENDING_STOPPED = "sending-stopped", _("Restricted images kept from hosted models")
         RELEASED = "released", _("Release frozen")
         WITHDRAWN = "withdrawn", _("Release withdrawn")
 

@@ -2,20 +2,21 @@ from collections.abc import Mapping
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 from django.http import HttpRequest
 
 from accounts import audit
 from accounts.models import Invitation, User
 from twinread.errors import InputError, Message, Problem
-from twinread.text import fold, normalise
+from twinread.text import fold_name, tidy
 
 
 @transaction.atomic
-def ensure_user(name: str, *, admin: bool = False, by: User | None = None) -> User:
-    """The account with this name. A new one cannot sign in until it has a password."""
+def ensure_user(name: str, *, admin: bool = False) -> User:
+    """Return the account with this name. A new one cannot sign in until it has a password."""
     user = User.objects.named(name).first() or new_user(name)
     if admin:
-        grant_admin(user, by)
+        grant_admin(user, None)
     return user
 
 
@@ -28,30 +29,34 @@ def grant_admin(user: User, by: User | None) -> None:
 
 @transaction.atomic
 def withdraw_admin(user: User, by: User) -> None:
-    """Only another admin can, so one always remains, even if two do it to each other at once."""
+    """Take away an admin's rights, and revoke the links that they made.
+
+    Only another admin can, so one always remains, even if two do it to each other at once.
+    """
     admins = set(User.objects.filter(is_admin=True).select_for_update(no_key=True))
     if by not in admins - {user}:
         raise InputError(Message("Only another admin can take an admin’s rights away."))
     if user in admins:
         User.objects.filter(pk=user.pk).update(is_admin=False)
+        Invitation.objects.open().filter(created_by=user).delete()
         audit.record(audit.Event.ADMIN_WITHDRAWN, by, target=user)
 
 
 @transaction.atomic
 def shut_out(user: User, by: User) -> None:
-    """End a person's password, sign-ins, tokens and password links. Roles and answers stay."""
+    """End a person's password, sign-ins, tokens, and links for or by them. Answers stay."""
     if user == by:
         raise InputError(Message("Only another admin can revoke your access."))
     user.set_unusable_password()  # A session holds a hash of the password, so it ends too.
     user.save(update_fields=["password"])
     user.tokens.all().delete()
-    Invitation.objects.open().filter(user=user).delete()
+    Invitation.objects.open().filter(Q(user=user) | Q(created_by=user)).delete()
     audit.record(audit.Event.SHUT_OUT, by, target=user)
 
 
 @transaction.atomic
 def new_user(name: str, password: str | None = None, *, admin: bool = False) -> User:
-    user = User(username=normalise(name), folded_name=fold(name))
+    user = User(username=tidy(name), folded_name=fold_name(name))
     user.set_password(password)
     try:
         user.clean_fields()
@@ -73,4 +78,4 @@ def user_named(name: str) -> User:
 
 def attempted_name(request: HttpRequest, credentials: Mapping[str, str] | None) -> str:
     """The name that failed sign-ins count against, however it was capitalised."""
-    return fold((credentials or request.POST).get("username") or "")
+    return fold_name((credentials or request.POST).get("username") or "")

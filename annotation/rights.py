@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from django.db import transaction
 from django.db.models import Count
 
+from accounts import audit
+from accounts.models import User
 from annotation.chunks import chunks_of
 from annotation.models import Item, Project
 from twinread.rights import check_rights, is_known
@@ -36,3 +38,13 @@ def count_licences(project: Project) -> Counter[str]:
 def unknown_licences(project: Project) -> list[str]:
     """The ways in which this project's images say that they have none."""
     return [licence for licence in count_licences(project) if not is_known(licence)]
+
+
+@transaction.atomic
+def allow_restricted_images(project: Project, allowed: bool, by: User | None = None) -> None:
+    """Set whether hosted models may be sent images that are flagged or withheld."""
+    project.sends_restricted_images = allowed
+    row = Project.objects.filter(pk=project.pk, sends_restricted_images=not allowed)
+    if row.update(sends_restricted_images=allowed):
+        event = audit.Event.SENDING_ALLOWED if allowed else audit.Event.SENDING_STOPPED
+        audit.record(event, by, project.slug)

@@ -5,6 +5,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from accounts.models import User
+from accounts.tokens import DEFAULT_DAYS
 
 NAME = pgettext_lazy("account", "Name")
 
@@ -37,3 +38,23 @@ class SignUpForm(forms.Form):
 class AccountForm(forms.Form):
     username = forms.CharField(label=NAME, max_length=150)
     admin = forms.BooleanField(label=_("Make them an admin"), required=False)
+
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if existing := User.objects.named(name).first():
+            raise forms.ValidationError(
+                _("“%(name)s” has an account already. Use the buttons in its row."),
+                params={"name": existing},
+            )
+        return name
+
+
+class TokenForm(forms.Form):
+    days = forms.TypedChoiceField(
+        label=_("Valid for"),
+        choices=[(30, _("30 days")), (90, _("90 days")), (365, _("1 year"))],
+        coerce=int,
+        initial=DEFAULT_DAYS,
+        required=False,
+        empty_value=DEFAULT_DAYS,
+    )

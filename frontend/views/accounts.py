@@ -15,7 +15,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts import invitations, tokens, users
 from accounts.models import User
-from frontend.forms.accounts import AccountForm
+from frontend.forms.accounts import AccountForm, TokenForm
+from frontend.repeats import acts_once, set_acted
 from frontend.views.base import admin_view, errors_shown_above, errors_shown_on, posted, signed_in
 from frontend.views.invitations import link_to
 
@@ -29,6 +30,7 @@ class SignIn(LoginView):
 
 @never_cache
 @require_http_methods(["GET", "POST"])
+@acts_once
 def account(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     form = PasswordChangeForm(user, posted(request, "change-password"))
@@ -38,15 +40,21 @@ def account(request: HttpRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password has changed."))
         return redirect("account")
+    token_form, new_token = TokenForm(posted(request, "new-token")), None
+    if token_form.is_valid():
+        new_token = tokens.issue_token(user, token_form.cleaned_data["days"])
+        set_acted(request)
     context = {
         "form": form,
-        "new_token": tokens.issue_token(user) if posted(request, "new-token") else None,
+        "token_form": token_form,
+        "new_token": new_token,
         "tokens": user.tokens.order_by("-pk"),
     }
     return TemplateResponse(request, "frontend/account.html", context)
 
 
 @require_POST
+@acts_once
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
     tokens.revoke_token(signed_in(request), token_id)
     return redirect("account")
@@ -56,14 +64,26 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @admin_view
 def people(request: HttpRequest) -> HttpResponse:
-    form = AccountForm(posted(request))
-    context: dict[str, Any] = {"form": form, "people": User.objects.all()}
-    if form.is_valid():
+    """List the accounts. A POST adds one, or makes a password link for one."""
+    admin, invited, secret = signed_in(request), None, ""
+    wants_link = posted(request, "password-link")
+    form = AccountForm(None if wants_link else posted(request))
+    if wants_link:
+        with errors_shown_above(request):
+            invited = users.user_named(wants_link.get("password-link", ""))
+            secret = invitations.invite(invited, by=admin)[1]
+    elif form.is_valid():
         with errors_shown_on(form):
-            name, admin = form.cleaned_data["username"], form.cleaned_data["admin"]
-            user = users.ensure_user(name, admin=admin, by=signed_in(request))
-            link = link_to(request, invitations.invite(user)[1])
-            context |= {"form": AccountForm(), "invited": user, "link": link}
+            name, makes_admin = form.cleaned_data["username"], form.cleaned_data["admin"]
+            invited, secret = invitations.add_account(name, admin=makes_admin, by=admin)
+            form = AccountForm()
+    set_acted(request, bool(secret))
+    context = {
+        "form": form,
+        "people": User.objects.all(),
+        "invited": invited,
+        "link": secret and link_to(request, secret),
+    }
     return TemplateResponse(request, "frontend/people.html", context)
 
 
@@ -72,7 +92,10 @@ def people(request: HttpRequest) -> HttpResponse:
 def person(request: HttpRequest, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
     with errors_shown_above(request):
-        if posted(request, "withdraw-admin"):
+        if posted(request, "grant-admin"):
+            users.grant_admin(user, by=signed_in(request))
+            messages.success(request, _("%s is an admin now, and leads every project.") % user)
+        elif posted(request, "withdraw-admin"):
             users.withdraw_admin(user, by=signed_in(request))
         elif posted(request, "shut-out"):
             users.shut_out(user, by=signed_in(request))

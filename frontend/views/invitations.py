@@ -38,8 +38,11 @@ def invitation(request: HttpRequest, secret: str) -> HttpResponse:
                 members.join(joining, signed_in(request))
             else:
                 chosen = form.cleaned_data
-                user = members.sign_up(found, chosen["username"], chosen["password"])
+                user, claimed = members.sign_up(found, chosen["username"], chosen["password"])
                 login(request, user, "django.contrib.auth.backends.ModelBackend")
+                if claimed:
+                    note = _("The answers that were imported under the name “%s” count as yours.")
+                    messages.info(request, note % user)
             messages.success(request, _("Welcome to Twinread."))
             return redirect("home")
     context = {"form": form, "invitation": found, "place": place, "joining": joining}

@@ -1,7 +1,6 @@
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_http_methods, require_POST
@@ -11,7 +10,8 @@ from annotation import members
 from annotation.access import Access
 from annotation.models import Role
 from frontend.forms.projects import NewMemberForm, PlaceForm
-from frontend.views.base import errors_shown_on, posted, project_view
+from frontend.repeats import set_acted
+from frontend.views.base import errors_shown_above, errors_shown_on, posted, project_view
 from frontend.views.checklist import setup_page
 from frontend.views.invitations import link_to
 
@@ -27,16 +27,14 @@ def member_list(request: HttpRequest, access: Access) -> HttpResponse:
             if name:
                 members.add_member(project, user_named(name), roles, languages, by=access.user)
                 return redirect("setup-members", project.slug)
-            link = link_to(
-                request, members.invite_member(project, roles, languages, by=access.user)
-            )
+            secret = members.invite_member(project, roles, languages, by=access.user)
+            link = link_to(request, secret)
+            set_acted(request)
     context = {
         "form": form,
         "link": link,
         "members": project.memberships.select_related("user").order_by("user"),
-        "invitations": project.projectinvitations.select_related("invitation").filter(
-            invitation__used_at=None, invitation__expires_at__gt=timezone.now()
-        ),
+        "invitations": members.open_invitations(project),
     }
     return setup_page(request, project, "members", context)
 
@@ -46,27 +44,31 @@ def member_list(request: HttpRequest, access: Access) -> HttpResponse:
 def member(request: HttpRequest, access: Access, member_id: int) -> HttpResponse:
     project = access.project
     place = get_object_or_404(project.memberships.select_related("user"), pk=member_id)
-    # A lead cannot lock themselves out, so a project that has a lead always keeps one.
-    must_stay_lead = place.user == access.user and not access.user.is_admin
-    if posted(request, "remove") and not must_stay_lead:
-        members.remove_member(place, by=access.user)
-        messages.success(request, _("%s has left the project. Their answers stay.") % place.user)
-        return redirect("setup-members", project.slug)
+    if posted(request, "remove"):
+        with errors_shown_above(request):
+            members.remove_member(place, by=access.user)
+            left = _("%s has left the project. Their answers stay.")
+            messages.success(request, left % place.user)
+            return redirect("setup-members", project.slug)
     initial = {"roles": place.roles, "languages": ", ".join(place.languages)}
     form = PlaceForm(posted(request, "save"), initial=initial)
     if form.is_valid():
-        if must_stay_lead and Role.LEAD not in form.cleaned_data["roles"]:
-            form.add_error("roles", _("Only another lead can take your own role of lead away."))
-        else:
-            with errors_shown_on(form):
-                members.change_member(place, **form.cleaned_data, by=access.user)
-                return redirect("setup-members", project.slug)
-    context = {"form": form, "member": place, "must_stay_lead": must_stay_lead}
+        with errors_shown_on(form):
+            members.change_member(place, **form.cleaned_data, by=access.user)
+            return redirect("setup-members", project.slug)
+    context = {
+        "form": form,
+        "member": place,
+        "must_stay_lead": members.must_stay_lead(place, access.user),
+    }
     return setup_page(request, project, "member", context)
 
 
 @require_POST
 @project_view(Role.LEAD)
 def revoke_invitation(request: HttpRequest, access: Access, place_id: int) -> HttpResponse:
-    members.revoke_invitation(get_object_or_404(access.project.projectinvitations, pk=place_id))
+    if place := members.open_invitations(access.project).filter(pk=place_id).first():
+        members.revoke_invitation(place, by=access.user)
+    else:
+        messages.warning(request, _("That invitation has been used or revoked, or has expired."))
     return redirect("setup-members", access.project.slug)

@@ -47,13 +47,18 @@ def add_users(
 
 
 @users.command()
-def token(name: str) -> None:
+def token(
+    name: str,
+    days: Annotated[
+        int | None, typer.Option(min=1, max=3650, help="How long it is valid. [default: 90]")
+    ] = None,
+) -> None:
     """Print a new API token."""
     open_site()
-    from accounts.tokens import issue_token
+    from accounts.tokens import DEFAULT_DAYS, issue_token
     from accounts.users import user_named
 
-    typer.echo(issue_token(user_named(name)))
+    typer.echo(issue_token(user_named(name), days or DEFAULT_DAYS))
 
 
 @members.command("add")
@@ -66,9 +71,15 @@ def add_members(slug: Slug, names: Names, roles: Roles, languages: Languages = N
     from annotation.members import add_member
 
     with transaction.atomic():
-        for name in names:
-            add_member(project, user_named(name), roles, languages or [])
+        added = [add_member(project, user_named(name), roles, languages or []) for name in names]
     typer.echo(f"{', '.join(names)}: {', '.join(roles)} in {project.slug}.")
+    for member in added:
+        if languages and not member.languages:
+            typer.echo(
+                f"{member.user} keeps every language. To narrow that, use the Members page, or "
+                "remove them and add them again.",
+                err=True,
+            )
 
 
 @members.command()

@@ -70,6 +70,7 @@ def test_what_admins_do_to_accounts_is_kept():
     assert logged("actor", "target") == [
         ("admin-granted", "", "boss"),
         ("admin-granted", "boss", "kim"),
+        ("password-link", "boss", "kim"),
         ("admin-withdrawn", "boss", "kim"),
         ("shut-out", "boss", "kim"),
     ]

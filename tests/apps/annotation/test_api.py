@@ -222,6 +222,7 @@ def test_a_browsers_login_needs_its_csrf_token(project):
 def test_items_come_a_page_at_a_time(project, django_assert_num_queries):
     add_images(project, 103, size=(8, 8))
     lead = Api(member(project, "lead", "lead").user)
+    lead.get("projects/signs/items")  # A token's first request also records its use.
 
     with django_assert_num_queries(4):
         first = lead.get("projects/signs/items").json()
