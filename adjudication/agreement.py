@@ -38,15 +38,16 @@ def records_by(comparisons: QuerySet[Comparison], key: F | Expression) -> dict[i
         comparisons.annotate(place=key)
         .values_list(
             *("place", "annotator_a__username", "annotator_b__username", "language"),
-            *("agreed", "marked", "ratings", "counts"),
+            *("agreed", "marked", "ratings", "counts", "units"),
         )
         .annotate(times=Count("*"))
     )
     found = defaultdict(list)
     shared = cache(lambda value: value)  # Ratings and names repeat, and JSON decodes each anew.
-    for place, a, b, language, agreed, marked, ratings, counts, times in groups.iterator():
+    for place, a, b, language, agreed, marked, ratings, counts, units, times in groups.iterator():
         rated = [shared((tuple(first), tuple(second))) for first, second in ratings]
         counted = {shared(name): count for name, count in counts.items()}
-        record = Record(shared((a, b)), shared(language), agreed, marked, rated, counted, times)
-        found[place].append(record)
+        units = [shared(tuple(unit)) for unit in units]
+        outcome = agreed, marked, rated, counted
+        found[place].append(Record(shared((a, b)), shared(language), *outcome, times, units))
     return found

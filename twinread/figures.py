@@ -31,8 +31,12 @@ def agreement_figures(kind: Kind, report: Mapping[str, Any]) -> list[Figure]:
     titles = {
         "agreement_interval": Message("Agreement"),
         "marked_agreement": Message("Agreement where something was marked"),
-        "kappa": kind.kappa_title,
+        # In a frozen release without `label_kappa`, the κ of regions rates their labels alone.
+        "kappa": Message("Label κ")
+        if kind.has_units and "label_kappa" not in report
+        else kind.kappa_title,
         **{key: ratio.title for key, ratio in kind.ratios.items()},
+        "label_kappa": Message("Label κ"),
         "alpha": Message("Krippendorff’s α"),
         "ac1": Message("Gwet’s AC1"),
         "pabak": Message("PABAK"),
@@ -40,7 +44,15 @@ def agreement_figures(kind: Kind, report: Mapping[str, Any]) -> list[Figure]:
     return [
         Figure(key, title, **{k: v for k, v in report[key].items() if k in Figure._fields})
         for key, title in titles.items()
+        if key in report
     ]
+
+
+def headline_figure(kind: Kind, report: Mapping[str, Any]) -> Figure:
+    """Return κ, or the kind's first ratio where κ is undefined and that is not."""
+    figures = {figure.key: figure for figure in agreement_figures(kind, report)}
+    ranked = [figures[key] for key in ("kappa", *list(kind.ratios)[:1])]
+    return next((figure for figure in ranked if figure.value is not None), ranked[0])
 
 
 def score_figures(metrics: Iterable[Metric], scores: Mapping[str, Any]) -> list[Figure]:

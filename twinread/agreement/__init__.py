@@ -4,5 +4,6 @@ from twinread.agreement._files import measure_file
 from twinread.agreement._images import Record
 from twinread.agreement._panels import measure_panel
 from twinread.agreement._report import measure
+from twinread.agreement._units import hide_categories
 
-__all__ = ["Record", "measure", "measure_file", "measure_panel"]
+__all__ = ["Record", "hide_categories", "measure", "measure_file", "measure_panel"]

@@ -13,7 +13,7 @@ from twinread.agreement._fingerprints import Indices
 from twinread.agreement._images import Floats, Images, Scale, sparse
 
 COEFFICIENTS = ("kappa", "alpha", "ac1", "pabak")
-_PAIRS_AT_ONCE = 5000
+_NUMBERS_AT_ONCE = 1_000_000
 
 
 class Sums(NamedTuple):
@@ -72,20 +72,17 @@ def _variance(sums: Sums) -> Floats:
 
 def kappa_by_pair(images: Images, pair_of: Indices, scale: Scale) -> Floats:
     """Cohen's κ of every pair at once, since a large team has too many to take one by one."""
-    rows, pairs = np.arange(len(pair_of)), int(pair_of.max(initial=-1)) + 1
-    in_order = images.raters[:, 0] <= images.raters[:, 1]
-    straight, swapped = (
-        sparse(images.times * chosen, pair_of, rows, (pairs, len(rows)))
-        for chosen in (in_order, ~in_order)
-    )
+    straight, swapped = images.by_pair(pair_of)
+    pairs = straight.shape[0]
     things = ((straight + swapped) @ images.things)[:, None]
     split = (straight + swapped) @ images.split
     lower = straight @ images.first + swapped @ images.second
     higher = straight @ images.second + swapped @ images.first
 
     kappas = np.empty(pairs)
-    for start in range(0, pairs, _PAIRS_AT_ONCE):
-        part = slice(start, start + _PAIRS_AT_ONCE)
+    step = max(_NUMBERS_AT_ONCE // max(len(scale.used), 1), 1)
+    for start in range(0, pairs, step):
+        part = slice(start, start + step)
         n, a, b = things[part], lower[part].toarray(), higher[part].toarray()
         sums = Sums(n, a + b, split[part].toarray(), divide(a * b, n))
         kappas[part] = overall(sums, scale)["kappa"]

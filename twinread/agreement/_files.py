@@ -54,7 +54,7 @@ def measure_file(
         raise InputError(*(Problem(paths[0].name, p.cause) for p in error.problems)) from None
     images = _seat(kind, rules, rows, strict=taxonomy is not None)
     records = (_record(kind, rules, seats) for seats in images.values() if len(seats) == 2)
-    unreleased = (Record(**row) for row in (release.unreleased if release else ()))
+    unreleased = [Record(**row) for row in (release.unreleased if release else ())]
     report = measure(kind, rules.taxonomy, chain(records, unreleased))
     unpaired = [name for name, seats in images.items() if len(seats) == 1]
     if not report["items"]:
@@ -62,6 +62,13 @@ def measure_file(
             Message(
                 "Every image has only one answer, and agreement needs two. Give the other "
                 "annotator’s file too, with the same names for the images."
+            )
+        )
+    if kind.has_units and not all(record.units for record in unreleased):
+        report["notes"].append(
+            Message(
+                "This release has no units for the images that it leaves out, so κ, α, AC1 and "
+                "PABAK count only the images that it holds. The κ that it states is the label κ."
             )
         )
     report["notes"] += reader.log.notes()
@@ -160,5 +167,4 @@ def _take_seat(kind: Kind, rules: Rules, seats: _Seats, row: Given) -> None:
 
 def _record(kind: Kind, rules: Rules, seats: _Seats) -> Record:
     (a, first), (b, second) = seats.items()
-    found = kind.compare(first.answer, second.answer, rules)
-    return Record((a, b), first.language, found.agreed, found.marked, found.ratings, found.counts)
+    return Record.of(kind.compare(first.answer, second.answer, rules), (a, b), first.language)

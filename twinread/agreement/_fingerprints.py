@@ -25,6 +25,32 @@ def sum_by(groups: Indices, prints: Prints, size: int) -> Prints:
     return sums
 
 
+def unit_views(rows: Indices, sides: NDArray[np.integer], size: int) -> Prints:
+    """Return a fingerprint of each row's units, as the first rater and the second see them."""
+    views = [sum_by(rows, combine(*view), size) for view in (sides, sides[::-1])]
+    return np.stack(views, axis=1)
+
+
+def add_unit_structure(
+    prints: Prints, rows: Indices, sides: NDArray[np.integer], times: NDArray[np.int64]
+) -> Prints:
+    """Mix into each row's two prints how its units' categories are used, but not their names.
+
+    Category 0 is "not marked". Each round tells the others apart by the rows that use them.
+    """
+    colours = np.zeros(int(sides.max()) + 1, np.uint64)
+    colours[0] = 1
+    repeats, equal = times[rows].astype(np.uint64), (sides[0] == sides[1]).astype(np.uint64)
+    for _ in range(3):
+        uses = np.zeros_like(colours)
+        for own, other in ((0, 1), (1, 0)):
+            context = combine(combine(prints[rows, own], equal), colours[sides[other]])
+            uses += sum_by(sides[own], context * repeats, len(colours))
+        colours = combine(colours, uses)
+        prints = combine(prints, unit_views(rows, colours[sides], len(prints)))
+    return prints
+
+
 def rank_raters(rater: Indices, partner: Indices, shared: Prints, size: int) -> Indices:
     """Each rater's place, from what they `shared` with each partner (colour refinement)."""
     edges, edge_of = np.unique(rater * size + partner, return_inverse=True)

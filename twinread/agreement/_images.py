@@ -9,8 +9,17 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from twinread.agreement._fingerprints import Indices, Prints, combine, rank_raters, sum_by
-from twinread.kinds import Kind
+from twinread.agreement._fingerprints import (
+    Indices,
+    Prints,
+    add_unit_structure,
+    combine,
+    rank_raters,
+    sum_by,
+    unit_views,
+)
+from twinread.kinds import Comparison, Kind
+from twinread.kinds.base import BLANK, NOT_MARKED
 from twinread.taxonomy import Taxonomy
 
 Floats = NDArray[np.float64]
@@ -37,6 +46,13 @@ class Record:
     counts: Mapping[str, float]
     times: int = 1
     """The number of images that are exactly like this."""
+    units: Sequence[Sequence[str]] = ()
+    """For each unit of regions, the first rater's category and the second's."""
+
+    @classmethod
+    def of(cls, comparison: Comparison, raters: tuple[str, str], language: str = "") -> Self:
+        outcome = comparison.agreed, comparison.marked, comparison.ratings, comparison.counts
+        return cls(raters, language, *outcome, units=comparison.units)
 
 
 class Scale(NamedTuple):
@@ -47,6 +63,8 @@ class Scale(NamedTuple):
     used: list[str]
     """The categories that some rating holds, sorted. These are the columns of every array."""
     exclusive: bool
+    unit_categories: int
+    """How many categories the units have, or 0 if no region has text or labels."""
 
 
 @dataclass(frozen=True)
@@ -66,8 +84,18 @@ class Images:
     second: Sparse
     split: Sparse
     """For each category, the things to which exactly one of the two gave it."""
+    units: Indices
+    equal_units: Indices
+    first_units: Sparse
+    """For each category of units, the units to which the first rater gave it."""
+    second_units: Sparse
     prints: Prints
-    """Two columns: a fingerprint of the row's contents, as each rater sees it."""
+    """Two columns: a fingerprint of the row's contents, as each rater sees it.
+
+    It does not depend on what the categories of units are called, which a release may hide.
+    """
+    unit_prints: Prints
+    """Two columns: a fingerprint that tells rows apart by those categories."""
 
     def take(self, rows: Indices) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -81,10 +109,21 @@ class Images:
             numbered.ravel(), numbered[:, ::-1].ravel(), shared.ravel(), len(present)
         )
         raters = ranks[numbered]
-        keys = combine(combine(raters, raters[:, ::-1]), self.prints).sum(axis=1)
+        views = combine(combine(raters, raters[:, ::-1]), self.prints)
+        keys = combine(views, self.unit_prints).sum(axis=1)
         _, kept, merged_into = np.unique(keys, return_index=True, return_inverse=True)
         times = np.bincount(merged_into, self.times).astype(np.int64)
-        return replace(self.take(kept), raters=raters[kept], times=times)
+        order = np.lexsort((times, views[kept].sum(axis=1)))
+        return replace(self.take(kept[order]), raters=raters[kept[order]], times=times[order])
+
+    def by_pair(self, pair_of: Indices) -> tuple[Sparse, Sparse]:
+        """Return two matrices that sum rows by pair: where the lower rater is first, and not."""
+        rows, pairs = np.arange(len(pair_of)), int(pair_of.max(initial=-1)) + 1
+        in_order = self.raters[:, 0] <= self.raters[:, 1]
+        return (
+            sparse(self.times * in_order, pair_of, rows, (pairs, len(rows))),
+            sparse(self.times * ~in_order, pair_of, rows, (pairs, len(rows))),
+        )
 
     def pairs(self) -> tuple[Indices, Indices]:
         """The pairs of raters who met, the lower number first, and each row's pair."""
@@ -109,17 +148,20 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
     terms = [term for r in kind.ratios.values() for term in (r.numerator, r.denominator)]
     names, tags, meetings = _Numbering[str](), _Numbering[str](), _Numbering[_Meeting]()
     facts, things_rated, terms_found = array("i"), array("i"), array("d")
+    categories, units_rated = _Numbering[str]({NOT_MARKED: 0}), array("i")
     for row in records:
         if row.times:
             facts.extend((*map(names.__getitem__, row.raters), tags[row.language]))
             facts.extend((row.times, int(row.agreed), int(row.marked), len(row.ratings)))
+            facts.append(len(row.units))
+            units_rated.extend([categories[category] for unit in row.units for category in unit])
             things_rated.extend([meetings[tuple(a), tuple(b)] for a, b in row.ratings])
             terms_found.extend([row.counts.get(term, 0) for term in terms])
 
-    columns = np.asarray(facts).reshape(-1, 7).T
+    columns = np.asarray(facts).reshape(-1, 8).T
     annotators, raters = names.in_order(columns[:2].T)
     languages, language = tags.in_order(columns[2])
-    times, agreed, marked, things = columns[3:].astype(np.int64)
+    times, agreed, marked, things, units = columns[3:].astype(np.int64)
     counts = np.asarray(terms_found).reshape(len(times), len(terms))
 
     # Most things are rated as many others are, so each two ratings that met are worked on once.
@@ -127,7 +169,10 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
     ratings = sorted(set(chain.from_iterable(met)))
     places = {rating: place for place, rating in enumerate(ratings)}
     rated = np.array([[places[both[side]] for both in met] for side in (0, 1)], np.intp)
-    scale = _scale(kind, taxonomy, ratings)
+    unit_row, unit_sides = np.repeat(np.arange(len(times)), units), np.asarray(units_rated)
+    unit_sides = unit_sides.reshape(-1, 2).T
+    has_content = bool(categories.keys() - {NOT_MARKED, BLANK})
+    scale = _scale(kind, taxonomy, ratings, len(np.unique(unit_sides)) * has_content)
     row_of = np.repeat(np.arange(len(times)), things)
     by_row = sparse(1, row_of, meeting_of, (len(times), len(met)))
     holds = categories_of([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
@@ -137,6 +182,9 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
     for column in counts.T:
         outcome = combine(outcome, column.view(np.uint64))
     views = [sum_by(row_of, combine(*v)[meeting_of], len(times)) for v in (rated, rated[::-1])]
+    prints = np.stack([combine(outcome, view) for view in views], axis=1)
+    if len(unit_row):
+        prints = add_unit_structure(prints, unit_row, unit_sides, times)
 
     images = Images(
         raters=raters,
@@ -150,7 +198,12 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
         first=(by_row @ first).astype(np.float32),
         second=(by_row @ second).astype(np.float32),
         split=(by_row @ abs(first - second)).astype(np.float32),
-        prints=np.stack([combine(outcome, view) for view in views], axis=1),
+        units=units,
+        equal_units=np.bincount(unit_row[unit_sides[0] == unit_sides[1]], minlength=len(times)),
+        first_units=sparse(1, unit_row, unit_sides[0], (len(times), len(categories))),
+        second_units=sparse(1, unit_row, unit_sides[1], (len(times), len(categories))),
+        prints=prints,
+        unit_prints=unit_views(unit_row, unit_sides, len(times)),
     )
     rated = np.column_stack([*rated, (times @ by_row).astype(np.intp)])
     return Sample(images, scale, annotators, languages, ratings, rated)
@@ -190,10 +243,13 @@ class _Numbering(dict[_Key, int]):
         return distinct, np.argsort([self[value] for value in distinct])[numbers]
 
 
-def _scale(kind: Kind, taxonomy: Taxonomy | None, ratings: list[tuple[str, ...]]) -> Scale:
+def _scale(
+    kind: Kind, taxonomy: Taxonomy | None, ratings: list[tuple[str, ...]], unit_categories: int
+) -> Scale:
     scheme = kind.scheme(taxonomy)
     # A taxonomy that became single-choice part-way leaves earlier ratings with several labels.
     exclusive = scheme.exclusive and all(len(rating) <= 1 for rating in ratings)
     seen = sorted(set(chain.from_iterable(ratings)))
     none = [NONE] if exclusive and () in ratings else []
-    return Scale(list(dict.fromkeys([*scheme.categories, *seen, *none])), none + seen, exclusive)
+    offered = list(dict.fromkeys([*scheme.categories, *seen, *none]))
+    return Scale(offered, none + seen, exclusive, unit_categories)

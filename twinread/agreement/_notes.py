@@ -19,16 +19,9 @@ def notes(report: Mapping[str, Any], uses: Mapping[str, int], scale: Scale) -> l
         return []
     found = []
     low_despite_agreement = report["agreement"] >= HIGH_AGREEMENT and kappa["value"] < LOW_KAPPA
-    if low_despite_agreement and (note := _dominance(uses, 2 * kappa["n"], scale)):
+    if low_despite_agreement and uses and (note := _dominance(uses, 2 * kappa["n"], scale)):
         found.append(note)
-    if kappa["low"] == kappa["high"]:
-        found.append(
-            Message(
-                "The interval of κ has no width because every resample of these images gives the "
-                "same value. That is not certainty: read the interval of the agreement instead."
-            )
-        )
-    elif report["items"] < FEW_IMAGES:
+    if report["items"] < FEW_IMAGES:
         found.append(
             Message("With fewer than %(few)s images, the interval of κ is rough.", few=FEW_IMAGES)
         )

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from twinread.agreement._coefficients import Tally, divide, overall
+from twinread.agreement._coefficients import divide
 from twinread.agreement._images import Floats, Record, gather
+from twinread.agreement._statistics import Name, Statistics
 from twinread.intervals import bootstrap, resamples_for
 from twinread.kinds import Answer, Kind, Rules
 
@@ -16,43 +17,39 @@ from twinread.kinds import Answer, Kind, Rules
 def measure_panel(
     kind: Kind, rules: Rules, answers: Sequence[Sequence[Answer]], *, intervals: bool = True
 ) -> dict[str, Any]:
-    """Krippendorff's `alpha`, `agreement` and the kind's ratios, from each image's answers.
+    """Return Krippendorff's `alpha`, `agreement` and the kind's ratios, from each image's answers.
 
     Every two answers to an image are compared. As in α's own definition, each such pair weighs
     1 / (m − 1) on an image with m answers, and an image with one answer is left out.
     """
     panels = [panel for panel in answers if len(panel) > 1]
     records, image_of, shares = [], [], []
-    for place, panel in enumerate(panels):
+    for index, panel in enumerate(panels):
         for a, b in combinations(panel, 2):
-            one = kind.compare(a, b, rules)
-            records.append(Record(("a", "b"), "", one.agreed, one.marked, one.ratings, one.counts))
-            image_of.append(place)
+            records.append(Record.of(kind.compare(a, b, rules), ("a", "b")))
+            image_of.append(index)
             shares.append(1 / (len(panel) - 1))
     names = ["agreement", "alpha", *kind.ratios]
     if not records:
         return {name: {"value": None, "n": 0} for name in names}
     images, scale, *_ = gather(kind, rules.taxonomy, records)
-    tally = Tally(images)
+    statistics = Statistics(kind, scale, images)
 
-    def statistics(drawn: Floats) -> dict[str, Floats]:
+    def figures(drawn: Floats) -> dict[Name, Floats]:
         weights = drawn[:, image_of] * shares
-        counts = (weights @ images.counts).T
-        return {
-            "agreement": divide(weights @ images.agreed, weights.sum(axis=1)),
-            "alpha": overall(tally.sums(weights), scale)["alpha"],
-            **dict(zip(kind.ratios, divide(counts[::2], counts[1::2]), strict=True)),
-        }
+        found = statistics(weights)
+        found["agreement"] = divide(weights @ images.agreed, weights.sum(axis=1))
+        return {name: found[name] for name in names}
 
-    once = np.ones(len(panels), np.int64)
-    ends = (
-        bootstrap(statistics, once, resamples_for(len(records)), tally.width) if intervals else {}
-    )
+    once, ends = np.ones(len(panels), np.int64), {}
+    if intervals:
+        ends = bootstrap(figures, once, resamples_for(len(records)), statistics.width)
+        ends = statistics.widen(ends, np.array([shares]), len(panels))
     report: dict[str, Any] = {}
-    for name, values in statistics(once[None].astype(float)).items():
-        value = values.item()
+    values = figures(once[None].astype(float))
+    for name in names:
+        value = values[name].item()
         report[name] = {"value": None if math.isnan(value) else value, "n": len(panels)}
-        # An interval without width says only that the images are too few, or too alike.
-        if name in ends and ends[name][0] < ends[name][1] and not math.isnan(value):
+        if name in ends and not math.isnan(value):
             report[name] |= {"low": min(ends[name][0], value), "high": max(ends[name][1], value)}
     return report

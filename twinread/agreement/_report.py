@@ -1,34 +1,25 @@
 """Every figure of agreement, as JSON."""
 
 import math
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from twinread.agreement._coefficients import (
-    COEFFICIENTS,
-    Tally,
-    by_category,
-    divide,
-    kappa_by_pair,
-    overall,
-)
+from twinread.agreement._coefficients import COEFFICIENTS, kappa_by_pair
 from twinread.agreement._fingerprints import Indices
 from twinread.agreement._images import (
     NONE,
-    Floats,
     Images,
     Record,
     Sample,
     Scale,
-    Sparse,
     categories_of,
-    compressed,
     gather,
 )
 from twinread.agreement._notes import notes
+from twinread.agreement._statistics import Name, Statistics
+from twinread.agreement._units import unit_kappa_by_pair
 from twinread.errors import Message
 from twinread.intervals import Interval, bootstrap, resamples_for, wilson
 from twinread.kinds import Kind
@@ -37,11 +28,13 @@ from twinread.taxonomy import Taxonomy
 Json = dict[str, Any]
 
 MAX_PAIRS_WITH_INTERVALS = 200
+MAX_LABELS_IN_CONFUSION = 200
 
 _NO_IMAGES = Message("No image has two answers yet.")
 _NOTHING_MARKED = Message("Nobody has marked anything.")
 _NOTHING_TO_COUNT = Message("The answers hold nothing for this figure to count.")
 _NO_LABELS = Message("Nothing that both people rated has a label.")
+_NO_CONTENT = Message("No region has text or labels, so box F1 is the figure to read.")
 _UNUSED = Message("Nobody has given this rating.")
 _NO_VARIETY = Message("The ratings never vary, so agreement cannot be told from chance.")
 
@@ -63,9 +56,9 @@ def measure(
             "by_pair": _by_pair(sample, whole),
             "by_label": whole.by_label(),
             "by_language": _by_language(sample, whole),
-            "confusion": _confusion(sample),
+            "confusion": _confusion(sample, whole.uses),
         }
-    return report | {"notes": notes(report, whole.uses, sample.scale)}
+    return report | {"notes": notes(report, {} if kind.has_units else whole.uses, sample.scale)}
 
 
 class _Figures:
@@ -74,32 +67,30 @@ class _Figures:
     def __init__(
         self, kind: Kind, scale: Scale, images: Images, resamples: int = 0, labels: bool = False
     ) -> None:
-        self._kind, self._scale, self._labels = kind, scale, labels
+        self.kind, self._scale = kind, scale
         self._times, self._agreed, self._marked = images.times, images.agreed, images.marked
         self._resamples = resamples or resamples_for(len(images.times))
-        # A sparse product adds in one order on every machine, which BLAS does not promise.
-        tally, counts = Tally(images), compressed(images.counts)
-        statistics = partial(self._statistics, tally, counts)
+        statistics = Statistics(kind, scale, images, labels=labels)
 
         observed = self._times[None].astype(float)
-        sums = tally.sums(observed)
-        self._things = int(sums.things.item())
+        sums = statistics.tally.sums(observed)
+        self._things, self._units = int(sums.things.item()), int(images.units @ images.times)
         self.uses = dict(zip(scale.used, map(int, sums.uses[0]), strict=True))
         self._split = dict(zip(scale.used, map(int, sums.split[0]), strict=True))
-        self._totals = (observed @ counts).reshape(-1, 2).tolist()
+        self._totals = (observed @ statistics.terms).reshape(-1, 2).tolist()
         self._values = {name: value.item() for name, value in statistics(observed).items()}
-        self.intervals = bootstrap(statistics, self._times, self._resamples, tally.width)
+        intervals = bootstrap(statistics, self._times, self._resamples, statistics.width)
+        self.intervals = statistics.widen(intervals, observed, int(self._times.sum()))
 
     def among(self, images: Images, rows: Indices) -> "_Figures":
         """The same figures for some rows of all the images."""
         if len(rows) == len(images.times):
             return self
-        return _Figures(self._kind, self._scale, images.take(rows).distinct(), self._resamples)
+        return _Figures(self.kind, self._scale, images.take(rows).distinct(), self._resamples)
 
     def headline(self) -> Json:
         times, agreed, marked = self._times, self._agreed, self._marked
         items, agreeing = int(times.sum()), int(times[agreed].sum())
-        reason = _why_undefined(items, self._things, self._scale)
         figures = _shares(items, agreeing) | {
             "agreement_interval": _proportion(agreeing, items, _NO_IMAGES),
             "marked_agreement": _proportion(
@@ -108,9 +99,14 @@ class _Figures:
                 _NOTHING_MARKED if items else _NO_IMAGES,
             ),
         }
-        figures |= {name: self._figure(name, self._things, reason) for name in COEFFICIENTS}
+        rated = self._units if self.kind.has_units else self._things
+        reason = _why_undefined(items, rated, self._scale, of_units=self.kind.has_units)
+        figures |= {name: self._figure(name, rated, reason) for name in COEFFICIENTS}
+        if self.kind.has_units:
+            reason = _why_undefined(items, self._things, self._scale, of_units=False)
+            figures["label_kappa"] = self._figure("label_kappa", self._things, reason)
         reason = _NOTHING_TO_COUNT if items else _NO_IMAGES
-        for (name, ratio), (hits, n) in zip(self._kind.ratios.items(), self._totals, strict=True):
+        for (name, ratio), (hits, n) in zip(self.kind.ratios.items(), self._totals, strict=True):
             figures[name] = (
                 _proportion(hits, n, reason)
                 if ratio.is_proportion
@@ -129,20 +125,7 @@ class _Figures:
         labels.pop(NONE, None)
         return labels
 
-    def _statistics(
-        self, tally: Tally, terms: Sparse, weights: Floats
-    ) -> dict[str | tuple[str, str], Floats]:
-        sums, counts = tally.sums(weights), (weights @ terms).T
-        statistics: dict[str | tuple[str, str], Floats] = {}
-        statistics.update(overall(sums, self._scale).items())
-        statistics.update(zip(self._kind.ratios, divide(counts[::2], counts[1::2]), strict=True))
-        if self._labels:
-            for name, values in by_category(sums).items():
-                for label, column in zip(self._scale.used, values.T, strict=True):
-                    statistics[name, label] = column
-        return statistics
-
-    def _figure(self, name: str | tuple[str, str], n: int, reason: Message) -> Json:
+    def _figure(self, name: Name, n: int, reason: Message) -> Json:
         return _figure(self._values.get(name, math.nan), self.intervals.get(name), n, reason)
 
 
@@ -162,24 +145,32 @@ def _by_pair(sample: Sample, whole: _Figures) -> list[Json]:
         intervals = [
             whole.among(images, rows).intervals.get("kappa") for rows in _rows_of_each(pair_of)
         ]
+    of_units = whole.kind.has_units
     totals = (
         np.bincount(pair_of, images.times * each).astype(int).tolist()
-        for each in (1, images.agreed, images.things)
+        for each in (1, images.agreed, images.units if of_units else images.things)
     )
-    kappas = kappa_by_pair(images, pair_of, sample.scale).tolist()
+    if not of_units:
+        kappas = kappa_by_pair(images, pair_of, sample.scale)
+    elif sample.scale.unit_categories:
+        kappas = unit_kappa_by_pair(images, pair_of)
+    else:
+        kappas = np.full(len(pairs), np.nan)
     return [
         {
             "annotators": [sample.annotators[rater] for rater in pair],
             **_shares(items, agreed),
-            "kappa": _figure(kappa, interval, things, _why_undefined(items, things, sample.scale)),
+            "kappa": _figure(
+                kappa, interval, things, _why_undefined(items, things, sample.scale, of_units)
+            ),
         }
         for pair, kappa, interval, items, agreed, things in zip(
-            pairs.tolist(), kappas, intervals, *totals, strict=True
+            pairs.tolist(), kappas.tolist(), intervals, *totals, strict=True
         )
     ]
 
 
-def _confusion(sample: Sample) -> Json:
+def _confusion(sample: Sample, uses: Mapping[str, int]) -> Json:
     """What both gave on the diagonal; elsewhere, what only one gave against what the other did."""
     labels = [label for label in sample.scale.offered if label != NONE]
     holds = categories_of(sample.ratings, labels)
@@ -187,11 +178,16 @@ def _confusion(sample: Sample) -> Json:
     both = first.multiply(second)
     only_first, only_second = first - both, second - both
     lacks_first, lacks_second = (only.sum(axis=1) == 0 for only in (only_first, only_second))
+    neither = times[(first + second).sum(axis=1) == 0].sum()
+    if len(labels) > MAX_LABELS_IN_CONFUSION:
+        ranked = sorted(range(len(labels)), key=lambda index: -uses.get(labels[index], 0))
+        kept = sorted(ranked[:MAX_LABELS_IN_CONFUSION])
+        labels = [labels[index] for index in kept]
+        both, only_first, only_second = (part[:, kept] for part in (both, only_first, only_second))
 
     crossed = np.zeros((len(labels) + 1, len(labels) + 1))
     crossed[:-1, :-1] = (only_first.T @ only_second.multiply(times[:, None])).toarray()
     crossed[:-1, -1] = (times * lacks_second) @ only_first + (times * lacks_first) @ only_second
-    neither = times[(first + second).sum(axis=1) == 0].sum()
     counts = crossed + crossed.T + np.diag([*(times @ both), neither])
 
     size = len(labels) + bool(counts[-1].any())
@@ -210,11 +206,13 @@ def _shares(items: int, agreed: int) -> Json:
     return {"items": items, "agreed": agreed, "disputed": items - agreed, "agreement": share}
 
 
-def _why_undefined(items: int, things: int, scale: Scale) -> Message:
+def _why_undefined(items: int, things: int, scale: Scale, of_units: bool) -> Message:
     if not items:
         return _NO_IMAGES
     if not things:
         return _NOTHING_TO_COUNT
+    if of_units:
+        return _NO_VARIETY if scale.unit_categories else _NO_CONTENT
     return _NO_VARIETY if scale.used else _NO_LABELS
 
 

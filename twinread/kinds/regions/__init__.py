@@ -71,6 +71,11 @@ class Regions(Kind):
     def compare(self, a: Answer, b: Answer, rules: Rules) -> Comparison:
         return compare_regions(a, b, rules)
 
+    def as_gold(self, decision: Answer, rules: Rules) -> Answer:
+        gold = super().as_gold(decision, rules)
+        distinct = {repr(region): region for region in gold["regions"]}
+        return gold | {"regions": list(distinct.values())}
+
     def salvage(self, comparison: Comparison) -> Answer | None:
         if comparison.agreed:
             return comparison.common

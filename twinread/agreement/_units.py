@@ -1,0 +1,119 @@
+"""κ, α, AC1 and PABAK over units, whose categories may be as many as the units themselves.
+
+A unit is a pair of partnered regions, or a region without a partner. Nothing here holds a dense
+table of categories, so time and memory stay linear in the number of units.
+"""
+
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from twinread.agreement._coefficients import divide
+from twinread.agreement._fingerprints import Indices
+from twinread.agreement._images import Floats, Images, Record, sparse
+from twinread.kinds.base import BLANK, NOT_MARKED
+
+
+class UnitSums(NamedTuple):
+    """One value for each sample."""
+
+    units: Floats
+    equal: Floats
+    """The units to which both raters gave the same category."""
+    equal_by_chance: Floats
+    """The same, if each rater drew categories from their own shares."""
+    squared_uses: Floats
+    """The sum over categories of the squared number of ratings."""
+
+
+def unit_coefficients(sums: UnitSums, categories: int) -> dict[str, Floats]:
+    """Return each coefficient. `categories` is how many there are in all the ratings."""
+    ratings, q = 2 * sums.units, np.float64(categories)
+    same_category = divide(sums.squared_uses, ratings**2)
+    chance = {
+        "kappa": divide(sums.equal_by_chance, sums.units),
+        "alpha": divide(sums.squared_uses - ratings, ratings * (ratings - 1)),
+        "ac1": divide(1 - same_category, q - 1),
+        "pabak": np.full_like(sums.units, divide(np.float64(1), q)),
+    }
+    disagreement = 1 - divide(sums.equal, sums.units)
+    return {name: 1 - divide(disagreement, 1 - share) for name, share in chance.items()}
+
+
+def unit_kappa_by_pair(images: Images, pair_of: Indices) -> Floats:
+    """Return Cohen's κ for each pair of raters, from the units that the two share."""
+    straight, swapped = images.by_pair(pair_of)
+    units, equal = ((straight + swapped) @ each for each in (images.units, images.equal_units))
+    lower = straight @ images.first_units + swapped @ images.second_units
+    higher = straight @ images.second_units + swapped @ images.first_units
+    chance = divide(lower.multiply(higher).sum(axis=1), units**2)
+    return 1 - divide(1 - divide(equal, units), 1 - chance)
+
+
+class UnitTally:
+    """Adds up the units of images under any weights."""
+
+    def __init__(self, images: Images) -> None:
+        rows = len(images.times)
+        self._raters = int(images.raters.max(initial=0)) + 1
+        self._pairs, pair_of = images.pairs()
+        pairs = len(self._pairs)
+        self._units = sparse(images.units, np.arange(rows), pair_of, (rows, pairs))
+        self._equal = sparse(images.equal_units, np.arange(rows), 0 * pair_of, (rows, 1))
+        self._members = sparse(
+            1, np.arange(2 * pairs) // 2, self._pairs.ravel(), (pairs, self._raters)
+        )
+
+        # A cell is one rater's use of one category.
+        sides = images.first_units.tocoo(), images.second_units.tocoo()
+        row = np.concatenate([side.row for side in sides])
+        rater = np.concatenate([images.raters[side.row, n] for n, side in enumerate(sides)])
+        used, category = np.unique(np.concatenate([s.col for s in sides]), return_inverse=True)
+        cells, cell_of = np.unique(category * self._raters + rater, return_inverse=True)
+        self._category, self._rater = np.divmod(cells, self._raters)
+        self._categories = len(used)
+        counts = np.concatenate([side.data for side in sides])
+        self._uses = sparse(counts, row, cell_of, (rows, len(cells)))
+        self.width = 4 * len(cells) + pairs + min(self._raters, 1000) ** 2
+        """About how many numbers one sample holds in memory."""
+
+    def sums(self, weights: Floats) -> UnitSums:
+        """`weights` has a row for each sample and a column for each image."""
+        samples = len(weights)
+        units, uses = weights @ self._units, weights @ self._uses
+        # One block for each sample, so that a single product serves all of them.
+        block = np.arange(samples)[:, None]
+        table = sparse(
+            uses.ravel(),
+            (self._rater + block * self._raters).ravel(),
+            (self._category + block * self._categories).ravel(),
+            (samples * self._raters, samples * self._categories),
+        )
+        a, b = (self._pairs[:, side] for side in (0, 1))
+        ends = ((rater + block * self._raters).ravel() for rater in (a, b))
+        products = table @ table.T
+        products.sort_indices()
+        shared = products[*ends].reshape(samples, -1) if len(a) else np.zeros((samples, 0))
+        rated = np.maximum(units @ self._members, 1)
+        return UnitSums(
+            units=units.sum(axis=1),
+            equal=(weights @ self._equal)[:, 0],
+            equal_by_chance=(units * shared / (rated[:, a] * rated[:, b])).sum(axis=1),
+            squared_uses=np.square(table.sum(axis=0)).reshape(samples, -1).sum(axis=1),
+        )
+
+
+def hide_categories(records: Iterable[Record], known: Collection[str]) -> Iterator[Record]:
+    """Replace the categories that are not `known` with serial numbers, which changes no figure.
+
+    A category is a hash of a region's text, from which a short text could be guessed.
+    """
+    names = {NOT_MARKED: NOT_MARKED, BLANK: BLANK}
+
+    def rename(category: str) -> str:
+        return category if category in known else names.setdefault(category, str(len(names)))
+
+    for record in records:
+        yield replace(record, units=[(rename(a), rename(b)) for a, b in record.units])
