@@ -5,12 +5,15 @@ class AdjudicationConfig(AppConfig):
     name = "adjudication"
 
     def ready(self) -> None:
-        from adjudication.comparisons import compare_answers, forget_comparisons
+        from adjudication import comparisons, rechecks
         from adjudication.disputes import Adjudicate
-        from adjudication.rechecks import SecondLook
+        from adjudication.signals import gold_replaced
         from annotation import signals, stages
 
         stages.register(Adjudicate())
-        stages.register(SecondLook())
-        signals.answers_complete.connect(compare_answers)
-        signals.item_erased.connect(forget_comparisons)
+        stages.register(rechecks.SecondLook())
+        signals.answers_complete.connect(comparisons.compare_answers)
+        signals.answer_revised.connect(comparisons.compare_again)
+        signals.note_revised.connect(comparisons.follow_note)
+        signals.item_erased.connect(comparisons.forget_comparisons)
+        gold_replaced.connect(rechecks.follow_gold)

@@ -8,10 +8,16 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from adjudication.disputes import open_disputes, withdraw_disputes
-from adjudication.gold import record_gold, withdraw_gold
+from adjudication.disputes import open_disputes, withdraw_dispute
+from adjudication.gold import (
+    InvalidGoldError,
+    is_overtaken,
+    record_gold,
+    with_relabels,
+    withdraw_gold,
+)
 from adjudication.models import Comparison, Dispute, Gold
-from adjudication.rechecks import withdraw_rechecks
+from adjudication.rechecks import reopen_rechecks, withdraw_rechecks
 from annotation.annotate import BLIND_ANSWERS
 from annotation.models import Answer, Item, Project, Seat, Subject
 from annotation.queue.seats import Table, lock_item
@@ -24,13 +30,49 @@ class _Given(NamedTuple):
     answer: Answer
 
 
+class _Result(NamedTuple):
+    table: Table
+    gold: kinds.Answer | None
+
+
 def compare_answers(project: Project, tables: Sequence[Table], **_: object) -> None:
-    """Make gold of what agrees, and dispute or drop the rest. A revision does it over."""
+    """Make gold of what agrees, and dispute or drop the rest."""
+    results = _compare(project, tables)
+    for table in tables:
+        if table.subject.round != 1:
+            _end_earlier_work(table)
+    _settle(project, results)
+
+
+def compare_again(project: Project, table: Table, answer: Answer, **_: object) -> None:
+    """Compare after a revision, and reopen the decision and the second looks that came after."""
+    withdraw_dispute(table)
+    Comparison.objects.filter(subject=table.subject).delete()
+    [result] = _compare(project, [table])
+    if not is_overtaken(table.subject):
+        reopen_rechecks(table.subject)
+        gold = result.gold and with_relabels(result.gold, answer.assignment)
+        _settle(project, [result._replace(gold=gold)])
+
+
+def follow_note(answer: Answer, **_: object) -> None:
+    """Point the comparison to an answer that differs from the compared one only in its note."""
+    comparison = Comparison.objects.filter(subject=answer.assignment.subject_id)
+    comparison.filter(annotator_a=answer.assignment.holder_id).update(answer_a=answer)
+    comparison.filter(annotator_b=answer.assignment.holder_id).update(answer_b=answer)
+
+
+def forget_comparisons(item: Item, whole: bool, **_: object) -> None:
+    if whole:
+        item.comparisons.all().delete()
+
+
+def _compare(project: Project, tables: Sequence[Table]) -> list[_Result]:
+    """Store each subject's comparison, and its dispute if the answers differ."""
     items = {item.pk: item for item in _items([table.subject.item_id for table in tables])}
     _load_answers([seat for table in tables for seat in table.seats[:BLIND_ANSWERS]])
-    drops = project.on_disagreement == Project.OnDisagreement.DROP
-    rules = project.rules
-    comparisons, disputes, golds, disputed, dropped = [], [], [], [], []
+    drops, rules = _drops(project), project.rules
+    comparisons, disputes, results = [], [], []
     for table in tables:
         item = table.subject.item = items[table.subject.item_id]
         a, b = sorted(map(_given, table.seats[:BLIND_ANSWERS]), key=partial(_faceless_order, item))
@@ -46,30 +88,45 @@ def compare_answers(project: Project, tables: Sequence[Table], **_: object) -> N
                     dropped=drops,
                 )
             )
-        if not (result.agreed or drops):
-            disputed.append(table)
-        elif (body := project.kind.salvage(result) if drops else result.common) is None:
-            dropped.append(item.pk)
-        else:
-            decided_by = Gold.DecidedBy.AGREEMENT
-            golds.append(Gold(item=item, subject=table.subject, body=body, decided_by=decided_by))
-
-    if revised := [table for table in tables if table.subject.item.state in Item.COMPARED]:
-        withdraw_disputes(revised)
-        Comparison.objects.filter(subject__in=[table.subject for table in revised]).delete()
-    for table in tables:
-        if table.subject.round != 1:
-            _end_earlier_work(table)
+        agreed = result.common if result.agreed else None
+        results.append(_Result(table, project.kind.salvage(result) if drops else agreed))
     insert(comparisons)
     insert(disputes)
-    record_gold(project, golds)
-    withdraw_gold(project, dropped, Item.State.DROPPED)
-    open_disputes(project, disputed)
+    return results
 
 
-def forget_comparisons(item: Item, whole: bool, **_: object) -> None:
-    if whole:
-        item.comparisons.all().delete()
+def _settle(project: Project, results: Sequence[_Result]) -> None:
+    """Record the gold of those that have any, and dispute or drop the others."""
+    by_agreement = Gold.DecidedBy.AGREEMENT
+    golds = [
+        Gold(item=table.subject.item, subject=table.subject, body=body, decided_by=by_agreement)
+        for table, body in results
+        if body is not None
+    ]
+    unsettled = [table for table, body in results if body is None]
+    try:
+        record_gold(project, golds)
+    except InvalidGoldError as error:
+        # An answer that an earlier version accepted can be invalid now. That is no fault of the
+        # second annotator's, whose reply must not depend on the first answer.
+        invalid = [gold for gold in golds if gold.item_id in error.item_ids]
+        record_gold(project, [gold for gold in golds if gold.item_id not in error.item_ids])
+        unsettled += [table for table, _ in results if table.subject.item_id in error.item_ids]
+        Dispute.objects.bulk_create(
+            [
+                Dispute(pk=g.subject_id, common=g.body, differences=[], dropped=_drops(project))
+                for g in invalid
+            ],
+            ignore_conflicts=True,
+        )
+    if _drops(project):
+        withdraw_gold(project, [table.subject.item_id for table in unsettled], Item.State.DROPPED)
+    else:
+        open_disputes(project, unsettled)
+
+
+def _drops(project: Project) -> bool:
+    return project.on_disagreement == Project.OnDisagreement.DROP
 
 
 def _end_earlier_work(latest: Table) -> None:
@@ -80,6 +137,7 @@ def _end_earlier_work(latest: Table) -> None:
     withdraw_rechecks(others)
     for table in others:
         if table.subject.round:
+            table.outdate()
             table.close()
 
 
@@ -117,6 +175,7 @@ def _comparison(subject: Subject, a: _Given, b: _Given, result: kinds.Comparison
         agreed=result.agreed,
         marked=result.marked,
         ratings=result.ratings,
+        units=result.units,
         counts=result.counts,
         compared_at=max(a.answer.created_at, b.answer.created_at),
     )
@@ -124,7 +183,7 @@ def _comparison(subject: Subject, a: _Given, b: _Given, result: kinds.Comparison
 
 @compiled
 def _items(items: list[int]) -> QuerySet[Item]:
-    return Item.objects.filter(pk__in=items).select_related("batch")
+    return Item.objects.filter(pk__in=items).select_related("batch", "image")
 
 
 @compiled

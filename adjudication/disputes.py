@@ -5,10 +5,12 @@ from typing import Any
 
 from django.utils.translation import gettext_lazy as _
 
-from adjudication.gold import record_gold, withdraw_gold
+from adjudication.gold import is_overtaken, record_gold, with_relabels, withdraw_gold
 from adjudication.models import Dispute, Gold
+from adjudication.rechecks import reopen_rechecks
 from annotation.annotate import BLIND_ANSWERS
-from annotation.models import Answer, Assignment, Item, Project, Role, Seat
+from annotation.models import Answer, Assignment, Item, Project, Role
+from annotation.queue.conflicts import ChangedError
 from annotation.queue.seats import Table, new_seat
 from annotation.stages import Stage
 from twinread import kinds
@@ -21,9 +23,9 @@ class Adjudicate(Stage):
     role = Role.ADJUDICATOR
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
-        dispute = Dispute.objects.select_related(
-            "comparison__answer_a", "comparison__answer_b"
-        ).get(pk=assignment.subject_id)
+        disputes = Dispute.objects.select_related("comparison__answer_a", "comparison__answer_b")
+        if (dispute := disputes.filter(pk=assignment.subject_id).first()) is None:
+            raise ChangedError
         return {
             "answers": [dispute.comparison.answer_a.body, dispute.comparison.answer_b.body],
             "comparison": {"common": dispute.common, "differences": dispute.differences},
@@ -31,19 +33,16 @@ class Adjudicate(Stage):
 
     def answered(self, table: Table, answer: Answer) -> None:
         """Settle a dispute. Both blind answers stay as they were, so κ does not move."""
-        project = answer.assignment.project
-        body = project.kind.as_gold(answer.body, project.rules)
-        dispute = Dispute.objects.get(pk=table.subject.pk)
-        dispute.decision = answer
-        dispute.sided_with_a, dispute.sided_with_b = _sides_taken(project, dispute, body)
-        dispute.save(update_fields=["decision", "sided_with_a", "sided_with_b"])
-        gold = Gold(
-            item_id=table.subject.item_id,
-            subject=table.subject,
-            body=body,
-            decided_by=Gold.DecidedBy.ADJUDICATION,
-        )
-        record_gold(project, [gold])
+        _record(answer.assignment, _save_decision(answer))
+
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        body = _save_decision(answer)
+        if not is_overtaken(table.subject):
+            reopen_rechecks(table.subject)
+            _record(answer.assignment, with_relabels(body, answer.assignment))
+
+    def note_revised(self, table: Table, answer: Answer) -> None:
+        Dispute.objects.filter(pk=table.subject.pk).update(decision=answer)
 
 
 def open_disputes(project: Project, tables: Sequence[Table]) -> None:
@@ -57,33 +56,27 @@ def open_disputes(project: Project, tables: Sequence[Table]) -> None:
     withdraw_gold(project, [table.subject.item_id for table in tables], Item.State.DISPUTED)
 
 
-def withdraw_disputes(tables: Sequence[Table]) -> None:
-    """Take away third seats. The queue counts no revision once somebody has held one."""
-    subjects = [table.subject for table in tables]
-    Seat.objects.filter(subject__in=subjects, stage=Adjudicate.name).delete()
-    for table in tables:
-        del table.seats[BLIND_ANSWERS:]
+def withdraw_dispute(table: Table) -> None:
+    """Take away the third seat. Its holder is told, and a decision that was made stops counting."""
+    if table.seats[BLIND_ANSWERS:]:
+        table.outdate(Adjudicate.name, answered=True)
+        table.seats.pop().delete()
 
 
-def _sides_taken(project: Project, dispute: Dispute, gold: kinds.Answer) -> tuple[int, int]:
-    """In how many differences the gold has what A said, and in how many what B said."""
-    kind = project.kind
-    # For each side, its disputed parts that the gold lacks, and what the gold has in their place.
-    overruled = {
-        side: kind.compare(
-            {kind.field: [d[side] for d in dispute.differences if d[side] is not None]},
-            gold,
-            project.rules,
-        ).differences
-        for side in "ab"
-    }
+def _save_decision(answer: Answer) -> kinds.Answer:
+    """Store a decision on its dispute, and return it as gold."""
+    project = answer.assignment.project
+    body = project.kind.as_gold(answer.body, project.rules)
+    dispute = Dispute.objects.get(pk=answer.assignment.subject_id)
+    dispute.decision = answer
+    differences = [kinds.Difference(**row) for row in dispute.differences]
+    sides = project.kind.sides_taken(differences, body, project.rules)
+    dispute.sided_with_a, dispute.sided_with_b = sides
+    dispute.save(update_fields=["decision", "sided_with_a", "sided_with_b"])
+    return body
 
-    def upheld(difference: dict[str, Any], side: str, other: str) -> bool:
-        if difference[side] is None:
-            return any(d.a == difference[other] and d.b is None for d in overruled[other])
-        return all(d.a != difference[side] for d in overruled[side])
 
-    return (
-        sum(upheld(difference, "a", "b") for difference in dispute.differences),
-        sum(upheld(difference, "b", "a") for difference in dispute.differences),
-    )
+def _record(assignment: Assignment, body: kinds.Answer) -> None:
+    decided_by = Gold.DecidedBy.ADJUDICATION
+    gold = Gold(item=assignment.item, subject=assignment.subject, body=body, decided_by=decided_by)
+    record_gold(assignment.project, [gold])

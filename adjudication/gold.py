@@ -2,31 +2,79 @@
 
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import pairwise
 
 from django.db import transaction
+from django.db.models import DateTimeField
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
-from adjudication.models import Gold
-from adjudication.signals import gold_changed
-from annotation.models import Item, Project
-from annotation.queue.seats import lock_item
+from adjudication.models import Comparison, Gold
+from adjudication.signals import gold_changed, gold_replaced
+from annotation.models import Assignment, Item, Project, Seat, Subject
+from annotation.queue.seats import lock_all, lock_item
+from annotation.stages import STAGES
+from twinread import kinds
 from twinread.errors import InputError, Message
 from twinread_db import Change, compiled_change, insert
 
 
+class InvalidGoldError(InputError):
+    """Bodies that are not valid answers for their project and image."""
+
+    def __init__(self, errors: dict[int, InputError]) -> None:
+        super().__init__(*(problem for error in errors.values() for problem in error.problems))
+        self.item_ids = set(errors)
+
+
 def record_gold(project: Project, golds: Sequence[Gold]) -> None:
+    """Make these the current gold of their items. All gold is written here.
+
+    Each body is checked and normalised like an answer. If any is invalid, this raises
+    `InvalidGoldError` and writes nothing. Load each `gold.item.image` first, to save a query.
+    """
+    errors = {}
+    for gold in golds:
+        try:
+            gold.body = project.kind.clean(gold.body, project.taxonomy, gold.item.image.size)
+        except InputError as error:
+            errors[gold.item_id] = error
+    if errors:
+        raise InvalidGoldError(errors)
     item_ids = [gold.item_id for gold in golds]
-    _supersede(item_ids, Item.State.GOLD)
+    had_gold = _supersede(item_ids, Item.State.GOLD)
     if insert(golds):
-        gold_changed.send(Gold, project=project, item_ids=item_ids)
+        only_labels = all(gold.relabelled_by_id for gold in golds)
+        _announce(project, item_ids, replaced=had_gold, only_labels=only_labels)
 
 
 def withdraw_gold(project: Project, item_ids: Sequence[int], state: Item.State) -> None:
     """Take away whatever gold these items have, and put them in `state`."""
     if _supersede(item_ids, state):
-        gold_changed.send(Gold, project=project, item_ids=item_ids)
+        _announce(project, item_ids, replaced=True, only_labels=False)
+
+
+def is_overtaken(subject: Subject) -> bool:
+    """Return whether a later round of the same image has been compared, and so decides its gold."""
+    return Comparison.objects.filter(item=subject.item_id, round__gt=subject.round).exists()
+
+
+def with_relabels(body: kinds.Answer, assignment: Assignment) -> kinds.Answer:
+    """Return new gold with the label corrections that a lead has made since `assignment` began.
+
+    A correction applies to each part that is still exactly what the lead corrected.
+    """
+    field = assignment.project.kind.field
+    parts = body[field]
+    for before, after in pairwise(Gold.objects.filter(item=assignment.item).order_by("pk")):
+        if after.relabelled_by_id and after.created_at > assignment.taken_at:
+            old = [part for part in before.body[field] if part not in after.body[field]]
+            new = [part for part in after.body[field] if part not in before.body[field]]
+            if len(old) == len(new) == 1:
+                parts = [new[0] if part == old[0] else part for part in parts]
+    return body | {field: parts}
 
 
 @transaction.atomic
@@ -39,8 +87,7 @@ def relabel(item: Item, gold_id: int, position: int, label: str, lead: User) -> 
         raise InputError(Message("The gold has changed meanwhile. Look at it again."))
     parts = list(gold.body[kind.field])
     parts[position] = kind.relabel(parts[position], [label])
-    body = kind.clean(gold.body | {kind.field: parts}, project.taxonomy, item.image.size)
-    item.subjects.filter(pk=gold.subject_id).update(pinned=True)
+    body = kind.as_gold(gold.body | {kind.field: parts}, project.rules)
     record_gold(
         project,
         [
@@ -56,9 +103,28 @@ def relabel(item: Item, gold_id: int, position: int, label: str, lead: User) -> 
     audit.record(audit.Event.RELABELLED, lead, project.slug, images=[item.key])
 
 
-def _supersede(item_ids: Sequence[int], state: Item.State) -> int:
+def _announce(
+    project: Project, item_ids: Sequence[int], *, replaced: bool, only_labels: bool
+) -> None:
+    if replaced:
+        if not only_labels:
+            _outdate_holders(item_ids)
+        gold_replaced.send(Gold, project=project, item_ids=item_ids, only_labels=only_labels)
+    gold_changed.send(Gold, project=project, item_ids=item_ids)
+
+
+def _outdate_holders(item_ids: Sequence[int]) -> None:
+    """End the open assignments that show the earlier gold."""
+    showing = [stage.name for stage in STAGES.values() if stage.shows_gold]
+    seats = Seat.objects.filter(subject__item__in=item_ids, stage__in=showing, answer=None)
+    for table in lock_all(Subject.objects.filter(pk__in=seats.values("subject"))):
+        table.outdate(keep_drafts=any(STAGES[seat.stage].keeps_drafts for seat in table.seats))
+
+
+def _supersede(item_ids: Sequence[int], state: Item.State) -> bool:
+    """End these items' current gold, and return whether any of them has ever had gold."""
     _set_state(list(item_ids), state=state)
-    return _end_gold(list(item_ids), timezone.now())
+    return bool(_end_gold(list(item_ids), timezone.now()))
 
 
 @compiled_change
@@ -68,4 +134,6 @@ def _set_state(items: list[int], *, state: Item.State) -> Change:
 
 @compiled_change
 def _end_gold(items: list[int], now: datetime) -> Change:
-    return Change(Gold.objects.current().filter(item__in=items), {"superseded_at": now})
+    # Earlier rows are matched but not changed, so that the row count saves a query.
+    ended = Coalesce("superseded_at", now, output_field=DateTimeField())
+    return Change(Gold.objects.filter(item__in=items), {"superseded_at": ended})

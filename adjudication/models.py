@@ -26,6 +26,7 @@ class Comparison(models.Model):
     agreed = models.BooleanField()
     marked = models.BooleanField()
     ratings = models.JSONField()
+    units = models.JSONField(default=list)
     counts = models.JSONField()
     compared_at = models.DateTimeField(default=timezone.now)
 
@@ -110,7 +111,10 @@ class Recheck(models.Model):
     subject = models.OneToOneField(Subject, models.CASCADE, primary_key=True)
     item = models.ForeignKey(Item, models.CASCADE, related_name="rechecks")
     reason = models.CharField(max_length=20, choices=Reason)
-    note = models.TextField(blank=True, help_text="From the lead who sent it back.")
+    note = models.TextField(blank=True, help_text="From whoever sent it back.")
+    reported = models.BooleanField(
+        default=False, help_text="It waits only because somebody reported the gold as wrong."
+    )
     judged = models.ForeignKey(
         Gold, models.CASCADE, related_name="+", db_index=False, help_text="The gold in question."
     )

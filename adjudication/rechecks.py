@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from functools import partial
 from random import SystemRandom
 from typing import Any, NamedTuple
 
@@ -11,14 +12,14 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
 from accounts.models import User
-from adjudication.gold import record_gold
+from adjudication.gold import is_overtaken, record_gold, with_relabels
 from adjudication.models import Gold, Recheck
 from annotation.access import Access
 from annotation.annotate import Annotate
 from annotation.errands import Errand, lock_in_play
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
-from annotation.queue.seats import Table
-from twinread import kinds
+from annotation.queue.conflicts import ChangedError
+from annotation.queue.seats import Table, lock_all
 
 MOST_SENT = 200
 """Suspects at a time."""
@@ -29,6 +30,7 @@ class SecondLook(Errand):
     name = "recheck"
     title = _("Second look")
     role = Role.ADJUDICATOR
+    shows_gold = True
 
     def knows_too_much(self, access: Access) -> Q:
         seats = Seat.objects.filter(stage=Annotate.name, holder=access.user)
@@ -42,38 +44,22 @@ class SecondLook(Errand):
         recheck = _recheck(assignment)
         return {"gold": (recheck.judged if recheck.outcome else _current(recheck)).body}
 
-    def relied_on(self, table: Table, assignment: Assignment) -> bool:
-        recheck = _recheck(assignment)
-        return not recheck.outcome or recheck.outcome.superseded_at is not None
-
     def answered(self, table: Table, answer: Answer) -> None:
         """A fix appends gold. The blind answers stay as they were, so κ does not move."""
-        project, recheck = answer.assignment.project, _recheck(answer.assignment)
-        standing = _current(recheck)
+        recheck = _recheck(answer.assignment)
+        # A lead may have corrected a label since the page loaded, so it may have shown either.
+        shown = [recheck.judged, standing := _current(recheck)]
+        recheck.judged, recheck.reported = standing, False
+        recheck.changed = _differs(answer, shown)
+        recheck.outcome = _apply(recheck, answer, standing)
+        recheck.save()
 
-        def tidy(body: kinds.Answer) -> kinds.Answer:
-            return project.kind.as_gold(body, project.rules)
-
-        # A lead may have corrected a type after the page was loaded. Confirming does not undo that.
-        body, shown = tidy(answer.body), [recheck.judged]
-        if recheck.outcome is None:
-            shown.append(standing)
-            recheck.judged = standing
-        recheck.changed = all(body != tidy(gold.body) for gold in shown)
-
-        decided_by = Gold.DecidedBy.ADJUDICATION.value
-        if not recheck.changed:
-            body, decided_by = recheck.judged.body, recheck.judged.decided_by
-        if body != standing.body:
-            # Under the image's own subject, which is pinned, so that the next release takes it.
-            standing = Gold(
-                item_id=recheck.item_id,
-                subject_id=standing.subject_id,
-                body=body,
-                decided_by=decided_by,
-            )
-            record_gold(project, [standing])
-        recheck.outcome = standing
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        recheck = _recheck(answer.assignment)
+        recheck.changed = _differs(answer, [recheck.judged])
+        if not is_overtaken(recheck.judged.subject):
+            reopen_rechecks(recheck.judged.subject, after=recheck)
+            recheck.outcome = _apply(recheck, answer, _current(recheck))
         recheck.save()
 
 
@@ -84,10 +70,8 @@ class Findings(NamedTuple):
 
 
 def sendable(project: Project) -> QuerySet[Item]:
-    """Images whose gold no revision can move, and which have been neither suspect nor control."""
-    gold = Gold.objects.current().filter(
-        item=OuterRef("pk"), subject__pinned=True, subject__paused=False
-    )
+    """Return the images with gold that have been neither a suspect nor a control."""
+    gold = Gold.objects.current().filter(item=OuterRef("pk"), subject__paused=False)
     looks = Recheck.objects.filter(Q(reason__in=OF_MODELS) | Q(changed=None), item=OuterRef("pk"))
     return project.items.filter(Exists(gold), ~Exists(looks))
 
@@ -123,7 +107,6 @@ def open_rechecks(
     waiting = Recheck.objects.filter(changed=None, item__in=in_play).values("item")
     current = Gold.objects.current().filter(item__in=in_play).exclude(item__in=waiting)
     golds = {gold.item_id: gold for gold in current}
-    Subject.objects.filter(pk__in=current.values("subject")).update(pinned=True)
     wanted = [recheck for recheck in wanted if recheck.item_id in golds]
     for recheck, subject in zip(wanted, stage.hand_out([r.item for r in wanted]), strict=True):
         recheck.subject, recheck.judged = subject, golds[recheck.item_id]
@@ -139,8 +122,38 @@ def withdraw_rechecks(tables: Sequence[Table]) -> None:
     subject_ids = set(waiting.values_list("pk", flat=True))
     for table in tables:
         if table.subject.pk in subject_ids:
+            table.outdate()
             table.close()
     waiting.delete()
+
+
+def reopen_rechecks(subject: Subject, after: Recheck | None = None) -> None:
+    """Reopen the decided second looks at a round's gold, because a revision is replacing it.
+
+    An image waits for one at a time, so the first is reopened and any others are withdrawn.
+    """
+    rechecks = Recheck.objects.filter(item=subject.item_id)
+    decided = rechecks.filter(judged__subject=subject, changed__isnull=False)
+    decided = decided.filter(pk__gt=after.pk) if after else decided
+    for table in lock_all(Subject.objects.filter(pk__in=decided.values("pk"))):
+        table.outdate(answered=True)
+        if rechecks.filter(changed=None).exists():
+            table.close()
+            rechecks.filter(pk=table.subject.pk).delete()
+        else:
+            rechecks.filter(pk=table.subject.pk).update(changed=None, outcome=None)
+
+
+def follow_gold(item_ids: Sequence[int], only_labels: bool, **_: object) -> None:
+    """Turn waiting second looks to the new gold. Without any, they are not offered."""
+    if only_labels:
+        return
+    waiting = Recheck.objects.filter(item__in=item_ids, changed=None)
+    for table in lock_all(Subject.objects.filter(pk__in=waiting.values("pk"))):
+        gold = Gold.objects.current().filter(item=table.subject.item_id).first()
+        if gold:
+            waiting.filter(pk=table.subject.pk).update(judged=gold)
+        table.defer(gold is None)
 
 
 def findings(project: Project, reason: Recheck.Reason) -> Findings:
@@ -163,9 +176,38 @@ def _alike(suspects: Sequence[Item], others: Sequence[Item]) -> set[Item]:
     return set(sorted(others, key=is_spare)[: len(suspects)])
 
 
+def _differs(answer: Answer, golds: Sequence[Gold]) -> bool:
+    """Return whether an answer is a fix, and not a confirmation of one of `golds`."""
+    project = answer.assignment.project
+    tidy = partial(project.kind.as_gold, rules=project.rules)
+    return all(tidy(answer.body) != tidy(gold.body) for gold in golds)
+
+
+def _apply(recheck: Recheck, answer: Answer, standing: Gold) -> Gold:
+    """Make the result of a second look the current gold, and return that."""
+    project = answer.assignment.project
+    body, decided_by = recheck.judged.body, recheck.judged.decided_by
+    if recheck.changed:
+        body = project.kind.as_gold(answer.body, project.rules)
+        decided_by = Gold.DecidedBy.ADJUDICATION
+    if body == standing.body or (body := with_relabels(body, answer.assignment)) == standing.body:
+        return standing
+    # Saved first, so that it no longer counts as waiting when the gold changes.
+    recheck.save()
+    item = answer.assignment.item
+    gold = Gold(item=item, subject_id=standing.subject_id, body=body, decided_by=decided_by)
+    record_gold(project, [gold])
+    return gold
+
+
 def _recheck(assignment: Assignment) -> Recheck:
-    return Recheck.objects.select_related("judged", "outcome").get(pk=assignment.subject_id)
+    rechecks = Recheck.objects.select_related("judged", "outcome")
+    if (recheck := rechecks.filter(pk=assignment.subject_id).first()) is None:
+        raise ChangedError
+    return recheck
 
 
 def _current(recheck: Recheck) -> Gold:
-    return Gold.objects.current().get(item=recheck.item_id)
+    if (gold := Gold.objects.current().filter(item=recheck.item_id).first()) is None:
+        raise ChangedError
+    return gold

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from django.utils.translation import gettext_lazy as _
 
-from annotation.models import Answer, Bar, Item, Project, Role, Subject
+from annotation.models import Answer, Assignment, Bar, Item, Project, Role, Subject
 from annotation.queue.seats import Table, new_seat
-from annotation.signals import answers_complete
-from annotation.stages import Stage
+from annotation.signals import answer_revised, answers_complete, note_revised
+from annotation.stages import STAGES, Stage
 from twinread_db import Change, compiled_change, insert
 
 BLIND_ANSWERS = 2
@@ -19,8 +19,26 @@ class Annotate(Stage):
     role = Role.ANNOTATOR
     needs_admission = True
 
+    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
+        """Being shown the gold at another stage, as a reviewer for example, counts too."""
+        gold_shown = Assignment.objects.filter(
+            subject__item=table.subject.item_id,
+            holder=assignment.holder_id,
+            stage__in=[stage.name for stage in STAGES.values() if stage.shows_gold],
+        )
+        return super().has_seen_results(table, assignment) or gold_shown.exists()
+
     def answered(self, table: Table, answer: Answer) -> None:
         advance(answer.assignment.project, [table])
+
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        if has_both_answers(table):
+            answer_revised.send(
+                Annotate, project=answer.assignment.project, table=table, answer=answer
+            )
+
+    def note_revised(self, table: Table, answer: Answer) -> None:
+        note_revised.send(Annotate, answer=answer)
 
 
 def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
@@ -39,11 +57,16 @@ def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
     return subjects
 
 
+def has_both_answers(table: Table) -> bool:
+    """A round that was stopped has fewer than two seats."""
+    return sum(bool(seat.answer_id) for seat in table.seats[:BLIND_ANSWERS]) == BLIND_ANSWERS
+
+
 def advance(project: Project, tables: Sequence[Table]) -> None:
     """Move on images that have just had a blind answer."""
     complete, started = [], []
     for table in tables:
-        if all(seat.answer_id for seat in table.seats[:BLIND_ANSWERS]):
+        if has_both_answers(table):
             complete.append(table)
         else:
             started.append(table.subject.item_id)

@@ -38,12 +38,18 @@ class Errand(Stage):
         return self.knows_too_much(access) if self.is_open_to(access) else Q(pk__isnull=False)
 
     def lock(self, assignment: Assignment) -> Table:
-        """Somebody who has learnt too much since they took the seat loses it here."""
+        """Lock the subject. Somebody who has learnt too much since they took the seat loses it."""
         table = super().lock(assignment)
-        access = enter(assignment.holder, assignment.project.slug)
-        if Assignment.objects.filter(self.off_limits(access), pk=assignment.pk).exists():
-            bar(table, access.user, Bar.Reason.SEEN)
+        if self._is_off_limits(assignment):
+            bar(table, assignment.holder, Bar.Reason.SEEN)
         return table
+
+    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
+        return super().has_seen_results(table, assignment) or self._is_off_limits(assignment)
+
+    def _is_off_limits(self, assignment: Assignment) -> bool:
+        access = enter(assignment.holder, assignment.project.slug)
+        return Assignment.objects.filter(self.off_limits(access), pk=assignment.pk).exists()
 
     def hand_out(self, items: Sequence[Item]) -> list[Subject]:
         """A subject for each item, offered in this order. Call `lock_in_play` first."""
@@ -54,7 +60,8 @@ class Errand(Stage):
         offered = project.seats.filter(stage=self.name, on_offer=True)
         if not (languages := dict(offered.values_list("pk", "language"))):
             return set()
-        staff = [m for m in members_of(project) if self.role in m.roles and self.is_open_to(m)]
+        members = [m for m in members_of(project) if not m.roles.isdisjoint(self.roles)]
+        staff = [member for member in members if self.is_open_to(member)]
 
         @cache
         def speakers(language: str) -> set[int]:

@@ -8,16 +8,18 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, Field, StrictBool
 
+from accounts.models import User
 from annotation.annotate import open_for_annotation
 from annotation.chunks import chunks_of
+from annotation.flags import update_pauses
 from annotation.lookalikes import earlier_lookalike, shown_lookalike
-from annotation.models import Answer, Assignment, Item, Role, Subject
+from annotation.models import Answer, Assignment, Item, ItemEvent, Role, Seat, Subject
 from annotation.queue.seats import Table, lock_all, open_subjects
 from annotation.stages import Stage, validated
 from twinread import kinds
 from twinread.errors import InputError, Message
 from twinread.kinds.base import Text, resolve_labels
-from twinread.languages import language_tag
+from twinread.languages import base_language, language_tag
 
 UNKEPT = (Item.State.CANDIDATE, Item.State.REJECTED)
 
@@ -54,20 +56,34 @@ class Screen(Stage):
             [verdict.label] = resolve_labels([verdict.label], assignment.project.taxonomy)
         return {name: value for name, value in verdict if value not in (None, "")}
 
-    def relied_on(self, table: Table, assignment: Assignment) -> bool:
-        """Whether anything has been done with the image since."""
-        later = Subject.objects.filter(item=table.subject.item_id).exclude(pk=table.subject.pk)
-        return later.exclude(round=1, assignments=None).exists()
-
     def answered(self, table: Table, answer: Answer) -> None:
-        item, verdict = Item.objects.get(pk=table.subject.item_id), answer.body
-        item.subjects.filter(round=1).delete()  # Of a verdict that this one revises.
-        item.state = Item.State.NEW if verdict["keep"] else Item.State.REJECTED
-        item.language = verdict.get("language", item.language)
-        item.likely_label, item.rejected_for = verdict.get("label", ""), verdict.get("reason", "")
-        item.save(update_fields=["state", "language", "likely_label", "rejected_for"])
-        if verdict["keep"]:
+        item = Item.objects.get(pk=table.subject.item_id)
+        is_in_pilot = item.subjects.exclude(pk=table.subject.pk).exists()
+        item.language = answer.body.get("language", item.language)
+        item.state = Item.State.NEW if answer.body["keep"] else Item.State.REJECTED
+        _save_verdict(item, answer.body)
+        if answer.body["keep"]:
             open_for_annotation([item])
+        if is_in_pilot:
+            _set_language(item, item.language)
+            update_pauses(item)
+
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        """Apply a changed verdict. Work that was done on the image meanwhile is never deleted.
+
+        Rejecting an image that has been compared, or is used for practice, excludes it.
+        """
+        item, verdict = Item.objects.get(pk=table.subject.item_id), answer.body
+        if verdict.get("language") not in (None, earlier.body.get("language")):
+            _set_language(item, verdict["language"])
+        if item.state not in (*UNKEPT, Item.State.NEW, Item.State.STARTED):
+            _set_excluded(item, not verdict["keep"], answer.assignment.holder)
+        elif not verdict["keep"]:
+            item.state = Item.State.REJECTED
+        _save_verdict(item, verdict)
+        if verdict["keep"] and item.state in UNKEPT:
+            _start_annotation([item])
+        update_pauses(item)
 
 
 def open_for_screening(items: Sequence[Item]) -> None:
@@ -78,17 +94,54 @@ def open_for_screening(items: Sequence[Item]) -> None:
 
 
 @transaction.atomic
-def keep(item_ids: Sequence[int]) -> int:
-    """A lead's verdict on those that are waiting or were rejected. Returns how many that was."""
+def keep(item_ids: Sequence[int], *, by: User | None = None) -> int:
+    """Keep those images that wait to be screened or were rejected, and return their number."""
     kept = 0
     for chunk in chunks_of(item_ids):
-        unkept = Item.objects.filter(pk__in=chunk, state__in=UNKEPT)
+        unkept = Item.objects.filter(pk__in=chunk, state__in=UNKEPT, excluded=False)
         tables = lock_all(Subject.objects.filter(item__in=unkept))
-        paused = [table.subject.item_id for table in tables if table.subject.paused]
-        items = unkept.exclude(pk__in=paused).select_related("batch").order_by("pk").in_bulk()
+        items = unkept.select_related("batch").order_by("pk").in_bulk()
+        tables = [table for table in tables if table.subject.item_id in items]
         for table in tables:
-            if table.subject.item_id in items and all(s.stage == Screen.name for s in table.seats):
-                table.end()
-        Item.objects.filter(pk__in=items).update(state=Item.State.NEW, rejected_for="")
-        kept += len(open_for_annotation(list(items.values())))
+            if all(seat.stage == Screen.name for seat in table.seats):
+                table.close()
+        _start_annotation(list(items.values()))
+        for item_id in {table.subject.item_id for table in tables if table.subject.paused}:
+            update_pauses(items[item_id])
+        ItemEvent.objects.bulk_create(
+            ItemEvent(item=item, kind=ItemEvent.Kind.KEPT, author=by) for item in items.values()
+        )
+        kept += len(items)
+    if not kept:
+        raise InputError(Message("None of these is waiting to be screened, or was rejected."))
     return kept
+
+
+def _save_verdict(item: Item, verdict: kinds.Answer) -> None:
+    item.likely_label, item.rejected_for = verdict.get("label", ""), verdict.get("reason", "")
+    item.save(update_fields=["state", "language", "likely_label", "rejected_for", "excluded"])
+
+
+def _start_annotation(items: Sequence[Item]) -> None:
+    """Open these images for annotation. One that was kept before goes on where it stopped."""
+    rows = Item.objects.filter(pk__in=[item.pk for item in items])
+    begun = Subject.objects.filter(item__in=rows, round=1)
+    rows.update(state=Item.State.NEW, rejected_for="")
+    answered = begun.filter(seats__answer__isnull=False)
+    rows.filter(pk__in=answered.values("item")).update(state=Item.State.STARTED)
+    begun_ids = set(begun.values_list("item", flat=True))
+    open_for_annotation([item for item in items if item.pk not in begun_ids])
+
+
+def _set_excluded(item: Item, excluded: bool, screener: User) -> None:
+    """Exclude an unsaved item, or undo the screener's own exclusion of it. Flags stay open."""
+    decisions = [ItemEvent.Kind.EXCLUDED, ItemEvent.Kind.RETURNED]
+    latest = item.events.filter(kind__in=decisions).order_by("pk").last()
+    if item.excluded != excluded and (excluded or (latest and latest.author_id == screener.pk)):
+        item.excluded = excluded
+        item.events.create(kind=decisions[not excluded], author=screener)
+
+
+def _set_language(item: Item, language: str) -> None:
+    item.language = language
+    Seat.objects.filter(subject__item=item).update(language=base_language(language))

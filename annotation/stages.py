@@ -30,6 +30,8 @@ class Stage(ABC):
     """Whether it is closed to a lead who has opened the image's answers."""
     shows_gold: ClassVar[bool] = False
     """Whether the holder sees the image's gold, or a part of it."""
+    keeps_drafts: ClassVar[bool] = False
+    """Whether a draft is still of use after the gold that was shown has changed."""
     needs_admission: ClassVar[bool] = False
     """Whether a project's entry test comes before it."""
     most_held: ClassVar[int] = 2
@@ -56,7 +58,10 @@ class Stage(ABC):
         return lock(subject.pk) if subject.round == 1 else lock_with_item(subject)
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
-        """What the holder sees besides the image."""
+        """Return what the holder sees besides the image. It takes no lock.
+
+        Raises `ChangedError` if a revision has just taken that away, and so ended the assignment.
+        """
         return {}
 
     def clean(self, assignment: Assignment, raw: object) -> kinds.Answer:
@@ -68,13 +73,27 @@ class Stage(ABC):
         """What the holder is told once they have answered."""
         return {}
 
-    def relied_on(self, table: Table, assignment: Assignment) -> bool:
-        """Whether work on another subject rests on this answer, so that no revision can count."""
-        return False
+    def explain_empty(self, access: "Access", asked: "Stage") -> dict[str, Any]:
+        """Return what this stage adds to the reply when there is no work at the stage `asked`."""
+        return {}
+
+    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
+        """Return whether the holder has learnt something that rules out revising this answer."""
+        return self.blind and table.bars(assignment.holder_id, self.name)
 
     @abstractmethod
     def answered(self, table: Table, answer: Answer) -> None:
-        """Act on an answer, or a revision, that counts."""
+        """Act on a first answer."""
+
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        """Act on a changed answer, and reopen whatever rests on `earlier`.
+
+        All of the image's subjects are locked.
+        """
+        self.answered(table, answer)
+
+    def note_revised(self, table: Table, answer: Answer) -> None:  # noqa: B027
+        """Act on a revision that changes only the note, and so reopens nothing."""
 
 
 def validated(shape: type[_Shape], raw: object) -> _Shape:

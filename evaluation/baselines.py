@@ -49,20 +49,21 @@ class Baseline(Errand):
             dealings = seats.values_list("pk", "subject", alike, f"{alike}__{people}")
             yield from ((seat, user) for seat, own, other, user in dealings if other != own)
 
-    def relied_on(self, table: Table, assignment: Assignment) -> bool:
-        return _lock_if_open(_case(assignment).run_id) is None
-
     def answered(self, table: Table, answer: Answer) -> None:
         case = _case(answer.assignment)
         if run := _lock_if_open(case.run_id):
-            given = {
-                "answer": answer.body,
-                "seconds": answer.seconds,
-                "answered_at": answer.created_at,
-            }
-            Prediction.objects.update_or_create(run=run, case_id=case.case_id, defaults=given)
+            _save_prediction(run, case, answer)
             if run.predictions.count() == run.settings["drawn"]:
                 _conclude(run)
+
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        """Replace the prediction. A baseline that has finished meanwhile is scored again."""
+        case = _case(answer.assignment)
+        runs = Run.objects.select_for_update(no_key=True).filter(pk=case.run_id or 0)
+        if (run := runs.first()) and not run.release.withdrawn_at:
+            _save_prediction(run, case, answer)
+            if run.finished_at:
+                finish(run)
 
 
 class _Reading(BaseModel, extra="forbid"):
@@ -151,6 +152,11 @@ def progress_of(run: Run) -> Progress:
         stranded=len(stranded.intersection(seats.values_list("pk", flat=True))),
         paused=seats.filter(answer=None, subject__paused=True).count(),
     )
+
+
+def _save_prediction(run: Run, case: SampledCase, answer: Answer) -> None:
+    given = {"answer": answer.body, "seconds": answer.seconds, "answered_at": answer.created_at}
+    Prediction.objects.update_or_create(run=run, case_id=case.case_id, defaults=given)
 
 
 def _conclude(run: Run) -> None:

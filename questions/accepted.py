@@ -4,22 +4,14 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from django.db import transaction
-
-from annotation.models import Project, Subject
+from annotation.models import Project
 from questions.funnel import sources
 from questions.models import Question, Wording
 
 
-@transaction.atomic
 def release_questions(item_ids: Sequence[int]) -> dict[int, list[dict[str, Any]]]:
-    """Each item's twice-accepted and imported questions. Their reviews can no longer be revised."""
-    accepted = Question.objects.filter(item__in=item_ids, state__in=Question.RELEASABLE)
-    subjects = Subject.objects.filter(pk__in=accepted.values("wording"))
-    locked = subjects.select_for_update(no_key=True).order_by("pk").values_list("pk", flat=True)
-    # Read again, since a revision may have had one of the locks first.
-    questions = accepted.filter(wording__in=list(locked))
-    Subject.objects.filter(pk__in=questions.values("wording")).update(pinned=True)
+    """Return each item's twice-accepted and imported questions."""
+    questions = Question.objects.filter(item__in=item_ids, state__in=Question.RELEASABLE)
     found = defaultdict(list)
     for question in questions.select_related("item", "wording__draft__prompt").order_by("number"):
         found[question.item_id].append(_as_released(question))
@@ -54,7 +46,7 @@ def _as_released(question: Question) -> dict[str, Any]:
 
 
 def _source(wording: Wording) -> dict[str, Any]:
-    if wording.outcome == Wording.Outcome.IMPORTED:
+    if wording.author_id is None and wording.draft_id is None:
         original = {"original": wording.provenance} if wording.provenance else {}
         return {"drafted_by": "imported", **original}
     if draft := wording.draft:

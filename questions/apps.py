@@ -6,12 +6,13 @@ class QuestionsConfig(AppConfig):
 
     def ready(self) -> None:
         from adjudication.signals import gold_changed
-        from annotation import jobs, stages
+        from annotation import jobs, signals, stages
         from questions import tasks  # noqa: F401 (gives workers its task)
         from questions.drafting import DRAFT
         from questions.regions import follow_gold
-        from questions.reviews import Review
+        from questions.reviews import Review, follow_reports
 
         stages.register(Review())
         jobs.register(DRAFT)
         gold_changed.connect(follow_gold)
+        signals.flags_changed.connect(follow_reports)

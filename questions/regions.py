@@ -1,8 +1,8 @@
 """Keeping a question for each gold region that has text."""
 
 import json
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from django.db import transaction
@@ -10,16 +10,25 @@ from django.db.models import QuerySet
 
 from adjudication.models import Gold
 from annotation.models import Project
-from annotation.queue.seats import lock_item
 from questions.drafting import draft_new_regions
-from questions.models import Question
-from questions.wordings import retire
+from questions.models import Question, Wording
+from questions.wordings import retire, review_again
+from twinread.boxes import iou
 from twinread.text import bare
 from twinread_db import compiled, insert
 
+SAME_PLACE_IOU = 0.5
+
+_Identity = tuple[int, str]
+"""An item's id, and one of its regions as JSON."""
+
 
 def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
-    """A region that has changed in any way is a new one, and its old question is stale."""
+    """Give each gold region a question, and reopen the questions that a change of gold affects.
+
+    A region that has changed in any way is a new one, and its old question is stale. If it comes
+    back, as after a dispute, so does its question.
+    """
     if not project.kind.has_questions:
         return
     regions = {
@@ -27,14 +36,11 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
         for item_id, body in _golds(list(item_ids))
         for region in body[project.kind.field]
     }
-    numbers, asked, stale = Counter[int](), set(), []
-    for question in _questions(list(item_ids)):
+    questions = _questions(list(item_ids))
+    numbers = Counter[int]()
+    for question in questions:
         numbers[question.item_id] = max(numbers[question.item_id], question.number)
-        if question.state != Question.State.STALE:
-            asked.add(identity := _identity(question.item_id, question.region))
-            stale += [] if identity in regions else [question]
-    if stale:
-        _make_stale(stale)
+    asked = _update_questions(project, questions, regions) if questions else set()
 
     new = []
     for identity, (item_id, region) in regions.items():
@@ -48,6 +54,56 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
         transaction.on_commit(lambda: draft_new_regions(project), robust=True)
 
 
+def _update_questions(
+    project: Project, questions: Sequence[Question], regions: Collection[_Identity]
+) -> set[_Identity]:
+    """Make questions stale or have them reviewed again. Return the regions that have one."""
+    live = [question for question in questions if question.state != Question.State.STALE]
+    kept = [question for question in live if _identity_of(question) in regions]
+    if stale := [question.pk for question in live if _identity_of(question) not in regions]:
+        retire(Wording.objects.filter(question__in=stale))
+        Question.objects.filter(pk__in=stale).update(state=Question.State.STALE)
+
+    if standing := [question for question in kept if question.state in Question.STANDING]:
+        for question in _ambiguous(project, standing):
+            review_again(question)
+
+    asked = set(map(_identity_of, kept))
+    latest = {_identity_of(question): question for question in questions}
+    for identity, question in latest.items():
+        if identity in regions and identity not in asked and _is_worth_reviving(question):
+            review_again(question)
+            asked.add(identity)
+    return asked
+
+
+def _ambiguous(project: Project, questions: Sequence[Question]) -> Iterator[Question]:
+    """Yield the questions that another region may fit since their image's last change of gold.
+
+    That is a region where there was none before, or one whose text now equals the answer.
+    """
+    history = defaultdict(list)
+    golds = Gold.objects.filter(item__in={question.item_id for question in questions})
+    for item_id, body in golds.order_by("pk").values_list("item", "body"):
+        history[item_id].append(body[project.kind.field])
+    for question in questions:
+        before, now = (history[question.item_id] * 2)[-2:]  # First gold has not changed.
+        if any(
+            bare(region["text"]) == bare(question.answer)
+            or all(iou(region["box"], old["box"]) < SAME_PLACE_IOU for old in before)
+            for region in now
+            if region not in before
+        ):
+            yield question
+
+
+def _is_worth_reviving(question: Question) -> bool:
+    """Return whether a stale question has a wording that nobody has objected to."""
+    wording = question.wording
+    unopposed = (Wording.Outcome.OPEN, Wording.Outcome.ACCEPTED, Wording.Outcome.IMPORTED)
+    return wording is not None and wording.outcome in unopposed and wording.withdrawal_id is None
+
+
 @compiled
 def _golds(items: list[int]) -> QuerySet[Gold, tuple[int, Any]]:
     golds = Gold.objects.current().filter(item__in=items)
@@ -56,16 +112,12 @@ def _golds(items: list[int]) -> QuerySet[Gold, tuple[int, Any]]:
 
 @compiled
 def _questions(items: list[int]) -> QuerySet[Question]:
-    return Question.objects.filter(item__in=items)
+    return Question.objects.filter(item__in=items).order_by("number")
 
 
-def _identity(item_id: int, region: object) -> str:
-    return json.dumps([item_id, region], sort_keys=True)
+def _identity(item_id: int, region: object) -> _Identity:
+    return item_id, json.dumps(region, sort_keys=True)
 
 
-def _make_stale(questions: Sequence[Question]) -> None:
-    for item_id in sorted({question.item_id for question in questions if question.wording_id}):
-        retire(questions, lock_item(item_id))
-    Question.objects.filter(pk__in=[question.pk for question in questions]).update(
-        state=Question.State.STALE
-    )
+def _identity_of(question: Question) -> _Identity:
+    return _identity(question.item_id, question.region)

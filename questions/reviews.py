@@ -7,9 +7,12 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, StrictBool
 
 from adjudication.models import Gold
+from annotation import flags
 from annotation.messages import translated
-from annotation.models import Answer, Assignment, Flag, Role, Seat
-from annotation.queue.seats import Table, lock
+from annotation.models import Answer, Assignment, Flag, Item, Role
+from annotation.queue.conflicts import ChangedError
+from annotation.queue.seats import Table
+from annotation.signals import flags_changed
 from annotation.stages import Stage, validated
 from questions import wordings
 from questions.models import Question, Wording
@@ -34,6 +37,7 @@ class Review(Stage):
     name = wordings.STAGE
     title = _("Review")
     role = Role.REVIEWER
+    shows_gold = True
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
         wording = _wording(assignment)
@@ -45,9 +49,11 @@ class Review(Stage):
                 "question": wording.text,
                 "answer": question.answer,
                 "box": region["box"],
+                "polygon": region.get("polygon"),
                 "labels": region["labels"],
                 "warnings": [translated(message) for message in wording.warning_messages],
                 "other_regions": [other for other in regions if other != region],
+                "ignored": gold.body.get("ignored", []) if gold else [],
             }
         }
 
@@ -70,44 +76,32 @@ class Review(Stage):
             raise error.at("question") from None
         return {"verdict": Verdict.EDIT.value, "question": text}
 
-    def relied_on(self, table: Table, assignment: Assignment) -> bool:
-        """Once a wording is edited, only its editor can revise, until somebody reviews the edit."""
-        wording = _wording(assignment)
-        if wording.question.wording_id == wording.pk:
-            return False
-        edit = Wording.objects.get(pk=wording.question.wording_id)
-        if (edit.edit_of_id, edit.author_id) != (wording.pk, assignment.holder_id):
-            return True
-        return any(seat.answer_id for seat in lock(edit.pk).seats)
-
     def answered(self, table: Table, answer: Answer) -> None:
-        """Work out the wording's outcome afresh from the reviews that count."""
+        _decide(table, _wording(answer.assignment))
+        if answer.body["verdict"] == Verdict.WRONG_GOLD:
+            _update_report(answer.assignment)
+
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        """Decide on the wording again. An edit that rests on the earlier verdict is discarded."""
         wording = _wording(answer.assignment)
-        question = wording.question
-        if question.wording_id != wording.pk:
-            lock(question.wording_id).close()  # The edit that is being revised.
+        edits = _edits_since(wording)
+        # Another reviewer's edit has replaced the wording, whatever this one now thinks of it.
+        if not edits or Verdict.EDIT in (answer.body["verdict"], earlier.body["verdict"]):
+            wordings.retire(Wording.objects.filter(pk__in=edits))
+            _decide(table, wording)
+        if Verdict.WRONG_GOLD in (answer.body["verdict"], earlier.body["verdict"]):
+            _update_report(answer.assignment)
 
-        wording.outcome = _outcome(wording)
-        wording.save(update_fields=["outcome"])
-        if wording.outcome == Wording.Outcome.OPEN:
-            wordings.open_seats(table)
-        else:
-            table.close()
+    def note_revised(self, table: Table, answer: Answer) -> None:
+        if answer.body["verdict"] == Verdict.WRONG_GOLD:
+            _update_report(answer.assignment)
 
-        if wording.outcome == Wording.Outcome.EDITED:
-            edit = Wording(
-                question=question,
-                text=answer.body["question"],
-                warnings=wordings.warnings_about(question, answer.body["question"]),
-                author_id=answer.assignment.holder_id,
-                draft_id=wording.draft_id,
-                edit_of=wording,
-            )
-            wordings.propose(edit, paused=table.subject.paused)
-        else:
-            question.wording, question.state = wording, _STATES[wording.outcome]
-            question.save(update_fields=["wording", "state"])
-        _tell_lead(question, answer)
+
+def follow_reports(item: Item, **_: object) -> None:
+    """Have a question reviewed again once the report that its gold is wrong has been answered."""
+    if not (item.excluded or flags.gold_reports(item).exists()):
+        for question in item.questions.filter(state=Question.State.WRONG_GOLD):
+            wordings.review_again(question)
 
 
 _STATES: dict[str, Question.State] = {
@@ -127,9 +121,50 @@ def _wording(assignment: Assignment) -> Wording:
     return Wording.objects.select_related("question").get(pk=assignment.subject_id)
 
 
-def _outcome(wording: Wording) -> Wording.Outcome:
-    reviews = Answer.objects.filter(seat__subject=wording.pk).values_list("body", flat=True)
-    verdicts = [review["verdict"] for review in reviews]
+def _edits_since(wording: Wording) -> list[int]:
+    """Return the ids of the edits that lead from a wording to the one that stands."""
+    question, edits = wording.question, []
+    standing = question.wording
+    if standing is None or question.state != _STATES.get(standing.outcome):
+        raise ChangedError  # An earlier version withdrew it or made it stale.
+    while standing != wording:
+        if standing.edit_of is None:
+            raise ChangedError
+        edits.append(standing.pk)
+        standing = standing.edit_of
+    return edits
+
+
+def _decide(table: Table, wording: Wording) -> None:
+    """Work out a wording's outcome from the reviews that count, and act on it."""
+    question = wording.question
+    reviews = Answer.objects.filter(seat__subject=wording.pk).order_by("pk")
+    given = list(reviews.values_list("body", "seat__holder"))
+    wording.outcome = _outcome(wording, [body["verdict"] for body, _ in given])
+    wording.save(update_fields=["outcome"])
+    if wording.outcome == Wording.Outcome.OPEN:
+        wordings.open_seats(table)
+    elif wording.outcome != Wording.Outcome.ACCEPTED:
+        table.outdate()
+        table.close()
+
+    if wording.outcome == Wording.Outcome.EDITED:
+        text, author_id = [(body["question"], by) for body, by in given if "question" in body][-1]
+        edit = Wording(
+            question=question,
+            text=text,
+            warnings=wordings.warnings_about(question, text),
+            author_id=author_id,
+            draft_id=wording.draft_id,
+            edit_of=wording,
+        )
+        wordings.propose(edit, paused=table.subject.paused)
+    else:
+        question.wording, question.state = wording, _STATES[wording.outcome]
+        question.save(update_fields=["wording", "state"])
+
+
+def _outcome(wording: Wording, verdicts: list[str]) -> Wording.Outcome:
     for verdict, outcome in _OBJECTIONS.items():
         if verdict in verdicts:
             return outcome
@@ -137,23 +172,16 @@ def _outcome(wording: Wording) -> Wording.Outcome:
     return Wording.Outcome.ACCEPTED if acceptances == wordings.ACCEPTANCES else Wording.Outcome.OPEN
 
 
-def _tell_lead(question: Question, answer: Answer) -> None:
-    """A report of wrong gold is a flag on the image, which goes again if the report is revised."""
-    assignment = answer.assignment
-    flag = {
-        "item_id": question.item_id,
-        "author_id": assignment.holder_id,
-        "reason": Flag.Reason.GOLD,
-        "outcome": Flag.Outcome.OPEN,
-    }
-    if answer.body["verdict"] == Verdict.WRONG_GOLD:
-        note = f"“{question.answer}” {answer.note}".strip()
-        Flag.objects.get_or_create(**flag, defaults={"note": note})
-    elif assignment.answers.count() > 1:
-        reports = Seat.objects.filter(
-            subject__item=question.item_id,
-            holder=assignment.holder_id,
-            answer__body__verdict=Verdict.WRONG_GOLD.value,
-        )
-        if not reports.exists():
-            Flag.objects.filter(**flag).delete()
+def _update_report(assignment: Assignment) -> None:
+    """Keep one flag on the image for all of a reviewer's reports that its gold is wrong."""
+    item, reviewer = assignment.item, assignment.holder
+    reports = Answer.objects.filter(
+        seat__subject__item=item, seat__holder=reviewer, body__verdict=Verdict.WRONG_GOLD.value
+    )
+    about = reports.order_by("pk").values_list("seat__subject__wording__question__region", "note")
+    flag = flags.gold_reports(item).filter(author=reviewer)
+    if not (notes := "\n".join(f"“{region['text']}” {note}".strip() for region, note in about)):
+        flag.delete()
+    elif not flag.update(note=notes):
+        item.flags.create(author=reviewer, reason=Flag.Reason.GOLD, note=notes)
+    flags_changed.send(Flag, item=item)

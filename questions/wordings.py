@@ -1,20 +1,17 @@
 """Putting a wording before reviewers, and taking it away from them."""
 
-from collections.abc import Sequence
-
 from django.db import transaction
+from django.db.models import QuerySet
 
 from accounts.models import User
-from annotation.annotate import BLIND_ANSWERS
-from annotation.models import Seat, Subject
-from annotation.queue.seats import Table, lock_item, new_seat
+from annotation.models import ItemEvent, Seat, Subject
+from annotation.queue.seats import Table, lock, lock_all, lock_item, new_seat
 from questions.models import Question, Wording
 from twinread.drafting import QuestionWarning, check_question, clean_question
 from twinread.errors import InputError, Message
 
 STAGE = "review"
 ACCEPTANCES = 2
-_STANDING = (Question.State.IN_REVIEW, *Question.RELEASABLE)
 
 
 class WarningsError(InputError):
@@ -23,7 +20,7 @@ class WarningsError(InputError):
 
 def other_wordings(question: Question) -> list[str]:
     """What else is being asked about the same image."""
-    others = Question.objects.filter(item=question.item_id, state__in=_STANDING)
+    others = Question.objects.filter(item=question.item_id, state__in=Question.STANDING)
     return list(others.exclude(pk=question.pk).values_list("wording__text", flat=True))
 
 
@@ -49,29 +46,39 @@ def write(question: Question, typed: str, author: User, *, insist: bool = False)
     if question.item.excluded:
         raise InputError(Message("This image is excluded, so it gets no questions."))
     text = checked(question, typed, insist=insist)
-    if question.wording and question.wording.text == text and question.state in _STANDING:
+    if question.wording and question.wording.text == text and question.state in Question.STANDING:
         return
-    retire([question], tables)
+    retire(question.wordings.all())
     warnings = warnings_about(question, text)
     wording = Wording(question=question, text=text, warnings=warnings, author=author)
-    propose(wording, paused=pin_gold(tables))
+    propose(wording, paused=any(table.subject.paused for table in tables))
 
 
 @transaction.atomic
-def withdraw(question: Question) -> None:
-    """A lead's rejection, which keeps a question out of review and of later releases."""
-    tables = lock_item(question.item_id)
-    retire([question], tables)
-    standing = Question.objects.filter(pk=question.pk, state__in=_STANDING)
-    standing.update(state=Question.State.REJECTED)
+def withdraw(question: Question, *, by: User | None = None) -> None:
+    """Keep a question out of review and of later releases, and record which lead did so."""
+    lock_item(question.item_id)
+    question.refresh_from_db()
+    if question.wording is None or question.state not in Question.STANDING:
+        return
+    retire(question.wordings.all())
+    question.wording.withdrawal = question.item.events.create(
+        kind=ItemEvent.Kind.QUESTION_WITHDRAWN, author=by, note=question.wording.text
+    )
+    question.wording.save(update_fields=["withdrawal"])
+    question.state = Question.State.REJECTED
+    question.save(update_fields=["state"])
 
 
-def pin_gold(tables: Sequence[Table]) -> bool:
-    """Keep revisions from moving the gold under a question. Returns whether its image is paused."""
-    rounds = [table for table in tables if table.subject.round is not None]
-    answered = [t.subject.pk for t in rounds if all(s.answer_id for s in t.seats[:BLIND_ANSWERS])]
-    Subject.objects.filter(pk__in=answered).update(pinned=True)
-    return any(table.subject.paused for table in rounds)
+def review_again(question: Question) -> None:
+    """Set a question's reviews aside, and offer its wording to reviewers again."""
+    wording = question.wording
+    assert wording is not None
+    retire(question.wordings.all())
+    open_seats(lock(wording.pk))
+    wording.outcome, question.state = Wording.Outcome.OPEN, Question.State.IN_REVIEW
+    wording.save(update_fields=["outcome"])
+    question.save(update_fields=["state"])
 
 
 def propose(wording: Wording, *, paused: bool) -> None:
@@ -93,19 +100,14 @@ def open_seats(table: Table, first_holder: int | None = None) -> None:
     seats = [new_seat(table.subject, table.subject.item, STAGE, position) for position in lacking]
     if first_holder:
         seats[0].holder_id = first_holder
-    table.seats += seats
+    table.seats = sorted(table.seats + seats, key=lambda seat: seat.position)
     for seat in seats:
         table.restate(seat)
     Seat.objects.bulk_create(seats)
 
 
-def retire(questions: Sequence[Question], tables: Sequence[Table]) -> None:
-    """End for good the review of these questions' wordings, given their item's locked tables."""
-    subjects = Subject.objects.filter(
-        pk__in=[table.subject.pk for table in tables], wording__question__in=questions
-    )
-    ended = set(subjects.values_list("pk", flat=True))
-    for table in tables:
-        if table.subject.pk in ended:
-            table.close()
-    subjects.update(pinned=True)
+def retire(wordings: QuerySet[Wording]) -> None:
+    """End the review of these wordings. Their reviews stop counting, and cannot be revised."""
+    for table in lock_all(Subject.objects.filter(pk__in=wordings.values("pk"))):
+        table.outdate(answered=True)
+        table.close()

@@ -2,14 +2,14 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Exists, OuterRef, Q
+from django.db.models import Count, Exists, OuterRef, Q, TextChoices
+from django.utils.translation import gettext_lazy as _
 
-from accounts.models import User
 from annotation.access import Access, members_of
 from annotation.annotate import Annotate
-from annotation.models import Assignment, Membership, Project, Role
+from annotation.models import Assignment, Bar, Membership, Project, Role
 from annotation.screening import Screen
 from study.models import Attempt, Practice
 from study.pilots import PilotStage
@@ -21,11 +21,42 @@ class Marks(NamedTuple):
     answered: int
 
 
+class Status(TextChoices):
+    PASSED = "passed", _("May annotate")
+    IN_PROGRESS = "in_progress", _("Has not finished the test")
+    FAILED = "failed", _("Has not passed")
+    NO_IMAGES = "no_images", _("No test image is in their languages")
+
+
 class Record(NamedTuple):
     member: Access
     entry: Marks
     entry_images: int
     hidden: Marks
+    entry_left: int
+    """The test's images that they can still answer."""
+
+    @property
+    def status(self) -> Status:
+        if self.member.admitted:
+            return Status.PASSED
+        if not self.entry_images:
+            return Status.NO_IMAGES
+        return Status.IN_PROGRESS if self.entry_left else Status.FAILED
+
+
+_NEXT_STEPS = {
+    Status.PASSED: _("You have passed the entry test, and can start to annotate."),
+    Status.IN_PROGRESS: _("Finish the entry test first. Images left: %(left)s."),
+    Status.FAILED: _(
+        "You have not reached the pass mark of %(mark)s%%. Your lead sees your result on the "
+        "dashboard, and can admit you or add images to the test."
+    ),
+    Status.NO_IMAGES: _(
+        "The entry test has no image for you in your languages. Your lead sees this on the "
+        "dashboard, and can admit you or add images to the test."
+    ),
+}
 
 
 def has_met(access: Access) -> Q:
@@ -46,25 +77,62 @@ def admit_those_at_work(project: Project) -> None:
 
 
 def admit_if_passed(access: Access) -> None:
-    """The mark is a share of all the test's images that are for them, so a skip counts as wrong."""
-    if access.admitted:
-        return
-    attempts = Attempt.objects.filter(user=access.user, practice__item__project=access.project)
-    right = attempts.filter(practice__use=Practice.Use.ENTRY, right=True).count()
-    if not right:
-        return
-    images = _count_entry_images(access.project, [access])[access.user]
-    if 100 * right >= access.project.pass_mark * images:
-        admit(access.project, access.user.pk)
+    if not access.admitted:
+        _admit_passed(access.project, [access])
 
 
 def admit_those_who_passed(project: Project) -> None:
-    for member in members_of(project):
-        admit_if_passed(member)
+    _admit_passed(project, [member for member in members_of(project) if not member.admitted])
 
 
 def records_of(project: Project) -> list[Record]:
-    attempts = Attempt.objects.filter(practice__item__project=project)
+    return _records(project, [m for m in members_of(project) if Role.ANNOTATOR in m.roles])
+
+
+def record_of(access: Access) -> Record:
+    return _records(access.project, [access])[0]
+
+
+def waiting_for_lead(project: Project) -> list[Record]:
+    """Return the annotators who cannot pass the entry test until a lead acts."""
+    records = records_of(project) if project.pass_mark else []
+    return [record for record in records if record.status in (Status.FAILED, Status.NO_IMAGES)]
+
+
+def describe_result(record: Record) -> dict[str, Any]:
+    """Return a person's result in the entry test, as the API gives it, with their next step."""
+    mark, status = record.member.project.pass_mark, record.status
+    result = {
+        "status": status.value,
+        "passed": status == Status.PASSED,
+        "right": record.entry.right,
+        "total": record.entry_images,
+        "pass_mark": mark,
+    }
+    reason = str(_NEXT_STEPS[status]) % {"mark": mark, "left": record.entry_left}
+    return {"result": result, "reason": reason}
+
+
+def _admit_passed(project: Project, members: Sequence[Access]) -> None:
+    """The mark is a share of all the test's images that are for them, so a skip counts as wrong."""
+    passed = [
+        record.member.user.pk
+        for record in _records(project, members)
+        if record.entry.right
+        and 100 * record.entry.right >= project.pass_mark * record.entry_images
+    ]
+    admit(project, *passed)
+
+
+def _records(project: Project, members: Sequence[Access]) -> list[Record]:
+    """An attempt at an image that has been excluded counts neither for nor against anybody."""
+    if not members:
+        return []
+    attempts = Attempt.objects.filter(
+        practice__item__project=project,
+        practice__item__excluded=False,
+        user__in=[member.user for member in members],
+    )
     rows = attempts.values_list("user", "practice__use", "right").annotate(Count("pk"))
     counts = Counter({(user, use, right): n for user, use, right, n in rows})
 
@@ -72,35 +140,43 @@ def records_of(project: Project) -> list[Record]:
         right = counts[member.user.pk, use, True]
         return Marks(right, right + counts[member.user.pk, use, False])
 
-    annotators = [member for member in members_of(project) if Role.ANNOTATOR in member.roles]
-    images = _count_entry_images(project, annotators)
-    return [
-        Record(m, marks(m, Practice.Use.ENTRY), images[m.user], marks(m, Practice.Use.HIDDEN))
-        for m in annotators
-    ]
+    untried = _untried_entry_images(project, members)
+    records = []
+    for member in members:
+        entry, (left, skipped) = marks(member, Practice.Use.ENTRY), untried[member.user.pk]
+        hidden = marks(member, Practice.Use.HIDDEN)
+        records.append(Record(member, entry, entry.answered + left + skipped, hidden, left))
+    return records
 
 
-def _count_entry_images(project: Project, members: Sequence[Access]) -> dict[User, int]:
-    """Those in their languages that each has tried, or can be offered and has not met."""
+def _untried_entry_images(
+    project: Project, members: Sequence[Access]
+) -> dict[int, tuple[int, int]]:
+    """Count for each person the test's images that are still to answer, and those they gave up.
+
+    Left out are images in other languages, paused ones, and ones that they know from other work.
+    """
     test = Practice.objects.filter(item__project=project, use=Practice.Use.ENTRY)
     people = [member.user for member in members]
     attempts = Attempt.objects.filter(practice__in=test, user__in=people)
-    tried = set(attempts.values_list("practice__item", "user"))
     work = Assignment.objects.filter(subject__item__practice__in=test, holder__in=people)
-    other = work.exclude(subject__in=test.values("subject")).exclude(stage=Screen.name)
-    met = {
-        *other.values_list("subject__item", "holder"),
+    other = work.exclude(subject__in=test.values("subject"), stage=Practice.Use.ENTRY)
+    known = {
+        *attempts.values_list("practice__item", "user"),
+        *other.exclude(stage=Screen.name).values_list("subject__item", "holder"),
         *test.values_list("item", "item__found_by"),
     }
-    images = [
-        (item, base_language(tag), paused)
-        for item, tag, paused in test.values_list("item", "item__language", "subject__paused")
-    ]
-    return {
-        member.user: sum(
-            (item, member.user.pk) in tried or not (paused or (item, member.user.pk) in met)
-            for item, language, paused in images
-            if not member.languages or language in (*member.languages, UNDETERMINED)
+    bars = Bar.objects.filter(subject__in=test.values("subject"), user__in=people)
+    given_up = set(bars.values_list("subject__item", "user"))
+    images = list(test.filter(subject__paused=False).values_list("item", "item__language"))
+    counts = {}
+    for member in members:
+        spoken = (*member.languages, UNDETERMINED)
+        untried = Counter(
+            (item, member.user.pk) in given_up
+            for item, tag in images
+            if (item, member.user.pk) not in known
+            and (not member.languages or base_language(tag) in spoken)
         )
-        for member in members
-    }
+        counts[member.user.pk] = untried[False], untried[True]
+    return counts

@@ -5,8 +5,8 @@ class StudyConfig(AppConfig):
     name = "study"
 
     def ready(self) -> None:
-        from adjudication.signals import gold_changed
-        from annotation import stages
+        from adjudication.signals import gold_changed, gold_replaced
+        from annotation import signals, stages
         from study import checks, oracle, pilots, practice
 
         for stage in (
@@ -15,3 +15,7 @@ class StudyConfig(AppConfig):
         ):
             stages.register(stage)
         gold_changed.connect(oracle.follow_gold)
+        gold_replaced.connect(practice.follow_gold)
+        signals.flags_changed.connect(checks.follow_reports)
+        signals.flags_changed.connect(practice.follow_item)
+        signals.item_erased.connect(practice.follow_item)

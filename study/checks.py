@@ -1,21 +1,24 @@
 """Spot checks of agreed or imported gold, and gold that a lead sends back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from random import SystemRandom
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
 from accounts.models import User
 from adjudication.models import Gold, Recheck
 from adjudication.overview import proportion
-from adjudication.rechecks import SecondLook, findings, open_rechecks
+from adjudication.rechecks import SecondLook, findings, open_rechecks, withdraw_rechecks
 from adjudication.tallies import gold_of
+from annotation import flags
+from annotation.access import Access, members_of
 from annotation.chunks import chunks_of
-from annotation.models import Assignment, Project
+from annotation.models import Answer, Assignment, Item, ItemEvent, Project, Role, Seat, Subject
+from annotation.queue.seats import Table, lock_all
 from twinread.errors import InputError, Message
 
 MOST_DRAWN = 500
@@ -29,10 +32,35 @@ class Check(SecondLook):
     blind = False
     open_to_readers = True
 
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        """A lead can decide on gold that was sent back, since a project may have no adjudicator."""
+        return (Role.ADJUDICATOR, Role.LEAD)
+
+    def knows_too_much(self, access: Access) -> Q:
+        annotated = super().knows_too_much(access)
+        if Role.ADJUDICATOR in access.roles:
+            return annotated
+        return annotated | Q(Exists(_drawn().filter(pk=OuterRef("subject"))))
+
+    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+        yield from super().knowers(seats)
+        if drawn := list(seats.filter(subject__in=_drawn().values("pk"))):
+            leads = [m for m in members_of(drawn[0].project) if Role.ADJUDICATOR not in m.roles]
+            yield from ((seat.pk, lead.user.pk) for seat in drawn for lead in leads)
+
     def present(self, assignment: Assignment) -> dict[str, Any]:
-        recheck = Recheck.objects.get(pk=assignment.subject_id)
-        sent_back = {"note": recheck.note} if recheck.reason == Recheck.Reason.SENT_BACK else None
-        return super().present(assignment) | {"sent_back": sent_back}
+        sent_back = Recheck.objects.filter(
+            pk=assignment.subject_id, reason=Recheck.Reason.SENT_BACK
+        )
+        return super().present(assignment) | {"sent_back": sent_back.values("note").first()}
+
+    def answered(self, table: Table, answer: Answer) -> None:
+        """Decide on the gold. If it was sent back, this also closes reports that it is wrong."""
+        super().answered(table, answer)
+        assignment = answer.assignment
+        if not _drawn().filter(pk=table.subject.pk).exists():
+            flags.settle_gold_reports(assignment.item, assignment.holder)
 
 
 @transaction.atomic
@@ -68,9 +96,16 @@ def send_back(
     for chunk in chunks_of(item_ids):
         items = project.items.filter(pk__in=chunk).order_by("pk")
         wanted = [Recheck(item=item, reason=Recheck.Reason.SENT_BACK) for item in items]
-        open_rechecks(Check(), wanted, audit.Event.SENT_BACK, by)
-        waiting = Recheck.objects.filter(item__in=chunk, changed=None)
-        sent += waiting.filter(reason=Recheck.Reason.SENT_BACK).update(note=note)
+        opened = {one.pk for one in open_rechecks(Check(), wanted, audit.Event.SENT_BACK, by)}
+        waiting = Recheck.objects.filter(
+            item__in=chunk, changed=None, reason=Recheck.Reason.SENT_BACK
+        )
+        ItemEvent.objects.bulk_create(
+            ItemEvent(item_id=one.item_id, kind=ItemEvent.Kind.SENT_BACK, author=by, note=note)
+            for one in waiting
+            if one.pk in opened or one.reported or one.note != note
+        )
+        sent += waiting.update(note=note, reported=False)
     if not sent:
         raise InputError(
             Message("None of these images has gold that is not being looked at already.")
@@ -78,7 +113,18 @@ def send_back(
     return sent
 
 
-def is_sent_back() -> Exists:
-    """A condition on items."""
-    waiting = Recheck.objects.filter(reason=Recheck.Reason.SENT_BACK, changed=None)
-    return Exists(waiting.filter(item=OuterRef("pk")))
+def follow_reports(item: Item, **_: object) -> None:
+    """Send back gold that is reported as wrong, and take it back once no report is open."""
+    reports = list(flags.gold_reports(item).select_related("author").order_by("pk"))
+    waiting = Recheck.objects.filter(item=item, changed=None, reported=True)
+    if not reports:
+        withdraw_rechecks(lock_all(Subject.objects.filter(pk__in=waiting.values("pk"))))
+        return
+    note = "\n".join(report.note for report in reports if report.note)
+    if not waiting.update(note=note):
+        recheck = Recheck(item=item, reason=Recheck.Reason.SENT_BACK, note=note, reported=True)
+        open_rechecks(Check(), [recheck], audit.Event.SENT_BACK, reports[-1].author)
+
+
+def _drawn() -> QuerySet[Recheck]:
+    return Recheck.objects.filter(reason=Recheck.Reason.SPOT)

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from django.db.models import Count
+from django.db.models import Count, Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 from pydantic import AfterValidator, BaseModel, Field
 
@@ -31,6 +31,8 @@ class Transcribe(Stage):
     role = Role.REVIEWER
     occasional = True
     blind = False
+    shows_gold = True
+    keeps_drafts = True
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
         text = Transcript.objects.get(pk=assignment.subject_id).text
@@ -53,6 +55,12 @@ class Transcribe(Stage):
         )
         follow_gold(answer.assignment.project, [table.subject.item_id])
 
+    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+        """Store the changed text. A changed transcription is proofread again."""
+        if self.name != Proofread.name:
+            table.outdate(Proofread.name, answered=True)
+        self.answered(table, answer)
+
 
 class Proofread(Transcribe):
     name = "proofread"
@@ -66,13 +74,18 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
     """Give each gold image a transcript that holds its errors, or a seat for the next step."""
     if not project.has_oracle:
         return
-    tables = {t.subject.pk: t for t in lock_all(Subject.objects.filter(item__in=item_ids))}
+    # Not a screening or a pilot, whose locks come before that of the round which the caller holds.
+    subjects = Subject.objects.filter(item__in=item_ids).filter(
+        Q(round__isnull=False) | Exists(Transcript.objects.filter(pk=OuterRef("pk")))
+    )
+    tables = {table.subject.pk: table for table in lock_all(subjects)}
     golds = dict(Gold.objects.current().filter(item__in=item_ids).values_list("item", "body"))
     lacking = dict.fromkeys(golds, "")
     for transcript in Transcript.objects.filter(item__in=golds, current=True):
         table, gold = tables[transcript.pk], golds[transcript.item_id]
         answers = sum(seat.answer_id is not None for seat in table.seats)
         if answers and project.kind.missing_from(transcript.text, gold):
+            table.outdate(answered=True)
             table.close()
             lacking[transcript.item_id] = transcript.text
             Transcript.objects.filter(pk=transcript.pk).update(current=False)

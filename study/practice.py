@@ -1,6 +1,7 @@
 """Images with known answers: an entry test with feedback, and practice that nobody can tell."""
 
 from collections.abc import Sequence
+from functools import partial
 from random import SystemRandom
 from typing import Any
 
@@ -8,14 +9,24 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.utils.translation import gettext_lazy as _
 
+from accounts.models import User
 from adjudication.models import Gold
 from annotation.access import Access, enter
 from annotation.annotate import Annotate
+from annotation.chunks import chunks_of
 from annotation.errands import lock_in_play
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
-from annotation.queue.seats import Table, lock_all, lock_item, open_subjects
+from annotation.queue.leases import lease_end
+from annotation.queue.seats import Table, lock_all, lock_with_item, open_subjects
 from annotation.stages import Stage
-from study.admissions import admit_if_passed, admit_those_who_passed, has_met
+from annotation.visibility import Audience, visible_to
+from study.admissions import (
+    admit_if_passed,
+    admit_those_who_passed,
+    describe_result,
+    has_met,
+    record_of,
+)
 from study.models import Attempt, Practice
 from twinread import kinds
 from twinread.errors import InputError, Message
@@ -33,11 +44,15 @@ class Known(Stage):
     blind = False
 
     def answered(self, table: Table, answer: Answer) -> None:
-        practice, project = Practice.objects.get(pk=table.subject.pk), answer.assignment.project
+        """Store the known answer, and mark any earlier attempts against it."""
+        project = answer.assignment.project
+        if (practice := Practice.objects.filter(pk=table.subject.pk).first()) is None:
+            return  # It has been retired.
         if practice.known is None:
             table.add(practice.use)
         practice.known = project.kind.as_gold(answer.body, project.rules)
         practice.save(update_fields=["known"])
+        _mark_again(project, practice)
 
 
 class _Attempted(Stage):
@@ -49,9 +64,10 @@ class _Attempted(Stage):
         return Q(Exists(own)) | has_met(access)
 
     def answered(self, table: Table, answer: Answer) -> None:
-        project, practice = answer.assignment.project, Practice.objects.get(pk=table.subject.pk)
-        right = project.kind.compare(answer.body, known_answer(practice), project.rules).agreed
-        practice.attempts.update_or_create(user=answer.assignment.holder, defaults={"right": right})
+        assignment = answer.assignment
+        if practice := Practice.objects.filter(pk=table.subject.pk).first():  # Or it is retired.
+            right = _is_right(assignment.project, answer.body, known_answer(practice))
+            practice.attempts.update_or_create(user=assignment.holder, defaults={"right": right})
 
 
 class EntryTest(_Attempted):
@@ -65,8 +81,15 @@ class EntryTest(_Attempted):
         )
         return super().off_limits(access) | (~Q(Exists(begun)) if access.admitted else Q())
 
-    def relied_on(self, table: Table, assignment: Assignment) -> bool:
+    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
         return True  # They have been told the answer.
+
+    def explain_empty(self, access: Access, asked: Stage) -> dict[str, Any]:
+        """Add the person's result, and say what they can do next."""
+        if not access.project.pass_mark or (asked is not self and access.is_admitted_to(asked)):
+            return {}
+        admit_if_passed(access)
+        return describe_result(record_of(enter(access.user, access.project.slug)))
 
     def answered(self, table: Table, answer: Answer) -> None:
         super().answered(table, answer)
@@ -83,7 +106,11 @@ class EntryTest(_Attempted):
             return {}
         project, known = assignment.project, known_answer(practice)
         differences = project.kind.compare(given.body, known, project.rules).differences
-        told = [{"causes": d.causes, "yours": d.a, "known": d.b} for d in differences]
+        told = [
+            {"causes": d.causes, "yours": d.a, "known": d.b}
+            | {"more_yours": d.more_a, "more_known": d.more_b}
+            for d in differences
+        ]
         return {"feedback": {"right": not told, "known": known, "differences": told}}
 
 
@@ -105,15 +132,26 @@ def known_answer(practice: Practice) -> kinds.Answer:
 
 
 @transaction.atomic
-def add(project: Project, item_ids: Sequence[int], use: Practice.Use) -> int:
-    """A gold image stays in the benchmark. One without answers leaves it, and waits for a lead's.
+def add(
+    project: Project, item_ids: Sequence[int], use: Practice.Use, *, size: int | None = None
+) -> int:
+    """Use these images for practice, or `size` of them at random, and return how many were added.
 
-    Others are passed over. Returns how many were added.
+    An image with gold stays in the benchmark. One without answers leaves it, and waits for a
+    lead's answer. Other images are skipped.
     """
-    if len(item_ids) > MOST_ADDED:
+    if (len(item_ids) if size is None else size) > MOST_ADDED:
         raise InputError(Message("Choose at most %(most)s images.", most=MOST_ADDED))
     project.lock()
-    items = project.items.filter(pk__in=item_ids, practice=None).order_by("pk")
+    usable = project.items.filter(
+        visible_to(Audience.TEAM),
+        state__in=[Item.State.GOLD, Item.State.NEW, Item.State.PRACTICE],
+        practice=None,
+    ).values_list("pk", flat=True)
+    chosen = [pk for chunk in chunks_of(item_ids) for pk in usable.filter(pk__in=chunk)]
+    if size is not None:
+        chosen = SystemRandom().sample(chosen, min(size, len(chosen)))
+    items = project.items.filter(pk__in=chosen).order_by("pk")
     items = items.filter(pk__in=lock_in_play(items))
     golds = dict(Gold.objects.current().filter(item__in=items).values_list("item", "body"))
     unanswered = list(items.filter(state__in=[Item.State.NEW, Item.State.PRACTICE]))
@@ -132,12 +170,75 @@ def add(project: Project, item_ids: Sequence[int], use: Practice.Use) -> int:
     return len(subjects)
 
 
+@transaction.atomic
+def correct(practice: Practice, lead: User) -> None:
+    """Give a lead the task of answering a practice image again, starting from the known answer."""
+    table = lock_with_item(practice.subject)
+    if not table.seats or table.seats[0].stage != Known.name:
+        raise InputError(Message("Its known answer is its gold. To correct that, send it back."))
+    if table.subject.paused:
+        raise InputError(Message("This image is flagged or excluded. Return it first."))
+    seat, own = table.seats[0], table.seat_of(lead.pk)
+    if own not in (None, seat):
+        raise InputError(Message("You have attempted this image, so another lead must correct it."))
+    if own and not own.answer_id:
+        return  # The request was repeated.
+    table.outdate(Known.name, answered=True)
+    table.subject.bars.filter(user=lead).delete()
+    table.hand(seat, lead.pk)
+    Assignment.objects.update_or_create(
+        subject=table.subject,
+        stage=Known.name,
+        holder=lead,
+        outdated_id=0,
+        defaults={
+            "project_id": seat.project_id,
+            "state": Assignment.State.HELD,
+            "draft": Practice.objects.get(pk=practice.pk).known,
+            "expires_at": lease_end(),
+        },
+    )
+
+
 def retire(practice: Practice) -> None:
     """Attempts at it no longer count for or against anybody."""
     project = practice.item.project
     with transaction.atomic():
-        for table in lock_item(practice.item_id):
-            if table.subject.pk == practice.pk:
-                table.end()
+        lock_with_item(practice.subject).close()
         practice.delete()
     admit_those_who_passed(project)
+
+
+def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
+    """Mark the attempts at these images again, where their gold is the known answer."""
+    practised = Practice.objects.filter(item__in=item_ids)
+    for table in lock_all(Subject.objects.filter(pk__in=practised.values("pk"))):
+        practice = practised.get(pk=table.subject.pk)
+        practice.known = known_answer(practice)
+        practice.save(update_fields=["known"])
+        _mark_again(project, practice)
+
+
+def follow_item(item: Item, **_: object) -> None:
+    """Admit those who pass once an entry test's image is flagged, excluded or erased."""
+    if Practice.objects.filter(item=item, use=Practice.Use.ENTRY).exists():
+        _admit_later(item.project)
+
+
+def _mark_again(project: Project, practice: Practice) -> None:
+    seats = Seat.objects.filter(subject=practice.pk, stage=practice.use, answer__isnull=False)
+    if attempts := list(seats.values_list("holder", "answer__body")):
+        known = known_answer(practice)
+        right = [user for user, body in attempts if _is_right(project, body, known)]
+        practice.attempts.filter(user__in=right).update(right=True)
+        practice.attempts.exclude(user__in=right).update(right=False)
+        _admit_later(project)
+
+
+def _is_right(project: Project, body: kinds.Answer, known: kinds.Answer) -> bool:
+    return project.kind.compare(body, known, project.rules).agreed
+
+
+def _admit_later(project: Project) -> None:
+    """Admit after the commit, since a membership's lock comes before a subject's."""
+    transaction.on_commit(partial(admit_those_who_passed, project))

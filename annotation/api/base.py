@@ -7,12 +7,19 @@ from rest_framework.serializers import Serializer
 from rest_framework.views import APIView
 
 from accounts.models import User
+from annotation.queue.conflicts import OtherUserError
 
 
 class View(APIView):
     @property
     def user(self) -> User:
         return cast(User, self.request.user)
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        """Refuse a page that was opened by somebody other than the person who is now signed in."""
+        super().initial(request, *args, **kwargs)
+        if request.META.get("HTTP_X_TWINREAD_USER") not in (None, str(request.user.pk)):
+            raise OtherUserError
 
     def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
         serializer = shape(data=self.request.data)

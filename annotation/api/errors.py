@@ -1,6 +1,5 @@
 from typing import Any
 
-from django.utils.translation import gettext as _
 from rest_framework import status
 from rest_framework.exceptions import ValidationError
 from rest_framework.response import Response
@@ -8,15 +7,15 @@ from rest_framework.views import exception_handler
 
 from annotation.gone import GoneError
 from annotation.messages import translated_problems
-from annotation.queue.seats import SeatLostError
+from annotation.queue.conflicts import SeatLostError
 from twinread.errors import InputError, Problem
 
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
-    """Every error has a `detail`; bad input also has `problems`."""
+    """Every error has a `detail`; bad input also has `problems`, and a conflict has a `code`."""
     if isinstance(error, SeatLostError):
-        detail = _("This seat is no longer yours. What you sent is kept, but does not count.")
-        return Response({"detail": detail}, status.HTTP_409_CONFLICT)
+        body = {"detail": str(error.message), "code": error.code, **error.fields}
+        return Response(body, status.HTTP_409_CONFLICT)
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
         error = InputError(
             *(

@@ -1,3 +1,4 @@
+from contextlib import suppress
 from typing import Any
 
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -10,6 +11,7 @@ from annotation.api import shapes
 from annotation.api.base import View
 from annotation.models import Answer, Assignment, Flag
 from annotation.queue import answering, leases, taking
+from annotation.queue.conflicts import ChangedError
 from annotation.stages import STAGES, Stage, face_of, open_stages
 
 
@@ -33,17 +35,22 @@ class Recent(View):
         query = shapes.NextBody(data=request.query_params)
         query.is_valid(raise_exception=True)
         stage = STAGES[query.validated_data["stage"]]
-        access.require(stage.role)
-        return Response({"assignments": [_answered(a) for a in answering.revisable(access, stage)]})
+        access.require(*stage.roles)
+        recent = []
+        for assignment in answering.revisable(access, stage):
+            with suppress(ChangedError):
+                recent.append(_answered(assignment))
+        return Response({"assignments": recent})
 
 
 class Draft(View):
-    @extend_schema(request=shapes.DraftBody, responses=shapes.LeaseReply)
+    @extend_schema(request=shapes.DraftBody, responses=shapes.DraftReply)
     def put(self, request: Request, assignment_id: int) -> Response:
         """Save unfinished work, and renew the lease."""
         _, assignment = own_assignment(self.user, assignment_id)
-        draft = self.body(shapes.DraftBody)["answer"]
-        return Response({"expires_at": leases.renew(assignment, draft)})
+        body = self.body(shapes.DraftBody)
+        until = leases.renew(assignment, body["answer"], body["draft_version"])
+        return Response({"expires_at": until, "draft_version": assignment.draft_version})
 
 
 class Renew(View):
@@ -60,7 +67,8 @@ class Submit(View):
         """Answer. The same answer twice counts once; another within ten minutes is a revision."""
         access, assignment = own_assignment(self.user, assignment_id)
         body = self.body(shapes.SubmitBody)
-        answering.submit(assignment, body["answer"], note=body["note"], seconds=body["seconds"])
+        options = {name: body[name] for name in ("note", "seconds", "draft_version")}
+        answering.submit(assignment, body["answer"], **options)
         return _saved(access, assignment, body, **STAGES[assignment.stage].feedback(assignment))
 
 
@@ -72,6 +80,15 @@ class Skip(View):
         body = self.body(shapes.SkipBody)
         leases.skip(assignment, body["reason"])
         return _saved(access, assignment, body)
+
+
+class Unskip(View):
+    @extend_schema(request=None, responses=shapes.UnskipReply)
+    def post(self, request: Request, assignment_id: int) -> Response:
+        """Undo your skip, if a seat is still free."""
+        _, assignment = own_assignment(self.user, assignment_id)
+        leases.unskip(assignment)
+        return Response({"assignment": shapes.present(assignment)})
 
 
 class RaiseFlag(View):
@@ -94,10 +111,17 @@ def _saved(access: Access, assignment: Assignment, body: dict[str, Any], **told:
 
 def _next(access: Access, stage: Stage, body: dict[str, Any]) -> dict[str, Any]:
     count = body.get("count", 2 if body["ahead"] else 1)
-    held = [shapes.present(a) for a in taking.take_next(access, stage, count)]
+    held = None
+    while held is None:
+        # A revision can end an assignment between its being taken and its being read.
+        with suppress(ChangedError):
+            held = [shapes.present(a) for a in taking.take_next(access, stage, count)]
     if not held:
         empty = taking.why_empty(access, stage)
-        return {"assignment": None, "reason": empty.label, "code": empty.value}
+        reply = {"assignment": None, "reason": empty.label, "code": empty.value}
+        for each in STAGES.values():
+            reply |= each.explain_empty(access, stage)
+        return reply
     if "count" in body:
         return {"assignment": held[0], "assignments": held}
     if body["ahead"]:
@@ -106,8 +130,7 @@ def _next(access: Access, stage: Stage, body: dict[str, Any]) -> dict[str, Any]:
 
 
 def _answered(assignment: Assignment) -> dict[str, Any]:
-    # Counted or not, a revision looks the same to its author.
-    sent = [answer for answer in assignment.answers.all() if answer.outcome != Answer.Outcome.LATE]
+    sent = [one for one in assignment.answers.all() if one.outcome == Answer.Outcome.COUNTED]
     return shapes.present(assignment) | {
         "answer": sent[-1].body,
         "note": sent[-1].note,

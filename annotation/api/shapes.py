@@ -16,6 +16,16 @@ def _note() -> serializers.CharField:
     return serializers.CharField(default="", allow_blank=True, max_length=2000)
 
 
+def _draft_version() -> serializers.IntegerField:
+    return serializers.IntegerField(
+        default=None,
+        allow_null=True,
+        min_value=0,
+        max_value=2**30,
+        help_text="The one that you last saw. If a newer draft has been saved, the reply is 409.",
+    )
+
+
 class AnswerField(serializers.DictField):
     """An object in the shape of the project's kind."""
 
@@ -40,11 +50,13 @@ class LeavingBody(HoldingBody):
 
 class DraftBody(Shape):
     answer = AnswerField(help_text="It may be unfinished.")
+    draft_version = _draft_version()
 
 
 class SubmitBody(LeavingBody):
     answer = AnswerField()
     note = _note()
+    draft_version = _draft_version()
     seconds = serializers.FloatField(
         default=None, allow_null=True, min_value=0, max_value=MAX_ACTIVE_SECONDS
     )
@@ -76,6 +88,7 @@ class AssignmentShape(Shape):
     stage = serializers.CharField()
     expires_at = serializers.DateTimeField(allow_null=True)
     draft = AnswerField(allow_null=True)
+    draft_version = serializers.IntegerField()
     guideline_version = serializers.IntegerField()
     item = ItemShape()
     answers = serializers.ListField(child=AnswerField(), required=False)
@@ -93,6 +106,11 @@ class NextReply(Shape):
     assignments = AssignmentShape(many=True, required=False, help_text="With `count`.")
     reason = serializers.CharField(required=False)
     code = serializers.ChoiceField(Empty.values, required=False)
+    result = serializers.DictField(required=False, help_text="Of the entry test.")
+
+
+class UnskipReply(Shape):
+    assignment = AssignmentShape()
 
 
 class SavedReply(NextReply):
@@ -103,6 +121,10 @@ class SavedReply(NextReply):
 
 class LeaseReply(Shape):
     expires_at = serializers.DateTimeField()
+
+
+class DraftReply(LeaseReply):
+    draft_version = serializers.IntegerField()
 
 
 class AnsweredShape(AssignmentShape):
@@ -124,6 +146,7 @@ def present(assignment: Assignment) -> dict[str, Any]:
         "stage": face_of(assignment.stage).name,
         "expires_at": assignment.expires_at,
         "draft": assignment.draft,
+        "draft_version": assignment.draft_version,
         "guideline_version": assignment.project.guideline_version,
         "item": {
             "id": item.key,

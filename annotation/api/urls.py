@@ -26,5 +26,6 @@ urlpatterns = [
     path("assignments/<int:assignment_id>/renew", queue.Renew.as_view()),
     path("assignments/<int:assignment_id>/submit", queue.Submit.as_view()),
     path("assignments/<int:assignment_id>/skip", queue.Skip.as_view()),
+    path("assignments/<int:assignment_id>/unskip", queue.Unskip.as_view()),
     path("assignments/<int:assignment_id>/flag", queue.RaiseFlag.as_view()),
 ]

@@ -1,3 +1,4 @@
+from annotation.models.events import ItemEvent
 from annotation.models.items import Batch, Erasure, Flag, Image, Item
 from annotation.models.jobs import Job, Worker
 from annotation.models.projects import Guideline, Membership, Project, ProjectInvitation, Role
@@ -13,6 +14,7 @@ __all__ = [
     "Guideline",
     "Image",
     "Item",
+    "ItemEvent",
     "Job",
     "Membership",
     "Project",

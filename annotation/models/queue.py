@@ -20,9 +20,6 @@ class Subject(models.Model):
         default=1, null=True, help_text="Null unless the image itself is being annotated."
     )
     paused = models.BooleanField(default=False, help_text="None of its seats is on offer.")
-    pinned = models.BooleanField(
-        default=False, help_text="Something rests on its answers, so revisions no longer count."
-    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "round"], name="subject_once")]
@@ -46,7 +43,7 @@ class Seat(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="seats", db_index=False)
     language = models.CharField(max_length=3)
     on_offer = models.BooleanField(default=True)
-    deferred = models.BooleanField(default=False, help_text="Its image's batch is paused.")
+    deferred = models.BooleanField(default=False, help_text="It waits for its batch, or for gold.")
     rivals = models.BigIntegerField(default=0, help_text="The other seats' holders, packed.")
     # Not the id: PostgreSQL would walk the primary key, past every finished seat, to sort by it.
     rank = models.BigIntegerField()
@@ -94,8 +91,9 @@ class Assignment(models.Model):
         ANSWERED = "answered"
         LAPSED = "lapsed"
         LEFT = "left"
+        OUTDATED = "outdated"  # What it showed has changed, and its answers no longer count.
 
-    KEY = ("subject", "stage", "holder")
+    KEY = ("subject", "stage", "holder", "outdated_id")
     """The fields of its unique constraint, for statements that insert or update one."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
@@ -103,14 +101,20 @@ class Assignment(models.Model):
     stage = models.CharField(max_length=20)
     holder = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     state = models.CharField(max_length=20, choices=State, default=State.HELD)
+    outdated_id = models.BigIntegerField(
+        default=0, help_text="Its own id once it is outdated, which makes room for a new one."
+    )
     draft = models.JSONField(null=True)
+    draft_version = models.PositiveIntegerField(default=0, help_text="Goes up with each draft.")
     taken_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, help_text="Set exactly while it is held.")
     revisable_until = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["subject", "stage", "holder"], name="assignment_once"),
+            models.UniqueConstraint(
+                fields=["subject", "stage", "holder", "outdated_id"], name="assignment_once"
+            ),
             models.CheckConstraint(
                 condition=Q(state="held", expires_at__isnull=False)
                 | ~Q(state="held") & Q(expires_at=None),
@@ -139,6 +143,7 @@ class Answer(models.Model):
 
     class Outcome(models.TextChoices):
         COUNTED = "counted", _("Counted")
+        # Only in rows that earlier versions stored: a revision now counts or is refused.
         UNCOUNTED = "uncounted", _("Revised after others had relied on it")
         LATE = "late", _("Sent too late to count")
 

@@ -8,9 +8,20 @@ from django.utils import timezone
 
 from annotation.access import Access
 from annotation.models import Answer, Assignment, Bar
-from annotation.queue.leases import bar, regain
-from annotation.queue.seats import SeatLostError, Table
+from annotation.queue.conflicts import (
+    AlreadyAnsweredError,
+    ChangedError,
+    PausedError,
+    SeatLostError,
+    SeenResultsError,
+    TooLateError,
+)
+from annotation.queue.leases import bar, regain, require_latest_draft, why_lost
+from annotation.queue.seats import Table, lock_with_item
 from annotation.stages import STAGES, Stage, shown_as
+from annotation.visibility import Audience, visible_to
+from twinread import kinds
+from twinread.errors import InputError
 from twinread_db import Change, compiled, compiled_change, insert, save
 
 REVISION_WINDOW = timedelta(minutes=10)
@@ -18,29 +29,42 @@ MOST_RECENT = 30
 
 
 def submit(
-    assignment: Assignment, raw: object, *, note: str = "", seconds: float | None = None
+    assignment: Assignment,
+    raw: object,
+    *,
+    note: str = "",
+    seconds: float | None = None,
+    draft_version: int | None = None,
 ) -> None:
-    """Store an answer, and count it if it may count.
+    """Store an answer or a revision. If this returns, the answer is the one that counts.
 
     It returns nothing, so that a reply cannot tell whether the answers agreed or whether anyone
-    has acted on them. Raises `SeatLostError`, after storing, for an answer that came too late.
+    has acted on them. An answer that cannot count is stored, and raises `SeatLostError`.
+    With `draft_version` it is a first answer, made from that draft, and never a revision.
     """
     answer = Answer(
         assignment=assignment,
-        body=STAGES[assignment.stage].clean(assignment, raw),
+        body=_cleaned(assignment, raw),
         note=note,
         seconds=seconds,
         guideline_version=assignment.project.guideline_version,
     )
-    if _record(answer) == Answer.Outcome.LATE:
-        raise SeatLostError
+    refusal = None
+    if assignment.state != Assignment.State.ANSWERED:
+        refusal = _record_first(answer, draft_version)
+    # Not "else": the first answer may have arrived while this request waited for the lock.
+    if assignment.state == Assignment.State.ANSWERED:
+        refusal = _record_revision(answer, is_meant=draft_version is None)
+    if refusal:
+        raise refusal
 
 
 def revisable(access: Access, stage: Stage) -> QuerySet[Assignment]:
-    """A person's latest assignments that they may still revise, with their answers in order."""
+    """Return a person's latest assignments that they may still revise, with their answers."""
     return (
         _answered_by(access, stage)
-        .filter(revisable_until__gt=timezone.now(), subject__item__excluded=False)
+        .filter(visible_to(Audience.TEAM, item="subject__item"))
+        .filter(state=Assignment.State.ANSWERED, revisable_until__gt=timezone.now())
         .select_related("project", "subject__item__image")
         .prefetch_related(Prefetch("answers", Answer.objects.order_by("pk")))
         .order_by("-revisable_until")[:MOST_RECENT]
@@ -59,61 +83,96 @@ def _answered_by(access: Access, stage: Stage) -> QuerySet[Assignment]:
     return Assignment.objects.filter(holder=access.user, project=access.project, stage__in=names)
 
 
+def _cleaned(assignment: Assignment, raw: object) -> kinds.Answer:
+    try:
+        return STAGES[assignment.stage].clean(assignment, raw)
+    except InputError:
+        # It may have been right for what the page showed.
+        if Assignment.objects.filter(pk=assignment.pk, state=Assignment.State.OUTDATED).exists():
+            raise ChangedError from None
+        raise
+
+
 @transaction.atomic
-def _record(answer: Answer) -> str:
+def _record_first(answer: Answer, draft_version: int | None) -> SeatLostError | None:
+    """Count a first answer, or return why it cannot count. Does nothing if there is one already."""
     assignment = answer.assignment
     table = STAGES[assignment.stage].lock(assignment)
-    [(assignment.state, assignment.revisable_until)] = _standing(assignment.pk)
-    if assignment.state != Assignment.State.HELD and (earlier := _repeated(answer)):
-        return earlier.outcome
-
+    _refresh(assignment)
     if assignment.state == Assignment.State.ANSWERED:
-        answer.outcome = _outcome_of_revision(table, assignment)
-    elif regain(table, assignment):
+        return None
+    if regain(table, assignment):
+        require_latest_draft(assignment, draft_version)
         _mark_answered(assignment.pk, answer.created_at + REVISION_WINDOW)
-    else:
-        answer.outcome = Answer.Outcome.LATE
+        _count(table, answer)
+        return None
+
+    refusal = why_lost(table, assignment)
+    if isinstance(refusal, PausedError):
+        Assignment.objects.filter(pk=assignment.pk).update(draft=answer.body)
+    elif not isinstance(refusal, ChangedError):
         bar(table, assignment.holder, Bar.Reason.LATE)
-    insert([answer])
-
-    if answer.outcome == Answer.Outcome.COUNTED and (seat := table.seat_of(assignment.holder_id)):
-        seat.answer = answer
-        save(seat, "answer")
-        STAGES[assignment.stage].answered(table, answer)
-    return answer.outcome
+    _keep_uncounted(answer)
+    return refusal
 
 
-def _repeated(answer: Answer) -> Answer | None:
-    """The answer that this one repeats: the last that was accepted, or any that was refused."""
-    earlier = list(answer.assignment.answers.order_by("pk"))
-    refused = [other for other in earlier if other.outcome == Answer.Outcome.LATE]
-    accepted = [other for other in earlier if other not in refused]
-    return next((other for other in accepted[-1:] + refused if other.body == answer.body), None)
+@transaction.atomic
+def _record_revision(answer: Answer, *, is_meant: bool) -> SeatLostError | None:
+    """Count a revision, or return why it cannot count."""
+    assignment = answer.assignment
+    # What rests on the earlier answer can be on any of the image's subjects.
+    table = lock_with_item(assignment.subject)
+    _refresh(assignment)
+    seat = table.seat_of(assignment.holder_id)
+    earlier = seat.answer if seat and assignment.state == Assignment.State.ANSWERED else None
+    refusal: SeatLostError
+    if earlier is None:
+        refusal = ChangedError()
+    elif (earlier.body, earlier.note) == (answer.body, answer.note):
+        return None  # The request was repeated.
+    elif not is_meant:
+        refusal = AlreadyAnsweredError()
+    elif assignment.revisable_until is None or assignment.revisable_until < timezone.now():
+        refusal = TooLateError()
+    elif STAGES[assignment.stage].has_seen_results(table, assignment):
+        refusal = SeenResultsError()
+    else:
+        _count(table, answer, earlier)
+        return None
+    _keep_uncounted(answer)
+    return refusal
 
 
-def _outcome_of_revision(table: Table, assignment: Assignment) -> Answer.Outcome:
-    if assignment.revisable_until is None or assignment.revisable_until < timezone.now():
-        return Answer.Outcome.LATE
-    if (
-        table.subject.pinned
-        or table.bars(assignment.holder_id, assignment.stage)
-        or _seen_later(table, assignment)
-        or STAGES[assignment.stage].relied_on(table, assignment)
-    ):
-        return Answer.Outcome.UNCOUNTED
-    return Answer.Outcome.COUNTED
+def _count(table: Table, answer: Answer, earlier: Answer | None = None) -> None:
+    stage, seat = STAGES[answer.assignment.stage], table.seat_of(answer.assignment.holder_id)
+    assert seat is not None
+    [seat.answer] = insert([answer])
+    save(seat, "answer")
+    if earlier is None:
+        stage.answered(table, answer)
+    elif earlier.body == answer.body:
+        stage.note_revised(table, answer)
+    else:
+        stage.revised(table, answer, earlier)
 
 
-def _seen_later(table: Table, assignment: Assignment) -> bool:
-    """Whether anybody has been shown this stage's answers at a later one, even if they left."""
-    stages = [seat.stage for seat in table.seats]
-    later = set(stages[stages.index(assignment.stage) :]) - {assignment.stage}
-    return bool(later) and table.subject.assignments.filter(stage__in=later).exists()
+def _keep_uncounted(answer: Answer) -> None:
+    """Store a refused answer, once however often it is sent."""
+    answer.outcome = Answer.Outcome.LATE
+    refused = answer.assignment.answers.filter(outcome=answer.outcome)
+    if (answer.body, answer.note) not in refused.values_list("body", "note"):
+        insert([answer])
+
+
+def _refresh(assignment: Assignment) -> None:
+    [standing] = _standing(assignment.pk)
+    assignment.state, assignment.revisable_until, assignment.draft_version = standing
 
 
 @compiled
-def _standing(assignment: int) -> QuerySet[Assignment, tuple[str, datetime | None]]:
-    return Assignment.objects.filter(pk=assignment).values_list("state", "revisable_until")
+def _standing(assignment: int) -> QuerySet[Assignment, tuple[str, datetime | None, int]]:
+    rows = Assignment.objects.filter(pk=assignment)
+    return rows.values_list("state", "revisable_until", "draft_version")
 
 
 @compiled_change

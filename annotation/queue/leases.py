@@ -10,7 +10,15 @@ from django.utils import timezone
 
 from accounts.models import User
 from annotation.models import Assignment, Bar, Project
-from annotation.queue.seats import SeatLostError, Table, lock
+from annotation.queue.conflicts import (
+    AlreadyAnsweredError,
+    CannotUnskipError,
+    ChangedError,
+    PausedError,
+    SeatLostError,
+    StaleDraftError,
+)
+from annotation.queue.seats import Table, lock
 
 LEASE = timedelta(minutes=30)
 
@@ -24,22 +32,58 @@ def held(project: Project | None = None) -> QuerySet[Assignment]:
     return assignments.filter(project=project) if project else assignments
 
 
-def renew(assignment: Assignment, draft: dict[str, Any] | None = None) -> datetime:
-    """Extend a lease, or take a lapsed one up again. A draft is kept even if the seat is lost."""
-    until = lease_end()
-    kept = {} if draft is None else {"draft": draft}
-    if held().filter(pk=assignment.pk).update(expires_at=until, **kept):
+def renew(
+    assignment: Assignment, draft: dict[str, Any] | None = None, version: int | None = None
+) -> datetime:
+    """Extend a lease, or take a lapsed one up again, and return when it now ends.
+
+    A draft is kept even if the seat is lost. `version` is that of the draft which the sender last
+    saw: if another has been saved since, nothing changes. Updates `assignment.draft_version`.
+    """
+    until, row = lease_end(), Assignment.objects.filter(pk=assignment.pk)
+    expected = assignment.draft_version if version is None else version
+    still_held = row.filter(expires_at__isnull=False)
+    if draft is None:
+        if still_held.update(expires_at=until):
+            return until
+    elif still_held.filter(draft_version=expected).update(
+        expires_at=until, draft=draft, draft_version=expected + 1
+    ):
+        assignment.draft_version = expected + 1
         return until
+
     with transaction.atomic():
         table = lock(assignment.subject_id)
-        assignment.refresh_from_db(fields=["state"])
-        row = Assignment.objects.filter(pk=assignment.pk)
+        assignment.refresh_from_db(
+            fields=["state", "draft", "draft_version"],
+            from_queryset=Assignment.objects.select_for_update(no_key=True),
+        )
+        if assignment.state == Assignment.State.ANSWERED:
+            raise AlreadyAnsweredError
+        if draft is not None and draft != assignment.draft:
+            if assignment.state != Assignment.State.OUTDATED:
+                require_latest_draft(assignment, version)
+            assignment.draft_version += 1
+            row.update(draft=draft, draft_version=assignment.draft_version)
         if regain(table, assignment):
-            row.update(state=Assignment.State.HELD, expires_at=until, **kept)
+            row.update(state=Assignment.State.HELD, expires_at=until)
             return until
-        if kept and assignment.state != Assignment.State.ANSWERED:
-            row.update(**kept)
-    raise SeatLostError
+    raise why_lost(table, assignment)
+
+
+def require_latest_draft(assignment: Assignment, version: int | None) -> None:
+    if version not in (None, assignment.draft_version):
+        assignment.refresh_from_db(fields=["draft"])
+        raise StaleDraftError(assignment.draft, assignment.draft_version)
+
+
+def why_lost(table: Table, assignment: Assignment) -> SeatLostError:
+    """Return the reason why an unanswered assignment has no seat."""
+    if assignment.state == Assignment.State.OUTDATED:
+        return ChangedError()
+    if assignment.state == Assignment.State.LAPSED and table.is_waiting:
+        return PausedError()
+    return SeatLostError()
 
 
 def regain(table: Table, assignment: Assignment) -> bool:
@@ -67,15 +111,32 @@ def lapse_idle(project: Project | None = None) -> int:
 
 @transaction.atomic
 def skip(assignment: Assignment, note: str = "") -> None:
-    leave(lock(assignment.subject_id), assignment, Bar.Reason.SKIPPED, note)
-
-
-def leave(table: Table, assignment: Assignment, reason: Bar.Reason, note: str) -> None:
-    """Give up a seat for good. Doing so twice is doing so once."""
+    """Give up a seat, and never be offered it again. Repeating it changes nothing."""
+    table = lock(assignment.subject_id)
     assignment.refresh_from_db(fields=["state"])
     if assignment.state == Assignment.State.ANSWERED:
-        raise SeatLostError
-    bar(table, assignment.holder, reason, note)
+        raise AlreadyAnsweredError
+    if assignment.state == Assignment.State.OUTDATED:
+        raise ChangedError
+    bar(table, assignment.holder, Bar.Reason.SKIPPED, note)
+
+
+@transaction.atomic
+def unskip(assignment: Assignment) -> None:
+    """Undo a skip and hold the seat again, with its draft. Repeating it changes nothing."""
+    table = lock(assignment.subject_id)
+    assignment.refresh_from_db(fields=["state", "draft", "draft_version"])
+    if assignment.state == Assignment.State.ANSWERED:
+        raise AlreadyAnsweredError
+    if assignment.state == Assignment.State.OUTDATED:
+        raise ChangedError
+    if assignment.state != Assignment.State.HELD:
+        table.subject.bars.filter(user=assignment.holder_id, reason=Bar.Reason.SKIPPED).delete()
+        if (seat := table.seat_for(assignment.holder_id, assignment.stage)) is None:
+            raise CannotUnskipError
+        table.hand(seat, assignment.holder_id)
+    assignment.state, assignment.expires_at = Assignment.State.HELD, lease_end()
+    assignment.save(update_fields=["state", "expires_at"])
 
 
 def bar(table: Table, user: User, reason: Bar.Reason, note: str = "") -> None:

@@ -9,6 +9,7 @@ from django.db.models.lookups import Exact
 
 from annotation.models import Assignment, Bar, Batch, Item, Seat, Subject
 from annotation.models.queue import MOST_SEATS, OPEN_ENDED
+from annotation.queue.conflicts import SeatLostError as SeatLostError
 from twinread.languages import base_language
 from twinread_db import compiled, save
 
@@ -16,10 +17,6 @@ BATCHED = ("screen", "annotate", "adjudicate")
 """The stages in which a batch's turn counts."""
 HEAD_START = 2**48
 _BITS_PER_RIVAL = 31
-
-
-class SeatLostError(Exception):
-    """The seat is no longer this person's. Whatever they sent has been kept."""
 
 
 def pack_rivals(user_ids: Iterable[int]) -> int:
@@ -55,6 +52,11 @@ class Table:
             return None
         return free
 
+    @property
+    def is_waiting(self) -> bool:
+        """Whether it is out of the queue for now: flagged, excluded, or in a paused batch."""
+        return self.subject.paused or any(s.deferred and not s.holder_id for s in self.seats)
+
     def bars(self, user_id: int, stage: str) -> bool:
         return bool(_bars(self.subject.pk, user_id, stage))
 
@@ -79,11 +81,41 @@ class Table:
         self.subject.seats.filter(holder=None).delete()
         self.seats = [seat for seat in self.seats if seat.holder_id]
 
-    def end(self) -> None:
-        """Close it for good: no revision of its answers counts either."""
-        self.close()
-        self.subject.pinned = True
-        self.subject.save(update_fields=["pinned"])
+    def outdate(
+        self, stage: str | None = None, *, answered: bool = False, keep_drafts: bool = False
+    ) -> None:
+        """End the open assignments, at one stage or all, because what they show has changed.
+
+        With `answered`, answers that were given stop counting too. The seats are freed and nobody
+        is barred. Whoever takes a seat again gets a new assignment, so that a page which still
+        shows the old one cannot answer for it. With `keep_drafts`, the new one has the old draft.
+        """
+        state = Assignment.State
+        rows = self.subject.assignments.filter(Q(stage=stage) if stage else Q())
+        ending = rows.filter(state__in=[state.HELD, state.LAPSED, *[state.ANSWERED] * answered])
+        # A renewal takes no lock on the subject, so the rows are locked before drafts are read.
+        ended = list(ending.select_for_update(no_key=True))
+        ending.update(state=state.OUTDATED, outdated_id=F("pk"), expires_at=None)
+        for old in ended:
+            if (seat := self.seat_of(old.holder_id)) and seat.stage == old.stage:
+                seat.answer = None
+                save(seat, "answer")
+                self.hand(seat, None)
+        if keep_drafts:
+            Assignment.objects.bulk_create(
+                Assignment(
+                    project_id=old.project_id,
+                    subject=self.subject,
+                    stage=old.stage,
+                    holder_id=old.holder_id,
+                    state=state.LAPSED,
+                    draft=old.draft,
+                )
+                for old in ended
+                if old.draft
+            )
+        else:
+            rows.filter(state=state.LEFT).update(draft=None)
 
     def vacate(self, assignments: QuerySet[Assignment], state: Assignment.State) -> None:
         """End those of `assignments` that are held on this subject, and free their seats."""
@@ -98,6 +130,14 @@ class Table:
         self.subject.save(update_fields=["paused"])
         if paused:
             self.vacate(Assignment.objects.all(), Assignment.State.LAPSED)
+        self.save_offers()
+
+    def defer(self, deferred: bool) -> None:
+        """Take its free seats off offer, or put them back."""
+        for seat in self.seats:
+            if seat.deferred != deferred:
+                seat.deferred = deferred
+                save(seat, "deferred")
         self.save_offers()
 
     def save_offers(self, changed: Seat | None = None) -> None:

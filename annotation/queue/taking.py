@@ -31,7 +31,7 @@ class Empty(TextChoices):
 
 def take_next(access: Access, stage: Stage, count: int = 1) -> list[Assignment]:
     """The seat that a person holds or now takes, and those after it, up to `count` in all."""
-    access.require(stage.role)
+    access.require(*stage.roles)
     if not access.is_admitted_to(stage):
         return []
     wanted = min(count, stage.most_held)
@@ -92,7 +92,7 @@ def _hold(access: Access, stage: Stage, wanted: int) -> list[Assignment]:
 def _lock_membership(access: Access, stage: Stage) -> None:
     """Serve one person's requests one at a time, and none after they have lost the role."""
     roles = next(iter(_lock_roles(access.project.pk, access.user.pk)), [])
-    if stage.role not in roles and not (stage.role == Role.LEAD and access.user.is_admin):
+    if {*roles, *[Role.LEAD] * access.user.is_admin}.isdisjoint(stage.roles):
         raise Http404
 
 
@@ -131,7 +131,7 @@ def _lease(access: Access, locked: Subject, stage: str) -> bool:
     )
     insert(
         [assignment],
-        unique=("subject", "stage", "holder"),
+        unique=Assignment.KEY,
         update=("state", "taken_at", "expires_at"),
     )
     return True

@@ -4,7 +4,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
-from annotation.models import Item, Job, Project, Subject
+from annotation.models import Item, ItemEvent, Job, Project, Subject
 from questions.models.drafting import Prompt
 from twinread.drafting import QuestionWarning
 
@@ -22,6 +22,7 @@ class Question(models.Model):
         STALE = "stale", _("Stale")
 
     RELEASABLE = (State.ACCEPTED, State.IMPORTED)
+    STANDING = (State.IN_REVIEW, *RELEASABLE)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="questions", db_index=False)
@@ -105,6 +106,9 @@ class Wording(models.Model):
     outcome = models.CharField(max_length=20, choices=Outcome, default=Outcome.OPEN)
     provenance = models.JSONField(
         null=True, help_text="As the file that it was imported from said."
+    )
+    withdrawal = models.OneToOneField(
+        ItemEvent, models.SET_NULL, null=True, related_name="+", help_text="If a lead withdrew it."
     )
     created_at = models.DateTimeField(default=timezone.now)
 
