@@ -19,7 +19,7 @@ from twinread.errors import InputError, Message
 
 
 def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
-    """The item keeps its id, its answers and its gold."""
+    """Paint boxes black. The item keeps its id and its answers; see `annotation.blackouts`."""
     original = item.image
     for box in boxes:
         require_inside(box, original.size)
@@ -28,7 +28,7 @@ def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
     if painted.sha256 == original.sha256:
         raise InputError(Message("That part of the image is black already."))
     with transaction.atomic():
-        _begin(item, lead, whole=False)
+        _begin(item, lead, boxes)
         [item.image] = Image.objects.bulk_create([store_image(painted)], ignore_conflicts=True)
         item.save(update_fields=["image"])
         _discard_if_unused(original)
@@ -36,8 +36,8 @@ def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
 
 @transaction.atomic
 def erase(item: Item, lead: User) -> None:
-    """The item goes, with everything that anybody said about it."""
-    _begin(item, lead, whole=True)
+    """Delete an item, with everything that anybody said about it."""
+    _begin(item, lead)
     Seat.objects.filter(subject__item=item).delete()
     Answer.objects.filter(assignment__subject__item=item).delete()
     item.delete()
@@ -50,7 +50,9 @@ def other_projects_with(item: Item) -> int:
     return Item.objects.filter(image=item.image_id).exclude(project=item.project_id).count()
 
 
-def _begin(item: Item, lead: User, *, whole: bool) -> None:
+def _begin(item: Item, lead: User, boxes: Sequence[Box] = ()) -> None:
+    """Lock the item, tell the other apps, and record the erasure of `boxes` or else of it all."""
+    whole = not boxes
     default_storage.exists(item.image.path)  # With the store away, refuse: the pixels would stay.
     project = item.project.lock()
     lock_item(item.pk)
@@ -59,7 +61,7 @@ def _begin(item: Item, lead: User, *, whole: bool) -> None:
     event = audit.Event.ERASED if whole else audit.Event.BLACKED_OUT
     audit.record(event, lead, project.slug, images=[item.key])
     item_erased.send(Item, item=item, whole=whole, lead=lead)
-    project.erasures.create(key=item.key, whole=whole, author=lead)
+    project.erasures.create(key=item.key, whole=whole, boxes=list(boxes), author=lead)
 
 
 def _discard_if_unused(image: Image) -> None:

@@ -75,9 +75,12 @@ def open_invitations(project: Project) -> QuerySet[ProjectInvitation]:
 
 
 @transaction.atomic
-def revoke_invitation(place: ProjectInvitation, *, by: User | None = None) -> None:
-    if Invitation.objects.open().filter(pk=place.invitation_id).delete()[0]:
+def revoke_invitation(place: ProjectInvitation, *, by: User | None = None) -> bool:
+    """Revoke an invitation, and return whether it was still open."""
+    deleted, _ = Invitation.objects.open().filter(pk=place.invitation_id).delete()
+    if deleted:
         audit.record(audit.Event.INVITATION_REVOKED, by, place.project.slug, before=place.roles)
+    return bool(deleted)
 
 
 def place_offered(invitation: Invitation) -> ProjectInvitation | None:

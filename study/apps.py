@@ -7,7 +7,7 @@ class StudyConfig(AppConfig):
     def ready(self) -> None:
         from adjudication.signals import gold_changed, gold_replaced
         from annotation import signals, stages
-        from study import checks, oracle, pilots, practice
+        from study import blackouts, checks, oracle, pilots, practice
 
         for stage in (
             *(practice.Known(), practice.EntryTest(), practice.HiddenPractice()),
@@ -19,3 +19,4 @@ class StudyConfig(AppConfig):
         signals.flags_changed.connect(checks.follow_reports)
         signals.flags_changed.connect(practice.follow_item)
         signals.item_erased.connect(practice.follow_item)
+        signals.item_erased.connect(blackouts.retire_transcript)

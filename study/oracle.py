@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import AfterValidator, BaseModel, Field
 
 from adjudication.models import Gold
+from annotation.blackouts import blackouts_of
 from annotation.chunks import chunks_of
 from annotation.models import Answer, Assignment, Item, Project, Role, Subject
 from annotation.queue.seats import Table, lock_all, open_subjects
@@ -36,12 +37,14 @@ class Transcribe(Stage):
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
         text = Transcript.objects.get(pk=assignment.subject_id).text
-        return {"gold": _gold(assignment), "transcript": {"text": text}}
+        gold = _visible_gold(assignment.project, assignment.item)
+        return {"gold": gold, "transcript": {"text": text}}
 
     def clean(self, assignment: Assignment, raw: object) -> kinds.Answer:
         if not (text := validated(_Text, raw).text.strip()):
             raise InputError(Problem("text", Message("Type the image’s text, or flag the image.")))
-        if missing := assignment.project.kind.missing_from(text, _gold(assignment)):
+        gold = _visible_gold(assignment.project, assignment.item)
+        if missing := assignment.project.kind.missing_from(text, gold):
             lack = Message(
                 "The text lacks “%(words)s”. Type errors as they stand in the image.",
                 words="”, “".join(missing),
@@ -84,7 +87,12 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
     for transcript in Transcript.objects.filter(item__in=golds, current=True):
         table, gold = tables[transcript.pk], golds[transcript.item_id]
         answers = sum(seat.answer_id is not None for seat in table.seats)
-        if answers and project.kind.missing_from(transcript.text, gold):
+        # The second check costs queries, and differs only if a part of the image is blacked out.
+        if (
+            answers
+            and project.kind.missing_from(transcript.text, gold)
+            and project.kind.missing_from(transcript.text, _visible_gold(project, transcript.item))
+        ):
             table.outdate(answered=True)
             table.close()
             lacking[transcript.item_id] = transcript.text
@@ -125,6 +133,9 @@ def count_checked(project: Project) -> Counter[bool]:
     return Counter(dict(transcripts.values_list("checked").annotate(Count("pk"))))
 
 
-def _gold(assignment: Assignment) -> kinds.Answer:
-    gold = Gold.objects.current().filter(item=assignment.subject.item_id).first()
-    return gold.body if gold else {assignment.project.kind.field: []}
+def _visible_gold(project: Project, item: Item) -> kinds.Answer:
+    """Return the gold without what is blacked out, which nobody must be asked to type."""
+    gold = Gold.objects.current().filter(item=item).first()
+    body: kinds.Answer = gold.body if gold else {project.kind.field: []}
+    blackout = blackouts_of(project, item.key).get(item.key)
+    return blackout.redact(project.kind, body) if blackout else body

@@ -21,7 +21,7 @@ def black_out(request: HttpRequest, access: Access, key: str) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             erasure.black_out(item, form.cleaned_data["boxes"], access.user)
-            messages.success(request, _("That part is black now. The id and the gold stay."))
+            messages.success(request, _("That part is black now, and releases leave out its text."))
             return redirect("image", access.project.slug, key)
     return _asking(request, "black_out", item, form)
 

@@ -67,8 +67,7 @@ def member(request: HttpRequest, access: Access, member_id: int) -> HttpResponse
 @require_POST
 @project_view(Role.LEAD)
 def revoke_invitation(request: HttpRequest, access: Access, place_id: int) -> HttpResponse:
-    if place := members.open_invitations(access.project).filter(pk=place_id).first():
-        members.revoke_invitation(place, by=access.user)
-    else:
-        messages.warning(request, _("That invitation has been used or revoked, or has expired."))
+    place = get_object_or_404(access.project.projectinvitations, pk=place_id)
+    if not members.revoke_invitation(place, by=access.user):
+        messages.warning(request, _("That invitation has been used or has expired."))
     return redirect("setup-members", access.project.slug)

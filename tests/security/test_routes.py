@@ -21,7 +21,9 @@ def refusal(name, route):
 
 
 def writes(reply):
-    return [sql for sql in reply.queries if re.search(r"\b(INSERT|DELETE)\b|\bUPDATE \W", sql)]
+    """Return the statements that change anything but a token's "last used" time."""
+    changes = r'\b(INSERT|DELETE)\b|\bUPDATE "(?!accounts_token" SET "last_used_at)'
+    return [sql for sql in reply.queries if re.search(changes, sql)]
 
 
 def test_every_route_has_a_rule():

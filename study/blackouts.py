@@ -1,0 +1,16 @@
+"""Oracle text is typed again after a part of its image is blacked out."""
+
+from annotation.models import Item, Subject
+from annotation.queue.seats import lock_all
+from study.oracle import follow_gold
+
+
+def retire_transcript(item: Item, whole: bool, **_: object) -> None:
+    """Start from an empty text, since nothing says which words lay under the black box."""
+    if whole:
+        return
+    for table in lock_all(Subject.objects.filter(transcript__item=item, transcript__current=True)):
+        table.outdate(answered=True)
+        table.close()
+    item.transcripts.update(current=False, text="")
+    follow_gold(item.project, [item.pk])
