@@ -95,6 +95,7 @@ def test_suspects_and_controls_look_alike_and_come_shuffled(project, judge):
 
     while seat := api.post("projects/signs/next", stage=STAGE).json()["assignment"]:
         assert seat.keys() - {"id", "stage", "expires_at", "draft", "guideline_version"} == {
+            "draft_version",
             "item",
             "gold",
         }
@@ -151,18 +152,18 @@ def test_a_leads_correction_survives_a_confirmation_and_a_later_revision(project
     assert Recheck.objects.get().changed is False
 
     relabel(item, gold_of(item).pk, 0, third, lead.user)
-    submit(assignment, FIX)
-    assert gold_of(item).body["pairs"][0]["type"] == third
-    assert standing_of(project, wait=True).overview.uncounted == 1
+    submit(assignment, {"pairs": gold_of(item).body["pairs"] + pairs(("adn", "and"))["pairs"]})
+    assert [pair["wrong"] for pair in gold_of(item).body["pairs"]] == ["adn", "teh"]
+    assert gold_of(item).body["pairs"][1]["type"] == third
 
 
-def test_excluded_images_and_gold_that_may_still_be_revised_are_not_sent(project, item, judge):
+def test_excluded_images_are_not_sent(project, item, judge):
     [excluded] = with_gold(project, TYPO)
     freeze(project, "2")
     flags.exclude(excluded, judge.user)
     flags.exclude(item, judge.user)
 
-    assert rechecks.send(project, [excluded, *with_gold(project, TYPO)], []) == (0, 0)
+    assert rechecks.send(project, [excluded], []) == (0, 0)
     assert take(judge, STAGE) is None
     assert findings(project) == ((0, 0, 0), (0, 0, 0))
 

@@ -119,9 +119,11 @@ def test_a_lead_who_reads_how_their_answer_compared_can_no_longer_revise_it(proj
     api, mine = Api(lead.user), answer(lead, pairs())
 
     api.get(f"projects/signs/{route}")
-    api.post(f"assignments/{mine.pk}/submit", answer=TYPO)
+    reply = api.post(f"assignments/{mine.pk}/submit", answer=TYPO)
 
-    assert mine.answers.latest("pk").outcome == "uncounted"
+    assert (reply.status_code, reply.json()["code"]) == (409, "seen_results")
+    assert "You have seen the results" in reply.json()["detail"]
+    assert mine.answers.get(seat__isnull=False).body == pairs()
 
 
 def test_each_stage_needs_its_role(a1):

@@ -4,8 +4,9 @@ from adjudication.agreement import agreement_of
 from annotation.flags import exclude, flag, restore
 from annotation.models import Flag
 from annotation.queue.answering import submit
-from annotation.queue.seats import SeatLostError
-from tests.support.factories import answer_twice, make_project, member, pairs, take
+from annotation.queue.conflicts import PausedError, SeatLostError
+from study import pilots
+from tests.support.factories import Api, answer, answer_twice, make_project, member, pairs, take
 
 
 @pytest.fixture
@@ -52,3 +53,52 @@ def test_excluding_a_disputed_image_does_not_raise_the_agreement(project, lead):
 
     assert agreement_of(project)["disputed"] == 1
     assert take(member(project, "judge", "adjudicator"), "adjudicate") is None
+
+
+def test_a_flag_does_not_bar_the_other_annotator_who_was_answering(project, lead):
+    other = member(project, "a2")
+    held, typo = take(other), pairs(("teh", "the"))
+    flag(take(member(project, "a1")), "personal")
+
+    with pytest.raises(PausedError):
+        submit(held, typo)
+    restore(held.item, lead)
+
+    assert take(other).draft == typo
+    submit(held, typo)
+    assert held.answers.get(seat__isnull=False).body == typo
+
+
+@pytest.mark.parametrize("stage", ["annotate", "pilot"])
+def test_personal_details_leave_recent_and_every_stage_until_returned(project, lead, stage):
+    pilots.start(project, [project.items.get().pk])
+    a1 = member(project, "a1")
+    mine = answer(a1, pairs(), stage)
+
+    def recent():
+        return Api(a1.user).get("projects/signs/recent", stage=stage).json()["assignments"]
+
+    flag(take(member(project, "a2")), "personal")
+    assert recent() == []
+    assert [take(member(project, "a3"), name) for name in ("annotate", "pilot")] == [None, None]
+    restore(mine.item, lead)
+    assert [one["id"] for one in recent()] == [mine.pk]
+
+
+def test_an_image_can_be_flagged_after_it_is_answered(project):
+    mine = answer(member(project, "a1"), pairs())
+
+    flag(mine, "personal")
+
+    assert take(member(project, "a2")) is None
+    assert mine.answers.filter(seat__isnull=False).exists()
+
+
+def test_excluding_and_returning_leave_one_record_each(project, lead):
+    item = project.items.get()
+
+    for action in (exclude, exclude, restore, restore):
+        action(item, lead)
+
+    events = item.events.order_by("pk").values_list("kind", "author")
+    assert list(events) == [("excluded", lead.pk), ("returned", lead.pk)]

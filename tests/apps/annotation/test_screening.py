@@ -8,8 +8,7 @@ from PIL import Image
 
 from annotation import batches, jobs, screening
 from annotation.image_imports import import_upload
-from annotation.models import Batch, Item
-from annotation.queue.answering import submit
+from annotation.models import Batch
 from annotation.queue.taking import Empty, take_next, why_empty
 from annotation.stages import STAGES
 from tests.support.factories import (
@@ -59,20 +58,6 @@ def test_only_kept_images_are_annotated_and_never_by_their_finder(project):
     assert take(member(project, "other", languages=["zh"])).item == kept
     rejected.refresh_from_db()
     assert (rejected.state, rejected.rejected_for, kept.source) == ("rejected", "too_easy", "Walk")
-
-
-def test_a_verdict_can_be_changed_until_somebody_takes_the_image(project):
-    [item], screener = add_images(project, 1), member(project, "screener")
-    assignment = answer(screener, KEEP, "screen")
-
-    submit(assignment, REJECT)
-    assert take(screener) is None
-    submit(assignment, KEEP)
-    take(screener)
-    submit(assignment, REJECT)
-
-    assert Item.objects.get(pk=item.pk).state == "new"
-    assert assignment.answers.latest("pk").outcome == "uncounted"
 
 
 @pytest.mark.parametrize(

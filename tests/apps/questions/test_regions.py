@@ -1,11 +1,15 @@
 from collections import Counter
 
+import pytest
+
 from annotation import flags
 from annotation.queue.answering import submit
+from annotation.queue.conflicts import ChangedError
 from questions import funnel
 from questions.wordings import write
 from tests.apps.questions.support import ACCEPT, change_gold, fresh, gold, lines, review
 from tests.support.factories import (
+    Api,
     add_images,
     answer,
     answer_twice,
@@ -30,19 +34,61 @@ def test_other_kinds_have_no_questions():
     assert not answer_twice(project, pairs(("teh", "the"))).questions.exists()
 
 
-def test_a_revision_moves_the_gold_until_a_question_is_worded(project, lead):
+def test_questions_follow_polygons_and_ignored_regions_get_none(project, lead, reviewers):
+    slanted = {"polygon": [[10, 14], [110, 10], [110, 36], [10, 40]], "text": "OPEN", "labels": []}
+    unreadable = [{"box": [200, 10, 300, 90]}]
+    add_images(project, 2)
+    question = answer_twice(project, {"regions": [slanted], "ignored": unreadable}).questions.get()
+    blank = answer_twice(project, {"regions": [], "ignored": unreadable})
+    write(question, "What does the sign say?", lead.user)
+
+    reply = Api(reviewers[0].user).post("projects/signs/next", stage="review").json()
+
+    shown = reply["assignment"]["question"]
+    assert (shown["box"], shown["polygon"]) == ([10, 10, 110, 40], slanted["polygon"])
+    assert shown["ignored"] == blank.golds.get().body["ignored"] == unreadable
+    assert (blank.state, blank.questions.count()) == ("gold", 0)
+
+
+def test_a_revision_reopens_the_questions_on_its_image(project, lead, reviewers):
     add_images(project, 1)
-    first, second = (answer(member(project, name), lines("OPEN")) for name in ("a1", "a2"))
+    first, second = (answer(member(project, n), lines("OPEN", "SALE")) for n in ("a1", "a2"))
+    kept, changed = project.questions.order_by("number")
+    write(kept, "What does the upper sign say?", lead.user)
+    review(reviewers[0], ACCEPT)
+    write(changed, "What does the lower sign say?", lead.user)
+    held = take(reviewers[0], "review")
 
-    submit(first, lines("OPEN", "SALE"))
-    assert answers(project, "undrafted") == []
-    submit(second, lines("OPEN", "SALE"))
-    assert answers(project, "undrafted") == ["OPEN", "SALE"]
+    submit(first, lines("OPEN", "SOLD"))
+    assert (answers(project, "stale"), take(reviewers[1], "review")) == (["OPEN", "SALE"], None)
+    with pytest.raises(ChangedError):
+        submit(held, ACCEPT)
+    submit(second, lines("OPEN", "SOLD"))
 
-    write(project.questions.last(), "What does the lower sign say?", lead.user)
-    submit(first, lines("SHUT"))
-    assert first.answers.latest("pk").outcome == "uncounted"
-    assert answers(project, "in_review") == ["SALE"]
+    assert (fresh(kept).state, answers(project, "undrafted")) == ("in_review", ["SOLD"])
+    review(reviewers[0], ACCEPT)
+    assert fresh(kept).state == "accepted"
+
+
+@pytest.mark.parametrize(
+    ("texts", "state"),
+    [
+        (("OPEN", "SALE", "EXIT"), "in_review"),
+        (("OPEN", "open"), "in_review"),
+        (("OPEN",), "accepted"),
+    ],
+)
+def test_a_question_that_may_have_become_ambiguous_is_reviewed_again(
+    project, lead, reviewers, texts, state
+):
+    question, _ = gold(project, "OPEN", "SALE")
+    write(question, "What does the sign say?", lead.user)
+    review(reviewers[0], ACCEPT)
+
+    change_gold(question.item, lines(*texts))
+
+    assert fresh(question).state == state
+    assert bool(take(reviewers[0], "review")) == (state == "in_review")
 
 
 def test_a_changed_region_makes_its_own_question_stale_and_no_other(project, lead, reviewers):
@@ -65,7 +111,8 @@ def test_a_revised_review_cannot_bring_a_stale_question_back(project, lead, revi
     assignment = review(reviewers[0], {"verdict": "reject"})
     change_gold(question.item, lines("SHUT"))
 
-    submit(assignment, ACCEPT)
+    with pytest.raises(ChangedError):
+        submit(assignment, ACCEPT)
 
     assert fresh(question).state == "stale"
 

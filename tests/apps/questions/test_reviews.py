@@ -5,9 +5,9 @@ from django.db import IntegrityError
 from django.utils import timezone
 
 from annotation import flags
-from annotation.models import Answer, Assignment, Flag, Seat
+from annotation.models import Assignment, Flag, Seat
 from annotation.queue.answering import submit
-from annotation.queue.seats import SeatLostError
+from annotation.queue.conflicts import ChangedError, SeatLostError
 from questions.wordings import withdraw, write
 from tests.apps.questions.support import (
     ACCEPT,
@@ -43,7 +43,9 @@ def test_the_api_shows_a_question_and_takes_two_acceptances(question, reviewers)
             "question": DRAFTED,
             "answer": "OPEN",
             "box": [40, 12, 220, 64],
+            "polygon": None,
             "labels": [],
+            "ignored": [],
             "warnings": [],
             "other_regions": [region("###", (40, 72, 220, 124))],
         }
@@ -176,25 +178,28 @@ def test_a_revised_acceptance_takes_the_question_back(question, reviewers):
     assert fresh(question).state == "rejected"
 
 
-def test_an_edit_can_be_revised_until_somebody_reviews_it(question, reviewers):
+def test_a_revised_edit_replaces_the_first_even_after_its_review(question, reviewers):
     assignment = review(reviewers[0], edit("What is on the dor?"))
     submit(assignment, edit("What is on the door?"))
-    review(reviewers[1], ACCEPT)
+    accepted = review(reviewers[1], ACCEPT)
 
     submit(assignment, edit("What is on the gate?"))
 
-    assert (fresh(question).state, question.wording.text) == ("accepted", "What is on the door?")
-    assert assignment.answers.latest("pk").outcome == "uncounted"
+    assert (fresh(question).state, question.wording.text) == ("in_review", "What is on the gate?")
+    with pytest.raises(ChangedError):
+        submit(accepted, REJECT)
+    review(reviewers[1], ACCEPT)
+    assert fresh(question).state == "accepted"
 
 
-def test_a_revision_cannot_undo_another_persons_edit(question, reviewers):
+def test_a_revision_does_not_undo_another_persons_edit(question, reviewers):
     assignment = review(reviewers[0], ACCEPT)
     review(reviewers[1], edit())
 
     submit(assignment, REJECT)
 
     assert (fresh(question).state, question.wording.author) == ("in_review", reviewers[1].user)
-    assert assignment.answers.latest("pk").outcome == "uncounted"
+    assert assignment.answers.get(seat__isnull=False).body == REJECT
 
 
 def test_after_ten_minutes_a_review_stands(question, reviewers):
@@ -232,19 +237,24 @@ def test_rewording_an_accepted_question_starts_its_review_again(question, review
     write(question, DRAFTED, lead.user)
     assert fresh(question).state == "accepted"
     write(question, "What does the door say?", lead.user)
-    submit(earlier[0], REJECT)
+    with pytest.raises(ChangedError):
+        submit(earlier[0], REJECT)
 
     assert fresh(question).state == "in_review"
-    assert Answer.objects.latest("pk").outcome == "uncounted"
 
 
-def test_a_withdrawn_question_leaves_review(question, reviewers):
+def test_a_withdrawn_question_leaves_review_and_one_record(question, reviewers, lead):
     assignment = review(reviewers[0], ACCEPT)
 
-    withdraw(question)
-    submit(assignment, edit())
+    for _ in range(2):
+        withdraw(question, by=lead.user)
+    with pytest.raises(ChangedError):
+        submit(assignment, edit())
 
     assert (fresh(question).state, take(reviewers[1], "review")) == ("rejected", None)
+    event = question.item.events.get()
+    assert (event.kind, event.author, event.note) == ("question_withdrawn", lead.user, DRAFTED)
+    assert question.wording.withdrawal == event
 
 
 def test_reviewers_get_their_own_languages(project, lead):

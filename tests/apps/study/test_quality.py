@@ -2,6 +2,7 @@ import pytest
 
 from adjudication.agreement import agreement_of
 from annotation.queue.answering import submit
+from annotation.queue.conflicts import SeenResultsError
 from study import admissions, checks, practice
 from study.models import Practice
 from study.plan import change_plan
@@ -50,7 +51,8 @@ def test_an_answer_cannot_be_corrected_from_its_feedback(project):
     practice.add(project, ids(with_gold(project, TYPO)), Practice.Use.ENTRY)
     change_plan(project, pass_mark=50)
 
-    submit(answer(member(project, "new"), OTHER, "entry"), TYPO)
+    with pytest.raises(SeenResultsError):
+        submit(answer(member(project, "new"), OTHER, "entry"), TYPO)
 
     assert not member(project, "new").admitted
 

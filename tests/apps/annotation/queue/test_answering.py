@@ -2,13 +2,10 @@ import pytest
 from django.utils import timezone
 
 from adjudication.models import Comparison, Gold
-from annotation import jobs
 from annotation.guidelines import revise_guidelines
 from annotation.models import Assignment
 from annotation.queue.answering import submit
-from annotation.queue.leases import skip
-from annotation.queue.seats import SeatLostError
-from exports.releases import start_release
+from annotation.queue.conflicts import TooLateError
 from tests.support.factories import answer, make_project, member, pairs, take
 from twinread.errors import InputError
 
@@ -70,33 +67,11 @@ def test_a_revision_is_appended_and_the_image_is_compared_again(project):
     assert not Gold.objects.current().exists()
 
 
-@pytest.mark.parametrize("then", [lambda held: None, skip, lambda held: submit(held, TYPO)])
-def test_a_revision_is_kept_uncounted_once_an_adjudicator_has_seen_the_answers(project, then):
-    answer(member(project, "a1"), TYPO)
-    second = answer(member(project, "a2"), pairs())
-    then(take(member(project, "judge", "adjudicator"), "adjudicate"))
-
-    submit(second, TYPO)
-
-    assert outcomes(second) == ["counted", "uncounted"]
-    assert not Comparison.objects.get().agreed
-
-
-def test_a_revision_is_kept_uncounted_once_the_image_is_released(project):
-    answer(member(project, "a1"), TYPO)
-    second = answer(member(project, "a2"), TYPO)
-    jobs.run(start_release(project, "1").job_id)
-
-    submit(second, pairs())
-
-    assert (outcomes(second), state_of(second)) == (["counted", "uncounted"], "gold")
-
-
 def test_after_ten_minutes_another_answer_is_refused_but_kept(project):
     assignment = answer(member(project, "a1"), TYPO)
     Assignment.objects.update(revisable_until=timezone.now())
 
-    with pytest.raises(SeatLostError):
+    with pytest.raises(TooLateError):
         submit(assignment, pairs())
     submit(assignment, TYPO)
 

@@ -13,12 +13,22 @@ from adjudication.models import Comparison, Dispute, Gold
 from annotation import flags
 from annotation.models import Answer, Assignment, Item, Seat
 from annotation.queue.answering import submit
+from annotation.queue.conflicts import SeatLostError, StaleDraftError
 from annotation.queue.leases import held, lapse, renew, skip
 from annotation.queue.searching import Group
-from annotation.queue.seats import SeatLostError, lock, tables
+from annotation.queue.seats import lock, tables
 from annotation.queue.taking import take_next
 from annotation.stages import STAGES
-from tests.support.factories import answer, make_project, member, pairs, take, together
+from tests.support.factories import (
+    Api,
+    add_images,
+    answer,
+    make_project,
+    member,
+    pairs,
+    take,
+    together,
+)
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -139,20 +149,58 @@ def test_an_answer_racing_its_own_lapse_and_a_newcomer_is_never_lost():
         assert_consistent()
 
 
-def test_an_adjudicator_racing_a_revision_sees_the_answers_that_count():
+def test_a_decision_racing_a_revision_never_outlasts_the_answer_it_was_about():
     project = make_project(images=8)
     a1, a2 = team(project, 2)
-    judge = member(project, "judge", "adjudicator")
+    judge = Api(member(project, "judge", "adjudicator").user)
+
+    def decide():
+        if seat := judge.post("projects/signs/next", stage="adjudicate").json()["assignment"]:
+            judge.post(f"assignments/{seat['id']}/submit", answer=pairs())
 
     for _ in range(8):
         answer(a1, TYPO)
         second = answer(a2, pairs())
-        _, seen = together(partial(submit, second, TYPO), partial(take, judge, "adjudicate"))
-        revision = second.answers.latest("pk")
-        assert revision.outcome == ("uncounted" if seen else "counted")
-        if seen:
-            submit(seen, TYPO)
+        together(partial(submit, second, TYPO), decide)
+
+    assert list(Gold.objects.current().values_list("decided_by", flat=True)) == ["agreement"] * 8
     assert_consistent()
+
+
+def test_revisions_flags_and_decisions_on_one_screened_image_do_not_deadlock():
+    project = make_project(screens=True, has_oracle=True)
+    a1, a2, screener = team(project, 3)
+    judge, lead = member(project, "judge", "adjudicator"), member(project, "lead", "lead")
+
+    def attempt(action, *arguments):
+        with suppress(SeatLostError):
+            action(*arguments)
+
+    for _ in range(6):
+        add_images(project, 1)
+        verdict = answer(screener, {"keep": True}, "screen")
+        first, second = answer(a1, TYPO), answer(a2, pairs())
+        decision = take(judge, "adjudicate")
+        together(
+            partial(attempt, submit, decision, pairs()),
+            partial(submit, first, pairs(("adn", "and"))),
+            partial(submit, second, pairs(("adn", "and"))),
+            partial(submit, verdict, {"keep": False}),
+            partial(flags.restore, first.item, lead.user),
+        )
+        assert first.item.golds.current().get().body["pairs"][0]["wrong"] == "adn"
+
+
+def test_of_two_tabs_that_save_a_draft_at_once_one_is_told():
+    pk = take(member(make_project(images=1), "a1")).pk
+
+    def save(draft):
+        with suppress(StaleDraftError):
+            return renew(Assignment.objects.get(pk=pk), draft, 0) and draft
+
+    saved = together(partial(save, TYPO), partial(save, pairs()))
+
+    assert list(filter(None, saved)) == [Assignment.objects.get().draft]
 
 
 def test_a_busy_team_finishes_every_image_with_two_answers_and_a_third_person():

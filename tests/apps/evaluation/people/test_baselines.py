@@ -68,8 +68,9 @@ def test_the_last_answer_finishes_the_run_and_nothing_else_moves(project, run, n
         answer(new, TYPO, STAGE, seconds=4)
     assert fresh(run).finished_at is None
 
-    last = answer(member(project, "newer"), TYPO, STAGE)
-    submit(last, CLEAN)
+    last = answer(member(project, "newer"), CLEAN, STAGE)
+    assert fresh(run).finished_at
+    submit(last, TYPO)
 
     run = fresh(run)
     assert run.score["image_detection"] | {"tp": 2, "fp": 2} == run.score["image_detection"]
@@ -88,7 +89,15 @@ def test_a_revision_counts_while_the_baseline_is_open(run, new):
 def test_the_seat_shows_neither_gold_nor_the_files_name(run, new):
     seat = Api(new.user).post("projects/signs/next", stage=STAGE).json()["assignment"]
 
-    assert seat.keys() == {"id", "stage", "expires_at", "draft", "guideline_version", "item"}
+    assert seat.keys() == {
+        "id",
+        "stage",
+        "expires_at",
+        "draft",
+        "draft_version",
+        "guideline_version",
+        "item",
+    }
     assert seat["item"]["name"] == seat["item"]["id"]
 
 
