@@ -25,7 +25,7 @@ def find_authors(apps: Apps, schema_editor: object) -> None:
 class Migration(migrations.Migration):
     dependencies = [
         ("accounts", "0003_token_lifetimes_and_invitation_authors"),
-        ("annotation", "0005_project_unit"),
+        ("annotation", "0007_copy_flag_replies"),
     ]
 
     operations = [migrations.RunPython(find_authors, migrations.RunPython.noop)]
