@@ -11,7 +11,6 @@ from annotation import flags
 from annotation.models import Seat
 from annotation.queue.answering import submit
 from annotation.queue.seats import SeatLostError, lock_item
-from questions.accepted import release_questions
 from questions.models import Question, Wording
 from tests.apps.questions.support import (
     ACCEPT,
@@ -83,17 +82,6 @@ def test_an_edit_does_not_escape_an_exclusion(drafted, reviewers, lead):
         )
 
     assert not Seat.objects.filter(on_offer=True).exists()
-
-
-def test_a_released_question_was_not_revised(drafted, reviewers):
-    for question in drafted:
-        assignment, _ = (review(reviewer, ACCEPT) for reviewer in reviewers[:2])
-
-        _, released = together(
-            partial(send, assignment, REJECT), partial(release_questions, [question.item_id])
-        )
-
-        assert fresh(question).state == ("accepted" if released else "rejected")
 
 
 def test_a_crowd_leaves_every_accepted_wording_with_two_different_people(project, drafted):

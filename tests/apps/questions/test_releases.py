@@ -96,14 +96,13 @@ def test_ids_stay_and_a_stale_question_leaves(project, reviewers, reviewed):
     assert questions_in(project, "2") == {f"{item.key}-2": "SALE", f"{item.key}-4": "PUSH"}
 
 
-def test_only_reviews_that_a_release_rests_on_stop_being_revisable(project, reviewed):
+def test_a_review_that_is_revised_after_a_release_counts_for_the_next(project, reviewed):
     questions, firsts = reviewed
     release(project, "1")
 
     submit(firsts[0], REJECT)
-    submit(firsts[3], REJECT)
 
-    assert [fresh(questions[place]).state for place in (0, 3)] == ["accepted", "rejected"]
+    assert fresh(questions[0]).state == "rejected"
 
 
 def test_a_local_models_folder_is_not_published():
