@@ -22,6 +22,8 @@ class Volume(NamedTuple):
     answers: int = 0
     seconds: float | None = None
     """The median active time, of those answers that have one."""
+    images: int = 0
+    """Fewer than the answers, if the person answered an image again in a later round."""
 
 
 class Effort(NamedTuple):
@@ -30,6 +32,8 @@ class Effort(NamedTuple):
     volumes: dict[str, dict[str, Volume]]
     daily: dict[str, Counter[date]]
     per_day: dict[str, float]
+    images_by_day: Counter[date]
+    """How many images had a blind answer on each day."""
 
 
 def answered_seats(project: Project) -> QuerySet[Seat]:
@@ -39,24 +43,33 @@ def answered_seats(project: Project) -> QuerySet[Seat]:
 def effort_of(project: Project, now: datetime) -> Effort:
     times: dict[str, dict[str, list[float | None]]] = {stage: defaultdict(list) for stage in STAGES}
     moments: dict[str, list[datetime]] = {stage: [] for stage in STAGES}
+    images_of_person, images_of_day = defaultdict(set), defaultdict(set)
     seats = answered_seats(project).values_list(
-        "stage", "holder__username", "answer__seconds", "answer__imported", "answer__created_at"
+        *("stage", "holder__username", "subject__item"),
+        *("answer__seconds", "answer__imported", "answer__created_at"),
     )
-    for stage, name, seconds, imported, moment in seats.iterator():
+    zone = timezone.get_current_timezone()
+    for stage, name, item, seconds, imported, moment in seats.iterator():
         times[stage][name].append(seconds)
+        images_of_person[stage, name].add(item)
         if not imported:
             moments[stage].append(moment)
-    zone = timezone.get_current_timezone()
+            if stage == Annotate.name:
+                images_of_day[moment.astimezone(zone).date()].add(item)
     return Effort(
-        {s: {name: _volume(each) for name, each in sorted(times[s].items())} for s in STAGES},
+        {
+            s: {n: _volume(each, images_of_person[s, n]) for n, each in sorted(times[s].items())}
+            for s in STAGES
+        },
         {s: Counter(moment.astimezone(zone).date() for moment in moments[s]) for s in STAGES},
         {s: _per_day(moments[s], now) for s in STAGES},
+        Counter({day: len(images) for day, images in images_of_day.items()}),
     )
 
 
-def _volume(times: list[float | None]) -> Volume:
+def _volume(times: list[float | None], images: set[int]) -> Volume:
     known = [seconds for seconds in times if seconds is not None]
-    return Volume(len(times), median(known) if known else None)
+    return Volume(len(times), median(known) if known else None, len(images))
 
 
 def _per_day(moments: list[datetime], now: datetime) -> float:

@@ -14,12 +14,13 @@ from adjudication import attention, tallies
 from adjudication.agreement import records_between, reported
 from adjudication.drops import Losses, losses_of
 from adjudication.effort import Effort, Volume, effort_of
-from adjudication.models import Gold
+from adjudication.models import Comparison, Gold
 from adjudication.progress import count_states
 from adjudication.rechecks import SecondLook
+from adjudication.releasable import held_ids
 from adjudication.trends import Repeat, Report, by_guideline, by_round, headline
 from annotation.annotate import Annotate
-from annotation.models import Answer, Item, Project
+from annotation.models import Answer, Item, ItemEvent, Project
 from annotation.stages import STAGES
 from twinread.agreement import measure
 from twinread.balance import Profile
@@ -35,8 +36,9 @@ _LENGTHS = [
 ]
 _KEPT_FOR = 30 * 24 * 60 * 60
 _SECONDS_BETWEEN = 60
-_LAYOUT = 2
-"""Raise it when `Overview` changes, so that none is read from before an upgrade."""
+_LAYOUT = 3
+"""Raise it when `Overview` or a figure's definition changes,
+so that no overview from before an upgrade is shown."""
 
 
 class Period(NamedTuple):
@@ -70,6 +72,8 @@ class Overview:
     profiles: Counter[Profile]
     imported: int
     """Images whose gold is as it was imported."""
+    piloted: int
+    """Compared images that do not count in agreement, because a pilot used them."""
     uncounted: int
     weak_annotators: list[attention.Shortfall]
     weak_languages: list[attention.Shortfall]
@@ -115,8 +119,13 @@ def proportion(hits: int, n: int) -> Report:
     return {"value": hits / n, "low": low, "high": high, "n": n}
 
 
+def piloted_comparisons(project: Project) -> QuerySet[Comparison]:
+    """Return the first comparisons that `reported` leaves out."""
+    return project.comparisons.filter(round=1, item__in=project.items.filter(piloted=True))
+
+
 def uncounted_revisions(project: Project) -> QuerySet[Answer]:
-    """Not those of a pilot or a human baseline, which bear on no gold."""
+    """Return the revisions that earlier versions kept without counting, if they bear on gold."""
     stages = [s.name for s in STAGES.values() if not s.occasional or isinstance(s, SecondLook)]
     return Answer.objects.filter(
         assignment__stage__in=stages,
@@ -133,12 +142,11 @@ def _key(project: Project) -> str:
 
 def _stamp(project: Project, states: Counter[str]) -> tuple[object, ...]:
     """It differs whenever a figure could. The newest ids are the site's, which take no search."""
-    newest = [model.objects.aggregate(id=Max("pk"))["id"] for model in (Answer, Gold)]
-    excluded = project.items.filter(state__in=Item.State.values, excluded=True)
+    newest = [model.objects.aggregate(id=Max("pk"))["id"] for model in (Answer, Gold, ItemEvent)]
     return (
         *newest,
         sorted(states.items()),
-        hash(tuple(sorted(excluded.values_list("pk", flat=True)))),
+        hash(tuple(sorted(held_ids(project)))),
         project.taxonomy_json,
         timezone.localdate(),
     )
@@ -177,6 +185,7 @@ def _add_up(project: Project, stamp: tuple[object, ...]) -> Overview:
         gold_labels=tallies.labels_by_language(project),
         profiles=Counter(profile for _key, profile in tallies.profiles_of(project)),
         imported=tallies.gold_of(project).filter(decided_by=Gold.DecidedBy.IMPORTED).count(),
+        piloted=piloted_comparisons(project).count(),
         uncounted=uncounted_revisions(project)
         .values("assignment__subject__item")
         .distinct()

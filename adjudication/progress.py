@@ -9,11 +9,11 @@ from django.db.models import Count, QuerySet
 
 from adjudication.disputes import Adjudicate
 from adjudication.effort import Effort
+from adjudication.releasable import Hold, held_items
 from annotation.annotate import BLIND_ANSWERS, Annotate
 from annotation.models import Item, Project, Seat
 from annotation.screening import Screen
 
-EXCLUDED = "excluded"
 FURTHEST = timedelta(days=3650)
 
 
@@ -27,11 +27,16 @@ class Workload(NamedTuple):
 
 
 def count_states(project: Project) -> Counter[str]:
-    """Images by state. An excluded one counts as that alone."""
-    states = Counter[str]()
-    for state, excluded, n in project.items.values_list("state", "excluded").annotate(Count("pk")):
-        states[EXCLUDED if excluded else state] += n
-    return states
+    """Count images by state, so that `Item.State.GOLD` counts those that can be released.
+
+    Other gold counts under its `Hold`, and so does an excluded image in any state.
+    """
+    states = Counter(dict(project.items.values_list("state").annotate(Count("pk"))))
+    for state, hold, n in held_items(project).values_list("state", "status").annotate(Count("pk")):
+        if hold == Hold.EXCLUDED or state == Item.State.GOLD:
+            states[state] -= n
+            states[hold] += n
+    return +states
 
 
 def unanswered_repeats(project: Project) -> QuerySet[Seat]:
@@ -52,7 +57,7 @@ def workloads(
     left[Annotate.name] = BLIND_ANSWERS * new + started
     if project.latest_round > 1:
         left[Annotate.name] += unanswered_repeats(project).count()
-    disputed = states[Item.State.DISPUTED]
+    disputed = states[Item.State.DISPUTED] + states[Hold.SENT_BACK]
     if project.on_disagreement == Project.OnDisagreement.ADJUDICATE:
         coming = 0 if agreement is None else round((new + started) * (1 - agreement))
         left[Adjudicate.name] = disputed + coming

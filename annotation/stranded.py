@@ -9,8 +9,8 @@ from annotation.errands import Errand
 from annotation.models import Bar, Project, Role, Seat
 from annotation.models.queue import OPEN_ENDED
 from annotation.queue.seats import unpack_rivals
+from annotation.staffing import can_work_at
 from annotation.stages import STAGES
-from twinread.languages import UNDETERMINED
 
 
 def stranded_seats(project: Project) -> QuerySet[Seat]:
@@ -22,9 +22,7 @@ def stranded_seats(project: Project) -> QuerySet[Seat]:
         return {
             one.user.pk
             for one in members
-            if not one.roles.isdisjoint(STAGES[stage].roles)
-            and one.is_admitted_to(STAGES[stage])
-            and (not one.languages or language in [*one.languages, UNDETERMINED])
+            if can_work_at(one, STAGES[stage], language) and one.is_admitted_to(STAGES[stage])
         } - unpack_rivals(rivals)
 
     # Any admin can do a lead's work, and an open-ended subject is never short of answers.

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from typing import Any
 
+from annotation.models import Project
 from exports.delivery import opened
 from exports.models import Release
 from twinread.formats.release import ReleaseWriter
@@ -13,7 +14,7 @@ _SETTINGS = ("taxonomy", "protocol", "selection")
 
 
 class Changes:
-    """Is shown every item of the project in order, which is also the earlier release's order."""
+    """Compares items with the previous release. Give it every item of the project, in id order."""
 
     def __init__(self, release: Release, writer: ReleaseWriter) -> None:
         self._earlier = release.project.releases.frozen().filter(pk__lt=release.pk).first()
@@ -26,22 +27,25 @@ class Changes:
     def released(self, item: Mapping[str, Any]) -> None:
         before = self._take(item["id"])
         if before is None:
-            self._note(item["id"], "added")
+            self._note(item, "added")
         elif fields := [key for key in before | dict(item) if before.get(key) != item.get(key)]:
-            self._note(item["id"], "changed", fields=fields)
+            self._note(item, "changed", fields=fields)
 
     def left_out(self, id_: str, reason: str) -> None:
-        if self._take(id_):
-            self._note(id_, "removed", reason=reason)
+        if before := self._take(id_):
+            self._note(before, "removed", reason=reason)
 
     def since(self, facts: Mapping[str, Any]) -> dict[str, Any] | None:
         if self._earlier is None:
             return None
+        before = dict(self._earlier.facts)
+        if "unit" in facts["protocol"]:  # A release without this key has the default unit.
+            before["protocol"] = {"unit": Project.Unit.ANY} | before["protocol"]
         return {
             "version": self._earlier.version,
             "checksum": self._earlier.checksum,
             **{change: self._counts[change] for change in ("added", "changed", "removed")},
-            "settings": [key for key in _SETTINGS if self._earlier.facts[key] != facts[key]],
+            "settings": [key for key in _SETTINGS if before[key] != facts[key]],
         }
 
     def _take(self, id_: str) -> dict[str, Any] | None:
@@ -52,9 +56,10 @@ class Changes:
         before.pop("blind_answers", None)
         return before
 
-    def _note(self, id_: str, change: str, **detail: object) -> None:
+    def _note(self, item: Mapping[str, Any], change: str, **detail: object) -> None:
         if self._earlier:
             self._counts[change] += 1
-            self._writer.append("changes", row := {"item": id_, "change": change, **detail})
+            row = {"item": item["id"], "name": item["name"], "change": change, **detail}
+            self._writer.append("changes", row)
             if detail and len(self.shown) < MOST_SHOWN:
                 self.shown.append(row)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 from random import SystemRandom
 from typing import Any
@@ -24,7 +25,7 @@ from questions.accepted import drafting_facts
 from questions.funnel import listed
 from questions.models import Question
 from study.account import funnel_of, study_facts
-from twinread.agreement import Record, measure
+from twinread.agreement import Record, hide_categories, measure
 from twinread.errors import InputError, Message
 from twinread.formats.release import FORMAT, ReleaseWriter
 
@@ -63,6 +64,8 @@ class _Walk:
         self._pseudonyms = _Pseudonyms(release.project)
         self.counts, self.rights = _Counts(release.project), Rights()
         self.changes = Changes(release, writer)
+        self._unreleased: list[Record] = []
+        self._released_categories: set[str] = set()
 
     def records(self, progress: Progress) -> Iterator[Record]:
         """Write each item, and hand on what agreement needs of it."""
@@ -70,28 +73,32 @@ class _Walk:
         for position, row in enumerate(rows_of(self._release)):
             if position % BATCH == 0:
                 progress.report(position, max(total, position))
-            record = self._record(row) if row["first__annotator_a"] else None
+            record = self._record(row) if row["is_reported"] else None
             self.counts.add(row)
             self._write(row, record if self._release.has_blind_answers else None)
             if record:
                 yield record
+        for record in hide_categories(self._unreleased, self._released_categories):
+            self._writer.append("unreleased_comparisons", _without_times(record))
 
     def _record(self, row: Row) -> Record:
         a, b = (self._pseudonyms[row[f"first__annotator_{side}"]] for side in "ab")
         fields = ("language", "agreed", "marked", "ratings", "counts")
-        return Record((a, b), *(row[f"first__{field}"] for field in fields))
+        units = [(first, second) for first, second in row["first__units"]]
+        return Record((a, b), *(row[f"first__{field}"] for field in fields), units=units)
 
     def _write(self, row: Row, published: Record | None) -> None:
         if row["fate"] in LEFT_OUT:
             self.changes.left_out(row["key"], row["fate"])
             if published:  # No id, text or box: it may be held out, or show personal details.
-                self._writer.append("unreleased_comparisons", _without_times(published))
+                self._unreleased.append(published)
             return
         self.changes.released(item := as_item(row))
         self.rights.add(
             row["source"], row["licence"], row["url"], redistributable=row["redistributable"]
         )
         if published:
+            self._released_categories.update(chain.from_iterable(published.units))
             item["blind_answers"] = [
                 {"annotator": name, "answer": row[f"first__answer_{side}__body"]}
                 for name, side in zip(published.raters, "ab", strict=True)
@@ -118,11 +125,14 @@ class _Counts:
         self._fates, self._languages, self._labels = Counter[str](), Counter[str](), Counter[str]()
         self._questions, self._imports = Counter[str](), Counter[str]()
         self._guidelines, self._annotators = Counter[int](), set[int]()
-        self._transcribed = self._synthetic = 0
+        self._drafting_models = Counter[str]()
+        self._transcribed = self._synthetic = self._piloted = 0
+        self._ignored = self._partly_annotated = 0
 
     def add(self, row: Row) -> None:
         self._fates[row["fate"]] += 1
         if row["first__annotator_a"]:
+            self._piloted += row["piloted"]
             self._guidelines[row["first__guideline_version"]] += 1
             self._annotators |= {row["first__annotator_a"], row["first__annotator_b"]}
         if row["fate"] in LEFT_OUT:
@@ -131,7 +141,14 @@ class _Counts:
         self._languages[row["language"]] += 1
         self._labels.update([label for part in gold[kind.field] for label in kind.labels_of(part)])
         self._questions.update(map(_origin, row["questions"]))
+        provenances = (question["provenance"] for question in row["questions"])
+        self._drafting_models.update(one["model"] for one in provenances if "model" in one)
         self._transcribed += "text" in gold
+        self._ignored += len(gold.get("ignored", ()))
+        # Dropped regions become ignored regions, but gold from before they existed has none.
+        self._partly_annotated += (
+            row["had_drops"] and row["fate"] == Gold.DecidedBy.AGREEMENT and "ignored" not in gold
+        )
         if origin:
             self._synthetic += "synthesis" in origin
             if row["fate"] != Gold.DecidedBy.AGREEMENT:  # A later round can replace imported gold.
@@ -152,12 +169,15 @@ class _Counts:
             "imported_answers": reported(project).filter(imported).count(),
             "imported_from": dict(sorted(self._imports.items())),
             "synthetic": self._synthetic,
+            "pilot_images": self._piloted,
             "disputes": {cause: n.times for cause, n in causes_of_disputes(project).items()},
             "dropped": drops_of(project)._asdict(),
         }
         annotators = User.objects.filter(pk__in=self._annotators)
         if simulated := annotators.filter(username__startswith=SIMULATED).count():
             counts["simulated_annotators"] = simulated
+        if project.kind.has_units:
+            counts |= {"ignored_regions": self._ignored, "partly_annotated": self._partly_annotated}
         if project.has_oracle:
             counts["without_oracle_text"] = released - self._transcribed
         if project.kind.has_questions:
@@ -165,6 +185,7 @@ class _Counts:
                 "regions": listed(project).exclude(state=Question.State.STALE).count(),
                 "released": self._questions.total(),
                 "by_origin": {origin: self._questions[origin] for origin in ORIGINS},
+                "by_model": dict(sorted(self._drafting_models.items())),
             }
         return counts
 
@@ -184,6 +205,7 @@ def _settings(release: Release) -> dict[str, Any]:
             "on_disagreement": project.on_disagreement,
             "guideline_version": project.guideline_version,
             **(tolerances if project.kind.has_tolerances else {}),
+            **({"unit": project.unit} if project.kind.has_units else {}),
         },
         "selection": selection
         and {"name": selection.name, "seed": selection.seed, "targets": selection.targets},

@@ -45,6 +45,7 @@ def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
         "## Contents",
         *_selection(facts["selection"]),
         _table(("Images", "Count"), [fate for fate in fates if fate[1]]),
+        f"Ignored regions: {counts['ignored_regions']}." if "ignored_regions" in counts else "",
         _table(("Gold imported from", "Images"), counts["imported_from"].items()),
         _table(("Language", "Images"), counts["by_language"].items()),
         _table(("Label", "Uses"), counts["by_label"].items()),
@@ -56,6 +57,14 @@ def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
         "## Using it",
         "`benchmark.json` lists each image with its gold answer. A box is "
         "`[left, top, right, bottom]` in pixels.",
+        "A region may also have a `polygon`, a list of `[x, y]` points, of which `box` is the "
+        "bounding box. An answer's `ignored` lists text that cannot be read or was dropped."
+        if "ignored_regions" in counts
+        else "",
+        "A line of the predictions has the `id` of a question, or else of an item, whose regions "
+        "are then scored."
+        if counts.get("questions", {}).get("released")
+        else "A line of the predictions has the `id` of an item.",
         "```\ntwinread score . predictions.jsonl\n```",
         "`sha256sum --check SHA256SUMS` checks a copy in Twinread’s own format.",
         "## Citing it",
@@ -69,7 +78,7 @@ def _changes(since: Mapping[str, Any] | None, shown: Sequence[Mapping[str, Any]]
     if not since:
         return []
     rows = [
-        (c["item"], c["change"], ", ".join(c["fields"]) if "fields" in c else LEFT_OUT[c["reason"]])
+        (c["item"], c["name"], c["change"], ", ".join(c.get("fields", ())) or LEFT_OUT[c["reason"]])
         for c in shown
     ]
     return [
@@ -77,7 +86,7 @@ def _changes(since: Mapping[str, Any] | None, shown: Sequence[Mapping[str, Any]]
         f"Images added: {since['added']}. Changed: {since['changed']}. "
         f"Removed: {since['removed']}.",
         f"Also changed: the {', the '.join(since['settings'])}." if since["settings"] else "",
-        _table(("Item", "Change", "What or why"), rows),
+        _table(("Item", "Name", "Change", "What or why"), rows),
         "`benchmark.json` lists them all under `changes`."
         if since["added"] + since["changed"] + since["removed"] > len(rows)
         else "",
@@ -87,7 +96,8 @@ def _changes(since: Mapping[str, Any] | None, shown: Sequence[Mapping[str, Any]]
 def _agreement(facts: Facts) -> list[str]:
     agreement = facts["agreement"]
     if not agreement["items"]:
-        return ["No image has two answers here, so there is no agreement to report."]
+        but = " outside a pilot" if facts["counts"]["pilot_images"] else ""
+        return [f"No image{but} has two answers here, so there is no agreement to report."]
     figures = [
         (f.title, "undefined", f.reason, f.n)
         if f.value is None
@@ -101,11 +111,14 @@ def _agreement(facts: Facts) -> list[str]:
     return [
         f"Over the first two blind answers to all {agreement['items']} images that had both, "
         "whether or not they are released. Intervals are 95%.",
+        f"Images that are left out because a pilot used them: {piloted}."
+        if (piloted := facts["counts"]["pilot_images"])
+        else "",
         _table(("Figure", "Value", "Interval", "n"), figures),
         *map(_plain, agreement["notes"]),
         _table(("Language", "Images", "Agreement", "κ"), languages if languages[1:] else []),
-        "Items have both `blind_answers`, under pseudonyms drawn by lot. Of an image that is not "
-        "released, `unreleased_comparisons` has only what the figures count. "
+        "Items that count here have both `blind_answers`, under random pseudonyms. Of an image "
+        "that is not released, `unreleased_comparisons` has only what the figures count. "
         "`twinread agreement --file .` works the figures out again."
         if facts["blind_answers"]
         else "",

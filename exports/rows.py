@@ -7,6 +7,7 @@ from django.db.models import Exists, FilteredRelation, OuterRef, Q, TextField, V
 from django.db.models.functions import Cast
 from pydantic_core import from_json
 
+from adjudication.models import Dispute
 from adjudication.releasable import Hold, release_status
 from annotation.models import Item
 from exports.models import Release
@@ -46,12 +47,13 @@ def rows_of(release: Release) -> Iterator[Row]:
     chosen = SavedSelection.items.through.objects.filter(
         savedselection=release.selection_id, item=OuterRef("pk")
     )
-    documents = ["gold__body", "origin__facts", "first__ratings", "first__counts"]
+    documents = ["gold__body", "origin__facts", "first__ratings", "first__counts", "first__units"]
     documents += ["first__answer_a__body", "first__answer_b__body"] * release.has_blind_answers
     rows = (
         project.items.annotate(
             gold=FilteredRelation("golds", condition=Q(golds__superseded_at=None)),
             first=FilteredRelation("comparisons", condition=Q(comparisons__round=1)),
+            had_drops=Exists(Dispute.objects.filter(pk=OuterRef("gold__subject"), dropped=True)),
             status=release_status(),
             selected=Exists(chosen) if release.selection_id else Value(True),
         )
@@ -59,7 +61,7 @@ def rows_of(release: Release) -> Iterator[Row]:
         .values(
             *("pk", "key", "name", "language", "source", "url", "licence"),
             *("redistributable", "original_sha256"),
-            *("status", "selected"),
+            *("status", "selected", "piloted", "had_drops"),
             *("image", "image__extension", "image__width", "image__height"),
             "gold__decided_by",
             *("first__annotator_a", "first__annotator_b", "first__language"),
@@ -78,7 +80,8 @@ def rows_of(release: Release) -> Iterator[Row]:
             row = raw | {name: from_json(raw[f"raw_{name}"] or "null") for name in documents}
             if texts is not None and row["gold__body"]:
                 _set_oracle_text(row["gold__body"], texts.get(row["pk"]))
-            yield row | {"questions": questions.get(row["pk"], [])}
+            is_reported = bool(row["first__annotator_a"]) and not row["piloted"]
+            yield row | {"questions": questions.get(row["pk"], []), "is_reported": is_reported}
         after = batch[-1]["pk"]
 
 

@@ -14,5 +14,6 @@ urlpatterns = [
     path("study/quality", study.quality, name="study-quality"),
     path("study/quality/admit/<int:user_id>", study.admit, name="admit"),
     path("study/quality/retire/<slug:key>", study.retire, name="retire-practice"),
+    path("study/quality/correct/<slug:key>", study.correct, name="correct-practice"),
     path("study/rights", study.rights, name="study-rights"),
 ]

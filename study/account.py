@@ -5,7 +5,8 @@ from typing import Any
 
 from django.db.models import Count
 
-from adjudication.models import Gold
+from adjudication.models import Gold, Recheck
+from adjudication.rechecks import findings
 from adjudication.trends import Report, by_round
 from annotation.models import Item, Project
 from study import pilots
@@ -28,8 +29,9 @@ def funnel_of(project: Project) -> dict[str, int]:
 
 
 def count_rejections(project: Project) -> Counter[str]:
-    """A reason that was typed counts as none."""
-    rejected = project.items.filter(state=Item.State.REJECTED).values_list("rejected_for")
+    """Count the rejected images that are not excluded, by reason. A typed reason counts as none."""
+    items = project.items.filter(state=Item.State.REJECTED, excluded=False)
+    rejected = items.values_list("rejected_for")
     counts = Counter[str]()
     for reason, images in rejected.annotate(Count("pk")):
         counts[reason if reason in Item.Rejection.values else ""] += images
@@ -37,7 +39,7 @@ def count_rejections(project: Project) -> Counter[str]:
 
 
 def study_facts(project: Project, first_round: Report) -> dict[str, Any]:
-    """It names nobody."""
+    """Return what a release says about pilots, rounds and checks of gold. It names nobody."""
     repeats = {repeat.round: repeat.report for repeat in by_round(project)}
     spot_check = spot_check_of(project)
     return {
@@ -60,6 +62,17 @@ def study_facts(project: Project, first_round: Report) -> dict[str, Any]:
             ),
         ],
         "spot_check": spot_check if spot_check["checked"] else None,
+        "second_look": _second_looks(project),
+    }
+
+
+def _second_looks(project: Project) -> dict[str, dict[str, int]]:
+    """Return how many images were checked and changed, for each reason other than a spot check."""
+    reasons = [reason for reason in Recheck.Reason if reason != Recheck.Reason.SPOT]
+    return {
+        reason.value: {"checked": found.decided, "changed": found.changed}
+        for reason in reasons
+        if (found := findings(project, reason)).decided
     }
 
 

@@ -7,7 +7,8 @@ class StudyConfig(AppConfig):
     def ready(self) -> None:
         from adjudication.signals import gold_changed, gold_replaced
         from annotation import signals, stages
-        from study import blackouts, checks, oracle, pilots, practice
+        from annotation.languages import language_changed
+        from study import blackouts, checks, languages, oracle, pilots, practice
 
         for stage in (
             *(practice.Known(), practice.EntryTest(), practice.HiddenPractice()),
@@ -20,3 +21,4 @@ class StudyConfig(AppConfig):
         signals.flags_changed.connect(practice.follow_item)
         signals.item_erased.connect(practice.follow_item)
         signals.item_erased.connect(blackouts.retire_transcript)
+        language_changed.connect(languages.follow_language)

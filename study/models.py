@@ -9,7 +9,7 @@ from twinread import balance
 
 
 class Pilot(models.Model):
-    """The same images for any number of annotators. No gold and no reported figure comes of it."""
+    """The same images for any number of annotators. It makes no gold. See `Item.piloted`."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="pilots", db_index=False)
     number = models.PositiveSmallIntegerField()

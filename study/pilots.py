@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
+from random import SystemRandom
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -12,17 +13,22 @@ from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from accounts.models import User
 from annotation.access import Access
+from annotation.chunks import chunks_of
 from annotation.errands import lock_in_play
-from annotation.models import Answer, Item, Project, Role, Seat
+from annotation.models import Answer, Item, ItemEvent, Project, Role, Seat, Subject
 from annotation.queue.seats import Table, lock_all, open_subjects
 from annotation.stages import Stage
+from annotation.visibility import Audience, visible_to
 from study.models import Pilot
 from twinread.agreement import measure_panel
 from twinread.errors import InputError, Message
 from twinread.kinds import Rules
 
 MOST_IMAGES = 100
+_LAYOUT = 2
+"""Raise it when `Results` or a figure's definition changes, so that old results are not shown."""
 _TRIED: dict[str, Sequence[Any]] = {
     "min_iou": [0.3, 0.5, 0.7],
     "edge_tolerance": [0, 3, 8],
@@ -66,18 +72,40 @@ class Results(NamedTuple):
 
 
 @transaction.atomic
-def start(project: Project, item_ids: Sequence[int]) -> Pilot:
-    if len(item_ids) > MOST_IMAGES:
+def start(
+    project: Project, item_ids: Sequence[int], *, size: int | None = None, by: User | None = None
+) -> Pilot:
+    """Start a pilot on the images that can be in one, or on `size` of them drawn at random."""
+    if min(size or len(item_ids), len(item_ids)) > MOST_IMAGES:
         raise InputError(Message("A pilot has at most %(most)s images.", most=MOST_IMAGES))
     version = project.lock().guideline_version
-    items = project.items.filter(pk__in=item_ids).exclude(state=Item.State.REJECTED)
-    items = items.filter(pk__in=lock_in_play(items)).order_by("pk")
-    if not items:
-        raise InputError(Message("Each of these images is rejected, flagged or excluded."))
+    eligible = _eligible_items(project)
+    pool = [
+        pk
+        for chunk in chunks_of(item_ids)
+        for pk in eligible.filter(pk__in=chunk).values_list("pk", flat=True)
+    ]
+    drawn = eligible.filter(pk__in=SystemRandom().sample(pool, min(size or len(pool), len(pool))))
+    if not (items := list(drawn.filter(pk__in=lock_in_play(drawn)).order_by("pk"))):
+        raise InputError(
+            Message("Each of these images is rejected, flagged, excluded or in an open pilot.")
+        )
     pilot = project.pilots.create(number=project.pilots.count() + 1, guideline_version=version)
-    pilot.subjects.set(open_subjects(list(items), PilotStage.name))
-    items.filter(comparisons=None).update(piloted=True)
+    pilot.subjects.set(open_subjects(items, PilotStage.name))
+    # Answers that were compared before the pilot are independent of it, and still count.
+    project.items.filter(pk__in=[item.pk for item in items], comparisons=None).update(piloted=True)
+    ItemEvent.objects.bulk_create(
+        ItemEvent(item=item, kind=ItemEvent.Kind.PILOT, author=by) for item in items
+    )
     return pilot
+
+
+def _eligible_items(project: Project) -> QuerySet[Item]:
+    in_open_pilot = Subject.objects.filter(
+        pk__in=project.pilots.filter(closed_at=None).values("subjects")
+    )
+    items = project.items.filter(visible_to(Audience.TEAM)).exclude(state=Item.State.REJECTED)
+    return items.exclude(pk__in=in_open_pilot.values("item"))
 
 
 @transaction.atomic
@@ -117,9 +145,9 @@ def _results(pilot: Pilot, latest_answer: int | None) -> Results:
     """Kept until the next answer or change of rules: every two answers are compared many times."""
     key = f"pilot/{pilot.pk}/{pilot.created_at.timestamp()}"
     stamp = (latest_answer, pilot.project.rules)
-    if (kept := cache.get(key)) is None or kept[0] != stamp:
+    if (kept := cache.get(key, version=_LAYOUT)) is None or kept[0] != stamp:
         kept = stamp, Results(report_of(pilot), list(_trials(pilot)), list(_images(pilot)))
-        cache.set(key, kept, None)
+        cache.set(key, kept, None, version=_LAYOUT)
     results: Results = kept[1]
     return results
 

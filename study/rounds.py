@@ -12,7 +12,7 @@ from adjudication.progress import unanswered_repeats
 from annotation.annotate import BLIND_ANSWERS, Annotate, open_for_annotation
 from annotation.chunks import chunks_of
 from annotation.errands import lock_in_play
-from annotation.models import Assignment, Bar, Item, Project, Subject
+from annotation.models import Assignment, Bar, Item, ItemEvent, Project, Subject
 from annotation.queue.seats import lock_all
 from annotation.screening import Screen
 from study.models import Round
@@ -33,6 +33,9 @@ def start(project: Project, item_ids: Sequence[int], *, by: User | None = None) 
         busy = unanswered_repeats(project).filter(subject__item__in=chunk).values("subject__item")
         if taken := list(items.exclude(pk__in=busy)):
             sent += _repeat(taken, number)
+            ItemEvent.objects.bulk_create(
+                ItemEvent(item=item, kind=ItemEvent.Kind.ROUND, author=by) for item in taken
+            )
             audit.record(audit.Event.ROUND, by, project.slug, images=[item.key for item in taken])
     if not sent:
         raise InputError(
@@ -56,6 +59,12 @@ def stop(round: Round) -> None:
         for table in lock_all(Subject.objects.filter(pk__in=chunk)):
             if not all(seat.answer_id for seat in table.seats[:BLIND_ANSWERS]):
                 table.close()
+
+
+def count_images(project: Project) -> Counter[int]:
+    """Count the images of each later round, without those that have been erased."""
+    later = Subject.objects.filter(item__project=project, round__gt=1)
+    return Counter(dict(later.values_list("round").annotate(Count("pk"))))
 
 
 def count_unfinished(project: Project) -> Counter[int]:

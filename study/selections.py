@@ -5,14 +5,16 @@ from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet, TextChoices
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from adjudication import tallies
+from adjudication.agreement import reported
 from adjudication.effort import answered_seats
+from adjudication.models import Comparison
 from adjudication.overview import uncounted_revisions
-from adjudication.progress import EXCLUDED
+from adjudication.releasable import Hold, held_items, releasable_items
 from annotation.access import Access
 from annotation.annotate import Annotate
 from annotation.models import Flag, Item, Project, Role
@@ -45,6 +47,11 @@ class Content(TextChoices):
     CLEAN = "clean", _("Nothing marked")
 
 
+ON_COMPARISON = (
+    *("outcome", "partner", "since", "until", "guideline"),
+    *("rating", "cell", "cause", "at_stake"),
+)
+"""The fields of `Selection` that are conditions on one comparison of the image."""
 _LISTED = ("project", "key", "image", "name", "language", "state", "excluded", "lookalike")
 _OUTCOMES = {
     Outcome.MARKED: Q(marked=True),
@@ -86,8 +93,18 @@ class Selection:
     saved: str = ""
     """The name of a saved selection."""
     round: int | None = None
-    """The round that conditions on a comparison read, if not the first."""
+    """The round whose comparison the conditions read. By default they read the latest."""
+    counted: bool = False
+    """The image counts in the project's agreement. Without `round`, that comparison is read."""
     guideline: int | None = None
+    piloted: bool = False
+    in_round: int | None = None
+    """The image was sent for this round, whether or not it has been compared in it."""
+
+    @property
+    def reads_comparison(self) -> bool:
+        given = (getattr(self, name) not in ("", None) for name in ON_COMPARISON)
+        return bool(self.round or self.counted or any(given))
 
 
 @dataclass(frozen=True)
@@ -147,8 +164,13 @@ def _by_columns(project: Project, chosen: Selection) -> QuerySet[Item]:
     items = project.items.all()
     if chosen.name:
         items = items.filter(Q(name__icontains=chosen.name) | Q(key=chosen.name))
-    if chosen.state == EXCLUDED:
+    if chosen.state == Hold.EXCLUDED:
         items = items.filter(excluded=True)
+    elif chosen.state == Item.State.GOLD:
+        items &= releasable_items(project)
+    elif chosen.state in Hold.values:
+        held = held_items(project).filter(state=Item.State.GOLD, status=chosen.state)
+        items = items.filter(pk__in=held.values("pk"))
     elif chosen.state:
         items = items.filter(state=chosen.state, excluded=False)
     if chosen.language:
@@ -161,6 +183,10 @@ def _by_columns(project: Project, chosen: Selection) -> QuerySet[Item]:
         items = items.filter(licence=chosen.licence)
     if chosen.saved:
         items = items.filter(selections__name=chosen.saved)
+    if chosen.piloted:
+        items = items.filter(piloted=True)
+    if chosen.in_round:
+        items = items.filter(subjects__round=chosen.in_round)
     if chosen.needs == Need.LOOKALIKE:
         items = items.filter(lookalike__isnull=False)
     elif chosen.needs == Need.LICENCE:
@@ -180,8 +206,8 @@ def _related(project: Project, chosen: Selection) -> Iterator[QuerySet[Any, Any]
         yield uncounted_revisions(project).values("assignment__subject__item")
 
     seats = answered_seats(project).filter(stage=Annotate.name).values("subject__item")
-    for name in filter(None, [chosen.annotator, chosen.partner]):
-        yield seats.filter(holder__username=name)
+    if chosen.annotator and not chosen.reads_comparison:
+        yield seats.filter(holder__username=chosen.annotator)
     if chosen.day:
         midnight = timezone.make_aware(datetime.combine(chosen.day, time.min))
         yield seats.filter(
@@ -190,20 +216,28 @@ def _related(project: Project, chosen: Selection) -> Iterator[QuerySet[Any, Any]
             answer__created_at__lt=midnight + timedelta(days=1),
         )
 
-    if (
-        chosen.outcome
-        or chosen.since
-        or chosen.until
-        or chosen.round
-        or chosen.guideline is not None
-    ):
-        yield project.comparisons.filter(
-            Q(round=chosen.round or 1),
-            Q() if chosen.guideline is None else Q(guideline_version=chosen.guideline),
-            _OUTCOMES.get(Outcome(chosen.outcome or Outcome.COMPARED), Q()),
-            Q(compared_at__gte=chosen.since) if chosen.since else Q(),
-            Q(compared_at__lt=chosen.until) if chosen.until else Q(),
-        ).values("item")
+    if chosen.reads_comparison:
+        yield _comparisons(project, chosen).values("item")
+
+
+def _comparisons(project: Project, chosen: Selection) -> QuerySet[Comparison]:
+    """Return the comparisons, at most one for each image, whose columns meet the conditions."""
+    if chosen.round:
+        found = project.comparisons.filter(round=chosen.round)
+        found = found.filter(item__in=reported(project).values("item")) if chosen.counted else found
+    elif chosen.counted:
+        found = reported(project)
+    else:
+        later = Comparison.objects.filter(item=OuterRef("item"), round__gt=OuterRef("round"))
+        found = project.comparisons.filter(~Exists(later) if project.latest_round > 1 else Q())
+    for name in filter(None, [chosen.annotator, chosen.partner]):
+        found = found.filter(Q(annotator_a__username=name) | Q(annotator_b__username=name))
+    return found.filter(
+        Q() if chosen.guideline is None else Q(guideline_version=chosen.guideline),
+        _OUTCOMES.get(Outcome(chosen.outcome or Outcome.COMPARED), Q()),
+        Q(compared_at__gte=chosen.since) if chosen.since else Q(),
+        Q(compared_at__lt=chosen.until) if chosen.until else Q(),
+    )
 
 
 def _by_contents(project: Project, chosen: Selection) -> Iterator[set[int]]:
@@ -212,9 +246,9 @@ def _by_contents(project: Project, chosen: Selection) -> Iterator[set[int]]:
     def where(rows: QuerySet[Any, Any], holds: Callable[[Any], bool]) -> set[int]:
         return {item for item, content in rows.iterator() if holds(content)}
 
-    kind, round = project.kind, chosen.round or 1
-    ratings = project.comparisons.filter(round=round).values_list("item", "ratings")
-    differences = tallies.disputes_of(project, round).values_list("comparison__item", "differences")
+    kind, comparisons = project.kind, _comparisons(project, chosen)
+    ratings = comparisons.values_list("item", "ratings")
+    differences = comparisons.filter(agreed=False).values_list("item", "dispute__differences")
     golds = tallies.gold_of(project).values_list("item", "body")
     if chosen.rating:
         yield where(ratings, lambda rated: any(chosen.rating in a + b for a, b in rated))

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
@@ -10,6 +11,7 @@ from adjudication.overview import Overview
 from annotation.messages import translated
 from annotation.stranded import stranded_seats
 from frontend.dashboard.wording import Wording, language_title, number
+from study.admissions import waiting_for_lead
 from study.selections import Need, Outcome, open_flags
 from twinread.errors import Message
 
@@ -19,6 +21,8 @@ MOST_OF_A_SORT = 3
 class Note(NamedTuple):
     sentence: str
     url: str
+    link: str = ""
+    """The link's text, if it does not lead to images."""
 
 
 def notes(words: Wording, overview: Overview | None) -> Iterator[Note]:
@@ -39,6 +43,14 @@ def notes(words: Wording, overview: Overview | None) -> Iterator[Note]:
             count,
         )
         yield Note(sentence % {"count": f"{count:,}"}, words.images(needs=Need.STRANDED))
+    if count := len(waiting_for_lead(words.project)):
+        sentence = ngettext(
+            "%(count)s annotator cannot pass the entry test. Admit them, or add test images.",
+            "%(count)s annotators cannot pass the entry test. Admit them, or add test images.",
+            count,
+        )
+        url = reverse("study-quality", args=[words.project.slug])
+        yield Note(sentence % {"count": f"{count:,}"}, url, _("See the results"))
     if overview:
         yield from _shortfalls(words, overview)
     if overview and (count := overview.uncounted):

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from adjudication.overview import Annotator, Overview
 from adjudication.progress import expected_finish, workloads
+from adjudication.releasable import Hold
 from annotation.models import Project
 from frontend.dashboard import attention, contents, work
 from frontend.dashboard.agreement import AgreementPanels
@@ -23,7 +24,7 @@ class Board:
         self.overview, today = overview, timezone.localdate()
         self.loads = workloads(words.project, states, overview.effort, overview.report["agreement"])
         self.finish = expected_finish(self.loads, today)
-        self.is_finished = not any(load.left for load in self.loads)
+        self.is_finished = not (states[Hold.FLAGGED] or any(load.left for load in self.loads))
         self.has_kappa = overview.report["kappa"]["value"] is not None
         self.has_decisions = any(one.upheld["n"] for one in overview.annotators)
         self.tiles = self._agreement.tiles()

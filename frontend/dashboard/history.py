@@ -10,16 +10,17 @@ from django.utils.translation import gettext as _
 from adjudication.models import Comparison, Dispute, Gold
 from adjudication.rechecks import SecondLook
 from annotation.annotate import Annotate
-from annotation.models import Answer, Bar, Flag, Item
+from annotation.models import Answer, Assignment, Bar, Flag, Item, ItemEvent
 from annotation.screening import Screen
 from annotation.stages import STAGES
 from frontend.dashboard.layers import Layer, ShownPart, layer_of, shown_part, shown_parts
 from frontend.dashboard.wording import Wording
+from twinread.kinds.base import Difference
 
 
 class ShownDifference(NamedTuple):
     causes: list[str]
-    sides: list[ShownPart | None]
+    sides: list[list[ShownPart]]
 
 
 @dataclass
@@ -37,7 +38,7 @@ class History:
     """With `answers` None, nothing that anybody answered is read."""
 
     def __init__(self, words: Wording, item: Item, answers: Sequence[Answer] | None) -> None:
-        self._words, self._item = words, item
+        self._words, self._item, self._is_open = words, item, answers is not None
         self.flags = list(item.flags.select_related("author", "resolved_by").order_by("pk"))
         self.open_flags = [flag for flag in self.flags if flag.outcome == Flag.Outcome.OPEN]
         # Pilots, reviews and baselines have subjects without a round, and do not bear on the gold.
@@ -72,12 +73,13 @@ class History:
         return layer_of(self._words, "gold", _("Gold"), self.gold.body) if self.gold else None
 
     def differences(self) -> list[ShownDifference]:
+        words, rows = self._words, self._dispute.differences if self._dispute else []
         return [
             ShownDifference(
-                [self._words.causes[cause] for cause in difference["causes"]],
-                [difference[side] and shown_part(self._words, difference[side]) for side in "ab"],
+                [words.causes[cause] for cause in one.causes],
+                [[shown_part(words, p) for p in side] for side in (one.a_parts(), one.b_parts())],
             )
-            for difference in (self._dispute.differences if self._dispute else [])
+            for one in (Difference(**row) for row in rows)
         ]
 
     def events(self) -> list[Event]:
@@ -89,6 +91,7 @@ class History:
             *map(self._comparison_event, self._comparisons),
             *map(self._gold_event, self._golds),
             *self._flag_events(),
+            *self._recorded_events(),
             *self._bar_events(),
             *self._erasure_events(),
         ]
@@ -111,9 +114,11 @@ class History:
             seen.add(assignment.pk)
             what = _in_round(what, assignment.subject.round)
             parts = shown_parts(self._words, answer.body)
-            yield Event(
-                answer.created_at, what, assignment.holder, tone, answer.note, answer, parts
-            )
+            note = answer.note
+            if assignment.state == Assignment.State.OUTDATED:
+                outdated = _("No longer counts: what it was based on has changed.")
+                note = f"{note}\n{outdated}".strip()
+            yield Event(answer.created_at, what, assignment.holder, tone, note, answer, parts)
 
     def _comparison_event(self, comparison: Comparison) -> Event:
         what, tone = _("The answers agreed"), ""
@@ -154,10 +159,12 @@ class History:
         for flag in self.flags:
             what = _("Flagged: %(reason)s") % {"reason": flag.get_reason_display()}
             yield Event(flag.created_at, what, flag.author, "bad", flag.note)
-        # One reply settles all the flags that are open.
-        for at, flag in {flag.resolved_at: flag for flag in self.flags}.items():
-            if at:
-                yield Event(at, flag.get_outcome_display(), flag.resolved_by)
+
+    def _recorded_events(self) -> Iterator[Event]:
+        """Yield what leads did. A withdrawn question's text may reveal the gold, as answers do."""
+        for event in self._item.events.select_related("author").order_by("pk"):
+            note = event.note if self._is_open or event.kind == ItemEvent.Kind.LANGUAGE else ""
+            yield Event(event.created_at, event.get_kind_display(), event.author, note=note)
 
     def _bar_events(self) -> Iterator[Event]:
         """A flag and a late answer tell of their own bars."""

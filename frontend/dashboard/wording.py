@@ -11,15 +11,16 @@ from django.utils.formats import date_format
 from django.utils.translation import get_language, get_language_info, gettext_lazy
 from django.utils.translation import gettext as _
 
-from adjudication.progress import EXCLUDED
+from adjudication.releasable import Hold
 from adjudication.trends import Report
 from annotation.messages import translated
 from annotation.models import Item, Project
-from study.selections import Content
+from study.selections import ON_COMPARISON, Content, Outcome
 from twinread.balance import Target
 from twinread.languages import UNDETERMINED, base_language
 
-STATES = dict(Item.State.choices) | {EXCLUDED: gettext_lazy("Excluded")}
+STATES = dict(Item.State.choices) | dict(Hold.choices)
+STATES[Hold.FLAGGED] = gettext_lazy("Gold, but flagged")
 MARKED = {True: Content.MARKED.label, False: Content.CLEAN.label}
 SHARES = ("agreement_interval", "marked_agreement", "text_agreement")
 
@@ -64,7 +65,14 @@ class Wording:
         return self.images(state=Item.State.GOLD, **{k: v for k, v in conditions.items() if v})
 
     def images(self, **selection: object) -> str:
-        """The address of the images that these fields of a `Selection` choose."""
+        """Return the address of the images behind a figure, given fields of a `Selection`.
+
+        Figures of agreement are computed from the `counted` comparisons, unless they are about one
+        round. What was dropped is counted from each image's latest comparison.
+        """
+        is_about_agreement = not selection.keys().isdisjoint(ON_COMPARISON)
+        if is_about_agreement and "round" not in selection:
+            selection |= {} if selection.get("outcome") == Outcome.DROPPED else {"counted": 1}
         query = {k: v.isoformat() if isinstance(v, datetime) else v for k, v in selection.items()}
         return f"{self._images}?{urlencode(query, doseq=True)}" if query else self._images
 

@@ -7,10 +7,12 @@ from functools import partial
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from adjudication.disputes import Adjudicate
 from adjudication.overview import Overview
-from adjudication.progress import EXCLUDED, Workload, expected_finish
+from adjudication.progress import Workload, expected_finish
+from adjudication.releasable import Hold
 from annotation.annotate import Annotate
 from annotation.messages import translated
 from annotation.models import Item
@@ -22,6 +24,8 @@ from frontend.dashboard.wording import STATES, Wording, short_date
 DAYS_SHOWN = 14
 _COLOURS = {
     Item.State.GOLD: "good",
+    Hold.SENT_BACK: "b",
+    Hold.FLAGGED: "bad",
     Item.State.DISPUTED: "b",
     Item.State.STARTED: "accent",
     Item.State.NEW: "line",
@@ -29,7 +33,7 @@ _COLOURS = {
     Item.State.PRACTICE: "text",
     Item.State.DROPPED: "bad",
     Item.State.REJECTED: "edge",
-    EXCLUDED: "muted",
+    Hold.EXCLUDED: "muted",
 }
 _ALWAYS_SHOWN = (Item.State.GOLD, Item.State.STARTED, Item.State.NEW)
 
@@ -67,14 +71,19 @@ def pace(words: Wording, overview: Overview) -> Panel:
     for ago in reversed(range(DAYS_SHOWN)):
         day = today - timedelta(ago)
         name, n, url = short_date(day), daily[Annotate.name][day], words.images(day=day)
-        rows.append(Row(url, [day, n, daily[Adjudicate.name][day]]))
+        images = overview.effort.images_by_day[day]
+        rows.append(Row(url, [day, n, daily[Adjudicate.name][day], images]))
+        count = ngettext(
+            "%(times)s, in %(images)s image", "%(times)s, in %(images)s images", images
+        )
+        count %= {"times": f"{n:,}", "images": f"{images:,}"}
         text = f"{n:,}" if n < 10_000 else f"{n / 1000:.0f}k"
-        days.append(charts.Amount(name, n, text, f"{name}: {n:,}", url))
+        days.append(charts.Amount(name, n, text, f"{name}: {count}", url))
     return Panel(
         "pace",
         _("Answers a day"),
         _("Imported answers are left out."),
-        [_("Day"), _("Answers"), _("Decisions")],
+        [_("Day"), _("Answers"), _("Decisions"), _("Images")],
         rows,
         partial(charts.columns, days),
         "" if any(day.value for day in days) else _("Nobody has annotated in the last two weeks."),
@@ -91,6 +100,7 @@ def annotators(words: Wording, overview: Overview) -> Panel:
             *figure_heads(_("Agreement")),
             *figure_heads(translated(words.project.kind.kappa_title)),
             *figure_heads(_("Adjudicator sided with them")),
+            _("Images"),
         ],
         [
             Row(
@@ -100,6 +110,7 @@ def annotators(words: Wording, overview: Overview) -> Panel:
                     *figure_values(report["agreement_interval"]),
                     *figure_values(report["kappa"]),
                     *figure_values(upheld),
+                    volume.images,
                 ],
             )
             for name, volume, report, upheld in overview.annotators

@@ -1,20 +1,20 @@
 """What a lead can do with the images that a filter selects."""
 
 from collections.abc import Sequence
-from random import SystemRandom
 
 from django import forms
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotation import batches, rights, screening
+from annotation.languages import set_language
 from annotation.models import Project
 from frontend.forms.actions import Action
 from frontend.forms.imports import RightsForm
 from study import balance, checks, pilots, practice, rounds
 from study.models import Practice
-from twinread.errors import InputError, Message
 
 
 class OnImages(Action):
@@ -24,13 +24,10 @@ class OnImages(Action):
 
 
 class OnSome(OnImages):
-    size = forms.IntegerField(label=_("How many, by lot"), min_value=1, initial=20)
+    size = forms.IntegerField(label=_("How many, at random"), min_value=1, initial=20)
 
     def prepare(self) -> None:
         self.initial["size"] = min(self.fields["size"].initial, len(self.ids))
-
-    def drawn(self) -> list[int]:
-        return SystemRandom().sample(self.ids, min(self.cleaned_data["size"], len(self.ids)))
 
 
 class Keep(OnImages):
@@ -38,28 +35,46 @@ class Keep(OnImages):
     hint = _("Those that are waiting to be screened, or were rejected, go to the annotators.")
 
     def apply(self) -> str:
-        if not (kept := screening.keep(self.ids)):
-            raise InputError(Message("None of these is waiting to be screened, or was rejected."))
-        return gettext("Images kept: %s.") % kept
+        return gettext("Images kept: %s.") % screening.keep(self.ids, by=self.user)
 
 
 class StartPilot(OnSome):
     name, title, button = "pilot", _("Pilot"), _("Start a pilot")
-    hint = _("Every annotator is offered the same images. Their answers never count in κ.")
+    hint = _("Every annotator is offered the same images. Those images then do not count in κ.")
+
+    def version(self, project: Project) -> str:
+        return str(project.pilots.count())
 
     def apply(self) -> str:
-        number = pilots.start(self.project, self.drawn()).number
-        return gettext("Pilot %s has started. Annotators find it on their home page.") % number
+        pilot = pilots.start(self.project, self.ids, size=self.cleaned_data["size"], by=self.user)
+        said = gettext("Pilot %s has started. Annotators find it on their home page.")
+        return said % pilot.number
 
 
 class StartRound(OnImages):
     name, title, button = "round", _("Fresh round"), _("Start a round")
     hint = _("Those with two answers get two new ones, blind. Their gold stands until then.")
 
+    def version(self, project: Project) -> str:
+        return str(project.latest_round)
+
     def apply(self) -> str:
         started = rounds.start(self.project, self.ids, by=self.user)
         said = gettext("Round %(round)s has started. Images: %(images)s.")
         return said % {"round": started.number, "images": started.images}
+
+
+class SetLanguage(OnImages):
+    name, title, button = "language", _("Language"), _("Set the language")
+    hint = _("Their open work goes to members who read it. Figures count them under it.")
+
+    tag = forms.CharField(
+        label=_("Language"), max_length=30, widget=forms.TextInput({"placeholder": "en, zh, pt-BR"})
+    )
+
+    def apply(self) -> str:
+        changed = set_language(self.project, self.ids, self.cleaned_data["tag"], by=self.user)
+        return gettext("Images changed: %s.") % changed
 
 
 class PutInBatch(OnImages):
@@ -93,8 +108,12 @@ class AddPractice(OnSome):
 
     use = forms.ChoiceField(label=_("Use"), choices=Practice.Use.choices)
 
+    def version(self, project: Project) -> str:
+        return str(Practice.objects.filter(item__project=project).count())
+
     def apply(self) -> str:
-        added = practice.add(self.project, self.drawn(), Practice.Use(self.cleaned_data["use"]))
+        use, size = Practice.Use(self.cleaned_data["use"]), self.cleaned_data["size"]
+        added = practice.add(self.project, self.ids, use, size=size)
         return gettext("Practice images added: %s. Switch them on under Study, Quality.") % added
 
 
@@ -121,14 +140,17 @@ class SetRights(OnImages, RightsForm):
         ),
     )
 
-    def apply(self) -> str:
+    def clean(self) -> None:
         if not self.has_changed():
-            raise InputError(Message("Fill in at least one field."))
+            raise ValidationError(gettext("Fill in at least one field."))
+
+    def apply(self) -> str:
         rights.set_rights(self.ids, **self.cleaned_data)
         return gettext("Images changed: %s.") % len(self.ids)
 
 
 def actions_on(request: HttpRequest, project: Project, ids: Sequence[int]) -> list[OnImages]:
-    offered = [StartPilot, StartRound, PutInBatch, SaveSelection, AddPractice, SendBack, SetRights]
+    offered = [StartPilot, StartRound, PutInBatch, SaveSelection, AddPractice, SendBack]
+    offered += [SetLanguage, SetRights]
     screened = project.items.filter(state__in=screening.UNKEPT).exists()
     return [action(request, project, ids) for action in [Keep] * screened + offered]

@@ -74,6 +74,11 @@ class SelectionForm(forms.Form):
     round = forms.IntegerField(
         label=_("Round"), min_value=1, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
     )
+    in_round = forms.IntegerField(
+        label=_("Sent for round"), min_value=1, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
+    )
+    counted = forms.BooleanField(label=_("Counts in agreement"), widget=forms.HiddenInput)
+    piloted = forms.BooleanField(label=_("Used in a pilot"), widget=forms.HiddenInput)
     guideline = forms.IntegerField(
         label=_("Guidelines"), min_value=0, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
     )
@@ -133,13 +138,14 @@ class SelectionForm(forms.Form):
         """Each condition that has no control, its value in words, and the query without it."""
         for field in self.hidden_fields():
             value = self.cleaned_data.get(field.name)
-            if field.name not in _KEYSET and value not in field.field.empty_values:
+            is_set = value is not False and value not in field.field.empty_values
+            if field.name not in _KEYSET and is_set:
                 kept = [name for name in self.changed_data if name not in (field.name, *_KEYSET)]
                 rest = urlencode({name: self[name].data for name in kept}, doseq=True)
                 titles = self._titles.get(field.name, {})
                 values: Sequence[Any] = value if isinstance(value, tuple) else [value]
                 words = [str(titles.get(one, localize(one))) for one in values]
-                yield field, " × ".join(words), rest
+                yield field, "" if value is True else " × ".join(words), rest
 
 
 class RelabelForm(forms.Form):

@@ -5,18 +5,25 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotation.batches import MAX_NAME
+from annotation.models import Project
 from frontend.dashboard.wording import MARKED, Wording
 from frontend.forms.actions import Action
 from frontend.forms.projects import NewProjectForm
 from study import balance, checks
-from study.plan import change_plan
+from study.plan import SWITCHES, change_plan
 
 
 class Switches(Action):
     button = _("Save")
 
     def prepare(self) -> None:
-        self.initial = {name: getattr(self.project, name) for name in self.fields}
+        self.initial = self._values(self.project)
+
+    def version(self, project: Project) -> str:
+        return str(self._values(project))
+
+    def _values(self, project: Project) -> dict[str, object]:
+        return {name: getattr(project, name) for name in self.fields if name in SWITCHES}
 
     def apply(self) -> str:
         change_plan(self.project, **self.cleaned_data)
@@ -57,6 +64,10 @@ class DrawSpotChecks(Action):
     size = forms.IntegerField(
         label=_("Images"), min_value=1, max_value=checks.MOST_DRAWN, initial=50
     )
+
+    def version(self, project: Project) -> str:
+        found = checks.spot_check_of(project)
+        return str(found["waiting"] + found["checked"])
 
     def apply(self) -> str:
         drawn = checks.draw_spot_checks(self.project, self.cleaned_data["size"], by=self.user)

@@ -4,7 +4,7 @@ from django.template.context import RequestContext
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from adjudication.progress import EXCLUDED
+from adjudication.releasable import Hold
 from adjudication.trends import Report
 from annotation.models import Image, Item
 from frontend.dashboard import wording
@@ -18,7 +18,7 @@ register.filter("language_title", wording.language_title)
 @register.filter
 def state_chip(item: Item) -> SafeString:
     """Not `get_state_display`, which translates every state in order to find one."""
-    tone, state = ("bad", EXCLUDED) if item.excluded else (item.state, item.state)
+    tone, state = ("bad", Hold.EXCLUDED) if item.excluded else (item.state, item.state)
     return format_html('<span class="chip {}">{}</span>', tone, str(wording.STATES[state]))
 
 

@@ -1,6 +1,6 @@
 """The checklist that stands beside every Set-up page."""
 
-from collections import Counter
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
@@ -8,9 +8,15 @@ from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from annotation.annotate import BLIND_ANSWERS
-from annotation.models import Job, Project, Role
+from adjudication.disputes import Adjudicate
+from annotation.access import Access, members_of
+from annotation.annotate import BLIND_ANSWERS, Annotate
+from annotation.models import Item, Job, Project
+from annotation.staffing import can_work_at
+from annotation.stages import STAGES
 from exports.imports import IMPORTS
+from frontend.dashboard.wording import language_title
+from twinread.languages import UNDETERMINED, base_language
 
 
 class Step(NamedTuple):
@@ -73,13 +79,28 @@ def _steps(project: Project) -> list[Step]:
 
 
 def _people_lacking(project: Project) -> str:
-    places = [set(roles) for roles in project.memberships.values_list("roles", flat=True)]
-    count = Counter(role for roles in places for role in roles)
-    workers = sum(bool(roles & {Role.ANNOTATOR, Role.ADJUDICATOR}) for roles in places)
-    if count[Role.ANNOTATOR] < BLIND_ANSWERS:
+    """Return which people the project still needs, or an empty string if it has enough."""
+    members = members_of(project)
+    if lacking := _roles_lacking(project, members, UNDETERMINED):
+        return lacking
+    waiting = project.items.filter(
+        state__in=[Item.State.CANDIDATE, *Item.UNFINISHED], excluded=False
+    )
+    for tag in sorted(waiting.values_list("language", flat=True).distinct()):
+        if lacking := _roles_lacking(project, members, tag):
+            return f"{language_title(base_language(tag))}: {lacking}"
+    return ""
+
+
+def _roles_lacking(project: Project, members: Sequence[Access], tag: str) -> str:
+    annotators, adjudicators = (
+        {member.user.pk for member in members if can_work_at(member, STAGES[stage.name], tag)}
+        for stage in (Annotate, Adjudicate)
+    )
+    if len(annotators) < BLIND_ANSWERS:
         return _("Needs two annotators")
     if project.on_disagreement == Project.OnDisagreement.ADJUDICATE and (
-        not count[Role.ADJUDICATOR] or workers <= BLIND_ANSWERS
+        not adjudicators or len(annotators | adjudicators) <= BLIND_ANSWERS
     ):
         return _("Needs a third person to adjudicate")
     return ""

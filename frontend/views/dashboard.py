@@ -3,6 +3,7 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_safe
 
 from adjudication.overview import claim_adding_up, last_standing, standing_of
+from adjudication.releasable import Hold
 from annotation.access import Access
 from annotation.models import Item
 from frontend.dashboard import attention, work
@@ -11,6 +12,8 @@ from frontend.dashboard.panel import Panel
 from frontend.dashboard.wording import Wording
 from frontend.views.downloads import download
 from frontend.views.leads import lead_view
+
+_OUT_OF_PLAY = (Item.State.REJECTED, Item.State.PRACTICE, Hold.EXCLUDED)
 
 
 @require_safe
@@ -25,7 +28,7 @@ def dashboard(request: HttpRequest, access: Access) -> HttpResponse:
         states, overview, is_current = standing_of(access.project, wait=True)
     context = {
         "total": states.total(),
-        "in_play": states.total() - states[Item.State.REJECTED] - states[Item.State.PRACTICE],
+        "in_play": states.total() - sum(states[state] for state in _OUT_OF_PLAY),
         "gold": states[Item.State.GOLD],
         "is_current": is_current,
         "progress": work.progress(words, states),

@@ -53,6 +53,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
                 taxonomy=preset(chosen["taxonomy"]) if chosen["taxonomy"] else None,
                 on_disagreement=chosen["on_disagreement"],
                 screens=chosen["screens"],
+                unit=chosen["unit"],
                 lead=user,
             )
             return redirect("setup", project.slug)

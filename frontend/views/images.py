@@ -34,7 +34,14 @@ def grid(request: HttpRequest, access: Access) -> HttpResponse:
         return TemplateResponse(request, "frontend/images/grid.html", {"form": form}, status=400)
     page = page_of(access, form.selection(), PAGE_SIZE, **form.keyset())
     flagged = open_flags(access.project).filter(item__in=page.items).values_list("item", flat=True)
-    context = {"form": form, "page": page, "flagged": set(flagged), "address": words.images()}
+    sent_back = access.items().filter(is_sent_back(), pk__in=[item.pk for item in page.items])
+    context = {
+        "form": form,
+        "page": page,
+        "flagged": set(flagged),
+        "sent_back": set(sent_back.values_list("pk", flat=True)),
+        "address": words.images(),
+    }
     return TemplateResponse(request, "frontend/images/grid.html", context)
 
 

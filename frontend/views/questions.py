@@ -75,7 +75,7 @@ def question(request: HttpRequest, access: Access, question_id: int) -> HttpResp
     project = _with_questions(access)
     found = get_object_or_404(project.questions, pk=question_id)
     if posted(request, "withdraw"):
-        wordings.withdraw(found)
+        wordings.withdraw(found, by=access.user)
         return redirect("question", project.slug, found.pk)
     form = WordingForm(posted(request), initial={"text": found.wording})
     warned = False

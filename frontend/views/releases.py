@@ -5,9 +5,11 @@ from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_http_methods
 
+from adjudication.releasable import releasable_items
 from annotation import jobs
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Job, Role
+from exports.hidden_images import download_refusal
 from exports.models import Release
 from exports.releases import FREEZE, VERSION, start_release
 from exports.rights import warnings_about
@@ -39,8 +41,13 @@ def releases(request: HttpRequest, access: Access) -> HttpResponse:
             "counts": (counts := release.facts["counts"]),
             "gained": earlier and counts["released"] - earlier.facts["counts"]["released"],
             "earlier": earlier,
+            "refusal": (refusal := download_refusal(release, access)),
             "formats": [
-                (format_, format_.refusal(release.facts), format_.warning(release.facts))
+                (
+                    format_,
+                    format_.refusal(release.facts) or (format_.suffix == ".zip" and refusal),
+                    format_.warning(release.facts),
+                )
                 for format_ in FORMATS.values()
             ],
             "methods": methods(release.facts),
@@ -61,6 +68,7 @@ def releases(request: HttpRequest, access: Access) -> HttpResponse:
     context = {
         "form": form,
         "cards": cards,
+        "ready": releasable_items(project).count() if access.is_lead else None,
         "withdrawn": project.releases.withdrawn().defer("facts"),
         "jobs": unfrozen[:3] if access.is_lead else [],
     }

@@ -1,5 +1,6 @@
 """Pilots and fresh rounds."""
 
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
@@ -11,7 +12,8 @@ from annotation.access import Access
 from annotation.blindness import would_lose_work
 from annotation.history import open_answers
 from annotation.messages import translated
-from annotation.models import Project, Role
+from annotation.models import Item, Project, Role
+from annotation.visibility import Audience, visible_to
 from frontend.dashboard.layers import layer_of
 from frontend.dashboard.wording import SHARES, Wording
 from frontend.views.base import project_view
@@ -29,9 +31,12 @@ _RULES = {
 @lead_view
 def page(request: HttpRequest, access: Access) -> HttpResponse:
     project, unfinished = access.project, rounds.count_unfinished(access.project)
+    images = rounds.count_images(project)
     context = {
         "pilots": pilots.summaries(project),
-        "rounds": [(one, unfinished[one.number]) for one in project.rounds.all()],
+        "rounds": [
+            (one, images[one.number], unfinished[one.number]) for one in project.rounds.all()
+        ],
     }
     return TemplateResponse(request, "frontend/study/rounds.html", context)
 
@@ -57,10 +62,11 @@ def pilot(request: HttpRequest, access: Access, number: int) -> HttpResponse:
         ("agreement", gettext("Agreement"), True),
     ]
     columns += [(key, translated(ratio.title), key in SHARES) for key, ratio in ratios.items()]
-    items = access.items().in_bulk([image.item_id for image in results.images])
+    items = _shown_in_pilots(access).in_bulk([image.item_id for image in results.images])
     tolerances = dict(Project.TextTolerance.choices)
     context = {
         "pilot": found,
+        "hidden": len(results.images) - len(items),
         "annotators": pilots.count_annotators(found),
         "figures": [(title, results.report[key], share) for key, title, share in columns],
         "trials": [
@@ -87,7 +93,7 @@ def pilot_image(request: HttpRequest, access: Access, number: int, key: str) -> 
     """A lead who could still work on the image is asked first, and says yes with a POST."""
     found, words = get_object_or_404(access.project.pilots, number=number), Wording(access.project)
     subject = get_object_or_404(found.subjects, item__key=key)
-    item = access.items().get(key=key)
+    item = get_object_or_404(_shown_in_pilots(access), key=key)
     is_closed = request.method != "POST" and would_lose_work(access, item)
     context = {
         "pilot": found,
@@ -100,3 +106,8 @@ def pilot_image(request: HttpRequest, access: Access, number: int, key: str) -> 
         ],
     }
     return TemplateResponse(request, "frontend/study/pilot_image.html", context)
+
+
+def _shown_in_pilots(access: Access) -> QuerySet[Item]:
+    """Return the images that the team may see, since a lead goes through a pilot with the team."""
+    return access.items().filter(visible_to(Audience.TEAM))

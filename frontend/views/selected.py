@@ -5,6 +5,7 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.access import Access
 from frontend.dashboard.wording import Wording
+from frontend.forms import shown_images
 from frontend.forms.actions import act
 from frontend.forms.selected import actions_on
 from frontend.forms.selections import SelectionForm
@@ -17,17 +18,22 @@ SHOWN = 8
 @require_http_methods(["GET", "POST"])
 @lead_view
 def actions(request: HttpRequest, access: Access) -> HttpResponse:
-    """The query is that of the grid, which also explains one that selects nothing."""
+    """Offer actions on the images that the grid's query selects, and apply one to those shown."""
     words = Wording(access.project)
     form, grid = SelectionForm(words, request.GET), f"{words.images()}?{request.GET.urlencode()}"
-    if not form.is_valid() or not (ids := ids_of(access, form.selection())):
-        return redirect(grid)
+    if token := request.POST.get(shown_images.FIELD):
+        ids = shown_images.read_ids(access.project, token)
+    else:
+        ids = ids_of(access, form.selection()) if form.is_valid() else []
+    if not ids:
+        return redirect(grid)  # The grid explains a query that selects nothing.
     offered = actions_on(request, access.project, ids)
     if act(request, offered):
         return redirect(grid)
     context = {
         "actions": offered,
         "total": len(ids),
+        "carried": {shown_images.FIELD: shown_images.sign_ids(access.project, ids)},
         "items": access.items().filter(pk__in=ids[:SHOWN]).order_by("pk"),
         "grid": grid,
     }

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from adjudication.overview import last_standing
-from adjudication.releasable import is_sent_back
+from adjudication.releasable import Hold, held_items
 from annotation import batches
 from annotation.access import Access
 from annotation.models import Batch, Item, Role
@@ -21,7 +21,7 @@ from annotation.rights import count_licences
 from frontend.dashboard.wording import Wording
 from frontend.forms.actions import Action, act
 from frontend.forms.study import DrawSample, DrawSpotChecks, PracticePlan, SetTarget, Steps
-from frontend.views.base import project_view
+from frontend.views.base import errors_shown_above, project_view
 from frontend.views.leads import lead_view
 from study import admissions, practice
 from study.account import count_rejections, funnel_of
@@ -59,7 +59,7 @@ def balance(request: HttpRequest, access: Access) -> HttpResponse:
     project, words = access.project, Wording(access.project)
     if act(request, actions := [SetTarget(request, project), DrawSample(request, project)]):
         return redirect(request.path)
-    overview = last_standing(project).overview
+    _states, overview, is_current = last_standing(project)
     waiting = Q(items__state__in=[Item.State.CANDIDATE, *Item.UNFINISHED], items__excluded=False)
     context = {
         "standings": [
@@ -69,6 +69,7 @@ def balance(request: HttpRequest, access: Access) -> HttpResponse:
         "batches": project.batches.annotate(
             size=Count("items"), waiting=Count("items", filter=waiting)
         ).order_by("name"),
+        "figures_from": overview.made_at if overview and not is_current else None,
         "turns": Batch.Turn.choices,
         "selections": [
             (selection, sum(target["got"] < target["wanted"] for target in selection.targets))
@@ -97,7 +98,7 @@ def quality(request: HttpRequest, access: Access) -> HttpResponse:
     images = Practice.objects.filter(item__project=project).select_related("item")
     context = {
         "spot_check": spot_check_of(project),
-        "sent_back": project.items.filter(is_sent_back()).count(),
+        "sent_back": held_items(project).filter(status=Hold.SENT_BACK).count(),
         "records": admissions.records_of(project),
         "practice": images.annotate(
             tried=Count("attempts"), right=Count("attempts", filter=Q(attempts__right=True))
@@ -119,6 +120,17 @@ def admit(request: HttpRequest, access: Access, user_id: int) -> HttpResponse:
 @project_view(Role.LEAD)
 def retire(request: HttpRequest, access: Access, key: str) -> HttpResponse:
     practice.retire(get_object_or_404(Practice, item__project=access.project, item__key=key))
+    return redirect("study-quality", access.project.slug)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def correct(request: HttpRequest, access: Access, key: str) -> HttpResponse:
+    """Open the workspace in which the lead corrects a practice image's known answer."""
+    found = get_object_or_404(Practice, item__project=access.project, item__key=key)
+    with errors_shown_above(request):
+        practice.correct(found, access.user)
+        return redirect(practice.Known.name, access.project.slug)
     return redirect("study-quality", access.project.slug)
 
 

@@ -1,6 +1,7 @@
 """What a release says of itself in a paper, written from its facts.
 
-Releases of every age have these, so a fact that came later is read with `get`.
+Releases of every age have these, so a fact that came later is read with `get`. A sentence about
+such a fact is left out without it, since a frozen release's Croissant file must keep its bytes.
 """
 
 import re
@@ -16,6 +17,11 @@ _TEXT_TOLERANCES = {
     "exact": "the same",
     "case": "the same but for letter case",
     "letters": "the same in letters and digits, whatever their case",
+}
+_UNITS = {
+    "word": "Each region is one word.",
+    "line": "Each region is one line of text.",
+    "any": "A region can be a word or a line of text.",
 }
 _LATEX = {
     "\\": r"\textbackslash{}",
@@ -64,6 +70,7 @@ def protocol(facts: Facts) -> str:
         )
     if decided := counts["decided_by"]["adjudication"]:
         sentences.append(f"A third person decided the gold of {_count(decided, 'released image')}.")
+    sentences += [*_regions(facts), *_second_look(facts)]
     if synthetic := counts.get("synthetic"):
         sentences.append(
             f"A generator made {_count(synthetic, 'synthetic image')}, and gave their gold."
@@ -92,6 +99,12 @@ def analysis(facts: Facts) -> str:
             "With 95% intervals (Wilson’s for proportions, otherwise from a bootstrap over "
             f"images), the figures were: {'; '.join(figures)}.",
         ]
+        if "label_kappa" in agreement:
+            sentences.append(_region_agreement(agreement))
+    if piloted := facts["counts"].get("pilot_images"):
+        sentences.append(
+            f"Agreement leaves out {_count(piloted, 'image')} that the team had seen in a pilot."
+        )
     if found := facts["spot_check"]:
         sentences.append(
             f"A third person checked {_count(found['checked'], 'image')}, drawn by lot from gold "
@@ -146,16 +159,64 @@ def _labelling(facts: Facts, some: int | None) -> Iterator[str]:
         )
     if rules["on_disagreement"] == "drop":
         dropped = _count(counts["dropped"]["differences"], "difference")
-        yield f"What differed was dropped ({dropped}), so an image may hold more than its gold."
+        if "ignored_regions" in counts:
+            yield f"What differed was dropped ({dropped})."
+            if not counts["partly_annotated"]:
+                yield "Dropped regions are ignored regions, so each image is fully annotated."
+        else:
+            yield f"What differed was dropped ({dropped}), so an image may hold more than its gold."
     else:
         yield "Images on which the answers differed went to a third person."
+
+
+def _regions(facts: Facts) -> Iterator[str]:
+    counts = facts["counts"]
+    if unit := facts["protocol"].get("unit"):
+        yield _UNITS[unit]
+    if ignored := counts.get("ignored_regions"):
+        yield f"The gold has {_count(ignored, 'ignored region')}, which no score counts."
+    if partly := counts.get("partly_annotated"):
+        yield (
+            f"On {_count(partly, 'image')}, dropped regions are not marked as ignored, so there "
+            "may be more text than the gold has."
+        )
+
+
+def _region_agreement(agreement: Mapping[str, Any]) -> str:
+    if agreement["kappa"]["value"] is None:
+        has_boxes = agreement["box_f1"]["value"] is not None
+        return f"κ is undefined for these answers{', so box F1 is the main figure' * has_boxes}."
+    return (
+        "κ rates each region by its text and labels together, so a region that one annotator "
+        "missed or misread counts as a disagreement. Ignored regions are not rated."
+    )
+
+
+def _second_look(facts: Facts) -> Iterator[str]:
+    looks = facts.get("second_look", {})
+    if found := looks.get("suspect"):
+        yield (
+            f"A third person took a second look at {_count(found['checked'], 'image')} whose gold "
+            f"several models had contradicted, and changed {found['changed']:,}."
+        )
+    if found := looks.get("control"):
+        yield (
+            f"The second look included {_count(found['checked'], 'other image')} as controls, "
+            f"drawn at random, and changed {found['changed']:,} of those."
+        )
+    if found := looks.get("sent_back"):
+        yield (
+            f"The gold of {_count(found['checked'], 'image')} was sent back for a second look, "
+            f"which changed {found['changed']:,}."
+        )
 
 
 def _questions(facts: Facts) -> Iterator[str]:
     origins = facts["counts"].get("questions", {}).get("by_origin", {})
     drafted, written = origins.get("drafted", 0) + origins.get("edited", 0), origins.get("written")
     if drafted:
-        models = " or ".join(dict.fromkeys(s["model"] for s in facts["drafting"]["sources"]))
+        tried = dict.fromkeys(source["model"] for source in facts["drafting"]["sources"])
+        models = " or ".join(facts["counts"]["questions"].get("by_model", tried))
         yield (
             f"The release has {_count(drafted, 'question')} drafted by {models}, of which "
             f"reviewers edited {origins['edited']:,}."

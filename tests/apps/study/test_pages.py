@@ -9,7 +9,15 @@ from study import balance, pilots, practice, rounds
 from study.plan import change_plan
 from tests.apps.evaluation.people.support import with_gold, work_through
 from tests.apps.study.support import CLEAN, OTHER, TYPO, ids
-from tests.support.factories import add_images, answer_twice, member, picture, signed_in
+from tests.support.factories import (
+    add_images,
+    answer,
+    answer_twice,
+    member,
+    picture,
+    signed_in,
+    take,
+)
 
 HOSTILE = "<b>x</b>"
 
@@ -109,3 +117,26 @@ def test_a_member_collects_once_the_project_screens_and_sees_only_their_own_jobs
 
     job = f"/projects/signs/jobs/{Job.objects.get().pk}"
     assert (finder.get(job).status_code, other.get(job).status_code) == (200, 403)
+
+
+def test_a_lead_corrects_a_known_answer_from_the_quality_page(project, lead):
+    [item], client = add_images(project, 1), signed_in(lead.user)
+    practice.add(project, [item.pk], "entry")
+    answer(lead, TYPO, "known")
+    correct = f"/projects/signs/study/quality/correct/{item.key}"
+    assert correct in client.get("/projects/signs/study/quality").text
+
+    assert client.post(correct).url == "/projects/signs/known"
+    assert take(lead, "known").draft is not None
+
+
+def test_the_dashboard_names_annotators_who_have_failed_the_entry_test(project, lead):
+    practice.add(project, ids(with_gold(project, TYPO)), "entry")
+    change_plan(project, pass_mark=100)
+    answer(member(project, "newcomer"), OTHER, "entry")
+    client = signed_in(lead.user)
+
+    [note] = client.get("/projects/signs/dashboard").context["notes"]
+
+    assert note.sentence.startswith("1 annotator cannot pass")
+    assert "Has not passed" in client.get(note.url).text

@@ -25,10 +25,13 @@ def _labels(dice):
     return {"labels": dice.sample(LABELS, dice.randrange(3))}
 
 
+DRAW = {"corrections": _pairs, "regions": _regions, "labels": _labels}
+
+
 def work_on(project, images=12, names=("a1", "a2", "a3")):
     """Two answers to each of `images` new ones, one answer to one more, and a few decisions."""
     dice = Random(1)
-    draw = {"corrections": _pairs, "regions": _regions, "labels": _labels}[project.kind_name]
+    draw = DRAW[project.kind_name]
     team = [member(project, name) for name in names]
     for number in range(images):
         add_images(project, 1, "en" if number % 3 else "zh")

@@ -1,0 +1,70 @@
+"""Which images a pilot takes and shows, and what that does to the project's agreement."""
+
+from importlib import import_module
+
+import pytest
+from django.apps import apps
+
+from adjudication.agreement import agreement_of
+from annotation import jobs
+from annotation.flags import exclude, flag
+from exports.releases import start_release
+from study import pilots
+from tests.apps.exports.test_releases import benchmark_of, files_of
+from tests.apps.study.support import OTHER, TYPO, ids
+from tests.support.factories import add_images, answer_twice, member, signed_in, take
+from twinread.errors import InputError
+
+
+@pytest.fixture
+def piloted(project):
+    """The first image differed before the pilot, and the second agreed after it."""
+    before, after, _ = add_images(project, 3)
+    answer_twice(project, TYPO, OTHER)
+    pilots.start(project, ids([before, after]))
+    answer_twice(project, TYPO), answer_twice(project, TYPO)
+    return after
+
+
+def test_answers_given_after_a_pilot_do_not_count_but_make_gold(project, piloted):
+    release = start_release(project, "1", blind_answers=True)
+    jobs.run(release.job_id)
+    release.refresh_from_db()
+    benchmark = benchmark_of(release)
+
+    for report in (agreement_of(project), benchmark["agreement"]):
+        assert (report["items"], report["agreed"]) == (2, 1)
+    assert ["blind_answers" in item for item in benchmark["items"]] == [False, True]
+    assert b"leaves out 1 image that the team had seen" in files_of(release)["README.md"]
+
+
+def test_the_upgrade_marks_the_images_of_earlier_pilots(project, piloted):
+    project.items.update(piloted=False)
+
+    import_module("study.migrations.0002_mark_piloted_items").mark_piloted_items(apps, None)
+
+    assert list(project.items.filter(piloted=True)) == [piloted]
+
+
+def test_a_pilot_draws_its_size_from_the_images_that_it_can_take(project, lead):
+    items = add_images(project, 12)
+    for item in items[2:]:
+        exclude(item, lead.user)
+
+    assert pilots.start(project, ids(items), size=2).subjects.count() == 2
+    with pytest.raises(InputError, match="in an open pilot"):
+        pilots.start(project, ids(items), size=2)
+
+
+def test_an_image_flagged_for_personal_details_leaves_the_pilot(project, lead):
+    flagged, other = add_images(project, 2)
+    pilots.start(project, ids([flagged, other]))
+    client, page = signed_in(lead.user), "/projects/signs/study/rounds/pilots/1"
+
+    flag(take(member(project, "a1")), "personal")
+
+    assert take(member(project, "a2"), "pilot").item == other
+    text = client.get(page).text
+    assert (flagged.key in text, other.key in text) == (False, True)
+    assert "may show personal details: 1." in text
+    assert client.get(f"{page}/{flagged.key}").status_code == 404
