@@ -26,10 +26,11 @@ _REJECTION_KEYS = "NTRDP"
 @project_view()
 def workspace(request: HttpRequest, access: Access, stage_name: str) -> HttpResponse:
     project, stage = access.project, STAGES[stage_name]
-    access.require(stage.role)
+    access.require(*stage.roles)
     get_token(request)  # Sets the cookie that the page's requests read.
     config = {
-        "project": {"slug": project.slug, "kind": project.kind_name},
+        "project": {"slug": project.slug, "kind": project.kind_name, "unit": project.unit},
+        "user": access.user.pk,
         "stage": stage.name,
         # Ids start again in a new database, which must not be sent an old one's unsent answers.
         "scope": f"{project.slug}/{project.created_at.timestamp()}/{access.user.pk}",

@@ -102,7 +102,7 @@ def test_a_second_look_fixes_a_suspect_and_confirms_a_control(visit, kind):
 
     page = begin(visit, judge, "Second look")
     for _ in range(2):
-        is_suspect = ready(page) == suspect.name
+        is_suspect = suspect.key.startswith(ready(page))
         if is_suspect:
             fix(page)
             assert axe_findings(page) == []

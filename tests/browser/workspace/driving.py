@@ -1,5 +1,6 @@
 """Working in the workspace and at the desk as a person does, with a pointer and the keyboard."""
 
+import time
 from contextlib import contextmanager
 
 from playwright.sync_api import expect
@@ -8,7 +9,7 @@ FIT_MARGIN = 32
 
 
 def ready(page):
-    """Wait until an image is on screen, and return its name."""
+    """Wait until an image is on screen, and return its short id."""
     expect(page.locator("body")).to_have_attribute("data-state", "ready")
     return page.locator("#name").inner_text()
 
@@ -56,10 +57,34 @@ def draw_box(page, box):
 def add_region(page, box, text, *labels):
     """`labels` are names, as the page shows them."""
     draw_box(page, box)
+    describe_region(page, text, *labels)
+
+
+def describe_region(page, text, *labels):
     page.keyboard.type(text)
     press(page, "Enter")
     for label in labels:
         pick_label(page, label)
+
+
+def draw_polygon(page, points):
+    """Click the corners, and then the first one again."""
+    ready(page)
+    press(page, "Escape", "p")
+    for point in [*points, points[0]]:
+        page.mouse.click(*on_screen(page, *point))
+    page.locator("#polygon").click()
+
+
+def add_polygon(page, points, text, *labels):
+    draw_polygon(page, points)
+    describe_region(page, text, *labels)
+
+
+def add_unreadable(page, outline):
+    """`outline` is a box, or a polygon's points."""
+    (draw_polygon if isinstance(outline[0], list | tuple) else draw_box)(page, outline)
+    press(page, "#")
 
 
 def type_pair(page, wrong, correct):
@@ -76,20 +101,36 @@ def pick_label(page, name):
     page.locator(".palette").get_by_role("button", name=name, exact=True).click()
 
 
+def side_with(page, text):
+    """The key of the side that shows this text in the current difference."""
+    option = page.locator(".differences .current > button").filter(has_text=text)
+    return option.get_attribute("value")
+
+
 def decide(page, *choices):
-    """One of "a", "b" and "x" (neither) for each difference in turn. Then `submit`."""
+    """One of "a", "b" and "x" (neither) for each difference, or "Shift+A" for all of A."""
     ready(page)
     press(page, *choices)
 
 
 def submit(page):
+    """The Escape keeps two submits in a row from counting as one double press."""
     with submitting(page):
-        press(page, "Control+Enter")
+        press(page, "Escape", "Control+Enter")
 
 
 def submit_nothing(page):
+    """The last Escape shows that N began no word, so the answer is sent without a pause."""
     with submitting(page):
-        press(page, "n")
+        press(page, "Escape", "n", "Escape")
+
+
+def type_slowly(page, text, gap=0.2):
+    """Press keys whose time stamps are `gap` seconds apart, however busy the machine is."""
+    chromium, start = page.context.new_cdp_session(page), time.time()
+    for index, key in enumerate(text):
+        event = {"key": key, "modifiers": 8 * key.isupper(), "timestamp": start + index * gap}
+        chromium.send("Input.dispatchKeyEvent", {"type": "keyDown", **event})
 
 
 @contextmanager

@@ -1,6 +1,7 @@
 """What the server has from the person at the page."""
 
-from annotation.models import Answer, Assignment
+from annotation.models import Answer, Assignment, Item
+from tests.browser.workspace.driving import ready
 
 
 def answers():
@@ -13,3 +14,12 @@ def bodies():
 
 def assignments():
     return Assignment.objects.filter(holder__username="me").order_by("pk")
+
+
+def short_id(name):
+    return Item.objects.get(name=name).key[:8]
+
+
+def shown(page):
+    """Wait until an image is on screen, and return its file's name, which the page hides."""
+    return Item.objects.get(key__startswith=ready(page)).name

@@ -1,17 +1,11 @@
 from playwright.sync_api import expect
 
 from adjudication.models import Gold
-from tests.browser.workspace.driving import decide, finished, press, ready, saved, submit
+from tests.browser.workspace.driving import decide, finished, press, ready, saved, side_with, submit
 from tests.browser.workspace.records import answers, bodies
 from tests.support.factories import answer_twice, make_project, pairs, region
 
 AGREED = region("EXIT", (10, 250, 90, 280))
-
-
-def side_with(page, text):
-    """The key of the side that shows this text in the current difference."""
-    option = page.locator(".differences .current > button").filter(has_text=text)
-    return option.get_attribute("value")
 
 
 def regions_in_dispute():

@@ -1,5 +1,3 @@
-import time
-
 from playwright.sync_api import expect
 
 from tests.browser.workspace.driving import (
@@ -8,12 +6,11 @@ from tests.browser.workspace.driving import (
     draw_box,
     on_screen,
     press,
-    ready,
     submit,
     submitting,
     type_pair,
 )
-from tests.browser.workspace.records import bodies
+from tests.browser.workspace.records import bodies, shown
 from tests.support.factories import make_project, pairs, region
 
 
@@ -83,18 +80,6 @@ def test_shortcuts_do_not_fire_while_typing(work):
     assert bodies() == [{"regions": [region(every_key + "F")]}]
 
 
-def test_a_word_typed_outside_its_field_submits_nothing(work):
-    page = work(make_project("corrections", 2))
-    chromium = page.context.new_cdp_session(page)
-    start = time.time()
-
-    for index, letter in enumerate("onion"):
-        key = {"type": "keyDown", "key": letter, "timestamp": start + index / 5}
-        chromium.send("Input.dispatchKeyEvent", key)
-
-    assert ready(page) == "1.png"
-
-
 def test_enter_that_confirms_an_input_method_candidate_never_submits(work):
     page = work(make_project("corrections", 2))
     chromium = page.context.new_cdp_session(page)
@@ -118,7 +103,7 @@ def test_enter_that_confirms_an_input_method_candidate_never_submits(work):
     expect(page.get_by_label("As written").first).to_be_focused()
     press(page, "Enter")
     compose("cu", "醋")
-    assert ready(page) == "1.png"
+    assert shown(page) == "1.png"
     with submitting(page):
         enter(13)
 
@@ -160,7 +145,7 @@ def test_an_unfinished_pair_is_not_submitted(work):
     press(page, "Escape", "n")
     expect(page.locator("#toast")).to_contain_text("Something is marked")
 
-    assert ready(page) == "1.png"
+    assert shown(page) == "1.png"
 
 
 def test_enter_never_gives_an_empty_answer_and_asks_once_about_a_box_without_text(work):

@@ -1,8 +1,8 @@
 """The fewest keys that each kind of answer takes."""
 
 from adjudication.models import Gold
-from tests.browser.workspace.driving import draw_box, press, ready, submitting
-from tests.browser.workspace.records import bodies
+from tests.browser.workspace.driving import draw_box, press, submitting
+from tests.browser.workspace.records import bodies, shown
 from tests.support.factories import answer_twice, make_project, pairs, region
 
 
@@ -13,7 +13,7 @@ def test_a_clean_image_takes_one_key(work):
         press(page, "n")
 
     assert bodies() == [{"pairs": []}]
-    assert ready(page) == "2.png"
+    assert shown(page) == "2.png"
     assert page.locator("#today").inner_text() == "1 today"
 
 

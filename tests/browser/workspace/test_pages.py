@@ -84,7 +84,7 @@ def test_hostile_text_stays_text(work):
     answer_twice(project, {"regions": [region(HOSTILE, labels=["x"])]}, {"regions": [region()]})
     page = work(project, "adjudicate")
 
-    for place in ("h1", "#name", ".differences", "#guidelines-text", "#guidelines dd", ".palette"):
+    for place in ("h1", ".differences", "#guidelines-text", "#guidelines dd", ".palette"):
         expect(page.locator(place)).to_contain_text(HOSTILE)
     page.locator(".differences button", has_text=HOSTILE).click()
     submit(page)

@@ -5,13 +5,12 @@ from annotation.models import Bar, Flag, Membership
 from tests.browser.workspace.driving import (
     finished,
     press,
-    ready,
     saved,
     submit,
     submit_nothing,
     type_pair,
 )
-from tests.browser.workspace.records import bodies
+from tests.browser.workspace.records import bodies, shown
 from tests.support.factories import add_images, make_project, member, pairs
 
 
@@ -19,9 +18,9 @@ def test_skipping_and_flagging_move_on(work):
     page = work(make_project(images=3))
 
     press(page, "Shift+F", "1", "Escape", "Enter", "Escape", "Shift+S")
-    assert ready(page) == "2.png"
+    assert shown(page) == "2.png"
     press(page, "Shift+F", "2", "Tab", *"1 blur", "Enter")
-    assert ready(page) == "3.png"
+    assert shown(page) == "3.png"
 
     saved(page)
     assert [bar.reason for bar in Bar.objects.order_by("pk")] == ["skipped", "flagged"]
@@ -38,13 +37,13 @@ def test_a_recent_answer_is_revised_and_the_open_image_keeps_its_draft(work):
     press(page, "Escape", "r")
     expect(page.locator("#recent .choices button")).to_contain_text("teh → th")
     press(page, "1")
-    assert ready(page) == "1.png"
+    assert shown(page) == "1.png"
     press(page, "j", "d", "End", "e")
     page.reload()
     expect(page.get_by_text("Revising")).to_be_visible()
     submit(page)
 
-    assert ready(page) == "2.png"
+    assert shown(page) == "2.png"
     expect(page.get_by_label("Should be").first).to_have_value("and")
     assert bodies() == [pairs(("teh", "th")), pairs(("teh", "the"))]
     assert page.locator("#today").inner_text() == "1 today"
@@ -61,7 +60,7 @@ def test_an_empty_queue_says_why_and_can_look_again(visit):
     add_images(project, 1, language="zh")
     press(page, "Enter")
 
-    assert ready(page) == "2.png"
+    assert shown(page) == "2.png"
 
 
 def test_someone_removed_from_the_project_is_told_and_keeps_their_answer(work, failed_requests):

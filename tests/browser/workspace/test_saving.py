@@ -10,7 +10,7 @@ from playwright.sync_api import expect
 from accounts.users import ensure_user
 from annotation.queue.leases import lapse
 from tests.browser.workspace.driving import finished, press, ready, saved, submit, type_pair
-from tests.browser.workspace.records import answers, assignments, bodies
+from tests.browser.workspace.records import answers, assignments, bodies, short_id, shown
 from tests.support.factories import answer, make_project, member, pairs
 
 pytestmark = pytest.mark.usefixtures("failed_requests")
@@ -59,12 +59,12 @@ def test_answers_given_offline_are_sent_once_the_connection_is_back(work):
 
     type_pair(page, "teh", "the")
     press(page, "Enter")
-    assert ready(page) == "2.png"
+    assert shown(page) == "2.png"
     press(page, "n")
     expect(page.get_by_text("The server cannot be reached.")).to_be_visible()
     page.context.set_offline(False)
 
-    assert ready(page) == "3.png"
+    assert shown(page) == "3.png"
     assert bodies() == [TEH, {"pairs": []}]
     expect(page.get_by_text("The server cannot be reached.")).to_be_hidden()
 
@@ -97,7 +97,7 @@ def test_an_expired_login_loses_nothing(work):
     page.get_by_label("Password").fill("quiet-lantern-42")
     press(page, "Enter")
 
-    assert ready(page) == "2.png"
+    assert shown(page) == "2.png"
     expect(page.get_by_label("Should be").first).to_have_value("an")
     assert bodies() == [TEH]
 
@@ -113,12 +113,12 @@ def test_a_refused_answer_is_named_and_can_be_mended(work):
 
     press(page, "Enter")
     notice = page.locator(".refusal")
-    expect(notice).to_contain_text("Your answer for 1.png was not accepted.")
+    expect(notice).to_contain_text(f"Your answer for {short_id('1.png')} was not accepted.")
     expect(notice).to_contain_text("“gone” is not a label")
     expect(page.locator("#saved")).to_have_text("Not accepted")
     page.reload()
     expect(notice).to_be_visible()
-    assert ready(page) == "1.png"
+    assert shown(page) == "1.png"
     press(page, "j", "Delete")
     type_pair(page, "teh", "the")
     submit(page)
@@ -136,8 +136,10 @@ def test_an_answer_for_a_seat_that_has_gone_is_named_and_can_be_reopened(work):
         answer(member(project, name), pairs())
 
     press(page, "Enter")
-    expect(page.locator(".refusal")).to_contain_text("Your answer for 1.png was not accepted.")
-    assert ready(page) == "2.png"
+    expect(page.locator(".refusal")).to_contain_text(
+        f"Your answer for {short_id('1.png')} was not accepted."
+    )
+    assert shown(page) == "2.png"
     page.get_by_role("button", name="Reopen").click()
     expect(page.get_by_label("Should be").first).to_have_value("the")
     page.get_by_role("button", name="Dismiss").click()
@@ -170,5 +172,5 @@ def test_an_image_that_has_not_loaded_cannot_be_answered_and_is_tried_again(work
     press(page, "n")
     page.unroute("**/image")
 
-    assert ready(page) == "1.png"
+    assert shown(page) == "1.png"
     assert bodies() == []

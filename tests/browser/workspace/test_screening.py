@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.browser.workspace.driving import finished, press, saved
+from tests.browser.workspace.records import short_id
 from tests.support.factories import add_images, make_project
 
 
@@ -10,7 +11,7 @@ def test_one_key_an_image_through_more_than_is_held_at_once(work):
     page = work(project, "screen")
 
     for number in range(1, 46):
-        expect(page.locator("#name")).to_have_text(f"{number}.png")
+        expect(page.locator("#name")).to_have_text(short_id(f"{number}.png"))
         press(page, "3" if number % 3 else "n")
     finished(page)
 
@@ -29,7 +30,7 @@ def test_verdicts_outlive_a_dropped_connection_and_a_reload(work, failed_request
     page.unroute("**/submit")
     page.goto("/projects/signs/screen")
 
-    expect(page.locator("#name")).to_have_text("3.png")
+    expect(page.locator("#name")).to_have_text(short_id("3.png"))
     saved(page)
     states = project.items.order_by("pk").values_list("state", flat=True)
     assert list(states) == ["new", "rejected", "candidate"]

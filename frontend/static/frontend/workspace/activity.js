@@ -8,6 +8,8 @@ import { recall, remember } from "./storage.js";
 /** A longer gap between two inputs counts as this many seconds. */
 const LONGEST_LOOK = 30;
 const RENEW_EVERY = 5 * 60_000;
+/** A renewal also finds out whether the answers or the gold on screen have been revised. */
+const CHECK_EVERY = 15_000;
 
 /** Returns a function to call whenever an assignment comes on screen. @param {Queue} queue */
 export function watchActivity(queue) {
@@ -20,7 +22,8 @@ export function watchActivity(queue) {
     const gap = Math.min(Math.max(now - last, 0) / 1000, LONGEST_LOOK);
     current.seconds = (current.seconds ?? 0) + gap;
     last = now;
-    if (now - renewed < RENEW_EVERY) return;
+    const canChange = current.comparison || current.question || current.gold;
+    if (now - renewed < (canChange ? CHECK_EVERY : RENEW_EVERY)) return;
     renewed = now;
     queue.renew(current);
   }

@@ -7,14 +7,26 @@ const KEEPALIVE_CHARACTERS = 20_000; // Browsers allow 64 KB to outlive a page.
 
 /** A request that failed. Its status is 0 if no reply came. */
 export class Failure extends Error {
-  /** @param {number} status @param {string} detail */
-  constructor(status, detail = gettext("The server could not do this.")) {
-    super(detail);
+  /** @param {number} status @param {Json | null} [reply] */
+  constructor(status, reply) {
+    super(reply?.detail ?? gettext("The server could not do this."));
     this.status = status;
+    this.reply = reply ?? {};
+    /** @type {string | undefined} */
+    this.code = reply?.code;
     /** Whether the same request may succeed later. */
-    this.passing = [0, 401, 408, 429, 502, 503, 504].includes(status);
+    this.passing = [0, 401, 408, 429, 502, 503, 504].includes(status) || this.code === "other_user";
   }
 }
+
+const csrfToken = () => /(?:^|; )csrftoken=(\w+)/.exec(document.cookie)?.[1] ?? "";
+let verifiedToken = csrfToken();
+
+/**
+ * Return whether somebody has signed in since the server last confirmed that it is this page's
+ * user. Signing in, in any tab, changes the token.
+ */
+export const hasNewSignIn = () => csrfToken() !== verifiedToken;
 
 export const projectPath = `projects/${config.project.slug}`;
 
@@ -24,20 +36,23 @@ export const projectPath = `projects/${config.project.slug}`;
  */
 export async function request(method, path, json) {
   const body = JSON.stringify(json);
+  const token = csrfToken();
   const response = await fetch(config.api + path, {
     method,
     body,
-    // Signing in again, in any tab, changes the token.
     headers: {
       "Content-Type": "application/json",
-      "X-CSRFToken": /(?:^|; )csrftoken=(\w+)/.exec(document.cookie)?.[1] ?? "",
+      "X-CSRFToken": token,
+      "X-Twinread-User": String(config.user),
     },
     keepalive: document.hidden && body?.length < KEEPALIVE_CHARACTERS,
     signal: AbortSignal.timeout(PATIENCE),
   }).catch(() => null);
   const reply = await response?.json().catch(() => null);
-  if (response?.status === 404) throw new Failure(404, gettext("This work is no longer yours."));
-  if (response && !response.ok) throw new Failure(response.status, reply?.detail);
-  if (!reply) throw new Failure(0);
+  if (!response || (response.ok && !reply)) throw new Failure(0);
+  const gone = response.status === 404 && { detail: gettext("This work is no longer yours.") };
+  const failure = response.ok ? null : new Failure(response.status, gone || reply);
+  if (!failure?.passing && response.status < 500) verifiedToken = token;
+  if (failure) throw failure;
   return reply;
 }

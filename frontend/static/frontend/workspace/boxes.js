@@ -6,6 +6,9 @@ export const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 /** @param {Box} box @returns {[number, number]} */
 export const sizeOf = ([left, top, right, bottom]) => [right - left, bottom - top];
 
+/** @param {Box} box */
+export const areaOf = (box) => sizeOf(box)[0] * sizeOf(box)[1];
+
 /** @param {Box} box @returns {[number, number]} */
 export const centreOf = ([left, top, right, bottom]) => [(left + right) / 2, (top + bottom) / 2];
 
@@ -19,6 +22,18 @@ export const ordered = ([x0, y0, x1, y1]) => [
 
 /** @param {Box} a @param {Box} b */
 export const overlap = (a, b) => a[0] < b[2] && b[0] < a[2] && a[1] < b[3] && b[1] < a[3];
+
+/** Return whether more than half of the smaller box lies in the other. @param {Box} a @param {Box} b */
+export function coincide(a, b) {
+  const [left, top] = [Math.max(a[0], b[0]), Math.max(a[1], b[1])];
+  const shared = areaOf([left, top, Math.min(a[2], b[2]), Math.min(a[3], b[3])]);
+  return overlap(a, b) && 2 * shared > Math.min(areaOf(a), areaOf(b));
+}
+
+/** Return whether two boxes cover nearly the same area. @param {Box} a @param {Box} b */
+export function nearlyEqual(a, b) {
+  return coincide(a, b) && 2 * Math.min(areaOf(a), areaOf(b)) > areaOf(around([a, b]));
+}
 
 /** @param {Box[]} boxes @returns {Box} */
 export const around = (boxes) => [

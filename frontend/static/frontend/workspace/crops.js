@@ -1,12 +1,14 @@
 /** Magnified parts of the picture, under the same aids as the viewer. */
 
-import { around, centreOf, mapped, sizeOf } from "./boxes.js";
-import { h } from "./dom.js";
+import { around, centreOf, sizeOf } from "./boxes.js";
+import { h, svg } from "./dom.js";
+import { classOf } from "./overlay.js";
+import { mappedCorners, pathOf } from "./polygons.js";
 
 /** @import { Shape } from "./overlay.js" */
 /** @import { Viewer } from "./viewer.js" */
 
-/** @typedef {Pick<Shape, "box" | "look">[]} Outlines */
+/** @typedef {Pick<Shape, "box" | "polygon" | "look" | "ignored">[]} Outlines */
 
 const MARGIN = 20;
 
@@ -51,12 +53,12 @@ export class Crops {
     const scale = aids.scaleToFit(sizeOf(whole), [width - MARGIN, height - MARGIN]);
     const matrix = aids.matrix([width, height], centreOf(whole), scale);
     aids.paint(canvas, picture, [width, height], matrix);
-    const frames = outlines.map(({ box, look }) => {
-      const [left, top, right, bottom] = mapped(box, matrix);
-      const frame = h("span", { className: look });
-      frame.style.inset = `${top}px ${width - right}px ${height - bottom}px ${left}px`;
-      return frame;
+    const paths = outlines.flatMap((outline) => {
+      const d = pathOf(mappedCorners(outline, matrix));
+      const line = svg("g", { class: classOf(outline) }, svg("path", { class: "line", d }));
+      if (outline.look !== "selected") return [line];
+      return [svg("path", { class: "shade", d: `M0 0H${width}V${height}H0Z${d}` }), line];
     });
-    crop.replaceChildren(canvas, ...frames);
+    crop.replaceChildren(canvas, svg("svg", { "aria-hidden": "true" }, ...paths));
   }
 }

@@ -1,7 +1,7 @@
-/** The sheets over the workspace: recent answers, and the reason for a flag. */
+/** The sheets over the workspace: recent answers, the reason for a flag, and discarding a revision. */
 
 import { projectPath, request } from "./api.js";
-import { byId, config, dialogById, h, leaveField } from "./dom.js";
+import { byId, config, dialogById, h, leaveField, shortId } from "./dom.js";
 import { closest, nameOf } from "./keys.js";
 
 /** @import { Outbox } from "./outbox.js" */
@@ -40,17 +40,27 @@ export function askForFlag(flag) {
   dialogById("flag").showModal();
 }
 
+/** Ask before an unsent revision is lost. @param {() => void} discard */
+export function askToDiscard(discard) {
+  byId("discard-revision").onclick = () => {
+    dialogById("discard").close();
+    discard();
+  };
+  dialogById("discard").showModal();
+}
+
 /**
  * @param {Outbox} outbox
+ * @param {Assignment[]} skipped The latest first.
  * @param {(answer: Json) => string} summarise
  * @param {(assignment: Assignment) => void} reopen
  */
-export async function offerRecent(outbox, summarise, reopen) {
+export async function offerRecent(outbox, skipped, summarise, reopen) {
   const dialog = dialogById("recent");
   const list = h("div", { className: "choices" });
   /** @param {Assignment} assignment */
   function offer(assignment) {
-    const { item, answer = {} } = assignment;
+    const { item, answer } = assignment;
     const number = list.children.length + 1;
     const src = `${config.api}${projectPath}/items/${item.id}/thumbnail`;
     const row = h(
@@ -58,9 +68,15 @@ export async function offerRecent(outbox, summarise, reopen) {
       {},
       h("kbd", { className: number < 10 ? "" : "unseen" }, String(number)),
       h("img", { src, alt: "", loading: "lazy" }),
-      h("span", {}, h("strong", {}, summarise(answer)), h("small", {}, item.name)),
+      h(
+        "span",
+        {},
+        h("strong", {}, answer ? summarise(answer) : gettext("Skipped")),
+        h("small", {}, shortId(item)),
+      ),
     );
     row.onclick = () => {
+      leaveField();
       dialog.close();
       reopen(assignment);
     };
@@ -79,6 +95,7 @@ export async function offerRecent(outbox, summarise, reopen) {
   for (const sent of reply?.assignments ?? []) {
     if (!unsent.some(({ assignment }) => assignment.id === sent.id)) offer(sent);
   }
+  skipped.forEach(offer);
   byId("recent-none").hidden = list.children.length > 0 || !reply;
   byId("recent-failed").hidden = Boolean(reply);
 }

@@ -13,6 +13,24 @@ export function h(tag, properties, ...children) {
   return element;
 }
 
+/** An SVG element. @param {string} tag @param {Record<string, string>} attributes @param {Node[]} children */
+export function svg(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  element.append(...children);
+  return element;
+}
+
+/** A button that presses a key. @param {string} key @param {string} title */
+export function keyButton(key, title, className = "") {
+  const button = h("button", { className }, title, h("kbd", {}, key.replace("Shift+", "⇧")));
+  button.dataset.key = key;
+  return button;
+}
+
+/** Return what the page calls an image. Its file's path may give the answer away. @param {{id: string}} item */
+export const shortId = ({ id }) => id.slice(0, 8);
+
 /** @param {string} id One that the page's template always has. */
 export const byId = (id) => /** @type {HTMLElement} */ (document.getElementById(id));
 

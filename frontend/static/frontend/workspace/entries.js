@@ -1,6 +1,7 @@
 /** An answer as a list of entries, which is how stages and editors share it. */
 
 import { config } from "./dom.js";
+import { say } from "./toast.js";
 
 /** @import { Bench, Editor, Entry, Json } from "./types.js" */
 
@@ -25,10 +26,13 @@ export async function loadEditor(bench) {
   const filled = () => bench.entries().filter(({ part }) => !editor.isBlank?.(part));
   /** @type {Entry<any>[] | undefined} */
   let warnedOf;
+  /** @type {Set<string>} What has been asked about those entries. */
+  const warnings = new Set();
+  const parts = () => filled().map(({ part }) => part);
 
   /** @param {Json | null} answer @returns {Entry<any>[]} */
   function entriesOf(answer) {
-    const raw = answer?.[config.field];
+    const raw = answer && (editor.read?.(answer) ?? answer[config.field]);
     const parts = (Array.isArray(raw) ? raw : []).map(editor.revive).filter(Boolean);
     return parts.map((part) => ({ id: editor.identify?.(part) ?? newId(), part }));
   }
@@ -36,17 +40,28 @@ export async function loadEditor(bench) {
   return {
     editor,
     entriesOf,
-    parts: () => filled().map(({ part }) => part),
+    parts,
 
-    /** Whether the entries can be submitted. If not, the keyboard goes to the fault. */
-    check() {
-      const warned = warnedOf === bench.entries();
-      for (const { id, part, settled } of filled()) {
-        const fault = settled ? undefined : editor.check?.(part);
-        if (!fault || (fault.passable && warned)) continue;
-        warnedOf = bench.entries();
-        bench.shell.say(fault.text);
-        editor.edit(id);
+    /** Return `base` with the entries in place of its own parts. @param {Json} base */
+    answerFrom: (base) => ({
+      ...base,
+      ...(editor.write?.(parts()) ?? { [config.field]: parts() }),
+    }),
+
+    /**
+     * Return whether the entries can be submitted. If not, the keyboard goes to the fault.
+     * @param {(entry: Entry<any>) => boolean} [isAccepted] Whether its passable faults need no question.
+     */
+    check(isAccepted = () => false) {
+      if (warnedOf !== bench.entries()) warnings.clear();
+      warnedOf = bench.entries();
+      for (const entry of filled()) {
+        const fault = entry.settled ? undefined : editor.check?.(entry.part);
+        if (!fault || (fault.passable && (warnings.has(fault.text) || isAccepted(entry)))) continue;
+        warnings.add(fault.text);
+        say(fault.text);
+        if (fault.outsideField) editor.select?.(entry.id);
+        else editor.edit(entry.id);
         return false;
       }
       return true;

@@ -1,6 +1,9 @@
 /** The keyboard. Buttons with `data-key` and the `?` sheet come from the same bindings. */
 
 import { byId, h } from "./dom.js";
+import { WordGuard } from "./word-guard.js";
+
+/** @import { Pending } from "./word-guard.js" */
 
 /**
  * @typedef {object} Binding
@@ -11,9 +14,13 @@ import { byId, h } from "./dom.js";
  * @property {boolean} [typing] Whether it also works in a text field.
  * @property {boolean} [always] Whether it also works with no image on screen.
  * @property {boolean} [repeats] Whether holding it down repeats it.
+ * @property {boolean} [leaves] Whether it submits or skips, which no letter of a word may do.
+ * @property {boolean} [chains] Whether people press it in quick runs with others that chain.
  */
 
-const WORD_PAUSE = 500;
+const WORD_PAUSE = 700;
+const DOUBLE_PRESS = 400;
+const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"];
 export const ARROWS = ["ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"];
 
 /**
@@ -44,33 +51,83 @@ export function nameOf(event) {
 export const closest = ({ target }, selector) =>
   target instanceof Element ? /** @type {HTMLElement | null} */ (target.closest(selector)) : null;
 
+/** @param {Event} event */
+const isTyping = (event) => Boolean(closest(event, "input, textarea, select"));
+
+/** @param {Event} event */
+function drop(event) {
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 export class Keys {
   /** @type {Binding[]} */
   #bindings = [];
   /** @type {Map<string, HTMLElement>} */
   #sections = new Map();
-  #strayUntil = 0;
+  /** @type {{source?: unknown, time: number, left: boolean}} The last key or click, and whether it left an image. */
+  #last = { time: 0, left: false };
+  /** Whether this key or click is the second half of a double one that has left an image. */
+  isDouble = false;
   /** Whether there is an image on screen. */
   awake = () => false;
 
-  constructor() {
+  constructor(wordPause = WORD_PAUSE) {
+    this.words = new WordGuard(wordPause);
+    addEventListener("keydown", (event) => this.#screenKey(event), { capture: true });
+    addEventListener("click", (event) => this.#screenClick(event), { capture: true });
+    for (const type of ["pointerdown", "wheel"]) {
+      addEventListener(type, () => this.words.end(), { capture: true, passive: true });
+    }
     addEventListener("keydown", (event) => {
       const key = nameOf(event);
       if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
       if (key === "Enter" && closest(event, "button, a, summary, select")) return;
       if (ARROWS.includes(key) && closest(event, ".reading")) return;
-      const typing = Boolean(closest(event, "input, textarea, select"));
-      const letter = !typing && /^(Shift\+)?[A-Z]$/.test(key);
-      const stray = letter && event.timeStamp < this.#strayUntil;
-      if (!stray && this.press(key, typing, event.repeat)) event.preventDefault();
-      // A letter that is no shortcut belongs to a word that missed its field. So does the next.
-      else if (letter) this.#strayUntil = event.timeStamp + WORD_PAUSE;
+      if (this.press(key, isTyping(event), event.repeat)) event.preventDefault();
     });
     addEventListener("click", (event) => this.press(closest(event, "[data-key]")?.dataset.key));
     // A clicked button would keep the focus, and the next Enter would press it again.
     addEventListener("mousedown", (event) => {
       if (closest(event, "button, summary") && !closest(event, "dialog")) event.preventDefault();
     });
+  }
+
+  /** Record that this key or click leaves an image, which a word that goes on will cancel. @param {Pending} action */
+  leave(action) {
+    this.#last.left = true;
+    this.words.defer(action);
+  }
+
+  /** Stop a key that is held, doubled or part of a word before anything acts on it. @param {KeyboardEvent} event */
+  #screenKey(event) {
+    if (MODIFIERS.includes(event.key)) return;
+    const key = nameOf(event);
+    if (event.repeat && key === "Enter" && !closest(event, "textarea")) return drop(event);
+    const dialog = /** @type {HTMLElement | null} */ (document.querySelector("dialog[open]"));
+    const binding = this.#bindings.find(({ keys }) => keys.includes(key));
+    this.#record(key, event.timeStamp, false);
+    if (isTyping(event) || (dialog && !/^(Shift\+)?[A-Z]$/.test(key))) return this.words.end();
+    // In a dialog, only the letter that closes it is a shortcut.
+    const active = !dialog || dialog.dataset.opens === key ? binding : undefined;
+    const doubled = this.isDouble && binding?.leaves && !binding.chains;
+    if (this.words.absorbs(key, active, event.timeStamp) || doubled) drop(event);
+  }
+
+  /** Stop the second half of a double click on a button that submits or skips. @param {MouseEvent} event */
+  #screenClick(event) {
+    const button = closest(event, "button");
+    this.#record(button, event.timeStamp, event.detail > 1);
+    // Submit may have asked a question, which the second click must not answer.
+    if (this.isDouble || (event.detail > 1 && button?.id === "submit")) drop(event);
+  }
+
+  /** @param {unknown} source A key's name, or a button. @param {number} time @param {boolean} isDoubleClick */
+  #record(source, time, isDoubleClick) {
+    const last = this.#last;
+    const soon = isDoubleClick || time - last.time < DOUBLE_PRESS;
+    this.isDouble = last.left && source === last.source && soon;
+    this.#last = { source, time, left: this.isDouble };
   }
 
   /** Later bindings are asked first. @param {string} heading @param {Binding[]} bindings */

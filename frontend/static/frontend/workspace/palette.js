@@ -3,10 +3,11 @@
 import { config, h } from "./dom.js";
 import { nameOf } from "./keys.js";
 
-/** @import { Keys } from "./keys.js" */
+/** @import { Binding, Keys } from "./keys.js" */
 /** @import { Label } from "./types.js" */
 
 const KEYS = [..."1234567890QWEYUO"];
+const DIGITS = 10;
 const categories = config.taxonomy?.categories ?? [];
 const labels = categories.flatMap((category) => category.labels);
 const keyed = labels.filter((label) => !label.retired).slice(0, KEYS.length);
@@ -48,8 +49,8 @@ export class Palette {
   });
   #buttons = new Map(labels.map((label) => [label, this.#button(label)]));
 
-  /** @param {Keys} keys @param {(id: string) => void} pick */
-  constructor(keys, pick) {
+  /** @param {Keys} keys @param {(id: string) => void} pick @param {Pick<Binding, "leaves" | "chains">} [behaviour] Of the labels' keys. */
+  constructor(keys, pick, { leaves = false, chains = true } = {}) {
     this.pick = pick;
     const groups = categories.map(({ name, labels }) =>
       h(
@@ -67,13 +68,19 @@ export class Palette {
       this.#list,
       this.#definition,
     );
+    const used = KEYS.slice(0, keyed.length);
+    const run = (/** @type {string} */ key) => this.#pick(keyed[KEYS.indexOf(key)]);
     keys.add(gettext("Editing"), [
       {
-        keys: KEYS.slice(0, keyed.length),
+        keys: used.slice(0, DIGITS),
         shown: ["1", "2", "3", "…"],
         title: gettext("Choose a label"),
-        run: (key) => this.#pick(keyed[KEYS.indexOf(key)]),
+        leaves,
+        chains,
+        run,
       },
+      // Most of these letters are vowels, so a quick run that has one is a word.
+      { keys: used.slice(DIGITS), leaves, run },
       { keys: ["/"], title: gettext("Find a label"), run: () => this.search() },
     ]);
   }

@@ -1,22 +1,25 @@
 /** A numbered list of parts that have text fields and may have a box on the picture. */
 
-import { mapped, moved, snapped } from "./boxes.js";
+import { mapped, snapped } from "./boxes.js";
 import { h, leaveField } from "./dom.js";
 import { newId, withEntry, without } from "./entries.js";
 import { ARROWS, directionOf } from "./keys.js";
+import { faultOf, movedOutline, outlineOf, rotated, stretched, withOutline } from "./polygons.js";
+import { say } from "./toast.js";
 
-/** @import { Bench, Box, Entry } from "./types.js" */
+/** @import { Bench, Box, Entry, Outline } from "./types.js" */
 
 /**
  * @template Part
  * @typedef {object} Design
  * @property {(id: string) => {nodes: Node[], show: (part: Part) => void}} build One row's fields.
- * @property {(box: Box) => void} draw
+ * @property {(outline: Outline) => void} draw
+ * @property {boolean} [polygons] Whether a part may have a polygon.
  * @property {Part} [spare] With this, an empty row always waits at the end.
  * @property {() => void} [rendered]
  */
 
-/** @template {{box?: Box}} Part */
+/** @template {Partial<Outline> & {ignored?: boolean}} Part */
 export class Rows {
   element = h("ol", { className: "rows" });
   selectedId = "";
@@ -25,8 +28,10 @@ export class Rows {
   #rows = new Map();
   /** @type {HTMLDivElement | undefined} */
   #crop;
-  /** @type {Box | undefined} */
+  /** @type {Partial<Outline> & {ignored?: boolean} | undefined} */
   #cropped;
+  /** @type {{from: Outline, degrees: number, box: Box} | undefined} Steps start from the first outline, so that rounding does not add up. */
+  #rotation;
 
   /** @param {Bench<Part>} bench @param {Design<Part>} design */
   constructor(bench, design) {
@@ -35,7 +40,8 @@ export class Rows {
     const { overlay, keys } = bench.shell;
     overlay.use({
       draw: design.draw,
-      reshape: (box) => this.#reshape(box),
+      polygons: design.polygons,
+      reshape: (outline) => this.#reshape(outline),
       release: () => this.select(""),
     });
     /** @param {(key: string) => void} run */
@@ -46,6 +52,7 @@ export class Rows {
         shown: ["J", "K"],
         title: bench.deciding ? undefined : gettext("Next or previous row"),
         repeats: true,
+        chains: true,
         run: (key) => this.#step(key === "J" ? 1 : -1),
       },
       {
@@ -75,10 +82,25 @@ export class Rows {
       { keys: [], shown: [gettext("Shift+drag")], title: gettext("Draw inside a box"), run() {} },
       { keys: ["Escape"], run: ifSelected(() => this.select("")) },
     ]);
+    if (!design.polygons) return;
+    keys.add(gettext("Polygons"), [
+      {
+        keys: ["[", "]", "{", "}"],
+        shown: ["[", "]"],
+        title: gettext("Rotate the box (Shift: by 15°)"),
+        repeats: true,
+        run: (key) => this.#rotate({ "[": -1, "]": 1, "{": -15, "}": 15 }[key] ?? 0),
+      },
+    ]);
   }
 
   get selected() {
     return this.bench.entries().find(({ id }) => id === this.selectedId);
+  }
+
+  get #selectedOutline() {
+    const { box, polygon } = this.selected?.part ?? {};
+    return box && outlineOf({ box, polygon });
   }
 
   reset() {
@@ -88,8 +110,8 @@ export class Rows {
   /** Change a row's part, or add the row. @param {string} id @param {(part: Part) => Part} revise @param {string} [gesture] */
   update(id, revise, gesture) {
     const entries = this.bench.entries();
-    const part = entries.find((entry) => entry.id === id)?.part ?? this.design.spare;
-    if (part) this.bench.change(withEntry(entries, { id, part: revise(part) }), gesture);
+    const { part = this.design.spare, origin } = entries.find((entry) => entry.id === id) ?? {};
+    if (part) this.bench.change(withEntry(entries, { id, origin, part: revise(part) }), gesture);
   }
 
   /** @param {string} id */
@@ -97,6 +119,7 @@ export class Rows {
     if (id === this.selectedId) return;
     this.selectedId = id;
     this.render();
+    this.bench.selected?.(id);
     this.#rows.get(id)?.row.scrollIntoView({ block: "nearest" });
     const box = this.selected?.part.box;
     if (box) this.bench.shell.viewer.reveal(box);
@@ -159,6 +182,7 @@ export class Rows {
       }
       row.classList.toggle("selected", id === this.selectedId);
       row.classList.toggle("settled", Boolean(settled));
+      row.classList.toggle("ignored", Boolean(part.ignored));
       row.classList.toggle("spare", id === this.spareId);
     }
     this.#showBoxes(entries);
@@ -170,20 +194,21 @@ export class Rows {
     const { overlay, crops } = this.bench.shell;
     overlay.show(
       "rows",
-      entries.flatMap(({ id, part: { box }, settled }, index) => {
+      entries.flatMap(({ id, part: { box, polygon, ignored }, settled }, index) => {
         const look = id === this.selectedId ? "selected" : settled ? "settled" : "";
         const tag = look === "settled" ? "" : String(index + 1);
-        return box ? [{ id, box, tag, look, pick: () => this.select(id) }] : [];
+        return box ? [{ id, box, polygon, ignored, tag, look, pick: () => this.select(id) }] : [];
       }),
     );
-    const box = this.selected?.part.box;
+    const { box, polygon, ignored } = this.selected?.part ?? {};
     const row = this.#rows.get(this.selectedId)?.row;
+    const same = box === this.#cropped?.box && ignored === this.#cropped?.ignored;
     if (!box) this.#crop?.remove();
-    else if (box !== this.#cropped || this.#crop?.parentNode !== row) {
-      this.#crop = crops.show([{ box, look: "selected" }], this.#crop);
+    else if (!same || this.#crop?.parentNode !== row) {
+      this.#crop = crops.show([{ box, polygon, ignored, look: "selected" }], this.#crop);
       row?.prepend(this.#crop);
     }
-    this.#cropped = box;
+    this.#cropped = { box, ignored };
   }
 
   /** @param {string} id */
@@ -218,24 +243,45 @@ export class Rows {
     this.select(entries.at((index < 0 ? Math.min(by, 0) : index + by) % entries.length)?.id ?? "");
   }
 
-  /** @param {Box} box @param {string} [gesture] */
-  #reshape(box, gesture) {
-    this.update(this.selectedId, (part) => ({ ...part, box }), gesture);
+  /** @param {Outline} outline @param {string} [gesture] */
+  #reshape(outline, gesture) {
+    const fault = faultOf(outline);
+    if (fault) say(fault);
+    else this.update(this.selectedId, (part) => withOutline(part, outline), gesture);
+  }
+
+  /** Rotate the selected region clockwise on the screen. @param {number} by Degrees. */
+  #rotate(by) {
+    const outline = this.#selectedOutline;
+    if (!outline) return false;
+    const { aids, item } = this.bench.shell.viewer;
+    const last = this.#rotation?.box === outline.box ? this.#rotation : undefined;
+    const [from, degrees] = [
+      last?.from ?? outline,
+      (last?.degrees ?? 0) + (aids.mirror ? -by : by),
+    ];
+    const next = rotated(from, degrees, item);
+    this.#rotation = { from, degrees, box: next.box };
+    this.#reshape(next, `${this.selectedId} box`);
   }
 
   /** Arrows go the way that they point on the screen, however the view is turned. @param {string} key */
   #nudge(key) {
-    const box = this.selected?.part.box;
-    if (!box) return false;
+    const outline = this.#selectedOutline;
+    if (!outline) return false;
     const { aids, item } = this.bench.shell.viewer;
     const turned = aids.matrix([0, 0], [0, 0], 1);
     const [dx = 0, dy = 0] = directionOf(key).map((d) => (key.includes("Shift") ? 10 * d : d));
-    const [left, top, right, bottom] = mapped(box, turned);
+    const [left, top, right, bottom] = mapped(outline.box, turned);
     const corner = [Math.max(right + dx, left + 1), Math.max(bottom + dy, top + 1)];
     const { x, y } = new DOMPoint(dx, dy).matrixTransform(turned.inverse());
+    const box = snapped(
+      mapped(/** @type {Box} */ ([left, top, ...corner]), turned.inverse()),
+      item,
+    );
     const next = key.includes("Alt")
-      ? snapped(mapped(/** @type {Box} */ ([left, top, ...corner]), turned.inverse()), item)
-      : moved(box, x, y, item);
+      ? box && stretched(outline, box, item)
+      : movedOutline(outline, [x, y], item);
     if (next) this.#reshape(next, `${this.selectedId} box`);
   }
 }

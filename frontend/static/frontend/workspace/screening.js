@@ -1,12 +1,13 @@
 /** The screening grid: one key keeps or rejects the marked image, and marks the next. */
 
 import "./dialogs.js";
-import { byId, config, dialogById, h, leaveField } from "./dom.js";
+import { byId, config, dialogById, h, leaveField, shortId } from "./dom.js";
 import { showGuidelines, toggleGuidelines } from "./guidelines.js";
 import { ARROWS, directionOf, Keys } from "./keys.js";
 import { Outbox } from "./outbox.js";
 import { labelOf, Palette } from "./palette.js";
 import { showStatus } from "./status.js";
+import { say } from "./toast.js";
 
 /** @import { Letter } from "./outbox.js" */
 /** @import { Assignment, Json } from "./types.js" */
@@ -15,11 +16,15 @@ import { showStatus } from "./status.js";
  * @typedef {object} Tile
  * @property {Assignment} assignment
  * @property {HTMLElement} element
- * @property {"open" | "kept" | "rejected" | "skipped"} state
+ * @property {"open" | "kept" | "rejected" | "skipped" | "refused"} state
+ * @property {string} words What the tile says about its state.
+ * @property {Json} [verdict] As it was last sent, with its language.
  */
 
 const COLUMNS = 5;
 const PAGE = 20;
+/** Shorter than elsewhere, since the grid is made for one key after another. */
+const WORD_PAUSE = 400;
 
 /** @type {Tile[]} Every candidate since the page opened, so that a verdict can be changed. */
 const tiles = [];
@@ -28,12 +33,16 @@ let answered = 0;
 let isDry = false;
 /** @type {Json | null} Why the server has no more. */
 let empty = null;
+/** The language for images that have no verdict yet. */
+let nextLanguage = "";
+/** @type {Tile[]} */
+const skipped = [];
 
-const keys = new Keys();
+const keys = new Keys(WORD_PAUSE);
 const language = /** @type {HTMLSelectElement} */ (byId("language"));
 const preview = /** @type {HTMLAnchorElement} */ (byId("preview"));
 const reasons = [...byId("reasons").querySelectorAll("button")];
-const outbox = new Outbox({ changed: render, seats: hold, refused: render }, 2 * PAGE);
+const outbox = new Outbox({ changed: render, seats: hold, refused, restored }, 2 * PAGE);
 const isOpen = (/** @type {Tile} */ { state }) => state === "open";
 
 /** @param {Json} reply @param {Letter} [letter] */
@@ -55,11 +64,11 @@ function addTile(assignment) {
   const element = h(
     "li",
     { onclick: () => moveTo(place) },
-    h("img", { src: assignment.thumbnail_url, alt: assignment.item.name }),
+    h("img", { src: assignment.thumbnail_url, alt: shortId(assignment.item) }),
     assignment.lookalike ? h("span", { className: "chip warn" }, gettext("Near-duplicate")) : "",
     h("strong"),
   );
-  tiles.push({ assignment, element, state: "open" });
+  tiles.push({ assignment, element, state: "open", words: "" });
 }
 
 /** @param {number} place */
@@ -68,21 +77,88 @@ function moveTo(place) {
   render();
 }
 
+/** @param {Assignment} assignment */
+const tileOf = ({ id }) => tiles.find(({ assignment }) => assignment.id === id);
+
+/** @param {Tile} tile @param {Pick<Tile, "state" | "words" | "verdict">} outcome */
+function mark(tile, { state, words, verdict }) {
+  answered += Number(Boolean(verdict)) - Number(Boolean(tile.verdict));
+  Object.assign(tile, { state, words, verdict });
+  tile.element.dataset.state = state;
+  tile.element.lastChild?.replaceWith(h("strong", {}, words));
+}
+
+/** A tile must not show a verdict that the server does not have. @param {Letter} letter */
+function refused({ assignment, action }) {
+  const tile = action === "unskip" ? undefined : tileOf(assignment);
+  if (tile) mark(tile, { ...tile, state: "refused", words: `! ${gettext("Not accepted")}` });
+  render();
+}
+
+/** @param {Assignment} assignment */
+function restored(assignment) {
+  const tile = tileOf(assignment);
+  if (!tile) return;
+  mark(tile, { state: "open", words: "" });
+  moveTo(tiles.indexOf(tile));
+}
+
+function undoSkip() {
+  const tile = skipped.pop();
+  if (tile) outbox.post({ assignment: tile.assignment, action: "unskip" });
+}
+
+/** Return the letter for a tile's verdict or skip. One that follows a verdict is a revision. @param {Tile} tile @param {Json} [earlier] @returns {Letter} */
+const letterOf = ({ assignment, verdict }, earlier) =>
+  verdict
+    ? {
+        assignment: { ...assignment, answer: earlier },
+        action: "submit",
+        body: { answer: verdict },
+      }
+    : { assignment, action: "skip" };
+
 /** @param {Tile["state"]} state @param {string} words @param {Json} [verdict] */
 function decide(state, words, verdict) {
-  const tile = tiles[cursor];
+  const [place, tile] = [cursor, tiles[cursor]];
   if (!tile || tile.state === "skipped" || (!verdict && !isOpen(tile))) return;
-  if (verdict && isOpen(tile)) answered++;
-  tile.state = tile.element.dataset.state = state;
-  tile.element.lastChild?.replaceWith(h("strong", {}, words));
+  const before = { ...tile };
+  mark(tile, { state, words, verdict: verdict && { ...verdict, language: languageOf(tile) } });
   const later = tiles.findIndex((other, place) => place > cursor && isOpen(other));
   cursor = [later, tiles.findIndex(isOpen), tiles.length].find((place) => place >= 0) ?? 0;
+  if (!verdict) {
+    skipped.push(tile);
+    say(gettext("Skipped. Undo brings it back."), "quiet");
+  }
 
-  const { assignment } = tile;
-  const answer = { ...verdict, language: language.value };
-  outbox.post({ assignment, action: verdict ? "submit" : "skip", body: verdict && { answer } });
-  const left = tiles.filter(isOpen).length;
-  if (!left || (left <= PAGE && !isDry)) outbox.askForSeats();
+  const { confirm, cancel } = outbox.defer(letterOf(tile, before.verdict));
+  keys.leave({
+    confirm() {
+      confirm();
+      const left = tiles.filter(isOpen).length;
+      if (!left || (left <= PAGE && !isDry)) outbox.askForSeats();
+    },
+    cancel() {
+      if (!verdict) skipped.pop();
+      mark(tile, before);
+      cursor = place;
+      cancel();
+    },
+  });
+}
+
+/** @param {Tile | undefined} tile @returns {string} */
+const languageOf = (tile) => tile?.verdict?.language ?? nextLanguage;
+
+/** Apply the menu's language to the marked image if it has a verdict, or else from here on. */
+function changeLanguage() {
+  const tile = tiles[cursor];
+  leaveField();
+  if (tile?.verdict) {
+    const earlier = tile.verdict;
+    tile.verdict = { ...earlier, language: language.value };
+    outbox.post(letterOf(tile, earlier));
+  } else nextLanguage = language.value;
 }
 
 /** @param {string} [label] */
@@ -104,8 +180,10 @@ function render() {
   byId("reason").textContent = reason || "";
   byId("work").inert = !current;
   showStatus({ outbox, current: null, answered }, () => {});
+  byId("undo").toggleAttribute("disabled", !skipped.length);
   if (!current) return;
 
+  language.value = languageOf(current);
   const first = cursor - (cursor % PAGE);
   byId("tiles").replaceChildren(...tiles.slice(first, first + PAGE).map(({ element }) => element));
   for (const { element } of tiles.slice(first, first + PAGE)) {
@@ -116,11 +194,11 @@ function render() {
 
 /** The thumbnail is there at once, and the full picture takes its place. @param {Tile} tile */
 function showLarge({ assignment: { item, thumbnail_url, lookalike } }) {
-  byId("name").textContent = item.name;
+  byId("name").textContent = shortId(item);
   const tag = item.language === "und" ? "" : ` · ${item.language}`;
   byId("size").textContent = `${item.width} × ${item.height}${tag}`;
-  const small = h("img", { src: thumbnail_url, alt: item.name });
-  const full = h("img", { src: item.image_url, alt: item.name });
+  const small = h("img", { src: thumbnail_url, alt: shortId(item) });
+  const full = h("img", { src: item.image_url, alt: shortId(item) });
   full.onload = () => small.replaceWith(full);
   preview.href = item.image_url;
   preview.replaceChildren(small);
@@ -133,22 +211,38 @@ function showLarge({ assignment: { item, thumbnail_url, lookalike } }) {
   byId("twin").replaceChildren(picture, h("strong", { className: "warn" }, words));
 }
 
+const quickVerdict = { leaves: true, chains: true };
 keys.awake = () => Boolean(tiles[cursor]);
 keys.add(gettext("Answering"), [
   { keys: ["Enter"], always: true, run: () => (tiles[cursor] ? keep() : outbox.askForSeats()) },
-  { keys: ["K"], shown: ["K", "Enter"], title: gettext("Keep"), run: () => keep() },
-  { keys: ["X"], title: gettext("Reject"), run: () => reject() },
+  {
+    keys: ["K"],
+    shown: ["K", "Enter"],
+    title: gettext("Keep"),
+    ...quickVerdict,
+    run: () => keep(),
+  },
+  { keys: ["X"], title: gettext("Reject"), ...quickVerdict, run: () => reject() },
   ...reasons.map((reason) => ({
     keys: [reason.dataset.key ?? ""],
     title: `${gettext("Reject")}: ${reason.lastChild?.textContent}`,
+    ...quickVerdict,
     run: () => reject(reason),
   })),
-  { keys: ["Shift+S"], title: gettext("Skip"), run: () => decide("skipped", gettext("Skipped")) },
+  {
+    keys: ["Shift+S"],
+    title: gettext("Skip"),
+    ...quickVerdict,
+    run: () => decide("skipped", gettext("Skipped")),
+  },
+  { keys: ["Ctrl+Z"], title: gettext("Undo a skip"), always: true, run: undoSkip },
   {
     keys: ["L"],
     title: gettext("Change the language, for this image and those after it"),
+    chains: true,
     run() {
       language.selectedIndex = (language.selectedIndex + 1) % language.length;
+      changeLanguage();
     },
   },
   {
@@ -162,12 +256,12 @@ keys.add(gettext("Answering"), [
       moveTo(cursor + across + down * COLUMNS);
     },
   },
-  { keys: ["G"], title: gettext("Guidelines"), run: toggleGuidelines },
+  { keys: ["G"], title: gettext("Guidelines"), chains: true, run: toggleGuidelines },
   { keys: ["?"], always: true, run: () => dialogById("help").showModal() },
 ]);
-language.onchange = leaveField;
+language.onchange = changeLanguage;
 if (config.taxonomy) {
-  const palette = new Palette(keys, keep);
+  const palette = new Palette(keys, keep, quickVerdict);
   palette.advise(gettext("A label keeps the image, as likely to have it."));
   palette.show([]);
   byId("dock").append(palette.element);

@@ -2,21 +2,24 @@
 
 import { watchActivity } from "./activity.js";
 import { Crops } from "./crops.js";
-import { askForFlag, offerRecent } from "./dialogs.js";
-import { byId, dialogById, leaveField } from "./dom.js";
+import { askForFlag, askToDiscard, offerRecent } from "./dialogs.js";
+import { byId, dialogById, leaveField, shortId } from "./dom.js";
 import { showGuidelines, toggleGuidelines } from "./guidelines.js";
 import { History } from "./history.js";
 import { Keys } from "./keys.js";
 import { Overlay } from "./overlay.js";
 import { keepPictures, pictureOf } from "./pictures.js";
 import { Queue } from "./queue.js";
-import { showStatus } from "./status.js";
+import { clearMessage, inform, showStatus } from "./status.js";
 import { forget, recall, remember } from "./storage.js";
+import { say } from "./toast.js";
 import { Viewer } from "./viewer.js";
 
+/** @import { Letter } from "./outbox.js" */
 /** @import { Assignment, Json, Stage } from "./types.js" */
 
 const RETRY = 3000;
+const MAX_SKIPPED = 9;
 const DAY = 24 * 60 * 60;
 
 /** @template Work */
@@ -29,10 +32,17 @@ export class Shell {
   panel = byId("panel");
   /** Under it, and always in view. */
   dock = byId("dock");
-  #queue = new Queue(
-    () => this.#refresh(),
-    (feedback, about) => this.#stage.told?.(feedback, about),
-  );
+  #queue = new Queue({
+    changed: () => this.#refresh(),
+    told: (feedback, about) => this.#stage.told?.(feedback, about),
+    restored: (assignment) => this.#switchTo(assignment),
+    outdated: (letter) => this.#dropOutdated(letter),
+    superseded: (letter, draft) => this.#loadNewerDraft(letter, draft),
+  });
+  /** @type {Assignment[]} Skips that can be undone, the latest first. */
+  #skipped = [];
+  /** Whether the last thing done was a skip, so that Undo brings that image back. */
+  #justSkipped = false;
   #startClock = watchActivity(this.#queue);
   #history = new History(/** @type {Work} */ (null));
   #stage = /** @type {Stage<Work>} */ ({});
@@ -41,9 +51,16 @@ export class Shell {
     return this.#history.present;
   }
 
+  get #hasUnsentRevision() {
+    return Boolean(this.#queue.current?.answer && this.#queue.current.draft);
+  }
+
   /** @param {(shell: Shell<Work>) => Stage<Work> | Promise<Stage<Work>>} createStage */
   async start(createStage) {
     this.#bindKeys();
+    addEventListener("beforeunload", (event) => {
+      if (this.#hasUnsentRevision) event.preventDefault();
+    });
     this.#stage = await createStage(this);
     const revision = recall("revision");
     if (revision) this.#open(revision);
@@ -56,6 +73,7 @@ export class Shell {
    * @param {string} [gesture] Names a run of changes, such as typing, that one undo takes back.
    */
   change(work, gesture) {
+    this.#justSkipped = false;
     this.#history.push(work, gesture);
     this.#save();
   }
@@ -63,44 +81,107 @@ export class Shell {
   /** Send an answer, by default the stage's finished one, and move on. @param {Json} [given] */
   submit(given) {
     const { current } = this.#queue;
-    const outcome = current && this.viewer.picture.length && (given ?? this.#stage.finish());
-    if (!outcome) return;
+    if (!current || !this.viewer.picture.length) return;
+    if (!this.viewer.hasBeenSeen) return say(gettext("Enlarge the window to see the image."));
+    if (this.overlay.hasUnfinishedPolygon) {
+      return say(gettext("Close the polygon with Enter, or cancel it with Esc."));
+    }
+    const outcome = given ?? this.#stage.finish();
+    if (!outcome || this.keys.isDouble) return;
     const seconds = Math.min(Math.round((current.seconds ?? 0) * 10) / 10, DAY);
     this.#leave("submit", { ...outcome, seconds });
     const answer = this.#stage.summarise(outcome.answer);
-    this.say(interpolate(gettext("Submitted: %(answer)s"), { answer }, true), "quiet");
-  }
-
-  /** Show a sentence over the picture for a moment. @param {string} text */
-  say(text, tone = "") {
-    const toast = Object.assign(byId("toast"), { textContent: text, className: tone });
-    for (const animation of toast.getAnimations()) animation.cancel();
-    toast.animate({ opacity: [1, 1] }, tone ? 2000 : 5000);
+    say(interpolate(gettext("Submitted: %(answer)s"), { answer }, true), "quiet");
   }
 
   #save() {
     const { current: assignment, outbox } = this.#queue;
     if (!assignment) return;
     assignment.draft = this.#stage.draft();
-    this.#render();
+    this.#stage.render();
     // The server keeps no draft of a revision.
     if (assignment.answer) remember("revision", assignment);
     else outbox.post({ assignment, action: "draft" });
     this.#refresh();
   }
 
-  #render() {
-    this.#stage.render();
-    byId("undo").toggleAttribute("disabled", !this.#history.past.length);
-    byId("redo").toggleAttribute("disabled", !this.#history.future.length);
-  }
-
   /** @param {"submit" | "skip" | "flag"} action @param {Json} body */
   #leave(action, body) {
     const { current: assignment, outbox } = this.#queue;
     if (!assignment) return;
-    outbox.post({ assignment, action, body });
+    const history = this.#history;
+    const { confirm, cancel } = outbox.defer({ assignment, action, body });
+    clearMessage(assignment.item);
+    this.#justSkipped = action === "skip";
+    if (this.#justSkipped) this.#skipped = [assignment, ...this.#skipped].slice(0, MAX_SKIPPED);
     this.#close();
+    this.keys.leave({
+      confirm,
+      cancel: () => {
+        this.#forgetSkip(assignment);
+        cancel();
+        this.#open(assignment, history);
+      },
+    });
+  }
+
+  #skip() {
+    if (this.#queue.current?.answer) return this.#afterAsking(() => this.#close());
+    this.#leave("skip", {});
+    say(gettext("Skipped. Undo brings it back."), "quiet");
+  }
+
+  /** @param {Assignment} assignment */
+  #forgetSkip(assignment) {
+    this.#skipped = this.#skipped.filter((other) => other !== assignment);
+    this.#justSkipped = false;
+  }
+
+  /** @param {Assignment} assignment */
+  #unskip(assignment) {
+    this.#forgetSkip(assignment);
+    this.#queue.outbox.post({ assignment, action: "unskip" });
+  }
+
+  /** Run something that closes the image, after asking if that loses an unsent revision. @param {() => void} run */
+  #afterAsking(run) {
+    if (this.#hasUnsentRevision) askToDiscard(run);
+    else run();
+  }
+
+  /** @param {Assignment} assignment */
+  #switchTo(assignment) {
+    this.#afterAsking(() => this.#open(assignment));
+  }
+
+  /** Close an image whose answers or gold were revised while it was open. @param {Letter} letter */
+  #dropOutdated({ assignment, action }) {
+    const title =
+      action === "submit"
+        ? gettext("Your answer for %(name)s does not count.")
+        : gettext("Your work on %(name)s cannot go on.");
+    const cause = gettext(
+      "Somebody revised an answer that you were shown. If the image still needs you, you get it again with the change.",
+    );
+    inform(assignment.item, title, cause);
+    if (this.#queue.current?.id === assignment.id) this.#close();
+  }
+
+  /** Show another tab's draft, with this tab's own one step back in the history. @param {Letter} letter @param {Json | null} draft */
+  #loadNewerDraft({ assignment }, draft) {
+    const own = assignment.draft;
+    assignment.draft = draft;
+    const title = gettext("Another tab has saved newer work on %(name)s.");
+    inform(
+      assignment.item,
+      title,
+      gettext("This tab now shows it. Undo brings back what was here."),
+    );
+    this.#afterAsking(() => {
+      const history = new History(this.#stage.open(assignment, own));
+      history.push(this.#stage.open(assignment, draft));
+      this.#open(assignment, history);
+    });
   }
 
   #close() {
@@ -113,18 +194,20 @@ export class Shell {
     this.#refresh();
   }
 
-  /** @param {Assignment} assignment */
-  #open(assignment) {
+  /** @param {Assignment} assignment @param {History<Work>} [history] To go on with. */
+  #open(assignment, history) {
     if (this.#queue.current?.answer) forget("revision");
     this.#queue.current = assignment;
+    if (this.#hasUnsentRevision) remember("revision", assignment);
     const { item, draft, answer } = assignment;
     leaveField();
     this.overlay.clear();
     this.viewer.show(item, []);
-    this.#history = new History(this.#stage.open(assignment, draft ?? answer ?? null));
-    this.#render();
+    const work = this.#stage.open(assignment, draft ?? answer ?? null);
+    this.#history = history ?? new History(work);
+    this.#stage.render();
     this.panel.scrollTop = 0;
-    byId("name").textContent = item.name;
+    byId("name").textContent = shortId(item);
     byId("size").textContent = `${item.width} × ${item.height}`;
     byId("unloaded").hidden = true;
     this.#showPicture(assignment);
@@ -156,7 +239,11 @@ export class Shell {
     document.body.classList.toggle("revising", Boolean(current?.answer));
     byId("reason").textContent = reason || "";
     byId("work").inert = !current;
-    showStatus(queue, (assignment) => this.#open(assignment));
+    this.#stage.showEmpty?.(barred ? null : empty);
+    const { past, future } = this.#history;
+    byId("undo").toggleAttribute("disabled", !(this.#justSkipped || (current && past.length)));
+    byId("redo").toggleAttribute("disabled", !(current && future.length));
+    showStatus(queue, (assignment) => this.#switchTo(assignment));
     const wanted = [...(current ? [current] : []), ...open].map(({ item }) => item);
     // The picture that is awaited has the network to itself.
     if (!outbox.trouble && state !== "loading") keepPictures(wanted);
@@ -179,7 +266,8 @@ export class Shell {
       {
         keys: ["Shift+S"],
         title: gettext("Skip"),
-        run: () => (revising() ? this.#close() : this.#leave("skip", {})),
+        leaves: true,
+        run: () => this.#skip(),
       },
       {
         keys: ["Shift+F"],
@@ -190,14 +278,28 @@ export class Shell {
         keys: ["R"],
         title: gettext("Reopen a recent answer"),
         always: true,
-        run: () => offerRecent(outbox, this.#stage.summarise, (recent) => this.#open(recent)),
+        run: () =>
+          offerRecent(outbox, this.#skipped, this.#stage.summarise, (recent) =>
+            recent.answer ? this.#switchTo(recent) : this.#unskip(recent),
+          ),
       },
       { keys: ["G"], title: gettext("Guidelines"), run: toggleGuidelines },
       { keys: ["?"], always: true, run: () => dialogById("help").showModal() },
     ]);
     const anywhere = { typing: true, repeats: true };
     this.keys.add(gettext("Editing"), [
-      { keys: ["Ctrl+Z"], title: gettext("Undo"), ...anywhere, run: travel("past") },
+      {
+        keys: ["Ctrl+Z"],
+        typing: true,
+        always: true,
+        run: () => this.#justSkipped && this.#skipped[0] && this.#unskip(this.#skipped[0]),
+      },
+      {
+        keys: ["Ctrl+Z"],
+        title: gettext("Undo a change or a skip"),
+        ...anywhere,
+        run: travel("past"),
+      },
       {
         keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
         title: gettext("Redo"),

@@ -1,14 +1,39 @@
 /** Whether the work is saved, and what to do about whatever the server refused. */
 
-import { byId, config, h } from "./dom.js";
+import { byId, config, h, leaveField, shortId } from "./dom.js";
 
 /** @import { Failure } from "./api.js" */
 /** @import { Letter, Outbox } from "./outbox.js" */
 /** @import { Queue } from "./queue.js" */
-/** @import { Assignment } from "./types.js" */
+/** @import { Assignment, Item } from "./types.js" */
 
 /** @type {Map<Failure, HTMLElement>} */
 let notices = new Map();
+/** @type {Map<string, HTMLElement>} By the image's id. */
+const messages = new Map();
+
+/** Show a message about an image until it is dismissed or cleared. @param {Item} item @param {string} title With `%(name)s`. @param {string} text */
+export function inform(item, title, text) {
+  clearMessage(item);
+  const dismiss = { className: "quiet", onclick: () => clearMessage(item) };
+  const message = h(
+    "div",
+    { className: "notice message", role: "alert" },
+    sentenceOf(item, title, text),
+    h("button", dismiss, gettext("Dismiss")),
+  );
+  messages.set(item.id, byId("notices").appendChild(message));
+}
+
+/** @param {Item} item */
+export function clearMessage({ id }) {
+  messages.get(id)?.remove();
+  messages.delete(id);
+}
+
+/** @param {Item} item @param {string} title @param {string} text */
+const sentenceOf = (item, title, text) =>
+  h("p", {}, h("strong", {}, interpolate(title, { name: shortId(item) }, true)), ` ${text}`);
 
 /**
  * @param {Pick<Queue, "outbox" | "current" | "answered">} queue
@@ -33,15 +58,22 @@ export function showStatus({ outbox, current, answered }, reopen) {
   if (notices.size) [state, text] = ["refused", gettext("Not accepted")];
   else if (unsent && !outbox.trouble) [state, text] = ["saving", gettext("Saving…")];
   else if (unsent && !outbox.durable) [state, text] = ["refused", gettext("Not saved")];
-  else if (unsent || (current?.answer && current.draft)) {
-    [state, text] = ["kept", gettext("Kept in this browser")];
-  }
+  else if (unsent) [state, text] = ["kept", gettext("Kept in this browser")];
+  else if (current?.answer && current.draft) [state, text] = ["kept", gettext("Not submitted")];
   const saved = byId("saved");
   if (saved.textContent !== text) saved.textContent = text;
   saved.dataset.state = state;
   const signedOut = outbox.trouble?.status === 401;
   byId("signed-out").hidden = !signedOut;
-  byId("offline").hidden = signedOut || !outbox.trouble?.passing;
+  const otherUser = outbox.trouble?.code === "other_user";
+  byId("other-user").hidden = !otherUser;
+  const { isLocked } = outbox;
+  document.body.classList.toggle("locked", isLocked);
+  if (isLocked) {
+    leaveField();
+    for (const dialog of document.querySelectorAll("dialog")) dialog.close();
+  }
+  byId("offline").hidden = signedOut || otherUser || !outbox.trouble?.passing;
   const count = config.today + answered;
   byId("today").textContent = interpolate(gettext("%(count)s today"), { count }, true);
 }
@@ -51,23 +83,19 @@ export function showStatus({ outbox, current, answered }, reopen) {
  * @param {(assignment: Assignment) => void} reopen
  */
 function noticeOf({ assignment, action }, failure, outbox, reopen) {
-  const title =
-    action === "submit"
-      ? gettext("Your answer for %(name)s was not accepted.")
-      : gettext("Your work on %(name)s cannot go on.");
-  const discard = () => {
-    const letter = outbox.letters.get(assignment.id);
-    if (letter) outbox.discard(letter);
-  };
+  let title = gettext("Your work on %(name)s cannot go on.");
+  if (action === "submit") title = gettext("Your answer for %(name)s was not accepted.");
+  if (action === "unskip") title = gettext("The skip of %(name)s cannot be undone.");
+  const discard = () => outbox.discard(outbox.letters.get(assignment.id));
   const again = {
     className: "reopen",
-    hidden: !assignment.draft,
+    hidden: !assignment.draft || action === "unskip" || failure.code === "seen_results",
     onclick: () => reopen(assignment),
   };
   return h(
     "div",
     { className: "notice refusal", role: "alert" },
-    h("p", {}, h("strong", {}, interpolate(title, assignment.item, true)), ` ${failure.message}`),
+    sentenceOf(assignment.item, title, failure.message),
     h("button", again, gettext("Reopen")),
     h(
       "button",

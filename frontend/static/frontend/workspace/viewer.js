@@ -2,14 +2,15 @@
 
 import { Aids } from "./aids.js";
 import { centreOf, clamp, mapped, overlap, sizeOf } from "./boxes.js";
-import { byId } from "./dom.js";
-import { ARROWS, closest, directionOf } from "./keys.js";
+import { byId, shortId } from "./dom.js";
+import { ARROWS, closest, directionOf, nameOf } from "./keys.js";
 
 /** @import { Keys } from "./keys.js" */
 /** @import { Picture } from "./pictures.js" */
 /** @import { Box, Item } from "./types.js" */
 
 const MARGIN = 32;
+const MIN_FRAME = 100;
 const THUMBNAIL = 128;
 const MOST_ZOOM = 64;
 const TRUE_PIXELS_FROM = 4;
@@ -19,13 +20,15 @@ export class Viewer extends EventTarget {
   element = byId("viewer");
   aids = new Aids();
   /** @type {Item} */
-  item = { id: "", name: "", image_url: "", width: 1, height: 1, language: "" };
+  item = { id: "", image_url: "", width: 1, height: 1, language: "" };
   /** @type {Picture} Empty until it has loaded. */
   picture = [];
   /** @type {[number, number]} */
   frame = [1, 1];
   /** Whether a plain drag is somebody else's, to draw with. */
   lent = false;
+  /** Whether the picture has been shown in a frame that is large enough to see it. */
+  hasBeenSeen = false;
   #canvas = /** @type {HTMLCanvasElement} */ (byId("picture"));
   /** @type {"fit" | "shrink" | number} */
   #zoom = "fit";
@@ -38,9 +41,11 @@ export class Viewer extends EventTarget {
     super();
     new ResizeObserver(() => {
       this.frame = [this.element.clientWidth, this.element.clientHeight];
+      this.#noteSeen();
       this.#paint();
     }).observe(this.element);
     this.#followPointer();
+    this.#followSpace();
     /** @param {string} key @param {keyof typeof Aids.STEPS} aid @param {string} title */
     const aid = (key, aid, title) => ({ keys: [key], title, run: () => this.#step(aid) });
     keys.add(gettext("Reading"), [
@@ -104,8 +109,9 @@ export class Viewer extends EventTarget {
 
   /** Every image starts with no aid, as a model will see it. @param {Item} item @param {Picture} picture */
   show(item, picture) {
-    Object.assign(this, { item, picture, aids: new Aids() });
-    this.#canvas.ariaLabel = item.name;
+    Object.assign(this, { item, picture, aids: new Aids(), hasBeenSeen: false });
+    this.#noteSeen();
+    this.#canvas.ariaLabel = shortId(item);
     this.#whole("fit");
     this.dispatchEvent(new Event("look"));
   }
@@ -169,14 +175,40 @@ export class Viewer extends EventTarget {
         last = event;
       });
     });
+  }
+
+  /** Let a drag pan while Space is down. In a text field, that press of Space then types nothing. */
+  #followSpace() {
+    const { element } = this;
+    /** @type {(() => void) | undefined} */
+    let removeSpace;
     addEventListener("keydown", (event) => {
-      if (event.key !== " " || closest(event, "input, textarea, select, button, summary")) return;
-      event.preventDefault();
+      if (nameOf(event) !== " " || closest(event, "select, button, summary, dialog")) return;
+      const field = /** @type {HTMLInputElement | null} */ (closest(event, "input, textarea"));
+      if (!field || (event.repeat && element.matches(":hover"))) event.preventDefault();
       element.classList.add("grabbing");
+      if (!field || event.repeat) return;
+      const { value, selectionStart, selectionEnd } = field;
+      removeSpace = () => {
+        field.value = value;
+        field.setSelectionRange(selectionStart, selectionEnd);
+        field.dispatchEvent(new Event("input"));
+      };
+    });
+    element.addEventListener("pointerdown", () => {
+      removeSpace?.();
+      removeSpace = undefined;
     });
     for (const type of ["keyup", "blur"]) {
-      addEventListener(type, () => element.classList.remove("grabbing"));
+      addEventListener(type, () => {
+        element.classList.remove("grabbing");
+        removeSpace = undefined;
+      });
     }
+  }
+
+  #noteSeen() {
+    this.hasBeenSeen ||= this.picture.length > 0 && Math.min(...this.frame) >= MIN_FRAME;
   }
 
   /** @param {keyof typeof Aids.STEPS} aid */

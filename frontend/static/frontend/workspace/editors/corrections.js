@@ -1,5 +1,6 @@
 /** Pairs of a wrong word and its correction. */
 
+import { coincide } from "../boxes.js";
 import { config, h, leaveField } from "../dom.js";
 import { nameOf } from "../keys.js";
 import { marked } from "../letters.js";
@@ -63,7 +64,7 @@ export default function corrections(bench) {
         },
       };
     },
-    draw(box) {
+    draw({ box }) {
       const id = rows.selected && !rows.selected.part.box ? rows.selectedId : rows.spareId;
       rows.update(id, (pair) => ({ ...pair, box }));
       rows.edit(id);
@@ -116,7 +117,11 @@ export default function corrections(bench) {
     render: () => rows.render(),
     edit: (id) => rows.edit(id),
     revive: (raw) => ({ wrong: "", correct: "", ...raw }),
-    boxOf: ({ box }) => box,
+    shapeOf: ({ box }) => box && { box },
+    isVersionOf: (pair, other) =>
+      pair.box && other.box
+        ? coincide(pair.box, other.box)
+        : pair.wrong === other.wrong || pair.correct === other.correct,
     summarise: ({ wrong, correct }) => `${wrong} → ${correct}`,
     describe: ({ wrong, correct }, rival) => [
       marked(wrong, rival ? wrong : correct),

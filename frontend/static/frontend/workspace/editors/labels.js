@@ -12,14 +12,23 @@ export default function labels(bench) {
   const identify = (/** @type {string} */ label) => (multiple ? label : "only");
   const chosen = () => bench.entries().map(({ part }) => part);
 
-  const palette = new Palette(bench.shell.keys, (label) => {
+  const single = !multiple && !bench.deciding;
+  /** The entry that the next label replaces. */
+  let editedId = "";
+
+  /** @param {string} label */
+  function pick(label) {
     const id = identify(label);
-    const entries = bench.entries();
-    const submits = !multiple && !bench.deciding;
-    const off = chosen().includes(label) && !submits;
-    bench.change(off ? without(entries, id) : withEntry(entries, { id, part: label }));
-    if (submits) bench.shell.submit();
-  });
+    const edited = bench.entries().find((entry) => entry.id === editedId);
+    const others = without(bench.entries(), editedId);
+    const off = chosen().includes(label) && !single && !edited;
+    const { origin = edited?.origin } = others.find((entry) => entry.id === id) ?? {};
+    editedId = "";
+    bench.change(off ? without(others, id) : withEntry(others, { id, origin, part: label }));
+    if (single) bench.shell.submit();
+  }
+
+  const palette = new Palette(bench.shell.keys, pick, { leaves: single, chains: !single });
   palette.element.classList.add("roomy");
   if (!bench.deciding) {
     palette.advise(
@@ -31,9 +40,15 @@ export default function labels(bench) {
 
   return {
     element: palette.element,
-    reset() {},
+    single,
+    reset() {
+      editedId = "";
+    },
     render: () => palette.show(chosen()),
-    edit: () => palette.search(),
+    edit(id) {
+      editedId = id;
+      palette.search();
+    },
     revive: (raw) => (typeof raw === "string" ? raw : undefined),
     identify,
     summarise: (label) => labelOf(label).name,

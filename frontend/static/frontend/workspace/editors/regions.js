@@ -1,26 +1,59 @@
-/** Boxes, each with its transcription and labels. */
+/** Boxes and polygons, each with its transcription and labels, or marked as unreadable. */
 
-import { config, h, leaveField } from "../dom.js";
-import { newId } from "../entries.js";
+import { coincide, nearlyEqual } from "../boxes.js";
+import { config, h, keyButton, leaveField } from "../dom.js";
+import { newId, withEntry } from "../entries.js";
+import { canonical } from "../json.js";
 import { nameOf } from "../keys.js";
 import { marked } from "../letters.js";
 import { chip, Palette } from "../palette.js";
+import { outlineOf, withOutline } from "../polygons.js";
 import { Rows } from "../rows.js";
+import { say } from "../toast.js";
 
-/** @import { Bench, Box, Editor } from "../types.js" */
+/** @import { Bench, Editor, Outline } from "../types.js" */
 
-/** @typedef {{box: Box, text: string, labels: string[]}} Region */
+/**
+ * An ignored region keeps its text and labels in the editor, so that marking it can be reversed.
+ * @typedef {Outline & {text: string, labels: string[], ignored?: true}} Region
+ */
+
+/** ICDAR's mark for text that cannot be read. One # is enough, and "#1" is text again. */
+const UNREADABLE = /^#{1,3}$/;
+
+/** @param {Region} region @param {boolean} unreadable @returns {Region} */
+const withIgnored = ({ ignored, ...region }, unreadable) =>
+  unreadable ? { ...region, ignored: true } : region;
+
+const unreadableChip = () => h("span", { className: "chip unreadable" }, gettext("Unreadable"));
 
 /** @param {Bench<Region>} bench @returns {Editor<Region>} */
 export default function regions(bench) {
   const { shell } = bench;
   const palette = config.taxonomy && new Palette(shell.keys, toggle);
   const hint = h("p", { className: "hint" });
+  const [unit, instruction] = {
+    word: [gettext("One box for each word"), gettext("Drag a box around each word.")],
+    line: [gettext("One box for each line"), gettext("Drag a box around each line of text.")],
+    any: ["", gettext("Drag a box around each piece of text.")],
+  }[config.project.unit];
+  const polygonButton = keyButton("P", gettext("Polygon"), "quiet");
+  const unreadableButton = keyButton("#", gettext("Unreadable"), "quiet");
+  Object.assign(polygonButton, { id: "polygon", ariaPressed: "false" });
+  const unitName = h("strong", { id: "unit" }, unit ?? "");
+  shell.dock.append(h("div", { className: "tools" }, unitName, polygonButton, unreadableButton));
 
   /** @type {Rows<Region>} */
   const rows = new Rows(bench, {
+    polygons: true,
     build(id) {
       const text = rows.field(id, "text", gettext("Text in the box"));
+      text.oninput = () =>
+        rows.update(
+          id,
+          (region) => withIgnored({ ...region, text: text.value }, UNREADABLE.test(text.value)),
+          `${id}text`,
+        );
       text.onkeydown = (event) => {
         if (nameOf(event) !== "Enter") return;
         event.preventDefault();
@@ -29,32 +62,65 @@ export default function regions(bench) {
       const chips = h("div", { className: "detail labels" });
       return {
         nodes: [text, chips],
-        show: ({ labels }) => chips.replaceChildren(...labels.map((label) => chip(label))),
+        show({ labels, ignored }) {
+          text.placeholder = ignored ? "###" : gettext("Text in the box");
+          chips.replaceChildren(
+            ...(ignored ? [unreadableChip()] : labels.map((label) => chip(label))),
+          );
+        },
       };
     },
-    draw(box) {
-      const id = newId();
-      bench.change([...bench.entries(), { id, part: { box, text: "", labels: [] } }]);
+    draw(outline) {
+      const entries = bench.entries();
+      // Drawing over a disputed region on the desk corrects its outline, and adds no second one.
+      const redrawn = entries.find(
+        ({ origin, part }) => origin && origin !== "agreed" && nearlyEqual(part.box, outline.box),
+      );
+      const { id = newId(), origin, part = { ...outline, text: "", labels: [] } } = redrawn ?? {};
+      bench.change(withEntry(entries, { id, origin, part: withOutline(part, outline) }));
       rows.edit(id);
     },
     rendered() {
       const { selected } = rows;
+      unreadableButton.ariaPressed = String(Boolean(selected?.part.ignored));
       palette?.show(selected?.part.labels ?? []);
       if (palette) palette.element.hidden = bench.deciding && !selected;
       hint.hidden = bench.deciding || bench.entries().length > 0;
     },
   });
   hint.append(
-    h("strong", {}, gettext("Drag a box around each piece of text.")),
+    h("strong", {}, instruction ?? ""),
     palette
       ? gettext("Type what it says, press Enter, then press its label’s key.")
       : gettext("Type what it says and press Enter."),
+    h("br"),
+    gettext("If it cannot be read, type #."),
   );
   if (palette) shell.dock.append(palette.element);
+  shell.keys.add(gettext("Editing"), [
+    {
+      keys: ["#"],
+      shown: ["#", "Ctrl+U"],
+      title: gettext("Mark as unreadable"),
+      run: toggleIgnored,
+    },
+    { keys: ["Ctrl+U"], typing: true, run: toggleIgnored },
+  ]);
+
+  function toggleIgnored() {
+    const { selected } = rows;
+    if (!selected) return say(gettext("Draw or select a box first."));
+    const { ignored, text } = selected.part;
+    rows.update(selected.id, (region) => withIgnored(region, !ignored));
+    if (!ignored || (text && !UNREADABLE.test(text))) return leaveField();
+    rows.edit(selected.id);
+    if (document.activeElement instanceof HTMLInputElement) document.activeElement.select();
+  }
 
   /** @param {string} label */
   function toggle(label) {
-    if (!rows.selected) return shell.say(gettext("Draw or select a box first."));
+    if (!rows.selected) return say(gettext("Draw or select a box first."));
+    if (rows.selected.part.ignored) return say(gettext("An unreadable region has no label."));
     rows.update(rows.selectedId, (region) => {
       const others = config.taxonomy?.multiple ? region.labels.filter((id) => id !== label) : [];
       return {
@@ -69,22 +135,50 @@ export default function regions(bench) {
     reset: () => rows.reset(),
     render: () => rows.render(),
     edit: (id) => rows.edit(id),
+    select: (id) => rows.select(id),
+    read: ({ regions = [], ignored = [] }) => [
+      ...regions,
+      ...ignored.map((/** @type {Outline} */ outline) => ({ ...outline, ignored: true })),
+    ],
+    write(parts) {
+      const outlines = parts.filter(({ ignored }) => ignored).map(outlineOf);
+      const ignored = [...new Map(outlines.map((one) => [canonical(one), one])).values()];
+      return {
+        regions: parts.filter(({ ignored }) => !ignored),
+        ignored: ignored.length ? ignored : undefined,
+      };
+    },
     revive: (raw) =>
       raw?.box?.length === 4
-        ? { box: raw.box, text: raw.text ?? "", labels: raw.labels ?? [] }
+        ? withIgnored(
+            { ...outlineOf(raw), text: raw.text ?? "", labels: raw.labels ?? [] },
+            raw.ignored,
+          )
         : undefined,
-    boxOf: ({ box }) => box,
-    summarise: ({ text }) => text || "□",
-    describe: ({ text, labels }, rival) => [
-      marked(text, rival?.text ?? text),
-      ...labels.map((label) => chip(label, rival?.labels.includes(label) === false)),
-    ],
-    check({ text }) {
-      if (text.trim()) return;
-      return {
-        text: gettext("This box has no text. Submit again to leave it so."),
-        passable: true,
-      };
+    shapeOf: (region) => ({ ...outlineOf(region), ignored: region.ignored }),
+    isVersionOf: (region, other) => coincide(region.box, other.box),
+    summarise: ({ text, ignored }) => (ignored ? gettext("Unreadable") : text || "□"),
+    describe({ text, labels, ignored }, rival) {
+      if (ignored) return [unreadableChip()];
+      const other = rival?.ignored ? null : rival;
+      return [
+        marked(text, other?.text ?? text),
+        ...labels.map((label) => chip(label, other?.labels.includes(label) === false)),
+      ];
+    },
+    check({ text, labels, ignored }) {
+      if (ignored) return;
+      if (!text.trim()) {
+        const question = gettext(
+          "This box has no text. Type # if it cannot be read, or submit again to leave it so.",
+        );
+        return { text: question, passable: true };
+      }
+      if (!palette || labels.length) return;
+      const question = gettext(
+        "This box has no label. Choose one, or submit again to leave it so.",
+      );
+      return { text: question, passable: true, outsideField: true };
     },
   };
 }

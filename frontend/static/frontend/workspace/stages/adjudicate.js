@@ -1,104 +1,179 @@
 /** The desk: what A and B agree on is settled, and each difference takes one key. */
 
 import { around } from "../boxes.js";
-import { config, h, leaveField } from "../dom.js";
-import { loadEditor, withEntry, without } from "../entries.js";
+import { config, h, keyButton, leaveField } from "../dom.js";
+import { loadEditor } from "../entries.js";
+import { canonical } from "../json.js";
 import { addNote } from "../note.js";
+import { say } from "../toast.js";
 
 /** @import { Shape } from "../overlay.js" */
 /** @import { Shell } from "../shell.js" */
 /** @import { Entry, Json, Stage } from "../types.js" */
 
 /**
- * `id` is that of the entry which a choice puts in the final answer.
- * @typedef {{id: string, causes: string[], a: unknown, b: unknown}} Difference
+ * Each side has no part, one, or several, such as the words of the other side's line.
+ * @typedef {{id: string, causes: string[], a: unknown[], b: unknown[]}} Difference
  */
 /** @typedef {{entries: Entry<unknown>[], decided: string[], note: string}} Work */
 /** @typedef {"a" | "b" | "neither" | "edited"} Choice */
 
 const SIDES = /** @type {const} */ (["a", "b"]);
 
-/** JSON that is the same for equal values, whatever the order of their keys. @param {unknown} value */
-const canonical = (value) =>
-  JSON.stringify(value ?? null, (_, inner) =>
-    inner?.constructor === Object ? Object.fromEntries(Object.entries(inner).sort()) : inner,
-  );
+/** @param {unknown[]} parts */
+const inAnyOrder = (parts) => parts.map(canonical).sort().join();
 
 /** @param {Shell<Work>} shell @returns {Promise<Stage<Work>>} */
 export default async function adjudicate(shell) {
-  const { editor, entriesOf, parts, check, summarise } = await loadEditor({
+  const { editor, entriesOf, answerFrom, check, summarise } = await loadEditor({
     shell,
     deciding: true,
     entries: () => shell.work.entries,
     change: (entries, gesture) => shell.change({ ...shell.work, entries }, gesture),
+    selected: followSelection,
   });
   /** @type {Difference[]} */
   let differences = [];
   /** @type {Json} */
   let common = {};
+  /** @type {Set<string>} Every part that A or B gave in a difference. */
+  let offered = new Set();
   let current = 0;
+  /** The row of the final answer that is selected. */
+  let selectedId = "";
   /** @type {(Choice | undefined)[]} As last shown. */
   let choices = [];
 
   const progress = h("span", { className: "chip" });
   const cards = h("ol", { className: "differences" });
   const agreed = h("span", { className: "muted" });
+  const takeAll = h(
+    "div",
+    { className: "take-all" },
+    keyButton("Shift+A", gettext("Take all of A")),
+    keyButton("Shift+B", gettext("Take all of B")),
+  );
   shell.panel.append(
     h("header", {}, h("h2", {}, gettext("Differences")), progress),
+    takeAll,
     cards,
     h("header", {}, h("h2", {}, gettext("Final answer")), agreed),
     editor.element,
   );
   shell.keys.add(gettext("Deciding"), [
-    { keys: ["A"], title: gettext("Take A"), run: () => choose(current, "a") },
-    { keys: ["B"], title: gettext("Take B"), run: () => choose(current, "b") },
-    { keys: ["X"], title: gettext("Take neither"), run: () => choose(current, "neither") },
-    { keys: ["D"], title: gettext("Edit it yourself"), run: () => choose(current, "edited") },
+    { keys: ["A"], title: gettext("Take A"), chains: true, run: () => choose(current, "a") },
+    { keys: ["B"], title: gettext("Take B"), chains: true, run: () => choose(current, "b") },
+    {
+      keys: ["X"],
+      title: gettext("Take neither"),
+      chains: true,
+      run: () => choose(current, "neither"),
+    },
+    { keys: ["Shift+A"], title: gettext("Take all of A"), chains: true, run: () => chooseAll("a") },
+    { keys: ["Shift+B"], title: gettext("Take all of B"), chains: true, run: () => chooseAll("b") },
+    {
+      keys: ["D"],
+      title: gettext("Edit it yourself"),
+      run: () => (selectedEntry() ? editor.edit(selectedId) : choose(current, "edited")),
+    },
     {
       keys: ["J", "K"],
       shown: ["J", "K"],
       title: gettext("Next or previous difference"),
       repeats: true,
+      chains: true,
       run: (key) =>
         goTo((current + (key === "J" ? 1 : differences.length - 1)) % differences.length),
     },
   ]);
   const renderNote = addNote(shell, gettext("Deciding"));
 
-  /** Read from the final answer, so that it stays true whichever way that was edited. @param {Difference} difference @returns {Choice | undefined} */
-  function choiceOn(difference) {
-    const entry = shell.work.entries.find(({ id }) => id === difference.id);
-    if (!entry && !shell.work.decided.includes(difference.id)) return;
-    const taken = SIDES.find((side) => canonical(difference[side]) === canonical(entry?.part));
-    return taken ?? (entry ? "edited" : "neither");
+  const selectedEntry = () => shell.work.entries.find(({ id }) => id === selectedId);
+
+  /**
+   * Return the difference that an entry decides. One that the adjudicator added decides the
+   * difference about the same thing, so that taking a side afterwards replaces it.
+   * @param {Entry<unknown>} entry
+   */
+  function differenceOf({ id, origin, part }) {
+    if (origin === "agreed") return;
+    const named = (/** @type {string} */ name) => differences.find((one) => one.id === name);
+    if (origin) return named(id) ?? named(origin);
+    const isVersion = (/** @type {unknown} */ other) => editor.isVersionOf?.(part, other);
+    return named(id) ?? differences.find(({ a, b }) => a.some(isVersion) || b.some(isVersion));
   }
 
-  const firstOpen = (from = 0) => {
-    const open = differences.flatMap((difference, index) => (choiceOn(difference) ? [] : [index]));
+  /** Read each choice from the final answer, so that it stays true however that was edited. @returns {(Choice | undefined)[]} */
+  function readChoices() {
+    const deciding = Map.groupBy(shell.work.entries, differenceOf);
+    return differences.map((difference) => {
+      const parts = (deciding.get(difference) ?? []).map(({ part }) => part);
+      if (!parts.length && !shell.work.decided.includes(difference.id)) return undefined;
+      const taken = SIDES.find((side) => inAnyOrder(difference[side]) === inAnyOrder(parts));
+      return taken ?? (parts.length ? "edited" : "neither");
+    });
+  }
+
+  function firstOpen(from = 0) {
+    const open = choices.flatMap((choice, index) => (choice ? [] : [index]));
     return open.find((index) => index >= from) ?? open[0];
-  };
+  }
+
+  /** @param {Difference} difference @param {"a" | "b"} side @returns {Entry<unknown>[]} */
+  const entriesFor = ({ id, ...sides }, side) =>
+    sides[side].map((part, index) => ({ id: index ? `${id}/${index}` : id, origin: id, part }));
+
+  /** Put these entries in place of all that decide these differences. @param {Difference[]} chosen @param {Entry<unknown>[]} entries */
+  function decide(chosen, entries) {
+    const isReplaced = (/** @type {Entry<unknown>} */ entry) =>
+      chosen.includes(/** @type {Difference} */ (differenceOf(entry)));
+    const others = shell.work.entries.filter((entry) => !isReplaced(entry));
+    const position = shell.work.entries.findIndex(isReplaced);
+    leaveField();
+    shell.change({
+      ...shell.work,
+      entries: others.toSpliced(position < 0 ? others.length : position, 0, ...entries),
+      decided: [...new Set([...shell.work.decided, ...chosen.map(({ id }) => id)])],
+    });
+  }
 
   /** @param {number} index @param {Choice} choice */
   function choose(index, choice) {
     const difference = differences[index];
     if (!difference) return;
-    const { id, a, b } = difference;
-    const { entries, decided } = shell.work;
-    const edited = entries.find((entry) => entry.id === id)?.part ?? a ?? b;
-    const part = { a, b, edited, neither: null }[choice];
-    leaveField();
-    shell.change({
-      ...shell.work,
-      entries: part ? withEntry(entries, { id, part }) : without(entries, id),
-      decided: [...new Set([...decided, id])],
-    });
-    goTo(choice === "edited" ? index : (firstOpen(index) ?? index));
-    if (choice === "edited") editor.edit(id);
+    if (choice !== "edited") {
+      decide([difference], choice === "neither" ? [] : entriesFor(difference, choice));
+      return goTo(firstOpen(index) ?? index);
+    }
+    const taken = shell.work.entries.filter((entry) => differenceOf(entry) === difference);
+    const entries = taken.length ? taken : entriesFor(difference, difference.a.length ? "a" : "b");
+    if (!taken.length) decide([difference], entries);
+    goTo(index);
+    editor.edit(entries[0]?.id ?? "");
+  }
+
+  /** @param {"a" | "b"} side */
+  function chooseAll(side) {
+    decide(
+      differences,
+      differences.flatMap((difference) => entriesFor(difference, side)),
+    );
+    goTo(current);
+  }
+
+  /** Make the difference of a selected row the current one. @param {string} id */
+  function followSelection(id) {
+    selectedId = id;
+    const entry = selectedEntry();
+    const difference = entry && differenceOf(entry);
+    if (!difference || difference === differences[current]) return;
+    current = differences.indexOf(difference);
+    render();
   }
 
   /** @param {number} index */
   function goTo(index) {
-    current = index;
+    [current, selectedId] = [index, ""];
     editor.reset();
     render();
     cards.children[index]?.scrollIntoView({ block: "nearest" });
@@ -108,10 +183,12 @@ export default async function adjudicate(shell) {
 
   /** @param {Difference | undefined} difference */
   function outlinesOf(difference) {
-    return SIDES.flatMap((look) => {
-      const box = difference?.[look] ? editor.boxOf?.(difference[look]) : undefined;
-      return box ? [{ box, look }] : [];
-    });
+    return SIDES.flatMap((look) =>
+      (difference?.[look] ?? []).flatMap((part) => {
+        const shape = editor.shapeOf?.(part);
+        return shape ? [{ ...shape, look }] : [];
+      }),
+    );
   }
 
   /** @param {Difference} difference @param {number} index */
@@ -124,9 +201,13 @@ export default async function adjudicate(shell) {
         h("kbd", {}, key),
         h("span", {}, ...content),
       );
-    /** @param {unknown} part @param {unknown} rival */
-    const reading = (part, rival) =>
-      part ? editor.describe(part, rival) : [h("i", {}, gettext("Not marked"))];
+    /** @param {unknown[]} parts @param {unknown[]} rivals */
+    function reading(parts, rivals) {
+      if (!parts.length) return [h("i", {}, gettext("Not marked"))];
+      if (parts.length === 1)
+        return editor.describe(parts[0], rivals.length === 1 ? rivals[0] : null);
+      return parts.map((part) => h("span", { className: "part" }, ...editor.describe(part, null)));
+    }
     const { a, b, causes } = difference;
     const outlines = outlinesOf(difference);
     const crop = outlines.length ? shell.crops.show(outlines) : undefined;
@@ -139,7 +220,7 @@ export default async function adjudicate(shell) {
         "header",
         {},
         title,
-        a && b ? option("neither", "X", gettext("Neither")) : "",
+        a.length && b.length ? option("neither", "X", gettext("Neither")) : "",
         option("edited", "D", gettext("Edit")),
       ),
       crop ?? "",
@@ -150,9 +231,11 @@ export default async function adjudicate(shell) {
 
   function render() {
     const before = choices;
-    choices = differences.map(choiceOn);
+    choices = readChoices();
     const undone = choices.findIndex((choice, index) => !choice && before[index]);
-    if (undone >= 0) return goTo(undone);
+    if (undone >= 0 && !(document.activeElement instanceof HTMLInputElement && selectedEntry())) {
+      return goTo(undone);
+    }
     [...cards.children].forEach((card, index) => {
       card.classList.toggle("current", index === current);
       card.classList.toggle("decided", Boolean(choices[index]));
@@ -166,9 +249,9 @@ export default async function adjudicate(shell) {
     renderNote();
     /** @type {Shape[]} */
     const shapes = differences.flatMap((difference, index) =>
-      (choices[index] ? [] : outlinesOf(difference)).map(({ box, look }) => ({
-        id: difference.id + look,
-        box,
+      (choices[index] ? [] : outlinesOf(difference)).map(({ look, ...shape }, number) => ({
+        ...shape,
+        id: `${difference.id} outline ${number}`,
         look: index === current ? /** @type {const} */ (`${look} current`) : look,
         tag: look.toUpperCase(),
         pick: () => goTo(index),
@@ -178,19 +261,28 @@ export default async function adjudicate(shell) {
     editor.render();
   }
 
-  const answer = () => ({ ...common, [config.field]: parts() });
+  const answer = () => answerFrom(common);
 
   return {
     open({ comparison, note = "" }, saved) {
       common = comparison.common;
-      differences = comparison.differences.map((/** @type {Difference} */ raw, index = 0) => {
-        const [a, b] = SIDES.map((side) => raw[side] && editor.revive(raw[side]));
-        return { ...raw, a, b, id: editor.identify?.(a ?? b) ?? `difference ${index}` };
+      differences = comparison.differences.map((/** @type {Json} */ raw, index = 0) => {
+        const [a = [], b = []] = SIDES.map((side) =>
+          [raw[side], ...(raw[`more_${side}`] ?? [])].filter(Boolean).map(editor.revive),
+        );
+        const id = editor.identify?.(a[0] ?? b[0]) ?? `difference ${index}`;
+        return { id, causes: raw.causes, a, b };
       });
-      [current, choices] = [0, []];
+      offered = new Set(differences.flatMap(({ a, b }) => [...a, ...b].map(canonical)));
+      [current, selectedId, choices] = [0, "", []];
+      takeAll.hidden = differences.length < 2;
       editor.reset();
       cards.replaceChildren(...differences.map(cardOf));
-      const settled = entriesOf(common).map((entry) => ({ ...entry, settled: true }));
+      const settled = entriesOf(common).map((entry) => ({
+        ...entry,
+        settled: true,
+        origin: "agreed",
+      }));
       const count = settled.length;
       agreed.textContent = count ? interpolate(gettext("%(count)s agreed"), { count }, true) : "";
       if (saved?.desk) {
@@ -205,14 +297,17 @@ export default async function adjudicate(shell) {
       if (!saved) return { entries: settled, decided: [], note };
 
       // An earlier decision is only an answer, so each part is traced back to where it came from.
+      /** @type {Map<string, Entry<unknown>>} */
       const origins = new Map(settled.map((entry) => [canonical(entry.part), entry]));
-      for (const { id, a, b } of differences) {
-        for (const part of [a, b]) origins.set(canonical(part), { id, part, settled: false });
+      for (const side of SIDES) {
+        for (const entry of differences.flatMap((difference) => entriesFor(difference, side))) {
+          origins.set(canonical(entry.part), entry);
+        }
       }
       const entries = entriesOf(saved).map((entry) => {
         const origin = origins.get(canonical(entry.part));
         origins.delete(canonical(entry.part));
-        return origin ?? entry;
+        return { ...origin, ...entry };
       });
       return { entries, decided: differences.map(({ id }) => id), note };
     },
@@ -220,9 +315,12 @@ export default async function adjudicate(shell) {
     draft: () => ({ ...answer(), desk: shell.work }),
     finish() {
       const open = firstOpen();
-      if (open === undefined)
-        return check() ? { answer: answer(), note: shell.work.note } : undefined;
-      if (open === current) shell.say(gettext("Decide this difference first."));
+      if (open === undefined) {
+        // The annotator was asked about a side's own faults, and the adjudicator has chosen it.
+        const isValid = check(({ part }) => offered.has(canonical(part)));
+        return isValid ? { answer: answer(), note: shell.work.note } : undefined;
+      }
+      if (open === current) say(gettext("Decide this difference first."));
       goTo(open);
     },
     summarise,

@@ -1,7 +1,8 @@
 /** One of the two blind answers. */
 
-import { byId, config } from "../dom.js";
+import { byId } from "../dom.js";
 import { loadEditor } from "../entries.js";
+import { say } from "../toast.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Entry, Json, Stage } from "../types.js" */
@@ -10,13 +11,13 @@ import { loadEditor } from "../entries.js";
 
 /** @param {Shell<Work>} shell @returns {Promise<Stage<Work>>} */
 export default async function annotate(shell) {
-  const { editor, entriesOf, parts, check, summarise } = await loadEditor({
+  const { editor, entriesOf, parts, answerFrom, check, summarise } = await loadEditor({
     shell,
     deciding: false,
     entries: () => shell.work.entries,
     change: (entries, gesture) => shell.change({ ...shell.work, entries }, gesture),
   });
-  const answer = () => ({ ...shell.work.rest, [config.field]: parts() });
+  const answer = () => answerFrom(shell.work.rest);
   const nothing = /** @type {HTMLButtonElement} */ (byId("nothing"));
   nothing.hidden = false;
   shell.panel.append(editor.element);
@@ -24,8 +25,11 @@ export default async function annotate(shell) {
     {
       keys: ["N"],
       title: gettext("Submit “nothing here”"),
+      leaves: true,
       run() {
-        if (parts().length) shell.say(gettext("Something is marked. Remove it first."));
+        // The one label cannot be removed first, since its key submits it.
+        if (editor.single) shell.change({ ...shell.work, entries: [] });
+        if (parts().length) say(gettext("Something is marked. Remove it first."));
         else shell.submit({ answer: answer() });
       },
     },
@@ -38,13 +42,13 @@ export default async function annotate(shell) {
     },
     render() {
       editor.render();
-      nothing.disabled = parts().length > 0;
+      nothing.disabled = parts().length > 0 && !editor.single;
     },
     draft: answer,
     finish() {
       if (parts().length) return check() ? { answer: answer() } : undefined;
       // An empty answer has a key of its own, so that one Enter too many never gives it.
-      if (!editor.begin?.()) shell.say(gettext("Nothing is marked. Press N if nothing is here."));
+      if (!editor.begin?.()) say(gettext("Nothing is marked. Press N if nothing is here."));
     },
     summarise,
   };

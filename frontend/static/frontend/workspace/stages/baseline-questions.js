@@ -2,6 +2,7 @@
 
 import { addStyles, byId, h } from "../dom.js";
 import { nameOf } from "../keys.js";
+import { say } from "../toast.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Box, Stage } from "../types.js" */
@@ -44,8 +45,8 @@ export default function baselineQuestions(shell) {
     hint,
   );
 
-  /** @param {Box} box */
-  function place(box) {
+  /** @param {{box: Box}} outline */
+  function place({ box }) {
     shell.change({ ...shell.work, box });
     field.focus();
   }
@@ -65,9 +66,10 @@ export default function baselineQuestions(shell) {
     {
       keys: ["N"],
       title: gettext("I cannot tell"),
+      leaves: true,
       run() {
         if (isBlank()) shell.submit({ answer: { text: "" } });
-        else shell.say(gettext("Something is marked. Remove it first."));
+        else say(gettext("Something is marked. Remove it first."));
       },
     },
   ]);
@@ -91,12 +93,12 @@ export default function baselineQuestions(shell) {
     draft: () => shell.work,
     finish() {
       const { text, box } = shell.work;
-      if (isBlank()) shell.say(gettext("Nothing is marked. Press N if you cannot tell."));
+      if (isBlank()) say(gettext("Nothing is marked. Press N if you cannot tell."));
       else if ((text.trim() && box) || warnedOf === shell.work) return { answer: shell.work };
       else {
         warnedOf = shell.work;
-        if (box) shell.say(gettext("This box has no text. Submit again to leave it so."));
-        else shell.say(gettext("The answer has no box. Submit again to leave it so."));
+        if (box) say(gettext("This box has no text. Submit again to leave it so."));
+        else say(gettext("The answer has no box. Submit again to leave it so."));
       }
     },
     summarise: ({ text, box }) => text || (box ? "□" : gettext("I cannot tell")),

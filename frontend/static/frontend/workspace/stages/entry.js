@@ -1,22 +1,34 @@
 /** The entry test: the usual work, with the known answer shown after each image. */
 
-import { addStyles, config, h } from "../dom.js";
+import { addStyles, byId, config, h, shortId, svg } from "../dom.js";
+import { classOf } from "../overlay.js";
+import { cornersOf, pathOf } from "../polygons.js";
 import annotate from "./annotate.js";
 
 /** @import { Shell } from "../shell.js" */
-/** @import { Item, Json, Stage } from "../types.js" */
+/** @import { Item, Json, Outline, Stage } from "../types.js" */
 
-/** @param {Item} item @param {Json[]} parts */
-function pictureWithBoxes(item, parts) {
-  const frame = h("div", { className: "known" }, h("img", { src: item.image_url, alt: item.name }));
-  for (const { box } of parts.filter((part) => part.box)) {
-    const [left, top, right, bottom] = box;
-    const { width, height } = item;
-    const edges = [top / height, 1 - right / width, 1 - bottom / height, left / width];
-    const outline = frame.appendChild(h("span"));
-    outline.style.inset = edges.map((share) => `${100 * share}%`).join(" ");
+/** @param {Item} item @param {Json} answer */
+function pictureWithShapes(item, answer) {
+  /** @param {Outline} outline @param {boolean} ignored */
+  function draw(outline, ignored) {
+    const d = pathOf(cornersOf(outline));
+    const paths = ["halo", "line"].map((name) => svg("path", { class: name, d }));
+    return svg("g", { class: classOf({ ignored }) }, ...paths);
   }
-  return frame;
+  /** @type {Outline[][]} */
+  const [parts = [], ignored = []] = [answer[config.field], answer.ignored];
+  return h(
+    "div",
+    { className: "known" },
+    h("img", { src: item.image_url, alt: shortId(item) }),
+    svg(
+      "svg",
+      { viewBox: `0 0 ${item.width} ${item.height}`, "aria-hidden": "true" },
+      ...parts.filter(({ box }) => box).map((part) => draw(part, false)),
+      ...ignored.map((part) => draw(part, true)),
+    ),
+  );
 }
 
 /** @param {Shell<any>} shell @returns {Promise<Stage<any>>} */
@@ -25,25 +37,45 @@ export default async function entry(shell) {
   const dialog = document.body.appendChild(h("dialog", { id: "feedback" }));
   addStyles("entry");
 
-  /** @param {unknown} part */
-  const inWords = (part) => (part ? stage.summarise({ [config.field]: [part] }) : "–");
+  const heading = /** @type {HTMLElement} */ (byId("empty").querySelector("h2"));
+  const usualHeading = heading.textContent;
+  const score = h("p", { id: "score" });
+  const start = h("a", { className: "button primary", href: "annotate" }, gettext("Annotate"));
+  heading.after(score);
+  byId("ways").append(start);
+
+  /** @param {unknown} part @param {unknown[]} more */
+  const inWords = (part, more = []) =>
+    part ? stage.summarise({ [config.field]: [part, ...more] }) : "–";
   /** @param {"th" | "td"} tag @param {string[]} cells */
   const row = (tag, cells) => h("tr", {}, ...cells.map((cell) => h(tag, { dir: "auto" }, cell)));
 
   return {
     ...stage,
+    showEmpty(reply) {
+      const result = reply?.result;
+      score.hidden = !result?.total;
+      start.hidden = !result?.passed;
+      if (result?.passed) heading.textContent = gettext("You can start annotating");
+      else heading.textContent = result?.total ? gettext("You have not passed") : usualHeading;
+      if (!result) return;
+      const text = gettext("%(right)s of %(total)s right. The pass mark is %(pass_mark)s percent.");
+      score.textContent = interpolate(text, result, true);
+    },
     told({ right, known, differences }, { item }) {
       const title = right ? gettext("That is right") : gettext("The known answer differs");
-      const rows = differences.map((/** @type {Json} */ { causes, yours, known }) => {
-        const cause = causes.map((/** @type {string} */ name) => config.causes[name]).join(", ");
-        return row("td", [cause, inWords(yours), inWords(known)]);
-      });
+      const rows = differences.map(
+        (/** @type {Json} */ { causes, yours, known, more_yours, more_known }) => {
+          const cause = causes.map((/** @type {string} */ name) => config.causes[name]).join(", ");
+          return row("td", [cause, inWords(yours, more_yours), inWords(known, more_known)]);
+        },
+      );
       const heads = row("th", [gettext("Cause"), gettext("Yours"), gettext("Known")]);
       const onward = { className: "primary", autofocus: true, onclick: () => dialog.close() };
       dialog.ariaLabel = title;
       dialog.replaceChildren(
         h("h2", { className: right ? "good" : "warn" }, title),
-        pictureWithBoxes(item, known[config.field]),
+        pictureWithShapes(item, known),
         right ? "" : h("table", {}, heads, ...rows),
         h("footer", {}, h("span"), h("button", onward, gettext("Go on"), h("kbd", {}, "↵"))),
       );

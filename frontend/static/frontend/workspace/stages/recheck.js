@@ -1,25 +1,20 @@
 /** A second look at the gold: confirm it, or fix it in the kind's editor. */
 
-import { byId, config, h } from "../dom.js";
+import { byId, h } from "../dom.js";
 import { loadEditor } from "../entries.js";
+import { canonical } from "../json.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Entry, Json, Stage } from "../types.js" */
 
 /** @typedef {{entries: Entry<unknown>[]}} Work */
 
-/** JSON that is the same for equal values, whatever the order of their keys. @param {unknown} value */
-const canonical = (value) =>
-  JSON.stringify(value, (_, inner) =>
-    inner?.constructor === Object ? Object.entries(inner).sort() : inner,
-  );
-
 /** @param {unknown[]} parts */
 const inAnyOrder = (parts) => parts.map(canonical).sort().join();
 
 /** @param {Shell<Work>} shell @returns {Promise<Stage<Work>>} */
 export default async function recheck(shell) {
-  const { editor, entriesOf, parts, check, summarise } = await loadEditor({
+  const { editor, entriesOf, parts, answerFrom, check, summarise } = await loadEditor({
     shell,
     deciding: true,
     entries: () => shell.work.entries,
@@ -27,8 +22,12 @@ export default async function recheck(shell) {
   });
   /** @type {Json} */
   let gold = {};
-  const answer = () => ({ ...gold, [config.field]: parts() });
-  const isFixed = () => inAnyOrder(parts()) !== inAnyOrder(gold[config.field]);
+  /** @type {unknown[]} */
+  let goldParts = [];
+  const answer = () => answerFrom(gold);
+  const isFixed = () => inAnyOrder(parts()) !== inAnyOrder(goldParts);
+  const isInGold = (/** @type {Entry<unknown>} */ { part }) =>
+    goldParts.some((other) => canonical(other) === canonical(part));
 
   const state = h("span", { className: "chip" });
   const advice = h("strong");
@@ -44,6 +43,7 @@ export default async function recheck(shell) {
   return {
     open(assignment, saved) {
       gold = assignment.gold;
+      goldParts = entriesOf(gold).map(({ part }) => part);
       why.textContent = assignment.sent_back
         ? `${gettext("A lead sent this back.")} ${assignment.sent_back.note}`
         : gettext("Some images are here purely by chance.");
@@ -61,7 +61,7 @@ export default async function recheck(shell) {
         : gettext("Nothing is marked. Is that right?");
     },
     draft: answer,
-    finish: () => (!isFixed() || check() ? { answer: answer() } : undefined),
+    finish: () => (!isFixed() || check(isInGold) ? { answer: answer() } : undefined),
     summarise,
   };
 }

@@ -1,15 +1,16 @@
 /** One of a question's two reviews: does it point at this region, and at no other? */
 
 import { Failure, request } from "../api.js";
-import { addStyles, byId, config, h } from "../dom.js";
+import { addStyles, byId, config, h, keyButton } from "../dom.js";
 import { nameOf } from "../keys.js";
 import { addNote } from "../note.js";
+import { say } from "../toast.js";
 
 /** @import { Shell } from "../shell.js" */
-/** @import { Assignment, Box, Json, Stage } from "../types.js" */
+/** @import { Assignment, Json, Outline, Stage } from "../types.js" */
 
 /** @typedef {{question: string, note: string}} Work */
-/** @typedef {{box: Box, text: string}} Region */
+/** @typedef {Outline & {text: string}} Region */
 
 /** @param {string} text */
 const oneLine = (text) => text.trim().replace(/\s+/g, " ");
@@ -43,6 +44,7 @@ export default function review(shell) {
   const objections = h(
     "div",
     { className: "objections" },
+    keyButton("A", gettext("Accept"), "if-objected"),
     keyButton("X", gettext("Reject")),
     keyButton("W", gettext("The gold is wrong")),
   );
@@ -55,15 +57,30 @@ export default function review(shell) {
   /** @param {string} verdict */
   const outcome = (verdict, more = {}) => ({ answer: { verdict, ...more }, note: shell.work.note });
   shell.keys.add(gettext("Reviewing"), [
-    { keys: ["A"], shown: ["Enter", "A"], title: gettext("Accept"), run: () => shell.submit() },
+    { keys: ["A"], shown: ["Enter", "A"], title: gettext("Accept"), leaves: true, run: accept },
     { keys: ["E"], title: gettext("Edit the question"), run: startEditing },
-    { keys: ["X"], title: gettext("Reject"), run: () => shell.submit(outcome("reject")) },
+    {
+      keys: ["X"],
+      title: gettext("Reject"),
+      leaves: true,
+      run: () => shell.submit(outcome("reject")),
+    },
     {
       keys: ["W"],
       title: gettext("The gold is wrong"),
+      leaves: true,
       run: () => shell.submit(outcome("wrong_gold")),
     },
   ]);
+
+  function accept() {
+    if (isEdited()) say(gettext("The question has been edited. Press Enter to send the edit."));
+    else shell.submit(outcome("accept"));
+  }
+
+  /** Return the objection that is being revised. Enter keeps it, so that only its note can change. */
+  const objection = () =>
+    ["reject", "wrong_gold"].find((verdict) => verdict === assignment.answer?.verdict);
 
   function startEditing() {
     field.focus();
@@ -99,35 +116,41 @@ export default function review(shell) {
     const reasons = isEdited() ? (refusal()?.reasons ?? []) : assignment.question.warnings;
     warnings.replaceChildren(...reasons.map((reason) => h("p", {}, reason)));
     const send = refusal() ? gettext("Send anyway") : gettext("Send the edit");
-    action.data = isEdited() ? send : gettext("Accept");
+    action.data = isEdited() ? send : objection() ? gettext("Save the note") : gettext("Accept");
+    objections.classList.toggle("objected", Boolean(objection()));
   }
 
   /** @param {Region & {labels: string[]}} region @param {Region[]} rest */
-  function showRegions({ box, text, labels }, rest) {
+  function showRegions({ box, polygon, text, labels }, rest) {
     const known = config.taxonomy?.categories.flatMap((category) => category.labels) ?? [];
     const names = labels.map((id) => known.find((label) => label.id === id)?.name ?? id);
     const chips = names.map((name) => h("span", { className: "chip" }, name));
     target.replaceChildren(
       h("h2", {}, gettext("It must point at this region")),
-      shell.crops.show([{ box, look: "selected" }], crop),
+      shell.crops.show([{ box, polygon, look: "selected" }], crop),
       h("p", { id: "answer" }, h("bdi", { className: "letters" }, text), ...chips),
     );
     const rows = rest.map((region) => h("li", {}, h("bdi", {}, region.text || "—")));
     others.replaceChildren(h("h2", {}, gettext("And at none of these")), h("ol", {}, ...rows));
     others.hidden = !rest.length;
     shell.overlay.show("regions", [
-      ...rest.map(({ box }, index) => ({ id: `${index}`, box, tag: `${index + 1}` })),
-      { id: "target", box, tag: "?", look: "a current" },
+      ...rest.map(({ box, polygon }, index) => ({
+        id: `${index}`,
+        box,
+        polygon,
+        tag: `${index + 1}`,
+      })),
+      { id: "target", box, polygon, tag: "?", look: "a current" },
     ]);
   }
 
   return {
     open(opened, saved) {
-      const { question, answer, box, labels, other_regions } = opened.question;
+      const { question, answer, box, polygon, labels, other_regions } = opened.question;
       [assignment, refused] = [opened, undefined];
       drafted.textContent = question;
       field.lang = opened.item.language;
-      showRegions({ box, labels, text: answer }, other_regions);
+      showRegions({ box, polygon, labels, text: answer }, other_regions);
       return {
         question: String(saved?.question ?? question),
         note: String(saved?.note ?? opened.note ?? ""),
@@ -137,9 +160,9 @@ export default function review(shell) {
     draft: () => shell.work,
     finish() {
       if (sending) return;
-      if (!isEdited()) return outcome("accept");
+      if (!isEdited()) return outcome(objection() ?? "accept");
       if (typed()) sendEdit();
-      else shell.say(gettext("The question is empty. Press X to reject it."));
+      else say(gettext("The question is empty. Press X to reject it."));
     },
     summarise: (/** @type {Json} */ { verdict, question }) =>
       ({
@@ -148,11 +171,4 @@ export default function review(shell) {
         wrong_gold: gettext("The gold is wrong"),
       })[String(verdict)] ?? question,
   };
-}
-
-/** @param {string} key @param {string} title */
-function keyButton(key, title, className = "") {
-  const button = h("button", { className }, title, h("kbd", {}, key));
-  button.dataset.key = key;
-  return button;
 }

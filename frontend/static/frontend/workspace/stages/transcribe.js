@@ -1,6 +1,7 @@
 /** Oracle text: everything that the image says, with its errors as they stand. */
 
 import { addStyles, config, h } from "../dom.js";
+import { say } from "../toast.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Stage } from "../types.js" */
@@ -63,7 +64,7 @@ export default function transcribe(shell) {
       const lacking = errors.find(lacks);
       if (!lacking && shell.work.text.trim()) return { answer: shell.work };
       const lack = gettext("The text lacks “%(wrong)s”.");
-      shell.say(lacking ? interpolate(lack, lacking, true) : gettext("Nothing is typed."));
+      say(lacking ? interpolate(lack, lacking, true) : gettext("Nothing is typed."));
       field.focus();
     },
     summarise: ({ text }) => text.slice(0, 80),

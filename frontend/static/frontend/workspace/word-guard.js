@@ -1,0 +1,89 @@
+/**
+ * Tells shortcuts from a word that is typed while no field has the focus.
+ *
+ * The first letter of a word looks like a shortcut. So a letter that submits or skips shows the
+ * next image at once, but its request waits for a pause, and is cancelled if the word goes on.
+ */
+
+import { say } from "./toast.js";
+
+/** @import { Binding } from "./keys.js" */
+
+/** @typedef {{confirm: () => void, cancel: () => void}} Pending */
+
+const CHARACTER = /^(Shift\+)?[A-Z0-9]$/;
+const DIGIT = /^[0-9]$/;
+/** Digits are label keys far more often than text, so a shorter pause separates two of them. */
+const DIGIT_PAUSE = 300;
+/** A word has a letter that is no shortcut within its first few. */
+const MAX_PENDING = 4;
+
+/** @param {{key: string, chains?: boolean}[]} run */
+const looksLikeWord = (run) =>
+  new Set(run.map(({ key }) => key)).size > 1 && run.some(({ chains }) => !chains);
+
+export class WordGuard {
+  /** @type {{key: string, chains?: boolean}[]} The characters since the last pause. */
+  #run = [];
+  #isWord = false;
+  #lastAt = 0;
+  /** @type {Pending[]} */
+  #pending = [];
+  #timer = 0;
+
+  /** @param {number} pause The milliseconds without a key that end a word. */
+  constructor(pause) {
+    this.pause = pause;
+  }
+
+  /**
+   * Record a key, and return whether it is part of a word and so must do nothing.
+   * @param {string} key @param {Binding | undefined} binding @param {number} time
+   */
+  absorbs(key, binding, time) {
+    const digits = !this.#isWord && DIGIT.test(key) && DIGIT.test(this.#run.at(-1)?.key ?? "");
+    if (time - this.#lastAt > (digits && !binding?.chains ? DIGIT_PAUSE : this.pause)) this.end();
+    if (CHARACTER.test(key)) {
+      this.#run.push({ key, chains: binding?.chains });
+      const matters = binding?.leaves || this.#pending.length;
+      this.#isWord ||= !binding || Boolean(matters && looksLikeWord(this.#run));
+    } else if (key === "Enter") {
+      const letters = this.#run.filter(({ key }) => !DIGIT.test(key));
+      const absorbed = this.#isWord || looksLikeWord(letters);
+      if (absorbed) this.#cancel();
+      this.end();
+      return absorbed;
+    } else if (!this.#isWord || !(key.length === 1 || key === "Backspace" || key === "Tab")) {
+      if (key.length > 1) this.end();
+      return false;
+    }
+    this.#lastAt = time;
+    if (this.#isWord && this.#run.length > 1) this.#cancel();
+    clearTimeout(this.#timer);
+    this.#timer = setTimeout(() => this.#confirm(0), this.pause);
+    return this.#isWord;
+  }
+
+  /** Confirm an action now or, if a character caused it, after the pause. @param {Pending} action */
+  defer(action) {
+    this.#pending.push(action);
+    const last = this.#run.at(-1);
+    this.#confirm(last?.chains ? MAX_PENDING : last ? 1 : 0);
+  }
+
+  /** End the run of characters: the person has done something other than typing a word. */
+  end() {
+    [this.#run, this.#isWord] = [[], false];
+    this.#confirm(0);
+  }
+
+  /** @param {number} except How many of the latest actions go on waiting. */
+  #confirm(except) {
+    while (this.#pending.length > except) this.#pending.shift()?.confirm();
+  }
+
+  #cancel() {
+    while (this.#pending.length) this.#pending.pop()?.cancel();
+    say(gettext("No text field is selected. Nothing was typed, submitted or skipped."));
+  }
+}
