@@ -4,7 +4,15 @@ from playwright.sync_api import expect
 from annotation.models import Answer, Flag
 from questions.wordings import write
 from tests.apps.questions.support import fresh, gold
-from tests.browser.workspace.driving import finished, press, ready, saved, submitting
+from tests.browser.workspace.driving import (
+    finished,
+    press,
+    ready,
+    reopen_last,
+    saved,
+    submitting,
+    type_slowly,
+)
 from tests.support.browsing import axe_findings
 from tests.support.factories import make_project, member
 
@@ -98,3 +106,29 @@ def test_a_slip_of_the_finger_can_be_revised(page, questions):
         press(page, "a")
 
     assert fresh(questions[0]).state == "accepted"
+
+
+def test_typing_a_word_gives_no_verdict_and_a_double_click_gives_one(page, questions):
+    for word in ("and", "what", "xerox", "max", "Sale"):
+        type_slowly(page, word)
+        press(page, "Escape")
+        expect(page.locator("#answer")).to_have_text("OPEN")
+
+    page.locator("#submit").dblclick(delay=100)
+    expect(page.locator("#answer")).to_contain_text("SALE")
+    type_slowly(page, ["Enter", "Enter"])
+
+    saved(page)
+    assert Answer.objects.filter(assignment__stage="review").count() == 2
+
+
+def test_revising_only_the_note_keeps_the_verdict(page, questions):
+    with submitting(page):
+        press(page, "x")
+    reopen_last(page)
+
+    with submitting(page):
+        press(page, "n", *"vague", "Enter", "Enter")
+
+    last = Answer.objects.filter(assignment__stage="review").latest("pk")
+    assert (last.body["verdict"], last.note) == ("reject", "vague")

@@ -125,6 +125,15 @@ def submit_nothing(page):
         press(page, "Escape", "n", "Escape")
 
 
+def reopen_last(page):
+    """Revise the most recent answer."""
+    saved(page)
+    press(page, "Escape", "r")
+    page.locator("#recent .choices button").first.click()
+    expect(page.get_by_text("Revising")).to_be_visible()
+    ready(page)
+
+
 def type_slowly(page, text, gap=0.2):
     """Press keys whose time stamps are `gap` seconds apart, however busy the machine is."""
     chromium, start = page.context.new_cdp_session(page), time.time()

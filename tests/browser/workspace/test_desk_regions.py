@@ -6,9 +6,8 @@ from adjudication.models import Gold
 from tests.browser.workspace.driving import (
     decide,
     draw_box,
-    finished,
     press,
-    ready,
+    reopen_last,
     side_with,
     submit,
     submitting,
@@ -47,13 +46,6 @@ def texts():
     return [found["text"] for found in gold()["regions"]]
 
 
-def reopen(page):
-    finished(page)
-    press(page, "r")
-    page.locator("#recent .choices button").click()
-    ready(page)
-
-
 def test_a_line_against_its_words_is_one_card_and_so_is_unreadable_text(work):
     page = lines_against_words(work)
     cards = page.locator(".differences > li")
@@ -78,7 +70,7 @@ def test_a_dispute_in_which_one_side_is_right_throughout_takes_two_keys(work):
         press(page, f"Shift+{side}", "Enter")
     assert gold() == {"regions": [LINE, BLURRED, EXIT]}
 
-    reopen(page)
+    reopen_last(page)
     expect(page.locator(".differences [aria-pressed=true]")).to_contain_text(["FRESH FISH", "SALE"])
     page.get_by_role("button", name=f"Take all of {'B' if side == 'A' else 'A'}").click()
     submit(page)
@@ -103,7 +95,7 @@ def test_taking_a_side_replaces_an_edit_however_it_was_made(work):
     press(page, "d", "End", "s")
     submit(page)
     assert texts() == ["OPENs", "EXIT"]
-    reopen(page)
+    reopen_last(page)
     decide(page, side)
     submit(page)
     assert texts() == ["OPEN", "EXIT"]
@@ -114,7 +106,7 @@ def test_taking_a_side_replaces_an_edited_pair_in_a_revision(work):
     press(page, "d", "Control+a", *"tea")
     submit(page)
 
-    reopen(page)
+    reopen_last(page)
     decide(page, side_with(page, "ten"))
     submit(page)
 

@@ -4,7 +4,16 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.guidelines import revise_guidelines
-from tests.browser.workspace.driving import add_region, decide, finished, press, submit, type_pair
+from tests.browser.workspace.driving import (
+    add_region,
+    decide,
+    finished,
+    press,
+    ready,
+    submit,
+    submit_nothing,
+    type_pair,
+)
 from tests.support.browsing import axe_findings
 from tests.support.factories import answer_twice, make_project, pairs, region
 from twinread.taxonomy import Taxonomy
@@ -92,3 +101,18 @@ def test_hostile_text_stays_text(work):
     expect(page.locator("#recent strong")).to_have_text(HOSTILE)
     expect(page.locator("#toast")).to_have_text(f"Submitted: {HOSTILE}")
     expect(page.locator("img[src=x], a[href^=javascript]")).to_have_count(0)
+
+
+@pytest.mark.parametrize("stage", ["annotate", "screen"])
+def test_the_page_shows_a_short_id_and_never_the_files_path(work, stage):
+    project = make_project(images=2, screens=stage == "screen")
+    project.items.update(name="misspelt/teh.png")
+    page = work(project, stage)
+    assert ready(page) == project.items.first().key[:8]
+
+    if stage == "annotate":
+        submit_nothing(page)
+        press(page, "r")
+        expect(page.locator("#recent small")).to_have_text(project.items.first().key[:8])
+
+    assert "misspelt/" not in page.content()

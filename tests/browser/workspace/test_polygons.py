@@ -13,10 +13,9 @@ from tests.browser.workspace.driving import (
     add_unreadable,
     drag,
     draw_box,
-    finished,
     on_screen,
     press,
-    ready,
+    reopen_last,
     saved,
     submit,
 )
@@ -181,10 +180,7 @@ def test_undo_drafts_and_revisions_keep_polygons_and_unreadable_regions(work):
     assert assignments().get().draft == expected
     page.reload()
     submit(page)
-    finished(page)
-    press(page, "r")
-    page.locator("#recent .choices button").click()
-    ready(page)
+    reopen_last(page)
     press(page, "k", "Delete")
     submit(page)
 

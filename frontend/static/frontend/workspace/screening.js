@@ -19,6 +19,7 @@ import { say } from "./toast.js";
  * @property {"open" | "kept" | "rejected" | "skipped" | "refused"} state
  * @property {string} words What the tile says about its state.
  * @property {Json} [verdict] As it was last sent, with its language.
+ * @property {string} [language] The menu's choice for it, once it has a verdict.
  */
 
 const COLUMNS = 5;
@@ -123,7 +124,9 @@ function decide(state, words, verdict) {
   const [place, tile] = [cursor, tiles[cursor]];
   if (!tile || tile.state === "skipped" || (!verdict && !isOpen(tile))) return;
   const before = { ...tile };
-  mark(tile, { state, words, verdict: verdict && { ...verdict, language: languageOf(tile) } });
+  tile.language = languageOf(tile);
+  const tag = tile.verdict?.language ?? nextLanguage;
+  mark(tile, { state, words, verdict: verdict && { ...verdict, language: tag } });
   const later = tiles.findIndex((other, place) => place > cursor && isOpen(other));
   cursor = [later, tiles.findIndex(isOpen), tiles.length].find((place) => place >= 0) ?? 0;
   if (!verdict) {
@@ -148,7 +151,7 @@ function decide(state, words, verdict) {
 }
 
 /** @param {Tile | undefined} tile @returns {string} */
-const languageOf = (tile) => tile?.verdict?.language ?? nextLanguage;
+const languageOf = (tile) => (tile?.verdict ? (tile.language ?? "") : nextLanguage);
 
 /** Apply the menu's language to the marked image if it has a verdict, or else from here on. */
 function changeLanguage() {
@@ -156,7 +159,9 @@ function changeLanguage() {
   leaveField();
   if (tile?.verdict) {
     const earlier = tile.verdict;
-    tile.verdict = { ...earlier, language: language.value };
+    tile.language = language.value;
+    // The first verdict may have replaced the imported language, so "as imported" must name it.
+    tile.verdict = { ...earlier, language: language.value || tile.assignment.item.language };
     outbox.post(letterOf(tile, earlier));
   } else nextLanguage = language.value;
 }
