@@ -49,7 +49,9 @@ class _FlatSelect(forms.Select):
         return forms.Widget.get_context(self, name, value, attrs) | {"choices": self.choices}
 
 
-class _Choice(forms.ChoiceField):
+class LongChoiceField(forms.ChoiceField):
+    """A choice that renders quickly with thousands of options."""
+
     widget = _FlatSelect
 
 
@@ -57,14 +59,14 @@ class SelectionForm(forms.Form):
     use_required_attribute = False
 
     name = forms.CharField(label=_("Name"), max_length=500, widget=forms.SearchInput)
-    state = _Choice(label=_("State"), choices=_any_of(STATES.items()))
-    outcome = _Choice(label=_("Comparison"), choices=_any_of(Outcome.choices))
-    cause = _Choice(label=_("Cause"))
-    label = _Choice(label=_("Label in the gold"))
-    language = _Choice(label=_("Language"))
-    annotator = _Choice(label=_("Annotator"))
-    needs = _Choice(label=_("Attention"), choices=_any_of(Need.choices))
-    batch = _Choice(label=_("Batch"))
+    state = LongChoiceField(label=_("State"), choices=_any_of(STATES.items()))
+    outcome = LongChoiceField(label=_("Comparison"), choices=_any_of(Outcome.choices))
+    cause = LongChoiceField(label=_("Cause"))
+    label = LongChoiceField(label=_("Label in the gold"))
+    language = LongChoiceField(label=_("Language"))
+    annotator = LongChoiceField(label=_("Annotator"))
+    needs = LongChoiceField(label=_("Attention"), choices=_any_of(Need.choices))
+    batch = LongChoiceField(label=_("Batch"))
 
     # Only links set these.
     saved = forms.CharField(label=_("Selection"), widget=forms.HiddenInput)

@@ -9,6 +9,7 @@ from annotation.models import Project
 from frontend.dashboard.wording import MARKED, Wording
 from frontend.forms.actions import Action
 from frontend.forms.projects import NewProjectForm
+from frontend.forms.selections import LongChoiceField
 from study import balance, checks
 from study.plan import SWITCHES, change_plan
 
@@ -59,7 +60,7 @@ class PracticePlan(Switches):
 
 class DrawSpotChecks(Action):
     name, title, button = "spot", _("Spot checks"), _("Draw")
-    hint = _("An adjudicator checks agreed images, drawn by lot. Two people can make one mistake.")
+    hint = _("An adjudicator checks agreed images, drawn at random. Two people can make one mistake.")
 
     size = forms.IntegerField(
         label=_("Images"), min_value=1, max_value=checks.MOST_DRAWN, initial=50
@@ -78,7 +79,7 @@ class SetTarget(Action):
     name, title, button = "target", _("Targets"), _("Set the target")
     hint = _("So many gold images that meet every condition. Wanting 0 removes a target.")
 
-    label = forms.ChoiceField(label=_("Label"), required=False)
+    label = LongChoiceField(label=_("Label"), required=False)
     language = forms.CharField(
         label=_("Language"), required=False, max_length=30, widget=forms.TextInput({"size": 6})
     )

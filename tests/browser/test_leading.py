@@ -10,7 +10,7 @@ from annotation.flags import flag
 from study import pilots
 from tests.apps.frontend.leads.teams import work_on
 from tests.support.browsing import axe_findings
-from tests.support.factories import answer, answer_twice, make_project, member, pairs, region, take
+from tests.support.factories import add_images, answer, answer_twice, make_project, member, pairs, region, take
 
 
 def fits(page):
@@ -75,3 +75,20 @@ def test_a_pilot_of_regions_previews_tolerances_and_draws_each_answer(visit):
 
     page.locator(".thumbnails a").first.click()
     expect(page.locator(".layer:visible")).to_have_count(3)
+
+
+def test_a_double_click_and_the_back_button_start_one_pilot_on_the_images_shown(visit):
+    project = make_project(images=3)
+    page = visit(member(project, "lead", "lead").user, "/projects/signs/images/selected?state=new")
+    expect(page.get_by_role("heading", name="Act on 3 images")).to_be_visible()
+    shown = set(project.items.values_list("pk", flat=True))
+    add_images(project, 2)
+    start = page.get_by_role("button", name="Start a pilot")
+
+    start.dblclick()
+    expect(page.get_by_text("Pilot 1 has started")).to_be_visible()
+    page.go_back()
+    start.click()
+    expect(page.get_by_text("You have already sent this form")).to_be_visible()
+
+    assert set(project.pilots.get().subjects.values_list("item", flat=True)) == shown

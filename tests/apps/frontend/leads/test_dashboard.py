@@ -145,8 +145,7 @@ def test_attention_is_asked_for_only_when_something_needs_it(project, lead):
     answer(a2, pairs())
     assert "Needs attention" not in lead.get(DASHBOARD).text
 
-    answered.item.subjects.update(pinned=True)
-    submit(answered, pairs(("teh", "the")))
+    answered.answers.create(body=pairs(("teh", "the")), outcome="uncounted", guideline_version=0)
     flag(take(a1), "unreadable")
     member(project, "a1", languages=["en"])
     member(project, "a2", languages=["en"])

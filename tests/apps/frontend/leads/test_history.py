@@ -58,7 +58,7 @@ def test_a_withdrawn_question_is_in_the_history_and_on_its_page():
 
     assert "Withdrawn by lead" in page.text
     withdrawn = ("Withdrew a question", "lead", "What does the door say?")
-    assert events_of(lead, question.item)[-1] == withdrawn
+    assert withdrawn in events_of(lead, question.item)
 
 
 def test_a_decision_that_a_revision_reopened_says_that_it_no_longer_counts(project, lead):

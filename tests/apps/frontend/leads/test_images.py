@@ -9,8 +9,8 @@ from annotation.flags import flag
 from annotation.guidelines import revise_guidelines
 from annotation.models import Answer, Bar, Flag
 from annotation.queue.answering import submit
+from annotation.queue.conflicts import SeatLostError, SeenResultsError
 from annotation.queue.leases import held, lapse, skip
-from annotation.queue.seats import SeatLostError
 from frontend.views import images
 from tests.support.factories import (
     add_images,
@@ -127,7 +127,8 @@ def test_the_history_holds_everything_that_happened(project, lead):
     with pytest.raises(SeatLostError):
         submit(late, pairs(("cta", "cat")))
     answer(judge, TEH, "adjudicate", note="Plainly misspelt")
-    submit(first, pairs())
+    kept = {"body": pairs(), "outcome": "uncounted", "guideline_version": 0}
+    first.answers.create(**kept)  # As earlier versions stored a revision after a decision.
 
     response = lead.get(f"{IMAGES}/{item.key}")
 
@@ -159,7 +160,7 @@ def test_each_side_of_a_difference_stands_under_its_author():
     response = signed_in(member(project, "lead", "lead").user).get(f"{IMAGES}/{item.key}")
 
     [difference] = response.context["history"].differences()
-    assert [side.text for side in difference.sides] == [
+    assert [part.text for [part] in difference.sides] == [
         f"by {layer.title}" for layer in response.context["blind"]
     ]
     assert len(re.findall(r'<svg x="40(.0)?" y="12(.0)?" width="180(.0)?"', response.text)) == 2
@@ -251,10 +252,11 @@ def test_a_lead_who_has_seen_how_their_answer_compared_cannot_revise_it(project,
     compared, alone = answer(working, pairs()), answer(working, pairs())
 
     signed_in(working.user).get(f"/projects/signs/{page}")
-    submit(compared, TEH)
+    with pytest.raises(SeenResultsError):
+        submit(compared, TEH)
     submit(alone, TEH)
 
-    assert [a.outcome for a in Answer.objects.order_by("pk")][-2:] == ["uncounted", "counted"]
+    assert [a.outcome for a in Answer.objects.order_by("pk")][-2:] == ["late", "counted"]
     assert Bar.objects.get().subject == compared.subject
 
 
