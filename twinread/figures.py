@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from functools import reduce
-from operator import getitem
 from typing import Any, NamedTuple
 
 from twinread.errors import Message
@@ -56,12 +55,15 @@ def headline_figure(kind: Kind, report: Mapping[str, Any]) -> Figure:
 
 
 def score_figures(metrics: Iterable[Metric], scores: Mapping[str, Any]) -> list[Figure]:
-    """From a whole score, or from one of its labels, categories or languages."""
+    """Pick figures from a score, or from one of its labels, categories or languages.
+
+    A figure that a stored score does not have gets no value.
+    """
 
     def find(key: str) -> Any:
-        return reduce(getitem, key.split("."), scores)
+        return reduce(lambda found, step: (found or {}).get(step), key.split("."), scores)
 
     return [
-        Figure(m.key, m.title, find(m.key), heading=m.heading, **find(f"intervals.{m.key}"))
+        Figure(m.key, m.title, find(m.key), heading=m.heading, **find(f"intervals.{m.key}") or {})
         for m in metrics
     ]

@@ -12,7 +12,7 @@ import shapely
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from twinread.boxes import Box, Coordinate, Size, whole_where_possible
+from twinread.boxes import Box, Coordinate, Size, iou_matrix, whole_where_possible
 from twinread.errors import Message
 
 Points = list[list[float]]
@@ -22,8 +22,11 @@ Geometries = NDArray[np.object_]
 MIN_POINTS = 3
 MAX_POINTS = 200
 
+_NO_AREA: Points = [[0, 0]] * 4
 
-def _check_point_count(points: object) -> object:
+
+def check_point_count(points: object) -> object:
+    """Raise ValueError for a list with too few points for a polygon, or too many."""
     if isinstance(points, list | tuple) and not MIN_POINTS <= len(points) <= MAX_POINTS:
         raise ValueError(
             Message(
@@ -42,9 +45,10 @@ def _check_simple(points: Points) -> Points:
     return [whole_where_possible(point) for point in points]
 
 
+Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
 Polygon = Annotated[
-    list[Annotated[list[Coordinate], Field(min_length=2, max_length=2)]],
-    BeforeValidator(_check_point_count),
+    list[Point],
+    BeforeValidator(check_point_count),
     AfterValidator(_check_simple),
 ]
 
@@ -113,7 +117,9 @@ def geometries(shapes: Sequence[Shape]) -> Geometries:
     """Convert shapes to valid Shapely geometries. A box becomes a rectangle."""
     if not shapes:
         return np.empty(0, object)
-    outlines = [outline(shape) for shape in shapes]
+    # An inside-out box, which only a model gives, has no area.
+    outlines = [outline(shape) if _is_in_order(shape["box"]) else _NO_AREA for shape in shapes]
+    outlines = [[*points, points[0]] for points in outlines]
     owners = np.repeat(np.arange(len(outlines)), [len(points) for points in outlines])
     rings = shapely.linearrings([point for points in outlines for point in points], indices=owners)
     result: Geometries = np.asarray(shapely.polygons(rings))
@@ -156,6 +162,19 @@ def find_overlaps(first: Geometries, second: Geometries) -> Overlaps:
     )
 
 
+def shape_ious(first: Sequence[Shape], second: Sequence[Shape]) -> NDArray[np.float64]:
+    """Return each two shapes' IoU: of their polygons if both have one, else of their boxes."""
+    ious = iou_matrix([shape["box"] for shape in first], [shape["box"] for shape in second])
+    rows, columns = ([i for i, s in enumerate(side) if "polygon" in s] for side in (first, second))
+    if rows and columns:
+        found = find_overlaps(
+            geometries([first[i] for i in rows]), geometries([second[j] for j in columns])
+        )
+        ious[np.ix_(rows, columns)] = 0
+        ious[np.array(rows)[found.first], np.array(columns)[found.second]] = found.iou
+    return ious
+
+
 def mostly_inside(inner: Sequence[Shape], outer: Sequence[Shape]) -> list[tuple[int, int]]:
     """Return each (inner, outer) pair of indexes where over half of the inner lies in the outer.
 
@@ -175,6 +194,10 @@ def area_of(shape: Shape) -> float:
         return float(shapely.area(shapely.polygons(shape["polygon"])))
     left, top, right, bottom = shape["box"]
     return float((right - left) * (bottom - top))
+
+
+def _is_in_order(box: Box) -> bool:
+    return box[0] < box[2] and box[1] < box[3]
 
 
 def _single_outline(geometry: shapely.Geometry, start: Sequence[float]) -> Points | None:

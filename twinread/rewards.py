@@ -12,9 +12,17 @@ from twinread.boxes import iou
 from twinread.errors import InputError
 from twinread.kinds.corrections.scorer import pairs_in
 from twinread.kinds.regions.questions import contains, reading_in
-from twinread.kinds.regions.readings import reading_of
-from twinread.kinds.regions.spotting import readings_in, similarity, spotted
+from twinread.kinds.regions.readings import reading_of, region_of
+from twinread.kinds.regions.spotting import (
+    as_shape,
+    outside_ignored,
+    readings_in,
+    similarity,
+    spotted,
+)
+from twinread.kinds.scorers import field
 from twinread.pairs import compared
+from twinread.polygons import Shape
 from twinread.replies import answer_text
 
 __all__ = ["answer_inclusion", "box_to_text", "for_trl", "multi_level", "spotting", "text_to_box"]
@@ -36,15 +44,19 @@ def box_to_text(reply: str, text: str) -> float:
 def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
     """Equations 14 and 15: F1 against regions that each have a `box` and a `text`.
 
-    An empty list is the right answer where there are none. An unreadable reply never is.
+    A region with `"ignored": True` needs no text, and a prediction in it counts neither way. An
+    empty list is the right answer where there are no others. An unreadable reply never is.
     """
-    gold = []
+    gold: list[Shape] = []
+    ignored: list[Shape] = []
     for region in regions:
-        if (reading := reading_of(region)) is None or reading.box is None:
+        reading, is_ignored = region_of(region), bool(field(region, "ignored"))
+        if reading is None or reading.box is None or not (is_ignored or reading_of(region)):
             raise InputError(f"A region is an object with “box” and “text”, not {region!r}.")
-        gold.append(reading)
-    if (predicted := readings_in(reply)) is None:
+        (ignored if is_ignored else gold).append(as_shape(reading))
+    if (readings := readings_in(reply)) is None:
         return 0.0
+    predicted = outside_ignored([as_shape(reading) for reading in readings], ignored)
     count = len(predicted) + len(gold)
     return 2 * len(spotted(predicted, gold)) / count if count else 1.0
 
@@ -62,8 +74,8 @@ def multi_level(reply: str, pairs: Iterable[Sequence[str]]) -> float:
     gold, predicted = compared((wrong, correct) for wrong, correct in pairs), compared(given)
     if not gold or not predicted:
         return float(gold == predicted)
-    wrong = {token for token, _ in gold}
-    detected = len(wrong & {token for token, _ in predicted}) / len(wrong)
+    wrong = {token.lower() for token, _ in gold}
+    detected = len(wrong & {token.lower() for token, _ in predicted}) / len(wrong)
     corrected = len(predicted & gold) / len(gold)
     surplus = max(0, len(predicted) - len(gold))
     return max(0.0, (detected + corrected) / 2 - _SURPLUS_PENALTY * surplus)

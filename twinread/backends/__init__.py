@@ -9,11 +9,14 @@ from twinread.backends._base import (
     Reply,
     mended,
 )
+from twinread.backends._ocr import OCR_LINES, OCR_WORDS
 from twinread.backends._opening import Trial, open_backend, try_model
 from twinread.backends._pictures import Frame, Picture
 from twinread.backends._settings import BoxConvention, ModelSettings
 
 __all__ = [
+    "OCR_LINES",
+    "OCR_WORDS",
     "Backend",
     "BoxConvention",
     "CallFailedError",

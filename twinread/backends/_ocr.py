@@ -1,10 +1,12 @@
-"""RapidOCR, which answers every image with its lines of text and their boxes."""
+"""RapidOCR, which answers every image with its lines or words and their quadrilaterals."""
 
 import json
 import threading
 import time
+from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib import import_module
+from itertools import accumulate
 from typing import Any
 
 from twinread.backends._base import (
@@ -16,6 +18,9 @@ from twinread.backends._base import (
 )
 from twinread.backends._pictures import Picture
 from twinread.errors import Message
+from twinread.polygons import area_of, bounding_box
+
+OCR_LINES, OCR_WORDS = "lines", "words"
 
 # `max_side` alone decides the size. By itself RapidOCR enlarges an image until its shorter side is
 # 736 pixels, which takes gigabytes for a narrow strip.
@@ -31,10 +36,10 @@ _turn = threading.Lock()
 
 
 class RapidOcr(Backend):
-    """Takes an empty prompt, and writes boxes in pixels of the picture as sent."""
+    """Writes boxes in pixels as sent. Its prompt is `OCR_WORDS`, `OCR_LINES` or empty."""
 
     def _generate(self, prompt: str, picture: Picture | None) -> Reply:
-        if prompt or picture is None:
+        if prompt not in ("", OCR_LINES, OCR_WORDS) or picture is None:
             raise ModelUnavailableError(
                 Message("RapidOCR only finds and reads text. Choose a model that takes a prompt.")
             )
@@ -43,17 +48,37 @@ class RapidOcr(Backend):
             engine = _engine()
             started = time.perf_counter()
             try:
-                found = engine(image)
-                texts = found.txts or ()
+                found = engine(image, return_word_box=prompt == OCR_WORDS)
             except Exception as error:  # RapidOCR's and OpenCV's errors have no common base.
                 raise failed(error) from error
             seconds = time.perf_counter() - started
-        lines = [{"text": text, "bbox": _around(found.boxes[i])} for i, text in enumerate(texts)]
-        return Reply(raw=mended(json.dumps(lines, ensure_ascii=False)), seconds=seconds)
+        texts = getattr(found, "txts", None) or ()
+        if texts and prompt == OCR_WORDS:
+            regions = list(_words(texts, found.word_results))
+        else:
+            regions = [_region(text, found.boxes[i]) for i, text in enumerate(texts)]
+        return Reply(raw=mended(json.dumps(regions, ensure_ascii=False)), seconds=seconds)
 
 
-def _around(corners: Any) -> list[int]:
-    return [round(float(edge)) for edge in (*corners.min(0), *corners.max(0))]
+def _words(texts: Sequence[str], lines: Sequence[Any]) -> Iterator[dict[str, object]]:
+    """Yield a region for each word. RapidOCR boxes Chinese by character, so join those again."""
+    words_of = {"".join(text.split()): text.split() for text in texts}
+    for pieces in lines:
+        words = words_of.get("".join(text for text, _, _ in pieces), ())
+        word_ends, end, waiting = set(accumulate(map(len, words))), 0, []
+        for text, _, corners in pieces:
+            waiting.append((text, corners))
+            if (end := end + len(text)) in word_ends or not words:
+                first, last = waiting[0][1], waiting[-1][1]
+                across, down = [first[0], *last[1:3], first[3]], [*first[:2], *last[2:]]
+                joined = max(across, down, key=lambda points: area_of({"polygon": points}))
+                yield _region("".join(text for text, _ in waiting), joined)
+                waiting = []
+
+
+def _region(text: str, corners: Any) -> dict[str, object]:
+    points = [[round(float(x)), round(float(y))] for x, y in corners]
+    return {"text": text, "bbox": bounding_box(points), "polygon": points}
 
 
 @cache

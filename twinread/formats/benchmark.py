@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import IO, Annotated, Any, Self
+from typing import IO, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
@@ -48,12 +48,18 @@ class _Item(BaseModel):
 
 class _Protocol(BaseModel):
     on_disagreement: str | None = None
+    unit: Literal["word", "line", "any"] = "any"
+
+
+class _Counts(BaseModel):
+    partly_annotated: int | None = None
 
 
 class _Release(BaseModel):
     kind: str
     taxonomy: Taxonomy | None = None
     protocol: _Protocol | None = None
+    counts: _Counts | None = None
     items: list[object]
 
 
@@ -63,9 +69,13 @@ class Benchmark:
     items: Sequence[Item]
     taxonomy: Taxonomy | None = None
     drops_disputes: bool = False
-    """Whether what the annotators disagreed on was left out of the gold."""
+    """Whether what the annotators disagreed on was left out of the gold, and is not ignored."""
     partial: bool = False
     """Whether some of its gold was imported from where not all of an image's text is marked."""
+    unit: str = "any"
+    """What one region is: a word, a line, or any."""
+    has_ignored_regions: bool = False
+    """Whether any image of the whole release has one."""
 
     @classmethod
     def read(cls, data: object) -> Self:
@@ -79,9 +89,13 @@ class Benchmark:
         except ValidationError as error:
             raise InputError.from_validation(error) from None
         kind = kind_named(release.kind)
-        drops = release.protocol is not None and release.protocol.on_disagreement == "drop"
+        protocol = release.protocol or _Protocol()
+        partly = release.counts.partly_annotated if release.counts else None
+        drops = protocol.on_disagreement == "drop" if partly is None else partly > 0
         partial = any(field(field(item, "imported"), "partial") for item in release.items)
-        return cls(kind, _items(release.items, kind), release.taxonomy, drops, partial)
+        return cls(
+            kind, _items(release.items, kind), release.taxonomy, drops, partial, protocol.unit
+        )
 
 
 def read_benchmark(path: Path) -> Benchmark:

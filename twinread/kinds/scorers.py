@@ -5,16 +5,20 @@ images, or a single reply.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from twinread.boxes import Box, Size
 from twinread.errors import Message
 from twinread.languages import UNDETERMINED
+from twinread.polygons import Points
 from twinread.replies import json_values
 from twinread.taxonomy import Taxonomy
 
 Counts = Mapping[str, float]
+
+UNKNOWN_SIZE = (10**9, 10**9)
+"""The size of an item whose ground truth came without its image."""
 
 _Predicted = TypeVar("_Predicted")
 _Part = TypeVar("_Part")
@@ -63,6 +67,9 @@ class Marked(NamedTuple):
     labels: Sequence[str] = ()
     box: Box | None = None
     """In pixels."""
+    polygon: Points | None = None
+    ignored: bool = False
+    """Whether it is an ignored region, or a prediction in one. No score counts it."""
 
 
 Sides = tuple[list[Marked], list[Marked]]
@@ -82,6 +89,13 @@ class Metric(NamedTuple):
     """Whether it belongs in a table that has room for only a few."""
     macro: bool = False
     """Whether it is the mean over classes, each of which has its own counts, as `tp:CLASS`."""
+    harmonic_mean_of: tuple[str, str] | None = None
+    """The keys of two other metrics. The denominator then only says what `n` counts."""
+
+    @property
+    def is_ratio(self) -> bool:
+        """Whether it is one sum over another, so that each image's terms can be told apart."""
+        return not (self.macro or self.harmonic_mean_of)
 
 
 class Scorer(ABC, Generic[_Predicted]):
@@ -123,6 +137,10 @@ class Scorer(ABC, Generic[_Predicted]):
     @abstractmethod
     def sides(self, case: Case, predicted: _Predicted | None, reply: str | None) -> Sides:
         """What `tally` set against each other."""
+
+    def undefined(self, totals: Counts) -> Collection[str]:
+        """Return the keys of the metrics that mean nothing for predictions with these totals."""
+        return ()
 
     def warnings(self, totals: Counts) -> Iterator[Message]:
         """Reasons to doubt a score with these summed counts."""

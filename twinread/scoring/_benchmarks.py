@@ -1,24 +1,41 @@
-"""Reading the gold to score against, in whichever format it is."""
+"""Reading the gold and the predictions, in whichever format they are."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
 
 from twinread.errors import InputError
-from twinread.formats import benchmark
+from twinread.formats import benchmark, predictions
 from twinread.formats.benchmark import Benchmark
 from twinread.formats.finished import Finished, Picture, Record, _is_other_tools_gold, open_finished
+from twinread.formats.icdar_scoring import (
+    is_icdar_gold,
+    is_icdar_results,
+    read_icdar_gold,
+    read_icdar_results,
+)
+from twinread.formats.predictions import Prediction
 from twinread.formats.tables import is_table
 from twinread.kinds.scorers import Item, Question
 
 
 def read_benchmark(path: Path) -> Benchmark:
-    """From a release (its folder, zip or benchmark.json), AdvSpot's JSON or a VLMEvalKit TSV."""
+    """Read a release, ICDAR's ground truth, AdvSpot's JSON or a VLMEvalKit TSV."""
+    if is_icdar_gold(path):
+        return read_icdar_gold(path)
     if not (_is_other_tools_gold(path) or is_table(path)):
         return benchmark.read_benchmark(path)
     with open_finished(path) as finished:
         if finished.problems:
             raise InputError(*finished.problems)
         return Benchmark(finished.kind, _items(finished), finished.taxonomy, partial=True)
+
+
+def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]:
+    """Read a file of predictions, or a zip or folder of ICDAR result files."""
+    if is_icdar_results(path):
+        return read_icdar_results(path)
+    return predictions.read_predictions(path, items)
 
 
 def _items(finished: Finished) -> list[Item]:

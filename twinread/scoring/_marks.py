@@ -46,7 +46,7 @@ class Marks:
     def terms(self, metric: Metric) -> Floats:
         """What each image adds above and below a metric's line, in the order of the images' ids.
 
-        The metric must be a plain ratio, and no mean over classes.
+        The metric must be a plain ratio (`Metric.is_ratio`).
         """
         rows = {id_: n for n, id_ in enumerate(sorted({mark.case.item.id for mark in self}))}
         terms = np.zeros((len(rows), 2))
@@ -122,7 +122,11 @@ def _marks(
         elif id_ in given:
             cause = Message("The id “%(id)s” is repeated.", id=id_)
         elif prediction.answer is not None:
-            answers[id_] = scorer.read_answer(prediction.answer, cases[id_])
+            try:
+                answers[id_] = scorer.read_answer(prediction.answer, cases[id_])
+            except InputError as error:
+                problems += error.at(prediction.where or id_).problems
+                continue
             if answers[id_] is None:
                 cause = Message(
                     "The answer for “%(id)s” must look like %(example)s. A model’s raw reply "

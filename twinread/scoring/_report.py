@@ -1,7 +1,7 @@
 """Adding marks up: overall, and by label, category and language."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 from math import fsum
 from typing import Any
@@ -33,20 +33,25 @@ def report(marks: Marks) -> dict[str, Any]:
         for mark in image:
             ids[mark.state].append(mark.case.id)
 
+    undefined = scorer.undefined(overall.totals())
+
     def by(samples: Mapping[str, Sample], order: Iterable[str]) -> dict[str, Any]:
         names = dict.fromkeys(name for name in (*order, *sorted(samples)) if name in samples)
-        return {n: _figures(samples[n], scorer.label_metrics, scorer.label_totals) for n in names}
+        return {
+            n: _figures(samples[n], scorer.label_metrics, scorer.label_totals, undefined)
+            for n in names
+        }
 
     return {
         "kind": benchmark.kind.name,
         "scorer": scorer.name,
         "missing": len(ids["missing"]),
         "unparsed": len(ids["unparsed"]),
-        **_figures(overall, scorer.metrics, scorer.totals),
+        **_figures(overall, scorer.metrics, scorer.totals, undefined),
         "by_label": by(labels, category_of),
         "by_category": by(categories, category_of.values()),
         "by_language": {
-            language: _figures(sample, scorer.metrics, scorer.totals)
+            language: _figures(sample, scorer.metrics, scorer.totals, undefined)
             for language, sample in sorted(languages.items())
         },
         "warnings": [*_warnings(benchmark, scorer, ids), *scorer.warnings(overall.totals())],
@@ -79,15 +84,18 @@ def _sum(parts: Iterable[Counts]) -> Counts:
     return {name: fsum(values) for name, values in terms.items()}
 
 
-def _figures(sample: Sample, metrics: Sequence[Metric], totals: Sequence[str]) -> dict[str, Any]:
+def _figures(
+    sample: Sample, metrics: Sequence[Metric], totals: Sequence[str], undefined: Collection[str]
+) -> dict[str, Any]:
     sums, estimates = sample.totals(), sample.estimates(metrics)
     figures: dict[str, Any] = {"n": sample.cases}
     for key, estimate in estimates.items():
-        _put(figures, key, estimate.value)
+        _put(figures, key, None if key in undefined else estimate.value)
     for key in totals:
         _put(figures, key, int(sums.get(key, 0)))
     for key, (_, low, high, n) in estimates.items():
-        _put(figures, f"intervals.{key}", {"low": low, "high": high, "n": n})
+        ends = dict.fromkeys(("low", "high")) if key in undefined else {"low": low, "high": high}
+        _put(figures, f"intervals.{key}", {**ends, "n": n})
     return figures
 
 

@@ -44,12 +44,18 @@ class Sample:
         columns = {name: place for place, name in enumerate(totals)}
         counts = _matrix([dict(row) for row in rows], columns)
         ratios = {metric.key: _Ratio.of(metric, counts, columns) for metric in metrics}
-        resampled = bootstrap(
-            lambda weights: {key: ratio.value(weights) for key, ratio in ratios.items()},
-            times,
-            resamples_for(len(rows)),
-            width=len(rows) + len(columns),
-        )
+
+        def values(weights: Floats) -> dict[str, Floats]:
+            found = {key: ratio.value(weights) for key, ratio in ratios.items()}
+            for metric in metrics:
+                if metric.harmonic_mean_of:
+                    a, b = (np.nan_to_num(found[key]) for key in metric.harmonic_mean_of)
+                    # The metric's own ratio is 0, or NaN where there is nothing to count.
+                    found[metric.key] += 2 * a * b / np.where(a + b > 0, a + b, 1)
+            return found
+
+        observed = values(times[None].astype(float))
+        resampled = bootstrap(values, times, resamples_for(len(rows)), len(rows) + len(columns))
 
         estimates = {}
         for metric in metrics:
@@ -58,10 +64,10 @@ class Sample:
             if not (images := int(times[below > 0].sum())):
                 estimates[metric.key] = Estimate(0.0, 0.0, 1.0, 0)
                 continue
-            value = float(ratio.value(times[None].astype(float))[0])
+            value = float(observed[metric.key][0])
             low, high = resampled[metric.key]
             # Resampling images that all score the same would claim certainty.
-            if high - low < 1e-12 or ratio.is_proportion():
+            if high - low < 1e-12 or (not metric.harmonic_mean_of and ratio.is_proportion()):
                 low, high = wilson(value * images, images)
             n = images if metric.macro else sum(totals.get(k, 0) for k in metric.denominator)
             estimates[metric.key] = Estimate(value, min(low, value), max(high, value), int(n))
@@ -88,7 +94,8 @@ class _Ratio(NamedTuple):
 
     def value(self, weights: Floats) -> Floats:
         """For each row of weights, the mean over the classes that occur. NaN where none does."""
-        above, below = weights @ self.above, weights @ self.below
+        # A penalty can outweigh the credit, and a score stops at 0.
+        above, below = np.maximum(weights @ self.above, 0), weights @ self.below
         with np.errstate(invalid="ignore"):
             return np.asarray(np.nansum(above / below, axis=1) / (below > 0).sum(axis=1))
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from string import Template
 from typing import Any, ClassVar, Self
 
 from twinread.backends import Backend, Frame, ModelSettings, NoAnswerError, Picture, Reply
@@ -23,7 +24,7 @@ class Case:
     """The prediction's: an item's id, or a question's."""
     item_id: str
     prompt: str
-    """Empty for an OCR engine, which takes none."""
+    """For an OCR engine, which takes no prompt: empty, or what it is to put boxes around."""
     needs_image: bool
     frame: Frame
     fingerprint: str
@@ -40,7 +41,6 @@ class Case:
         *,
         needs_image: bool = True,
     ) -> Self:
-        prompt = "" if settings.is_ocr else prompt
         # Stored replies are found by this, so any change to it has every model asked again.
         facts = [
             image_hash,
@@ -71,6 +71,14 @@ class Strategy:
         """Its prompt in each language, with `$name` for what each case fills in."""
         return {language: prompt.template for language, prompt in PROMPTS[self.name].items()}
 
+    def templates_for(self, benchmark: Benchmark) -> dict[str, str]:
+        """Return `templates`, with whatever this benchmark's protocol adds to them."""
+        return self.templates
+
+    def ocr_task(self, benchmark: Benchmark) -> str:
+        """Return what an OCR engine is asked for in place of a prompt."""
+        return ""
+
     def fits(self, benchmark: Benchmark) -> bool:
         return self.scorer in benchmark.kind.scorers
 
@@ -86,6 +94,8 @@ class Strategy:
         Where the strategy `needs_text`, an item that `texts` lacks has no case yet.
         """
         texts = texts or {}
+        templates = {tag: Template(text) for tag, text in self.templates_for(benchmark).items()}
+        ocr_task = self.ocr_task(benchmark)
         for item in benchmark.items:
             if self.needs_text and item.id not in texts:
                 continue
@@ -93,9 +103,9 @@ class Strategy:
                 "box_format": Frame.for_image(item.size, settings).box_format,
                 "text": texts.get(item.id, ""),
             }
-            template = PROMPTS[self.name][spoken(item)]
+            template = templates[spoken(item)]
             for id_, fields in self._fields(item, benchmark).items():
-                prompt = template.substitute(shared, **fields)
+                prompt = ocr_task if settings.is_ocr else template.substitute(shared, **fields)
                 yield Case.of(
                     id_,
                     item,

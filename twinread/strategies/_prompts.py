@@ -121,6 +121,21 @@ PROMPTS = {
     for name, texts in _PROMPTS.items()
 }
 
+UNITS = {
+    "word": {
+        "en": "Each piece is one word, with a box of its own.",
+        "zh": "每一处是一个词（以空格或明显的间隔为界），各有一个方框。",
+    },
+    "line": {
+        "en": "Each piece is one whole line of text, with one box around it.",
+        "zh": "每一处是完整的一行文字，整行用一个方框。",
+    },
+}
+SKIP_UNREADABLE = {
+    "en": "Leave out any text that is too small or too blurred to read.",
+    "zh": "太小或太模糊、无法辨认的文字，请略去。",
+}
+
 HOW_MANY_LABELS = {
     True: {
         "en": "Choose every label that applies, which may be none.",

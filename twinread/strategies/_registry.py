@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from twinread.backends import BoxConvention, ModelSettings, mended
+from twinread.backends import OCR_LINES, OCR_WORDS, BoxConvention, ModelSettings, mended
 from twinread.errors import InputError, Message
 from twinread.formats.benchmark import Benchmark
 from twinread.formats.predictions import Prediction
@@ -14,7 +14,7 @@ from twinread.kinds.regions.readings import Reading
 from twinread.kinds.regions.spotting import SpottingScorer, readings_in
 from twinread.kinds.scorers import Item
 from twinread.strategies._base import Case, Strategy, spoken
-from twinread.strategies._prompts import HOW_MANY_LABELS
+from twinread.strategies._prompts import HOW_MANY_LABELS, SKIP_UNREADABLE, UNITS
 
 
 class Direct(Strategy):
@@ -63,6 +63,20 @@ class Spotting(Strategy):
     title = Message("Spotting")
     scorer = SpottingScorer
     suits_ocr = True
+
+    def templates_for(self, benchmark: Benchmark) -> dict[str, str]:
+        # The same for every image, so that a prompt gives away nothing about its own gold.
+        notes = [UNITS[benchmark.unit]] if benchmark.unit in UNITS else []
+        notes += [SKIP_UNREADABLE] * benchmark.has_ignored_regions
+        templates = {}
+        for language, template in self.templates.items():
+            space = " " if language == "en" else ""
+            task, stop, rest = template.partition(". " if space else "。")
+            templates[language] = task + stop + "".join(n[language] + space for n in notes) + rest
+        return templates
+
+    def ocr_task(self, benchmark: Benchmark) -> str:
+        return OCR_WORDS if benchmark.unit == "word" else OCR_LINES
 
     def prediction(self, case: Case, reply: str) -> Prediction:
         if (readings := readings_in(_with_usual_keys(reply))) is None:
@@ -139,5 +153,9 @@ def _on_scorers_scale(case: Case) -> bool:
 
 
 def _in_pixels(reading: Reading, case: Case) -> dict[str, object]:
-    box = {"box": case.frame.box_from_model(reading.box)} if reading.box else {}
-    return {"text": mended(reading.text), **box}  # JSON's escapes can spell a NUL.
+    region: dict[str, object] = {"text": mended(reading.text)}  # JSON's escapes can spell a NUL.
+    if reading.box:
+        region["box"] = case.frame.box_from_model(reading.box)
+    if reading.polygon:
+        region["polygon"] = [case.frame.box_from_model(xy * 2)[:2] for xy in reading.polygon]
+    return region

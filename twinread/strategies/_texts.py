@@ -33,7 +33,7 @@ def transcription_cases(
 ) -> Iterator[Case]:
     """For each item, the case that has RapidOCR or a model read all its text."""
     for item in benchmark.items:
-        prompt = PROMPTS["transcription"][spoken(item)].substitute()
+        prompt = "" if reader.is_ocr else PROMPTS["transcription"][spoken(item)].substitute()
         yield Case.of(item.id, item, prompt, reader, image_hashes[item.id])
 
 

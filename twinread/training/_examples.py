@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from string import Template
 from typing import Any
 
 from PIL import Image
@@ -11,8 +12,11 @@ from twinread import rewards
 from twinread.backends import Frame, ModelSettings, Picture
 from twinread.boxes import to_scale
 from twinread.errors import InputError, Problem
+from twinread.kinds.regions.reading_order import in_reading_order
 from twinread.kinds.scorers import Item
+from twinread.strategies import STRATEGIES
 from twinread.strategies._base import spoken
+from twinread.strategies._prompts import SKIP_UNREADABLE
 from twinread.text import fold
 from twinread.training._prompts import PROMPTS
 from twinread.training._releases import Photo, Release
@@ -67,11 +71,13 @@ def task_examples(release: Release, tasks: Sequence[str], settings: ModelSetting
             raise _refusal(release, cause)
         chosen.remove("spotting")
 
+    spotting = STRATEGIES["spotting"].templates_for(release.benchmark)
+    prompts = PROMPTS | {"spotting": {tag: Template(text) for tag, text in spotting.items()}}
     examples = []
     for photo in filter(lambda photo: photo.file, release.photos):
         frame = Frame.for_image(photo.item.size, settings)
         for task in chosen:
-            prompt = PROMPTS[task][spoken(photo.item)]
+            prompt = prompts[task][spoken(photo.item)]
             examples += [
                 Example(photo, task, prompt.substitute(fields, box_format=frame.box_format), target)
                 for fields, target in _cases(task, photo, frame)
@@ -83,17 +89,18 @@ def task_examples(release: Release, tasks: Sequence[str], settings: ModelSetting
 
 
 def reading_examples(release: Release) -> list[Example]:
-    """One for each image whose text is known. Regions are read from the top."""
+    """One for each image whose text is known. Regions come in reading order."""
     examples = []
     for photo in filter(lambda photo: photo.file, release.photos):
         answer, language = photo.item.answer, spoken(photo.item)
-        downwards = sorted(_placed(photo.item), key=lambda r: (r["box"][1], r["box"][0]))
-        lines = [region["text"] for region in downwards] or [answer.get("text", "")]
+        regions = in_reading_order(_placed(photo.item))
+        lines = [region["text"] for region in regions] or [answer.get("text", "")]
         if text := "\n".join(filter(str.strip, lines)):
             prior = photo.prior or _definitions(release, photo)
             student = PROMPTS[READING][language].substitute()
             teacher = PROMPTS["teacher"][language].substitute(prior=prior, text=text)
-            examples.append(Example(photo, READING, student, text, teacher))
+            note = f"\n{SKIP_UNREADABLE[language]}" * release.benchmark.has_ignored_regions
+            examples.append(Example(photo, READING, student + note, text, teacher + note))
     if not examples:
         raise _refusal(release, "OTSD needs images whose gold has regions or a “text”.")
     return examples
@@ -106,7 +113,9 @@ def _cases(task: str, photo: Photo, frame: Frame) -> Iterator[tuple[dict[str, ob
         case "direct" | "background":
             yield {}, [(pair["wrong"], pair["correct"]) for pair in item.answer["pairs"]]
         case "spotting" if len(regions) == len(item.answer["regions"]):
-            yield {}, [{"box": to_scale(r["box"], item.size), "text": r["text"]} for r in regions]
+            legible = [_scaled(region, item) | {"text": region["text"]} for region in regions]
+            ignored = [_scaled(r, item) | {"ignored": True} for r in item.answer.get("ignored", ())]
+            yield {}, legible + ignored
         case "grounded":
             for question in filter(lambda question: question.wording, item.questions):
                 yield {"question": question.wording}, [question.answer, *question.also_accepted]
@@ -119,6 +128,14 @@ def _cases(task: str, photo: Photo, frame: Frame) -> Iterator[tuple[dict[str, ob
             for region in regions:
                 if region["text"].strip() and times[fold(region["text"])] == 1:
                     yield {"text": region["text"]}, to_scale(region["box"], item.size)
+
+
+def _scaled(region: Mapping[str, Any], item: Item) -> dict[str, Any]:
+    """Return a region's box and any polygon on the scale of 0 to 1000."""
+    scaled: dict[str, Any] = {"box": to_scale(region["box"], item.size)}
+    if "polygon" in region:
+        scaled["polygon"] = [to_scale(point * 2, item.size)[:2] for point in region["polygon"]]
+    return scaled
 
 
 def _placed(item: Item) -> list[Mapping[str, Any]]:

@@ -81,14 +81,15 @@ def score(
     benchmark: Annotated[
         Path,
         typer.Argument(
-            help="A release (folder, zip or benchmark.json), AdvSpot's JSON or a VLMEvalKit TSV."
+            help="A release (folder, zip or benchmark.json), a zip or folder of ICDAR's "
+            "gt_NAME.txt files, AdvSpot's JSON or a VLMEvalKit TSV."
         ),
     ],
     predictions: Annotated[
         Path,
         typer.Argument(
             help="JSON Lines of `id`, with `answer` or a raw `prediction`, or what AdvSpot's "
-            "script, VLMEvalKit or lmms-eval wrote."
+            "script, VLMEvalKit or lmms-eval wrote, or a zip or folder of res_NAME.txt files."
         ),
     ],
     as_json: AsJson = False,
@@ -134,7 +135,7 @@ def _print_groups(title: str, groups: Mapping[str, Any], metrics: Sequence[Metri
     main = [metric for metric in metrics if metric.main and not metric.key.startswith("published.")]
     table = _table(title, *(f"{m.heading}\n{m.title}".strip() for m in main), "n")
     for name, scores in groups.items():
-        values = [f"{figure.value:.3f}" for figure in score_figures(main, scores)]
+        values = [_number(figure.value) for figure in score_figures(main, scores)]
         # A release may be a stranger's, so its labels must not act as control codes.
         table.add_row(*map(Text, [repr(name)[1:-1], *values, str(scores["n"])]))
     Console().print("", table)
@@ -156,9 +157,13 @@ def _print_figures(figures: Iterable[Figure], title: str = "") -> None:
     table = _table(title, "value", "95% interval", "n")
     for figure in figures:
         name = f"{figure.heading}: {figure.title}" if figure.heading else figure.title
-        value = "–" if figure.value is None else f"{figure.value:.3f}"
+        value = _number(figure.value)
         table.add_row(*map(Text, [name, value, figure.interval or figure.reason, str(figure.n)]))
     Console().print(table)
+
+
+def _number(value: float | None) -> str:
+    return "–" if value is None else f"{value:.3f}"
 
 
 def _table(*headers: str) -> Table:

@@ -8,9 +8,9 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from twinread.boxes import ROUNDING, edge_distances, iou_matrix
+from twinread.boxes import ROUNDING, edge_distances
 from twinread.kinds.base import Rules
-from twinread.polygons import Shape, find_overlaps, geometries
+from twinread.polygons import Shape, geometries, shape_ious
 
 
 class Match(NamedTuple):
@@ -58,21 +58,18 @@ def match_regions(
 def _overlap_matrices(
     a: Sequence[Shape], b: Sequence[Shape], rules: Rules
 ) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
-    """Return each pair's IoU, and whether it may be partners. Polygons count if both have one."""
-    boxes = [region["box"] for region in a], [region["box"] for region in b]
-    ious = iou_matrix(*boxes)
-    near = edge_distances(*boxes) <= rules.edge_tolerance + ROUNDING
-    rows, columns = ([i for i, region in enumerate(side) if "polygon" in region] for side in (a, b))
-    if rows and columns:
-        first, second = geometries([a[i] for i in rows]), geometries([b[j] for j in columns])
-        both, found = np.ix_(rows, columns), find_overlaps(first, second)
-        polygon_ious = np.zeros((len(rows), len(columns)))
-        polygon_ious[found.first, found.second] = found.iou
-        ious[both] = polygon_ious
-        # Polygons that slant opposite ways can have one bounding box, so compare their outlines.
-        polygons_near = near[both] & (polygon_ious < rules.min_iou)
-        i, j = np.nonzero(polygons_near)
-        farthest = shapely.hausdorff_distance(first[i], second[j])
-        polygons_near[i, j] = farthest <= rules.edge_tolerance * math.sqrt(2) + ROUNDING
-        near[both] = polygons_near
-    return ious, near | (ious >= rules.min_iou - ROUNDING)
+    """Return each pair's IoU, and whether it may be partners."""
+    ious = shape_ious(a, b)
+    partners = ious >= rules.min_iou - ROUNDING
+    distances = edge_distances([region["box"] for region in a], [region["box"] for region in b])
+    for i, j in np.argwhere(~partners & (distances <= rules.edge_tolerance + ROUNDING)).tolist():
+        partners[i, j] = _outlines_are_near(a[i], b[j], rules.edge_tolerance)
+    return ious, partners
+
+
+def _outlines_are_near(a: Shape, b: Shape, tolerance: float) -> bool:
+    """Check two regions whose boxes are near. Polygons that slant opposite ways can share a box."""
+    if "polygon" not in a or "polygon" not in b:
+        return True
+    first, second = geometries([a, b])
+    return bool(shapely.hausdorff_distance(first, second) <= tolerance * math.sqrt(2) + ROUNDING)

@@ -3,22 +3,35 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from pydantic import TypeAdapter, ValidationError
+
 from twinread.boxes import SCALE, Box, Size, to_scale
-from twinread.errors import Message
-from twinread.kinds.scorers import Counts, Marked, as_text, field
+from twinread.errors import InputError, Message
+from twinread.kinds.scorers import UNKNOWN_SIZE, Counts, Marked, as_text, field
+from twinread.polygons import Point, Points, bounding_box, check_point_count
 
 _TEXT = ("text", "text_content", "transcription", "answer")
 _SCALED_BOX = ("bbox", "bbox_2d")
+_POINTS = TypeAdapter[Points](list[Point])
 
 
 class Reading(NamedTuple):
     text: str
     box: Box | None
     """On the scale of 0 to 1000."""
+    polygon: Points | None = None
+    """On the same scale. `box` is then its bounding box."""
+
+    def in_pixels(self, size: Size) -> "Reading":
+        def scaled(numbers: Sequence[float]) -> list[float]:
+            # Rounding gives back the very pixels of a prediction that came in pixels.
+            return [round(n * size[i % 2] / SCALE, 6) for i, n in enumerate(numbers)]
+
+        polygon = self.polygon and [scaled(point) for point in self.polygon]
+        return Reading(self.text, self.box and scaled(self.box), polygon)
 
     def marked(self, matched: bool, size: Size) -> Marked:
-        box = self.box and [e * side / SCALE for e, side in zip(self.box, size * 2, strict=True)]
-        return Marked(self.text, matched, box=box)
+        return Marked(self.text, matched, box=self.in_pixels(size).box)
 
 
 def reading_of(value: object, size: Size = (SCALE, SCALE)) -> Reading | None:
@@ -27,6 +40,30 @@ def reading_of(value: object, size: Size = (SCALE, SCALE)) -> Reading | None:
     if text is None and isinstance(value, dict) and value.get("text", "") is None:
         text = ""
     return None if text is None else Reading(text, box_of(value, size))
+
+
+def region_of(
+    value: object, size: Size = (SCALE, SCALE), *, strict: bool = False
+) -> Reading | None:
+    """Read one region of a spotting prediction, which may have a polygon, and may have no text.
+
+    A polygon is in the units of `box`. A malformed one raises `InputError` if `strict`, and is
+    otherwise left out.
+    """
+    if not isinstance(value, dict):
+        return None
+    reading = reading_of(value, size) or Reading("", box_of(value, size))
+    if size == UNKNOWN_SIZE and field(value, *_SCALED_BOX) is not None:
+        raise InputError(Message("The images’ sizes are unknown, so give “box” in pixels."))
+    if (points := field(value, "polygon")) is not None:
+        try:
+            polygon = [[x * SCALE / size[0], y * SCALE / size[1]] for x, y in _points(points)]
+        except ValueError as error:
+            if strict:
+                raise InputError(error.args[0]) from None
+        else:
+            return Reading(reading.text, bounding_box(polygon), polygon)
+    return reading if reading.box or reading_of(value) else None
 
 
 def box_of(value: object, size: Size = (SCALE, SCALE)) -> Box | None:
@@ -53,6 +90,17 @@ def box_warnings(totals: Counts) -> Iterator[Message]:
             "1000; a box in pixels belongs in a parsed answer, under “box”.",
             count=count,
         )
+
+
+def _points(value: object) -> Points:
+    """Check a predicted polygon. It may cross itself or leave the image, as a poor answer may."""
+    check_point_count(value)
+    try:
+        return _POINTS.validate_python(value)
+    except ValidationError:
+        raise ValueError(
+            Message("A polygon is a list of [x, y] points in finite numbers.")
+        ) from None
 
 
 def _box(value: object) -> Box | None:

@@ -1,15 +1,21 @@
-"""Spotting: finding and reading every region, scored by ArmorOCR's equations 13 to 15."""
+"""Spotting: finding and reading every region.
 
-from collections.abc import Iterator, Sequence
+The headline is ArmorOCR's equations 13 to 15. The ICDAR and character scores stand beside it.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from twinread.boxes import ROUNDING, iou_matrix, to_scale
-from twinread.errors import Message
-from twinread.kinds.regions.readings import Reading, box_faults, box_warnings, reading_of
+from twinread.boxes import ROUNDING
+from twinread.errors import InputError, Message
+from twinread.kinds.regions import characters
+from twinread.kinds.regions.icdar import DETECTION, END_TO_END, icdar_counts
+from twinread.kinds.regions.readings import Reading, box_faults, box_warnings, region_of
 from twinread.kinds.scorers import (
+    UNKNOWN_SIZE,
     Case,
     Counts,
     Marked,
@@ -22,6 +28,7 @@ from twinread.kinds.scorers import (
     recall,
     retrieval,
 )
+from twinread.polygons import Shape, mostly_inside, shape_ious
 from twinread.text import normalise
 
 MIN_IOU = 0.5
@@ -29,13 +36,20 @@ MIN_SIMILARITY = 0.9
 
 _LISTS = ("regions", "results", "answer")
 _BOXES_AT_ONCE = 500
+_NOWHERE = [0, 0, 0, 0]
+"""The box of a prediction that has none. It counts as a prediction, and matches nothing."""
 
 
 class SpottingScorer(Scorer[list[Reading]]):
     name = "spotting"
     title = Message("Spotting")
     headline, label_headline = "spotting.f1", "spotting.recall"
-    metrics = tuple(retrieval("spotting.", Message("Spotting")))
+    metrics = (
+        *retrieval("spotting.", Message("Spotting")),
+        *retrieval(DETECTION, Message("ICDAR detection")),
+        *retrieval(END_TO_END, Message("ICDAR end to end")),
+        *characters.METRICS,
+    )
     totals = ("spotting.tp", "spotting.fp", "spotting.fn")
     label_metrics = (recall("spotting.", Message("Spotting")),)
     label_totals = ("spotting.tp", "spotting.fn")
@@ -43,42 +57,73 @@ class SpottingScorer(Scorer[list[Reading]]):
     needs_every_part = True
 
     def read_answer(self, answer: object, case: Case) -> list[Reading] | None:
-        return parts_of(answer, partial(reading_of, size=case.item.size), _LISTS)
+        return parts_of(answer, partial(region_of, size=case.item.size, strict=True), _LISTS)
 
     def read_reply(self, reply: str, case: Case) -> list[Reading] | None:
+        if case.item.size == UNKNOWN_SIZE:
+            raise InputError(
+                Message("The images’ sizes are unknown, so give a parsed “answer” in pixels.")
+            )
         return readings_in(reply)
 
     def tally(self, case: Case, predicted: list[Reading] | None, reply: str | None) -> Tally:
-        regions, predicted = case.item.answer["regions"], predicted or []
-        found = spotted(predicted, _gold(case))
-        return Tally(
-            hits("spotting.", len(found), len(predicted), len(regions))
-            | dict(box_faults(predicted)),
-            [
-                (region.get("labels", ()), hits("spotting.", place in found, place in found, 1))
-                for place, region in enumerate(regions)
-            ],
-        )
+        gold, ignored = case.item.answer["regions"], case.item.answer.get("ignored", ())
+        given = _in_pixels(predicted or [], case)
+        counted = outside_ignored(given, ignored)
+        found = set(spotted(counted, gold).values())
+        counts = {
+            **hits("spotting.", len(found), len(counted), len(gold)),
+            **icdar_counts(gold, counted),
+            **characters.character_counts(gold, ignored, given),
+            **box_faults(predicted or []),
+            "predicted_regions": len(given),
+            "predicted_texts": sum(bool(region["text"].strip()) for region in given),
+            "gold_texts": sum(bool(region["text"].strip()) for region in gold),
+        }
+        labelled = [
+            (region.get("labels", ()), hits("spotting.", index in found, index in found, 1))
+            for index, region in enumerate(gold)
+        ]
+        return Tally(counts, labelled)
 
     def sides(self, case: Case, predicted: list[Reading] | None, reply: str | None) -> Sides:
-        regions, predicted = enumerate(case.item.answer["regions"]), predicted or []
-        found, used = spotted(predicted, _gold(case)), spotted(_gold(case), predicted)
+        gold, ignored = case.item.answer["regions"], case.item.answer.get("ignored", ())
+        given = _in_pixels(predicted or [], case)
+        counted = outside_ignored(given, ignored)
+        matches = spotted(counted, gold)
+        found, is_counted = set(matches.values()), set(map(id, counted))
         return (
-            [Marked(r["text"], n in found, r.get("labels", ()), r["box"]) for n, r in regions],
-            [reading.marked(n in used, case.item.size) for n, reading in enumerate(predicted)],
+            [_marked(region, index in found) for index, region in enumerate(gold)]
+            + [_marked(region, True, ignored=True) for region in ignored],
+            [_marked(region, index in matches) for index, region in enumerate(counted)]
+            + [_marked(one, True, ignored=True) for one in given if id(one) not in is_counted],
         )
+
+    def undefined(self, totals: Counts) -> Collection[str]:
+        """Return the figures that need text, for a detector that gives none."""
+        if totals.get("predicted_texts") or not totals.get("predicted_regions"):
+            return ()
+        # Where the gold has no text either, spotting compares the boxes alone.
+        groups = (END_TO_END, characters.CHARACTERS) + ("spotting.",) * ("gold_texts" in totals)
+        return {metric.key for metric in self.metrics if metric.key.startswith(groups)}
 
     def warnings(self, totals: Counts) -> Iterator[Message]:
         return box_warnings(totals)
 
 
-def _gold(case: Case) -> list[Reading]:
-    regions = case.item.answer["regions"]
-    return [Reading(r["text"], to_scale(r["box"], case.item.size)) for r in regions]
-
-
 def readings_in(reply: str) -> list[Reading] | None:
-    return parts_in_reply(reply, reading_of, _LISTS)
+    return parts_in_reply(reply, region_of, _LISTS)
+
+
+def as_shape(reading: Reading) -> Shape:
+    polygon = {"polygon": reading.polygon} if reading.polygon else {}
+    return {"box": reading.box or _NOWHERE, "text": reading.text, **polygon}
+
+
+def outside_ignored(predicted: Sequence[Shape], ignored: Sequence[Shape]) -> list[Shape]:
+    """Remove each prediction that has more than half of its area in one ignored region."""
+    removed = {index for index, _ in mostly_inside(predicted, ignored)}
+    return [region for index, region in enumerate(predicted) if index not in removed]
 
 
 def similarity(a: str, b: str) -> float:
@@ -86,25 +131,38 @@ def similarity(a: str, b: str) -> float:
     return Levenshtein.normalized_similarity(normalise(a), normalise(b))
 
 
-def spotted(predicted: Sequence[Reading], gold: Sequence[Reading]) -> set[int]:
-    """The places in `gold` that a prediction matches. As in the paper, matching is greedy.
+def spotted(predicted: Sequence[Shape], gold: Sequence[Shape]) -> dict[int, int]:
+    """Map the index of each matched prediction to its gold's. As in the paper, this is greedy.
 
     The highest IoU goes first. Ties go by text and box, so that order makes no difference.
     """
-    guesses = sorted((r.text, r.box) for r in predicted if r.box)
-    targets = sorted((r.text, r.box, place) for place, r in enumerate(gold) if r.box)
     candidates = []
-    for start in range(0, len(guesses), _BOXES_AT_ONCE):
-        batch = guesses[start : start + _BOXES_AT_ONCE]
-        ious = iou_matrix([box for _, box in batch], [box for _, box, _ in targets])
+    for start in range(0, len(predicted), _BOXES_AT_ONCE):
+        batch = predicted[start : start + _BOXES_AT_ONCE]
+        ious = shape_ious(batch, gold)
         candidates += [
-            (-ious[i, j], start + i, j)
+            (-ious[i, j], _tie_breaker(batch[i]), _tie_breaker(gold[j]), start + i, j)
             for i, j in np.argwhere(ious >= MIN_IOU - ROUNDING).tolist()
-            if similarity(batch[i][0], targets[j][0]) >= MIN_SIMILARITY - ROUNDING
+            if similarity(batch[i]["text"], gold[j]["text"]) >= MIN_SIMILARITY - ROUNDING
         ]
-    used, found = set[int](), set[int]()
-    for _, i, j in sorted(candidates):
-        if i not in used and j not in found:
-            used.add(i)
+    matches: dict[int, int] = {}
+    found = set()
+    for *_, i, j in sorted(candidates):
+        if i not in matches and j not in found:
+            matches[i] = j
             found.add(j)
-    return {targets[j][2] for j in found}
+    return matches
+
+
+def _tie_breaker(region: Shape) -> tuple[object, ...]:
+    return region["text"], region["box"], region.get("polygon", [])
+
+
+def _in_pixels(predicted: Sequence[Reading], case: Case) -> list[Shape]:
+    return [as_shape(reading.in_pixels(case.item.size)) for reading in predicted]
+
+
+def _marked(region: Shape, matched: bool, *, ignored: bool = False) -> Marked:
+    box = None if region["box"] is _NOWHERE else region["box"]
+    text, labels = region.get("text", ""), region.get("labels", ())
+    return Marked(text, matched, labels, box, region.get("polygon"), ignored)

@@ -1,0 +1,159 @@
+"""ICDAR's ground truth and results as a benchmark and its predictions: a zip or a folder of each.
+
+The ground truth has a file gt_NAME.txt for each image, and the results have res_NAME.txt.
+"""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO, Any, NamedTuple
+
+from twinread.errors import InputError, Message, Problem
+from twinread.formats._archives import open_zip
+from twinread.formats.benchmark import Benchmark
+from twinread.formats.icdar import IGNORED_TEXT, Line, is_blank, parse_line, remove_extra_columns
+from twinread.formats.lines import MAX_PROBLEMS
+from twinread.formats.predictions import Prediction
+from twinread.formats.release import BENCHMARK
+from twinread.kinds import KINDS
+from twinread.kinds.scorers import UNKNOWN_SIZE, Item
+from twinread.polygons import bounding_box
+
+MAX_FILE_BYTES = 5_000_000
+MAX_TOTAL_BYTES = 1_000_000_000
+
+_GOLD_NAME = re.compile(r"gt_(.+)\.txt", re.IGNORECASE)
+_RESULT_NAME = re.compile(r"res_(.+)\.txt", re.IGNORECASE)
+_CONFIDENCE = re.compile(r"(?:0\.\d+|1\.0+)(?:\s*,\s*|$)")
+
+
+class _File(NamedTuple):
+    image: str
+    where: str
+    lines: list[Line]
+
+
+def is_icdar_results(path: Path) -> bool:
+    """Return whether the path is a folder, a zip, or a single result file."""
+    return path.is_dir() or path.suffix.lower() == ".zip" or bool(_RESULT_NAME.fullmatch(path.name))
+
+
+def is_icdar_gold(path: Path) -> bool:
+    if not (is_icdar_results(path) or _GOLD_NAME.fullmatch(path.name)):
+        return False
+    if (path / BENCHMARK).is_file():
+        return False
+    try:
+        with _opened(path) as files:
+            names = [PurePosixPath(name).name for name in files]
+    except InputError:
+        return False
+    return BENCHMARK not in names and any(map(_GOLD_NAME.fullmatch, names))
+
+
+def read_icdar_gold(path: Path) -> Benchmark:
+    items = []
+    for file in _read(path, _GOLD_NAME, "gt_NAME.txt"):
+        answer = {
+            "regions": [_shape(x) | {"text": x.text} for x in file.lines if x.text != IGNORED_TEXT],
+            "ignored": [_shape(line) for line in file.lines if line.text == IGNORED_TEXT],
+        }
+        items.append(Item(file.image, answer, size=UNKNOWN_SIZE))
+    return Benchmark(KINDS["regions"], items)
+
+
+def read_icdar_results(path: Path) -> list[Prediction]:
+    """Read each result file as a prediction. A confidence after the corners is left out."""
+    files = _read(path, _RESULT_NAME, "res_NAME.txt")
+    has_confidences = all(_CONFIDENCE.match(line.text) for file in files for line in file.lines)
+
+    def region(line: Line) -> dict[str, Any]:
+        text = _CONFIDENCE.sub("", line.text, count=1) if has_confidences else line.text
+        return _shape(line) | {"text": text}
+
+    return [
+        Prediction(file.image, {"regions": [region(line) for line in file.lines]}, where=file.where)
+        for file in files
+    ]
+
+
+def _shape(line: Line) -> dict[str, Any]:
+    return {"box": bounding_box(line.points), "polygon": line.points}
+
+
+def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
+    """Read the text files. Regions under another name are an error, and a README is not."""
+    files: dict[str, _File] = {}
+    problems: list[Problem] = []
+    total = 0
+    with _opened(path) as members:
+        for name, open_member in members.items():
+            where = path.name if path.name == name else f"{path.name}/{name}"
+            file_name = PurePosixPath(name).name
+            if file_name.startswith(".") or not file_name.lower().endswith(".txt"):
+                continue
+            with open_member() as member:
+                content = member.read(MAX_FILE_BYTES + 1)
+            if (total := total + len(content)) > MAX_TOTAL_BYTES:
+                raise InputError(Problem(path.name, Message("The files are larger than 1 GB.")))
+            try:
+                lines = _parse(content)
+            except InputError as error:
+                if pattern.fullmatch(file_name):
+                    problems += error.at(where).problems
+            else:
+                if not (found := pattern.fullmatch(file_name)):
+                    cause = Message("The file must be named %(example)s.", example=example)
+                    problems.append(Problem(where, cause))
+                elif (file := _File(found[1], where, lines)) != files.setdefault(found[1], file):
+                    cause = Message(
+                        "Another file has this name: %(file)s.", file=files[found[1]].where
+                    )
+                    problems.append(Problem(where, cause))
+            if len(problems) >= MAX_PROBLEMS:
+                break
+    if problems:
+        raise InputError(*problems)
+    if not files:
+        cause = Message("No file in it is named %(example)s.", example=example)
+        raise InputError(Problem(path.name, cause))
+    return list(files.values())
+
+
+def _parse(content: bytes) -> list[Line]:
+    if len(content) > MAX_FILE_BYTES:
+        raise InputError(Message("The file is larger than 5 MB."))
+    try:
+        text = content.decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(Message("This is not UTF-8 text. Save the file as UTF-8.")) from None
+    lines = []
+    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
+        if not is_blank(line):
+            try:
+                lines.append(parse_line(line))
+            except InputError as error:
+                raise error.at(f"line {number}") from None
+    return remove_extra_columns(lines)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[dict[str, Callable[[], IO[bytes]]]]:
+    """Yield a function that opens each file in a zip or folder, under the file's name."""
+    try:
+        if path.suffix.lower() == ".zip" and not path.is_dir():
+            with open_zip(path) as archive:
+                yield {name: partial(archive.open, name) for name in sorted(archive.namelist())}
+        else:
+            root = path if path.is_dir() else path.parent
+            found = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+            yield {file.relative_to(root).as_posix(): partial(open, file, "rb") for file in found}
+    except OSError as error:
+        cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
+        raise InputError(Problem(path.name, cause)) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError):
+        raise InputError(Problem(path.name, Message("The zip is damaged or encrypted."))) from None

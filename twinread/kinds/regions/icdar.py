@@ -1,0 +1,38 @@
+"""The detection and end-to-end scores of the ICDAR 2015 competition's scripts."""
+
+from collections.abc import Sequence
+
+from twinread.kinds.scorers import Counts, hits
+from twinread.polygons import Shape, find_overlaps, geometries
+
+DETECTION, END_TO_END = "icdar.detection.", "icdar.end_to_end."
+
+_MIN_IOU = 0.5
+_OPTIONAL_AT_ENDS = frozenset("!?.:,*\"()·[]/'")
+
+
+def icdar_counts(gold: Sequence[Shape], predicted: Sequence[Shape]) -> Counts:
+    """Count one image's matches. The predictions in ignored regions must be removed first.
+
+    Each gold region, in order, takes the first unused prediction whose IoU is above 0.5, whatever
+    its text.
+    """
+    found = find_overlaps(geometries(gold), geometries(predicted))
+    close = found.iou > _MIN_IOU
+    matches: dict[int, int] = {}
+    used = set()
+    for i, j in zip(found.first[close].tolist(), found.second[close].tolist(), strict=True):
+        if i not in matches and j not in used:
+            matches[i] = j
+            used.add(j)
+    read = sum(_same_text(gold[i]["text"], predicted[j]["text"]) for i, j in matches.items())
+    sizes = len(predicted), len(gold)
+    return hits(DETECTION, len(matches), *sizes) | hits(END_TO_END, read, *sizes)
+
+
+def _same_text(gold: str, predicted: str) -> bool:
+    """Compare in upper case. The gold may lose a punctuation mark at either end, or both."""
+    gold, predicted = gold.upper(), predicted.upper()
+    starts = {0, int(gold[:1] in _OPTIONAL_AT_ENDS)}
+    ends = {len(gold), len(gold) - (gold[-1:] in _OPTIONAL_AT_ENDS)}
+    return any(gold[start:end] == predicted for start in starts for end in ends)
