@@ -1,7 +1,7 @@
 import datasets
 import pytest
 
-from tests.support.releases import ANSWERS, AWKWARD, IDS, converted
+from tests.support.releases import ANSWERS, AWKWARD, IDS, REGIONS, WITH_POLYGONS, converted
 
 
 def load(folder, *config):
@@ -12,8 +12,9 @@ def load(folder, *config):
 
 def without_nulls(value):
     if isinstance(value, dict):
+        absent = [("box", []), ("polygon", []), ("ignored", [])]
         return {
-            k: without_nulls(v) for k, v in value.items() if v is not None and (k, v) != ("box", [])
+            k: without_nulls(v) for k, v in value.items() if v is not None and (k, v) not in absent
         }
     return [without_nulls(member) for member in value] if isinstance(value, list) else value
 
@@ -49,3 +50,25 @@ def test_a_column_has_its_type_even_where_no_row_shows_it(tmp_path):
         == features["answer"]["pairs"].feature["type"]
         == datasets.Value("string")
     )
+
+
+@pytest.mark.parametrize("withheld", [(), IDS[:2]], ids=["three-images", "one-image"])
+def test_text_that_looks_like_a_date_stays_text(withheld, tmp_path):
+    dates = ["2024-01-31", "2024-01-31T09:30", "1999-12-01 10:00:00Z"]
+    answers = [{"regions": [REGIONS[0] | {"text": date}]} for date in dates]
+    folder = converted(tmp_path, "huggingface", asks=True, answers=answers, withheld=withheld)
+
+    items, questions = load(folder), load(folder, "questions")
+
+    assert [answer["regions"][0]["text"] for answer in items["answer"]] == dates
+    assert [asked[0]["answer"] for asked in items["questions"]] == dates
+    assert list(questions["answer"]) == dates
+    assert items[2]["image"].size == (800, 600)
+
+
+def test_polygons_and_ignored_regions_are_loaded(tmp_path):
+    answers = [*ANSWERS["regions"][:2], WITH_POLYGONS]
+
+    rows = load(converted(tmp_path, "huggingface", answers=answers))
+
+    assert [without_nulls(row["answer"]) for row in rows] == answers

@@ -16,6 +16,11 @@ REGIONS = [
     {"box": [40, 12, 220, 64], "text": "007", "labels": ["low-contrast", "mirrored"]},
     {"box": [799.8, 300, 800, 300.1], "text": AWKWARD, "labels": []},
 ]
+SLANTED = {"box": [10, 10, 110, 40], "polygon": [[10, 14], [110, 10], [110, 36.5], [10, 40]]}
+WITH_POLYGONS = {
+    "regions": [REGIONS[0], SLANTED | {"text": "OPEN", "labels": []}],
+    "ignored": [{"box": [200, 10, 400, 90]}, SLANTED],
+}
 ANSWERS = {
     "regions": [{"regions": []}, {"regions": REGIONS[:1]}, {"regions": REGIONS}],
     "corrections": [
@@ -28,12 +33,12 @@ ANSWERS = {
 IDS = ["empty", "withheld", "full"]
 
 
-def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",)):
+def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",), answers=None, **protocol):
     """The items of `IDS`, with only the facts that the first releases had."""
     (folder / "images").mkdir(parents=True)
     items = [
         _item(id_, answer, asks, id_ in withheld)
-        for id_, answer in zip(IDS, ANSWERS[kind], strict=True)
+        for id_, answer in zip(IDS, answers or ANSWERS[kind], strict=True)
     ]
     questions = sum(len(item["questions"]) for item in items)
     with ReleaseWriter(folder) as writer:
@@ -42,7 +47,8 @@ def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",)):
             if item["image"]:
                 (folder / item["image"]).write_bytes(file.getvalue())
             writer.add(item, hashlib.sha256(file.getvalue()).hexdigest())
-        writer.finish(_facts(kind, questions, len(withheld)), "# Signs\n")
+        facts = _facts(kind, questions, len(withheld))
+        writer.finish(facts | {"protocol": facts["protocol"] | protocol}, "# Signs\n")
     checksum = hashlib.sha256((folder / "SHA256SUMS").read_bytes()).hexdigest()
     return FrozenRelease(checksum, lambda name, _: (folder / name).open("rb"))
 

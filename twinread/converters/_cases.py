@@ -51,7 +51,8 @@ def cases_of(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case
             labels = sorted(
                 {label for part in answer[kind.field] for label in kind.labels_of(part)}
             )
-            gold = json_bytes({kind.field: answer[kind.field]}).decode()
+            kept = {key: answer[key] for key in (kind.field, "ignored") if key in answer}
+            gold = json_bytes(kept).decode()
             yield item, [Case(item["id"], prompts[item["id"]], [gold], labels)]
 
 

@@ -4,8 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from twinread.converters._json import json_list
+from twinread.formats.icdar import IGNORED_TEXT
 from twinread.formats.release import Files, FrozenRelease, json_bytes
 from twinread.formats.statements import title
+from twinread.polygons import Shape, area_of, outline
 
 
 def files(release: FrozenRelease) -> Files:
@@ -49,14 +51,20 @@ def _image(id_: int, item: dict[str, Any], licences: dict[str, int]) -> dict[str
 def _regions(release: FrozenRelease) -> Iterator[dict[str, object]]:
     for id_, item in _numbered(release):
         for region in item["answer"]["regions"]:
-            left, top, right, bottom = region["box"]
-            yield {
-                "image_id": id_,
-                "category_id": 1,
-                "bbox": [left, top, right - left, bottom - top],
-                "area": (right - left) * (bottom - top),
-                "segmentation": [[left, top, right, top, right, bottom, left, bottom]],
-                "iscrowd": 0,
-                "utf8_string": region["text"],
-                "attributes": {"text": region["text"], "labels": region.get("labels", [])},
-            }
+            yield _annotation(id_, region, region["text"], is_ignored=False)
+        for region in item["answer"].get("ignored", ()):
+            yield _annotation(id_, region, IGNORED_TEXT, is_ignored=True)
+
+
+def _annotation(image: int, region: Shape, text: str, *, is_ignored: bool) -> dict[str, object]:
+    left, top, right, bottom = region["box"]
+    return {
+        "image_id": image,
+        "category_id": 1,
+        "bbox": [left, top, right - left, bottom - top],
+        "area": area_of(region) if "polygon" in region else (right - left) * (bottom - top),
+        "segmentation": [[number for point in outline(region) for number in point]],
+        "iscrowd": int(is_ignored),
+        "utf8_string": text,
+        "attributes": {"text": text, "labels": region.get("labels", [])},
+    }

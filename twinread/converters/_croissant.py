@@ -71,19 +71,27 @@ def _written(table: _Table, watch: Callable[[bytes], None]) -> Iterator[bytes]:
 def _tables(release: FrozenRelease) -> Iterator[_Table]:
     kind = kind_named(release.facts["kind"])
     answer = answer_shape(kind)
-    parts = answer.pop(kind.field)
-    assert isinstance(parts, list)
-    if isinstance(parts[0], Mapping):
-        rows = (p | {"item": i["id"]} for i in release.items() for p in i["answer"][kind.field])
-        yield _Table(kind.field, {"item": str, **parts[0]}, rows)
-    else:
-        answer[kind.field] = parts
+    for name, field in list(answer.items()):
+        if isinstance(field, list) and isinstance(part := field[0], Mapping):
+            del answer[name]
+            shape = {"item": str, **part} | ({"polygon": [float]} if "polygon" in part else {})
+            # mlcroissant cannot read a table without rows.
+            if name == kind.field or next(_parts(release, name), None):
+                yield _Table(name, shape, _parts(release, name))
     yield _Table(
         "items", {**ITEM, "image": str, **answer}, (i | i["answer"] for i in release.items())
     )
     if has_questions(release.facts):
         asked = (q | {"item": item["id"]} for item in release.items() for q in questions_of(item))
         yield _Table("questions", {"item": str, **QUESTION}, asked)
+
+
+def _parts(release: FrozenRelease, name: str) -> Iterator[dict[str, Any]]:
+    """Yield each region or pair as a row. A polygon becomes x1, y1, x2, y2 and so on."""
+    for item in release.items():
+        for part in item["answer"].get(name, ()):
+            numbers = [number for point in part.get("polygon", ()) for number in point]
+            yield part | {"item": item["id"], "polygon": numbers}
 
 
 def _images() -> dict[str, object]:
@@ -146,7 +154,8 @@ def _responsible_ai(facts: Facts) -> dict[str, object]:
         "dataCollectionMissingData": f"Images left out: {_listed(counts['left_out']) or 'none'}. "
         f"Images listed without their file, which may not be passed on: {rights['withheld']}.",
         "dataPreprocessingProtocol": "Images were turned upright and stripped of metadata, and "
-        "never compressed again with loss. A box is [left, top, right, bottom] in pixels.",
+        "never compressed again with loss. A box is [left, top, right, bottom] in pixels, and a "
+        "polygon is [x1, y1, x2, y2, …].",
         "dataAnnotationProtocol": statements.protocol(facts),
         "dataAnnotationPlatform": "Twinread",
         "dataAnnotationAnalysis": statements.analysis(facts),

@@ -7,6 +7,7 @@ from typing import Any
 
 from twinread.converters._facts import has_questions
 from twinread.converters._json import json_lines
+from twinread.converters._parquet import parquet
 from twinread.converters._shapes import ITEM, QUESTION, Shape, answer_shape, questions_of, shaped
 from twinread.formats.release import BENCHMARK, DATASHEET, Files, FrozenRelease
 from twinread.formats.statements import Facts, title
@@ -14,24 +15,32 @@ from twinread.kinds import kind_named
 from twinread.languages import UNDETERMINED, base_language
 
 _DTYPES: Mapping[object, str] = {str: "string", int: "int64", float: "float64"}
-_IMAGES, _QUESTIONS = "metadata.jsonl", "questions.jsonl"
+# The card points to Parquet, because `datasets` guesses the types in JSON Lines before it applies
+# the declared ones, and so turns the text "2024-01-31" into "2024-01-31 00:00:00".
+_ITEMS_TABLE, _QUESTIONS_TABLE = "items.parquet", "questions.parquet"
+_IMAGE_SUFFIXES = 3
 _ASKED: dict[str, Shape] = {**QUESTION, "item": str, "width": int, "height": int, "language": str}
 
 
 def files(release: FrozenRelease) -> Files:
     kind, asks = kind_named(release.facts["kind"]), has_questions(release.facts)
     shape: dict[str, Shape] = {**ITEM, "answer": answer_shape(kind)}
-    configs = {"default": (_IMAGES, shape)}
+    configs = {"default": (_ITEMS_TABLE, shape)}
     if asks:
         shape["questions"] = [QUESTION]
-        configs["questions"] = _QUESTIONS, _ASKED
+        configs["questions"] = _QUESTIONS_TABLE, _ASKED
     yield DATASHEET, chain([_front_matter(release.facts, configs)], release.read(DATASHEET))
     yield BENCHMARK, release.read(BENCHMARK)
-    items = (item | {"questions": questions_of(item)} for item in release.items())
-    yield _IMAGES, json_lines(_row(item, shape) for item in items)
+    yield "metadata.jsonl", json_lines(_items(release, shape))
+    yield _ITEMS_TABLE, parquet(_items(release, shape), {"file_name": str, **shape})
     if asks:
-        yield _QUESTIONS, json_lines(_questions(release))
+        yield "questions.jsonl", json_lines(_questions(release))
+        yield _QUESTIONS_TABLE, parquet(_questions(release), {"file_name": str, **_ASKED})
     yield from release.images()
+
+
+def _items(release: FrozenRelease, shape: Shape) -> Iterator[dict[str, object]]:
+    return (_row(item | {"questions": questions_of(item)}, shape) for item in release.items())
 
 
 def _questions(release: FrozenRelease) -> Iterator[dict[str, object]]:
@@ -48,6 +57,10 @@ def _row(item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
 def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Shape]]]) -> bytes:
     """Types are declared, since guessing them fails where the first rows' lists are empty."""
     languages = {base_language(tag) for tag in facts["counts"]["by_language"]} - {UNDETERMINED}
+    # `datasets` picks its loader by the commonest suffix, and Parquet wins a draw. Listing a few
+    # images twice prevents that, and adds no row.
+    is_tiny = facts["counts"]["released"] - facts["rights"]["withheld"] <= _IMAGE_SUFFIXES
+    images = ["images/*"] * (2 if is_tiny else 1)
     card = {
         "pretty_name": f"{title(facts)} {facts['version']}",
         "language": sorted(languages),
@@ -55,7 +68,7 @@ def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Sh
         "configs": [
             {
                 "config_name": name,
-                "data_files": [{"split": "test", "path": ["images/*", table]}],
+                "data_files": [{"split": "test", "path": [*images, table]}],
                 "metadata_filenames": [table],
                 "features": [{"name": "image", "dtype": "image"}, *_fields(shape)],
             }
@@ -80,6 +93,6 @@ def _feature(shape: Shape) -> dict[str, object]:
     if isinstance(shape, Mapping):
         return {"struct": _fields(shape)}
     if isinstance(shape, list):
-        [member] = _feature(shape[0]).values()
-        return {"list": member}
+        member = _feature(shape[0])
+        return {"list": member.get("dtype") or member.get("struct") or member}
     return {"dtype": _DTYPES[shape]}
