@@ -16,6 +16,7 @@ from exports.gold_entries import Entries, Entry, save, still_to_add
 from exports.gold_pictures import Pictures
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished import Finished, open_finished
+from twinread.formats.repairs import REPAIRED
 from twinread.taxonomy import Taxonomy
 
 
@@ -134,6 +135,8 @@ def _summary(
 
 
 def _cautions(finished: Finished, pictures: Pictures) -> Iterator[Message]:
+    if finished.repaired:
+        yield Message(REPAIRED.template, count=finished.repaired)
     if finished.has_agreement:
         yield Message(
             "The release’s agreement figures and any blind answers stay behind, since they are "

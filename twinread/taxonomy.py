@@ -19,7 +19,7 @@ from twinread.errors import InputError, Message
 from twinread.text import fold, storable
 
 PRESETS = ("revico", "advspot")
-MAX_LABELS = 200
+MAX_LABELS = 2000
 
 _Id = Annotated[
     str,
@@ -92,6 +92,10 @@ class Taxonomy(BaseModel):
         uses = Counter(name for name, _ in names)
         unambiguous = {name: id_ for name, id_ in names if uses[name] == 1}
         return unambiguous | {fold(id_): id_ for id_ in self.labels}
+
+    def has(self, typed: str) -> bool:
+        """Return whether `resolve` finds a label with this id or name."""
+        return fold(typed) in self._spellings
 
     def resolve(self, typed: str) -> str:
         """The id of the label with this id or name, in any letter case."""

@@ -149,7 +149,7 @@ def _(length):
     clean_question("x" * length)
 
 
-@case("labels in a taxonomy", "at most 200", 100_000)
+@case("labels in a taxonomy", "at most 2000", 100_000)
 def _(count):
     load_taxonomy(written("labels.csv", "\n".join(["label", *map(str, range(count))])))
 

@@ -62,7 +62,7 @@ def test_a_table_gives_a_single_choice_taxonomy(load):
         ("label\na\nA\n", "t.csv", "t.csv, row 3: .*twice"),
         ("label,name\n,Tiny\n", "t.csv", "t.csv, row 2: The row has no label"),
         ("label\n", "t.csv", "t.csv: The table holds no labels"),
-        ("label\n" + "\n".join(map(str, range(300))), "t.csv", "row 202: .*at most 200"),
+        ("label\n" + "\n".join(map(str, range(3000))), "t.csv", "row 2002: .*at most 2000"),
     ],
     ids=["syntax", "twice", "key", "shape", "twice-in-table", "blank", "empty", "many"],
 )

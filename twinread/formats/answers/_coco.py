@@ -7,23 +7,25 @@ import pydantic
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
+from twinread.boxes import Size
 from twinread.errors import InputError, Message
 from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
-from twinread.formats.answers._marks import TEXT_FIELDS, UNREADABLE, Field, Mark, attribute
+from twinread.formats.answers._marks import TEXT_FIELDS, Field, Mark, attribute
+from twinread.formats.answers._masks import decode_runs, joined, mask
 from twinread.formats.answers._shapes import (
     NO_AREA,
-    POLYGON,
     Number,
     Shape,
     Side,
-    around,
+    polygon,
     rectangle,
+    require_point_count,
     stated_size,
 )
 from twinread.text import fold
 
 _Id = Annotated[int | str, pydantic.Field(union_mode="left_to_right")]
-_Outline = Annotated[list[Number], pydantic.Field(min_length=2)]
+_Side = Annotated[int, pydantic.Field(le=10**8)]
 
 
 class _Image(TypedDict):
@@ -53,8 +55,14 @@ class _Annotation(TypedDict):
     attributes: NotRequired[dict[str, Any] | None]
 
 
+class _Mask(TypedDict):
+    counts: list[int]
+    size: tuple[_Side, _Side]
+
+
 _FILE, _ANNOTATION = TypeAdapter(_File), TypeAdapter(_Annotation)
-_OUTLINES = TypeAdapter(dict[str, list[_Outline]])
+_OUTLINES = TypeAdapter(dict[str, list[list[Number]]])
+_MASK = TypeAdapter(dict[str, _Mask])
 _ROTATION = TypeAdapter(dict[str, Number])
 
 
@@ -77,25 +85,26 @@ def read_coco(document: object, file: str, log: Log, text_field: str) -> Iterato
                 )
             name = name_in(image["file_name"], "file_name")
             size = stated_size(image.get("width"), image.get("height"))
-            images[image["id"]] = Given(where, name, "", [], Naming.PATH, size)
+            images[image["id"]] = Given(
+                where, name, "", [], Naming.PATH, size, may_be_unopened=True
+            )
     text_fields = TEXT_FIELDS | {fold(text_field)}
     for place, raw in enumerate(coco["annotations"]):
-        with log.collecting(f"{file}, annotations[{place}]"):
+        entry = f"annotations[{place}]"
+        with log.collecting(f"{file}, {entry}"):
             annotation = valid(_ANNOTATION, raw)
-            marks = _listed(images, annotation["image_id"], "images").answer
+            given = _listed(images, annotation["image_id"], "images")
             fields = [
                 Field(key.lower(), str(value), is_text=True)
                 for key, value in raw.items()
                 if key.lower() in text_fields and type(value) in (str, int)
             ]
             fields += _fields(annotation, categories)
-            shape = _shape(annotation, raw.get("segmentation"))
-            if annotation.get("iscrowd"):
-                log.note(UNREADABLE)
-            elif shape is None and (raw.get("segmentation") or raw.get("keypoints")):
+            shape = _shape(annotation, raw.get("segmentation"), given.size)
+            if shape is None and (raw.get("segmentation") or raw.get("keypoints")):
                 log.note(NO_AREA)
             else:
-                marks.append(Mark(shape, fields))
+                given.answer.append(Mark(shape, fields, entry, bool(annotation.get("iscrowd"))))
     yield from images.values()
 
 
@@ -118,21 +127,39 @@ def _fields(annotation: _Annotation, categories: dict[int | str, str]) -> Iterat
                 yield from attribute(name, one)
 
 
-def _shape(annotation: _Annotation, segmentation: object) -> Shape | None:
-    polygon = _polygon(segmentation) if segmentation and isinstance(segmentation, list) else None
-    if not (bbox := annotation.get("bbox")):
-        return polygon
-    if len(bbox) != 4:
+def _shape(annotation: _Annotation, segmentation: object, size: Size | None) -> Shape | None:
+    """Return the segmentation's outline, or the `bbox` if that outline is only an upright box."""
+    outline = None
+    if isinstance(segmentation, dict) and segmentation:
+        outline = _mask(segmentation, size)
+    elif isinstance(segmentation, list):
+        outline = _polygon(segmentation)
+    if (bbox := annotation.get("bbox")) and len(bbox) != 4:
         raise InputError(Message("“bbox” is [x, y, width, height]."))
+    if not bbox or (outline and outline.polygon and outline.has_area()):
+        return outline
     if degrees := (annotation.get("attributes") or {}).get("rotation"):
         degrees = valid(_ROTATION, {"rotation": degrees})["rotation"]
-    shape = rectangle(bbox[0], bbox[1], bbox[2], bbox[3], degrees or 0)
-    if shape.conversion or not (polygon.conversion if polygon else segmentation):
-        return shape
-    return Shape(shape.box, POLYGON)
+    return rectangle(bbox[0], bbox[1], bbox[2], bbox[3], degrees or 0)
 
 
 def _polygon(segmentation: list[object]) -> Shape | None:
-    outlines = valid(_OUTLINES, {"segmentation": list(filter(None, segmentation))})["segmentation"]
-    xs, ys = ([n for outline in outlines for n in outline[axis::2]] for axis in (0, 1))
-    return around(xs, ys) if outlines else None
+    pieces = list(filter(None, segmentation))
+    if counts := [len(piece) // 2 for piece in pieces if isinstance(piece, list)]:
+        require_point_count(min(counts))
+        require_point_count(sum(counts))
+    outlines = valid(_OUTLINES, {"segmentation": pieces})["segmentation"]
+    if any(len(numbers) % 2 for numbers in outlines):
+        raise InputError(Message("A polygon in “segmentation” is [x1, y1, x2, y2, …]."))
+    points = [[numbers[i : i + 2] for i in range(0, len(numbers), 2)] for numbers in outlines]
+    return polygon(points[0]) if len(points) == 1 else joined(points)
+
+
+def _mask(segmentation: dict[str, object], size: Size | None) -> Shape | None:
+    if isinstance(counts := segmentation.get("counts"), str):
+        segmentation = segmentation | {"counts": decode_runs(counts)}
+    encoded = valid(_MASK, {"segmentation": segmentation})["segmentation"]
+    height, width = encoded["size"]
+    if size and size != (width, height):
+        raise InputError(Message("The mask’s “size” must be the image’s height and width."))
+    return mask(encoded["counts"], width, height, by_columns=True)

@@ -12,14 +12,15 @@ from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers._files import UnknownFormatError
 from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
 from twinread.formats.answers._marks import Field, Mark, attribute, field_name
+from twinread.formats.answers._masks import MAX_RUNS, mask
 from twinread.formats.answers._shapes import (
     NO_AREA,
-    POLYGON,
     Number,
     Shape,
-    around,
     ellipse,
+    polygon,
     rectangle,
+    require_point_count,
     stated_size,
 )
 
@@ -29,6 +30,7 @@ MAX_PART_BYTES = 20_000_000
 _BLOCK = 1 << 18
 _NUMBERS = TypeAdapter(dict[str, Number])
 _POINTS = TypeAdapter(dict[str, list[tuple[Number, Number]]])
+_RUNS = TypeAdapter(dict[str, list[int]])
 
 
 def read_cvat(path: Path, file: str, log: Log) -> Iterator[Given]:
@@ -55,15 +57,17 @@ def read_cvat(path: Path, file: str, log: Log) -> Iterator[Given]:
                     list(_marks(element, types, log)),
                     Naming.ADDRESS if element.get("subset") else Naming.PATH,
                     stated_size(*map(abs, _numbers(element, width="0", height="0"))),
+                    may_be_unopened=True,
                 )
 
 
 def _marks(image: Element, types: dict[str, str], log: Log) -> Iterator[Mark]:
     for place, element in enumerate(image, 1):
+        entry = f"{element.tag} {place}"
         try:
             shape = _shape(element)
         except InputError as error:
-            raise error.at(f"{element.tag} {place}") from None
+            raise error.at(entry) from None
         if shape is None and element.tag != "tag":
             log.note(NO_AREA)
             continue
@@ -77,7 +81,7 @@ def _marks(image: Element, types: dict[str, str], log: Log) -> Iterator[Mark]:
                     fields += attribute(name, value.lower() == "true")
                 case input_type if input_type != "number":
                     fields += attribute(name, value)
-        yield Mark(shape, fields)
+        yield Mark(shape, fields, entry)
 
 
 def _shape(element: Element) -> Shape | None:
@@ -88,14 +92,17 @@ def _shape(element: Element) -> Shape | None:
             )
             return rectangle(x, y, right - x, bottom - y, degrees)
         case "polygon":
-            pairs = [point.split(",") for point in element.get("points", "").split(";")]
-            xs, ys = zip(*valid(_POINTS, {"points": pairs})["points"], strict=True)
-            return around(xs, ys)
+            written = element.get("points", "").strip().removesuffix(";")
+            require_point_count(written.count(";") + 1)
+            pairs = [point.split(",") for point in written.split(";")]
+            return polygon(valid(_POINTS, {"points": pairs})["points"])
         case "ellipse":
             return ellipse(*_numbers(element, cx="", cy="", rx="", ry="", rotation="0"))
         case "mask":
             x, y, width, height = _numbers(element, left="", top="", width="", height="")
-            return Shape(rectangle(x, y, width, height).box, POLYGON)
+            written_runs = element.get("rle", "").split(",", MAX_RUNS + 1)[: MAX_RUNS + 1]
+            runs = valid(_RUNS, {"rle": written_runs})["rle"]
+            return mask(runs, int(width), int(height), left=x, top=y)
     return None
 
 

@@ -1,7 +1,7 @@
 """What every format's reader gives, and where it says what it met on the way."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 from itertools import islice
@@ -29,6 +29,15 @@ class Naming(Enum):
     """Also, its folders are those of a server."""
 
 
+class Drawn(NamedTuple):
+    """A part of an answer whose shape still has to be placed on the image."""
+
+    entry: str
+    """Where it is in the file."""
+    part: dict[str, Any]
+    has_given_points: bool
+
+
 class Given(NamedTuple):
     """One person's answer to one image, not yet checked."""
 
@@ -46,6 +55,9 @@ class Given(NamedTuple):
     origin: str = ""
     """Within one origin, two names mean two images."""
     language: str = UNDETERMINED
+    drawn: Sequence[Drawn] = ()
+    may_be_unopened: bool = False
+    """Whether the format also lists images that nobody has looked at."""
 
 
 class TooManyProblemsError(Exception):

@@ -10,16 +10,17 @@ from typing_extensions import TypedDict
 
 from twinread.boxes import SCALE, Size
 from twinread.errors import InputError, Message
-from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
+from twinread.formats.answers._given import Given, Log, Naming, name_in, some_of, valid
 from twinread.formats.answers._marks import Field, Mark, field_name
 from twinread.formats.answers._shapes import (
     NO_AREA,
     Number,
     Shape,
     Side,
-    around,
     ellipse,
+    polygon,
     rectangle,
+    require_point_count,
     stated_size,
 )
 
@@ -99,9 +100,9 @@ def read_label_studio(tasks: Iterable[object], file: str, log: Log) -> Iterator[
             task = valid(_TASK, raw)
             for annotation in _blind(task["annotations"], log):
                 number = annotation.get("id")
-                yield _given(task, annotation, log)._replace(
-                    where=f"{where}, annotation {number}" if type(number) is int else where
-                )
+                at = f"{where}, annotation {number}" if type(number) is int else where
+                with log.collecting(at):
+                    yield _given(task, annotation, log)._replace(where=at)
 
 
 def _blind(annotations: list[_Annotation], log: Log) -> list[_Annotation]:
@@ -124,10 +125,15 @@ def _given(task: _Task, annotation: _Annotation, log: Log) -> Given:
     for place, result in enumerate(results):
         regions[result.get("id") or (place,)].append(result)
     marks, whole = [], []
-    for joined in regions.values():
+    for number, (id_, joined) in enumerate(regions.items(), 1):
+        entry = f"region {some_of([id_]) if isinstance(id_, str) else number}"
         fields = [field for result in joined for field in _fields(result)]
-        if shape := next(filter(None, (_shape(r["value"], size) for r in joined)), None):
-            marks.append(Mark(shape, fields))
+        try:
+            shape = next(filter(None, (_shape(r["value"], size) for r in joined)), None)
+        except InputError as error:
+            raise error.at(entry) from None
+        if shape:
+            marks.append(Mark(shape, fields, entry))
         elif any(key in result["value"] for result in joined for key in _NOT_BOXES):
             log.note(NO_AREA)
         else:
@@ -150,8 +156,9 @@ def _size(result: _Result) -> Size | None:
 def _shape(value: _Value, size: Size | None) -> Shape | None:
     """Percentages are of the picture as it was loaded, however the annotator turned the view."""
     across, down = (side / 100 for side in size or (SCALE, SCALE))
-    if len(points := value.get("points", ())) > 2:
-        return around([x * across for x, _ in points], [y * down for _, y in points])
+    if "points" in value:
+        require_point_count(len(value["points"]))
+        return polygon([(x * across, y * down) for x, y in value["points"]])
     if "x" not in value or "y" not in value:
         return None
     x, y, degrees = value["x"] * across, value["y"] * down, value.get("rotation") or 0

@@ -1,15 +1,15 @@
 """Other tools have no kinds, only shapes with named fields. This makes answers of them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import NamedTuple
 
-from twinread.boxes import Box
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.answers._given import Given, Log, some_of
+from twinread.formats.answers._given import Drawn, Given, Log, some_of
+from twinread.formats.answers._labels import FoundLabels
 from twinread.formats.answers._shapes import NO_AREA, Shape
+from twinread.formats.icdar import IGNORED_TEXT
 from twinread.kinds import KINDS, Kind
 from twinread.kinds.base import Part
 from twinread.taxonomy import Taxonomy
@@ -22,7 +22,8 @@ TEXT_FIELDS = frozenset({*_TRANSCRIPTION, "wrong", *_CORRECT})
 _ANY_TEXT = "text"
 """The one label of a tool that demands a label on every box."""
 
-UNREADABLE = Message("Regions marked to be ignored (### or iscrowd), left out: %(count)s.")
+_IGNORED = Message("Regions that became ignored regions (### or iscrowd): %(count)s.")
+_BOXED = Message("Polygons that became their bounding boxes, since a pair has a box: %(count)s.")
 _EMPTY = Message("Images with nothing marked, taken as “nothing here”: %(count)s (%(names)s).")
 _TEXT_FROM = Message("The text is taken from the field %(names)s.")
 _NO_TEXT = Message("Regions without a transcription, whose text is left empty: %(count)s.")
@@ -46,6 +47,16 @@ class Mark(NamedTuple):
     shape: Shape | None
     """None for what is said of the whole image."""
     fields: list[Field]
+    entry: str = ""
+    """Where it is in the file, for messages."""
+    is_crowd: bool = False
+    """COCO's `iscrowd`. CVAT sets it on every mask, so it means ignored only without text."""
+
+
+class _Meaning(NamedTuple):
+    label: str
+    """Empty for a choice that says nothing."""
+    is_kept: bool
 
 
 def attribute(name: str, value: object) -> list[Field]:
@@ -70,10 +81,22 @@ class Converter:
     """What a field means is decided once, from all the files, so that it is one thing for all."""
 
     def __init__(
-        self, kind: Kind, taxonomy: Taxonomy | None, log: Log, text_field: str, *, any_label: bool
+        self,
+        kind: Kind,
+        taxonomy: Taxonomy | None,
+        log: Log,
+        text_field: str,
+        labels: FoundLabels,
+        *,
+        any_label: bool,
+        ignore_labels: bool,
     ) -> None:
-        self._kind, self._taxonomy, self._log = kind, taxonomy, log
+        self._kind, self._taxonomy, self._log, self._found = kind, taxonomy, log, labels
         self._text_field, self._any_label = fold(text_field) or None, any_label
+        self._ignore_labels = ignore_labels
+        self._drawn: list[Drawn] = []
+        self._ignored: list[Part] = []
+        """Both of the answer that is being converted."""
         builders: dict[str, Callable[[Mark, str], list[Part]]] = {
             "regions": self._regions,
             "pairs": self._pairs,
@@ -92,13 +115,15 @@ class Converter:
             given = marked.pop()
             if not given.answer:
                 self._log.note(_EMPTY, given.image)
+            self._drawn, self._ignored = [], []
             with self._log.collecting(given.where):
                 parts = [
                     part
                     for mark in given.answer
                     for part in self._build(mark, _first_filled(mark, texts[given.origin]))
                 ]
-                yield given._replace(answer={self._kind.field: parts})
+                ignored = {"ignored": self._ignored} if self._ignored else {}
+                yield given._replace(answer={self._kind.field: parts} | ignored, drawn=self._drawn)
         if marks and marks == self._left_out:
             cause = Message(
                 "Nothing that is marked makes an answer of the kind “%(kind)s”.",
@@ -142,16 +167,23 @@ class Converter:
         if mark.shape is None:
             return self._leave_out(mark)
         text = " ".join(self._texts(mark, [text_field])[0])
-        if text == "###":
-            self._log.note(UNREADABLE)
-            return []
-        box = self._box(mark.shape)
-        if not text and min(box[2] - box[0], box[3] - box[1]) < 0.01:  # A stray click.
+        is_ignored = text == IGNORED_TEXT or (mark.is_crowd and not text)
+        if (is_ignored or not text) and not mark.shape.has_area():  # A stray click.
             self._log.note(NO_AREA)
+            return []
+        box, polygon, conversion, has_given_points = mark.shape
+        region: Part = {"box": box, "polygon": polygon} if polygon else {"box": box}
+        self._drawn.append(Drawn(mark.entry, region, has_given_points))
+        if conversion:
+            self._log.note(conversion)
+        if is_ignored:
+            self._log.note(_IGNORED)
+            self._ignored.append(region)
             return []
         if not text:
             self._log.note(_NO_TEXT)
-        return [{"box": box, "text": text, "labels": self._labels(mark)}]
+        region.update(text=text, labels=self._labels(mark))
+        return [region]
 
     def _pairs(self, mark: Mark, text_field: str) -> list[Part]:
         is_named = any(field.name == "wrong" for field in mark.fields)
@@ -162,26 +194,27 @@ class Converter:
         if len(wrong) != len(correct):
             raise InputError(Message("A pair needs both the wrong text and its correction."))
         # With no taxonomy to tell them apart, a tool's label is as likely "typo" as a type.
-        types = self._labels(mark) if not self._any_label else []
+        labels = self._labels(mark)
+        types = [] if self._any_label else labels
         if len(types) > 1:
             raise InputError(Message("A pair has exactly one type."))
-        return [
+        pairs: list[Part] = [
             {"wrong": before, "correct": after}
             | ({"type": types[0]} if types else {})
-            | ({"box": self._box(mark.shape)} if mark.shape else {})
+            | ({"box": mark.shape.box} if mark.shape else {})
             for before, after in zip(wrong, correct, strict=True)
         ]
+        if mark.shape:
+            self._drawn += [Drawn(mark.entry, pair, False) for pair in pairs]
+            if mark.shape.polygon:
+                self._log.note(_BOXED)
+        return pairs
 
     def _image_labels(self, mark: Mark, text_field: str) -> list[Part]:
         if mark.shape or all(field.is_text for field in mark.fields):
             return self._leave_out(mark)
         self._texts(mark, [])
         return self._labels(mark)
-
-    def _box(self, shape: Shape) -> Box:
-        if shape.conversion:
-            self._log.note(shape.conversion)
-        return list(shape.box)
 
     def _leave_out(self, mark: Mark) -> list[Part]:
         self._left_out += 1
@@ -204,46 +237,48 @@ class Converter:
         return found
 
     def _labels(self, mark: Mark) -> list[str]:
-        labels = []
+        found, labels = {}, []
         for name, value, is_text in mark.fields:
             if is_text or name == self._text_field:
                 continue
-            if label := self._meanings.get((name, value)):
-                labels.append(label)
-            elif label is None:
-                self._log.note(_UNUSED_LABELS, value)
+            if (meaning := self._meanings[name, value]).label:
+                found[meaning.label] = name
+                if meaning.is_kept:
+                    labels.append(meaning.label)
+                else:
+                    self._log.note(_UNUSED_LABELS, value)
+        self._found.add(found)
         return labels
 
     @cached_property
-    def _meanings(self) -> dict[tuple[str, str], str]:
-        """The label that each choice means, or "" where it says nothing.
+    def _meanings(self) -> dict[tuple[str, str], _Meaning]:
+        """Return the label that each choice of each field means.
 
         A field counts if the taxonomy has any of its choices, and the others are then errors. A
         field of which it has none is about something else.
         """
-        fields_with: dict[str, int] = defaultdict(int)
-        for values in self._choices.values():
-            for value in values:
-                fields_with[value] += 1
+        fields_with = Counter(value for values in self._choices.values() for value in values)
         meanings = {}
         for name, values in self._choices.items():
-            known = {value for value in values if self._is_label(value)}
-            for value in values:
-                if value not in known and fold(value) in ("", _ANY_TEXT):
-                    meanings[name, value] = ""
-                elif known:
-                    meanings[name, value] = value
-                elif self._any_label:  # "Yes" to one question is not "yes" to another.
-                    meanings[name, value] = f"{name}: {value}" if fields_with[value] > 1 else value
-        if self._kind.needs_taxonomy and not any(meanings.values()):
+            labels = {v: self._label_for(name, v, is_shared=fields_with[v] > 1) for v in values}
+            known = set(filter(self._is_label, labels.values()))
+            keeps_all = self._any_label or bool(known and not self._ignore_labels)
+            for value, label in labels.items():
+                meanings[name, value] = _Meaning(label, keeps_all or label in known)
+        if self._kind.needs_taxonomy and not any(m.label and m.is_kept for m in meanings.values()):
             # Every answer would be empty, so each row is to say what the taxonomy lacks.
-            return {(name, v): v for name, values in self._choices.items() for v in values}
+            return {key: _Meaning(m.label or key[1], True) for key, m in meanings.items()}
         return meanings
 
+    def _label_for(self, field: str, value: str, *, is_shared: bool) -> str:
+        """Name the field too if several share a choice: "yes" to one is not "yes" to another."""
+        qualified = f"{field}: {value}" if is_shared else value
+        if known := next(filter(self._is_label, (qualified, value)), None):
+            return known
+        return "" if fold(value) in ("", _ANY_TEXT) else qualified
+
     def _is_label(self, value: str) -> bool:
-        with suppress(InputError):
-            return bool(self._taxonomy and self._taxonomy.resolve(value))
-        return False
+        return bool(self._taxonomy and self._taxonomy.has(value))
 
 
 def _first_filled(mark: Mark, names: Sequence[str]) -> str:

@@ -154,6 +154,7 @@ class _Comparison(TypedDict):
     agreed: bool
     marked: bool
     ratings: list[tuple[list[Text], list[Text]]]
+    units: NotRequired[list[tuple[str, str]]]
     counts: dict[str, Annotated[float, Field(ge=0, le=1e6)]]
 
 

@@ -29,11 +29,13 @@ from twinread.formats.answers._given import (
 )
 from twinread.formats.answers._icdar import read_icdar
 from twinread.formats.answers._label_studio import is_task, read_label_studio
+from twinread.formats.answers._labels import FoundLabels
 from twinread.formats.answers._marks import Converter, kind_of_marks
 from twinread.formats.answers._shapes import place
 from twinread.formats.finished import _is_other_tools_gold
 from twinread.formats.lines import read_json_lines
 from twinread.formats.release import FORMAT
+from twinread.formats.repairs import REPAIRED, repair_polygons
 from twinread.formats.tables import is_table
 from twinread.kinds import Answer, Kind
 from twinread.taxonomy import Taxonomy
@@ -56,8 +58,8 @@ class AnswerReader:
 
     `annotators` names whose each path is, or whose all of them are, and `renames` maps the names
     found to others. The rest are for other tools' files: `text_field` names the transcription,
-    `skip_empty` leaves out images with nothing marked, and with `any_label` and no taxonomy every
-    choice is a label.
+    `skip_empty` leaves out images with nothing marked, `ignore_labels` leaves out every label that
+    the taxonomy lacks, and with `any_label` and no taxonomy every choice is a label.
     """
 
     def __init__(
@@ -70,13 +72,14 @@ class AnswerReader:
         renames: Mapping[str, str] | None = None,
         text_field: str = "",
         skip_empty: bool = False,
+        ignore_labels: bool = False,
         any_label: bool = True,
     ) -> None:
         if len(annotators) not in (0, 1, len(paths)):
             raise InputError(Message("Name one annotator for all the files, or one for each."))
         names = [name_in(name, "annotator") for name in annotators] or [""]
         self._sources = list(zip(paths, names * (len(paths) // len(names)), strict=True))
-        self._skip_empty = skip_empty
+        self._skip_empty, self._ignore_labels = skip_empty, ignore_labels
         self._namesakes = Counter(path.name for path in paths)
         self._renames = {fold(a): name_in(b, "annotator") for a, b in (renames or {}).items()}
         self._text_field, self._any_label = text_field, any_label and taxonomy is None
@@ -87,6 +90,10 @@ class AnswerReader:
         self.annotators: dict[str, str] = {}
         """Each name as it was found, with the name that its answers are given under."""
         self.release: _own.Release | None = None
+        self.labels = FoundLabels()
+        """The labels in other tools' files, whether or not the taxonomy has them."""
+        self.unmarked: list[str] = []
+        """The images with nothing marked that may never have been opened."""
 
     def __enter__(self) -> Self:
         return self
@@ -107,6 +114,8 @@ class AnswerReader:
             finder = Finder(Path(scratch))
             for path, annotator in self._sources:
                 for given in self._source(finder, path, annotator):
+                    if given.may_be_unopened and not given.answer:
+                        self.unmarked.append(given.image)
                     if given.naming is Naming.OWN:
                         yield given
                     elif self._skip_empty and not given.answer:
@@ -116,7 +125,13 @@ class AnswerReader:
         if marked:
             self.kind = self.kind or kind_of_marks(marked)
             converter = Converter(
-                self.kind, self._taxonomy, self.log, self._text_field, any_label=self._any_label
+                self.kind,
+                self._taxonomy,
+                self.log,
+                self._text_field,
+                self.labels,
+                any_label=self._any_label,
+                ignore_labels=self._ignore_labels,
             )
             with self._reading(None):
                 yield from converter.convert(marked)
@@ -144,14 +159,15 @@ class AnswerReader:
     def _checked(
         self, given: Given, size: Size | None, check: Callable[[object], Answer]
     ) -> Answer:
-        if given.naming is not Naming.OWN:
-            (parts,) = given.answer.values()
-            if boxes := [part["box"] for part in parts if isinstance(part, dict) and "box" in part]:
-                place(boxes, given, size, self.log)
+        if given.drawn:
+            place(given, size, self.log)
         try:
             return check(given.answer)
         except InputError:  # Respelling every key beforehand takes as long as the check.
-            return check(_own.with_plain_keys(given.answer, _KEY_DEPTH))
+            answer = _own.with_plain_keys(given.answer, _KEY_DEPTH)
+            for _ in range(repair_polygons(answer)):
+                self.log.note(REPAIRED)
+            return check(answer)
 
     def _source(self, finder: Finder, path: Path, annotator: str) -> Iterator[Given]:
         location = PurePosixPath(os.path.abspath(path))  # noqa: PTH100  A link keeps its name.

@@ -1,4 +1,4 @@
-"""From other tools' shapes to upright boxes on the stored image."""
+"""From other tools' shapes to boxes and polygons on the stored image."""
 
 import math
 from collections.abc import Sequence
@@ -6,26 +6,45 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
-from twinread.boxes import Box, Size
+from twinread import polygons
+from twinread.boxes import Box, Size, require_inside, whole_where_possible
 from twinread.errors import InputError, Message
 from twinread.formats.answers._given import Given, Log
+from twinread.formats.repairs import REPAIRED
+from twinread.polygons import Points
 
 Number = Annotated[float, Field(allow_inf_nan=False, ge=-1e8, le=1e8)]
 Side = Annotated[Number, Field(ge=0)] | None
 
-POLYGON = Message("Polygons, ellipses and masks that became their bounding boxes: %(count)s.")
-ROTATED = Message("Rotated rectangles that became their bounding boxes: %(count)s.")
+MAX_POINTS_READ = 10_000
+"""A polygon with up to this many points is simplified. One with more is refused."""
+MAX_OVERSHOOT = 0.1
+"""How far a polygon's point may lie outside the image, as a share of the image's side."""
+
+TRACED = Message("Masks and ellipses that became polygons: %(count)s.")
+JOINED = Message("Shapes in several pieces that became one polygon around them all: %(count)s.")
 NO_AREA = Message("Lines, points and other shapes with no box, left out: %(count)s.")
-_CUT = Message("Boxes cut at the image’s edge: %(count)s.")
+_SIMPLIFIED = Message("Polygons with more than 200 points that were simplified: %(count)s.")
+_CUT = Message("Shapes cut at the image’s edge: %(count)s.")
 _SCALED = Message(
     "Answers drawn on a larger or smaller copy, and scaled to the image: %(count)s (%(names)s)."
 )
 _UNBOUNDED = (10**9, 10**9)
+_ELLIPSE_POINTS = 32
 
 
 class Shape(NamedTuple):
     box: Box
+    polygon: Points | None = None
     conversion: Message | None = None
+    has_given_points: bool = False
+    """False where the points are computed, like the corners of a rotated rectangle."""
+
+    def has_area(self) -> bool:
+        left, top, right, bottom = self.box
+        if min(right - left, bottom - top) < 0.01:
+            return False
+        return self.polygon is None or polygons.repair(self.polygon) is not None
 
 
 def stated_size(width: float | None, height: float | None) -> Size | None:
@@ -33,11 +52,27 @@ def stated_size(width: float | None, height: float | None) -> Size | None:
     return (math.ceil(width), math.ceil(height)) if width and height else None
 
 
-def around(xs: Sequence[float], ys: Sequence[float]) -> Shape:
-    """A polygon that is an upright rectangle loses nothing, and so is no conversion."""
-    box = [min(xs), min(ys), max(xs), max(ys)]
-    is_rectangle = len(set(xs)) <= 2 and len(set(ys)) <= 2 and len(xs) != 3
-    return Shape(box, None if is_rectangle else POLYGON)
+def require_point_count(count: int) -> None:
+    if not polygons.MIN_POINTS <= count <= MAX_POINTS_READ:
+        raise InputError(
+            Message(
+                "A polygon needs %(least)s to %(most)s points, and this one has %(count)s.",
+                least=polygons.MIN_POINTS,
+                most=f"{MAX_POINTS_READ:,}",
+                count=f"{count:,}",
+            )
+        )
+
+
+def polygon(given: Sequence[Sequence[float]], conversion: Message | None = None) -> Shape:
+    """Return a polygon's shape. One that only lists the corners of an upright box is that box."""
+    points = [list(point) for point in given]
+    if len(points) > polygons.MIN_POINTS and points[0] == points[-1]:
+        points.pop()
+    box = polygons.bounding_box(points)
+    if points == polygons.corners(box):
+        return Shape(box)
+    return Shape(box, points, conversion, has_given_points=conversion is None)
 
 
 def rectangle(
@@ -45,44 +80,102 @@ def rectangle(
 ) -> Shape:
     """Turned clockwise about its centre or, with a `pivot` of 0, about the corner at x and y."""
     if not degrees % 360:
-        is_ordered = width > 0 and height > 0
-        far = x + width, y + height
-        return Shape([x, y, *far]) if is_ordered else around((x, far[0]), (y, far[1]))
-    cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    corners = [((i - pivot) * width, (j - pivot) * height) for i in (0, 1) for j in (0, 1)]
-    xs = [x + pivot * width + across * cos - down * sin for across, down in corners]
-    ys = [y + pivot * height + across * sin + down * cos for across, down in corners]
-    return Shape(around(xs, ys).box, ROTATED)
+        right, bottom = x + width, y + height
+        return Shape([min(x, right), min(y, bottom), max(x, right), max(y, bottom)])
+    corners = polygons.corners([-pivot, -pivot, 1 - pivot, 1 - pivot])
+    offsets = [(i * width, j * height) for i, j in corners]
+    return _rotated(x + pivot * width, y + pivot * height, offsets, degrees)
 
 
 def ellipse(x: float, y: float, radius_x: float, radius_y: float, degrees: float) -> Shape:
+    angles = (math.tau * step / _ELLIPSE_POINTS for step in range(_ELLIPSE_POINTS))
+    offsets = [(-radius_x * math.cos(angle), -radius_y * math.sin(angle)) for angle in angles]
+    return _rotated(x, y, offsets, degrees)._replace(conversion=TRACED)
+
+
+def _rotated(x: float, y: float, offsets: Sequence[tuple[float, float]], degrees: float) -> Shape:
     cos, sin = math.cos(math.radians(degrees)), math.sin(math.radians(degrees))
-    across = math.hypot(radius_x * cos, radius_y * sin)
-    down = math.hypot(radius_x * sin, radius_y * cos)
-    return Shape([x - across, y - down, x + across, y + down], POLYGON)
+    points = [[x + dx * cos - dy * sin, y + dx * sin + dy * cos] for dx, dy in offsets]
+    return Shape(polygons.bounding_box(points), points)
 
 
-def place(boxes: Sequence[Box], given: Given, size: Size | None, log: Log) -> None:
-    """Move an answer's boxes, in place, onto an image of this size."""
-    width, height = size = size or given.size or _UNBOUNDED
+def place(given: Given, size: Size | None, log: Log) -> None:
+    """Scale an answer's shapes to an image of this size, and repair and cut them, in place."""
+    size = size or given.size or _UNBOUNDED
     drawn_on = given.size or size
     if drawn_on != size and not given.stretches:
         _require_same_proportions(drawn_on, size)
         log.note(_SCALED, given.image)
-    across, down = width / drawn_on[0], height / drawn_on[1]
-    for box in boxes:
-        left, top, right, bottom = box[:] = [
-            round(box[0] * across, 2),
-            round(box[1] * down, 2),
-            round(box[2] * across, 2),
-            round(box[3] * down, 2),
-        ]
-        if left < 0 or top < 0 or right > width or bottom > height:
-            cut = [max(left, 0), max(top, 0), min(right, width), min(bottom, height)]
-            # With no size stated, a box that is mostly outside was drawn on some other picture.
-            if _area(cut) > (0 if given.size else _area(box) / 2):
-                box[:] = cut
-                log.note(_CUT)
+    across, down = size[0] / drawn_on[0], size[1] / drawn_on[1]
+    problems = []
+    for entry, part, has_given_points in given.drawn:
+        left, top, right, bottom = part["box"]
+        box = [round(n, 2) for n in (left * across, top * down, right * across, bottom * down)]
+        try:
+            if "polygon" in part:
+                points = [[round(x * across, 2), round(y * down, 2)] for x, y in part["polygon"]]
+                if has_given_points:
+                    _require_near(points, size)
+                else:
+                    _cut_box(box, size, is_size_stated=bool(given.size))
+                part["polygon"] = _fit_polygon(points, size, log)
+                del part["box"]
+            else:
+                part["box"] = _cut_box(box, size, is_size_stated=bool(given.size))
+                if part["box"] is not box:
+                    log.note(_CUT)
+        except InputError as error:
+            problems += (error.at(entry) if entry else error).problems
+    if problems:
+        raise InputError(*problems)
+
+
+def _cut_box(box: Box, size: Size, *, is_size_stated: bool) -> Box:
+    """Return the box itself if it is inside the image, and otherwise the part that is."""
+    (left, top, right, bottom), (width, height) = box, size
+    if left >= 0 and top >= 0 and right <= width and bottom <= height:
+        return box
+    cut = [max(left, 0), max(top, 0), min(right, width), min(bottom, height)]
+    # With no size stated, a box that is mostly outside was drawn on some other picture.
+    if _area(cut) <= (0 if is_size_stated else _area(box) / 2):
+        require_inside(whole_where_possible(box), size)
+    return cut
+
+
+def _require_near(points: Points, size: Size) -> None:
+    for point in points:
+        if any(
+            abs(n - side / 2) > side * (0.5 + MAX_OVERSHOOT)
+            for n, side in zip(point, size, strict=True)
+        ):
+            raise _outside(point, size)
+
+
+def _fit_polygon(points: Points, size: Size, log: Log) -> Points:
+    if (simple := polygons.repair(points)) is None:
+        raise InputError(Message("The polygon has no area."))
+    if simple is not points:
+        log.note(REPAIRED)
+    if outside := [[x, y] for x, y in simple if not (0 <= x <= size[0] and 0 <= y <= size[1])]:
+        if (simple := polygons.clip(simple, size)) is None:
+            raise _outside(outside[0], size)
+        log.note(_CUT)
+    if len(simple) > polygons.MAX_POINTS:
+        simple = polygons.simplify(simple)
+        log.note(_SIMPLIFIED)
+    rounded = [[round(x, 2), round(y, 2)] for x, y in simple]
+    return rounded if rounded == simple or polygons.is_simple(rounded) else simple
+
+
+def _outside(point: list[float], size: Size) -> InputError:
+    return InputError(
+        Message(
+            "The polygon’s point %(point)s is outside the image, which is %(width)s × %(height)s.",
+            point=whole_where_possible(point),
+            width=size[0],
+            height=size[1],
+        )
+    )
 
 
 def _area(box: Box) -> float:

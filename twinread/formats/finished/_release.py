@@ -14,6 +14,7 @@ from twinread.formats.finished._pictures import file_under
 from twinread.formats.finished._records import Asked, Finished, Picture, Record
 from twinread.formats.lines import MAX_PROBLEMS
 from twinread.formats.release import BENCHMARK
+from twinread.formats.repairs import repair_polygons
 from twinread.images import open_source
 from twinread.images._entries import stored_name
 from twinread.kinds.base import Text
@@ -71,6 +72,9 @@ class _Item(BaseModel):
 @contextmanager
 def open_release(path: Path) -> Iterator[Finished]:
     contents = _contents(path)
+    items = field(contents, "items")
+    answers = (field(item, "answer") for item in (items if isinstance(items, list) else ()))
+    repaired = sum(map(repair_polygons, answers))
     try:
         benchmark = Benchmark.read(contents)
     except InputError as error:
@@ -99,7 +103,12 @@ def open_release(path: Path) -> Iterator[Finished]:
                 )
         measured = bool(field(contents.get("agreement"), "items"))
         yield Finished(
-            benchmark.kind, benchmark.taxonomy, records, problems, has_agreement=measured
+            benchmark.kind,
+            benchmark.taxonomy,
+            records,
+            problems,
+            has_agreement=measured,
+            repaired=repaired,
         )
 
 

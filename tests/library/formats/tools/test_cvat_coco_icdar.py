@@ -35,23 +35,6 @@ def test_cvat_attributes_are_read_by_their_declared_types(read, xml):
     assert "The text is taken from the field “says”." in found.notes
 
 
-def test_cvat_shapes_become_bounding_boxes_and_turn_about_their_centres(read, xml):
-    found = read(
-        xml(
-            box((-50, 140, 150, 160), rotation=90),
-            element("polygon", 'points="1,2;9,4;6,7.5"'),
-            element("ellipse", 'cx="50" cy="50" rx="20" ry="10" rotation="90"'),
-            element("mask", 'rle="1, 5" left="3" top="4" width="3" height="2"'),
-            element("polyline", 'points="1,2;3,4"'),
-        )
-    )
-
-    boxes = [[40, 50, 60, 250], [1, 2, 9, 7.5], [40, 30, 60, 70], [3, 4, 6, 6]]
-    assert [part["box"] for part in found.parts] == boxes
-    for note in ("masks that became their bounding boxes: 3", "boxes: 1", "no box, left out: 1"):
-        assert note in found.notes
-
-
 def test_cvat_expresses_labels_and_pairs(read, xml):
     typo = box(label="typo", wrong="teh", correct="the")
     type_ = next(iter(preset("revico").labels))
@@ -76,7 +59,7 @@ def test_an_image_with_no_shape_is_nothing_here_and_the_report_says_so(read, ref
     ("content", "problem"),
     [
         (cvat({"1.png": [box(), box((0, 0, "nan", 1))]}), "a.xml, image 1.png, box 2, xbr: "),
-        (cvat({"1.png": [element("polygon", 'points="1,2;3"')]}), "polygon 1, points[1]"),
+        (cvat({"1.png": [element("polygon", 'points="1,2;3;4,5"')]}), "polygon 1, points[1]"),
         (cvat({"1.png": []})[:-3], "a.xml: This is not XML"),
         ('<?xml version="1.0" encoding="odd"?><annotations/>', "a.xml: This is not XML"),
         ("<annotations><track/></annotations>", "CVAT for video"),
@@ -105,11 +88,12 @@ def test_coco_boxes_polygons_rotations_and_crowds(read, json_):
 
     assert found.parts == [
         region("nan", BOX),
-        region("B", (1, 2, 9, 7)),
-        region("", (40, 50, 60, 250), ["tiny"]),
+        region("B", (1, 2, 9, 7)) | {"polygon": [[1, 2], [9, 4], [6, 7]]},
+        region("", (40, 50, 60, 250), ["tiny"])
+        | {"polygon": [[60, 50], [60, 250], [40, 250], [40, 50]]},
         region("42", (0, 0, 5, 5), ["logo"]),
     ]
-    assert "iscrowd), left out: 1" in found.notes
+    assert found.answers[0]["ignored"] == [{"box": [0, 0, 5, 5]}]
 
 
 def test_coco_expresses_labels_and_pairs(read, json_):
@@ -132,7 +116,7 @@ def test_each_bad_coco_annotation_is_named(refusal, json_):
 @pytest.mark.parametrize(
     ("line", "text"),
     [
-        ("\ufeff40,30,240,31,239,90,41,88,1,000, net", "1,000, net"),
+        ("\ufeff40,30,240,30,240,90,40,90,1,000, net", "1,000, net"),
         ("40, 30, 240, 30, 240, 90, 40, 90, 007", "007"),
         ("40,30,240,30,240,90,40,90,Chinese,营业中", "营业中"),
         ('40, 30, 240, 90, "5\\" nails"', '5" nails'),
@@ -143,13 +127,6 @@ def test_icdar_lines_of_each_year(read, gt, line, text):
     found = read(gt(line, ""))
 
     assert (found.who, found.parts) == ([("img_1", "ana")], [region(text, BOX)])
-
-
-def test_icdar_regions_to_ignore_are_left_out(read, gt):
-    found = read(gt("1,1,9,1,9,9,1,9,###"))
-
-    assert found.answers == [{"regions": []}]
-    assert "(### or iscrowd), left out: 1." in found.notes
 
 
 def test_a_bad_icdar_line_is_named(refusal, gt):

@@ -35,15 +35,11 @@ def test_results_are_joined_by_their_id_and_percentages_become_pixels(read, one)
 @pytest.mark.parametrize(
     ("shape", "box", "note"),
     [
-        (percent(x=50, rotation=90), [140, 30, 200, 230], "Rotated"),
-        (percent(x=50, rotation=30), [170, 30, 373.21, 181.96], "Rotated"),
-        ({"points": [[10, 10], [60, 20], [20, 30]]}, [40, 30, 240, 90], "Polygons"),
-        ({"x": 50, "y": 50, "radiusX": 10, "radiusY": 10}, [160, 120, 240, 180], "Polygons"),
         (percent(x=60, y=30, width=-50, height=-20), [40, 30, 240, 90], ""),
-        (percent(x=-1, width=102), [0, 30, 400, 90], "Boxes cut"),
+        (percent(x=-1, width=102), [0, 30, 400, 90], "Shapes cut"),
     ],
 )
-def test_a_shape_becomes_its_bounding_box_and_the_report_says_so(read, one, shape, box, note):
+def test_a_backward_or_overshooting_rectangle_becomes_a_box(read, one, shape, box, note):
     found = read(one(results(shape, text="A")))
 
     assert found.parts == [region("A", box)]
@@ -169,7 +165,7 @@ def test_each_bad_task_is_named(refusal, export):
 
     assert [line.partition(": ")[0] for line in refusal(path).splitlines()] == [
         "export.json, task 7, annotations[0].result[0].value.x",
-        "export.json, task 8",
+        "export.json, task 8, annotation 1",
         "export.json, [2]",
     ]
 
