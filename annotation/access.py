@@ -38,7 +38,7 @@ class Access:
     @property
     def release_audience(self) -> Audience:
         """Return the audience as which this person sees the images of a release."""
-        return Audience.LEAD if self.is_lead else Audience.OUTSIDE
+        return Audience.LEAD if self.is_lead else Audience.RESEARCHER
 
     def is_admitted_to(self, stage: Stage) -> bool:
         return self.admitted or not stage.needs_admission

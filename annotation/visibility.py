@@ -11,8 +11,11 @@ class Audience(Enum):
     LEAD = auto()
     TEAM = auto()
     """Annotators, adjudicators and reviewers, for the images that the queue gives them."""
-    OUTSIDE = auto()
-    """Researchers and hosted models, for whom a copy of the image leaves the team."""
+    RESEARCHER = auto()
+    HOSTED_MODEL = auto()
+    """Any model behind an address, since even one on localhost may pass the image on."""
+    LOCAL_MODEL = auto()
+    """A model that runs inside a worker."""
 
 
 def visible_to(audience: Audience, item: str = "") -> Q:
@@ -21,7 +24,7 @@ def visible_to(audience: Audience, item: str = "") -> Q:
     It is a condition on items or, with a path such as `item="subject__item"`, on related rows.
     """
     path = f"{item}__" if item else ""
-    if audience is Audience.LEAD:
+    if audience in (Audience.LEAD, Audience.LOCAL_MODEL):
         return Q()
     # A lead who excludes a flagged image has confirmed the flag, until they return the image.
     flags = Flag.objects.filter(
@@ -32,7 +35,10 @@ def visible_to(audience: Audience, item: str = "") -> Q:
     not_personal = ~Exists(flags) & ~Q((f"{path}rejected_for", Item.Rejection.PERSONAL))
     if audience is Audience.TEAM:
         return not_personal & Q((f"{path}excluded", False))
-    return not_personal & Q((f"{path}redistributable", True))
+    unrestricted = not_personal & Q((f"{path}redistributable", True))
+    if audience is Audience.RESEARCHER:
+        return unrestricted
+    return unrestricted | Q((f"{path}project__sends_restricted_images", True))
 
 
 def hidden_keys(items: QuerySet[Item], audience: Audience) -> set[str]:

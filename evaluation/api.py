@@ -47,13 +47,16 @@ class ProgressShape(serializers.Serializer[Any]):
 class RunShape(serializers.ModelSerializer[Run]):
     version = serializers.CharField(source="release.version")
     progress = serializers.SerializerMethodField()
+    left_out = serializers.ListField(
+        child=serializers.CharField(), help_text="The images that its hosted model was not sent."
+    )
     score = serializers.DictField(source="report", allow_null=True)
 
     class Meta:
         model = Run
         fields = [
             *("id", "version", "title", "source", "model_id", "strategy", "prompts", "settings"),
-            *("set_aside", "created_at", "finished_at", "progress", "score"),
+            *("set_aside", "left_out", "created_at", "finished_at", "progress", "score"),
         ]
 
     def get_progress(self, run: Run) -> ProgressShape:
@@ -99,7 +102,7 @@ class Upload(RunView):
 
     @extend_schema(request=UploadShape, responses={201: RunShape})
     def post(self, request: Request, slug: str, version: str) -> Response:
-        """Score a file of predictions, and keep it as a run."""
+        """Score a file of predictions, and keep it as a run. Sending it again makes no second."""
         run = uploads.upload(
             self.release(slug, version), author=self.user, **self.body(UploadShape)
         )

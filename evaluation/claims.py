@@ -47,7 +47,7 @@ class Claims:
 
     @transaction.atomic
     def take(self, most: int, under_way: list[Case]) -> list[Case]:
-        """None while another worker has the place."""
+        """Claim up to `most` cases, or none while another worker has the place."""
         VisionModel.objects.select_for_update(no_key=True).filter(pk=self._step.model.pk).first()
         if holders(self._place) - {self._id}:
             return []
@@ -56,10 +56,15 @@ class Claims:
             Q(claim=None) | Q(claimed_at__lt=now - jobs.SILENCE), state=Call.State.WAITING
         ).exclude(case_id__in=[case.id for case in under_way])
         ids = list(free.order_by("pk").values_list("case_id", flat=True)[:most])
-        self._step.rows.filter(case_id__in=ids).update(
+        # An image may have been flagged or withheld since the run was planned.
+        cases = self._step.allowed([self._step.cases[id_] for id_ in ids])
+        taken = [case.id for case in cases]
+        if len(taken) < len(ids):
+            self._step.rows.filter(case_id__in=ids).exclude(case_id__in=taken).delete()
+        self._step.rows.filter(case_id__in=taken).update(
             claim=self._id, place=self._place, claimed_at=now
         )
-        return [self._step.cases[id_] for id_ in ids]
+        return cases
 
     def renew(self) -> None:
         self._mine.update(claimed_at=timezone.now())

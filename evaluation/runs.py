@@ -8,7 +8,9 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation import jobs
+from annotation.chunks import chunks_of
 from annotation.models import Job, Project
+from annotation.visibility import Audience, hidden_keys
 from evaluation import leaderboard, steps
 from evaluation.asking import work_through
 from evaluation.benchmarks import benchmark_of
@@ -39,10 +41,10 @@ def start_run(
     strategy: str = "",
     reader: VisionModel | None = None,
 ) -> Run:
-    """The run of this model and strategy. Unless it is finished, its `job` is to be sent or run.
+    """Return the run of this model and strategy. Unless it is finished, send or run its `job`.
 
-    An unfinished one is taken up, with the model's settings as they are now. A finished one stands
-    for as long as those settings do.
+    An unfinished one is resumed, with the model's settings as they are now. A finished one stands
+    for as long as those settings do, unless it left out images that may be sent now.
     """
     benchmark = benchmark_of(release)
     chosen = choose_strategy(benchmark, model.settings, strategy)
@@ -54,19 +56,22 @@ def start_run(
 
     with transaction.atomic():
         Release.objects.select_for_update(no_key=True).get(pk=release.pk)
-        alike = release.runs.filter(
-            source=Run.Source.MODEL, settings__name=model.name, strategy=fields["strategy"]
-        )
-        if run := alike.finished().filter(setup=fields["setup"]).first():
-            return run
-        run = alike.filter(finished_at=None).first()
-        if run is None:
-            title = f"{model} ({alike.count() + 1})" if alike.exists() else model.name
-            run = Run(release=release, title=title, source=Run.Source.MODEL, author=author)
+        alike = list(release.runs.alike(Run(source=Run.Source.MODEL, **fields)))
+        same = [run for run in alike if steps.is_unchanged(run, model, reader)]
+        if run := next((run for run in same if run.finished_at), None):
+            if not _may_be_completed(run, steps.audience_of(model, reader)):
+                return run
+            run.score = run.finished_at = run.case_ids = None
+            run.left_out = []
+        elif (run := next((run for run in alike if not run.finished_at), None)) is None:
+            run = Run(release=release, source=Run.Source.MODEL, author=author)
         elif run.job and not run.job.is_finished:
-            if run.setup == fields["setup"]:
+            if run in same:
                 return run
             jobs.cancel(run.job)
+        if run.settings.get("name") != model.name:
+            earlier = sum(other.pk != run.pk for other in alike)
+            run.title = f"{model} ({earlier + 1})" if earlier else model.name
         for name, value in fields.items():
             setattr(run, name, value)
         queue = model.queue or (reader.queue if reader else "")
@@ -117,12 +122,18 @@ def help_with(run: Run) -> None:
     local = [each for each in (model, reader) if each and not each.settings.url]
     if any(holders(place_of(each)) for each in local):
         return
-    if steps.describe(steps.strategy_of(run), model, reader)["setup"] == run.setup:
+    if steps.is_unchanged(run, model, reader):
         for step in steps.steps_of(run, model, reader):
             if step.model in local:
                 work_through(step, check)
-            if _done(step) < len(step.cases):
+            if _done(step) < len(step.allowed()):
                 return
+
+
+def _may_be_completed(run: Run, audience: Audience) -> bool:
+    """Return whether a finished run left out an image that its model may be sent now."""
+    items = run.release.project.items.all()
+    return bool(run.left_out) and not hidden_keys(items, audience).issuperset(run.left_out)
 
 
 def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
@@ -132,9 +143,12 @@ def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
         # An admin may have changed a model since the job was made.
         fields = steps.describe(steps.strategy_of(run), model, reader)
         Run.objects.filter(job=job).update(**fields)
+        left_out = set()
         for step in steps.steps_of(run, model, reader):
             _complete(step, job, progress)
-        finish(run)
+            asked = set(step.rows.values_list("case_id", flat=True))
+            left_out |= {case.item_id for case in step.cases.values() if case.id not in asked}
+        _finish(run, step, left_out)
         leaderboard.prepare(run)
     carried = run.predictions.filter(carried=True).count()
     return jobs.Report(
@@ -144,6 +158,24 @@ def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
             carried=carried,
         )
     )
+
+
+def _finish(run: Run, last: steps.Step, left_out: set[str]) -> None:
+    """Score the run on the images that it was sent in full. The others do not count as wrong."""
+    if left_out:
+        run.left_out = sorted(left_out)
+        run.case_ids = [case.id for case in last.cases.values() if case.item_id not in left_out]
+        if not run.case_ids:
+            raise InputError(
+                Message(
+                    "Every image is flagged for personal details or withheld, so none was sent. "
+                    "Use a local model, or ask a lead to allow sending such images."
+                )
+            )
+        partly_asked = [case.id for case in last.cases.values() if case.item_id in left_out]
+        for chunk in chunks_of(partly_asked):
+            last.rows.filter(case_id__in=chunk).delete()
+    finish(run)
 
 
 def _complete(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
@@ -158,15 +190,15 @@ def _complete(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
             Message(
                 "Calls that failed: %(failed)s of %(total)s. The run has no score until they are "
                 "retried. The commonest cause: %(cause)s",
-                failed=len(step.cases) - _done(step),
-                total=len(step.cases),
+                failed=step.rows.count() - _done(step),
+                total=step.rows.count(),
                 cause=failures[0][0],
             )
         )
 
 
 def _report(step: steps.Step, progress: jobs.Progress) -> None:
-    progress.report(_done(step), len(step.cases))
+    progress.report(_done(step), step.rows.count())
 
 
 def _done(step: steps.Step) -> int:

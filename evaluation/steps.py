@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 from typing import Any
@@ -10,7 +10,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.models import Image
+from annotation.chunks import chunks_of
+from annotation.models import Image, Item
+from annotation.visibility import Audience, hidden_keys
 from evaluation.benchmarks import benchmark_of, images_of
 from evaluation.models import Call, Prediction, Run, Transcription
 from evaluation.scores import storable
@@ -33,10 +35,22 @@ class Step:
     cases: Mapping[str, Case]
     images: Mapping[str, Image]
     parse: Callable[[Case, str], object]
+    audience: Audience
+    """The same for every step of a run, since a reader's text goes on to the model."""
 
     @property
     def rows(self) -> QuerySet[Any]:
         return self.table.objects.filter(run=self.run)
+
+    def allowed(self, cases: Collection[Case] | None = None) -> list[Case]:
+        """Return those of these cases, or of all, whose images the model may be sent now."""
+        items = Item.objects.filter(project=self.run.release.project_id)
+        if cases is None:
+            cases = self.cases.values()
+        else:
+            items = items.filter(key__in={case.item_id for case in cases})
+        hidden = hidden_keys(items, self.audience)
+        return [case for case in cases if case.item_id not in hidden]
 
 
 def describe(strategy: Strategy, model: VisionModel, reader: VisionModel | None) -> dict[str, Any]:
@@ -47,9 +61,7 @@ def describe(strategy: Strategy, model: VisionModel, reader: VisionModel | None)
         return {"name": model.name, "model": model.public_id, **bearing}
 
     settings = shown(model) | {"strategy": strategy.name, "reader": reader and shown(reader)}
-    places = [(each.settings.url, each.settings.model) for each in (model, reader) if each]
     prompts = {} if model.settings.is_ocr else strategy.templates
-    setup = json.dumps([settings, places, prompts])
     return {
         "vision_model": model,
         "reader": reader,
@@ -57,8 +69,21 @@ def describe(strategy: Strategy, model: VisionModel, reader: VisionModel | None)
         "strategy": f"{strategy.name} ({reader})" if reader else strategy.name,
         "prompts": prompts,
         "settings": settings,
-        "setup": hashlib.sha256(setup.encode()).hexdigest(),
+        "setup": _setup(settings, prompts, model, reader),
     }
+
+
+def is_unchanged(run: Run, model: VisionModel, reader: VisionModel | None) -> bool:
+    """Return whether the models would be asked today as they were in `run`, renamed or not."""
+    fields = describe(strategy_of(run), model, reader)
+    settings = fields["settings"] | {"name": run.settings["name"]}
+    if reader:
+        settings["reader"] |= {"name": run.settings["reader"]["name"]}
+    return _setup(settings, fields["prompts"], model, reader) == run.setup
+
+
+def audience_of(model: VisionModel, reader: VisionModel | None) -> Audience:
+    return reader.audience if reader and reader.settings.url else model.audience
 
 
 def strategy_of(run: Run) -> Strategy:
@@ -74,9 +99,10 @@ def steps_of(run: Run, model: VisionModel, reader: VisionModel | None) -> Iterat
     )
     hashes = {item_id: image.sha256 for item_id, image in images.items()}
     texts: dict[str, Any] | None = None
+    audience = audience_of(model, reader)
     if reader:
         readings = strategies.transcription_cases(benchmark, reader.settings, hashes)
-        yield Step(run, reader, Transcription, {c.id: c for c in readings}, images, _text)
+        yield Step(run, reader, Transcription, {c.id: c for c in readings}, images, _text, audience)
         done = run.transcriptions.filter(state=Call.State.DONE)
         texts = dict(done.values_list("case_id", "answer"))
     elif strategy.needs_text:
@@ -86,17 +112,25 @@ def steps_of(run: Run, model: VisionModel, reader: VisionModel | None) -> Iterat
         return storable(strategy.prediction(case, reply).answer)
 
     cases = strategy.cases(benchmark, model.settings, hashes, texts)
-    yield Step(run, model, Prediction, {case.id: case for case in cases}, images, answer)
+    yield Step(run, model, Prediction, {case.id: case for case in cases}, images, answer, audience)
 
 
 def plan(step: Step) -> None:
     """Give each case a row: done if this project has had that very reply, and otherwise waiting.
 
     Calls that failed wait again behind the rest, so that they cannot hold those up for ever.
+    A case whose image the model may not be sent has no row.
     """
-    rows = step.rows.values_list("case_id", "fingerprint", "state")
-    held = {id_: state if step.cases[id_].fingerprint == was else "" for id_, was, state in rows}
-    wanted = [case for case in step.cases.values() if held.get(case.id) != Call.State.DONE]
+    allowed = {case.id: case for case in step.allowed()}
+    held, unwanted = {}, []
+    for id_, fingerprint, state in step.rows.values_list("case_id", "fingerprint", "state"):
+        if id_ in allowed:
+            held[id_] = state if allowed[id_].fingerprint == fingerprint else ""
+        else:
+            unwanted.append(id_)
+    for chunk in chunks_of(unwanted):
+        step.rows.filter(case_id__in=chunk).delete()
+    wanted = [case for case in allowed.values() if held.get(case.id) != Call.State.DONE]
     wanted.sort(key=lambda case: held.get(case.id) == Call.State.FAILED)
     remaining = iter(wanted)
     while batch := list(islice(remaining, BATCH)):
@@ -105,6 +139,14 @@ def plan(step: Step) -> None:
         with transaction.atomic():
             step.rows.filter(case_id__in=[case.id for case in new]).delete()
             step.rows.bulk_create([_row(step, case, known.get(case.fingerprint)) for case in new])
+
+
+def _setup(
+    settings: dict[str, Any], prompts: object, model: VisionModel, reader: VisionModel | None
+) -> str:
+    """Hash all that bears on a reply. Stored runs are found by this, so it must not change."""
+    places = [(each.settings.url, each.settings.model) for each in (model, reader) if each]
+    return hashlib.sha256(json.dumps([settings, places, prompts]).encode()).hexdigest()
 
 
 def _known_replies(step: Step, cases: list[Case]) -> dict[str, dict[str, Any]]:

@@ -1,5 +1,6 @@
 """A file of predictions in place of a model run, and a run's predictions as such a file."""
 
+import hashlib
 import json
 import re
 from collections.abc import Iterator, Sequence
@@ -46,7 +47,10 @@ def add_run(
     title: str,
     strategy: str = "",
 ) -> Run:
-    """A finished run, or none at all. It sets aside ids that only an earlier version held."""
+    """Score predictions and return their finished run, which a repeated upload finds again.
+
+    Ids that only an earlier version held are set aside.
+    """
     retired = _retired(release, {prediction.id for prediction in predictions})
     kept = [
         prediction._replace(answer=storable(prediction.answer), reply=storable(prediction.reply))
@@ -56,14 +60,14 @@ def add_run(
     if not kept:
         raise InputError(Message("The file holds no prediction for this version."))
     report = scoring.score(benchmark_of(release), kept)
+    content = json.dumps([[p.id, p.answer, p.reply] for p in kept], sort_keys=True)
+    identity = {"source": Run.Source.UPLOAD, "title": title, "strategy": strategy}
+    identity["setup"] = hashlib.sha256(content.encode()).hexdigest()
     with transaction.atomic():
-        run = release.runs.create(
-            title=title,
-            source=Run.Source.UPLOAD,
-            strategy=strategy,
-            set_aside=len(retired),
-            author=author,
-        )
+        Release.objects.select_for_update(no_key=True).get(pk=release.pk)
+        if run := release.runs.filter(**identity).first():
+            return run
+        run = release.runs.create(**identity, set_aside=len(retired), author=author)
         rows = (Prediction(run=run, case_id=p.id, answer=p.answer, reply=p.reply) for p in kept)
         Prediction.objects.bulk_create(rows, BATCH)
         store_score(run, report)

@@ -60,7 +60,7 @@ def draft_new_regions(project: Project) -> None:
         latest = drafting_jobs(project).first()
         if latest and latest.state != Job.State.DONE:
             return
-        if undrafted(project).filter(drafts=None).exists():
+        if undrafted(project, drafter.model.audience).filter(drafts=None).exists():
             checks = drafter.model_checks
             jobs.send(start_drafting(project, drafter.model, model_checks=checks, retry=False))
 

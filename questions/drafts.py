@@ -15,9 +15,10 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation import jobs
-from annotation.messages import restored, stored
-from annotation.models import Flag, Job, Project
+from annotation.messages import Lines, restored, stored
+from annotation.models import Job, Project
 from annotation.queue.seats import lock_all
+from annotation.visibility import Audience, visible_to
 from questions import wordings
 from questions.models import Draft, Prompt, Question, VisionModel, Wording
 from questions.prompts import current_prompt
@@ -30,14 +31,10 @@ MAX_FAILED_CALLS_IN_A_ROW = 10
 REPORT_SECONDS = 1
 
 
-def undrafted(project: Project) -> QuerySet[Question]:
-    """What a model may be asked about. It is not shown an image that may hold personal details."""
-    personal = Flag.objects.filter(
-        item=OuterRef("item"), reason=Flag.Reason.PERSONAL, outcome=Flag.Outcome.OPEN
-    )
-    return project.questions.filter(
-        ~Exists(personal), state=Question.State.UNDRAFTED, item__excluded=False
-    )
+def undrafted(project: Project, audience: Audience = Audience.TEAM) -> QuerySet[Question]:
+    """Return the regions without a question whose image reviewers and `audience` may both see."""
+    visible = visible_to(Audience.TEAM, "item") & visible_to(audience, "item")
+    return project.questions.filter(visible, state=Question.State.UNDRAFTED)
 
 
 def draft_all(job: Job, progress: jobs.Progress) -> jobs.Report:
@@ -48,7 +45,7 @@ def draft_all(job: Job, progress: jobs.Progress) -> jobs.Report:
             _Run(job, progress, model, backend, pool).work()
         finally:
             pool.shutdown(wait=False)
-    return _report(job)
+    return _report(job, model)
 
 
 @dataclass
@@ -77,7 +74,7 @@ class _Run:
         self.backend, self.pool = backend, pool
         tried = Draft.objects.filter(question=OuterRef("pk"))
         tried = tried.filter(job=job) if job.arguments["retry"] else tried
-        self.wanted = undrafted(job.project).filter(~Exists(tried))
+        self.wanted = undrafted(job.project, model.audience).filter(~Exists(tried))
         self.done = job.drafts.count()
         self.total = self.done + self.wanted.count()
         self.failed_calls = 0
@@ -181,7 +178,7 @@ def _total(counts: Iterable[int | None]) -> int | None:
     return sum(known) if known else None
 
 
-def _report(job: Job) -> jobs.Report:
+def _report(job: Job, model: VisionModel) -> jobs.Report:
     """Counted from the rows, so that a resumed job also counts what its earlier runs did."""
     counts = Wording.objects.filter(draft__job=job, author=None).aggregate(
         drafted=Count("pk"), warned=Count("pk", filter=~Q(warnings=[]))
@@ -198,4 +195,12 @@ def _report(job: Job) -> jobs.Report:
         failed=len(problems),
         **counts,
     )
+    waiting = job.project.questions.filter(state=Question.State.UNDRAFTED, item__excluded=False)
+    kept_back = waiting.exclude(pk__in=undrafted(job.project, model.audience))
+    if images := kept_back.values("item").distinct().count():
+        left_out = Message(
+            "Images left out, since they are flagged for personal details or withheld: %(count)s.",
+            count=images,
+        )
+        return jobs.Report(Lines([summary, left_out]), problems)
     return jobs.Report(summary, problems)

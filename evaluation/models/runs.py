@@ -14,12 +14,34 @@ from questions.models import VisionModel
 
 class RunQuerySet(models.QuerySet["Run"]):
     def finished(self) -> "RunQuerySet":
-        """Only these have a score, and stand on a leaderboard."""
+        """Return the runs that have a score, and stand on a leaderboard."""
         return self.filter(finished_at__isnull=False)
+
+    def alike(self, run: "Run") -> "RunQuerySet":
+        """Return the runs of the same model, strategy and reader as `run`, which may be unsaved.
+
+        A registered model is followed through renames. Only a removed one is known by its name,
+        and an upload by its title.
+        """
+        if run.source != Run.Source.MODEL:
+            return self.filter(source=run.source, title=run.title, strategy=run.strategy)
+        reader = run.settings["reader"]
+        return self.filter(
+            _same_model("vision_model", run.vision_model_id, settings__name=run.settings["name"]),
+            _same_model("reader", run.reader_id, settings__reader__name=reader["name"])
+            if reader
+            else Q(strategy=run.strategy),
+            source=run.source,
+            settings__strategy=run.settings["strategy"],
+        )
+
+
+def _same_model(field: str, model_id: int | None, **name: str) -> Q:
+    return (Q((field, model_id)) | Q(**name) & Q((field, None))) if model_id else Q(**name)
 
 
 class Run(models.Model):
-    """One set of predictions for a release. Once finished, it does not change."""
+    """One set of predictions for a release. Once finished, its predictions do not change."""
 
     class Source(models.TextChoices):
         MODEL = "model", _("A registered model")
@@ -37,9 +59,16 @@ class Run(models.Model):
     strategy = models.CharField(max_length=70, blank=True, help_text="With its reader, if any.")
     prompts = models.JSONField(default=dict, help_text="By language.")
     settings = models.JSONField(default=dict, help_text="Those that bear on a reply.")
-    setup = models.CharField(max_length=64, blank=True, help_text="Hashes prompts and settings.")
+    setup = models.CharField(
+        max_length=64,
+        blank=True,
+        help_text="Hashes prompts and settings, or an upload's predictions.",
+    )
     job = models.OneToOneField(Job, models.PROTECT, null=True, help_text="The latest.")
-    case_ids = models.JSONField(null=True, help_text="The cases of a sample; otherwise all.")
+    case_ids = models.JSONField(null=True, help_text="The cases that count, if not all do.")
+    left_out = models.JSONField(
+        default=list, help_text="The items that its hosted model was not sent, by id."
+    )
     set_aside = models.PositiveIntegerField(
         default=0, help_text="Uploaded ids that only an earlier version held."
     )
@@ -55,6 +84,17 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"{self.title} · {self.strategy}" if self.strategy else self.title
+
+    def has_setup_of(self, other: "Run") -> bool:
+        """Return whether two runs had the same prompts and settings, apart from models' names."""
+
+        def unnamed(settings: dict[str, Any]) -> dict[str, Any]:
+            reader = settings.get("reader")
+            return settings | {"name": "", "reader": reader and unnamed(reader)}
+
+        if self.settings == other.settings and self.source == Run.Source.MODEL:
+            return self.setup == other.setup  # It also covers the addresses.
+        return (self.prompts, unnamed(self.settings)) == (other.prompts, unnamed(other.settings))
 
     @property
     def report(self) -> dict[str, Any] | None:

@@ -11,6 +11,8 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Role
+from annotation.rights import allow_restricted_images
+from annotation.visibility import Audience, visible_to
 from evaluation import runs, uploads
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
@@ -27,13 +29,18 @@ from twinread.strategies import strategies_for
 @require_http_methods(["GET", "POST"])
 @project_view(*RELEASE_READERS)
 def run_list(request: HttpRequest, access: Access) -> HttpResponse:
+    if choice := posted(request, "send-restricted"):
+        access.require(Role.LEAD)
+        allow_restricted_images(access.project, choice["send-restricted"] == "yes", access.user)
+        return redirect(request.get_full_path())
+    restricted = access.project.items.exclude(visible_to(Audience.RESEARCHER)).count()
     slug, releases = access.project.slug, list(access.project.releases.frozen())
     version = request.GET.get("version", "")
     release = next((each for each in releases if version in ("", each.version)), None)
     if release is None:
         if version:
             release_in(access, version)
-        return TemplateResponse(request, "frontend/runs/list.html")
+        return TemplateResponse(request, "frontend/runs/list.html", {"restricted": restricted})
     start = StartForm(posted(request, "start"), strategies_for(benchmark_of(release)))
     if start.is_valid():
         with errors_shown_on(start):
@@ -50,6 +57,7 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
         "releases": releases,
         "release": release,
         "has_models": VisionModel.objects.exists(),
+        "restricted": restricted,
         "start_form": start,
         "upload_form": upload,
         "rows": [_standing(run, statuses[run.pk]) for run in listed],
@@ -69,6 +77,7 @@ def run(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
     context = {
         **_standing(found),
         "earlier": earlier,
+        "other_setup": earlier and not found.has_setup_of(earlier),
         "tables": found.score and ScoreTables(found, earlier),
         "usage": usage_of(found.predictions.all()),
         "reader_usage": usage_of(found.transcriptions.all()),

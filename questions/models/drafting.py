@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from accounts.models import User
 from annotation.models import Job, Project
+from annotation.visibility import Audience
 from twinread.backends import ModelSettings
 
 
@@ -32,6 +33,10 @@ class VisionModel(models.Model):
     @property
     def queue(self) -> str:
         return "" if self.settings.url else "gpu"
+
+    @property
+    def audience(self) -> Audience:
+        return Audience.HOSTED_MODEL if self.settings.url else Audience.LOCAL_MODEL
 
     @property
     def public_id(self) -> str:
