@@ -12,8 +12,8 @@ from annotation.access import Access, enter, members_of
 from annotation.models import Assignment, Bar, Item, Project, Seat, Subject
 from annotation.queue.leases import bar
 from annotation.queue.seats import Table, lock_all, open_subjects
+from annotation.staffing import can_work_at
 from annotation.stages import Stage
-from twinread.languages import UNDETERMINED
 
 
 class Errand(Stage):
@@ -60,13 +60,11 @@ class Errand(Stage):
         offered = project.seats.filter(stage=self.name, on_offer=True)
         if not (languages := dict(offered.values_list("pk", "language"))):
             return set()
-        members = [m for m in members_of(project) if not m.roles.isdisjoint(self.roles)]
-        staff = [member for member in members if self.is_open_to(member)]
+        staff = [member for member in members_of(project) if self.is_open_to(member)]
 
         @cache
         def speakers(language: str) -> set[int]:
-            own = (m for m in staff if not m.languages or language in (*m.languages, UNDETERMINED))
-            return {member.user.pk for member in own}
+            return {member.user.pk for member in staff if can_work_at(member, self, language)}
 
         bars = Bar.objects.at(self.name).filter(subject__seats__in=offered)
         shut_out = defaultdict(set)

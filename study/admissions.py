@@ -11,9 +11,9 @@ from annotation.access import Access, members_of
 from annotation.annotate import Annotate
 from annotation.models import Assignment, Bar, Membership, Project, Role
 from annotation.screening import Screen
+from annotation.staffing import reads_language
 from study.models import Attempt, Practice
 from study.pilots import PilotStage
-from twinread.languages import UNDETERMINED, base_language
 
 
 class Marks(NamedTuple):
@@ -171,12 +171,10 @@ def _untried_entry_images(
     images = list(test.filter(subject__paused=False).values_list("item", "item__language"))
     counts = {}
     for member in members:
-        spoken = (*member.languages, UNDETERMINED)
         untried = Counter(
             (item, member.user.pk) in given_up
             for item, tag in images
-            if (item, member.user.pk) not in known
-            and (not member.languages or base_language(tag) in spoken)
+            if (item, member.user.pk) not in known and reads_language(member, tag)
         )
         counts[member.user.pk] = untried[False], untried[True]
     return counts

@@ -1,7 +1,6 @@
 """Images with known answers: an entry test with feedback, and practice that nobody can tell."""
 
 from collections.abc import Sequence
-from functools import partial
 from random import SystemRandom
 from typing import Any
 
@@ -241,4 +240,4 @@ def _is_right(project: Project, body: kinds.Answer, known: kinds.Answer) -> bool
 
 def _admit_later(project: Project) -> None:
     """Admit after the commit, since a membership's lock comes before a subject's."""
-    transaction.on_commit(partial(admit_those_who_passed, project))
+    transaction.on_commit(lambda: admit_those_who_passed(Project.objects.get(pk=project.pk)))

@@ -57,7 +57,7 @@ def test_dropping_keeps_the_agreed_regions_and_counts_the_rest():
     partly = answer_twice(project, {"regions": [shared, lone]}, {"regions": [shared]})
     wholly = answer_twice(project, {"regions": [shared]}, {"regions": [region("OPEM")]})
 
-    assert gold_of(partly).body == {"regions": [shared]}
+    assert gold_of(partly).body == {"regions": [shared], "ignored": [{"box": lone["box"]}]}
     assert (wholly.state, gold_of(wholly)) == ("dropped", None)
     assert drops_of(project) == (2, {"missed": 1, "text": 1}, {"tiny": 1})
     assert agreement_of(project)["disputed"] == Dispute.objects.count() == 2

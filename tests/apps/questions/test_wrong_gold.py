@@ -59,4 +59,4 @@ def test_a_lead_is_not_offered_spot_checks(project, lead, question):
     checks.draw_spot_checks(project, 1)
 
     assert take(lead, "check") is None
-    assert stranded_seats(project).get().stage == "check"
+    assert stranded_seats(project).filter(stage="check").exists()

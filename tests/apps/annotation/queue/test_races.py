@@ -19,6 +19,7 @@ from annotation.queue.searching import Group
 from annotation.queue.seats import lock, tables
 from annotation.queue.taking import take_next
 from annotation.stages import STAGES
+from study.plan import change_plan
 from tests.support.factories import (
     Api,
     add_images,
@@ -168,7 +169,8 @@ def test_a_decision_racing_a_revision_never_outlasts_the_answer_it_was_about():
 
 
 def test_revisions_flags_and_decisions_on_one_screened_image_do_not_deadlock():
-    project = make_project(screens=True, has_oracle=True)
+    project = make_project(screens=True)
+    change_plan(project, has_oracle=True)
     a1, a2, screener = team(project, 3)
     judge, lead = member(project, "judge", "adjudicator"), member(project, "lead", "lead")
 
