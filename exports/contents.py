@@ -97,7 +97,9 @@ class _Walk:
         self.rights.add(
             row["source"], row["licence"], row["url"], redistributable=row["redistributable"]
         )
-        if published:
+        if published and row["blacked_out"]:  # The blind answers quote what is hidden now.
+            self._unreleased.append(published)
+        elif published:
             self._released_categories.update(chain.from_iterable(published.units))
             item["blind_answers"] = [
                 {"annotator": name, "answer": row[f"first__answer_{side}__body"]}

@@ -9,7 +9,9 @@ from pydantic_core import from_json
 
 from adjudication.models import Dispute
 from adjudication.releasable import Hold, release_status
+from annotation.blackouts import blackouts_of
 from annotation.models import Item
+from exports.blackouts import redact_row
 from exports.models import Release
 from questions.accepted import release_questions
 from questions.models import Question
@@ -71,17 +73,21 @@ def rows_of(release: Release) -> Iterator[Row]:
         )
     )
     asks = project.questions.filter(state__in=Question.RELEASABLE).exists()
-    after = 0
+    blackouts, after = blackouts_of(project), 0
     while batch := [{**row, "fate": _fate(row)} for row in rows.filter(pk__gt=after)[:BATCH]]:
         released = [row["pk"] for row in batch if row["fate"] not in LEFT_OUT]
         questions = release_questions(released) if asks else {}
         texts = checked_texts(released) if project.has_oracle else None
         for raw in batch:
             row = raw | {name: from_json(raw[f"raw_{name}"] or "null") for name in documents}
+            row["questions"] = questions.get(row["pk"], [])
+            row["blacked_out"] = row["key"] in blackouts
+            if row["blacked_out"]:
+                redact_row(row, blackouts[row["key"]], project.kind)
             if texts is not None and row["gold__body"]:
                 _set_oracle_text(row["gold__body"], texts.get(row["pk"]))
-            is_reported = bool(row["first__annotator_a"]) and not row["piloted"]
-            yield row | {"questions": questions.get(row["pk"], []), "is_reported": is_reported}
+            row["is_reported"] = bool(row["first__annotator_a"]) and not row["piloted"]
+            yield row
         after = batch[-1]["pk"]
 
 
