@@ -33,6 +33,8 @@ class Manifest(BaseModel):
     migrations: list[Migration]
     tables: dict[str, Contents]
     files: int
+    missing_files: int = 0
+    """How many more the rows name, which the store had lost."""
 
     def summary(self) -> str:
         projects, images, answers, releases = (

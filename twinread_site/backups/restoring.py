@@ -21,8 +21,10 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
+from accounts.models import AuditEntry, User
 from annotation.chunks import CHUNK
 from annotation.models import Project
+from questions.models import VisionModel
 from twinread.errors import InputError, Problem
 from twinread_site import schema
 from twinread_site.backups import layout
@@ -34,13 +36,20 @@ MAX_ROW_BYTES = 2**28
 NEWER = "A newer Twinread made this backup. Upgrade, then restore it."
 # zipfile raises RuntimeError for encryption and for an unknown compression.
 UNREADABLE = (BadZipFile, zlib.error, EOFError, RuntimeError)
+_REPLACED: dict[str, Table] = {"accounts": User, "models": VisionModel, "audit entries": AuditEntry}
 
 
-def restore(source: Path, show: Show) -> Manifest:
+class WouldReplaceError(Exception):
+    """Restoring would delete the accounts, models or audit log that are here."""
+
+
+def restore(source: Path, show: Show, *, replace: bool = False) -> Manifest:
+    """Fill the installation from a backup. Without `replace`, it deletes nothing."""
     try:
         with _opened(source) as archive, schema.locked():
             manifest, files = _read_contents(archive)
             with connection.constraint_checks_disabled(), transaction.atomic():
+                _require_empty(replace)
                 _drop_tables()
                 _load_tables(archive, manifest)
                 list(side_by_side(partial(_load_file, archive), files, show))
@@ -85,13 +94,25 @@ def _read_contents(archive: ZipFile) -> tuple[Manifest, list[ZipInfo]]:
     return manifest, files
 
 
-def _drop_tables() -> None:
-    executor, present = MigrationExecutor(connection), connection.introspection.table_names()
-    if Project._meta.db_table in present and Project.objects.exists():
+def _require_empty(replace: bool) -> None:
+    present = connection.introspection.table_names()
+
+    def count(table: Table) -> int:
+        return table._base_manager.count() if table._meta.db_table in present else 0
+
+    if count(Project):
         raise InputError(
             "There are projects here already, and restoring never overwrites one. "
             "Restore into a new data folder or an empty database."
         )
+    counts = {title: count(table) for title, table in _REPLACED.items()}
+    if any(counts.values()) and not replace:
+        listed = ", ".join(f"{title}: {number}" for title, number in counts.items() if number)
+        raise WouldReplaceError(f"Restoring deletes what is here ({listed}).")
+
+
+def _drop_tables() -> None:
+    executor = MigrationExecutor(connection)
     migrations = layout.applied_migrations(executor.loader)
     with connection.schema_editor() as editor:
         for name in layout.tables_after(migrations, executor.loader):

@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import NamedTemporaryFile
+from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Image, Job
@@ -31,8 +32,18 @@ BEGIN = {
 }
 
 
-def back_up(target: Path, show: Show) -> tuple[Manifest, list[str]]:
-    """Returns what was written, and the files that the store should have held but did not."""
+class Backup(NamedTuple):
+    path: Path
+    manifest: Manifest
+    missing: list[str]
+    """The files that the store should have held but did not."""
+
+
+def back_up(target: Path, show: Show) -> Backup:
+    """Write a backup to `target`, or beside it if an incomplete one would replace an earlier one.
+
+    The database is read through its applied migrations, so it need not be up to date.
+    """
     _require_replaceable(target)
     with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as partial:
         try:
@@ -48,16 +59,23 @@ def back_up(target: Path, show: Show) -> tuple[Manifest, list[str]]:
                 missing_before = missing
             partial.flush()
             os.fsync(partial.fileno())
+            if missing and _holds_something(target):
+                target = target.with_name(f"{target.stem}.incomplete{target.suffix}")
+                _require_replaceable(target)
             Path(partial.name).replace(target)
         finally:
             Path(partial.name).unlink(missing_ok=True)
-    return manifest, missing
+    return Backup(target, manifest, missing)
+
+
+def _holds_something(path: Path) -> bool:
+    return path.exists() and not (path.is_file() and path.stat().st_size == 0)
 
 
 def _require_replaceable(target: Path) -> None:
     if not target.parent.is_dir():
         raise InputError(Problem(str(target.parent), "There is no such folder."))
-    if not target.exists() or (target.is_file() and target.stat().st_size == 0):
+    if not _holds_something(target):
         return
     with suppress(BadZipFile, IsADirectoryError), ZipFile(target) as archive:
         if layout.MANIFEST in archive.namelist():
@@ -69,12 +87,10 @@ def _write(archive: ZipFile, show: Show) -> tuple[Manifest, list[str]]:
     # Files are copied afterwards, since a long snapshot holds back the database's tidying.
     with _snapshot():
         made_at, loader = timezone.now(), MigrationLoader(connection)
-        migrations = layout.applied_migrations(loader)
-        tables = {
-            name: _write_table(archive, name, table)
-            for name, table in layout.tables_after(migrations, loader).items()
-        }
-        names = list(_stored_names())
+        migrations = _known_migrations(loader)
+        models = layout.tables_after(migrations, loader)
+        tables = {name: _write_table(archive, name, table) for name, table in models.items()}
+        names = list(_stored_names(models))
     missing = []
     for file, name in zip(side_by_side(_fetch, names, show), names, strict=True):
         if file is None:
@@ -89,9 +105,19 @@ def _write(archive: ZipFile, show: Show) -> tuple[Manifest, list[str]]:
         migrations=migrations,
         tables=tables,
         files=len(names) - len(missing),
+        missing_files=len(missing),
     )
     archive.writestr(layout.MANIFEST, manifest.model_dump_json(indent=1))
     return manifest, missing
+
+
+def _known_migrations(loader: MigrationLoader) -> list[layout.Migration]:
+    migrations = layout.applied_migrations(loader)
+    if not migrations:
+        raise InputError("There is nothing to back up. Check TWINREAD_DATA and DATABASE_URL.")
+    if not set(migrations) <= set(loader.graph.nodes):
+        raise InputError("A newer Twinread has migrated this database. Back it up with that one.")
+    return migrations
 
 
 @contextmanager
@@ -116,14 +142,20 @@ def _write_table(archive: ZipFile, name: str, table: layout.Table) -> Contents:
     return Contents(columns=list(columns), rows=count)
 
 
-def _stored_names() -> Iterator[str]:
-    """Uploads come first, since each goes when its job ends."""
-    owners = Job.objects.filter(Q(state__in=Job.UNFINISHED) | Q(arguments__has_key="held"))
+def _stored_names(tables: dict[str, layout.Table]) -> Iterator[str]:
+    """Yield the name of each stored file. Uploads come first, since each goes when its job ends."""
+
+    def rows(model: layout.Table) -> "QuerySet[Any]":
+        return tables[model._meta.db_table]._base_manager.order_by("pk")
+
+    owners = rows(Job).filter(Q(state__in=Job.UNFINISHED) | Q(arguments__has_key="held"))
     for arguments in owners.values_list("arguments", flat=True):
         yield from arguments.get("uploads", {}).values()
-    for folder in Release.objects.frozen().values_list("folder", flat=True):
+    frozen = rows(Release).filter(frozen_at__isnull=False, withdrawn_at=None)
+    for folder in frozen.values_list("folder", flat=True):
         yield from (f"{folder}/{name}" for name in (BENCHMARK, DATASHEET, CHECKSUMS))
-    for image in Image.objects.only("extension").order_by("pk").iterator():
+    for sha256, extension in rows(Image).values_list("sha256", "extension").iterator():
+        image = Image(sha256=sha256, extension=extension)
         yield from (image.path, image.thumbnail_path)
 
 

@@ -1,8 +1,10 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from twinread.errors import InputError
 from twinread_site.cli.site import open_site, progress_bar
 
 app = typer.Typer()
@@ -12,24 +14,46 @@ File = Annotated[Path, typer.Argument(metavar="FILE", help="A zip.")]
 
 @app.command()
 def backup(file: File) -> None:
-    """Write every project, account, image and release to FILE. People may go on working."""
-    open_site()
+    """Write every project, account, image and release to FILE. It changes nothing here."""
+    open_site(migrate=False)
     from twinread_site.backups.writing import back_up
 
     with progress_bar("Back up") as show:
-        manifest, missing = back_up(file, show)
+        path, manifest, missing = back_up(file, show)
     typer.echo(manifest.summary())
     for name in missing:
         typer.echo(f"{name}: The file store has lost this, so the backup lacks it.", err=True)
+    if path != file:
+        typer.echo(f"{file} is unchanged. The incomplete backup is {path}.", err=True)
     if missing:
         raise typer.Exit(1)
 
 
 @app.command()
-def restore(file: File) -> None:
-    """Fill an installation that has no project yet. FILE's accounts and models replace its own."""
+def restore(
+    file: File,
+    replace: Annotated[
+        bool,
+        typer.Option("--replace", help="Delete any accounts, models and audit log without asking."),
+    ] = False,
+) -> None:
+    """Fill an installation that has no project yet from the backup FILE."""
     open_site(migrate=False)
     from twinread_site.backups import restoring
 
-    with progress_bar("Restore") as show:
-        typer.echo(restoring.restore(file, show).summary())
+    def run(replace: bool) -> None:
+        with progress_bar("Restore") as show:
+            manifest = restoring.restore(file, show, replace=replace)
+        typer.echo(manifest.summary())
+        if manifest.missing_files:
+            typer.echo(
+                f"Warning: files that this backup lacks: {manifest.missing_files}.", err=True
+            )
+
+    try:
+        run(replace)
+    except restoring.WouldReplaceError as error:
+        if not sys.stdin.isatty():
+            raise InputError(f"{error} To do that, add --replace.") from None
+        typer.confirm(f"{error} Continue?", abort=True, err=True)
+        run(replace=True)

@@ -80,3 +80,13 @@ def test_only_a_projects_leads_and_researchers_are_let_in(project, release, mode
         ]
         assert {reply.status_code for reply in replies} == {code}
     assert Api(outsider).get(f"projects/other/runs/{run.pk}").status_code == 404
+
+
+def test_a_repeated_upload_makes_one_run(project, researcher, release):
+    lines = [{"id": key, "prediction": RIGHT} for key in keys(project)]
+
+    first, repeated = (upload(researcher, *lines, title="mine").json()["id"] for _ in range(2))
+
+    others = upload(researcher, *lines[1:], title="mine"), upload(researcher, *lines, title="other")
+    assert first == repeated
+    assert len({first, *(reply.json()["id"] for reply in others)}) == Run.objects.count() == 3

@@ -81,10 +81,8 @@ def test_once_a_lead_allows_it_the_same_run_asks_only_the_rest(project, release,
     again = run_to_its_end(release, model)
 
     assert (again.pk, again.left_out, again.report["n"]) == (first.pk, [], 4)
-    assert (
-        len(endpoint.requests),
-        again.report["warnings"][:1] == first.report["warnings"][:1],
-    ) == (4, False)
+    assert len(endpoint.requests) == 4
+    assert "not sent" not in str(again.report["warnings"])
     assert AuditEntry.objects.get(event="sending-allowed").actor == "lead"
 
 

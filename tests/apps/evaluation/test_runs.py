@@ -5,7 +5,7 @@ import pytest
 
 from annotation import jobs
 from annotation.erasure import black_out
-from annotation.rights import set_rights
+from annotation.rights import allow_restricted_images, set_rights
 from evaluation import runs
 from evaluation.models import Run
 from evaluation.scores import predecessor
@@ -48,8 +48,11 @@ def test_a_run_records_what_it_asked_and_what_came_back(release, model, endpoint
     assert endpoint.url not in json.dumps(run.settings)
 
 
-def test_a_run_sees_an_image_that_the_release_withholds(project, model, endpoint):
+def test_a_run_that_is_allowed_to_sees_an_image_that_the_release_withholds(
+    project, model, endpoint
+):
     set_rights([item.pk for item in add_gold(project, 2)], redistributable=False)
+    allow_restricted_images(project, True)
 
     assert f1(run_to_its_end(freeze(project), model)) == 1
     assert len({request.image for request in endpoint.requests}) == 2

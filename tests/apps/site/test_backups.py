@@ -9,6 +9,8 @@ from django.apps import apps
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import call_command
+from django.db import connection
+from django.db.migrations.recorder import MigrationRecorder
 
 from accounts.models import User
 from accounts.users import ensure_user
@@ -22,7 +24,7 @@ from tests.apps.questions.support import gold, lines
 from tests.support.factories import add_images, answer, make_project, member, picture, together
 from twinread.errors import InputError
 from twinread_site.backups import layout, writing
-from twinread_site.backups.restoring import restore
+from twinread_site.backups.restoring import WouldReplaceError, restore
 from twinread_site.backups.writing import back_up
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -75,11 +77,11 @@ def test_every_row_and_file_comes_back_and_work_goes_on(backup, store):
     waiting = import_upload(project, [("new.png", ContentFile(picture()))], "en", lead)
     before = everything()
 
-    manifest, missing = back_up(backup, quietly)
+    _, manifest, missing = back_up(backup, quietly)
     call_command("flush", interactive=False)
     ensure_user("earlier", admin=True)
     store("other")
-    restore(backup, quietly)
+    restore(backup, quietly, replace=True)
 
     assert (manifest.summary(), missing) == ("Projects: 1. Images: 1. Answers: 2. Releases: 1.", [])
     assert stat.S_IMODE(backup.stat().st_mode) == 0o600
@@ -120,7 +122,7 @@ def test_a_backup_starts_again_if_an_image_is_erased_under_it(backup):
     project = make_project()
     [item, _], lead = add_images(project, 2), member(project, "lead", "lead").user
 
-    manifest, missing = back_up(
+    _, manifest, missing = back_up(
         backup, lambda done, total: total == 4 and item.pk and erase(item, lead)
     )
 
@@ -131,9 +133,44 @@ def test_a_file_that_the_store_has_lost_is_named_and_the_rest_is_kept(backup):
     [item] = add_images(make_project(), 1)
     default_storage.delete(item.image.path)
 
-    manifest, missing = back_up(backup, quietly)
+    path, manifest, missing = back_up(backup, quietly)
 
-    assert (manifest.files, missing) == (1, [item.image.path])
+    assert (path, manifest.files, manifest.missing_files) == (backup, 1, 1)
+    assert missing == [item.image.path]
+
+
+def test_an_incomplete_backup_is_written_beside_an_earlier_one(backup):
+    [item] = add_images(make_project(), 1)
+    back_up(backup, quietly)
+    good = backup.read_bytes()
+    default_storage.delete(item.image.path)
+
+    paths = {back_up(backup, quietly).path for _ in range(2)}
+
+    assert (backup.read_bytes(), paths) == (good, {backup.with_name("backup.incomplete.zip")})
+    assert len(rows_in(paths.pop(), "annotation_item")) == 1
+
+
+def test_a_database_of_a_newer_version_is_not_backed_up_in_part(backup):
+    recorder = MigrationRecorder(connection)
+    recorder.record_applied("annotation", "0999_newer")
+    try:
+        with pytest.raises(InputError, match="newer Twinread"):
+            back_up(backup, quietly)
+    finally:
+        recorder.record_unapplied("annotation", "0999_newer")
+
+    assert list(backup.parent.iterdir()) == []
+
+
+def test_restoring_deletes_no_account_unless_it_is_told_to():
+    ensure_user("earlier", admin=True)
+    before = everything()
+
+    with pytest.raises(WouldReplaceError, match="accounts: 1, audit entries: 1"):
+        restore(FIRST_SCHEMA, quietly)
+
+    assert everything() == before
 
 
 def test_a_backup_replaces_only_a_backup_and_only_once_it_is_whole(backup):
@@ -190,7 +227,7 @@ def test_a_bad_backup_is_refused_and_changes_nothing(backup, name, change, cause
     changed(backup, name, change)
 
     with pytest.raises(InputError, match=f"backup.zip.*{cause}"):
-        restore(backup, quietly)
+        restore(backup, quietly, replace=True)
 
     assert everything() == before
     assert {path.name for path in backup.parent.iterdir()} == {"backup.zip"}
