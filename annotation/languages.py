@@ -43,8 +43,15 @@ def set_language(
 
     Their open work goes to the members who read the new language. Answers stay.
     """
-    tag, changed = language_tag(tag), 0
     project.lock()
+    return apply_language(project, item_ids, tag, by=by)
+
+
+def apply_language(
+    project: Project, item_ids: Sequence[int], tag: str, *, by: User | None = None
+) -> int:
+    """Do `set_language` without the project's lock, for a caller that has locked the subjects."""
+    tag, changed = language_tag(tag), 0
     others = [member.user for member in members_of(project) if not reads_language(member, tag)]
     for chunk in chunks_of(item_ids):
         wrong = project.items.filter(pk__in=chunk).exclude(language=tag)

@@ -86,8 +86,12 @@ def _people_lacking(project: Project) -> str:
     waiting = project.items.filter(
         state__in=[Item.State.CANDIDATE, *Item.UNFINISHED], excluded=False
     )
-    for tag in sorted(waiting.values_list("language", flat=True).distinct()):
-        if lacking := _roles_lacking(project, members, tag):
+    for tag, state in sorted(waiting.values_list("language", "state").distinct()):
+        if state != Item.State.DISPUTED:
+            lacking = _roles_lacking(project, members, tag)
+        elif not any(can_work_at(member, STAGES[Adjudicate.name], tag) for member in members):
+            lacking = _("Needs a third person to adjudicate")
+        if lacking:
             return f"{language_title(base_language(tag))}: {lacking}"
     return ""
 
