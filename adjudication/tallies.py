@@ -51,7 +51,7 @@ def labels_in(kind: Kind, answer: Answer) -> list[str]:
     return [label for part in answer[kind.field] for label in kind.labels_of(part)]
 
 
-def disputes_of(project: Project, round: int = 1) -> QuerySet[Dispute]:
+def disputes_of(project: Project) -> QuerySet[Dispute]:
     return Dispute.objects.filter(comparison__in=reported(project))
 
 

@@ -12,7 +12,7 @@ from django.core.cache import cache
 
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
-from evaluation.scores import predictions_of
+from evaluation.scores import current_report, predictions_of
 from exports.models import Release
 from twinread import scoring
 from twinread.intervals import Floats
@@ -23,7 +23,7 @@ from twinread.strategies import STRATEGIES
 MOST_RUNS = 50
 PUBLISHED = "published."
 
-_LAYOUT = 1
+_LAYOUT = 2
 """Raise this when a figure's definition, or the shape of what is cached, changes."""
 
 _Kept = TypeVar("_Kept")
@@ -147,7 +147,7 @@ def scorer_name(run: Run) -> str:
 
 def main_metrics(scorer: type[Scorer[Any]] | Scorer[Any]) -> list[Metric]:
     """Those whose differences get an interval."""
-    return [m for m in scorer.metrics if m.main and not m.macro and not m.key.startswith(PUBLISHED)]
+    return [m for m in scorer.metrics if m.main and m.is_ratio and not m.key.startswith(PUBLISHED)]
 
 
 def marks_of(run: Run, only: Sequence[str] | None) -> scoring.Marks:
@@ -168,7 +168,7 @@ def _marked(run: Run, baseline: Run | None) -> _Marked:
     def mark() -> _Marked:
         marks = marks_of(run, baseline.case_ids if baseline else None)
         return _Marked(
-            scoring.report(marks) if baseline else cast(Report, run.report),
+            scoring.report(marks) if baseline else current_report(run),
             {metric.key: marks.terms(metric) for metric in main_metrics(marks.scorer)},
         )
 

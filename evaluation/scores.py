@@ -2,7 +2,7 @@
 
 import math
 import re
-from typing import Any
+from typing import Any, cast
 
 from django.utils import timezone
 
@@ -23,6 +23,16 @@ def predictions_of(run: Run) -> list[scoring.Prediction]:
 def finish(run: Run) -> None:
     """Store the score of its predictions, which puts the run on the leaderboard."""
     store_score(run, scoring.score(benchmark_of(run.release, run.case_ids), predictions_of(run)))
+
+
+def current_report(run: Run) -> dict[str, Any]:
+    """Return a finished run's score. One stored under older definitions is computed again."""
+    assert run.score is not None
+    if run.score.get("definitions") != scoring.DEFINITIONS and not run.release.withdrawn_at:
+        benchmark, scorer = benchmark_of(run.release), run.score["scorer"]
+        run.report = scoring.score(benchmark, predictions_of(run), scorer, run.case_ids)
+        run.save(update_fields=["score"])
+    return cast(dict[str, Any], run.report)
 
 
 def store_score(run: Run, report: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
 from evaluation.models import Run
+from evaluation.scores import current_report
 from frontend.dashboard.wording import language_title
 from twinread import leaderboard
 from twinread.figures import Figure, score_figures
@@ -30,7 +31,7 @@ class Cell(NamedTuple):
 
     @property
     def change(self) -> str:
-        if not (self.before and self.before.n):
+        if not (self.before and self.before.n) or None in (self.before.value, self.figure.value):
             return ""
         moved = self.shown.value - (self.before.value or 0)
         return leaderboard.Cell(moved, is_difference=True).text if round(moved, 3) else "±0"
@@ -56,14 +57,15 @@ def headline(score: Mapping[str, Any]) -> Cell:
 
 class ScoreTables:
     def __init__(self, run: Run, earlier: Run | None) -> None:
-        assert run.report
-        self.report, self.scorer = run.report, _scorer(run.report)
-        self._earlier = (earlier and earlier.report) or {}
+        self.report = current_report(run)
+        self.scorer = _scorer(self.report)
+        self._earlier = current_report(earlier) if earlier else {}
         taxonomy = run.release.facts["taxonomy"]
         self._taxonomy = taxonomy and Taxonomy.model_validate(taxonomy)
 
     def main(self) -> list[Cell]:
-        return self._overall([m for m in self.scorer.metrics if m.main and not _published(m)])
+        cells = self._overall([m for m in self.scorer.metrics if m.main and not _published(m)])
+        return [cell for cell in cells if cell.figure.value is not None]
 
     def every(self) -> list[tuple[Cell, Cell | None]]:
         """Each figure, beside the same as its paper scores it."""

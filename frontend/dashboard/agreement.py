@@ -39,7 +39,7 @@ class AgreementPanels:
         self._words, self._overview, self._report = wording, overview, overview.report
         kind = wording.project.kind
         self._titles = {f.key: translated(f.title) for f in agreement_figures(kind, self._report)}
-        # κ cannot see a wrong correction or a missed box, so the kind's figure stands beside it.
+        # κ does not say how well corrections or boxes match, so the kind's figure is beside it.
         ranked = ["kappa", *list(kind.ratios)[:1], "agreement_interval"]
         self._main = [key for key in ranked if self._report[key]["value"] is not None]
 
@@ -89,7 +89,8 @@ class AgreementPanels:
         groups = []
         for round, report, before in self._overview.rounds:
             url = self._words.images(round=round)
-            groups.append(_Group(_("Before round %(round)s") % {"round": round}, before, url))
+            earlier = self._words.images(round=round, counted=1)
+            groups.append(_Group(_("Before round %(round)s") % {"round": round}, before, earlier))
             groups.append(_Group(_("Round %(round)s") % {"round": round}, report, url))
         return self._side_by_side(
             "by-round",
@@ -146,14 +147,20 @@ class AgreementPanels:
             words = f"{name}: {in_words('κ', found['kappa'])}"
             size = f"{found['both']:,} / {things:,}"
             estimates.append(charts.Estimates(name, [found["kappa"]], size, words, url))
-        heads = [head for key in keys for head in figure_heads(self._titles[key])]
+        titles = self._titles | {"kappa": "κ"}
+        heads = [head for key in keys for head in figure_heads(titles[key])]
+        hint = _(
+            "Weakest first. On the right: how often both gave it, of the times that either did."
+        )
         return Panel(
             "by-label",
             _("κ by label"),
-            _("Weakest first. On the right: how often both gave it, of the times that either did."),
+            with_limit(
+                hint, len(used), _("The chart shows the %(most)s weakest, and the table shows all.")
+            ),
             [_("Label"), _("Given by both"), _("Given by one"), *heads],
             rows,
-            partial(charts.intervals, ["κ"], estimates),
+            partial(charts.intervals, ["κ"], estimates[:MOST_IN_MATRIX]),
             "" if rows else self._no_labels(),
         )
 
@@ -178,7 +185,7 @@ class AgreementPanels:
         return Panel(
             "by-pair",
             _("Annotator by annotator"),
-            _with_limit(hint, len(busiest)),
+            with_limit(hint, len(busiest)),
             [
                 *(_("Annotator"), _("Partner")),
                 *figure_heads(self._titles["agreement_interval"]),
@@ -209,7 +216,7 @@ class AgreementPanels:
         return Panel(
             "confusion",
             _("Confusion matrix"),
-            _with_limit(hint, len(used)),
+            with_limit(hint, len(used)),
             [_("One gave"), _("The other gave"), _("Times")],
             rows,
             partial(charts.matrix, heads, heads, cells),
@@ -257,8 +264,9 @@ def _name_of(period: Period) -> str:
     return f"{day} {period.start:%H:%M}" if period.end - period.start < timedelta(days=1) else day
 
 
-def _with_limit(hint: str, count: int) -> str:
+def with_limit(hint: str, count: int, limit: str = "") -> str:
+    """Add to a panel's hint that its chart is cut short, if it is."""
     if count <= MOST_IN_MATRIX:
         return hint
-    limit = _("The chart shows the %(most)s with most images, and the table shows all.")
+    limit = limit or _("The chart shows the %(most)s with most images, and the table shows all.")
     return f"{hint} {limit % {'most': MOST_IN_MATRIX}}"

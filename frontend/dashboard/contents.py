@@ -10,6 +10,7 @@ from django.utils.translation import ngettext
 from adjudication.overview import Overview
 from adjudication.tallies import Occurrences
 from frontend.dashboard import charts
+from frontend.dashboard.agreement import MOST_IN_MATRIX, with_limit
 from frontend.dashboard.panel import HALF, WHOLE, Panel, Row
 from frontend.dashboard.wording import Wording, language_title
 from study.balance import Standing
@@ -60,7 +61,7 @@ def gold_labels(words: Wording, overview: Overview) -> Panel:
     for (label, tag), found in overview.gold_labels.items():
         by_label[label] += found.times
         by_language[tag] += found.times
-    labels = [label for label, _times in by_label.most_common()]
+    labels = {label: n for n, (label, _times) in enumerate(by_label.most_common(MOST_IN_MATRIX))}
     tags = sorted(by_language)
     rows, cells = [], {}
     for (label, tag), found in overview.gold_labels.items():
@@ -69,15 +70,16 @@ def gold_labels(words: Wording, overview: Overview) -> Panel:
             words.images(label=label, language=tag),
         )
         rows.append(Row(url, [*names, *found]))
-        cells[labels.index(label), tags.index(tag)] = charts.Amount(
-            "", found.times, f"{found.times:,}", f"{', '.join(names)}: {_count(found)}", url
-        )
+        if label in labels:
+            cells[labels[label], tags.index(tag)] = charts.Amount(
+                "", found.times, f"{found.times:,}", f"{', '.join(names)}: {_count(found)}", url
+            )
     chart = charts.matrix if len(tags) > _MOST_BAR_COLUMNS else charts.bars
     are_types = words.project.kind.relabelable
     return Panel(
         "gold-labels",
         _("Error types by language") if are_types else _("Labels by language"),
-        _("In the gold, as a release would hold it now."),
+        with_limit(_("In the gold, as a release would hold it now."), len(by_label)),
         [_("Label"), _("Language"), _("Times"), _("Images")],
         rows,
         partial(chart, [*map(words.label, labels)], [*map(language_title, tags)], cells),
@@ -117,10 +119,13 @@ def _differences(
     for place, (key, found) in enumerate(tallied.items()):
         (what, url), count = title_and_url(key), _count(found)
         rows.append(Row(url, [what, *found]))
-        cells[place, 0] = charts.Amount(what, found.times, count, f"{what}: {count}", url)
+        if place < MOST_IN_MATRIX:
+            cells[place, 0] = charts.Amount(what, found.times, count, f"{what}: {count}", url)
     draw = partial(charts.bars, [cell.name for cell in cells.values()], [], cells)
     heads = [head, _("Differences"), _("Images")]
-    return Panel(name, title, hint, heads, rows, draw, "" if rows else why_empty)
+    return Panel(
+        name, title, with_limit(hint, len(rows)), heads, rows, draw, "" if rows else why_empty
+    )
 
 
 def _count(found: Occurrences) -> str:

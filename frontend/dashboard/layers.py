@@ -6,6 +6,7 @@ from typing import NamedTuple
 from frontend.dashboard.wording import Wording
 from twinread import kinds
 from twinread.kinds.base import Part
+from twinread.polygons import Points, corners
 
 
 class ShownPart(NamedTuple):
@@ -15,6 +16,16 @@ class ShownPart(NamedTuple):
     by_rule: bool
     box: Sequence[float] | None
     """Left, top, width and height."""
+    polygon: Points | None = None
+    ignored: bool = False
+
+    @property
+    def points(self) -> str:
+        """Return its outline as SVG lists points, or nothing if it has no box."""
+        if not self.box:
+            return ""
+        left, top, width, height = self.box
+        return svg_points(self.polygon or corners([left, top, left + width, top + height]))
 
 
 class Layer(NamedTuple):
@@ -30,12 +41,18 @@ class Layer(NamedTuple):
         return any(part.box for part in self.parts)
 
 
+def svg_points(points: Points) -> str:
+    return " ".join(f"{x:g},{y:g}" for x, y in points)
+
+
 def layer_of(words: Wording, side: str, title: str, body: kinds.Answer) -> Layer:
     return Layer(side, title, shown_parts(words, body), body.get("text", ""))
 
 
 def shown_parts(words: Wording, body: kinds.Answer) -> list[ShownPart]:
-    return [shown_part(words, part) for part in body[words.project.kind.field]]
+    """Return an answer's parts, followed by any ignored regions."""
+    ignored = [region | {"ignored": True} for region in body.get("ignored", ())]
+    return [shown_part(words, part) for part in (*body[words.project.kind.field], *ignored)]
 
 
 def shown_part(words: Wording, part: Part) -> ShownPart:
@@ -48,4 +65,6 @@ def shown_part(words: Wording, part: Part) -> ShownPart:
         [words.label(label) for label in labels],
         by_rule="type_source" in extras,
         box=box and [box[0], box[1], box[2] - box[0], box[3] - box[1]],
+        polygon=extras.get("polygon"),
+        ignored="ignored" in extras,
     )

@@ -60,7 +60,9 @@ class PracticePlan(Switches):
 
 class DrawSpotChecks(Action):
     name, title, button = "spot", _("Spot checks"), _("Draw")
-    hint = _("An adjudicator checks agreed images, drawn at random. Two people can make one mistake.")
+    hint = _(
+        "An adjudicator checks agreed images, drawn at random. Two people can make one mistake."
+    )
 
     size = forms.IntegerField(
         label=_("Images"), min_value=1, max_value=checks.MOST_DRAWN, initial=50

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+import numpy as np
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -97,7 +98,8 @@ def _missed(found: list[bool]) -> str:
 
 def _part(part: Marked, names: Names, image: Image) -> ShownPart:
     labels, box = [names.label(id_) for id_ in part.labels], part.box and _visible(part.box, image)
-    return ShownPart(part.text, part.labels, labels, by_rule=False, box=box)
+    polygon = part.polygon and np.clip(part.polygon, 0, image.size).tolist()
+    return ShownPart(part.text, part.labels, labels, False, box, polygon, part.ignored)
 
 
 def _visible(box: Box, image: Image) -> list[float] | None:

@@ -159,13 +159,10 @@ class Tables:
     ) -> list[Cell | None]:
         leads_on = field != "category" and not metric.key.startswith(PUBLISHED)
         scores = self.reports[run][f"by_{field}"]
+        cells = {id_: _cells([metric], scores.get(id_, {}))[0] for id_ in groups}
         return [
-            _cells([metric], scores[id_])[0]._replace(
-                url=self.mistakes_url(run, **{field: id_}) if leads_on else ""
-            )
-            if id_ in scores
-            else None
-            for id_ in groups
+            cell._replace(url=self.mistakes_url(run, **{field: id_})) if cell and leads_on else cell
+            for id_, cell in cells.items()
         ]
 
     def _sheet(
@@ -213,5 +210,6 @@ def _in_percent(metric: Metric | None = None) -> str:
     return _("%(figure)s, in percent, with 95%% intervals.") % {"figure": figure}
 
 
-def _cells(metrics: Sequence[Metric], scores: Report) -> list[Cell]:
-    return [Cell(f.value or 0.0, f.low, f.high, f.n) for f in score_figures(metrics, scores)]
+def _cells(metrics: Sequence[Metric], scores: Report) -> list[Cell | None]:
+    figures = score_figures(metrics, scores)
+    return [None if f.value is None else Cell(f.value, f.low, f.high, f.n) for f in figures]

@@ -27,8 +27,8 @@ def surroundings(box: Sequence[float]) -> str:
 def cells(row: Row, look: str) -> SafeString:
     """Not a template, since a page of twenty runs has two thousand cells."""
     shown = [_cell(cell, look) for cell in row.cells]
-    if look == "ranks" and row.cells[0]:
-        shown.insert(1, _plot(row.cells[0]))
+    if look == "ranks":
+        shown.insert(1, _plot(row.cells[0]) if row.cells[0] else mark_safe("<td></td>"))
     return format_html_join("", "{}", zip(shown))
 
 

@@ -5,10 +5,12 @@ from django.utils.translation import gettext as _
 
 from annotation.messages import restored, translated
 from annotation.models import Project
+from frontend.dashboard.layers import svg_points
 from questions import funnel, registry
 from questions.models import Question
 from questions.reviews import Verdict
 from twinread.intervals import wilson
+from twinread.polygons import outline
 
 register = template.Library()
 
@@ -34,6 +36,11 @@ def verdict_title(verdict: Verdict) -> str:
 def rect(question: Question) -> dict[str, float]:
     left, top, right, bottom = question.region["box"]
     return {"x": left, "y": top, "width": right - left, "height": bottom - top}
+
+
+@register.filter
+def outline_points(question: Question) -> str:
+    return svg_points(outline(question.region))
 
 
 @register.inclusion_tag("frontend/questions/funnel.html")

@@ -10,7 +10,16 @@ from annotation.flags import flag
 from study import pilots
 from tests.apps.frontend.leads.teams import work_on
 from tests.support.browsing import axe_findings
-from tests.support.factories import add_images, answer, answer_twice, make_project, member, pairs, region, take
+from tests.support.factories import (
+    add_images,
+    answer,
+    answer_twice,
+    make_project,
+    member,
+    pairs,
+    region,
+    take,
+)
 
 
 def fits(page):

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from io import BytesIO
 
 import pytest
@@ -20,6 +21,27 @@ def benchmark(kind, answer):
 def png(image):
     image.save(file := BytesIO(), "PNG")
     return file.getvalue()
+
+
+def test_rapidocr_boxes_each_word_where_the_unit_is_the_word():
+    image = Image.new("RGB", (1200, 600), "white")
+    draw, regions = ImageDraw.Draw(image), []
+    for text, left in {"Fresh": 60, "baguettes": 320}.items():
+        draw.text((left, 200), text, "black", font_size=90)
+        regions.append({"text": text, "box": list(draw.textbbox((left, 200), text, font_size=90))})
+    settings, scores = ModelSettings(model="rapidocr"), {}
+
+    for unit in ("word", "line"):
+        signs = replace(benchmark("regions", {"regions": regions}), unit=unit)
+        strategy = choose_strategy(signs, settings)
+        (case,) = strategy.cases(signs, settings, HASHES)
+        with open_backend(settings) as backend:
+            prediction = strategy.prediction(case, ask(backend, case, png(image)).raw)
+        scores[unit] = score(signs, [prediction])
+
+    assert scores["word"]["icdar"]["end_to_end"]["f1"] == 1
+    assert scores["line"]["icdar"]["end_to_end"]["f1"] == 0
+    assert scores["line"]["characters"]["recall"] == 1
 
 
 def test_rapidocr_passes_its_trial():

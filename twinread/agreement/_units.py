@@ -113,7 +113,7 @@ def hide_categories(records: Iterable[Record], known: Collection[str]) -> Iterat
     names = {NOT_MARKED: NOT_MARKED, BLANK: BLANK}
 
     def rename(category: str) -> str:
-        return category if category in known else names.setdefault(category, str(len(names)))
+        return category if category in known else names.setdefault(category, f"#{len(names)}")
 
     for record in records:
         yield replace(record, units=[(rename(a), rename(b)) for a, b in record.units])

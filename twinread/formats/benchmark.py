@@ -93,9 +93,9 @@ class Benchmark:
         partly = release.counts.partly_annotated if release.counts else None
         drops = protocol.on_disagreement == "drop" if partly is None else partly > 0
         partial = any(field(field(item, "imported"), "partial") for item in release.items)
-        return cls(
-            kind, _items(release.items, kind), release.taxonomy, drops, partial, protocol.unit
-        )
+        items = _items(release.items, kind)
+        ignores = any("ignored" in item.answer for item in items)
+        return cls(kind, items, release.taxonomy, drops, partial, protocol.unit, ignores)
 
 
 def read_benchmark(path: Path) -> Benchmark:

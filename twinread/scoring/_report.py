@@ -12,6 +12,9 @@ from twinread.kinds.scorers import Counts, Metric, Scorer
 from twinread.scoring._marks import Mark, Marks
 from twinread.scoring._samples import Sample
 
+DEFINITIONS = 2
+"""Raise this when a score's definition changes, so that stored scores are computed again."""
+
 _IDS_SHOWN = 5
 
 
@@ -45,6 +48,7 @@ def report(marks: Marks) -> dict[str, Any]:
     return {
         "kind": benchmark.kind.name,
         "scorer": scorer.name,
+        "definitions": DEFINITIONS,
         "missing": len(ids["missing"]),
         "unparsed": len(ids["unparsed"]),
         **_figures(overall, scorer.metrics, scorer.totals, undefined),

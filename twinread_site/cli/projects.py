@@ -88,6 +88,9 @@ def change(
     unit: Annotated[Unit | None, typer.Option(help=UNIT)] = None,
     screen: Annotated[bool | None, typer.Option(help=SCREEN)] = None,
     oracle: Annotated[bool | None, typer.Option(help="Reviewers transcribe gold images.")] = None,
+    send_restricted_images: Annotated[
+        bool | None, typer.Option(help="Let hosted models be sent flagged and withheld images.")
+    ] = None,
 ) -> None:
     """Change a project's settings, taxonomy or guidelines."""
     project = open_project(slug)
@@ -95,6 +98,7 @@ def change(
 
     from annotation.guidelines import revise_guidelines
     from annotation.projects import change_settings
+    from annotation.rights import allow_restricted_images
     from annotation.taxonomies import set_taxonomy
     from study.plan import change_plan
 
@@ -109,6 +113,8 @@ def change(
             unit=unit,
         )
         change_plan(project, screens=screen, has_oracle=oracle)
+        if send_restricted_images is not None:
+            allow_restricted_images(project, send_restricted_images, by=None)
         if labels := _taxonomy(taxonomy, multiple):
             set_taxonomy(project, labels)
         if guidelines:

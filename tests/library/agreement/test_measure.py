@@ -44,8 +44,9 @@ def boxed(*partners, alone=0, iou=0.8, same_text=0):
     ratings = [(tuple(first), tuple(second)) for first, second in partners]
     n = len(partners)
     counts = {"boxes": 2 * n + alone, "partnered_boxes": 2 * n, "partners": n}
-    counts |= {"iou": iou * n, "same_text": same_text}
-    return Record(("a", "b"), "en", False, True, ratings, counts)
+    counts |= {"iou": iou * n, "equal_texts": same_text, "texts": n}
+    units = [(a or "-", b or "-") for a, b in partners] + [("-", "")] * alone
+    return Record(("a", "b"), "en", False, True, ratings, counts, units=units)
 
 
 def simulated(choices, team="ab", images=150):
@@ -177,7 +178,7 @@ def test_corrections_have_detection_kappa_and_pair_f1():
     assert report["confusion"] == {"categories": ["clean", "error"], "counts": [[50, 10], [10, 40]]}
 
 
-def test_regions_rate_each_partnered_region():
+def test_label_kappa_rates_each_partnered_region():
     records = [
         boxed(("x", "x"), ("x", ""), ("", ""), iou=0.9, same_text=3),
         boxed(("", ""), alone=2, iou=0.5),
@@ -185,8 +186,8 @@ def test_regions_rate_each_partnered_region():
 
     report = measure(REGIONS, SEVERAL_OF, records)
 
-    assert report["kappa"]["value"] == approx(cohen_kappa_score([1, 1, 0, 0], [1, 0, 0, 0]))
-    assert report["kappa"]["n"] == 4
+    assert report["label_kappa"]["value"] == approx(cohen_kappa_score([1, 1, 0, 0], [1, 0, 0, 0]))
+    assert (report["label_kappa"]["n"], report["kappa"]["n"]) == (4, 6)
     figures = [report[name]["value"] for name in ("box_f1", "mean_iou", "text_agreement")]
     assert figures == approx([0.8, 0.8, 0.75])
 
@@ -332,7 +333,6 @@ def test_regions_without_labels_or_partners_have_no_kappa():
         (ONE_OF, {("x", "x"): 94, ("x", "y"): 5, ("y", "y"): 1}, "96% of the ratings are “x”"),
         (ONE_OF, {("", ""): 94, ("", "y"): 5, ("y", "y"): 1}, "96% of the answers hold no label"),
         (SEVERAL_OF, {("", ""): 94, ("", "y"): 5, ("y", "y"): 1}, "absent almost everywhere"),
-        (ONE_OF, {("x", "x"): 3, ("y", "y"): 2}, "not certainty"),
         (ONE_OF, {("x", "x"): 9, ("y", "y"): 9, ("x", "y"): 2}, "fewer than 30"),
         (ONE_OF, {("x", "x"): 41, ("y", "y"): 41, ("x", "y"): 18}, None),
     ],

@@ -64,8 +64,8 @@ def test_a_release_is_measured_under_its_own_tolerances_with_what_it_left_out(tm
     report = measure_file(write(tmp_path / "benchmark.json", document).parent)
 
     assert (report["items"], report["by_language"]["zh"]["agreed"]) == (2, 1)
-    document["unreleased_comparisons"][0]["counts"] = {"same_text": 2, "partners": 1}
-    with pytest.raises(InputError, match=r"comparisons\[0\]: “same_text” cannot exceed “partners”"):
+    document["unreleased_comparisons"][0]["counts"] = {"equal_texts": 2, "texts": 1}
+    with pytest.raises(InputError, match=r"comparisons\[0\]: “equal_texts” cannot exceed “texts”"):
         measure_file(write(tmp_path / "benchmark.json", document))
 
 

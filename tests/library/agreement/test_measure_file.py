@@ -37,9 +37,7 @@ def test_a_file_gives_the_figures_of_a_project_with_the_same_answers(answers):
         ([region(0, labels=[]), region(90, labels=[])], [region(1, labels=[])]),
     ]
     compared = [kind.compare({"regions": a}, {"regions": b}, Rules(taxonomy)) for a, b in images]
-    records = [
-        Record(("a0", "a1"), "und", c.agreed, c.marked, c.ratings, c.counts) for c in compared
-    ]
+    records = [Record.of(c, ("a0", "a1"), "und") for c in compared]
     project = measure(kind, taxonomy, records)
     path = answers("regions", *two_each(*images), ("lone.jpg", "a0", []))
 

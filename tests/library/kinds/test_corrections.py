@@ -72,3 +72,20 @@ def test_a_type_that_a_lead_corrected_is_no_longer_the_rules():
 def test_a_bad_pair_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):
         KIND.clean({"pairs": [TEH | change]}, REVICO, (10, 10))
+
+
+def test_a_pair_that_changes_only_letter_case_keeps_its_direction():
+    up, down = {"wrong": "paris", "correct": "Paris"}, {"wrong": "Paris", "correct": "paris"}
+
+    assert compare([up], [up]).agreed
+    assert [difference.causes for difference in compare([up], [down]).differences] == [
+        ("correction",)
+    ]
+
+
+def test_spaces_and_curly_apostrophes_cause_no_dispute_and_gold_is_trimmed():
+    a, b = {"wrong": "dont ", "correct": "don’t"}, {"wrong": "dont", "correct": "don't "}
+
+    [pair] = compare([a], [b]).common["pairs"]
+
+    assert (pair["wrong"], pair["correct"]) == ("dont", "don’t")

@@ -18,7 +18,17 @@ pairs = st.fixed_dictionaries(
     },
     optional={"type": st.sampled_from(["phonetic", "split-word"]), "box": boxes},
 )
-regions = st.fixed_dictionaries({"box": boxes, "text": st.sampled_from("AＡB"), "labels": labels})
+slanted = boxes.map(
+    lambda b: {
+        "box": b,
+        "polygon": [[b[0], b[1] + 3], [b[2], b[1]], [b[2], b[3] - 3], [b[0], b[3]]],
+    }
+)
+shapes = st.fixed_dictionaries({"box": boxes | st.just([0, 0, 50, 16])}) | slanted
+contents = st.fixed_dictionaries(
+    {"text": st.sampled_from(["A", "Ａ", "B", "B "]), "labels": labels}
+)
+regions = st.builds(lambda shape, content: shape | content, shapes, contents)
 PARTS = {
     "corrections": st.lists(pairs, max_size=4),
     "regions": st.lists(regions, max_size=4),
@@ -32,9 +42,26 @@ def rules_for(kind):
     return Rules(preset(kind.default_taxonomy or "advspot"))
 
 
+def draw_answer(kind, data):
+    answer = {kind.field: data.draw(PARTS[kind.name])}
+    return answer | ({"ignored": data.draw(st.lists(shapes, max_size=2))} if kind.has_units else {})
+
+
+@given(data=st.data())
+def test_every_part_is_agreed_or_in_exactly_one_difference(kind, data):
+    a, b = (kind.as_gold(draw_answer(kind, data), rules_for(kind)) for _ in "ab")
+
+    result = kind.compare(a, b, rules_for(kind))
+
+    differing = [part for d in result.differences for part in d.a_parts() if "ignored" not in part]
+    assert len(result.common[kind.field]) + len(differing) == len(a[kind.field])
+    if (gold := kind.salvage(result)) is not None:
+        assert kind.clean(gold, rules_for(kind).taxonomy, (100, 100)) == gold
+
+
 @given(data=st.data())
 def test_swapping_the_annotators_only_swaps_the_sides(kind, data):
-    a, b = ({kind.field: data.draw(PARTS[kind.name])} for _ in "ab")
+    a, b = (draw_answer(kind, data) for _ in "ab")
 
     ab, ba = kind.compare(a, b, rules_for(kind)), kind.compare(b, a, rules_for(kind))
 
@@ -57,7 +84,7 @@ def test_order_never_matters(kind, data):
 @given(data=st.data())
 def test_gold_is_a_valid_answer_that_stays_as_it_is(kind, data):
     rules = rules_for(kind)
-    gold = kind.as_gold({kind.field: data.draw(PARTS[kind.name])}, rules)
+    gold = kind.as_gold(draw_answer(kind, data), rules)
 
     assert kind.clean(gold, rules.taxonomy, (100, 100)) == gold == kind.as_gold(gold, rules)
 

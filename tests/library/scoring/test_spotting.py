@@ -4,7 +4,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinread.kinds.regions.readings import Reading
 from twinread.kinds.regions.spotting import spotted
 
 GOLD = [
@@ -47,11 +46,11 @@ def test_parsed_answers_are_in_pixels_and_labels_get_recall(scored):
 
 
 def strip(left, right):
-    return Reading("A", [left, 0, right, 10])
+    return {"text": "A", "box": [left, 0, right, 10]}
 
 
 def test_matching_is_greedy_as_in_the_paper():
-    assert spotted([strip(1, 11), strip(-3, 7)], [strip(0, 10), strip(4, 14)]) == {0}
+    assert spotted([strip(1, 11), strip(-3, 7)], [strip(0, 10), strip(4, 14)]) == {0: 0}
 
 
 strips = st.lists(st.integers(0, 8).map(lambda left: strip(left, left + 10)), max_size=4)

@@ -91,9 +91,20 @@ def test_the_first_strategy_that_fits_is_the_default(benchmark, names):
     assert choose_strategy(benchmark, MODEL, names[-1]).name == names[-1]
 
 
-def test_an_ocr_engine_spots_by_default_and_takes_no_prompt():
+def test_an_ocr_engine_spots_by_default_and_boxes_the_projects_unit():
     assert choose_strategy(questions(), OCR).name == "spotting"
-    assert case_of("spotting", settings=OCR).prompt == ""
+    assert case_of("spotting", settings=OCR).prompt == "lines"
+    assert case_of("spotting", replace(signs(), unit="word"), settings=OCR).prompt == "words"
+
+
+@pytest.mark.parametrize(("language", "word"), [("en", "is one word"), ("zh", "是一个词")])
+def test_the_spotting_prompt_states_the_unit_and_what_to_leave_out(language, word):
+    def prompt(**protocol):
+        return case_of("spotting", replace(signs(language=language), **protocol)).prompt
+
+    assert word in prompt(unit="word")
+    assert word not in prompt(unit="line") + prompt()
+    assert len({prompt(), prompt(unit="line"), prompt(has_ignored_regions=True)}) == 3
 
 
 @pytest.mark.parametrize(
@@ -196,7 +207,7 @@ def test_the_fingerprint_ignores_the_rest(name, change):
 
 def test_the_fingerprint_stays_the_same_from_one_twinread_to_the_next():
     assert case_of("spotting", settings=OCR).fingerprint == (
-        "b035dd59581106f9255e1c51e43c2d36a5ea402166a15cabaed3929e722f9af6"
+        "5434b46ce57781ec7ddc207a403c6e0f3ee0de7773c8700b54c12405259a9228"
     )
 
 

@@ -90,7 +90,7 @@ def test_tasks_that_do_not_fit_are_refused(item, facts, tasks, cause, release):
 def test_only_the_teacher_is_told_the_text_and_the_prior(release):
     taxonomy = preset("advspot")
     made = sign("bakery", synthesis={"prior": "Dots spell it, for $5."})
-    real = sign("b", answer=regions("tea", "cake", labels=["mirrored"]))
+    real = sign("b", answer=regions("cake", "tea", labels=["mirrored"]))
     blank = sign("c", answer=regions())
 
     first, second = reading_examples(release(made, real, blank, taxonomy=taxonomy.model_dump()))
@@ -100,7 +100,7 @@ def test_only_the_teacher_is_told_the_text_and_the_prior(release):
     assert "Dots spell it, for $5." in first.teacher_prompt
     assert "bakery" in first.teacher_prompt
     assert taxonomy.labels["mirrored"].definition in second.teacher_prompt
-    assert "tea\ncake" in second.teacher_prompt
+    assert "cake\ntea" in second.teacher_prompt
 
 
 def test_distillation_needs_some_text(release):

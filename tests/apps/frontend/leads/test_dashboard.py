@@ -11,7 +11,6 @@ from django.test.utils import CaptureQueriesContext
 
 from adjudication import overview
 from annotation.flags import exclude, flag
-from annotation.queue.answering import submit
 from tests.apps.frontend.leads.teams import work_on
 from tests.support.factories import (
     add_images,
