@@ -85,7 +85,7 @@ def repair(points: Points) -> Points | None:
     if len(points) < MIN_POINTS:
         return None
     filled = shapely.make_valid(shapely.polygons(points), method="structure", keep_collapsed=False)
-    return _single_outline(filled, start=points[0])
+    return single_outline(filled, start=points[0])
 
 
 def simplify(points: Points) -> Points:
@@ -97,7 +97,7 @@ def simplify(points: Points) -> Points:
         # A spiral cannot be simplified without crossing itself, but its hull can.
         polygon = shapely.Polygon(reduced.convex_hull) if tolerance > polygon.length else polygon
         tolerance *= 1.5
-    return _single_outline(reduced, start=points[0]) or points
+    return single_outline(reduced, start=points[0]) or points
 
 
 def clip(points: Points, size: Size) -> Points | None:
@@ -110,7 +110,7 @@ def clip(points: Points, size: Size) -> Points | None:
     if is_simple(moved):
         return moved
     inside = shapely.intersection(shapely.Polygon(points), shapely.box(0, 0, *size))
-    return _single_outline(inside, start=moved[0])
+    return single_outline(inside, start=moved[0])
 
 
 def geometries(shapes: Sequence[Shape]) -> Geometries:
@@ -200,7 +200,7 @@ def _is_in_order(box: Box) -> bool:
     return box[0] < box[2] and box[1] < box[3]
 
 
-def _single_outline(geometry: shapely.Geometry, start: Sequence[float]) -> Points | None:
+def single_outline(geometry: shapely.Geometry, start: Sequence[float]) -> Points | None:
     """Return one ring around a geometry, clockwise on screen from the point nearest to `start`."""
     if not shapely.area(geometry):
         return None

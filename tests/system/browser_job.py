@@ -21,13 +21,14 @@ class Site:
         expect(page.get_by_role("heading", name="Your projects")).to_be_visible()
         return page
 
-    def start_project(self, kind, taxonomy=""):
+    def start_project(self, kind, taxonomy="", unit="any"):
         page = self.lead
         page.goto("/")
         page.get_by_role("link", name="New project").click()
         page.get_by_label("Name", exact=True).fill(kind.title())
         page.get_by_label("Short name").fill(kind)
         page.get_by_label(KINDS[kind].title).check()
+        page.get_by_label("One region is").select_option(unit)
         page.get_by_label("Taxonomy").select_option(taxonomy)
         page.get_by_role("button", name="Create the project").click()
         self.project = f"/projects/{kind}"

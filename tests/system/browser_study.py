@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.workspace import driving
 from tests.browser.workspace.driving import finished, press, ready
+from twinread.images import prepare
 
 PASTE = """async (bytes) => {
   const clipboardData = new DataTransfer();
@@ -78,7 +79,8 @@ class Study:
         self.act_on(f"name={self.names[3]}", "Move", ("[name=batch-batch]", "Urgent"))
         self.go("study/balance").get_by_role("button", name="First").click()
         expect(self.lead.get_by_role("button", name="First", pressed=True)).to_be_visible()
-        assert self.annotate(self.a1, "Annotate", [None, "the", "the", "the"])[0] == self.names[3]
+        first, *_ = self.annotate(self.a1, "Annotate", [None, "the", "the", "the"])
+        assert prepare(self.paths[3].read_bytes()).sha256.startswith(first)
         self.annotate(self.a2, "Annotate", [None, "ten", "the", "the"])
         self.work(self.judge, "Adjudicate")
         driving.decide(self.judge, "a")
@@ -195,7 +197,7 @@ class Study:
         ready(page)
 
     def annotate(self, page, title, corrections):
-        """None is "nothing here". Returns the images' names, in the order in which they came."""
+        """None is "nothing here". Returns the images' short ids, in the order in which they came."""
         self.work(page, title)
         names = []
         for correct in corrections:

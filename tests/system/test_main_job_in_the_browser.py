@@ -9,8 +9,10 @@ from tests.browser.workspace import driving
 from tests.support.factories import picture
 from tests.system.browser_job import Site
 from tests.system.main_job import write_lines
+from twinread.images import prepare
 
 BOX = [40, 60, 220, 120]
+SLANTED = [[240, 200], [360, 150], [375, 185], [255, 235]]
 
 
 def mark_pair(page, label):
@@ -23,6 +25,8 @@ def mark_pair(page, label):
 
 def mark_region(page, label):
     driving.add_region(page, BOX, "营业中 OPEN", label)
+    driving.add_polygon(page, SLANTED, "SALE", label)
+    driving.add_unreadable(page, [40, 220, 160, 260])
     driving.submit(page)
 
 
@@ -45,8 +49,14 @@ def mark_label(page, label):
             "regions",
             "advspot",
             mark_region,
-            '[{"text": "营业中 OPEN", "bbox": [100, 200, 550, 400]}]',
-            lambda s: s["spotting"]["f1"],
+            json.dumps(
+                [
+                    {"text": "营业中 OPEN", "bbox": [100, 200, 550, 400]},
+                    {"text": "SALE", "polygon": [[x / 0.4, y / 0.3] for x, y in SLANTED]},
+                    {"text": "a guess", "bbox": [110, 740, 390, 860]},
+                ]
+            ),
+            lambda s: s["spotting"]["f1"] * s["icdar"]["end_to_end"]["f1"] * s["characters"]["f1"],
         ),
         ("labels", "", mark_label, '["tiny"]', lambda s: s["by_label"]["tiny"]["recall"]),
     ],
@@ -56,6 +66,7 @@ def test_the_main_job(twinread, visits, tmp_path, kind, taxonomy, mark, reply, r
     photos = [tmp_path / f"{number}.png" for number in range(3)]
     for photo in photos:
         photo.write_bytes(picture())
+    short_ids = [prepare(photo.read_bytes()).sha256[:8] for photo in photos]
     seen = {"a1": ["Tiny", "Mirrored", "Tiny"], "a2": ["Tiny", "Mirrored", "Mirrored"]}
 
     with twinread.serving() as address:
@@ -66,18 +77,18 @@ def test_the_main_job(twinread, visits, tmp_path, kind, taxonomy, mark, reply, r
             page = site.invite(name, "Annotator")
             page.get_by_role("link", name="Annotate 3").click()
             for _ in photos:
-                mark(page, labels[int(driving.ready(page)[0])])
+                mark(page, labels[short_ids.index(driving.ready(page))])
             driving.finished(page)
             page.close()
 
         page = site.invite("a3", "Adjudicator")
         page.get_by_role("link", name="Adjudicate 1").click()
-        driving.decide(page, *"aa"[: 2 if kind == "labels" else 1])
+        driving.decide(page, "Shift+A")
         driving.submit(page)
         driving.finished(page)
         page.close()
 
-        assert site.read_kappa(kind) == 0.4
+        assert site.read_kappa(kind) == (0.571 if kind == "regions" else 0.4)
         release = site.release("1.0.0", tmp_path)
 
     items = json.loads(ZipFile(release).read("benchmark.json"))["items"]

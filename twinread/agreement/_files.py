@@ -7,6 +7,8 @@ from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from pydantic import ValidationError
+
 from twinread.agreement._images import Record
 from twinread.agreement._report import measure
 from twinread.errors import InputError, Message, Problem
@@ -15,7 +17,7 @@ from twinread.formats.answers._names import same_images
 from twinread.formats.answers._own import ONLY_GOLD
 from twinread.formats.finished import _is_other_tools_gold
 from twinread.kinds import Answer, Kind, Rules
-from twinread.taxonomy import Taxonomy
+from twinread.taxonomy import Category, Taxonomy
 from twinread.text import fold
 
 _ANY_SIZE = (10**9, 10**9)
@@ -113,12 +115,13 @@ def _taxonomy_seen(kind: Kind, rows: list[Given]) -> Taxonomy | None:
     labels = [{"id": id_} for key, id_ in sorted(ids.items()) if key]
     if not labels:
         return None
-    return Taxonomy.read(
-        {
-            "multiple": any(len({folded[label] for label in labels}) != 1 for labels in typed),
-            "categories": [{"id": "labels", "labels": labels}],
-        }
-    )
+    try:
+        category = Category.model_validate({"id": "labels", "labels": labels})
+    except ValidationError as error:
+        raise InputError.from_validation(error) from None
+    multiple = any(len({folded[label] for label in labels}) != 1 for labels in typed)
+    # Not validated as a whole, since a file may hold more labels than a project's taxonomy.
+    return Taxonomy.model_construct(multiple=multiple, categories=(category,))
 
 
 def _labels_in(kind: Kind, answer: Answer) -> Iterator[str]:

@@ -48,6 +48,7 @@ PLANS = [
         "advspot",
         "- Draw one tight box around each **piece** of text, however many lines it has.\n"
         "- Type what is written, even if it is misspelt.\n"
+        "- Draw a polygon around slanted text, and mark text that you cannot read with `#`.\n"
         "- Give a label only if it makes the text harder to read.",
     ),
     Plan(

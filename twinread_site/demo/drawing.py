@@ -5,6 +5,7 @@ from functools import partial
 from random import Random
 from typing import Any, NamedTuple
 
+from twinread.kinds import KINDS
 from twinread.synth._fonts import Face, faces
 from twinread.synth._lettering import ENCODINGS, write
 from twinread.text import tokens
@@ -12,6 +13,7 @@ from twinread_site.demo import scenes
 from twinread_site.demo.canvas import Canvas, Rectangle
 from twinread_site.demo.scenes import PALETTES, Palette, Slot
 from twinread_site.demo.shops import MISSPELLINGS, SHOPS, Shop
+from twinread_site.demo.stickers import add_sticker
 
 
 class Sample(NamedTuple):
@@ -26,6 +28,7 @@ _Texts = list[tuple[Slot, str]]
 _Writer = Callable[[Canvas, _Texts, Face], dict[str, Any]]
 
 _LARGEST = {"name": 132, "slogan": 44, "notice": 48, "ware": 50}
+_OFFERS = {"en": ("SALE", "NEW", "2 for 1"), "zh": ("特价", "新品")}
 _PLACINGS = ("rotated", "mirrored")
 _SURFACES = ("low-contrast", "pattern-overlay", "post-processing", "capture-artifacts")
 _GLYPHS = ("stylized", "handwritten", *ENCODINGS)
@@ -88,13 +91,15 @@ def _with_misspellings(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, A
 
 
 def _with_regions(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, Any]:
-    regions = []
+    regions: list[dict[str, Any]] = []
     for slot, text in texts:
         effects = [*_PLACINGS, *_SURFACES, *(_GLYPHS if slot.role == "name" else ["tiny"])]
         labels = [canvas.random.choice(effects)] if canvas.random.random() < 0.6 else []
         box = _write(canvas, slot, text, face, labels)
         regions.append({"box": list(box), "text": text, "labels": labels})
-    return {"regions": regions}
+    offer = canvas.random.choice(_OFFERS["en" if regions[0]["text"].isascii() else "zh"])
+    sticker = add_sticker(canvas, offer, face, [slot.box for slot, _ in texts])
+    return KINDS["regions"].read(sticker | {"regions": regions + sticker["regions"]})
 
 
 def _with_labels(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, Any]:

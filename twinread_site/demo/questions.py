@@ -61,7 +61,10 @@ def _move_gold_under(question: Question) -> None:
     project, old = question.project, Gold.objects.current().get(item=question.item)
     left, top, right, bottom = question.region["box"]
     moved = question.region | {"box": [left + 1, top, right, bottom]}
+    moved.pop("polygon", None)
     field = project.kind.field
-    body = {field: [moved if region == question.region else region for region in old.body[field]]}
+    body = old.body | {
+        field: [moved if region == question.region else region for region in old.body[field]]
+    }
     new = Gold(item=old.item, subject=old.subject, body=body, decided_by=old.decided_by)
     record_gold(project, [new])

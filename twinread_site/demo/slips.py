@@ -37,9 +37,12 @@ def _regions(truth: Answer, size: Size, rate: float, random: Random) -> Answer:
         box = [max(left - 1, 0), max(top - 1, 0), min(right + 1, size[0]), min(bottom + 1, size[1])]
         text = _mistyped(region["text"], random) if slip == "t" else region["text"]
         labels = _mistaken(region["labels"]) if slip == "l" else region["labels"]
+        shape: Answer = {"box": box}
+        if "polygon" in region and slip != "b":
+            shape["polygon"] = [[n + random.randint(-1, 1) for n in xy] for xy in region["polygon"]]
         if slip != "m":
-            regions.append({"box": box, "text": text, "labels": labels})
-    return {"regions": regions}
+            regions.append(shape | {"text": text, "labels": labels})
+    return {"regions": regions, "ignored": truth.get("ignored", [])}
 
 
 def _labels(truth: Answer, size: Size, rate: float, random: Random) -> Answer:

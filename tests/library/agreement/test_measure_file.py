@@ -103,6 +103,10 @@ def test_a_third_annotator_a_changed_answer_and_an_unknown_label_are_errors_in_t
     ]
 
 
-def test_more_labels_than_a_taxonomy_holds_are_refused(answers):
-    with pytest.raises(InputError, match=r"^a\.jsonl: .*at most 200"):
-        measure_file(answers("labels", ("i", "a", [str(n) for n in range(201)])))
+def test_a_file_may_have_more_labels_than_a_taxonomy(answers):
+    images = [([str(n)], [str(n + n % 2)]) for n in range(2100)]
+
+    report = measure_file(answers("labels", *two_each(*images)))
+
+    assert report["kappa"]["value"] == pytest.approx(0.5, abs=0.001)
+    assert (len(report["by_label"]), len(report["confusion"]["counts"])) == (2101, 200)

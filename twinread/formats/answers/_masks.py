@@ -6,7 +6,7 @@ import shapely
 
 from twinread.errors import InputError, Message
 from twinread.formats.answers._shapes import JOINED, TRACED, Shape, polygon
-from twinread.polygons import Points, _single_outline, corners, repair, simplify
+from twinread.polygons import Points, corners, repair, simplify, single_outline
 
 MAX_RUNS = 200_000
 _STAIRCASE = 0.75
@@ -92,6 +92,6 @@ def _rectangles(runs: Sequence[int], width: int) -> Iterator[tuple[int, int, int
 
 
 def _outline(whole: shapely.Geometry) -> Shape | None:
-    points = _single_outline(whole, start=shapely.bounds(whole)[:2].tolist())
+    points = single_outline(whole, start=shapely.bounds(whole)[:2].tolist())
     conversion = TRACED if isinstance(whole, shapely.Polygon) else JOINED
     return polygon(simplify(points), conversion) if points else None

@@ -71,6 +71,10 @@ class Corrections(Kind):
     causes = {"missed": Message("Missed error"), "correction": Message("Correction")}
     table_columns = ("wrong", "correct")
 
+    def clean(self, raw: object, taxonomy: Taxonomy | None, size: Size) -> Answer:
+        answer = super().clean(raw, taxonomy, size)
+        return answer | {"text": answer["text"].strip()} if "text" in answer else answer
+
     def fit(self, part: Pair, taxonomy: Taxonomy | None, size: Size) -> Pair:
         if normalise(part["wrong"]) == normalise(part["correct"]):
             raise InputError(
@@ -80,6 +84,7 @@ class Corrections(Kind):
                     text=part["wrong"],
                 )
             )
+        part = part | {"wrong": part["wrong"].strip(), "correct": part["correct"].strip()}
         if "box" in part:
             require_inside(part["box"], size)
         if "type" in part:

@@ -66,7 +66,8 @@ class Regions(Kind):
             raise InputError(
                 Message("The region “%(text)s” needs “labels”; [] means none.", text=part["text"])
             )
-        return part | {"labels": resolve_labels(part.get("labels", []), taxonomy)}
+        labels = resolve_labels(part.get("labels", []), taxonomy)
+        return part | {"text": part["text"].strip(), "labels": labels}
 
     def compare(self, a: Answer, b: Answer, rules: Rules) -> Comparison:
         return compare_regions(a, b, rules)
