@@ -42,6 +42,9 @@ class Known(Stage):
     occasional = True
     blind = False
 
+    def off_limits(self, access: Access) -> Q:
+        return _has_seat(access)
+
     def answered(self, table: Table, answer: Answer) -> None:
         """Store the known answer, and mark any earlier attempts against it."""
         project = answer.assignment.project
@@ -59,8 +62,7 @@ class _Attempted(Stage):
     occasional = True
 
     def off_limits(self, access: Access) -> Q:
-        own = Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)
-        return Q(Exists(own)) | has_met(access)
+        return _has_seat(access) | has_met(access)
 
     def answered(self, table: Table, answer: Answer) -> None:
         assignment = answer.assignment
@@ -222,6 +224,10 @@ def follow_item(item: Item, **_: object) -> None:
     """Admit those who pass once an entry test's image is flagged, excluded or erased."""
     if Practice.objects.filter(item=item, use=Practice.Use.ENTRY).exists():
         _admit_later(item.project)
+
+
+def _has_seat(access: Access) -> Q:
+    return Q(Exists(Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)))
 
 
 def _mark_again(project: Project, practice: Practice) -> None:

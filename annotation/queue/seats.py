@@ -150,7 +150,9 @@ class Table:
         before = seat.on_offer, seat.rivals
         seat.on_offer = seat.holder_id is None and not (self.subject.paused or seat.deferred)
         holders = [other.holder_id for other in self.seats if other.holder_id]
-        seat.rivals = 0 if seat.holder_id or seat.stage in OPEN_ENDED else pack_rivals(holders)
+        # An open-ended subject can have any number of holders, so its stages look them up instead.
+        is_open_ended = self.seats[-1].stage in OPEN_ENDED
+        seat.rivals = 0 if seat.holder_id or is_open_ended else pack_rivals(holders)
         return (seat.on_offer, seat.rivals) != before
 
 

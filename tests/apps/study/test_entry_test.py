@@ -44,7 +44,8 @@ def test_revising_a_known_answer_marks_earlier_attempts_again(project, lead):
 def test_a_known_answer_can_be_corrected_later_by_any_lead(project, lead):
     [item] = set_test(project, add_images(project, 1))
     answer(lead, OTHER, "known")
-    answer(member(project, "new"), TYPO, "entry")
+    for name in ("new", "n2", "n3"):
+        answer(member(project, name), TYPO, "entry")
     second = member(project, "second", "lead")
     open_answers(second, item)
 

@@ -1,99 +1,101 @@
-"""What the queue has promised so far, worked out without its code."""
+"""A record of what people sent and were told, and what must follow from it.
 
+Nothing here calls the product's code. Images and subjects go by their ids.
+"""
+
+from collections import defaultdict
 from dataclasses import dataclass, field
 
 LEASE, WINDOW = 30, 10
+"""In minutes."""
+SECOND_LOOKS = ("recheck", "check")
+SHOW_GOLD = (*SECOND_LOOKS, "review", "transcribe", "proofread")
+NEVER_OUTDATED = ("screen", "pilot", "entry", "practice", "baseline", "baseline-questions")
 
 
 @dataclass
-class Lease:
+class Task:
+    """An assignment, as its holder knows it."""
+
     id: int
     who: str
     stage: str
     subject: int
+    image: int
+    round: int | None
+    taken_at: int
+    """The number of the request, as for `changed_at`."""
+    shown: dict
     state: str = "held"
+    """As the database last had it."""
     minutes: int = 0
-    """Since the last activity while it is held, and since the first answer once it is answered."""
+    """Since the first answer."""
+    body: dict | None = None
+    note: str = ""
+    """With `body`, the last answer that was acknowledged."""
+    changed_at: int = 0
     sent: list = field(default_factory=list)
     """Each answer that has to be on disk, with its outcome."""
 
-    @property
-    def counted(self):
-        return next((body for body, outcome in reversed(self.sent) if outcome == "counted"), None)
 
-
-@dataclass
-class Asked:
-    subject: int
-    author: str | None
+def texts_in(answer):
+    """What tells the test's answers apart, whatever the kind adds to them as gold."""
+    parts = answer.get("regions", answer.get("pairs"))
+    return sorted(part.get("text", part.get("correct")).strip() for part in parts)
 
 
 class Books:
-    """An image goes by the id of its subject."""
+    def __init__(self):
+        self.tasks, self.clock = {}, 0
+        self.barred = set()
+        """Pairs of a person and a subject."""
+        self.looked = set()
+        """Pairs of a person and an image whose results they saw as a lead."""
+        self.touched = set()
+        """The images on which this step may have reopened work."""
+        self.flags, self.excluded, self.rejected = defaultdict(set), {}, set()
 
-    def __init__(self, images):
-        self.images, self.leases = images, {}
-        self.barred, self.relied_on, self.asked = set(), set(), {}
+    def on(self, image, *stages):
+        return [t for t in self.tasks.values() if t.image == image and t.stage in stages]
 
-    def on(self, subject, stage=None, states=("held", "answered")):
-        leases = (x for x in self.leases.values() if x.subject == subject and x.state in states)
-        return [lease for lease in leases if stage in (None, lease.stage)]
+    def counting(self, subject, stage):
+        tasks = (t for t in self.tasks.values() if (t.subject, t.stage) == (subject, stage))
+        return [task for task in tasks if task.state == "answered"]
 
-    def answers(self, subject, stage):
-        return [lease.counted for lease in self.on(subject, stage, ["answered"])]
+    def is_withheld(self, image):
+        personal = any(reason == "personal" for _, reason in self.flags[image])
+        return personal or image in self.excluded
 
-    def agreed(self, image):
-        blind = self.answers(image, "annotate")
-        return blind[0] == blind[1] if len(blind) == 2 else None
+    def is_paused(self, image):
+        return self.is_withheld(image) or image in self.rejected
+
+    def has_seen_results(self, task):
+        gold_shown = any(other.who == task.who for other in self.on(task.image, *SHOW_GOLD))
+        return task.stage == "entry" or (task.stage == "annotate" and gold_shown)
+
+    def rounds(self, image):
+        """The blind answers of each round that has both, by the round's subject."""
+        given = defaultdict(list)
+        for task in self.on(image, "annotate"):
+            given[task.subject] += [task] if task.body else []
+        return {subject: both for subject, both in sorted(given.items()) if len(both) == 2}
 
     def gold(self, image):
-        if self.agreed(image):
-            return self.answers(image, "annotate")[0], "agreement"
-        return next(((body, "adjudication") for body in self.answers(image, "adjudicate")), None)
+        """The texts that an image's gold must have, from the last acknowledged answers alone.
 
-    def golds(self):
-        return {image: gold for image in self.images if (gold := self.gold(image))}
-
-    def review_of(self, asked):
-        verdicts = [answer["verdict"] for answer in self.answers(asked.subject, "review")]
-        if "reject" in verdicts:
-            return "rejected"
-        return "accepted" if len(verdicts) + bool(asked.author) == 2 else "in_review"
-
-    def open_to(self, who, stage):
-        authors = {asked.subject: asked.author for asked in self.asked.values()}
-        seats = {
-            "annotate": dict.fromkeys(self.images, 2),
-            "adjudicate": {image: 1 for image in self.images if self.agreed(image) is False},
-            "review": {
-                asked.subject: 2 - bool(asked.author)
-                for asked in self.asked.values()
-                if self.review_of(asked) == "in_review"
-            },
-        }[stage]
-        return {
-            subject
-            for subject, count in seats.items()
-            if len(self.on(subject, stage)) < count
-            and who not in [authors.get(subject), *(lease.who for lease in self.on(subject))]
-            and (who, subject) not in self.barred
-        }
-
-    def end(self, leases, state):
-        for lease in leases:
-            if lease.state == "held":
-                lease.state = state
-
-    def bar(self, who, subject):
-        self.barred.add((who, subject))
-        self.end((lease for lease in self.on(subject) if lease.who == who), "left")
-
-    def idle(self):
-        return [x for x in self.leases.values() if x.state == "held" and x.minutes > LEASE]
-
-    def pick(self, back, *states):
-        leases = [lease for lease in reversed(self.leases.values()) if lease.state in states]
-        return leases[back % len(leases)]
-
-    def has(self, *states):
-        return any(lease.state in states for lease in self.leases.values())
+        A decision or a second look counts only if it began after the last change to what it judged.
+        """
+        if not (rounds := self.rounds(image)):
+            return None
+        subject, (a, b) = list(rounds.items())[-1]
+        gold, since = texts_in(a.body), max(a.changed_at, b.changed_at)
+        if gold != texts_in(b.body):
+            decisions = [t for t in self.on(image, "adjudicate") if t.subject == subject]
+            decision = next((t for t in decisions if t.body and t.taken_at > since), None)
+            if decision is None:
+                return None
+            gold, since = texts_in(decision.body), decision.changed_at
+        for look in sorted(self.on(image, *SECOND_LOOKS), key=lambda task: task.taken_at):
+            if look.body and look.taken_at > since:
+                gold, since = texts_in(look.body), look.changed_at
+        return gold

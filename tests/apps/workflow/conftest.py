@@ -1,3 +1,5 @@
 import pytest
 
-pytest.register_assert_rewrite("tests.apps.workflow.machine")
+pytest.register_assert_rewrite(
+    *(f"tests.apps.workflow.{name}" for name in ("counts", "invariants", "leads", "workers"))
+)
