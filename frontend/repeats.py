@@ -28,6 +28,8 @@ KEPT_FOR = timedelta(days=30)
 MAX_WAIT = timedelta(seconds=30)
 POLL_SECONDS = 0.1
 _ACTED = "twinread.acted"
+_PAGE_STATE = ("seen", "shown")
+"""Hidden fields that change when Back loads a page again. site.js then restores its token."""
 
 
 def acts_once(view: View) -> View:
@@ -76,7 +78,8 @@ def _digest(request: HttpRequest) -> str:
                 content.update(chunk)
             upload.seek(0)
             files.append((field, upload.name, content.hexdigest()))
-    sent = [request.user.pk, request.get_full_path(), sorted(request.POST.lists()), files]
+    values = [one for one in request.POST.lists() if one[0].split("-")[-1] not in _PAGE_STATE]
+    sent = [request.user.pk, request.get_full_path(), sorted(values), files]
     return salted_hmac(__name__, json.dumps(sent), algorithm="sha256").hexdigest()
 
 

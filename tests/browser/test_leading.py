@@ -92,11 +92,13 @@ def test_a_double_click_and_the_back_button_start_one_pilot_on_the_images_shown(
     expect(page.get_by_role("heading", name="Act on 3 images")).to_be_visible()
     shown = set(project.items.values_list("pk", flat=True))
     add_images(project, 2)
+    page.locator("[name=pilot-size]").fill("4")
     start = page.get_by_role("button", name="Start a pilot")
 
     start.dblclick()
     expect(page.get_by_text("Pilot 1 has started")).to_be_visible()
     page.go_back()
+    page.locator("[name=pilot-size]").fill("4")
     start.click()
     expect(page.get_by_text("You have already sent this form")).to_be_visible()
 

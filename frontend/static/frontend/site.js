@@ -56,13 +56,29 @@ const DOUBLE_CLICK_MS = 2000;
 /** @type {WeakMap<EventTarget, number>} */
 let sentAt = new WeakMap();
 
+/** @param {ParentNode} parent */
+const tokenInputs = (parent) =>
+  [...parent.querySelectorAll("input")].filter(({ name }) => name === "csrfmiddlewaretoken");
+
 document.addEventListener("submit", (event) => {
   const { target: form, timeStamp } = event;
   if (event.defaultPrevented || !(form instanceof HTMLFormElement)) return;
-  if (form.getAttribute("method") !== "post") return;
+  if (form.getAttribute("method") !== "post" || !form.closest("main")) return;
   if (timeStamp - (sentAt.get(form) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
   else sentAt.set(form, timeStamp);
+  // The server knows a repeat by its CSRF token, which changes if Back loads the page again.
+  history.replaceState({ ...history.state, sentToken: tokenInputs(form)[0]?.value }, "");
 });
 addEventListener("pageshow", () => {
   sentAt = new WeakMap();
 });
+
+const [navigation] = performance.getEntriesByType("navigation");
+const isBack =
+  navigation instanceof PerformanceNavigationTiming && navigation.type === "back_forward";
+if (isBack && history.state?.sentToken) {
+  // Not the masthead's forms: signing out must work even if the token has expired since.
+  for (const input of tokenInputs(document.querySelector("main") ?? document)) {
+    input.value = history.state.sentToken;
+  }
+}
