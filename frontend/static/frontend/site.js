@@ -56,6 +56,7 @@ const DOUBLE_CLICK_MS = 2000;
 /** @type {WeakMap<EventTarget, number>} */
 let sentAt = new WeakMap();
 
+const csrfCookie = () => document.cookie.match(/(?:^|; )csrftoken=(\w+)/)?.[1];
 /** @param {ParentNode} parent */
 const tokenInputs = (parent) =>
   [...parent.querySelectorAll("input")].filter(({ name }) => name === "csrfmiddlewaretoken");
@@ -67,7 +68,8 @@ document.addEventListener("submit", (event) => {
   if (timeStamp - (sentAt.get(form) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
   else sentAt.set(form, timeStamp);
   // The server knows a repeat by its CSRF token, which changes if Back loads the page again.
-  history.replaceState({ ...history.state, sentToken: tokenInputs(form)[0]?.value }, "");
+  const sent = { token: tokenInputs(form)[0]?.value, cookie: csrfCookie() };
+  history.replaceState({ ...history.state, sent }, "");
 });
 addEventListener("pageshow", () => {
   sentAt = new WeakMap();
@@ -76,9 +78,8 @@ addEventListener("pageshow", () => {
 const [navigation] = performance.getEntriesByType("navigation");
 const isBack =
   navigation instanceof PerformanceNavigationTiming && navigation.type === "back_forward";
-if (isBack && history.state?.sentToken) {
-  // Not the masthead's forms: signing out must work even if the token has expired since.
-  for (const input of tokenInputs(document.querySelector("main") ?? document)) {
-    input.value = history.state.sentToken;
-  }
+const sent = history.state?.sent;
+// Signing in changes the cookie, after which the old token would be refused.
+if (isBack && sent?.token && sent.cookie === csrfCookie()) {
+  for (const input of tokenInputs(document)) input.value = sent.token;
 }

@@ -12,7 +12,16 @@ from exports.releases import start_release
 from study import pilots
 from tests.apps.exports.test_releases import benchmark_of, files_of
 from tests.apps.study.support import OTHER, TYPO, ids
-from tests.support.factories import add_images, answer_twice, member, signed_in, take
+from tests.support.factories import (
+    add_images,
+    answer,
+    answer_twice,
+    make_project,
+    member,
+    region,
+    signed_in,
+    take,
+)
 from twinread.errors import InputError
 
 
@@ -68,3 +77,16 @@ def test_an_image_flagged_for_personal_details_leaves_the_pilot(project, lead):
     assert (flagged.key in text, other.key in text) == (False, True)
     assert "may show personal details: 1." in text
     assert client.get(f"{page}/{flagged.key}").status_code == 404
+
+
+def test_a_pilot_of_boxes_without_text_has_no_figure_for_text():
+    project = make_project("regions", images=1)
+    pilots.start(project, ids(project.items.all()))
+    for name in ("a1", "a2"):
+        answer(member(project, name), {"regions": [region("")]}, "pilot")
+    client = signed_in(member(project, "lead", "lead").user)
+
+    figures = client.get("/projects/signs/study/rounds/pilots/1").context["figures"]
+
+    values = {title: figure["value"] for title, figure, _share in figures}
+    assert (values["Box F1"], values["Same text"]) == (1, None)

@@ -24,6 +24,7 @@ from tests.support.factories import (
     signed_in,
     take,
 )
+from twinread.taxonomy import Taxonomy
 
 HOME = "/projects/signs"
 
@@ -129,3 +130,17 @@ def test_figures_kept_by_the_previous_version_are_not_shown(monkeypatch):
     cache.set(overview._key(project), "an overview with the earlier κ", version=2)
 
     assert overview.standing_of(project, wait=False).overview is None
+
+
+def test_the_pages_stay_small_with_2000_labels():
+    labels = [f"label-{number}" for number in range(2000)]
+    category = {"id": "all", "labels": [{"id": label} for label in labels]}
+    taxonomy = Taxonomy.read({"multiple": True, "categories": [category]})
+    project = make_project("labels", images=10, taxonomy=taxonomy)
+    for start in range(0, 300, 30):
+        answer_twice(project, {"labels": labels[start : start + 30]})
+    lead = signed_in(member(project, "lead", "lead").user)
+
+    for page in ("dashboard", "images", "study/balance"):
+        assert len(lead.get(f"{HOME}/{page}").content) < 250_000, page
+    assert lead.get(f"{HOME}/dashboard/by-label.csv").text.count("label-") == 300

@@ -84,7 +84,8 @@ def test_splits_and_unreadable_regions_are_shown_and_can_be_selected():
         for one in page.context["history"].differences()
     }
     assert sides["Split differently"] == [["NO", "ENTRY"], ["NO ENTRY"]]
-    assert sides["Readable or not"] == [[""], ["faint"]]
+    assert ["faint"] in sides["Readable or not"]
+    assert "No text" not in page.text
     for cause in ("split", "unreadable"):
         assert lead.get(f"{HOME}/images?cause={cause}").context["page"].items == [item]
 
