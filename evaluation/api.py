@@ -16,6 +16,7 @@ from annotation.api.base import FileView, View
 from annotation.messages import translated
 from evaluation import runs, uploads
 from evaluation.models import Run
+from evaluation.scores import current_report
 from evaluation.status import State, status_of, statuses_of
 from exports.models import Release
 from questions.registry import model_named
@@ -50,7 +51,7 @@ class RunShape(serializers.ModelSerializer[Run]):
     left_out = serializers.ListField(
         child=serializers.CharField(), help_text="The images that its hosted model was not sent."
     )
-    score = serializers.DictField(source="report", allow_null=True)
+    score = serializers.SerializerMethodField()
 
     class Meta:
         model = Run
@@ -58,6 +59,9 @@ class RunShape(serializers.ModelSerializer[Run]):
             *("id", "version", "title", "source", "model_id", "strategy", "prompts", "settings"),
             *("set_aside", "left_out", "created_at", "finished_at", "progress", "score"),
         ]
+
+    def get_score(self, run: Run) -> dict[str, Any] | None:
+        return current_report(run) if run.score else None
 
     def get_progress(self, run: Run) -> ProgressShape:
         progress = self.context["statuses"][run.pk] if self.context else status_of(run)

@@ -4,7 +4,7 @@ import hashlib
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from time import monotonic
 from typing import Any, NamedTuple, TypeVar, cast
 
@@ -55,12 +55,23 @@ class _Marked(NamedTuple):
 
 @dataclass(frozen=True)
 class Board:
-    """Runs that are scored alike on the same cases: all of a release's, or a baseline's sample."""
+    """Runs that are scored alike, on the cases that every one of them was asked."""
 
     release: Release
     scorer: type[Scorer[Any]]
     entries: Sequence[Entry]
     baseline: Run | None = None
+
+    @cached_property
+    def case_ids(self) -> list[str] | None:
+        """Return the cases that count, in sorted order, or None if all of the release's do."""
+        parts = [set(run.case_ids) for run, _ in self.entries if run.case_ids is not None]
+        return sorted(set.intersection(*parts)) if parts else None
+
+    @property
+    def images_left_out(self) -> int:
+        """Return how many images count for no run, because a hosted model was not sent them."""
+        return len({item for run, _ in self.entries for item in run.left_out})
 
     def standings(self) -> Standings:
         return kept(self._key(), self._compare)
@@ -84,15 +95,15 @@ class Board:
     def work_left(self) -> Iterator[Callable[[], object]]:
         if not cache.has_key(self._key(), _LAYOUT):
             for run, _ in self.entries:
-                if not cache.has_key(key_of("marks", run, self.baseline), _LAYOUT):
-                    yield partial(_marked, run, self.baseline)
+                if not cache.has_key(_marks_key(run, self.case_ids), _LAYOUT):
+                    yield partial(_marked, run, self.case_ids)
             yield self.standings
 
     def _key(self) -> str:
         return key_of("standings", self.baseline, *(entry.run for entry in self.entries))
 
     def _compare(self) -> Standings:
-        runs = [_marked(entry.run, self.baseline) for entry in self.entries]
+        runs = [_marked(entry.run, self.case_ids) for entry in self.entries]
         pairs = [(other, first) for first, *others in self.strategies() for other in others]
         return Standings(
             [run.report for run in runs],
@@ -115,13 +126,14 @@ class Leaderboard:
             [r for r in runs if scorer_name(r) == self.scorer.name], self.scorer
         )
 
-        whole = [entry for entry in self.entries if entry.run.case_ids is None]
-        self.left_out, whole = max(len(whole) - MOST_RUNS, 0), whole[-MOST_RUNS:]
+        models = [entry for entry in self.entries if entry.run.source != Run.Source.PEOPLE]
+        whole = _sharing_cases(models[-MOST_RUNS:])
+        self.left_out = len(models) - len(whole)
         self.board = Board(release, self.scorer, whole) if whole else None
         self.samples = [
-            Board(release, self.scorer, [entry, *whole], entry.run)
+            Board(release, self.scorer, [entry, *_sharing_cases(whole, entry.run)], entry.run)
             for entry in reversed(self.entries)
-            if entry.run.case_ids is not None
+            if entry.run.source == Run.Source.PEOPLE
         ]
 
     def catch_up(self, seconds: float) -> int:
@@ -164,15 +176,32 @@ def kept(key: str, make: Callable[[], _Kept]) -> _Kept:
     return cast(_Kept, cache.get_or_set(key, make, timeout=None, version=_LAYOUT))
 
 
-def _marked(run: Run, baseline: Run | None) -> _Marked:
+def _marked(run: Run, case_ids: Sequence[str] | None) -> _Marked:
     def mark() -> _Marked:
-        marks = marks_of(run, baseline.case_ids if baseline else None)
+        marks = marks_of(run, case_ids)
         return _Marked(
-            scoring.report(marks) if baseline else current_report(run),
+            current_report(run) if case_ids is None else scoring.report(marks),
             {metric.key: marks.terms(metric) for metric in main_metrics(marks.scorer)},
         )
 
-    return kept(key_of("marks", run, baseline), mark)
+    return kept(_marks_key(run, case_ids), mark)
+
+
+def _marks_key(run: Run, case_ids: Sequence[str] | None) -> str:
+    cases = "all" if case_ids is None else hashlib.sha256(repr(case_ids).encode()).hexdigest()
+    return key_of(f"marks/{cases}", run)
+
+
+def _sharing_cases(entries: Sequence[Entry], baseline: Run | None = None) -> list[Entry]:
+    """Return the entries, without any earlier one that would leave no case for all to share."""
+    shared, chosen = set(baseline.case_ids or ()) if baseline else None, []
+    for entry in reversed(entries):
+        if (own := entry.run.case_ids) is not None:
+            if not (both := set(own) if shared is None else shared.intersection(own)):
+                continue
+            shared = both
+        chosen.append(entry)
+    return chosen[::-1]
 
 
 def _entries(runs: Sequence[Run], scorer: type[Scorer[Any]]) -> list[Entry]:

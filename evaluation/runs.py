@@ -52,7 +52,7 @@ def start_run(
         raise InputError(Message("Only the strategy ocr-llm takes its text from a reader."))
     if chosen.needs_text and not reader:
         oracle_texts(benchmark)
-    fields = steps.describe(chosen, model, reader)
+    fields = steps.describe(release, chosen, model, reader)
 
     with transaction.atomic():
         Release.objects.select_for_update(no_key=True).get(pk=release.pk)
@@ -141,7 +141,7 @@ def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
     if run.finished_at is None:
         model, reader = _models_of(run)
         # An admin may have changed a model since the job was made.
-        fields = steps.describe(steps.strategy_of(run), model, reader)
+        fields = steps.describe(run.release, steps.strategy_of(run), model, reader)
         Run.objects.filter(job=job).update(**fields)
         left_out = set()
         for step in steps.steps_of(run, model, reader):

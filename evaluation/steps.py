@@ -16,6 +16,7 @@ from annotation.visibility import Audience, hidden_keys
 from evaluation.benchmarks import benchmark_of, images_of
 from evaluation.models import Call, Prediction, Run, Transcription
 from evaluation.scores import storable
+from exports.models import Release
 from questions.models import VisionModel
 from twinread import strategies
 from twinread.strategies import Case, Strategy
@@ -53,15 +54,17 @@ class Step:
         return [case for case in cases if case.item_id not in hidden]
 
 
-def describe(strategy: Strategy, model: VisionModel, reader: VisionModel | None) -> dict[str, Any]:
-    """The fields of a `Run`. Researchers read them, so addresses and folders are only hashed."""
+def describe(
+    release: Release, strategy: Strategy, model: VisionModel, reader: VisionModel | None
+) -> dict[str, Any]:
+    """Return a `Run`'s fields. Researchers read them, so addresses and folders are only hashed."""
 
     def shown(model: VisionModel) -> dict[str, Any]:
         bearing = {name: getattr(model.settings, name) for name in _BEARING}
         return {"name": model.name, "model": model.public_id, **bearing}
 
     settings = shown(model) | {"strategy": strategy.name, "reader": reader and shown(reader)}
-    prompts = {} if model.settings.is_ocr else strategy.templates
+    prompts = {} if model.settings.is_ocr else strategy.templates_for(benchmark_of(release))
     return {
         "vision_model": model,
         "reader": reader,
@@ -75,7 +78,7 @@ def describe(strategy: Strategy, model: VisionModel, reader: VisionModel | None)
 
 def is_unchanged(run: Run, model: VisionModel, reader: VisionModel | None) -> bool:
     """Return whether the models would be asked today as they were in `run`, renamed or not."""
-    fields = describe(strategy_of(run), model, reader)
+    fields = describe(run.release, strategy_of(run), model, reader)
     settings = fields["settings"] | {"name": run.settings["name"]}
     if reader:
         settings["reader"] |= {"name": run.settings["reader"]["name"]}

@@ -50,6 +50,11 @@ class Tables:
             name = f"baseline-{baseline.pk}"
             title = _("On the sample that people answered (n = %(n)s)") % size
             caption += " " + _("Every run is scored on that sample alone, without weights.")
+        if count := self.board.images_left_out:
+            caption += " " + _(
+                "Every run is scored without the images that a hosted model was not sent: "
+                "%(count)s."
+            ) % {"count": f"{count:,}"}
         rows = [
             self._row(run, _cells(metrics, self.reports[run]))._replace(
                 rank=self.ranking.rank_of(run)

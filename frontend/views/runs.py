@@ -16,7 +16,7 @@ from annotation.visibility import Audience, visible_to
 from evaluation import runs, uploads
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
-from evaluation.scores import predecessor
+from evaluation.scores import current_report, predecessor
 from evaluation.status import Status, failures_of, status_of, statuses_of, usage_of
 from frontend.forms.runs import StartForm, UploadForm
 from frontend.score_tables import ScoreTables, headline
@@ -118,7 +118,7 @@ def _standing(run: Run, status: Status | None = None) -> dict[str, Any]:
     return {
         "run": run,
         "status": status,
-        "headline": run.score and headline(run.score),
+        "headline": run.score and headline(current_report(run)),
         "time_left": _time_left(status.seconds_left),
     }
 

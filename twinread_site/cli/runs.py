@@ -30,6 +30,7 @@ def run(
     """Run a model over a release, or resume its unfinished run, and print the score."""
     project = open_project(slug)
     from evaluation.runs import start_run
+    from evaluation.scores import current_report
     from questions.registry import model_named
 
     releases = {release.version: release for release in project.releases.exclude(frozen_at=None)}
@@ -46,5 +47,4 @@ def run(
     if started.job and not started.finished_at:
         typer.echo(finish(started.job), err=True)
         started.refresh_from_db()
-    assert started.report
-    print_score(started.report, as_json=as_json)
+    print_score(current_report(started), as_json=as_json)
