@@ -12,14 +12,15 @@ from accounts.models import User
 from annotation.annotate import open_for_annotation
 from annotation.chunks import chunks_of
 from annotation.flags import update_pauses
+from annotation.languages import apply_language
 from annotation.lookalikes import earlier_lookalike, shown_lookalike
-from annotation.models import Answer, Assignment, Item, ItemEvent, Role, Seat, Subject
+from annotation.models import Answer, Assignment, Item, ItemEvent, Role, Subject
 from annotation.queue.seats import Table, lock_all, open_subjects
 from annotation.stages import Stage, validated
 from twinread import kinds
 from twinread.errors import InputError, Message
 from twinread.kinds.base import Text, resolve_labels
-from twinread.languages import base_language, language_tag
+from twinread.languages import language_tag
 
 UNKEPT = (Item.State.CANDIDATE, Item.State.REJECTED)
 
@@ -59,13 +60,15 @@ class Screen(Stage):
     def answered(self, table: Table, answer: Answer) -> None:
         item = Item.objects.get(pk=table.subject.item_id)
         is_in_pilot = item.subjects.exclude(pk=table.subject.pk).exists()
-        item.language = answer.body.get("language", item.language)
+        if language := answer.body.get("language"):
+            if is_in_pilot:  # Only then does it have other seats, which repeat the language.
+                apply_language(item.project, [item.pk], language, by=answer.assignment.holder)
+            item.language = language
         item.state = Item.State.NEW if answer.body["keep"] else Item.State.REJECTED
         _save_verdict(item, answer.body)
         if answer.body["keep"]:
             open_for_annotation([item])
         if is_in_pilot:
-            _set_language(item, item.language)
             update_pauses(item)
 
     def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
@@ -75,7 +78,8 @@ class Screen(Stage):
         """
         item, verdict = Item.objects.get(pk=table.subject.item_id), answer.body
         if verdict.get("language") not in (None, earlier.body.get("language")):
-            _set_language(item, verdict["language"])
+            item.language = verdict["language"]
+            apply_language(item.project, [item.pk], item.language, by=answer.assignment.holder)
         if item.state not in (*UNKEPT, Item.State.NEW, Item.State.STARTED):
             _set_excluded(item, not verdict["keep"], answer.assignment.holder)
         elif not verdict["keep"]:
@@ -140,8 +144,3 @@ def _set_excluded(item: Item, excluded: bool, screener: User) -> None:
     if item.excluded != excluded and (excluded or (latest and latest.author_id == screener.pk)):
         item.excluded = excluded
         item.events.create(kind=decisions[not excluded], author=screener)
-
-
-def _set_language(item: Item, language: str) -> None:
-    item.language = language
-    Seat.objects.filter(subject__item=item).update(language=base_language(language))

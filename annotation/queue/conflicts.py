@@ -20,8 +20,7 @@ class SeatLostError(Exception):
 class ChangedError(SeatLostError):
     code = "changed"
     message = _(
-        "This task has changed since you opened it, because somebody revised an answer. "
-        "What you sent is kept, but does not count."
+        "This task has changed since you opened it. What you sent is kept, but does not count."
     )
 
 

@@ -22,10 +22,9 @@ class Task:
     stage: str
     subject: int
     image: int
-    round: int | None
     taken_at: int
     """The number of the request, as for `changed_at`."""
-    shown: dict
+    shown: dict | None = None
     state: str = "held"
     """As the database last had it."""
     minutes: int = 0
@@ -47,6 +46,7 @@ def texts_in(answer):
 class Books:
     def __init__(self):
         self.tasks, self.clock = {}, 0
+        self.by_image = defaultdict(list)
         self.barred = set()
         """Pairs of a person and a subject."""
         self.looked = set()
@@ -56,7 +56,7 @@ class Books:
         self.flags, self.excluded, self.rejected = defaultdict(set), {}, set()
 
     def on(self, image, *stages):
-        return [t for t in self.tasks.values() if t.image == image and t.stage in stages]
+        return [task for task in self.by_image[image] if task.stage in stages]
 
     def counting(self, subject, stage):
         tasks = (t for t in self.tasks.values() if (t.subject, t.stage) == (subject, stage))

@@ -95,7 +95,9 @@ class LeadSteps:
                 practice.retire(item.practice)
             else:
                 self.twice(practice.correct, item.practice, self.lead)
-                self.submit(self.take("lead", "known"))
+                self.work_is_reopened_only_for_a_reason()
+                while task := self.take("lead", "known"):
+                    self.submit(task)
 
     def send_gold_back(self):
         if self.dice.random() < 0.5:

@@ -169,9 +169,11 @@ class WorkerSteps:
         if row.stage == "annotate" and not held and any(seat.rivals for seat in free):
             assert row.subject.seats.exclude(holder=None).count() == 2, "started images come first"
         subject = row.subject
-        new = Task(row.pk, who, row.stage, subject.pk, subject.item_id, subject.round, 0, given)
-        task = self.tasks.setdefault(row.pk, new)
-        task.taken_at, task.state = task.taken_at or self.clock, "held"
+        if (task := self.tasks.get(row.pk)) is None:
+            task = Task(row.pk, who, row.stage, subject.pk, subject.item_id, self.clock)
+            self.tasks[row.pk] = task
+            self.by_image[task.image].append(task)
+        task.state, task.shown = "held", given
         self.assert_may_see(task, given)
         return task
 
