@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 from django.db import transaction
 
 from annotation.models import Assignment, Item, Project
@@ -9,6 +11,12 @@ def labels_are_in_use(project: Project) -> bool:
     """Imported gold has had no assignment."""
     has_gold = project.items.filter(state=Item.State.GOLD).exists()
     return has_gold or Assignment.objects.filter(project=project).exists()
+
+
+@transaction.atomic
+def change_taxonomy(project: Project, change: Callable[[Taxonomy | None], Taxonomy | None]) -> None:
+    """Apply a change to the taxonomy as it is now, so that no concurrent edit is lost."""
+    set_taxonomy(project, change(project.lock().taxonomy))
 
 
 @transaction.atomic

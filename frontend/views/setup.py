@@ -12,10 +12,10 @@ from annotation.access import Access
 from annotation.guidelines import revise_guidelines
 from annotation.models import Role
 from annotation.projects import change_settings
-from annotation.taxonomies import set_taxonomy
+from annotation.taxonomies import change_taxonomy
 from frontend.forms.imports import ImagesForm
 from frontend.forms.projects import GuidelinesForm, SettingsForm
-from frontend.forms.taxonomy import ReplacementForm, TaxonomyForm
+from frontend.forms.taxonomy import ReplacementForm, TaxonomyForm, revision_of
 from frontend.views.base import errors_shown_on, posted, project_view
 from frontend.views.checklist import setup_page
 from frontend.views.collecting import uploaded_files
@@ -46,16 +46,22 @@ def images(request: HttpRequest, access: Access) -> HttpResponse:
 @project_view(Role.LEAD)
 def taxonomy(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
-    form = TaxonomyForm(posted(request, "edit"), project.taxonomy)
-    sent = posted(request, "replace")
-    replacement = ReplacementForm(sent, request.FILES if sent else None)
+    current, search = project.taxonomy, request.GET.get("search", "").strip()
+    form = TaxonomyForm(posted(request, "edit"), current, request.GET.get("page", ""), search)
+    replacement = ReplacementForm(posted(request, "replace"), request.FILES, current)
     for candidate in (form, replacement):
         if candidate.is_valid():
             with errors_shown_on(candidate):
-                set_taxonomy(project, candidate.taxonomy())
+                change_taxonomy(project, candidate.apply_to)
                 messages.success(request, _("The taxonomy is saved."))
-                return redirect("setup-taxonomy", project.slug)
-    return setup_page(request, project, "taxonomy", {"form": form, "replacement": replacement})
+                return redirect(request.get_full_path() if candidate is form else request.path)
+    context = {
+        "form": form,
+        "replacement": replacement,
+        "search": search,
+        "revision": revision_of(current),
+    }
+    return setup_page(request, project, "taxonomy", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -64,21 +70,34 @@ def guidelines(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
     versions = list(project.guidelines.select_related("author"))
     form = GuidelinesForm(posted(request), initial={"text": versions[0].text if versions else ""})
+    # After a refusal the page shows the newer version, so publishing again may replace it.
+    context = {"form": form, "versions": versions, "based_on": project.guideline_version}
     if form.is_valid():
+        seen = request.POST.get("based_on", "")
+        based_on = int(seen) if seen.isdecimal() and len(seen) < 10 else None
         with errors_shown_on(form):
-            latest = revise_guidelines(project, form.cleaned_data["text"], access.user)
+            text = form.cleaned_data["text"]
+            latest = revise_guidelines(project, text, access.user, based_on=based_on)
             messages.success(request, _("Annotators now see version %s.") % latest.version)
             return redirect("setup-guidelines", project.slug)
-    return setup_page(request, project, "guidelines", {"form": form, "versions": versions})
+    return setup_page(request, project, "guidelines", context)
 
 
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
 def project_settings(request: HttpRequest, access: Access) -> HttpResponse:
     form = SettingsForm(posted(request), project=access.project)
+    for field in form.fields.values():
+        field.show_hidden_initial = True
     if form.is_valid():
+        # Only what this page changed is saved, so an old page does not revert newer settings.
+        changed = {
+            field.name: form.cleaned_data[field.name]
+            for field in form
+            if field.name in form.changed_data or field.html_initial_name not in request.POST
+        }
         with errors_shown_on(form):
-            change_settings(access.project, **form.cleaned_data)
+            change_settings(access.project, **changed)
             messages.success(request, _("The settings are saved."))
             return redirect("setup-settings", access.project.slug)
     return setup_page(request, access.project, "settings", {"form": form})
