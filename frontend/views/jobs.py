@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_http_methods
-from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.http import trigger_client_event
 
 from annotation import jobs
 from annotation.access import Access
@@ -21,6 +21,5 @@ def job(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     if request.method == "POST":
         jobs.cancel(found)
         found.refresh_from_db()
-    if found.is_finished:
-        return HttpResponseClientRefresh()
-    return TemplateResponse(request, "frontend/parts/job.html", {"job": found})
+    row = TemplateResponse(request, "frontend/parts/job.html", {"job": found})
+    return trigger_client_event(row, "job-finished") if found.is_finished else row

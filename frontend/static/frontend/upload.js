@@ -1,60 +1,116 @@
-/** An upload: dropped and pasted files, a chosen folder's paths, and the limit on their number. */
+/** An upload: chosen, dropped and pasted files with their paths, and the limit on their number. */
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("upload"));
 const zone = /** @type {HTMLElement} */ (form.querySelector(".drop-zone"));
 const output = /** @type {HTMLOutputElement} */ (form.querySelector("output"));
-const pickers = [...zone.querySelectorAll("input")];
+const clear = /** @type {HTMLElement} */ (form.querySelector("[data-clear]"));
+const limit = Number(output.dataset.most);
 
-const chosen = () => pickers.flatMap((picker) => [...(picker.files ?? [])]);
-const tooMany = () => chosen().length > Number(output.dataset.most);
+/** Each choice adds to this, so that a manifest can be chosen after a zip. The keys are paths.
+ * @type {Map<string, File>} */
+const chosen = new Map();
+let foldersBeingRead = 0;
 
 function showChoice() {
+  const tooMany = chosen.size > limit;
   const { tooMany: refusal = "", chosen: label } = output.dataset;
-  output.value = tooMany() ? refusal : `${label} ${chosen().length}`;
-  output.classList.toggle("bad", tooMany());
+  output.value = tooMany ? refusal : `${label} ${chosen.size}`;
+  output.classList.toggle("bad", tooMany);
+  clear.hidden = !chosen.size;
 }
 
-zone.addEventListener("change", showChoice);
-zone.addEventListener("dragleave", () => zone.classList.remove("over"));
-zone.addEventListener("dragover", (event) => {
-  event.preventDefault();
-  zone.classList.add("over");
-});
-zone.addEventListener("drop", (event) => {
-  event.preventDefault();
-  zone.classList.remove("over");
-  const [files] = pickers;
-  if (files && event.dataTransfer) files.files = event.dataTransfer.files;
+/** Add a dropped file, or everything in a dropped folder.
+ * @param {FileSystemEntry} entry @param {Map<string, File>} found */
+async function collect(entry, found) {
+  if (found.size > limit) return;
+  if (entry.isFile) {
+    const file = /** @type {FileSystemFileEntry} */ (entry);
+    found.set(entry.fullPath.slice(1), await new Promise((ok, fail) => file.file(ok, fail)));
+    return;
+  }
+  const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+  // Each call gives only some of a folder's entries, and then none.
+  for (;;) {
+    /** @type {FileSystemEntry[]} */
+    const children = await new Promise((ok, fail) => reader.readEntries(ok, fail));
+    if (!children.length) return;
+    for (const child of children) await collect(child, found);
+  }
+}
+
+/** @param {DataTransfer} dropped */
+async function addDropped(dropped) {
+  // The browser empties `dropped` as soon as the event is over, so read it before any await.
+  const items = [...dropped.items].map((item) => item.webkitGetAsEntry() ?? item.getAsFile());
+  /** @type {Map<string, File>} */
+  const found = new Map();
+  foldersBeingRead++;
+  try {
+    for (const item of items) {
+      if (item instanceof File) found.set(item.name, item);
+      else if (item) await collect(item, found);
+    }
+    for (const [path, file] of found) chosen.set(path, file);
+    showChoice();
+  } catch {
+    output.value = output.dataset.unreadable ?? "";
+    output.classList.add("bad");
+  } finally {
+    foldersBeingRead--;
+  }
+}
+
+/** @param {DragEvent} event */
+const hasFiles = (event) => event.dataTransfer?.types.includes("Files");
+
+/** @param {HTMLInputElement} input */
+function addChosen(input) {
+  for (const file of input.files ?? []) chosen.set(file.webkitRelativePath || file.name, file);
+  input.value = "";
+  showChoice();
+}
+
+for (const input of zone.querySelectorAll("input")) {
+  input.addEventListener("change", () => addChosen(input));
+  if (input.files?.length) addChosen(input); // Chosen before this script ran.
+}
+clear.addEventListener("click", () => {
+  chosen.clear();
   showChoice();
 });
 
-document.addEventListener("paste", (event) => {
-  const [picker] = pickers;
-  const pasted = [...(event.clipboardData?.files ?? [])];
-  if (!picker || !pasted.length) return;
+// The whole page takes a drop, since the browser would otherwise leave it to open the file.
+document.addEventListener("dragleave", () => zone.classList.remove("over"));
+document.addEventListener("dragover", (event) => {
+  if (!hasFiles(event)) return;
   event.preventDefault();
-  const all = new DataTransfer();
-  for (const file of picker.files ?? []) all.items.add(file);
+  zone.classList.add("over");
+});
+document.addEventListener("drop", (event) => {
+  if (!event.dataTransfer || !hasFiles(event)) return;
+  event.preventDefault();
+  zone.classList.remove("over");
+  addDropped(event.dataTransfer);
+});
+
+document.addEventListener("paste", (event) => {
+  const pasted = [...(event.clipboardData?.files ?? [])];
+  if (!pasted.length) return;
+  event.preventDefault();
   // A browser gives every pasted picture the same name.
-  for (const file of pasted) {
-    const name = `${Date.now()}-${all.items.length + 1}-${file.name}`;
-    all.items.add(new File([file], name, { type: file.type }));
-  }
-  picker.files = all.files;
+  for (const file of pasted) chosen.set(`${Date.now()}-${chosen.size + 1}-${file.name}`, file);
   showChoice();
 });
 
 form.addEventListener("submit", (event) => {
-  if (tooMany()) event.preventDefault();
+  if (chosen.size > limit || foldersBeingRead) event.preventDefault();
   else output.value = output.dataset.sending ?? "";
 });
 
-// An image's name is relative to the chosen folder, as it is for `twinread import images`. A folder
-// of answers keeps its own name, which may be its annotator's.
 form.addEventListener("formdata", ({ formData }) => {
-  for (const file of chosen()) {
-    const path = file.webkitRelativePath;
-    const kept = "keepsFolder" in form.dataset ? path : path.replace(/^[^/]*\//, "");
-    formData.append("paths", kept || file.name);
+  formData.delete("files");
+  for (const [path, file] of chosen) {
+    formData.append("files", file);
+    formData.append("paths", path);
   }
 });
