@@ -55,6 +55,16 @@ class Entries:
         if len(entry.questions) > MAX_PARTS:
             raise InputError(Message("An image has at most %(most)s questions.", most=MAX_PARTS))
 
+    def finish(self) -> list[Entry]:
+        """Return the entries, with regions trimmed and in reading order like any other gold."""
+        for entry in self.by_key.values():
+            entry.body = _as_gold(self._project, entry.body)
+            entry.questions = [
+                (asked, _as_gold(self._project, {"regions": [region]})["regions"][0])
+                for asked, region in entry.questions
+            ]
+        return list(self.by_key.values())
+
     def _require_same_image(self, first: Record, other: Record, item: Item) -> None:
         """Rows may repeat a picture. Two names that end alike are not known to mean one."""
         a, b = first.picture, other.picture
@@ -67,6 +77,10 @@ class Entries:
                     name=item.name,
                 )
             )
+
+
+def _as_gold(project: Project, body: kinds.Answer) -> kinds.Answer:
+    return project.kind.as_gold(body, project.rules) if "regions" in body else body
 
 
 def _in_pixels(answer: kinds.Answer, item: Item) -> kinds.Answer:
@@ -93,7 +107,8 @@ def still_to_add(
             if pk != entry.item.pk:
                 cause = Message("The image has changed meanwhile. Look at it again.")
             elif pk in golds:
-                if golds[pk] == entry.body and asked[pk] >= {q.id for q, _ in entry.questions}:
+                is_same = _as_gold(project, golds[pk]) == entry.body
+                if is_same and asked[pk] >= {q.id for q, _ in entry.questions}:
                     continue
                 cause = Message("%(name)s has other gold already.", name=entry.item.name)
             elif state in (Item.State.REJECTED, Item.State.PRACTICE):

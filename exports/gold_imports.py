@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy
 from annotation import jobs
 from annotation.messages import Lines
 from annotation.models import Job, Project
+from annotation.projects import change_settings
 from annotation.queue.leases import lapse_idle
 from annotation.taxonomies import labels_are_in_use, set_taxonomy
 from exports.gold_entries import Entries, Entry, save, still_to_add
@@ -39,7 +40,9 @@ def import_gold(
         with transaction.atomic():
             fresh = _checked(project, entries, problems)
         lines = _summary(project, taxonomy, fresh, len(entries), dry_run=dry_run)
-        summary = Lines([*lines, *_cautions(finished, pictures)])
+        takes_unit = project.unit == "any" != finished.unit and not labels_are_in_use(project)
+        unit = [Message("The project takes the unit “%(unit)s”.", unit=finished.unit)] * takes_unit
+        summary = Lines([*lines, *unit, *_cautions(finished, pictures)])
         if not dry_run:
             pictures.store(progress.report)
             with transaction.atomic():
@@ -47,6 +50,8 @@ def import_gold(
                 fresh = _checked(project, entries, [])  # Others have gone on working meanwhile.
                 if taxonomy != project.taxonomy:
                     set_taxonomy(project, taxonomy)
+                if takes_unit:
+                    change_settings(project, unit=finished.unit)
                 save(project, fresh)
                 # The last moment at which cancelling undoes everything.
                 progress.report(len(entries), len(entries))
@@ -87,7 +92,7 @@ def _entries(
             entries.add(record, pictures.item_of(record.picture))
         except InputError as error:
             problems += error.at(record.where).problems
-    return list(entries.by_key.values())
+    return entries.finish()
 
 
 def _checked(project: Project, entries: Sequence[Entry], problems: list[Problem]) -> list[Entry]:

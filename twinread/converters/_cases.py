@@ -34,6 +34,8 @@ class Case(NamedTuple):
 def cases_of(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case]]]:
     """Each item that has its image, with its questions or, in a release of none, itself."""
     kind, taxonomy = kind_named(release.facts["kind"]), taxonomy_of(release.facts)
+    unit = release.facts["protocol"].get("unit", "any")
+    has_ignored = bool(release.facts["counts"].get("ignored_regions"))
     asks = has_questions(release.facts)
     strategy = STRATEGIES["grounded"] if asks else strategies_for(Benchmark(kind, [], taxonomy))[0]
     for item in release.items():
@@ -41,9 +43,8 @@ def cases_of(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case
             continue
         size, answer = (item["width"], item["height"]), item["answer"]
         questions = [Question(q["id"], "", [], wording=q["question"]) for q in item["questions"]]
-        alone = Benchmark(
-            kind, [Item(item["id"], answer, item["language"], size, questions)], taxonomy
-        )
+        case = Item(item["id"], answer, item["language"], size, questions)
+        alone = Benchmark(kind, [case], taxonomy, unit=unit, has_ignored_regions=has_ignored)
         prompts = {c.id: c.prompt for c in strategy.cases(alone, _ANY_MODEL, {item["id"]: ""})}
         if asks:
             yield item, [_asked(q, prompts[q["id"]], size) for q in item["questions"]]

@@ -211,7 +211,7 @@ def test_gold_for_images_that_are_here_takes_them_out_of_the_queue(tmp_path, scr
     imported(project, write_json(tmp_path / "advspot.json", samples))
 
     gold = project.items.get(name="1.png").golds.get()
-    assert gold.body["regions"][1] == region("EXIT", (40, 60, 222, 120), ["mirrored"])
+    assert gold.body["regions"][0] == region("EXIT", (40, 60, 222, 120), ["mirrored"])
     assert take(member(project, "a1"), "screen" if screens else "annotate").item.name == "2.png"
     assert not project.seats.filter(subject__item=gold.item).exists()
     assert agreement_of(project)["items"] == 0
@@ -288,7 +288,7 @@ def test_a_spot_check_that_changes_imported_gold_retires_only_that_question(empt
     (tmp_path / "a.png").write_bytes(picture())
     samples = [sample(), sample("s2"), sample("s3", answer="EXTI", bbox=[0, 0, 100, 100])]
     imported(empty, write_json(tmp_path / "advspot.json", samples))
-    kept, wrong = empty.items.get().golds.get().body["regions"]
+    wrong, kept = empty.items.get().golds.get().body["regions"]
 
     draw_spot_checks(empty, 5)
     answer(

@@ -59,6 +59,15 @@ def test_the_schema_describes_polygons_ignored_regions_and_the_unit(tmp_path):
     assert errors("bad", line, "letter") == {"polygon", "unit"}
 
 
+@pytest.mark.parametrize("unit", ["word", "line"])
+def test_an_exported_prompt_states_the_unit(tmp_path, unit):
+    def prompt(name, **protocol):
+        lines = (converted(tmp_path / name, "inspect", **protocol) / "samples.jsonl").read_text()
+        return json.loads(lines.splitlines()[0])["input"][0]["content"][1]["text"]
+
+    assert prompt("stated", unit=unit).count(unit) > prompt("any").count(unit)
+
+
 def test_a_prompts_target_keeps_the_ignored_regions(tmp_path):
     lines = (converted(tmp_path, "inspect", answers=GOLD) / "samples.jsonl").read_text()
 

@@ -64,5 +64,6 @@ class Finished:
     """Whether boxes are on the scale of 0 to 1000, and several records may share an image."""
     has_agreement: bool = False
     """Whether the file also says how far its annotators agreed, which no record holds."""
+    unit: str = "any"
     repaired: int = 0
     """How many of its polygons crossed themselves."""

@@ -108,6 +108,7 @@ def open_release(path: Path) -> Iterator[Finished]:
             records,
             problems,
             has_agreement=measured,
+            unit=benchmark.unit,
             repaired=repaired,
         )
 
