@@ -1,9 +1,11 @@
 """The job that imports blind answers. It takes all of the files or none of them."""
 
-from collections.abc import Mapping, Sequence
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from django.db import IntegrityError, transaction
 from django.utils.translation import gettext_lazy
@@ -14,19 +16,67 @@ from annotation import jobs, uploads
 from annotation.annotate import BLIND_ANSWERS
 from annotation.image_names import ImageNames
 from annotation.imported_rows import Row, Rows
-from annotation.messages import Lines
+from annotation.messages import Lines, stored
 from annotation.models import Item, Job, Project
 from annotation.queue.leases import lapse_idle
 from annotation.seating import Seating
+from annotation.taxonomies import change_taxonomy
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.answers import AnswerReader
+from twinread.formats.answers import AnswerReader, FoundLabels, find_labels
+from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 
 BATCH = 2000
 NAMES_SHOWN = 30
+MAX_NAMES_ASKED = 500
 
 Options = Mapping[str, Any]
-"""`AnswerReader`'s `annotators`, `renames`, `text_field` and `skip_empty`, where given."""
+"""`keep_empty`, `add_labels` and `AnswerReader`'s own options, where given."""
+
+
+class Questions(NamedTuple):
+    """What only the lead can decide about some files."""
+
+    annotators: list[str]
+    """Each name as it is in the files."""
+    labels: list[str]
+    """The first of the labels that the taxonomy lacks."""
+    label_count: int
+    unmarked: list[str]
+    """The first of the images with nothing marked, which perhaps nobody has opened."""
+    unmarked_count: int
+
+    @classmethod
+    def of(cls, reader: AnswerReader, taxonomy: Taxonomy | None) -> Self:
+        labels, unmarked = reader.labels.missing_from(taxonomy), reader.unmarked
+        shown = (list(map(stored, names[: NAMES_SHOWN + 1])) for names in (labels, unmarked))
+        annotators = list(reader.annotators)[:MAX_NAMES_ASKED]
+        return cls(annotators, next(shown), len(labels), next(shown), len(unmarked))
+
+    def asks_about_labels(self, options: Options) -> bool:
+        return bool(self.labels and not (options.get("add_labels") or options.get("ignore_labels")))
+
+    def asks_about_unmarked(self, options: Options) -> bool:
+        return bool(self.unmarked and not (options.get("keep_empty") or options.get("skip_empty")))
+
+    def unanswered(self, options: Options) -> list[Problem]:
+        """Return a problem for each question that the command's options leave open."""
+        labels = Message(
+            "Labels that the project’s taxonomy lacks: %(count)s (%(names)s). Use --add-labels to "
+            "add them to it, or --ignore-labels to leave them out.",
+            count=self.label_count,
+            names=listed(self.labels),
+        )
+        unmarked = Message(
+            "Images with nothing marked: %(count)s (%(names)s). CVAT and COCO also list images "
+            "that nobody has opened. Use --keep-empty if they were checked and have nothing, or "
+            "--skip-empty to leave them unanswered.",
+            count=self.unmarked_count,
+            names=listed(self.unmarked),
+        )
+        causes = [labels] * self.asks_about_labels(options)
+        causes += [unmarked] * self.asks_about_unmarked(options)
+        return [Problem("", cause) for cause in causes]
 
 
 def import_path(
@@ -43,27 +93,67 @@ def import_path(
     )
 
 
-def reader_of(project: Project, paths: Sequence[Path], options: Options) -> AnswerReader:
-    return AnswerReader(paths, project.kind, project.taxonomy, any_label=False, **options)
+def find_questions(project: Project, paths: Sequence[Path], options: Options) -> Questions:
+    """Read the files only to learn what to ask. Their problems are left for the import."""
+    reader = _reader(project, project.taxonomy, paths, options)
+    with suppress(InputError), reader:
+        deque(reader, maxlen=0)
+    return Questions.of(reader, project.taxonomy)
 
 
 def import_answers(
-    project: Project, reader: AnswerReader, progress: jobs.Progress, *, dry_run: bool
+    project: Project,
+    paths: Sequence[Path],
+    options: Options,
+    progress: jobs.Progress,
+    *,
+    dry_run: bool,
+    ask: Callable[[Questions], None] | None = None,
 ) -> jobs.Report:
-    """A dry run does the same work and undoes it. It reports problems, where a real one raises."""
+    """Import the files. A dry run does the same work, undoes it, and returns its problems.
+
+    A dry run may give the questions to `ask`. Otherwise each unanswered one is a problem.
+    """
+    before, found = project.taxonomy, FoundLabels()
+    if options.get("add_labels"):
+        found = find_labels(paths, project.kind, **_reading(options))
+    reader = _reader(project, found.added_to(before, project.kind), paths, options)
     with closing(Rows()) as rows:
         _read(project, reader, rows, progress)
-        return _import(project, reader, rows, progress, dry_run)
+        questions = Questions.of(reader, before)
+        if ask and dry_run:
+            ask(questions)
+        else:
+            reader.log.problems[:0] = questions.unanswered(options)
+        return _import(project, reader, rows, found, progress, dry_run)
+
+
+def _reading(options: Options) -> dict[str, Any]:
+    return {name: options[name] for name in options.keys() - {"keep_empty", "add_labels"}}
+
+
+def _reader(
+    project: Project, taxonomy: Taxonomy | None, paths: Sequence[Path], options: Options
+) -> AnswerReader:
+    return AnswerReader(paths, project.kind, taxonomy, any_label=False, **_reading(options))
 
 
 def _import(
-    project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress, dry_run: bool
+    project: Project,
+    reader: AnswerReader,
+    rows: Rows,
+    labels: FoundLabels,
+    progress: jobs.Progress,
+    dry_run: bool,
 ) -> jobs.Report:
     problems, count = reader.log.problems, rows.counts.total()
     findings = _findings(reader, rows) if dry_run else []
     lapse_idle(project)
     with transaction.atomic():
         seating = Seating(project, _accounts(rows, problems), problems)
+        if new := labels.missing_from(project.taxonomy):
+            change_taxonomy(project, partial(labels.added_to, kind=project.kind))
+            findings.append(Message("New labels in the taxonomy: %(names)s.", names=listed(new)))
         seating.seat(rows)
         if problems and not dry_run:
             raise InputError(*problems)
@@ -83,16 +173,9 @@ def _import(
 
 
 def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
-    def run(*paths: Path) -> jobs.Report:
-        reader = reader_of(job.project, paths, job.arguments.get("options", {}))
-        return import_answers(job.project, reader, progress, dry_run=dry_run)
-
-    dry_run = job.arguments.get("dry_run", False)
-    # A job that was waiting when Twinread 0.1 was upgraded has `uploads`, or one `path`.
-    if "uploads" in job.arguments:
-        with uploads.fetched(job) as folder:
-            return run(uploads.chosen_in(folder))
-    return run(*map(Path, job.arguments.get("paths") or [job.arguments["path"]]))
+    given = job.arguments
+    paths = [Path(path) for path in given["paths"]]
+    return import_answers(job.project, paths, given["options"], progress, dry_run=given["dry_run"])
 
 
 def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress) -> None:
@@ -129,18 +212,18 @@ def _findings(reader: AnswerReader, rows: Rows) -> list[Message]:
         ),
         Message(
             "Annotators, with their answers: %(names)s.",
-            names=_listed([f"{name} ({count})" for name, count in answers.items()]),
+            names=listed([f"{name} ({count})" for name, count in answers.items()]),
         ),
     ]
     if new := [name for name in answers if not User.objects.named(name).exists()]:
         findings.append(
-            Message("New accounts, which cannot sign in: %(names)s.", names=_listed(new))
+            Message("New accounts, which cannot sign in: %(names)s.", names=listed(new))
         )
     return findings
 
 
-def _listed(names: list[str]) -> str:
-    """A stranger's names must not act as control codes on a terminal."""
+def listed(names: list[str]) -> str:
+    """Join the first names, with control characters escaped so that they are safe to print."""
     shown = [repr(name)[1:-1] for name in names[:NAMES_SHOWN]]
     return ", ".join([*shown, "…"] if names[NAMES_SHOWN:] else shown)
 
@@ -158,6 +241,4 @@ def _accounts(rows: Rows, problems: list[Problem]) -> dict[str, User]:
     return users
 
 
-IMPORT_ANSWERS = jobs.JobType(
-    "import_answers", gettext_lazy("Import answers"), _work, uploads.discard
-)
+IMPORT_ANSWERS = jobs.JobType("import_answers", gettext_lazy("Import answers"), _work)

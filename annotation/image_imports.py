@@ -20,6 +20,7 @@ from annotation import jobs, uploads
 from annotation.batches import plain_name
 from annotation.chunks import CHUNK
 from annotation.items import KEY_LENGTH, add_items, store_image
+from annotation.languages import set_language
 from annotation.models import Image, Item, Job, Project
 from annotation.rights import set_rights
 from twinread.errors import InputError, Message, Problem
@@ -115,10 +116,8 @@ def _import_batch(job: Job, files: Sequence[_File], pool: Executor) -> list[Prob
     here = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
     for sha256, pk in here.values_list("original_sha256", "pk"):
         known[sha256].append(pk)
-    for file in files:
-        rights = _rights_in(file.entry) if job.arguments.get("found") is None else {}
-        if rights and file.sha256 in known:
-            set_rights(known[file.sha256], **rights)
+    if job.arguments.get("found") is None:  # Only a lead's manifest corrects an image.
+        _correct(job, [(file.entry, known[file.sha256]) for file in files if file.sha256 in known])
     unseen = [file.entry for file in files if len(known.get(file.sha256, ())) < file.pages]
     erased = set(job.project.erasures.values_list("key", flat=True))
     outcomes = list(chain.from_iterable(pool.map(partial(_items_from, job, erased), unseen)))
@@ -126,6 +125,18 @@ def _import_batch(job: Job, files: Sequence[_File], pool: Executor) -> list[Prob
     for start in range(0, len(items), CHUNK):
         add_items(job.project, items[start : start + CHUNK], job.arguments["batch"])
     return [outcome for outcome in outcomes if isinstance(outcome, Problem)]
+
+
+def _correct(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> None:
+    """Give images that the project already has the rights and language that a manifest states."""
+    languages = defaultdict(list)
+    for entry, item_ids in present:
+        if rights := _rights_in(entry):
+            set_rights(item_ids, **rights)
+        if entry.language:
+            languages[entry.language] += item_ids
+    for tag, item_ids in languages.items():
+        set_language(job.project, item_ids, tag, by=job.author)
 
 
 def _inspect(entry: Entry) -> _File:

@@ -11,13 +11,11 @@ from django.utils.translation import gettext_lazy
 
 from accounts.models import User
 from annotation import answer_imports, jobs, uploads
-from annotation.answer_imports import Options
+from annotation.answer_imports import Options, Questions
 from annotation.models import Job, Project
 from exports import gold_imports
 from twinread.errors import InputError, Message
 from twinread.formats.finished import is_finished_gold
-
-MAX_RENAMES = 50
 
 
 def import_paths(
@@ -47,7 +45,15 @@ def confirm(preview: Job, author: User) -> Job:
 
 
 def can_confirm(preview: Job) -> bool:
-    return preview.state == Job.State.DONE and not preview.problems
+    if not ({"questions", "is_gold"} & preview.arguments.keys()):
+        return False
+    is_open = questions_of(preview).unanswered(preview.arguments["options"])
+    return preview.state == Job.State.DONE and not preview.problems and not is_open
+
+
+def questions_of(preview: Job) -> Questions:
+    """Return what a preview found to ask, which is nothing for gold or while it runs."""
+    return Questions(*preview.arguments.get("questions", ([], [], 0, [], 0)))
 
 
 def _following(preview: Job, job_type: jobs.JobType, author: User, **arguments: Any) -> Job:
@@ -60,7 +66,7 @@ def _following(preview: Job, job_type: jobs.JobType, author: User, **arguments: 
 def _is_gold(paths: Sequence[Path], options: Options) -> bool:
     if not any(map(is_finished_gold, paths)):
         return False
-    if len(paths) > 1 or any(options.values()):
+    if len(paths) > 1 or any(map(options.get, ("annotators", "renames", "text_field"))):
         raise InputError(
             Message("Finished gold is imported by itself, with no annotator or text field.")
         )
@@ -68,18 +74,18 @@ def _is_gold(paths: Sequence[Path], options: Options) -> bool:
 
 
 def _work(job: Job, progress: jobs.Progress, *, dry_run: bool) -> jobs.Report:
+    def ask(questions: Questions) -> None:
+        progress.row.update(arguments=job.arguments | {"questions": questions})
+
     options = job.arguments["options"]
     with uploads.fetched(job) as folder:
         path = uploads.chosen_in(folder)
         if _is_gold([path], options):
             progress.row.update(arguments=job.arguments | {"is_gold": True})
             return gold_imports.import_gold(job.project, path, progress, dry_run=dry_run)
-        reader = answer_imports.reader_of(job.project, [path], options)
-        report = answer_imports.import_answers(job.project, reader, progress, dry_run=dry_run)
-    if dry_run:
-        found = list(reader.annotators)[:MAX_RENAMES]
-        progress.row.update(arguments=job.arguments | {"annotators_found": found})
-    return report
+        return answer_imports.import_answers(
+            job.project, [path], options, progress, dry_run=dry_run, ask=ask
+        )
 
 
 PREVIEW = jobs.JobType("preview_upload", gettext_lazy("Preview"), partial(_work, dry_run=True))

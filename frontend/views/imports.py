@@ -2,17 +2,20 @@
 
 from django.conf import settings
 from django.contrib import messages
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
+from accounts.models import User
 from annotation import jobs, uploads
 from annotation.access import Access
+from annotation.answer_imports import listed
 from annotation.messages import translated
-from annotation.models import Role
-from exports import imports
-from frontend.forms.imports import PreviewForm
+from annotation.models import Project, Role
+from exports import imported_names, imports
+from frontend.forms.imports import IdentifyForm, PreviewForm
 from frontend.views.base import errors_shown_above, errors_shown_on, posted, project_view
 from frontend.views.checklist import setup_page
 from frontend.views.collecting import uploaded_files
@@ -24,14 +27,23 @@ JOBS_SHOWN = 10
 @project_view(Role.LEAD)
 def upload(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
-    if request.method == "POST":
+    names = list(imported_names.unidentified_names(project))
+    form = IdentifyForm(posted(request, "identify"), names, _members(project))
+    if form.is_valid():
+        with errors_shown_on(form):
+            jobs.send(imported_names.identify(project, **form.cleaned_data, author=access.user))
+            return redirect("setup-answers", project.slug)
+    if request.method == "POST" and not form.is_bound:
         with errors_shown_above(request):
             job = imports.preview_upload(project, uploaded_files(request), access.user)
             jobs.send(job)
             return redirect("preview-answers", project.slug, job.pk)
+    job_types = [*imports.IMPORTS, imported_names.IDENTIFY.name]
     context = {
+        "form": form,
+        "names": names,
         "previews": project.jobs.filter(type=imports.PREVIEW.name, arguments__has_key="held"),
-        "jobs": project.jobs.filter(type__in=imports.IMPORTS)[:JOBS_SHOWN],
+        "jobs": project.jobs.filter(type__in=job_types)[:JOBS_SHOWN],
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
     return setup_page(request, project, "answers", context)
@@ -48,12 +60,12 @@ def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     if "held" not in job.arguments:
         messages.info(request, _("These files have been imported or discarded already."))
         return redirect("setup-answers", project.slug)
-    found = job.arguments.get("annotators_found", [])
-    form = PreviewForm(posted(request), found, job.arguments["options"])
+    questions = imports.questions_of(job)
+    form = PreviewForm(posted(request), questions, job.arguments["options"], _members(project))
     if form.is_valid():
         with errors_shown_on(form):
             # What is imported is always what was previewed.
-            if "confirm" in request.POST and not form.has_changed():
+            if "confirm" in request.POST and not form.changes_the_preview():
                 jobs.send(imports.confirm(job, access.user))
                 return redirect("setup-answers", project.slug)
             again = imports.preview_again(job, form.options(), access.user)
@@ -65,8 +77,15 @@ def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     context = {
         "job": job,
         "form": form,
+        "questions": questions,
+        "labels": listed(questions.labels),
+        "unmarked": listed(questions.unmarked),
         "report": report,
         "summary": translated(report.summary).splitlines(),
         "can_confirm": imports.can_confirm(job),
     }
     return setup_page(request, project, "preview", context)
+
+
+def _members(project: Project) -> QuerySet[User]:
+    return User.objects.filter(pk__in=project.memberships.values("user"))

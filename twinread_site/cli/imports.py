@@ -56,16 +56,64 @@ def answers(
     rename: Renames = None,
     text_field: TextField = "",
     skip_empty: SkipEmpty = False,
+    keep_empty: Annotated[
+        bool,
+        typer.Option(
+            "--keep-empty", help="Take CVAT's or COCO's unmarked images as “nothing here”."
+        ),
+    ] = False,
+    add_labels: Annotated[
+        bool, typer.Option("--add-labels", help="Add the files' labels to the taxonomy.")
+    ] = False,
+    ignore_labels: Annotated[
+        bool,
+        typer.Option("--ignore-labels", help="Leave out another tool's labels that it lacks."),
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")
     ] = False,
 ) -> None:
-    """Import blind answers or finished gold: all of it, or none."""
-    options = reading_options(annotator, rename, text_field, skip_empty)
-    project = open_project(slug)
-    from exports.imports import import_paths
+    """Import blind answers or finished gold: all of it, or none.
 
+    On a terminal, it asks who each name is and whatever else the options leave open.
+    """
+    if keep_empty and skip_empty:
+        raise InputError("Give either --keep-empty or --skip-empty, not both.")
+    if add_labels and ignore_labels:
+        raise InputError("Give either --add-labels or --ignore-labels, not both.")
+    options = reading_options(annotator, rename, text_field, skip_empty)
+    flags = {"keep_empty": keep_empty, "add_labels": add_labels, "ignore_labels": ignore_labels}
+    options |= {name: True for name, is_set in flags.items() if is_set}
+    project = open_project(slug)
+    from annotation.answer_imports import listed
+    from exports.imported_names import unidentified_names
+    from exports.imports import import_paths
+    from twinread_site.cli import import_questions
+
+    asks = import_questions.can_ask() and not dry_run
+    if asks:
+        options = import_questions.ask(project, files, options)
     typer.echo(finish(import_paths(project, files, options, dry_run=dry_run)))
+    if not (asks or dry_run) and (names := [str(user) for user in unidentified_names(project)]):
+        typer.echo(
+            f"These imported names belong to no member: {listed(names)}. If a member has another "
+            f"name here, run: twinread import identify {slug} NAME MEMBER",
+            err=True,
+        )
+
+
+@app.command()
+def identify(
+    slug: Slug,
+    name: Annotated[str, typer.Argument(help="An annotator's name in an earlier import.")],
+    member: Annotated[str, typer.Argument(help="The account of the member who that is.")],
+) -> None:
+    """Give imported answers to the member who made them, who then cannot judge them."""
+    project = open_project(slug)
+    from accounts.users import user_named
+    from exports import imported_names
+
+    typer.echo(finish(imported_names.identify(project, name, user_named(member))))
 
 
 def reading_options(

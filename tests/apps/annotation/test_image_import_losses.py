@@ -130,3 +130,12 @@ def test_a_row_that_fits_two_zips_or_none_is_named(lead):
         "There is no such ima",
     ]
     assert not lead.project.items.exists()
+
+
+def test_a_manifest_corrects_the_language_of_an_image_that_is_here(lead):
+    files = {"a.png": picture()}
+    upload(lead, files)
+
+    upload(lead, files | {"manifest.csv": b"image,language\na.png,fr"})
+
+    assert lead.project.items.get().language == "fr"

@@ -5,9 +5,9 @@ import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 
-from annotation import answer_imports, image_imports, jobs, uploads
+from annotation import image_imports, jobs
 from annotation.storage import AtomicFileStorage
-from tests.support.factories import add_images, make_project, member, picture
+from tests.support.factories import make_project, member, picture
 from twinread.errors import InputError
 
 
@@ -96,18 +96,6 @@ def test_a_name_that_is_no_plain_relative_path_is_refused(lead, name):
 def test_two_files_cannot_share_a_name(lead, other):
     with pytest.raises(InputError, match="Two of the files"):
         upload(lead, {"a/b.png": b"", other: b""})
-
-
-def test_answers_that_were_uploaded_before_an_upgrade_are_read_by_their_own_name(lead):
-    add_images(lead.project, 1)
-    file = ContentFile(b"image,annotator,wrong,correct\n1.png,a,,\n2.png,a,,\n", "round 1.csv")
-    sent = uploads.keep([(file.name, file)])
-    job = jobs.new_job(lead.project, answer_imports.IMPORT_ANSWERS, "", lead.user, uploads=sent)
-
-    job = jobs.run(job.pk)
-
-    assert [problem.where for problem in jobs.report_of(job).problems] == ["round 1.csv, row 3"]
-    assert kept(job) == [False]
 
 
 def test_saving_replaces_a_file_whole_or_not_at_all(tmp_path):

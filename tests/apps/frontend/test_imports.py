@@ -9,9 +9,10 @@ from typer.testing import CliRunner
 from accounts.models import User
 from adjudication.models import Comparison
 from annotation import jobs, uploads
-from annotation.models import Answer, Assignment, Job
+from annotation.models import Answer, Assignment, Job, Project
 from exports.imports import import_paths
 from tests.support.factories import make_project, member, picture, region, signed_in
+from tests.support.forms import rendered_form
 from tests.support.tools import box, cvat, percent, results, task, write, zipped
 from twinread.errors import InputError
 from twinread_site.cli import app
@@ -68,7 +69,6 @@ def test_a_dry_run_says_what_would_happen_and_changes_nothing(project, tmp_path)
         "Images matched: 2. With two answers in these files: 1.",
         "Annotators, with their answers: ana (2), label-studio-2 (1).",
         "New accounts, which cannot sign in: label-studio-2.",
-        "Rotated rectangles that became their bounding boxes: 1.",
     ]
     assert not any(model.objects.exists() for model in (Answer, Assignment, Comparison))
     assert (User.objects.count(), project.items.filter(state="new").count()) == (1, 2)
@@ -81,7 +81,7 @@ def test_one_bad_file_of_several_keeps_all_out_and_each_problem_is_listed(projec
     ]
 
     for dry_run in True, False:
-        job = jobs.run(import_paths(project, paths, {}, dry_run=dry_run).pk)
+        job = jobs.run(import_paths(project, paths, {"keep_empty": True}, dry_run=dry_run).pk)
         assert [problem.where for problem in jobs.report_of(job).problems] == [
             "cy.xml, image 2.png, box 1, xbr",
             "cy.xml, image 9.png",
@@ -92,7 +92,9 @@ def test_one_bad_file_of_several_keeps_all_out_and_each_problem_is_listed(projec
 
 def test_what_was_previewed_is_imported_once_under_the_chosen_names(project, lead):
     first = upload(lead, {"export.json": json.dumps(EXPORT)})
-    second = then(lead, press(lead, first, "confirm", name_0="lena"))
+    assert press(lead, first, "confirm").context["form"].errors.keys() == {"who_0", "who_1"}
+    lena = User.objects.get().pk
+    second = then(lead, press(lead, first, "confirm", who_0=lena, who_1="other"))
     assert "preview again" in second.text
     assert "lena (2), label-studio-2 (1)" in second.text
     assert not Answer.objects.exists()
@@ -111,12 +113,44 @@ def test_a_preview_with_problems_cannot_be_confirmed_until_they_are_mended(lead)
     page = upload(lead, {"team/<i>/annotations.xml": xml})
     assert 'name="confirm"' not in page.text
     assert "<i>" not in page.text
-    assert "until the problems" in press(lead, page, "confirm").context["form"].errors["__all__"][0]
+    refused = press(lead, page, "confirm", who_0="other")
+    assert "until the problems" in refused.context["form"].errors["__all__"][0]
 
-    page = then(lead, press(lead, page, text_field="says"))
+    page = then(lead, press(lead, page, text_field="says", who_0="other"))
     then(lead, press(lead, page, "confirm"))
 
     assert Answer.objects.get().body["regions"][0]["text"] == "<b>"
+
+
+def test_the_preview_asks_about_labels_and_unmarked_images(project, lead):
+    page = upload(lead, {"lena.xml": cvat({"1.png": [box(label="Sign")], "2.png": []})})
+    assert 'name="confirm"' not in page.text
+    assert press(lead, page, "confirm").context["form"].errors.keys() == {"labels", "unmarked"}
+
+    page = then(lead, press(lead, page, labels="add_labels", unmarked="skip_empty"))
+    assert Project.objects.get().taxonomy is None
+    then(lead, press(lead, page, "confirm"))
+
+    assert list(Project.objects.get().taxonomy.labels) == ["Sign"]
+    answer = Answer.objects.get()
+    assert (answer.assignment.holder.username, answer.body["regions"][0]["labels"]) == (
+        "lena",
+        ["Sign"],
+    )
+
+
+def test_a_repeated_upload_or_confirmation_acts_once(lead):
+    form = rendered_form(lead, PAGE)
+    for _ in range(2):
+        file = SimpleUploadedFile("lena.xml", cvat({"1.png": [box()]}).encode())
+        response = lead.post(PAGE, form | {"files": file})
+    page = then(lead, response)
+    form = rendered_form(lead, response.url, "confirm") | {"who_0": User.objects.get().pk}
+    for _ in range(2):
+        lead.post(response.url, form)
+
+    assert [job.type for job in Job.objects.all()] == ["import_previewed", "preview_upload"]
+    assert "discarded already" in lead.get(press(lead, page, "confirm").url).text
 
 
 def test_finished_gold_takes_the_same_way_in(project, lead, tmp_path):

@@ -1,15 +1,29 @@
 """Files of answers, in Twinread's own formats or as other tools export them."""
 
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from twinread.errors import InputError
 from twinread.formats.answers._given import Given
+from twinread.formats.answers._labels import FoundLabels
 from twinread.formats.answers._names import ImageIndex, loose_name
 from twinread.formats.answers._reader import AnswerReader
 from twinread.kinds import Kind
 from twinread.taxonomy import Taxonomy
 
-__all__ = ["AnswerReader", "AnswerRow", "Given", "ImageIndex", "loose_name", "read_answers"]
+__all__ = [
+    "AnswerReader",
+    "AnswerRow",
+    "FoundLabels",
+    "Given",
+    "ImageIndex",
+    "find_labels",
+    "loose_name",
+    "read_answers",
+]
 
 
 class AnswerRow(NamedTuple):
@@ -18,6 +32,19 @@ class AnswerRow(NamedTuple):
     image: str
     annotator: str
     answer: object
+
+
+def find_labels(paths: Sequence[Path], kind: Kind, **options: Any) -> FoundLabels:
+    """Return every label that the files use. Problems are left for a later reading to report."""
+    reader = AnswerReader(paths, kind, **options)
+    with suppress(InputError), reader:
+        for given in reader:
+            with suppress(InputError):
+                groups = [kind.labels_of(part) for part in reader.read(given)[kind.field]]
+                # The parts of such an answer are the labels of one image.
+                for labels in [list(chain(*groups))] if kind.field == "labels" else groups:
+                    reader.labels.add(dict.fromkeys(labels, ""))
+    return reader.labels
 
 
 def read_answers(

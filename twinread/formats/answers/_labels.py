@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from twinread.kinds import Kind
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 
@@ -15,7 +16,8 @@ class FoundLabels:
 
     def add(self, labels: Mapping[str, str]) -> None:
         """Record the labels of one region, pair or image, each with the field that held it."""
-        self._fields.update(labels)
+        for label, field in labels.items():
+            self._fields.setdefault(label, field)
         self._has_several |= len(labels) > 1
 
     def missing_from(self, taxonomy: Taxonomy | None) -> list[str]:
@@ -26,7 +28,7 @@ class FoundLabels:
                 missing.setdefault(fold(label), label)
         return list(missing.values())
 
-    def added_to(self, taxonomy: Taxonomy | None, *, allow_several: bool) -> Taxonomy | None:
+    def added_to(self, taxonomy: Taxonomy | None, kind: Kind) -> Taxonomy | None:
         """Return the taxonomy with the missing labels, in a category for each field."""
         if not (missing := self.missing_from(taxonomy)):
             return taxonomy
@@ -37,5 +39,6 @@ class FoundLabels:
             groups.setdefault(fold(name), {"id": name, "labels": []})["labels"].append(
                 {"id": label}
             )
-        multiple = bool(taxonomy and taxonomy.multiple) or (allow_several and self._has_several)
+        needs_several = self._has_several and kind.field != "pairs"  # A pair has one type.
+        multiple = needs_several or bool(taxonomy and taxonomy.multiple)
         return Taxonomy.read(data | {"categories": list(groups.values()), "multiple": multiple})

@@ -262,6 +262,8 @@ class Converter:
         for name, values in self._choices.items():
             labels = {v: self._label_for(name, v, is_shared=fields_with[v] > 1) for v in values}
             known = set(filter(self._is_label, labels.values()))
+            if self._kind.field == "pairs" and len(values) == 1 and not known:
+                labels = dict.fromkeys(values, "")  # Such as "typo" on every box: it is no type.
             keeps_all = self._any_label or bool(known and not self._ignore_labels)
             for value, label in labels.items():
                 meanings[name, value] = _Meaning(label, keeps_all or label in known)
