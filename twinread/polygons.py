@@ -5,6 +5,7 @@ a `box` and, optionally, a `polygon`.
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import chain, pairwise
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -121,7 +122,8 @@ def geometries(shapes: Sequence[Shape]) -> Geometries:
     outlines = [outline(shape) if _is_in_order(shape["box"]) else _NO_AREA for shape in shapes]
     outlines = [[*points, points[0]] for points in outlines]
     owners = np.repeat(np.arange(len(outlines)), [len(points) for points in outlines])
-    rings = shapely.linearrings([point for points in outlines for point in points], indices=owners)
+    numbers = np.fromiter(chain.from_iterable(chain.from_iterable(outlines)), float)
+    rings = shapely.linearrings(numbers.reshape(-1, 2), indices=owners)
     result: Geometries = np.asarray(shapely.polygons(rings))
     invalid = ~shapely.is_valid(result)  # Only a model's prediction can be invalid.
     if invalid.any():
@@ -191,7 +193,8 @@ def mostly_inside(inner: Sequence[Shape], outer: Sequence[Shape]) -> list[tuple[
 
 def area_of(shape: Shape) -> float:
     if "polygon" in shape:
-        return float(shapely.area(shapely.polygons(shape["polygon"])))
+        edges = pairwise([*shape["polygon"], shape["polygon"][0]])
+        return float(abs(sum(x * v - y * u for (x, y), (u, v) in edges)) / 2)
     left, top, right, bottom = shape["box"]
     return float((right - left) * (bottom - top))
 

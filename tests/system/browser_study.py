@@ -197,7 +197,7 @@ class Study:
         ready(page)
 
     def annotate(self, page, title, corrections):
-        """None is "nothing here". Returns the images' short ids, in the order in which they came."""
+        """None is "nothing here". Returns the images' short ids, in the order that they came."""
         self.work(page, title)
         names = []
         for correct in corrections:

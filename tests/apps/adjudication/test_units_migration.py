@@ -14,7 +14,7 @@ def word(text, top):
 
 
 def test_an_existing_project_gets_the_corrected_kappa():
-    project = factories.project("regions", images=2)
+    project = factories.make_project("regions", images=2)
     a = [{"regions": [word("OPEN", 0), word("SALE", 50), word("EXIT", 99)]}, {"regions": []}]
     b = [{"regions": [word("OPEN", 0), word("SEAL", 50)]}, {"regions": []}]
     for name, answers in (("a1", a), ("a2", b)):

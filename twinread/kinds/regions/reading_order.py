@@ -58,6 +58,7 @@ def sort_key(region: Shape) -> tuple[object, ...]:
 def _group_into_lines(axes: list[_Axis]) -> list[list[_Axis]]:
     """Add each region, from the left, to the line that it continues most closely."""
     lines: list[list[_Axis]] = []
+    steepest = max(abs(axis.slope) for axis in axes)
     for axis in sorted(axes):
         closest, least_offset = None, 0.5
         for line in lines:
@@ -65,6 +66,8 @@ def _group_into_lines(axes: list[_Axis]) -> list[list[_Axis]]:
             distance = axis.x - last.x
             if 4 * distance < last.length + axis.length:
                 continue  # One is above the other.
+            if abs(axis.y - last.y) > axis.thickness + distance * steepest:
+                continue  # Too far above or below, which is quicker to see than the offset.
             share = last.length / (last.length + axis.length)
             rise = distance * (share * last.slope + (1 - share) * axis.slope)
             offset = abs(axis.y - last.y - rise) / min(last.thickness, axis.thickness)
