@@ -111,11 +111,10 @@ def _saved(access: Access, assignment: Assignment, body: dict[str, Any], **told:
 
 def _next(access: Access, stage: Stage, body: dict[str, Any]) -> dict[str, Any]:
     count = body.get("count", 2 if body["ahead"] else 1)
-    held = None
-    while held is None:
-        # A revision can end an assignment between its being taken and its being read.
-        with suppress(ChangedError):
-            held = [shapes.present(a) for a in taking.take_next(access, stage, count)]
+    try:
+        held = [shapes.present(a) for a in taking.take_next(access, stage, count)]
+    except ChangedError:  # A revision has ended one since it was taken.
+        held = [shapes.present(a) for a in taking.take_next(access, stage, count)]
     if not held:
         empty = taking.why_empty(access, stage)
         reply = {"assignment": None, "reason": empty.label, "code": empty.value}

@@ -46,7 +46,7 @@ def texts_in(answer):
 class Books:
     def __init__(self):
         self.tasks, self.clock = {}, 0
-        self.by_image = defaultdict(list)
+        self.by_image, self.by_subject = defaultdict(list), defaultdict(list)
         self.barred = set()
         """Pairs of a person and a subject."""
         self.looked = set()
@@ -59,8 +59,7 @@ class Books:
         return [task for task in self.by_image[image] if task.stage in stages]
 
     def counting(self, subject, stage):
-        tasks = (t for t in self.tasks.values() if (t.subject, t.stage) == (subject, stage))
-        return [task for task in tasks if task.state == "answered"]
+        return [t for t in self.by_subject[subject] if (t.stage, t.state) == (stage, "answered")]
 
     def is_withheld(self, image):
         personal = any(reason == "personal" for _, reason in self.flags[image])

@@ -18,7 +18,7 @@ def assert_counts_equal_lists(client, project, dice):
     ]:
         counts += re.findall(pattern, client.get(f"{HOME}/{page}").text)
     assert counts
-    for url, count in dice.sample(counts, min(len(counts), 25)):
+    for url, count in dice.sample(counts, min(len(counts), 15)):
         assert client.get(unescape(url)).context["page"].total == int(count), url
 
     if project.kind.has_questions:

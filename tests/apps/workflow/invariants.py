@@ -1,11 +1,13 @@
 """What must hold after every step."""
 
+import json
+import re
 from collections import Counter, defaultdict
 
 from adjudication.models import Comparison, Gold, Recheck
 from annotation.models import Answer, Assignment, Bar, Seat, Subject
 from annotation.queue.seats import Table
-from evaluation.models import SampledCase
+from evaluation.models import Prediction, SampledCase
 from study.models import Attempt, Transcript
 from tests.apps.workflow.books import NEVER_OUTDATED, texts_in
 
@@ -71,7 +73,7 @@ class Invariants:
             if body and repr(body) not in self.valid_golds:
                 assert body == project.kind.clean(body, project.taxonomy, (400, 300))
                 assert body == project.kind.as_gold(body, project.rules)
-                assert " '" not in repr(body).replace(": '", "").replace(", '", "")
+                assert not re.search(r'\w "', json.dumps(body)), "no text ends in a space"
                 self.valid_golds.add(repr(body))
 
     def no_work_is_lost_or_offered_wrongly(self):
@@ -84,6 +86,8 @@ class Invariants:
             for seat in (seat for seat in table.seats if not seat.answer_id):
                 assert subject.paused == self.is_paused(image)
                 waiting[image][seat.stage] += not seat.deferred
+        checked = Transcript.objects.filter(current=True, checked=True)
+        transcribed = set(checked.values_list("item", flat=True))
         needs = {"candidate": "screen", "new": "annotate", "started": "annotate"}
         for image, state, excluded in self.project.items.values_list("pk", "state", "excluded"):
             assert excluded == (image in self.excluded)
@@ -91,8 +95,7 @@ class Invariants:
             assert state != "disputed" or waiting[image]["adjudicate"] == 1
             if self.project.has_oracle and state == "gold":
                 typing = waiting[image]["transcribe"] + waiting[image]["proofread"]
-                done = Transcript.objects.filter(item=image, current=True, checked=True)
-                assert typing or done.exists()
+                assert typing or image in transcribed
         looks = set(Recheck.objects.filter(changed=None).values_list("item", flat=True))
         for image, stages in waiting.items():
             wanted = image in looks and self.gold(image) is not None
@@ -115,9 +118,11 @@ class Invariants:
             typed, read = (self.counting(subject, s) for s in ("transcribe", "proofread"))
             assert checked == bool(read)
             assert not typed or text == (read or typed)[0].body["text"]
-        for case in SampledCase.objects.exclude(run=None).filter(subject__seats__answer__gt=0):
-            [task] = [t for t in self.tasks.values() if t.subject == case.pk and t.body]
-            assert case.run.predictions.get(case_id=case.case_id).answer == task.body
+        predictions = Prediction.objects.values_list("run", "case_id", "answer")
+        predicted = {(run, case): answer for run, case, answer in predictions}
+        for subject, run, case in SampledCase.objects.values_list("pk", "run", "case_id"):
+            given = [task.body for task in self.by_subject[subject] if task.body]
+            assert predicted.get((run, case)) == next(iter(given), None)
 
     def a_question_is_accepted_by_two_people_or_not_at_all(self):
         asked, offered = defaultdict(list), Seat.objects.filter(stage="review", holder=None)

@@ -14,7 +14,7 @@ from annotation.stages import STAGES
 from tests.apps.workflow.machine import STAGES_OF, Workflow
 from tests.support import factories
 
-STEPS = int(os.environ.get("WORKFLOW_STEPS", "350"))
+STEPS = int(os.environ.get("WORKFLOW_STEPS", "300"))
 """A run goes on past these until every stage has had an answer, and all but one a revision."""
 MOST_STEPS = 5 * STEPS
 

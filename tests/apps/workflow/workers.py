@@ -1,5 +1,6 @@
 """What annotators, adjudicators and reviewers do, with each reply checked against the books."""
 
+from collections import defaultdict
 from datetime import timedelta
 
 from django.db.models import F
@@ -139,17 +140,26 @@ class WorkerSteps:
 
     def take_some(self):
         """Take a seat, mostly at the stage that has had the fewest answers."""
-        offered = set(self.project.seats.filter(on_offer=True).values_list("stage", flat=True))
+        offered = defaultdict(set)
+        seats = self.project.seats.filter(on_offer=True)
+        for stage, subject, image in seats.values_list("stage", "subject", "subject__item"):
+            offered[stage].add((subject, image))
         stages = self.dice.sample(sorted(offered), len(offered))
         if self.dice.random() < 0.6:
             stages.sort(key=self.answered.__getitem__)
         else:
             stages.sort(key=lambda stage: stage not in ("annotate", "adjudicate"))
-        for stage in stages[:3]:
-            people = self.people_for(stage)
-            for who in self.dice.sample(people, min(len(people), 3)):
-                if task := self.take(who, face_of(stage).name):
-                    return task
+        untested = self.project.memberships.filter(admitted=False, project__pass_mark__gt=0)
+        waiting = set(untested.values_list("user__username", flat=True)) - {"lead"}
+        for stage in stages:
+            people = [
+                who
+                for who in self.people_for(stage)
+                if who not in waiting or stage not in ("annotate", "practice")
+                if any(self.is_new_to(who, stage, *place) for place in offered[stage])
+            ]
+            if people and (task := self.take(self.dice.choice(people), face_of(stage).name)):
+                return task
         return None
 
     def take(self, who, stage):
@@ -173,6 +183,7 @@ class WorkerSteps:
             task = Task(row.pk, who, row.stage, subject.pk, subject.item_id, self.clock)
             self.tasks[row.pk] = task
             self.by_image[task.image].append(task)
+            self.by_subject[task.subject].append(task)
         task.state, task.shown = "held", given
         self.assert_may_see(task, given)
         return task
@@ -279,6 +290,15 @@ class WorkerSteps:
         """One of the latest tasks in these states."""
         tasks = [t for t in self.tasks.values() if t.state in states and t.who in self.members]
         return self.dice.choice(tasks[-12:]) if tasks else None
+
+    def is_new_to(self, who, stage, subject, image):
+        """A guess at whether they may take the seat, which saves asking an empty queue."""
+        own = [t for t in self.by_image[image] if t.who == who and t.stage != "screen"]
+        if stage in (*OPEN_TO_ANY_MEMBER, "pilot", "known"):
+            own = [t for t in own if t.subject == subject and t.state not in ("lapsed", "outdated")]
+        elif stage in SECOND_LOOKS:
+            own = [t for t in own if t.stage == "annotate"]
+        return not own and (who, subject) not in self.barred
 
     def answer_for(self, task):
         dice = self.dice
