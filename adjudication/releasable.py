@@ -1,5 +1,7 @@
 """Whether an image can be released. Releases, samples, targets and the dashboard all ask here."""
 
+from typing import Any
+
 from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices, Value, When
 from django.utils.translation import gettext_lazy as _
 
@@ -34,7 +36,7 @@ def releasable_items(project: Project) -> QuerySet[Item]:
     return project.items.filter(state=Item.State.GOLD).exclude(pk__in=held_ids(project))
 
 
-def held_items(project: Project) -> QuerySet[Item]:
+def held_items(project: Project) -> QuerySet[Any]:
     """Return the images that have a `Hold`, which is in their `status`."""
     # Flags and rechecks are few, so starting from them is quicker than testing every image.
     flagged = Flag.objects.filter(outcome=Flag.Outcome.OPEN).values("item")

@@ -85,7 +85,7 @@ class _Walk:
         a, b = (self._pseudonyms[row[f"first__annotator_{side}"]] for side in "ab")
         fields = ("language", "agreed", "marked", "ratings", "counts")
         units = [(first, second) for first, second in row["first__units"]]
-        return Record((a, b), *(row[f"first__{field}"] for field in fields), units=units)
+        return Record((a, b), **{field: row[f"first__{field}"] for field in fields}, units=units)
 
     def _write(self, row: Row, published: Record | None) -> None:
         if row["fate"] in LEFT_OUT:

@@ -1,8 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import Exists, OuterRef
 
 
-def mark_piloted_items(apps, schema_editor):
+def mark_piloted_items(apps: Apps, schema_editor: object) -> None:
     """Mark each image that was put in a pilot before its first two answers were compared."""
     Item = apps.get_model("annotation", "Item")
     Comparison = apps.get_model("adjudication", "Comparison")

@@ -213,6 +213,8 @@ def test_a_release_lists_what_changed_since_the_one_before():
 
     benchmark = benchmark_of(second := freeze(project, "2"))
 
+    names = [change.pop("name") for change in benchmark["changes"]]
+    assert names == [removed.name, changed.name, added.name]
     assert benchmark["changes"] == [
         {"item": removed.key, "change": "removed", "reason": "excluded"},
         {"item": changed.key, "change": "changed", "fields": ["answer", "source", "licence"]},
@@ -221,7 +223,7 @@ def test_a_release_lists_what_changed_since_the_one_before():
     assert benchmark["since"]["settings"] == ["protocol"]
     for line in (
         "## Changes since 1\n\nImages added: 1. Changed: 1. Removed: 1.",
-        f"| {removed.key} | removed | Excluded by a lead |",
+        f"| {removed.key} | {removed.name} | removed | Excluded by a lead |",
         r"| Street \| photos | 1 |",
         "The guidelines were at version 1, though 4 images had an answer from before it.",
         "The first two answers agreed on 4 of the 4 images",

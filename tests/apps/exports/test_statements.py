@@ -4,11 +4,15 @@ import pytest
 
 from adjudication import rechecks
 from adjudication.models import Gold
+from annotation import jobs
 from annotation.flags import exclude
+from exports.delivery import write_release
+from exports.releases import start_release
 from study import checks
 from tests.apps.exports.test_releases import benchmark_of, files_of, freeze
 from tests.apps.study.support import OTHER, TYPO
 from tests.support.factories import answer, answer_twice, make_project, member, region, signed_in
+from twinread.agreement import measure_file
 from twinread.formats.statements import methods
 
 SLANTED = {"polygon": [[10, 14], [110, 10], [110, 36], [10, 40]], "text": "OPEN"}
@@ -101,3 +105,19 @@ def test_without_questions_predictions_need_an_items_id():
     page = signed_in(member(project, "lead", "lead").user).get("/projects/signs/releases")
 
     assert "has an item’s “id”" in page.text
+
+
+def test_region_kappa_can_be_recomputed_without_a_hash_of_unreleased_text(tmp_path):
+    project = make_project("regions", images=3)
+    answer_twice(project, {"regions": [region("OPEN")]})
+    answer_twice(project, {"regions": [region("SALE")]}, {"regions": [region("OPEN")]})
+    withheld = answer_twice(project, {"regions": [region("0123 456")]})
+    exclude(withheld, member(project, "lead", "lead").user)
+    jobs.run(start_release(project, "1", blind_answers=True).job_id)
+    write_release(release := project.releases.get(), tmp_path / "out")
+
+    recomputed = measure_file(tmp_path / "out")
+
+    assert recomputed["kappa"] == release.facts["agreement"]["kappa"]
+    [[category, _]] = withheld.comparisons.get().units
+    assert category.encode() not in files_of(release)["benchmark.json"]

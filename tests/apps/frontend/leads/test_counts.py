@@ -55,7 +55,7 @@ def eventful_project(kind, policy):
     flags.exclude(excluded, lead)
     set_language(project, ids(project.items.order_by("pk")[2:5]), "fr")
     balance.set_target(project, 50)
-    balance.set_target(project, 5, language="en", marked=True)
+    balance.set_target(project, 5, language="en")
     batches.put_in_batch(project, ids(project.items.all()[:4]), "first")
     balance.draw_sample(project, "sample", 1)
     set_rights(ids(project.items.all()[:3]), licence="CC0")

@@ -146,8 +146,7 @@ def test_attention_is_asked_for_only_when_something_needs_it(project, lead):
 
     answered.answers.create(body=pairs(("teh", "the")), outcome="uncounted", guideline_version=0)
     flag(take(a1), "unreadable")
-    member(project, "a1", languages=["en"])
-    member(project, "a2", languages=["en"])
+    project.memberships.update(languages=["en"])
     add_images(project, 2, "zh")
 
     notes = lead.get(DASHBOARD).context["notes"]
