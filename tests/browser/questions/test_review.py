@@ -109,10 +109,11 @@ def test_a_slip_of_the_finger_can_be_revised(page, questions):
 
 
 def test_typing_a_word_gives_no_verdict_and_a_double_click_gives_one(page, questions):
-    for word in ("and", "what", "xerox", "max", "Sale"):
+    for word in ("and", "what", "xerox", "max", "test", "Sale"):
         type_slowly(page, word)
         press(page, "Escape")
         expect(page.locator("#answer")).to_have_text("OPEN")
+    expect(page.locator("#submit")).to_contain_text("Accept")
 
     page.locator("#submit").dblclick(delay=100)
     expect(page.locator("#answer")).to_contain_text("SALE")

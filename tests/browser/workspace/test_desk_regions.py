@@ -11,6 +11,7 @@ from tests.browser.workspace.driving import (
     side_with,
     submit,
     submitting,
+    type_slowly,
 )
 from tests.support.browsing import axe_findings
 from tests.support.factories import answer_twice, make_project, pairs, region
@@ -142,3 +143,11 @@ def test_taking_a_side_replaces_an_edited_label(work):
     submit(page)
 
     assert gold() == {"labels": ["rotated", "tiny"]}
+
+
+def test_a_word_typed_outside_a_field_decides_nothing(work):
+    page = lines_against_words(work)
+
+    for word in ("Apple", "about", "box"):
+        type_slowly(page, [*word, "Enter"])
+        expect(page.get_by_text("0 of 2 decided")).to_be_visible()

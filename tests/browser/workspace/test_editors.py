@@ -76,8 +76,9 @@ def test_shortcuts_do_not_fire_while_typing(work):
     press(page, *every_key, "Shift+S", "Shift+F", "ArrowLeft", "Backspace")
 
     expect(page.locator("#aids [aria-pressed=true]")).to_have_text(["Fit F"])
+    press(page, "Enter", "3")
     submit(page)
-    assert bodies() == [{"regions": [region(every_key + "F")]}]
+    assert bodies() == [{"regions": [region(every_key + "F", labels=["tiny"])]}]
 
 
 def test_enter_that_confirms_an_input_method_candidate_never_submits(work):

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.models import Answer
+from annotation.models import Answer, Assignment
 from tests.browser.workspace.driving import press, ready, saved, submit, type_pair
 from tests.browser.workspace.records import assignments, bodies
 from tests.support.factories import make_project, member, pairs
@@ -97,7 +97,7 @@ def test_a_tab_stops_when_somebody_else_signs_in_and_keeps_its_unsent_work(work)
     expect(page.locator("#other-user")).to_contain_text("This tab belongs to me.")
     expect(page.locator("#work")).to_be_hidden()
     assert not Answer.objects.exists()
-    assert not project.assignments.filter(holder__username="next").exists()
+    assert not Assignment.objects.filter(holder__username="next").exists()
     sign_in(page.context, member(project, "me"))
     press(page, "Escape")
     expect(page.locator("#work")).to_be_visible()

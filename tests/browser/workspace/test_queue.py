@@ -17,7 +17,7 @@ from tests.support.factories import add_images, make_project, member, pairs
 def test_skipping_and_flagging_move_on(work):
     page = work(make_project(images=3))
 
-    press(page, "Shift+F", "1", "Escape", "Enter", "Escape", "Shift+S")
+    press(page, "Shift+F", "1", "Escape", "Enter", "Escape", "Shift+S", "Escape")
     assert shown(page) == "2.png"
     press(page, "Shift+F", "2", "Tab", *"1 blur", "Enter")
     assert shown(page) == "3.png"

@@ -64,7 +64,7 @@ def test_an_unsent_revision_is_discarded_only_after_a_question(work):
 
     page.locator("#actions").get_by_role("button", name="Cancel").click()
     expect(question).to_be_visible()
-    press(page, "Enter", "r")
+    press(page, "Enter", "Escape", "r")
     page.locator("#recent .choices button").click()
     question.get_by_role("button", name="Keep editing").click()
     with page.expect_event("dialog") as leaving:

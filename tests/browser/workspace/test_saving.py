@@ -65,6 +65,7 @@ def test_answers_given_offline_are_sent_once_the_connection_is_back(work):
     page.context.set_offline(False)
 
     assert shown(page) == "3.png"
+    saved(page)
     assert bodies() == [TEH, {"pairs": []}]
     expect(page.get_by_text("The server cannot be reached.")).to_be_hidden()
 

@@ -46,6 +46,7 @@ export class PolygonTool {
       {
         keys: ["Backspace", "Delete", "Ctrl+Z"],
         title: gettext("Remove the last corner"),
+        repeats: true,
         run: ifUnfinished(() => this.#set(this.#corners.slice(0, -1))),
       },
       { keys: ["Escape"], run: ifUnfinished(() => this.cancel()) },

@@ -4,6 +4,7 @@ import { watchActivity } from "./activity.js";
 import { Crops } from "./crops.js";
 import { askForFlag, askToDiscard, offerRecent } from "./dialogs.js";
 import { byId, dialogById, leaveField, shortId } from "./dom.js";
+import { showEntryResult } from "./entry-result.js";
 import { showGuidelines, toggleGuidelines } from "./guidelines.js";
 import { History } from "./history.js";
 import { Keys } from "./keys.js";
@@ -239,7 +240,7 @@ export class Shell {
     document.body.classList.toggle("revising", Boolean(current?.answer));
     byId("reason").textContent = reason || "";
     byId("work").inert = !current;
-    this.#stage.showEmpty?.(barred ? null : empty);
+    showEntryResult(barred ? undefined : empty?.result);
     const { past, future } = this.#history;
     byId("undo").toggleAttribute("disabled", !(this.#justSkipped || (current && past.length)));
     byId("redo").toggleAttribute("disabled", !(current && future.length));
@@ -260,6 +261,12 @@ export class Shell {
     };
     const submit = () => (queue.current ? this.submit() : outbox.askForSeats());
     this.keys.awake = () => Boolean(queue.current);
+    this.keys.words.checkpoint = () => {
+      const [assignment, work] = [queue.current, this.work];
+      return () => {
+        if (assignment && queue.current === assignment && this.work !== work) this.change(work);
+      };
+    };
     this.keys.add(gettext("Answering"), [
       { keys: ["Enter"], title: gettext("Submit"), always: true, run: submit },
       { keys: ["Ctrl+Enter"], title: gettext("Submit while typing"), typing: true, run: submit },
@@ -290,7 +297,7 @@ export class Shell {
     this.keys.add(gettext("Editing"), [
       {
         keys: ["Ctrl+Z"],
-        typing: true,
+        ...anywhere,
         always: true,
         run: () => this.#justSkipped && this.#skipped[0] && this.#unskip(this.#skipped[0]),
       },

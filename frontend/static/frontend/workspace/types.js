@@ -23,7 +23,6 @@
  *   What to submit, or nothing once a toast has told what is missing.
  * @property {(answer: Json) => string} summarise An answer in a few words.
  * @property {(feedback: Json, about: Assignment) => void} [told] The server judged an answer.
- * @property {(reply: Json | null) => void} [showEmpty] Add to the page that says why there is no work.
  */
 
 /**

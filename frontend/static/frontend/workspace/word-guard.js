@@ -30,6 +30,9 @@ export class WordGuard {
   /** @type {Pending[]} */
   #pending = [];
   #timer = 0;
+  #restore = () => {};
+  /** Called before the first character of a run. Returns what undoes the run, if it is a word. */
+  checkpoint = () => () => {};
 
   /** @param {number} pause The milliseconds without a key that end a word. */
   constructor(pause) {
@@ -44,6 +47,7 @@ export class WordGuard {
     const digits = !this.#isWord && DIGIT.test(key) && DIGIT.test(this.#run.at(-1)?.key ?? "");
     if (time - this.#lastAt > (digits && !binding?.chains ? DIGIT_PAUSE : this.pause)) this.end();
     if (CHARACTER.test(key)) {
+      if (!this.#run.length) this.#restore = this.checkpoint();
       this.#run.push({ key, chains: binding?.chains });
       const matters = binding?.leaves || this.#pending.length;
       this.#isWord ||= !binding || Boolean(matters && looksLikeWord(this.#run));
@@ -84,6 +88,7 @@ export class WordGuard {
 
   #cancel() {
     while (this.#pending.length) this.#pending.pop()?.cancel();
-    say(gettext("No text field is selected. Nothing was typed, submitted or skipped."));
+    if (this.#isWord) this.#restore();
+    say(gettext("No text field is selected, so those keys were ignored."));
   }
 }

@@ -1,6 +1,6 @@
 /** The entry test: the usual work, with the known answer shown after each image. */
 
-import { addStyles, byId, config, h, shortId, svg } from "../dom.js";
+import { addStyles, config, h, shortId, svg } from "../dom.js";
 import { classOf } from "../overlay.js";
 import { cornersOf, pathOf } from "../polygons.js";
 import annotate from "./annotate.js";
@@ -37,13 +37,6 @@ export default async function entry(shell) {
   const dialog = document.body.appendChild(h("dialog", { id: "feedback" }));
   addStyles("entry");
 
-  const heading = /** @type {HTMLElement} */ (byId("empty").querySelector("h2"));
-  const usualHeading = heading.textContent;
-  const score = h("p", { id: "score" });
-  const start = h("a", { className: "button primary", href: "annotate" }, gettext("Annotate"));
-  heading.after(score);
-  byId("ways").append(start);
-
   /** @param {unknown} part @param {unknown[]} more */
   const inWords = (part, more = []) =>
     part ? stage.summarise({ [config.field]: [part, ...more] }) : "–";
@@ -52,16 +45,6 @@ export default async function entry(shell) {
 
   return {
     ...stage,
-    showEmpty(reply) {
-      const result = reply?.result;
-      score.hidden = !result?.total;
-      start.hidden = !result?.passed;
-      if (result?.passed) heading.textContent = gettext("You can start annotating");
-      else heading.textContent = result?.total ? gettext("You have not passed") : usualHeading;
-      if (!result) return;
-      const text = gettext("%(right)s of %(total)s right. The pass mark is %(pass_mark)s percent.");
-      score.textContent = interpolate(text, result, true);
-    },
     told({ right, known, differences }, { item }) {
       const title = right ? gettext("That is right") : gettext("The known answer differs");
       const rows = differences.map(

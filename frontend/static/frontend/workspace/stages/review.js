@@ -58,7 +58,8 @@ export default function review(shell) {
   const outcome = (verdict, more = {}) => ({ answer: { verdict, ...more }, note: shell.work.note });
   shell.keys.add(gettext("Reviewing"), [
     { keys: ["A"], shown: ["Enter", "A"], title: gettext("Accept"), leaves: true, run: accept },
-    { keys: ["E"], title: gettext("Edit the question"), run: startEditing },
+    // Inside a word, E would put the rest of it in the question, and Enter would then send that.
+    { keys: ["E"], title: gettext("Edit the question"), leaves: true, run: startEditing },
     {
       keys: ["X"],
       title: gettext("Reject"),
@@ -120,8 +121,8 @@ export default function review(shell) {
     objections.classList.toggle("objected", Boolean(objection()));
   }
 
-  /** @param {Region & {labels: string[]}} region @param {Region[]} rest */
-  function showRegions({ box, polygon, text, labels }, rest) {
+  /** @param {Region & {labels: string[]}} region @param {Region[]} rest @param {Outline[]} ignored */
+  function showRegions({ box, polygon, text, labels }, rest, ignored) {
     const known = config.taxonomy?.categories.flatMap((category) => category.labels) ?? [];
     const names = labels.map((id) => known.find((label) => label.id === id)?.name ?? id);
     const chips = names.map((name) => h("span", { className: "chip" }, name));
@@ -134,6 +135,7 @@ export default function review(shell) {
     others.replaceChildren(h("h2", {}, gettext("And at none of these")), h("ol", {}, ...rows));
     others.hidden = !rest.length;
     shell.overlay.show("regions", [
+      ...ignored.map((outline, index) => ({ ...outline, id: `ignored ${index}`, ignored: true })),
       ...rest.map(({ box, polygon }, index) => ({
         id: `${index}`,
         box,
@@ -146,11 +148,19 @@ export default function review(shell) {
 
   return {
     open(opened, saved) {
-      const { question, answer, box, polygon, labels, other_regions } = opened.question;
+      const {
+        question,
+        answer,
+        box,
+        polygon,
+        labels,
+        other_regions,
+        ignored = [],
+      } = opened.question;
       [assignment, refused] = [opened, undefined];
       drafted.textContent = question;
       field.lang = opened.item.language;
-      showRegions({ box, polygon, labels, text: answer }, other_regions);
+      showRegions({ box, polygon, labels, text: answer }, other_regions, ignored);
       return {
         question: String(saved?.question ?? question),
         note: String(saved?.note ?? opened.note ?? ""),

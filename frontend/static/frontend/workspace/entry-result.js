@@ -1,0 +1,22 @@
+/** The result of the entry test, on the page that says why there is no work. */
+
+import { byId, config } from "./dom.js";
+
+/** @import { Json } from "./types.js" */
+
+const heading = byId("empty-title");
+const usualHeading = heading.textContent;
+
+/** @param {Json | undefined} result */
+export function showEntryResult(result) {
+  const { status, total } = result ?? {};
+  const passed = status === "passed";
+  byId("to-annotate").hidden = !passed;
+  byId("to-entry").hidden = status !== "in_progress" || config.stage === "entry";
+  if (passed) heading.textContent = gettext("You have passed");
+  else heading.textContent = status === "failed" ? gettext("You have not passed") : usualHeading;
+  const score = byId("score");
+  score.hidden = !total || status === "in_progress";
+  const text = gettext("Right answers: %(right)s of %(total)s.");
+  if (result) score.textContent = interpolate(text, result, true);
+}
