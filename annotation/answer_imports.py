@@ -121,10 +121,12 @@ def import_answers(
     with closing(Rows()) as rows:
         _read(project, reader, rows, progress)
         questions = Questions.of(reader, before)
+        if unanswered := questions.unanswered(options):
+            reader.log.clear_notes()  # They would state an outcome that is not yet decided.
         if ask and dry_run:
             ask(questions)
         else:
-            reader.log.problems[:0] = questions.unanswered(options)
+            reader.log.problems[:0] = unanswered
         return _import(project, reader, rows, found, progress, dry_run)
 
 

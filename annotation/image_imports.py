@@ -129,7 +129,7 @@ def _import_batch(job: Job, files: Sequence[_File], pool: Executor) -> list[Prob
 
 def _correct(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> None:
     """Give images that the project already has the rights and language that a manifest states."""
-    languages = defaultdict(list)
+    languages: dict[str, list[int]] = defaultdict(list)
     for entry, item_ids in present:
         if rights := _rights_in(entry):
             set_rights(item_ids, **rights)

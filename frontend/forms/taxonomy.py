@@ -128,8 +128,8 @@ class TaxonomyForm(forms.Form):
         )
 
     def is_valid(self) -> bool:
-        formsets = [self.rows, self.categories] if self.categories.is_bound else [self.rows]
-        return super().is_valid() and forms.all_valid(formsets)
+        are_categories_valid = not self.categories.is_bound or self.categories.is_valid()
+        return super().is_valid() and self.rows.is_valid() and are_categories_valid
 
     def apply_to(self, taxonomy: Taxonomy | None) -> Taxonomy | None:
         """Return the current taxonomy with this page's edits.
@@ -147,7 +147,7 @@ class TaxonomyForm(forms.Form):
         return apply_edits(
             taxonomy,
             [_label_edit(row.cleaned_data) for row in rows],
-            [CategoryEdit(*map(row.cleaned_data.get, CategoryEdit._fields)) for row in renames],
+            [_category_edit(row.cleaned_data) for row in renames],
             multiple=None if typed["multiple"] == typed["was_multiple"] else typed["multiple"],
         )
 
@@ -169,6 +169,10 @@ class TaxonomyForm(forms.Form):
             )
             conflicts.append(Problem(typed["name"], cause))
         return conflicts
+
+
+def _category_edit(typed: Values) -> CategoryEdit:
+    return CategoryEdit(typed["id"], typed["name"], typed["name_zh"])
 
 
 def _label_edit(typed: Values) -> LabelEdit:

@@ -74,7 +74,9 @@ def _tables(release: FrozenRelease) -> Iterator[_Table]:
     for name, field in list(answer.items()):
         if isinstance(field, list) and isinstance(part := field[0], Mapping):
             del answer[name]
-            shape = {"item": str, **part} | ({"polygon": [float]} if "polygon" in part else {})
+            shape: dict[str, Shape] = {"item": str, **part}
+            if "polygon" in shape:
+                shape["polygon"] = [float]
             # mlcroissant cannot read a table without rows.
             if name == kind.field or next(_parts(release, name), None):
                 yield _Table(name, shape, _parts(release, name))

@@ -114,7 +114,7 @@ def open_upload(folder: Path) -> Iterator[Source]:
                 paths += [_paths_in_zip(name, entry.name) for entry in source.entries]
                 ignored += source.ignored
         if not images:
-            raise InputError(*problems or [_NO_IMAGE])
+            raise InputError(*problems or [Problem("", _NO_IMAGE)])
         yield Source(unopened + described_by(manifests, images, paths), ignored)
 
 

@@ -32,6 +32,7 @@ function save() {
 
 /** @param {Record<string, string>} values */
 function restore(values) {
+  if (values["form-INITIAL_FORMS"] !== form["form-INITIAL_FORMS"]?.value) return;
   const addRow = /** @type {HTMLElement | null} */ (form.querySelector("[data-add-row]"));
   const added = Number(values["form-TOTAL_FORMS"]) - Number(form["form-TOTAL_FORMS"]?.value);
   for (let row = 0; row < added; row++) addRow?.click();

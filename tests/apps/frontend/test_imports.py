@@ -125,6 +125,7 @@ def test_a_preview_with_problems_cannot_be_confirmed_until_they_are_mended(lead)
 def test_the_preview_asks_about_labels_and_unmarked_images(project, lead):
     page = upload(lead, {"lena.xml": cvat({"1.png": [box(label="Sign")], "2.png": []})})
     assert 'name="confirm"' not in page.text
+    assert "left out" not in page.text
     assert press(lead, page, "confirm").context["form"].errors.keys() == {"labels", "unmarked"}
 
     page = then(lead, press(lead, page, labels="add_labels", unmarked="skip_empty"))

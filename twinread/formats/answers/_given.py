@@ -98,6 +98,9 @@ class Log:
         """`note` is unfilled. It may ask for `count`, and for the first few `names`."""
         self._notes[note][name] += 1
 
+    def clear_notes(self) -> None:
+        self._notes.clear()
+
     def notes(self) -> list[Message]:
         return [
             Message(note.template, count=names.total(), names=some_of(names))

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 import shapely
 
 from twinread.errors import InputError, Message
-from twinread.formats.answers._shapes import JOINED, TRACED, Shape, polygon
+from twinread.formats.answers._shapes import JOINED, TRACED, Shape, polygon, require_few_crossings
 from twinread.polygons import Points, corners, repair, simplify, single_outline
 
-MAX_RUNS = 200_000
+MAX_RUNS = 50_000
 _STAIRCASE = 0.75
 """Simplifying by this many pixels turns the steps of a slanted edge into a straight line."""
 _MAX_SHIFT = 40
@@ -45,6 +45,8 @@ def mask(
 
 def joined(pieces: Sequence[Points]) -> Shape | None:
     """Return one polygon around several, or None if none has an area."""
+    for piece in pieces:
+        require_few_crossings(piece)
     simple = [shapely.Polygon(points) for piece in pieces if (points := repair(piece))]
     shape = _outline(shapely.union_all(simple)) if simple else None
     return shape and shape._replace(conversion=JOINED, has_given_points=True)

@@ -2,8 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Annotated, NamedTuple
 
+import numpy as np
+import shapely
 from pydantic import Field
 
 from twinread import polygons
@@ -31,6 +34,7 @@ _SCALED = Message(
 )
 _UNBOUNDED = (10**9, 10**9)
 _ELLIPSE_POINTS = 32
+_MAX_CROSSINGS = 1000
 
 
 class Shape(NamedTuple):
@@ -64,11 +68,23 @@ def require_point_count(count: int) -> None:
         )
 
 
+def require_few_crossings(points: Points) -> None:
+    """Refuse a long scribble, since the time to repair it grows with its crossings."""
+    if len(points) <= polygons.MAX_POINTS or polygons.is_simple(points):
+        return
+    edges = np.asarray(shapely.linestrings(np.stack([points, np.roll(points, -1, axis=0)], axis=1)))
+    tree = shapely.STRtree(edges)
+    counts = accumulate(len(tree.query(edge, predicate="crosses")) for edge in edges)
+    if any(count > 2 * _MAX_CROSSINGS for count in counts):
+        raise InputError(Message("The polygon crosses itself too often to be repaired."))
+
+
 def polygon(given: Sequence[Sequence[float]], conversion: Message | None = None) -> Shape:
     """Return a polygon's shape. One that only lists the corners of an upright box is that box."""
     points = [list(point) for point in given]
     if len(points) > polygons.MIN_POINTS and points[0] == points[-1]:
         points.pop()
+    require_few_crossings(points)
     box = polygons.bounding_box(points)
     if points == polygons.corners(box):
         return Shape(box)

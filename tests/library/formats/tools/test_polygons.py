@@ -132,6 +132,14 @@ def test_a_corner_a_little_outside_is_moved_to_the_edge(read, tmp_path, format_)
     assert "cut at the image’s edge: 1." in found.notes
 
 
+def test_a_long_scribble_is_refused(refusal, tmp_path):
+    points = np.random.default_rng(0).integers(0, 300, (5000, 2)).tolist()
+
+    assert "polygon 1: The polygon crosses itself too often" in refusal(
+        file_with(tmp_path, "cvat", points)
+    )
+
+
 def test_a_polygon_with_many_points_is_simplified_and_follows_a_resized_copy(read, tmp_path):
     found = read(file_with(tmp_path, "cvat", circle(900)), size=(800, 600))
 
