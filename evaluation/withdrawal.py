@@ -18,6 +18,9 @@ def end_runs(releases: Sequence[Release], item: Item, **_: object) -> None:
         runs.cancel(run)
     for table in lock_all(Subject.objects.filter(sampledcase__run__release__in=releases)):
         table.close()
-    about = Q(case_id=item.key) | Q(case_id__startswith=f"{item.key}-")
+    imported_ids = item.questions.exclude(given_key="").values("given_key")
+    about = (
+        Q(case_id=item.key) | Q(case_id__startswith=f"{item.key}-") | Q(case_id__in=imported_ids)
+    )
     for calls in (Prediction, Transcription):
         calls.objects.filter(about, run__in=theirs).delete()

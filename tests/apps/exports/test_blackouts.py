@@ -13,7 +13,13 @@ from exports.delivery import as_zip
 from exports.releases import start_release
 from questions.wordings import write
 from study.plan import change_plan
-from tests.apps.evaluation.people.support import freeze, released, with_gold
+from tests.apps.evaluation.people.support import (
+    accept_questions,
+    freeze,
+    model_run,
+    released,
+    with_gold,
+)
 from tests.apps.questions.support import ACCEPT, lines, review
 from tests.support.factories import answer, make_project, member, pairs, take
 
@@ -128,3 +134,15 @@ def test_where_the_black_boxes_were_not_recorded_every_number_is_left_out():
     regions = released(freeze(project))[item.key]["answer"]["regions"]
 
     assert [region["text"] for region in regions] == ["OPEN"]
+
+
+def test_replies_to_a_question_with_an_imported_id_are_deleted():
+    project = make_project("regions")
+    [item] = with_gold(project, lines("OPEN", NUMBER))
+    accept_questions(project)
+    item.questions.filter(number=2).update(given_key="their-id")
+    run = model_run(freeze(project), "model", {item.questions.get(number=2): NUMBER})
+
+    hide(item, SECOND_LINE)
+
+    assert not run.predictions.exists()

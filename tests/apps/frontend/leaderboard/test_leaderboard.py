@@ -134,7 +134,7 @@ def test_labels_keep_the_names_that_they_had_in_the_release(get):
 def test_runs_of_one_name_are_told_apart_and_only_the_latest_are_compared(get, monkeypatch):
     monkeypatch.setattr(leaderboard, "MOST_RUNS", 2)
     release = typos(1, 0)
-    runs = [correcting(release, "<b>m</b>", []) for _ in range(3)]
+    runs = [correcting(release, "<b>m</b>", [], wrong="[]" + " " * n) for n in range(3)]
 
     page = get(release)
 
