@@ -43,15 +43,8 @@ def agreement_figures(kind: Kind, report: Mapping[str, Any]) -> list[Figure]:
     return [
         Figure(key, title, **{k: v for k, v in report[key].items() if k in Figure._fields})
         for key, title in titles.items()
-        if key in report
+        if key != "label_kappa" or report.get(key, {}).get("value") is not None
     ]
-
-
-def headline_figure(kind: Kind, report: Mapping[str, Any]) -> Figure:
-    """Return κ, or the kind's first ratio where κ is undefined and that is not."""
-    figures = {figure.key: figure for figure in agreement_figures(kind, report)}
-    ranked = [figures[key] for key in ("kappa", *list(kind.ratios)[:1])]
-    return next((figure for figure in ranked if figure.value is not None), ranked[0])
 
 
 def score_figures(metrics: Iterable[Metric], scores: Mapping[str, Any]) -> list[Figure]:

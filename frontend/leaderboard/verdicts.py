@@ -32,6 +32,8 @@ def verdicts(tables: Tables) -> Iterator[Verdict]:
     [figure] = score_figures([tables.headline], tables.reports[best])
     cell = Cell(figure.value or 0, figure.low, figure.high)
     detail = f"{column_of(tables.headline)} {cell.text} ({cell.interval})"
+    if figure.value is None:
+        detail = _("Its predictions have no text, so only detection is scored.")
     yield Verdict(_("Highest score"), str(tables.board.entries[best]), detail)
     yield _lead(tables, best)
     yield _weakness(tables, best)
@@ -74,7 +76,7 @@ def _weakness(tables: Tables, best: int) -> Verdict:
         label: score_figures([tables.label_headline], scores)[0]
         for label, scores in report["by_label"].items()
     }
-    if not (lost := [label for label, figure in figures.items() if figure.value != 1]):
+    if not (lost := [label for label, figure in figures.items() if figure.value not in (1, None)]):
         detail = _("No label stands out.") if figures else _("This release has no labels.")
         return Verdict(question, _("See its mistakes"), detail, tables.mistakes_url(best))
     figure = figures[label := min(lost, key=lambda label: figures[label].high or 0)]

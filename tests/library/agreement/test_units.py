@@ -13,7 +13,6 @@ from pytest import approx  # noqa: PT013
 from sklearn.metrics import cohen_kappa_score
 
 from twinread.agreement import Record, hide_categories, measure
-from twinread.figures import headline_figure
 from twinread.intervals import wilson
 from twinread.kinds import KINDS, Rules
 
@@ -51,7 +50,7 @@ def test_without_text_or_labels_box_f1_is_the_headline():
     for name in ("kappa", "alpha", "ac1", "pabak", "text_agreement"):
         assert report[name]["value"] is None
     assert "box F1" in report["by_pair"][0]["kappa"]["reason"]
-    assert headline_figure(REGIONS, report)[:3] == ("box_f1", "Box F1", approx(2 / 3))
+    assert report["box_f1"]["value"] == approx(2 / 3)
 
 
 words = st.sampled_from(["A", "B", "C", "D", None])
