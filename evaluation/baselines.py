@@ -38,16 +38,17 @@ class Baseline(Errand):
         """Any other dealing with the same picture, in any project."""
         others = Subject.objects.filter(
             Exists(Assignment.objects.filter(subject=OuterRef("pk"), holder=access.user))
-            | Exists(Bar.objects.filter(subject=OuterRef("pk"), user=access.user)),
+            | Exists(_sightings().filter(subject=OuterRef("pk"), user=access.user)),
             item__image=OuterRef("subject__item__image"),
         )
         return Q(Exists(others.exclude(pk=OuterRef("subject"))))
 
     def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
-        alike = "subject__item__image__items__subjects"
-        for people in ("assignments__holder", "bars__user"):
-            dealings = seats.values_list("pk", "subject", alike, f"{alike}__{people}")
-            yield from ((seat, user) for seat, own, other, user in dealings if other != own)
+        alike = "subject__item__image__items__subjects__seats"
+        for rows, person in ((Assignment.objects, "holder"), (_sightings(), "user")):
+            dealings = rows.filter(**{f"{alike}__in": seats})
+            found = dealings.values_list(alike, f"{alike}__subject", "subject", person)
+            yield from ((seat, user) for seat, own, other, user in found if other != own)
 
     def answered(self, table: Table, answer: Answer) -> None:
         case = _case(answer.assignment)
@@ -152,6 +153,11 @@ def progress_of(run: Run) -> Progress:
         stranded=len(stranded.intersection(seats.values_list("pk", flat=True))),
         paused=seats.filter(answer=None, subject__paused=True).count(),
     )
+
+
+def _sightings() -> QuerySet[Bar]:
+    """Return the bars that show a dealing with an image. `SEEN` only follows from another one."""
+    return Bar.objects.exclude(reason=Bar.Reason.SEEN)
 
 
 def _save_prediction(run: Run, case: SampledCase, answer: Answer) -> None:

@@ -87,8 +87,9 @@ def _cleaned(assignment: Assignment, raw: object) -> kinds.Answer:
     try:
         return STAGES[assignment.stage].clean(assignment, raw)
     except InputError:
-        # It may have been right for what the page showed.
-        if Assignment.objects.filter(pk=assignment.pk, state=Assignment.State.OUTDATED).exists():
+        # It may have been right for what the page showed. Only a draft may be invalid.
+        outdated = Assignment.objects.filter(pk=assignment.pk, state=Assignment.State.OUTDATED)
+        if outdated.update(draft=raw):
             raise ChangedError from None
         raise
 

@@ -200,6 +200,9 @@ class WorkerSteps:
         if reply.status_code == 400:  # The same edit or transcript may no longer fit the gold.
             assert task.stage in ("review", "transcribe", "proofread"), reply.json()
             return
+        if task.state == "outdated" and Assignment.objects.get(pk=task.id).draft == sent:
+            assert reply.json()["code"] == "changed"  # It no longer fits, so it is kept as a draft.
+            return
         code, stored = reply.json().get("code"), self.stored_form(task, body)
         if is_revision and (stored, note) == (task.body, task.note):
             assert reply.status_code == 200
@@ -211,7 +214,7 @@ class WorkerSteps:
         elif self.has_seen_results(task):
             assert code == "seen_results"
         elif not self.may_have_learnt(task):
-            assert reply.status_code == 200, "a revision within ten minutes counts"
+            assert code is None, f"a revision within ten minutes counts: {task}"
 
         if reply.status_code != 200:
             assert reply.status_code == 409

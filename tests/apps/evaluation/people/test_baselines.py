@@ -18,6 +18,7 @@ from annotation.stranded import stranded_seats
 from evaluation import baselines
 from evaluation.models import Run
 from questions.wordings import write
+from study import rounds
 from tests.apps.evaluation.people.support import accept_questions, freeze, with_gold, work_through
 from tests.apps.questions.support import lines
 from tests.support.factories import Api, answer, make_project, member, pairs, take, together
@@ -82,6 +83,15 @@ def test_the_last_answer_finishes_the_run_and_nothing_else_moves(project, run, n
 
 def test_a_revision_counts_while_the_baseline_is_open(run, new):
     submit(answer(new, TYPO, STAGE), CLEAN)
+
+    assert run.predictions.get().answer == CLEAN
+
+
+def test_a_fresh_round_does_not_keep_a_revision_from_counting(project, run, new):
+    assignment = answer(new, TYPO, STAGE)
+    rounds.start(project, [assignment.item.pk])
+
+    submit(assignment, CLEAN)
 
     assert run.predictions.get().answer == CLEAN
 
