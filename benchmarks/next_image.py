@@ -4,8 +4,8 @@
 
 It times the next image, from the key that submits to the end of the frame that shows it, with a
 delay on every request. Then it times the frames of zooming and of typing, with a 50-megapixel
-picture and with 300 boxes. The last column, the page's own processor time, depends least on what
-else the machine is doing.
+picture, with 300 boxes and with 300 polygons. The last column, the page's own processor time,
+depends least on what else the machine is doing.
 """
 
 import argparse
@@ -30,6 +30,16 @@ LOOK = 1500
 """Milliseconds spent on each image before it is submitted."""
 GRID = [
     {"box": [x, y, x + 100, y + 40], "text": f"Word {x} {y}", "labels": ["tiny"]}
+    for y in range(20, 1500, 75)
+    for x in range(20, 1950, 130)
+]
+SLANTED = [
+    {
+        "box": [x, y, x + 100, y + 40],
+        "polygon": [[x, y + 10], [x + 95, y], [x + 100, y + 30], [x + 5, y + 40]],
+        "text": f"Word {x} {y}",
+        "labels": ["tiny"],
+    }
     for y in range(20, 1500, 75)
     for x in range(20, 1950, 130)
 ]
@@ -59,7 +69,7 @@ ZOOM_FRAMES = """async () => {
 
 
 def build(folder: Path) -> str:
-    """Three projects of noisy JPEGs. Returns their annotator's login."""
+    """Make four projects of noisy JPEGs, and return their annotator's login."""
     from django.test import Client
 
     from accounts.users import ensure_user
@@ -74,7 +84,12 @@ def build(folder: Path) -> str:
     from twinread_site.cli.site import finish
 
     user = ensure_user("simulated")
-    sets = {"next": (IMAGES + 1, 2000, 1500), "large": (1, 8660, 5774), "boxes": (1, 2000, 1500)}
+    sets = {
+        "next": (IMAGES + 1, 2000, 1500),
+        "large": (1, 8660, 5774),
+        "boxes": (1, 2000, 1500),
+        "polygons": (1, 2000, 1500),
+    }
     for slug, (count, width, height) in sets.items():
         (pictures := folder / slug).mkdir()
         for n in range(count):
@@ -83,7 +98,8 @@ def build(folder: Path) -> str:
         project = create_project(slug, "regions", taxonomy=preset("advspot"))
         add_member(project, user, ["annotator"])
         finish(import_path(project, pictures))
-    renew(take_next(enter(user, "boxes"), STAGES["annotate"])[0], {"regions": GRID})
+    for slug, regions in (("boxes", GRID), ("polygons", SLANTED)):
+        renew(take_next(enter(user, slug), STAGES["annotate"])[0], {"regions": regions})
     client = Client()
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client.cookies["sessionid"].value
@@ -139,7 +155,8 @@ def measure(page: Page, delay: int) -> None:
     with timing(page, f"the next image, {delay} ms of delay") as times:
         times += [time_key(page, "n", new_image=True, pause=LOOK) for _ in range(IMAGES)]
 
-    for slug, title in (("large", "50 megapixels"), ("boxes", "300 boxes")):
+    titles = {"large": "50 megapixels", "boxes": "300 boxes", "polygons": "300 polygons"}
+    for slug, title in titles.items():
         open_workspace(page, slug)
         with timing(page, f"a frame of zooming, {title}") as times:
             times += page.evaluate(ZOOM_FRAMES)

@@ -51,7 +51,7 @@ def test_the_page_names_the_projects_unit(work):
 
     add_region(page, BOX, "OPEN")
 
-    expect(page.locator("#unit")).to_have_text("One box for each word")
+    expect(page.locator("#unit")).to_have_text("One box per word")
 
 
 def test_a_box_without_a_label_is_asked_about_even_after_a_double_click(work):

@@ -33,8 +33,8 @@ export default function regions(bench) {
   const palette = config.taxonomy && new Palette(shell.keys, toggle);
   const hint = h("p", { className: "hint" });
   const [unit, instruction] = {
-    word: [gettext("One box for each word"), gettext("Drag a box around each word.")],
-    line: [gettext("One box for each line"), gettext("Drag a box around each line of text.")],
+    word: [gettext("One box per word"), gettext("Drag a box around each word.")],
+    line: [gettext("One box per line"), gettext("Drag a box around each line of text.")],
     any: ["", gettext("Drag a box around each piece of text.")],
   }[config.project.unit];
   const polygonButton = keyButton("P", gettext("Polygon"), "quiet");
