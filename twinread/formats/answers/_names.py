@@ -13,6 +13,8 @@ _Image = TypeVar("_Image")
 
 # Label Studio puts eight random digits before the name of an upload, and Django tidies the rest.
 _UPLOAD = re.compile(r"(?:^|/)upload/(?:\d+/)?[0-9a-f]{8}-([^/]+)$")
+_PLAIN_FOLDERS = frozenset({"images", "imgs", "img", "photos", "pictures"})
+"""Unlike train and test, these folders do not tell one set of images from another."""
 _UNTIDY = re.compile(r"[^-\w.]")
 
 
@@ -84,7 +86,8 @@ class ImageIndex(Generic[_Image]):
             if end in self._loose:
                 return self._loose[end]
             if end in self._ends:  # The two lie in different folders.
-                return self._ends[end] if naming is Naming.ADDRESS else None
+                is_plain = any(f"{folder}/{end}" in self._loose for folder in _PLAIN_FOLDERS)
+                return self._ends[end] if naming is Naming.ADDRESS or is_plain else None
         if uploaded := _before_upload(loose):
             return self._tidied.get(_tidy(uploaded))
         return self._stems.get(loose)

@@ -57,3 +57,12 @@ def test_two_names_in_one_file_cannot_be_one_image(find):
     assert find("train/1.jpg", PATH, "ana") == find("data/1.jpg", PATH, "ben") == "1.jpg"
     with pytest.raises(InputError, match=r"“test/1\.jpg” and “train/1\.jpg” both fit"):
         find("test/1.jpg", PATH, "ana")
+
+
+def test_an_uploaded_folder_with_a_plain_name_does_not_hide_its_images():
+    index = ImageIndex()
+    for name in "Images/1.jpg", "train/2.jpg":
+        index.add(name, name, name)
+
+    assert index.named("test/1.jpg", Naming.PATH) == "Images/1.jpg"
+    assert index.named("test/2.jpg", Naming.PATH) is None
