@@ -89,7 +89,8 @@ def _cleaned(assignment: Assignment, raw: object) -> kinds.Answer:
     except InputError:
         # It may have been right for what the page showed. Only a draft may be invalid.
         outdated = Assignment.objects.filter(pk=assignment.pk, state=Assignment.State.OUTDATED)
-        if outdated.update(draft=raw):
+        if outdated.exists():
+            outdated.update(draft=raw)
             raise ChangedError from None
         raise
 
