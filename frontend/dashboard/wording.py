@@ -45,6 +45,10 @@ class Wording:
     def ratings(self) -> dict[str, str]:
         return self.labels | _translated(self.project.kind.rating_titles) | {"": _("Nothing")}
 
+    @cached_property
+    def _has_uncounted_comparisons(self) -> bool:
+        return self.project.latest_round > 1 or self.project.items.filter(piloted=True).exists()
+
     def label(self, id_: str) -> str:
         return self.labels.get(id_, id_)
 
@@ -71,7 +75,7 @@ class Wording:
         round. What was dropped is counted from each image's latest comparison.
         """
         is_about_agreement = not selection.keys().isdisjoint(ON_COMPARISON)
-        if is_about_agreement and "round" not in selection:
+        if is_about_agreement and "round" not in selection and self._has_uncounted_comparisons:
             selection |= {} if selection.get("outcome") == Outcome.DROPPED else {"counted": 1}
         query = {k: v.isoformat() if isinstance(v, datetime) else v for k, v in selection.items()}
         return f"{self._images}?{urlencode(query, doseq=True)}" if query else self._images

@@ -41,7 +41,9 @@ def cell(content: Value) -> Value:
 
 @register.simple_tag(takes_context=True)
 def images_url(context: RequestContext, **selection: object) -> str:
-    return wording.Wording(context["project"]).images(**selection)
+    """Return the address of a selection. A page with many such links passes its `wording`."""
+    words: wording.Wording = context.get("wording") or wording.Wording(context["project"])
+    return words.images(**selection)
 
 
 @register.filter

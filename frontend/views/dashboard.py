@@ -27,6 +27,7 @@ def dashboard(request: HttpRequest, access: Access) -> HttpResponse:
             return HttpResponse(status=204)
         states, overview, is_current = standing_of(access.project, wait=True)
     context = {
+        "wording": words,
         "total": states.total(),
         "in_play": states.total() - sum(states[state] for state in _OUT_OF_PLAY),
         "gold": states[Item.State.GOLD],

@@ -53,7 +53,7 @@ _PAGES_OF_A_PROJECT = {
     "/baseline": Rule(ANNOTATORS),
     "/baseline-questions": Rule(ANNOTATORS),
     "/adjudicate": Rule(ADJUDICATORS),
-    "/check": Rule(ADJUDICATORS),
+    "/check": Rule(LEADS | ADJUDICATORS),
     "/recheck": Rule(ADJUDICATORS),
     "/review": Rule(REVIEWERS),
     "/transcribe": Rule(REVIEWERS),
