@@ -11,6 +11,9 @@ from tests.support import services
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="Start and use PostgreSQL.")
+    parser.addoption(
+        "--update-contracts", action="store_true", help="Rewrite the files in tests/contracts."
+    )
 
 
 @pytest.hookimpl(tryfirst=True)

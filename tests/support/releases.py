@@ -43,7 +43,7 @@ def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",), answer
     questions = sum(len(item["questions"]) for item in items)
     with ReleaseWriter(folder) as writer:
         for shade, item in enumerate(items):
-            Image.new("L", (800, 600), shade).save(file := BytesIO(), "PNG")
+            Image.new("L", (800, 600), shade).save(file := BytesIO(), "PNG", compress_level=0)
             if item["image"]:
                 (folder / item["image"]).write_bytes(file.getvalue())
             writer.add(item, hashlib.sha256(file.getvalue()).hexdigest())
