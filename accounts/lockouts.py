@@ -10,7 +10,7 @@ from django.db.models import Sum
 MAX_FAILURES_PER_ADDRESS = 30
 
 
-class LockoutHandler(AxesDatabaseHandler):  # type: ignore[misc]
+class LockoutHandler(AxesDatabaseHandler):
     def is_locked(self, request: Any, credentials: dict[str, str] | None = None) -> bool:
         """Also lock an address whose guesses are spread across names.
 

@@ -56,5 +56,7 @@ class TokenForm(forms.Form):
         coerce=int,
         initial=DEFAULT_DAYS,
         required=False,
-        empty_value=DEFAULT_DAYS,
     )
+
+    def clean_days(self) -> int:
+        return int(self.cleaned_data["days"] or DEFAULT_DAYS)

@@ -24,8 +24,9 @@ from tests.apps.questions.support import gold, lines
 from tests.support.factories import add_images, answer, make_project, member, picture, together
 from twinread.errors import InputError
 from twinread_site.backups import layout, writing
-from twinread_site.backups.restoring import WouldReplaceError, restore
+from twinread_site.backups.restoring import restore
 from twinread_site.backups.writing import back_up
+from twinread_site.cli import backups as commands
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -163,12 +164,13 @@ def test_a_database_of_a_newer_version_is_not_backed_up_in_part(backup):
     assert list(backup.parent.iterdir()) == []
 
 
-def test_restoring_deletes_no_account_unless_it_is_told_to():
+def test_restoring_deletes_no_account_unless_it_is_told_to(monkeypatch):
+    monkeypatch.setattr(commands, "open_site", lambda migrate: None)
     ensure_user("earlier", admin=True)
     before = everything()
 
-    with pytest.raises(WouldReplaceError, match="accounts: 1, audit entries: 1"):
-        restore(FIRST_SCHEMA, quietly)
+    with pytest.raises(InputError, match=r"accounts: 1, audit entries: 1.*add --replace"):
+        commands.restore(FIRST_SCHEMA)
 
     assert everything() == before
 
