@@ -42,7 +42,7 @@ def weak_languages(records: Sequence[Record]) -> list[Shortfall]:
 
 def weak_labels(report: Mapping[str, Any]) -> list[Shortfall]:
     """Labels whose κ is clearly below the project's. A rare label's interval is not trusted."""
-    whole = report["kappa"]
+    whole = report.get("label_kappa", report["kappa"])  # The κ of regions rates their text too.
     return _worst_first(
         [
             Shortfall(label, kappa["value"], whole["value"])

@@ -90,3 +90,12 @@ def test_a_pilot_of_boxes_without_text_has_no_figure_for_text():
 
     values = {title: figure["value"] for title, figure, _share in figures}
     assert (values["Box F1"], values["Same text"]) == (1, None)
+
+
+def test_a_candidate_rejected_for_personal_details_leaves_the_pilot():
+    project = make_project(images=1, screens=True)
+    pilots.start(project, ids(project.items.all()))
+
+    answer(member(project, "a1"), {"keep": False, "reason": "personal"}, "screen")
+
+    assert take(member(project, "a2"), "pilot") is None
