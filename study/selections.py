@@ -52,6 +52,8 @@ ON_COMPARISON = (
     *("rating", "cell", "cause", "at_stake"),
 )
 """The fields of `Selection` that are conditions on one comparison of the image."""
+_SHORT_KEY_LENGTH = 8
+"""The workspace shows this much of an image's key, so annotators quote it to a lead."""
 _LISTED = ("project", "key", "image", "name", "language", "state", "excluded", "lookalike")
 _OUTCOMES = {
     Outcome.MARKED: Q(marked=True),
@@ -163,7 +165,8 @@ def cells_of(ratings: Sequence[Sequence[Sequence[str]]]) -> Iterator[Cell]:
 def _by_columns(project: Project, chosen: Selection) -> QuerySet[Item]:
     items = project.items.all()
     if chosen.name:
-        items = items.filter(Q(name__icontains=chosen.name) | Q(key=chosen.name))
+        by_key = Q(key__startswith=chosen.name) if len(chosen.name) >= _SHORT_KEY_LENGTH else Q()
+        items = items.filter(Q(name__icontains=chosen.name) | by_key)
     if chosen.state == Hold.EXCLUDED:
         items = items.filter(excluded=True)
     elif chosen.state == Item.State.GOLD:

@@ -283,3 +283,9 @@ def test_an_image_of_another_project_is_not_found(lead):
 
     assert lead.get(f"{IMAGES}/{other.key}").status_code == 404
     assert lead.post(f"{IMAGES}/{other.key}/exclude").status_code == 404
+
+
+def test_an_image_is_found_by_the_short_id_that_the_workspace_shows(project, lead):
+    item = project.items.last()
+
+    assert lead.get(IMAGES, {"name": item.key[:8]}).context["page"].items == [item]
