@@ -49,7 +49,7 @@ def test_an_annotator_has_a_volume_a_median_time_and_a_record_before_the_adjudic
     first, second = overview_of(project).annotators
 
     assert (first.name, first.volume, first.report["items"]) == ("a1", (4, 6, 4), 1)
-    assert second.volume == (1, None)
+    assert second.volume == (1, None, 1)
     assert [(one.upheld["value"], one.upheld["n"]) for one in (first, second)] == [
         (2 / 3, 3),
         (1 / 3, 3),
