@@ -103,5 +103,6 @@ def test_a_failed_entry_test_shows_the_result_and_what_follows(visit, newcomer):
 
     expect(page.get_by_role("heading", name="You have not passed")).to_be_visible()
     expect(page.locator("#score")).to_have_text("Right answers: 0 of 1.")
+    expect(page.locator("#empty .done")).to_be_hidden()
     assert "can admit you" in finished(page)
     assert axe_findings(page) == []

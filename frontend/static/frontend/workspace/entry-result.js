@@ -11,6 +11,8 @@ const usualHeading = heading.textContent;
 export function showEntryResult(result) {
   const { status, total } = result ?? {};
   const passed = status === "passed";
+  // No tick above a test that is not passed.
+  if (result && !passed) document.body.dataset.code = "entry_test";
   byId("to-annotate").hidden = !passed;
   byId("to-entry").hidden = status !== "in_progress" || config.stage === "entry";
   if (passed) heading.textContent = gettext("You have passed");
