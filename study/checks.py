@@ -50,10 +50,11 @@ class Check(SecondLook):
             yield from ((seat.pk, lead.user.pk) for seat in drawn for lead in leads)
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
-        sent_back = Recheck.objects.filter(
-            pk=assignment.subject_id, reason=Recheck.Reason.SENT_BACK
-        )
-        return super().present(assignment) | {"sent_back": sent_back.values("note").first()}
+        recheck = Recheck.objects.filter(pk=assignment.subject_id).first()
+        sent_back = None
+        if recheck and recheck.reason == Recheck.Reason.SENT_BACK:
+            sent_back = {"note": recheck.note, **({"reported": True} if recheck.reported else {})}
+        return super().present(assignment) | {"sent_back": sent_back}
 
     def answered(self, table: Table, answer: Answer) -> None:
         """Decide on the gold. If it was sent back, this also closes reports that it is wrong."""

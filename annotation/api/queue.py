@@ -116,11 +116,7 @@ def _next(access: Access, stage: Stage, body: dict[str, Any]) -> dict[str, Any]:
     except ChangedError:  # A revision has ended one since it was taken.
         held = [shapes.present(a) for a in taking.take_next(access, stage, count)]
     if not held:
-        empty = taking.why_empty(access, stage)
-        reply = {"assignment": None, "reason": empty.label, "code": empty.value}
-        for each in STAGES.values():
-            reply |= each.explain_empty(access, stage)
-        return reply
+        return {"assignment": None, **taking.describe_empty(access, stage)}
     if "count" in body:
         return {"assignment": held[0], "assignments": held}
     if body["ahead"]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import datetime
+from typing import Any
 
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet, TextChoices
@@ -14,7 +15,7 @@ from annotation.models import Assignment, Batch, Membership, Role, Seat, Subject
 from annotation.queue.leases import held, lapse_idle, lease_end
 from annotation.queue.searching import Group, all_choices, choices, groups, has_bar, languages_of
 from annotation.queue.seats import BATCHED, tables
-from annotation.stages import Stage, shown_as
+from annotation.stages import STAGES, Stage, shown_as
 from twinread_db import Change, compiled, compiled_change, insert
 
 
@@ -39,6 +40,15 @@ def take_next(access: Access, stage: Stage, count: int = 1) -> list[Assignment]:
     if not assignments and lapse_idle(access.project):
         assignments = _hold(access, stage, wanted)
     return assignments
+
+
+def describe_empty(access: Access, stage: Stage) -> dict[str, Any]:
+    """Return why there is no seat, as a `code` and a `reason`, with whatever the stages add."""
+    empty = why_empty(access, stage)
+    description = {"reason": str(empty.label), "code": empty.value}
+    for each in STAGES.values():
+        description |= each.explain_empty(access, stage)
+    return description
 
 
 def why_empty(access: Access, stage: Stage) -> Empty:

@@ -29,7 +29,7 @@ def test_a_lead_fixes_it_in_a_project_without_an_adjudicator(project, lead, ques
     assert not stranded_seats(project).exists()
     api = Api(lead.user)
     seat = api.post("projects/signs/next", stage="check").json()["assignment"]
-    assert seat["sent_back"] == {"note": "“OPEM” It says OPEN."}
+    assert seat["sent_back"] == {"note": "“OPEM” It says OPEN.", "reported": True}
 
     api.post(f"assignments/{seat['id']}/submit", answer=lines("OPEN"))
 
