@@ -133,3 +133,12 @@ def test_revising_only_the_note_keeps_the_verdict(page, questions):
 
     last = Answer.objects.filter(assignment__stage="review").latest("pk")
     assert (last.body["verdict"], last.note) == ("reject", "vague")
+
+
+def test_gold_that_a_reviewer_reports_says_so_when_it_is_checked(page, project, visit):
+    with submitting(page):
+        press(page, "w")
+
+    check = visit(member(project, "judge", "adjudicator").user, "/projects/signs/check")
+
+    expect(check.locator("#panel")).to_contain_text("A reviewer reported this gold as wrong.")

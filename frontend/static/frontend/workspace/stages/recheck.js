@@ -44,8 +44,11 @@ export default async function recheck(shell) {
     open(assignment, saved) {
       gold = assignment.gold;
       goldParts = entriesOf(gold).map(({ part }) => part);
+      const sender = assignment.sent_back?.reported
+        ? gettext("A reviewer reported this gold as wrong.")
+        : gettext("A lead sent this back.");
       why.textContent = assignment.sent_back
-        ? `${gettext("A lead sent this back.")} ${assignment.sent_back.note}`
+        ? `${sender} ${assignment.sent_back.note}`
         : gettext("Some images are here purely by chance.");
       editor.reset();
       return { entries: entriesOf(saved ?? gold) };
