@@ -1,8 +1,9 @@
+from django.apps.registry import Apps
 from django.db import migrations
 from django.db.models import Exists, OuterRef, Q
 
 
-def copy_flag_replies(apps, schema_editor):
+def copy_flag_replies(apps: Apps, schema_editor: object) -> None:
     """Give each earlier reply to a flag its event. One reply settled all open flags."""
     flag, event = (apps.get_model("annotation", name) for name in ("Flag", "ItemEvent"))
     replies = flag.objects.exclude(resolved_at=None).order_by("resolved_at").distinct()
@@ -14,7 +15,7 @@ def copy_flag_replies(apps, schema_editor):
     )
 
 
-def lift_bars_from_flags(apps, schema_editor):
+def lift_bars_from_flags(apps: Apps, schema_editor: object) -> None:
     """Let back in those whose answer was late only because the image had just been flagged."""
     pausing = apps.get_model("annotation", "Flag").objects.filter(
         Q(resolved_at=None) | Q(resolved_at__gte=OuterRef("created_at")),
