@@ -1,4 +1,4 @@
-"""Targets for what a benchmark holds, and a seeded sample that meets them."""
+"""Targets for a benchmark's contents, and a seeded sample that meets them."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -10,16 +10,16 @@ from twinread.languages import base_language
 
 
 class Profile(NamedTuple):
-    """All that a target asks of an image."""
+    """The properties of an image that targets select on."""
 
     language: str
     labels: frozenset[str]
     marked: bool
-    """Whether its gold holds anything: for corrections, whether it has an error."""
+    """Whether its gold has any parts: for corrections, whether it has an error."""
 
 
 class Target(NamedTuple):
-    """So many images that meet every condition that is given."""
+    """A wanted number of images that meet all the given conditions."""
 
     wanted: int
     label: str = ""
@@ -44,32 +44,37 @@ def profile_of(kind: Kind, language: str, gold: Answer) -> Profile:
 
 
 def sample(images: Mapping[str, Profile], targets: Sequence[Target], seed: int) -> list[str]:
-    """The sorted ids of a sample that meets each target, or holds all that there is for it.
+    """Return the sorted ids of a sample that meets each target as far as the images allow.
 
-    Images are taken in the order of a lot that depends on the seed and their id alone. Each goes to
-    the narrowest, then scarcest, target that is unmet. Those that would overfill the fewest other
-    targets go first, but since an image counts wherever it fits, some may end above their number.
+    Images are taken in a random order that depends only on the seed and their id. The most specific
+    targets are filled first, and then the scarcest. Images that would overfill the fewest other
+    targets are preferred, but an image counts for every target that it matches, so some targets may
+    be exceeded.
     """
-    piles: dict[Profile, list[tuple[bytes, str]]] = defaultdict(list)
+    queues: dict[Profile, list[tuple[bytes, str]]] = defaultdict(list)
     for id_, profile in images.items():
-        piles[profile].append((hashlib.sha256(f"{seed}/{id_}".encode()).digest(), id_))
-    for pile in piles.values():
-        pile.sort(reverse=True)
+        queues[profile].append((hashlib.sha256(f"{seed}/{id_}".encode()).digest(), id_))
+    for queue in queues.values():
+        queue.sort(reverse=True)
     supply = Counter(images.values())
-    served = {profile: [t for t in set(targets) if t.takes(profile)] for profile in piles}
-    have, drawn = Counter[Target](), []
+    targets_by_profile = {
+        profile: [t for t in set(targets) if t.takes(profile)] for profile in queues
+    }
+    counts, drawn = Counter[Target](), []
 
     def urgency(target: Target) -> tuple[int, float, str]:
         conditions = bool(target.label) + bool(target.language) + (target.marked is not None)
         return -conditions, target.count_in(supply) / max(target.wanted, 1), repr(target)
 
-    def turn(profile: Profile) -> tuple[int, bytes]:
-        return sum(have[t] >= t.wanted for t in served[profile]), piles[profile][-1][0]
+    def priority(profile: Profile) -> tuple[int, bytes]:
+        return sum(counts[t] >= t.wanted for t in targets_by_profile[profile]), queues[profile][-1][
+            0
+        ]
 
     for target in sorted(targets, key=urgency):
-        fitting = [profile for profile in piles if target.takes(profile)]
-        while have[target] < target.wanted and (fitting := [p for p in fitting if piles[p]]):
-            chosen = min(fitting, key=turn)
-            drawn.append(piles[chosen].pop()[1])
-            have.update(served[chosen])
+        matching = [profile for profile in queues if target.takes(profile)]
+        while counts[target] < target.wanted and (matching := [p for p in matching if queues[p]]):
+            chosen = min(matching, key=priority)
+            drawn.append(queues[chosen].pop()[1])
+            counts.update(targets_by_profile[chosen])
     return sorted(drawn)

@@ -1,4 +1,4 @@
-"""Boxes are `[left, top, right, bottom]`, in pixels of the upright image unless said otherwise."""
+"""Boxes: `[left, top, right, bottom]`, in pixels of the upright image unless stated otherwise."""
 
 from collections.abc import Sequence
 from typing import Annotated
@@ -16,7 +16,7 @@ SCALE = 1000
 """Models give boxes in thousandths of the image's width and height."""
 
 ROUNDING = 1e-9
-"""Lets an IoU of exactly the threshold pass, whatever floating point makes of it."""
+"""A tolerance for floating-point error, so that an IoU exactly at the threshold passes."""
 
 
 def whole_where_possible(numbers: Sequence[float]) -> list[float]:
@@ -24,7 +24,7 @@ def whole_where_possible(numbers: Sequence[float]) -> list[float]:
     return [int(number) if number == int(number) else number for number in numbers]
 
 
-def _with_area(box: list[float]) -> list[float]:
+def _check_area(box: list[float]) -> list[float]:
     left, top, right, bottom = box
     if left >= right or top >= bottom:
         raise ValueError(
@@ -34,7 +34,7 @@ def _with_area(box: list[float]) -> list[float]:
 
 
 Coordinate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e9, le=1e9)]
-Box = Annotated[list[Coordinate], Field(min_length=4, max_length=4), AfterValidator(_with_area)]
+Box = Annotated[list[Coordinate], Field(min_length=4, max_length=4), AfterValidator(_check_area)]
 
 
 def require_inside(box: Box, size: Size) -> None:
@@ -50,7 +50,7 @@ def require_inside(box: Box, size: Size) -> None:
 
 
 def to_scale(box: Box, size: Size) -> Box:
-    """From pixels to the scale of 0 to 1000, unrounded."""
+    """Convert a box from pixels to the scale of 0 to 1000, without rounding."""
     return [edge * SCALE / side for edge, side in zip(box, size * 2, strict=True)]
 
 
@@ -59,25 +59,25 @@ def mean_box(a: Box, b: Box) -> Box:
 
 
 def iou(a: Box, b: Box) -> float:
-    """Intersection over union; 0 where neither box has any area."""
+    """Return the intersection over union, or 0 if neither box has any area."""
     return float(iou_matrix([a], [b])[0, 0])
 
 
 def iou_matrix(first: Sequence[Box], second: Sequence[Box]) -> NDArray[np.float64]:
-    """The IoU of every box of `first` (rows) with every box of `second` (columns)."""
-    a, b = _crossed(first, second)
+    """Return the IoU of every box of `first` (rows) with every box of `second` (columns)."""
+    a, b = _broadcast(first, second)
     shared = _area(np.maximum(a[..., :2], b[..., :2]), np.minimum(a[..., 2:], b[..., 2:]))
     union = _area(a[..., :2], a[..., 2:]) + _area(b[..., :2], b[..., 2:]) - shared
     return np.divide(shared, union, out=np.zeros_like(shared), where=union > 0)
 
 
 def edge_distances(first: Sequence[Box], second: Sequence[Box]) -> NDArray[np.float64]:
-    """For every two boxes, how far apart their least alike edges are."""
-    a, b = _crossed(first, second)
+    """Return, for every two boxes, the largest distance between corresponding edges."""
+    a, b = _broadcast(first, second)
     return np.asarray(np.abs(a - b).max(axis=-1))
 
 
-def _crossed(
+def _broadcast(
     first: Sequence[Box], second: Sequence[Box]
 ) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     return np.array(first, float).reshape(-1, 1, 4), np.array(second, float).reshape(1, -1, 4)

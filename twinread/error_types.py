@@ -13,19 +13,19 @@ from twinread.text import fold
 _MIN_SHARED_LETTERS = 0.5
 _MIN_SHARED_STROKES = 0.75
 _STROKES = frozenset("一丨丿丶乀乁乛乙亅乚㇆㇉")
-# Sounds that many speakers, and so many input methods, do not tell apart.
+# Sounds that many speakers, and therefore many input methods, do not distinguish.
 _FUZZY_PINYIN = [(r"^([zcs])h", r"\1"), (r"^n", "l"), (r"ng$", "n")]
 
 
 def type_in(taxonomy: Taxonomy, wrong: str, correct: str) -> str | None:
-    """`error_type`, where the taxonomy offers that label."""
+    """Return the pair's `error_type` if the taxonomy offers that label, and otherwise None."""
     label = taxonomy.labels.get(error_type(wrong, correct) or "")
     return label.id if label and not label.retired else None
 
 
 @lru_cache(maxsize=10_000)
 def error_type(wrong: str, correct: str) -> str | None:
-    """The type of one cut pair. None if it holds neither Chinese characters nor Latin letters."""
+    """Return a single-token pair's type, or None if it has no Chinese or Latin characters."""
     wrong, correct = fold(wrong), fold(correct)
     names = [unicodedata.name(character, "") for character in wrong + correct]
     if chinese := sum(name.startswith("CJK UNIFIED") for name in names):
@@ -56,7 +56,7 @@ def _chinese(wrong: str, correct: str) -> str:
 
 
 def _sounds(character: str) -> set[str]:
-    """A character's readings, without tones."""
+    """Return a character's readings, without tones."""
     # pypinyin loads its dictionaries on import, which English projects should not wait for.
     from pypinyin import Style, pinyin
 
@@ -67,7 +67,7 @@ def _sounds(character: str) -> set[str]:
 
 
 def _look_alike(a: str, b: str) -> bool:
-    """Whether they share their main component (清 请), or nearly all their strokes (问 间)."""
+    """Return whether they share their main component (清 请) or nearly all strokes (问 间)."""
     first, second = _decompositions(a), _decompositions(b)
     if any(sorted(x) == sorted(y) for x in first for y in second):
         return True
@@ -80,7 +80,7 @@ def _look_alike(a: str, b: str) -> bool:
 
 
 def _strokes(character: str, within: str = "") -> str:
-    """A character taken apart as far as it goes. Some are listed among their own components."""
+    """Decompose a character fully. `within` stops at one that is listed as its own component."""
     if character in _STROKES or character in within:
         return character
     spellings = (

@@ -1,4 +1,4 @@
-"""How Twinread says that its input is wrong."""
+"""The errors and translatable messages with which Twinread reports bad input."""
 
 from collections.abc import Iterable
 from typing import NamedTuple, Self
@@ -24,7 +24,7 @@ class Message(str):
 
 
 class Problem(NamedTuple):
-    """One thing wrong. `where` is a file, a row or a field, and may be empty."""
+    """One fault in the input. `where` is a file, a row or a field, and may be empty."""
 
     where: str
     cause: str
@@ -34,7 +34,7 @@ class Problem(NamedTuple):
 
 
 class InputError(ValueError):
-    """Input that a person can mend. Its text is fit to show them, without a traceback."""
+    """Input that the user can fix. Its text is meant to be shown without a traceback."""
 
     def __init__(self, *problems: Problem | str) -> None:
         super().__init__(*problems)
@@ -47,7 +47,7 @@ class InputError(ValueError):
         return "\n".join(lines)
 
     def at(self, where: str) -> "InputError":
-        """The same problems, placed inside a file or a row."""
+        """Return the same problems with a file or row added to their `where`."""
         return InputError(
             *(Problem(f"{where}, {p.where}" if p.where else where, p.cause) for p in self.problems)
         )

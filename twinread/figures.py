@@ -17,9 +17,9 @@ class Figure(NamedTuple):
     high: float | None = None
     n: int = 0
     reason: str = ""
-    """Why there is no value."""
+    """The reason why there is no value."""
     heading: str = ""
-    """What it is a figure of, where several share a title."""
+    """What the figure measures, where several share a title."""
 
     @property
     def interval(self) -> str:
@@ -54,7 +54,7 @@ def score_figures(metrics: Iterable[Metric], scores: Mapping[str, Any]) -> list[
     """
 
     def find(key: str) -> Any:
-        return reduce(lambda found, step: (found or {}).get(step), key.split("."), scores)
+        return reduce(lambda value, step: (value or {}).get(step), key.split("."), scores)
 
     return [
         Figure(m.key, m.title, find(m.key), heading=m.heading, **find(f"intervals.{m.key}") or {})

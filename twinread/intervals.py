@@ -13,7 +13,7 @@ Interval = tuple[float, float]
 
 _Z = NormalDist().inv_cdf(0.975)
 _SEED = 0
-_NUMBERS_AT_ONCE = 2_000_000
+_MAX_BATCH_VALUES = 2_000_000
 _Name = TypeVar("_Name", bound=Hashable)
 
 
@@ -26,7 +26,7 @@ def wilson(hits: float, n: float) -> Interval:
 
 
 def resamples_for(rows: int) -> int:
-    """Fewer for many distinct images, where the interval is narrow and its ends hardly move."""
+    """Return how many resamples to draw: fewer for many images, where the interval is stable."""
     return min(max(2_000_000 // max(rows, 1), 200), 1000)
 
 
@@ -36,13 +36,13 @@ def bootstrap(
     resamples: int,
     width: int,
 ) -> dict[_Name, Interval]:
-    """The percentile interval of each statistic, over the resamples in which it is defined.
+    """Return each statistic's percentile interval, over the resamples in which it is defined.
 
     `statistics` takes a row of weights for each resample, and needs `width` numbers for each.
     """
     if not len(times):
         return {}
-    batch = max(_NUMBERS_AT_ONCE // width, 1)
+    batch = max(_MAX_BATCH_VALUES // width, 1)
     batches = [statistics(weights) for weights in _weights(times, resamples, batch)]
     intervals = {}
     for name in batches[0]:
@@ -54,7 +54,7 @@ def bootstrap(
 
 
 def _weights(times: NDArray[np.int64], resamples: int, batch: int) -> Iterator[Floats]:
-    """How often each row is drawn, when as many images are drawn as there are."""
+    """Yield batches of resamples, each as the number of times that every row is drawn."""
     generator = np.random.default_rng(_SEED)
     rows, images = len(times), int(times.sum())
     for start in range(0, resamples, batch):
@@ -62,7 +62,7 @@ def _weights(times: NDArray[np.int64], resamples: int, batch: int) -> Iterator[F
         if images > 5 * rows:
             yield generator.multinomial(images, times / images, size).astype(float)
         else:
-            # The same distribution, several times sooner where few rows repeat.
+            # The same distribution, but several times faster when few rows repeat.
             row_of = np.repeat(np.arange(rows), times)
             draws = (row_of[generator.integers(images, size=images)] for _ in range(size))
             yield np.array([np.bincount(draw, minlength=rows) for draw in draws], float)

@@ -1,4 +1,4 @@
-"""Language tags, as people type them."""
+"""Normalising the language tags that people type."""
 
 import re
 
@@ -12,7 +12,7 @@ _NAMES = {"english": "en", "英文": "en", "英语": "en", "chinese": "zh", "中
 
 
 def language_tag(typed: str) -> str:
-    """`EN` is `en`, `zh_cn` is `zh-CN`, `Chinese` is `zh`, and nothing at all is `und`."""
+    """Normalise a tag: `EN` to `en`, `zh_cn` to `zh-CN`, `Chinese` to `zh`, and "" to `und`."""
     text = typed.strip().lower().replace("_", "-") or UNDETERMINED
     text = _NAMES.get(text, text)
     if not _TAG.fullmatch(text):
@@ -24,5 +24,5 @@ def language_tag(typed: str) -> str:
 
 
 def base_language(tag: str) -> str:
-    """The part of a tag that decides who can read an image: `zh` for `zh-CN`."""
+    """Return the part of a tag that decides who can read an image: `zh` for `zh-CN`."""
     return tag.partition("-")[0]

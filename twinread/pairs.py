@@ -1,4 +1,4 @@
-"""Error-correction pairs, cut down to the tokens that are wrong."""
+"""Splitting error-correction pairs into single tokens, and normalising them for comparison."""
 
 from collections.abc import Iterable
 
@@ -9,7 +9,7 @@ TextPair = tuple[str, str]
 
 
 def compared(pairs: Iterable[TextPair]) -> set[TextPair]:
-    """Cut pairs down to single tokens, and return them in the form in which they are compared."""
+    """Split pairs into single tokens, and return the `comparison_key` of each."""
     return {comparison_key(wrong, correct) for pair in pairs for wrong, correct in cut(*pair)}
 
 
@@ -20,7 +20,7 @@ def comparison_key(wrong: str, correct: str) -> TextPair:
 
 
 def missing_from(text: str, pairs: Iterable[TextPair]) -> list[str]:
-    """The wrong sides that a transcription lacks. Letter case counts only where it is the error."""
+    """Return the wrong texts that a transcription lacks. Case counts only where it is the error."""
 
     def is_there(wrong: str, correct: str) -> bool:
         form = normalise if fold(wrong) == fold(correct) else fold
@@ -30,10 +30,10 @@ def missing_from(text: str, pairs: Iterable[TextPair]) -> list[str]:
 
 
 def cut(wrong: str, correct: str) -> list[TextPair]:
-    """The single-token pairs in a pair: (陈处, 陈醋) holds (处, 醋).
+    """Return the single-token pairs in a pair: (陈处, 陈醋) gives (处, 醋).
 
-    Sides with different numbers of tokens stay whole, and equal sides hold no pair. Letter case
-    alone makes tokens differ only where nothing else does.
+    Sides with different numbers of tokens stay whole, and equal sides give no pair. Tokens that
+    differ only in letter case are returned only if no others differ.
     """
     if normalise(wrong) == normalise(correct):
         return []

@@ -157,8 +157,8 @@ def find_overlaps(first: Geometries, second: Geometries) -> Overlaps:
     rows, columns = shapely.STRtree(second).query(first, predicate="intersects")
     order = np.lexsort((columns, rows))
     area = shapely.area(shapely.intersection(first[rows[order]], second[columns[order]]))
-    kept = order[area > 0]
-    rows, columns = rows[kept], columns[kept]
+    nonempty = order[area > 0]
+    rows, columns = rows[nonempty], columns[nonempty]
     return Overlaps(
         rows, columns, area[area > 0], shapely.area(first)[rows], shapely.area(second)[columns]
     )
@@ -169,11 +169,11 @@ def shape_ious(first: Sequence[Shape], second: Sequence[Shape]) -> NDArray[np.fl
     ious = iou_matrix([shape["box"] for shape in first], [shape["box"] for shape in second])
     rows, columns = ([i for i, s in enumerate(side) if "polygon" in s] for side in (first, second))
     if rows and columns:
-        found = find_overlaps(
+        overlaps = find_overlaps(
             geometries([first[i] for i in rows]), geometries([second[j] for j in columns])
         )
         ious[np.ix_(rows, columns)] = 0
-        ious[np.array(rows)[found.first], np.array(columns)[found.second]] = found.iou
+        ious[np.array(rows)[overlaps.first], np.array(columns)[overlaps.second]] = overlaps.iou
     return ious
 
 
@@ -184,11 +184,11 @@ def mostly_inside(inner: Sequence[Shape], outer: Sequence[Shape]) -> list[tuple[
     """
     if not (inner and outer):
         return []
-    found = find_overlaps(geometries(inner), geometries(outer))
-    share = found.first_share.round(9)
-    order = np.lexsort((found.second_area, -share))
+    overlaps = find_overlaps(geometries(inner), geometries(outer))
+    share = overlaps.first_share.round(9)
+    order = np.lexsort((overlaps.second_area, -share))
     order = order[share[order] > 0.5]
-    return list(zip(found.first[order].tolist(), found.second[order].tolist(), strict=True))
+    return list(zip(overlaps.first[order].tolist(), overlaps.second[order].tolist(), strict=True))
 
 
 def area_of(shape: Shape) -> float:

@@ -1,4 +1,4 @@
-"""Finding what a model meant in its raw reply."""
+"""Extracting the answer and any JSON from a model's raw reply."""
 
 import json
 import re
@@ -10,10 +10,10 @@ import json_repair
 MAX_DEPTH = 12
 MAX_CANDIDATES = 1000
 MAX_REPAIRED = 10_000
-"""Characters of broken JSON that are mended in one reply. Mending takes quadratic time at worst."""
+"""The most characters of broken JSON to repair in one reply, which can take quadratic time."""
 
-_END_OF_THOUGHT = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_THOUGHT = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
+_END_OF_REASONING = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
+_REASONING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
 _ANSWER = re.compile(r"<answer>", re.IGNORECASE)
 _END_OF_ANSWER = re.compile(r"</answer>", re.IGNORECASE)
 _FENCE = re.compile(r"```(?:[\w+-]*+[ \t\r]*+\n|json\b)?", re.IGNORECASE)
@@ -30,65 +30,65 @@ _LIKE_JSON = re.compile(r"""[\[{]\s*+[\[{("']""")
 
 
 def answer_text(reply: str) -> str:
-    """The last `<answer>` span, or else the whole reply, without reasoning or code fences.
+    """Return the last `<answer>` span, or else the whole reply, without reasoning or code fences.
 
     Reasoning may lack its opening tag, which some chat templates write themselves. A reply that
     was cut off while reasoning is empty.
     """
-    text = _END_OF_THOUGHT.split(reply)[-1]
+    text = _END_OF_REASONING.split(reply)[-1]
     _, *answers = _ANSWER.split(text)
-    text = _END_OF_ANSWER.split(answers[-1])[0] if answers else _THOUGHT.split(text)[0]
+    text = _END_OF_ANSWER.split(answers[-1])[0] if answers else _REASONING.split(text)[0]
     return _FENCE.sub("", text).strip()
 
 
 def json_values(reply: str) -> Iterator[object]:
-    """The lists and objects in a reply's `answer_text`, mended where need be, the last one first.
+    """Yield the lists and objects in a reply's `answer_text`, last first, repairing broken JSON.
 
     Models reason before they answer, so the first value of the right shape is the answer.
     """
-    text, allowance = answer_text(reply), MAX_REPAIRED
+    text, repair_budget = answer_text(reply), MAX_REPAIRED
     for start, end in islice(reversed(_spans(text)), MAX_CANDIDATES):
         span = text[start:end]
-        value = _parsed(json.loads, span)
+        value = _try_parse(json.loads, span)
         if value is None:
             span = _PUNCTUATION_OR_STRING.sub(_as_json, span)
-            value = _parsed(json.loads, span)
-        if value is None and len(span) <= allowance:
-            allowance -= len(span)
-            value = _parsed(json_repair.loads, span)
+            value = _try_parse(json.loads, span)
+        if value is None and len(span) <= repair_budget:
+            repair_budget -= len(span)
+            value = _try_parse(json_repair.loads, span)
         if isinstance(value, list | dict):
             yield value
 
 
-def _parsed(parse: Callable[[str], object], span: str) -> object:
+def _try_parse(parse: Callable[[str], object], span: str) -> object:
     try:
         return parse(span)
     except (ValueError, RecursionError):
         return None
 
 
-def _as_json(found: re.Match[str]) -> str:
-    """What json-repair misreads: tuples, Chinese commas, apostrophes within single quotes."""
-    if found[1] is None:
-        return _PUNCTUATION[found[0]]
-    if found[1] == '"':
-        return found[0]
+def _as_json(match: re.Match[str]) -> str:
+    """Rewrite what json-repair misreads: tuples, Chinese commas, apostrophes in single quotes."""
+    if match[1] is None:
+        return _PUNCTUATION[match[0]]
+    if match[1] == '"':
+        return match[0]
     escapes = {'"': '\\"', "\\'": "'"}
-    return '"' + _QUOTE_OR_ESCAPE.sub(lambda m: escapes.get(m[0], m[0]), found[2]) + '"'
+    return '"' + _QUOTE_OR_ESCAPE.sub(lambda m: escapes.get(m[0], m[0]), match[2]) + '"'
 
 
 def _spans(text: str) -> list[tuple[int, int]]:
-    """Where the outermost brackets open and close. None at all where they nest too deeply."""
+    """Return the start and end of each outermost bracket, or [] if they nest too deeply."""
     spans: list[tuple[int, int]] = []
     opened: list[int] = []
     position = 0
-    while found := (_BRACKET_OR_STRING if opened else _BRACKET).search(text, position):
-        position = found.end()
-        if found[0] in ("[", "{"):
-            opened.append(found.start())
+    while match := (_BRACKET_OR_STRING if opened else _BRACKET).search(text, position):
+        position = match.end()
+        if match[0] in ("[", "{"):
+            opened.append(match.start())
             if len(opened) > MAX_DEPTH:
                 return []
-        elif found[0] in ("]", "}") and opened:
+        elif match[0] in ("]", "}") and opened:
             start = opened.pop()
             while spans and spans[-1][0] > start:
                 spans.pop()
@@ -97,9 +97,9 @@ def _spans(text: str) -> list[tuple[int, int]]:
     # A bracket that never closes is prose, or else the start of a value that was cut off.
     for start, broken in pairwise([*opened, len(text)]):
         if _LIKE_JSON.match(text, start):
-            whole = [span for span in spans if span[0] < start]
-            ends = [end for _, end in spans[len(whole) :] if text[start] == "["] or [len(text)]
+            complete = [span for span in spans if span[0] < start]
+            ends = [end for _, end in spans[len(complete) :] if text[start] == "["] or [len(text)]
             # The last bracket may close within a broken member. Then the list also ends before it.
             earlier = [end for end in ends if end <= broken < ends[-1]][-1:]
-            return [*whole, *((start, end) for end in (*earlier, ends[-1]))]
+            return [*complete, *((start, end) for end in (*earlier, ends[-1]))]
     return spans

@@ -31,18 +31,18 @@ _SURPLUS_PENALTY = 0.1
 
 
 def text_to_box(reply: str, box: Sequence[float]) -> float:
-    """ArmorOCR's equation 12: the IoU of the reply's box, which may stand bare. 0 without one."""
-    found = reading_in(reply).box
-    return iou(found, list(box)) if found else 0.0
+    """Return the IoU of the reply's box, or 0 if it has none (ArmorOCR's equation 12)."""
+    predicted = reading_in(reply).box
+    return iou(predicted, list(box)) if predicted else 0.0
 
 
 def box_to_text(reply: str, text: str) -> float:
-    """Equation 13: normalised Levenshtein similarity. Letter case counts."""
+    """Return the normalised Levenshtein similarity, with letter case (equation 13)."""
     return similarity(reading_in(reply).text, text)
 
 
 def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
-    """Equations 14 and 15: F1 against regions that each have a `box` and a `text`.
+    """Return the F1 against regions that each have a `box` and a `text` (equations 14 and 15).
 
     A region with `"ignored": True` needs no text, and a prediction in it counts neither way. An
     empty list is the right answer where there are no others. An unreadable reply never is.
@@ -62,16 +62,16 @@ def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
 
 
 def answer_inclusion(reply: str, answer: str) -> float:
-    """Equation 16: 1 if the reply's text contains the answer, as accuracy counts it."""
+    """Return 1 if the reply's text contains the answer, as accuracy counts it (equation 16)."""
     return float(contains(reading_in(reply).text, answer))
 
 
 def multi_level(reply: str, pairs: Iterable[Sequence[str]]) -> float:
-    """ReViCo's reward: the format, then whether the image has an error, then its pairs."""
-    given = pairs_in(reply) if _keeps_format(reply) else None
-    if given is None:
+    """Return ReViCo's reward, which checks the format, then detection, then the pairs."""
+    parsed = pairs_in(reply) if _follows_format(reply) else None
+    if parsed is None:
         return 0.0
-    gold, predicted = compared((wrong, correct) for wrong, correct in pairs), compared(given)
+    gold, predicted = compared((wrong, correct) for wrong, correct in pairs), compared(parsed)
     if not gold or not predicted:
         return float(gold == predicted)
     wrong = {token.lower() for token, _ in gold}
@@ -84,7 +84,7 @@ def multi_level(reply: str, pairs: Iterable[Sequence[str]]) -> float:
 def for_trl(
     reward: Callable[[str, Any], float], column: str = ""
 ) -> Callable[..., list[float | None]]:
-    """A reward as one of `GRPOTrainer`'s `reward_funcs`.
+    """Wrap a reward for use in `GRPOTrainer`'s `reward_funcs`.
 
     Its target is in the dataset's `column`, by default named as the reward's second argument. A row
     with None there is left to the other rewards, so one dataset can mix tasks (equation 17).
@@ -102,8 +102,8 @@ def for_trl(
     return adapted
 
 
-def _keeps_format(reply: str) -> bool:
-    """Whether the last `<answer>` comes after any reasoning, is closed, and holds a list."""
-    thought, opened, closed = map(reply.lower().rfind, ("</think", "<answer>", "</answer>"))
+def _follows_format(reply: str) -> bool:
+    """Return whether the last `<answer>` comes after any reasoning, is closed, and holds a list."""
+    reasoning_end, opened, closed = map(reply.lower().rfind, ("</think", "<answer>", "</answer>"))
     span = answer_text(reply)
-    return thought < opened < closed and span.startswith("[") and span.endswith("]")
+    return reasoning_end < opened < closed and span.startswith("[") and span.endswith("]")

@@ -1,4 +1,4 @@
-"""Where an image came from, and what may be done with it."""
+"""Validating an image's source, URL, licence and permission to redistribute."""
 
 import re
 from collections.abc import Mapping
@@ -15,7 +15,7 @@ _NO = ("no", "n", "false", "0", "否")
 
 
 def check_rights(texts: Mapping[str, str]) -> None:
-    """Of whichever of `source`, `url` and `licence` are given."""
+    """Validate whichever of `source`, `url` and `licence` are given."""
     require_short(texts, LONGEST)
     if texts.get("url") and not _WEB_ADDRESS.fullmatch(texts["url"]):
         raise InputError(Message("“url” must begin with http:// or https://."))
@@ -26,7 +26,7 @@ def is_known(licence: str) -> bool:
 
 
 def may_redistribute(typed: str) -> bool | None:
-    """None if nothing is typed."""
+    """Parse a yes or no, or return None for ""."""
     if not typed:
         return None
     if fold(typed) not in _YES + _NO:

@@ -79,7 +79,7 @@ class Taxonomy(BaseModel):
 
     @cached_property
     def labels(self) -> dict[str, Label]:
-        """Every label by its id, retired ones too, in order."""
+        """Return every label by its id, in order, including retired ones."""
         return {label.id: label for group in self.categories for label in group.labels}
 
     @cached_property
@@ -98,7 +98,7 @@ class Taxonomy(BaseModel):
         return fold(typed) in self._spellings
 
     def resolve(self, typed: str) -> str:
-        """The id of the label with this id or name, in any letter case."""
+        """Return the id of the label with this id or name, in any letter case."""
         try:
             return self._spellings[fold(typed)]
         except KeyError:
@@ -107,18 +107,18 @@ class Taxonomy(BaseModel):
             ) from None
 
     def keeping_labels_of(self, earlier: "Taxonomy") -> "Taxonomy":
-        """This taxonomy, plus each label that only `earlier` has, retired in its old category."""
+        """Return this taxonomy plus each label that only `earlier` has, retired in its category."""
         data = self.model_dump(mode="json")
         groups = {group["id"]: group for group in data["categories"]}
         for group in earlier.categories:
             for label in group.labels:
                 if label.id not in self.labels:
-                    home = groups.setdefault(group.id, group.model_dump() | {"labels": []})
-                    home["labels"].append(label.model_dump() | {"retired": True})
+                    category = groups.setdefault(group.id, group.model_dump() | {"labels": []})
+                    category["labels"].append(label.model_dump() | {"retired": True})
         return Taxonomy.read(data | {"categories": list(groups.values())})
 
 
 @cache
 def preset(name: str) -> Taxonomy:
-    """One of `PRESETS`."""
+    """Return one of `PRESETS`."""
     return Taxonomy.model_validate_json((files("twinread") / f"presets/{name}.json").read_bytes())

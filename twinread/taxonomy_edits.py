@@ -15,7 +15,7 @@ _MAX_ID_STEM = 90
 
 class LabelEdit(NamedTuple):
     id: str
-    """Empty for a new label. A renamed label keeps its id, so earlier answers still mean it."""
+    """Empty for a new label. A renamed label keeps its id, so earlier answers still refer to it."""
     category: str
     """A category's name. An unknown name makes a new category."""
     texts: Mapping[str, str]
@@ -38,36 +38,36 @@ def apply_edits(
     """Return the edited taxonomy, or None if no label is left."""
     data: _Node = taxonomy.model_dump(mode="json") if taxonomy else {"categories": []}
     groups: list[_Node] = data["categories"]
-    by_name = {fold(_name_of(group)): group for group in groups}
+    by_name = {fold(_display_name(group)): group for group in groups}
     for edit in [*categories, *_implied_renames(groups, labels, categories)]:
         _rename(groups, by_name, edit)
-    homes = {label["id"]: group for group in groups for label in group["labels"]}
-    ids = set(map(fold, homes))
+    category_by_label = {label["id"]: group for group in groups for label in group["labels"]}
+    ids = set(map(fold, category_by_label))
     for label in labels:
         if fold(label.category) not in by_name:
             id_ = _new_id(label.category, {fold(group["id"]) for group in groups})
             groups.append({"id": id_, "name": label.category, "labels": []})
             by_name[fold(label.category)] = groups[-1]
-        _edit_label(label, homes.get(label.id), by_name[fold(label.category)], ids)
+        _edit_label(label, category_by_label.get(label.id), by_name[fold(label.category)], ids)
     data["categories"] = [group for group in groups if group["labels"]]
     data |= {} if multiple is None else {"multiple": multiple}
     return Taxonomy.read(data) if data["categories"] else None
 
 
-def _name_of(node: _Node) -> str:
+def _display_name(node: _Node) -> str:
     return str(node["name"] or node["id"])
 
 
 def _implied_renames(
     groups: Sequence[_Node], labels: Sequence[LabelEdit], renames: Sequence[CategoryEdit]
 ) -> list[CategoryEdit]:
-    """Moving all of a category's labels to one new name renames it, and keeps its Chinese name."""
+    """Treat moving all of a category's labels to a new name as a rename, keeping `name_zh`."""
     targets = {label.id: label.category for label in labels}
-    taken = {fold(_name_of(group)) for group in groups} | {fold(edit.name) for edit in renames}
+    taken = {fold(_display_name(group)) for group in groups} | {fold(edit.name) for edit in renames}
     implied = []
     for group in groups:
         name, *others = {targets.get(label["id"], "") for label in group["labels"]}
-        is_respelling = name != _name_of(group) and fold(name) == fold(_name_of(group))
+        is_respelling = name != _display_name(group) and fold(name) == fold(_display_name(group))
         if name and not others and (is_respelling or fold(name) not in taken):
             taken.add(fold(name))
             name_zh = next((e.name_zh for e in renames if e.id == group["id"]), group["name_zh"])
@@ -76,7 +76,7 @@ def _implied_renames(
 
 
 def _rename(groups: Sequence[_Node], by_name: dict[str, _Node], edit: CategoryEdit) -> None:
-    """The old name stays in `by_name`, since label edits may still use it."""
+    """Rename a category. The old name stays in `by_name`, since label edits may still use it."""
     for group in groups:
         if group["id"] == edit.id:
             if by_name.setdefault(fold(edit.name), group) is not group:
@@ -84,16 +84,16 @@ def _rename(groups: Sequence[_Node], by_name: dict[str, _Node], edit: CategoryEd
             group.update(name=edit.name, name_zh=edit.name_zh)
 
 
-def _edit_label(edit: LabelEdit, home: _Node | None, target: _Node, ids: set[str]) -> None:
+def _edit_label(edit: LabelEdit, source: _Node | None, target: _Node, ids: set[str]) -> None:
     position = len(target["labels"])
-    if home is not None:
-        index = [label["id"] for label in home["labels"]].index(edit.id)
-        del home["labels"][index]
-        position = index if home is target else position
+    if source is not None:
+        index = [label["id"] for label in source["labels"]].index(edit.id)
+        del source["labels"][index]
+        position = index if source is target else position
     if edit.removed:
         return
     name = edit.texts["name"]
-    if not edit.id and any(fold(_name_of(label)) == fold(name) for label in target["labels"]):
+    if not edit.id and any(fold(_display_name(label)) == fold(name) for label in target["labels"]):
         raise InputError(Message("The label “%(label)s” is there twice.", label=name))
     id_ = edit.id or _new_id(name, ids)
     ids.add(fold(id_))

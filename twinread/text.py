@@ -1,4 +1,4 @@
-"""Text is stored as typed. These are the forms in which it is compared."""
+"""Normalising text for comparison, and checking that it can be stored. It is stored as typed."""
 
 import re
 import unicodedata
@@ -28,7 +28,7 @@ def normalise(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """`normalise`, ignoring letter case too."""
+    """Apply `normalise`, and fold letter case."""
     return normalise(text).casefold()
 
 
@@ -38,40 +38,40 @@ def fold_name(name: str) -> str:
 
 
 def bare(text: str) -> str:
-    """`fold`, keeping only letters, marks and digits, in any script."""
+    """Apply `fold`, and keep only letters, marks and digits, in any script."""
     return "".join(c for c in fold(text) if unicodedata.category(c)[0] in "LMN")
 
 
 TOLERANCES = {"exact": normalise, "case": fold, "letters": bare}
-"""How much two transcriptions may differ, each with the form in which they must then be equal."""
+"""The text tolerances, each with the function under which two transcriptions must be equal."""
 
 
 def holds(text: str, part: str) -> bool:
-    """Whether `part` stands in `text` as whole words. Both are compared as they are given."""
+    """Return whether `part` occurs in `text` as whole words. Neither is normalised here."""
     pattern = r"\s*".join(r"\s+".join(map(re.escape, run.split())) for run in _RUN.findall(part))
     before = f"(?<!{_LETTER})" if re.match(_LETTER, part) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, part[-1:]) else ""
     return re.search(before + pattern + after, text) is not None
 
 
-def require_short(texts: Mapping[str, str], longest: Mapping[str, int]) -> None:
-    """Of whichever fields in `longest` are given."""
-    for name, most in longest.items():
-        if len(texts.get(name, "")) > most:
+def require_short(texts: Mapping[str, str], max_lengths: Mapping[str, int]) -> None:
+    """Raise InputError if any of the named fields is longer than its limit."""
+    for name, maximum in max_lengths.items():
+        if len(texts.get(name, "")) > maximum:
             raise InputError(
-                Message("“%(name)s” is longer than %(most)s characters.", name=name, most=most)
+                Message("“%(name)s” is longer than %(most)s characters.", name=name, most=maximum)
             )
 
 
 def tokens(text: str) -> list[str]:
-    """Chinese characters and words. Punctuation around a word is a token of its own."""
-    found = []
+    """Split text into Chinese characters and words. Punctuation around a word is a token too."""
+    result = []
     for chunk in _CHUNK.findall(tidy(text)):
         before = "".join(takewhile(_is_punctuation, chunk))
         rest = chunk[len(before) :]
         after = "".join(takewhile(_is_punctuation, reversed(rest)))[::-1]
-        found += [part for part in (before, rest.removesuffix(after), after) if part]
-    return found
+        result += [part for part in (before, rest.removesuffix(after), after) if part]
+    return result
 
 
 def storable(text: str) -> str:

@@ -1,4 +1,4 @@
-"""How far two blind answers agree. docs/agreement.md defines every figure."""
+"""Agreement between two blind answers. docs/agreement.md defines every figure."""
 
 from twinread.agreement._files import measure_file
 from twinread.agreement._images import Record

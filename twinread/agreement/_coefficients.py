@@ -1,8 +1,8 @@
 """κ, α, AC1 and PABAK, for many samples at once. An undefined value is NaN.
 
-Each compares the disagreement seen with the disagreement that its own model of chance expects.
-Both add up over categories, taken as present or absent, so the same sums give the figure for
-each label and the figure for a choice of one among many.
+Each compares the observed disagreement with the disagreement expected by chance. Both are sums over
+categories, each taken as present or absent. So the same sums give the figure for one label and the
+figure for a single choice among many.
 """
 
 from typing import NamedTuple
@@ -13,23 +13,23 @@ from twinread.agreement._fingerprints import Indices
 from twinread.agreement._images import Floats, Images, Scale, sparse
 
 COEFFICIENTS = ("kappa", "alpha", "ac1", "pabak")
-_NUMBERS_AT_ONCE = 1_000_000
+_MAX_BATCH_VALUES = 1_000_000
 
 
 class Sums(NamedTuple):
-    """A row for each sample and a column for each category."""
+    """The counts behind the coefficients: a row for each sample, a column for each category."""
 
     things: Floats
-    """One column."""
+    """How many things both raters rated, in a single column."""
     uses: Floats
     split: Floats
-    """Things to which exactly one rater gave the category."""
+    """How many things got the category from exactly one rater."""
     both_by_chance: Floats
-    """Things to which both would give it, if each drew from their own shares."""
+    """How many would get it from both, if each rater chose at random at their own rates."""
 
 
 def by_category(sums: Sums) -> dict[str, Floats]:
-    """Each category as present or absent. One that nobody used has no figures."""
+    """Return each coefficient for each category, as present or absent. NaN if it is unused."""
     expected = _expected_splits(sums)
     expected["ac1"] = sums.things * (1 - 2 * _variance(sums))
     expected["pabak"] = sums.things / 2
@@ -53,7 +53,7 @@ def overall(sums: Sums, scale: Scale) -> dict[str, Floats]:
 
 
 def divide(a: Floats | np.float64, b: Floats | np.float64) -> Floats:
-    """NaN where `b` is not positive."""
+    """Return a / b, or NaN where `b` is not positive."""
     return a / np.where(b > 0, b, np.nan)
 
 
@@ -71,26 +71,26 @@ def _variance(sums: Sums) -> Floats:
 
 
 def kappa_by_pair(images: Images, pair_of: Indices, scale: Scale) -> Floats:
-    """Cohen's κ of every pair at once, since a large team has too many to take one by one."""
+    """Return Cohen's κ of every pair of raters, in batches, since a large team has many pairs."""
     straight, swapped = images.by_pair(pair_of)
     pairs = straight.shape[0]
     things = ((straight + swapped) @ images.things)[:, None]
     split = (straight + swapped) @ images.split
-    lower = straight @ images.first + swapped @ images.second
-    higher = straight @ images.second + swapped @ images.first
+    lower_counts = straight @ images.first + swapped @ images.second
+    higher_counts = straight @ images.second + swapped @ images.first
 
     kappas = np.empty(pairs)
-    step = max(_NUMBERS_AT_ONCE // max(len(scale.used), 1), 1)
+    step = max(_MAX_BATCH_VALUES // max(len(scale.used), 1), 1)
     for start in range(0, pairs, step):
         part = slice(start, start + step)
-        n, a, b = things[part], lower[part].toarray(), higher[part].toarray()
+        n, a, b = things[part], lower_counts[part].toarray(), higher_counts[part].toarray()
         sums = Sums(n, a + b, split[part].toarray(), divide(a * b, n))
         kappas[part] = overall(sums, scale)["kappa"]
     return kappas
 
 
 class Tally:
-    """Adds up images under any weights, as a bootstrap must do a thousand times."""
+    """Sums the ratings of images under any weights, as a bootstrap does for each resample."""
 
     def __init__(self, images: Images) -> None:
         rows, categories = images.first.shape
@@ -99,7 +99,7 @@ class Tally:
         pairs = len(self._pairs)
         self._split = images.split.astype(float)
         self._things = sparse(images.things, np.arange(rows), pair_of, (rows, pairs))
-        self._seats = sparse(
+        self._members = sparse(
             1, np.arange(2 * pairs) // 2, self._pairs.ravel(), (pairs, self._raters)
         )
         self._uses = sum(
@@ -114,20 +114,22 @@ class Tally:
             )
         )
         self.width = rows + self._raters * categories
-        """About how many numbers one sample holds in memory."""
+        """The approximate number of values that one sample holds in memory."""
 
     def sums(self, weights: Floats) -> Sums:
-        """`weights` has a row for each sample and a column for each image."""
+        """Return the sums. `weights` has a row for each sample and a column for each image."""
         samples, categories = len(weights), self._split.shape[1]
         things = weights @ self._things
         uses = (weights @ self._uses).reshape(samples, self._raters, categories)
-        shares = uses / np.maximum(things @ self._seats, 1)[:, :, None]
+        shares = uses / np.maximum(things @ self._members, 1)[:, :, None]
 
         # One block for each sample, so that memory follows the raters and not their pairs.
         size = samples * self._raters
-        ends = self._pairs + self._raters * np.arange(samples)[:, None, None]
-        met = sparse(things.ravel(), ends[..., 0].ravel(), ends[..., 1].ravel(), (size, size))
-        from_partners = (met @ shares.reshape(size, categories)).reshape(shares.shape)
+        block_pairs = self._pairs + self._raters * np.arange(samples)[:, None, None]
+        rated_together = sparse(
+            things.ravel(), block_pairs[..., 0].ravel(), block_pairs[..., 1].ravel(), (size, size)
+        )
+        from_partners = (rated_together @ shares.reshape(size, categories)).reshape(shares.shape)
         return Sums(
             things=things.sum(axis=1, keepdims=True),
             uses=uses.sum(axis=1),

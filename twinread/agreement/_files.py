@@ -1,4 +1,4 @@
-"""Agreement in files of answers, with no project."""
+"""Measuring agreement from files of answers, without a project."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ from twinread.text import fold
 
 _ANY_SIZE = (10**9, 10**9)
 
-_Seats = dict[str, Given]
+_ByAnnotator = dict[str, Given]
 """One image's answers, by annotator."""
 
 
@@ -32,7 +32,7 @@ def measure_file(
     taxonomy: Taxonomy | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """What `measure` gives for a project with these answers, and their `kind`.
+    """Return the `measure` report for the answers in these files, with their `kind` added.
 
     Images with one answer are left out, and counted as `unpaired`. Without a taxonomy the labels
     are those in the files, and are single-choice if every answer has exactly one. A release is
@@ -41,7 +41,7 @@ def measure_file(
     paths = [path] if isinstance(path, Path) else path
     reader = AnswerReader(paths, kind, taxonomy, **options)
     try:
-        rows = _read(reader)
+        rows = _read_answers(reader)
     except InputError:
         gold = next(filter(_is_other_tools_gold, paths), None)
         if gold and not reader.formats:
@@ -51,14 +51,14 @@ def measure_file(
     assert kind is not None
     rules = release.rules if release else Rules()
     try:
-        rules = replace(rules, taxonomy=taxonomy or rules.taxonomy or _taxonomy_seen(kind, rows))
+        rules = replace(rules, taxonomy=taxonomy or rules.taxonomy or _infer_taxonomy(kind, rows))
     except InputError as error:
         raise InputError(*(Problem(paths[0].name, p.cause) for p in error.problems)) from None
-    images = _seat(kind, rules, rows, strict=taxonomy is not None)
-    records = (_record(kind, rules, seats) for seats in images.values() if len(seats) == 2)
+    images = _group_by_image(kind, rules, rows, strict=taxonomy is not None)
+    records = (_compare(kind, rules, answers) for answers in images.values() if len(answers) == 2)
     unreleased = [Record(**row) for row in (release.unreleased if release else ())]
     report = measure(kind, rules.taxonomy, chain(records, unreleased))
-    unpaired = [name for name, seats in images.items() if len(seats) == 1]
+    unpaired = [name for name, answers in images.items() if len(answers) == 1]
     if not report["items"]:
         report["notes"].append(
             Message(
@@ -85,32 +85,32 @@ def measure_file(
     return {"kind": kind.name, **report, "unpaired": len(unpaired)}
 
 
-def _read(reader: AnswerReader) -> list[Given]:
-    """Checked answers, with one name and one size for each image."""
+def _read_answers(reader: AnswerReader) -> list[Given]:
+    """Return the validated answers, with one name and one size for each image."""
     rows = []
     with reader:
-        found = list(reader)
-        names = same_images(found, reader.log)
+        imported = list(reader)
+        names = same_images(imported, reader.log)
         sizes = {
-            names[given.origin, given.image]: given.size
-            for given in reversed(found)
-            if given.size and not given.stretches
+            names[row.origin, row.image]: row.size
+            for row in reversed(imported)
+            if row.size and not row.stretches
         }
-        found.reverse()
-        while found:
-            given = found.pop()
-            image = names[given.origin, given.image]
-            with reader.log.collecting(given.where):
-                answer = reader.read(given, sizes.get(image))
-                rows.append(given._replace(image=image, answer=answer))
+        imported.reverse()
+        while imported:
+            row = imported.pop()
+            image = names[row.origin, row.image]
+            with reader.log.collecting(row.where):
+                answer = reader.read(row, sizes.get(image))
+                rows.append(row._replace(image=image, answer=answer))
     return rows
 
 
-def _taxonomy_seen(kind: Kind, rows: list[Given]) -> Taxonomy | None:
-    typed = [list(_labels_in(kind, row.answer)) for row in rows]
-    uses = Counter(label for labels in typed for label in labels)
+def _infer_taxonomy(kind: Kind, rows: list[Given]) -> Taxonomy | None:
+    labels_by_row = [list(_list_labels(kind, row.answer)) for row in rows]
+    uses = Counter(label for labels in labels_by_row for label in labels)
     folded = {label: fold(label) for label in uses}
-    # Of one label's spellings, the commonest comes last and so stays.
+    # Of a label's spellings, the most common sorts last and so wins.
     ids = {folded[label]: label for label in sorted(uses, key=lambda label: (uses[label], label))}
     labels = [{"id": id_} for key, id_ in sorted(ids.items()) if key]
     if not labels:
@@ -119,25 +119,27 @@ def _taxonomy_seen(kind: Kind, rows: list[Given]) -> Taxonomy | None:
         category = Category.model_validate({"id": "labels", "labels": labels})
     except ValidationError as error:
         raise InputError.from_validation(error) from None
-    multiple = any(len({folded[label] for label in labels}) != 1 for labels in typed)
+    multiple = any(len({folded[label] for label in labels}) != 1 for labels in labels_by_row)
     # Not validated as a whole, since a file may hold more labels than a project's taxonomy.
     return Taxonomy.model_construct(multiple=multiple, categories=(category,))
 
 
-def _labels_in(kind: Kind, answer: Answer) -> Iterator[str]:
+def _list_labels(kind: Kind, answer: Answer) -> Iterator[str]:
     return (label for part in answer[kind.field] for label in kind.labels_of(part))
 
 
-def _seat(kind: Kind, rules: Rules, rows: list[Given], *, strict: bool) -> dict[str, _Seats]:
-    images: dict[str, _Seats] = defaultdict(dict)
+def _group_by_image(
+    kind: Kind, rules: Rules, rows: list[Given], *, strict: bool
+) -> dict[str, _ByAnnotator]:
+    images: dict[str, _ByAnnotator] = defaultdict(dict)
     problems: list[Problem] = []
     known = rules.taxonomy.labels if rules.taxonomy else {}
     for row in rows:
         try:
-            # A taxonomy that was only inferred may respell labels, but should demand nothing.
-            if strict or any(label not in known for label in _labels_in(kind, row.answer)):
+            # An inferred taxonomy only normalises the spelling of labels. It requires none.
+            if strict or any(label not in known for label in _list_labels(kind, row.answer)):
                 row = row._replace(answer=kind.clean(row.answer, rules.taxonomy, _ANY_SIZE))
-            _take_seat(kind, rules, images[row.image], row)
+            _add_answer(kind, rules, images[row.image], row)
         except InputError as error:
             problems += error.at(row.where).problems
     if problems:
@@ -145,9 +147,9 @@ def _seat(kind: Kind, rules: Rules, rows: list[Given], *, strict: bool) -> dict[
     return images
 
 
-def _take_seat(kind: Kind, rules: Rules, seats: _Seats, row: Given) -> None:
-    if row.annotator in seats:
-        if kind.as_gold(seats[row.annotator].answer, rules) != kind.as_gold(row.answer, rules):
+def _add_answer(kind: Kind, rules: Rules, answers: _ByAnnotator, row: Given) -> None:
+    if row.annotator in answers:
+        if kind.as_gold(answers[row.annotator].answer, rules) != kind.as_gold(row.answer, rules):
             raise InputError(
                 Message(
                     "%(annotator)s has already given a different answer for %(image)s.",
@@ -155,19 +157,19 @@ def _take_seat(kind: Kind, rules: Rules, seats: _Seats, row: Given) -> None:
                     image=row.image,
                 )
             )
-    elif len(seats) == 2:
+    elif len(answers) == 2:
         raise InputError(
             Message(
                 "%(annotator)s is a third annotator on %(image)s, after %(others)s.",
-                others=", ".join(f"“{name}”" for name in seats),
+                others=", ".join(f"“{name}”" for name in answers),
                 annotator=row.annotator,
                 image=row.image,
             )
         )
     else:
-        seats[row.annotator] = row
+        answers[row.annotator] = row
 
 
-def _record(kind: Kind, rules: Rules, seats: _Seats) -> Record:
-    (a, first), (b, second) = seats.items()
+def _compare(kind: Kind, rules: Rules, answers: _ByAnnotator) -> Record:
+    (a, first), (b, second) = answers.items()
     return Record.of(kind.compare(first.answer, second.answer, rules), (a, b), first.language)

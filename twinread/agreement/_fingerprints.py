@@ -1,7 +1,7 @@
-"""An order for images and annotators that owes nothing to names or to the order of the input.
+"""A canonical order for images and annotators, independent of their names and of input order.
 
-A seeded bootstrap gives its draws to rows by position. Sorting rows by what they hold lets a
-project, a file of its answers and its pseudonymised release all arrive at the same interval.
+A seeded bootstrap assigns its draws to rows by position. Sorting the rows by their content gives
+the same interval for a project, a file of its answers and its pseudonymised release.
 """
 
 import numpy as np
@@ -11,11 +11,11 @@ Prints = NDArray[np.uint64]
 Indices = NDArray[np.intp]
 
 _MAX_WORK = 20_000_000
-"""Edges visited, after which annotators who are still alike stay in the order of their names."""
+"""The most edges to visit. Annotators who are still tied after that are ordered by name."""
 
 
 def combine(a: NDArray[np.integer], b: NDArray[np.integer]) -> Prints:
-    """A 64-bit hash of each `(a, b)`. The sum of several is a fingerprint of their multiset."""
+    """Return a 64-bit hash of each `(a, b)`. A sum of hashes is a fingerprint of the multiset."""
     return _scramble(_scramble(a.astype(np.uint64)) + b.astype(np.uint64))
 
 
@@ -34,7 +34,7 @@ def unit_views(rows: Indices, sides: NDArray[np.integer], size: int) -> Prints:
 def add_unit_structure(
     prints: Prints, rows: Indices, sides: NDArray[np.integer], times: NDArray[np.int64]
 ) -> Prints:
-    """Mix into each row's two prints how its units' categories are used, but not their names.
+    """Mix into each row's fingerprints how its units' categories are used, but not their names.
 
     Category 0 is "not marked". Each round tells the others apart by the rows that use them.
     """
@@ -52,7 +52,7 @@ def add_unit_structure(
 
 
 def rank_raters(rater: Indices, partner: Indices, shared: Prints, size: int) -> Indices:
-    """Each rater's place, from what they `shared` with each partner (colour refinement)."""
+    """Rank the raters by what they `shared` with each partner, using colour refinement."""
     edges, edge_of = np.unique(rater * size + partner, return_inverse=True)
     rater, partner = np.divmod(edges, size)
     shared = sum_by(edge_of, shared, len(edges))
@@ -64,14 +64,14 @@ def rank_raters(rater: Indices, partner: Indices, shared: Prints, size: int) -> 
         if len(members) == size:
             break
         if len(members) == known:
-            # Those still alike could swap names unnoticed, so any one of them may stand out.
+            # The raters who are still tied are interchangeable, so single out any one.
             colours[members[np.argmax(counts > 1)]] ^= np.uint64(1)
         known = len(members)
     return np.argsort(np.argsort(colours, kind="stable"))
 
 
 def _scramble(x: Prints) -> Prints:
-    """SplitMix64's output function."""
+    """Apply SplitMix64's output function."""
     x = x + np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)

@@ -1,4 +1,4 @@
-"""Compared images, as arrays with a row for each."""
+"""Compared images as NumPy arrays, with a row for each image."""
 
 from array import array
 from collections.abc import Iterable, Mapping, Sequence
@@ -29,13 +29,13 @@ Sparse = Any
 NONE = ""
 """The category of a rating that holds no label. No label's id is empty."""
 
-_Meeting = tuple[tuple[str, ...], tuple[str, ...]]
-_Key = TypeVar("_Key", str, _Meeting)
+_RatingPair = tuple[tuple[str, ...], tuple[str, ...]]
+_Key = TypeVar("_Key", str, _RatingPair)
 
 
 @dataclass(frozen=True)
 class Record:
-    """What agreement needs of one image's `Comparison`."""
+    """The parts of one image's `Comparison` that agreement is computed from."""
 
     raters: tuple[str, str]
     language: str
@@ -45,7 +45,7 @@ class Record:
     """For each thing that both rated, the first rater's categories and the second's."""
     counts: Mapping[str, float]
     times: int = 1
-    """The number of images that are exactly like this."""
+    """The number of identical images that this record represents."""
     units: Sequence[Sequence[str]] = ()
     """For each unit of regions, the first rater's category and the second's."""
 
@@ -56,12 +56,12 @@ class Record:
 
 
 class Scale(NamedTuple):
-    """What the ratings range over."""
+    """The categories that ratings can have."""
 
     offered: list[str]
-    """The scheme's categories, and any other that a rating holds."""
+    """The scheme's categories, and any other that occurs in a rating."""
     used: list[str]
-    """The categories that some rating holds, sorted. These are the columns of every array."""
+    """The categories that occur in a rating, sorted. These are the columns of every array."""
     exclusive: bool
     unit_categories: int
     """How many categories the units have, or 0 if no region has text or labels."""
@@ -70,7 +70,7 @@ class Scale(NamedTuple):
 @dataclass(frozen=True)
 class Images:
     raters: Indices
-    """Two columns."""
+    """The numbers of the two raters, in two columns."""
     language: Indices
     times: NDArray[np.int64]
     agreed: NDArray[np.bool_]
@@ -95,13 +95,13 @@ class Images:
     It does not depend on what the categories of units are called, which a release may hide.
     """
     unit_prints: Prints
-    """Two columns: a fingerprint that tells rows apart by those categories."""
+    """Two columns: a fingerprint that also depends on the names of those categories."""
 
     def take(self, rows: Indices) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
 
     def distinct(self) -> Self:
-        """Equal rows merged, whatever their language, with rows and raters in a canonical order."""
+        """Return the images with equal rows merged, in any language, in a canonical order."""
         present, numbered = np.unique(self.raters, return_inverse=True)
         numbered = numbered.reshape(-1, 2)
         shared = self.prints * self.times.astype(np.uint64)[:, None]
@@ -111,13 +111,15 @@ class Images:
         raters = ranks[numbered]
         views = combine(combine(raters, raters[:, ::-1]), self.prints)
         keys = combine(views, self.unit_prints).sum(axis=1)
-        _, kept, merged_into = np.unique(keys, return_index=True, return_inverse=True)
+        _, first_rows, merged_into = np.unique(keys, return_index=True, return_inverse=True)
         times = np.bincount(merged_into, self.times).astype(np.int64)
-        order = np.lexsort((times, views[kept].sum(axis=1)))
-        return replace(self.take(kept[order]), raters=raters[kept[order]], times=times[order])
+        order = np.lexsort((times, views[first_rows].sum(axis=1)))
+        return replace(
+            self.take(first_rows[order]), raters=raters[first_rows[order]], times=times[order]
+        )
 
     def by_pair(self, pair_of: Indices) -> tuple[Sparse, Sparse]:
-        """Return two matrices that sum rows by pair: where the lower rater is first, and not."""
+        """Return two matrices that sum rows by pair: with the lower rater first, and second."""
         rows, pairs = np.arange(len(pair_of)), int(pair_of.max(initial=-1)) + 1
         in_order = self.raters[:, 0] <= self.raters[:, 1]
         return (
@@ -126,7 +128,7 @@ class Images:
         )
 
     def pairs(self) -> tuple[Indices, Indices]:
-        """The pairs of raters who met, the lower number first, and each row's pair."""
+        """Return the distinct pairs of raters, lower number first, and each row's pair."""
         size = self.raters.max(initial=0) + 1
         keys = self.raters.min(axis=1) * size + self.raters.max(axis=1)
         pairs, pair_of = np.unique(keys, return_inverse=True)
@@ -140,48 +142,50 @@ class Sample(NamedTuple):
     languages: list[str]
     ratings: list[tuple[str, ...]]
     rated: Indices
-    """For each two ratings that met, their places in `ratings`, and then how often they did."""
+    """For each pair of ratings that occurs: its two indexes in `ratings`, and its count."""
 
 
 def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> Sample:
-    """Only numbers are kept of each record, so `records` may be a stream of any length."""
+    """Convert records to arrays. Only numbers are stored, so `records` can be a long stream."""
     terms = [term for r in kind.ratios.values() for term in (r.numerator, r.denominator)]
-    names, tags, meetings = _Numbering[str](), _Numbering[str](), _Numbering[_Meeting]()
-    facts, things_rated, terms_found = array("i"), array("i"), array("d")
+    names, tags, rating_pairs = _Numbering[str](), _Numbering[str](), _Numbering[_RatingPair]()
+    values, things_rated, term_values = array("i"), array("i"), array("d")
     categories, units_rated = _Numbering[str]({NOT_MARKED: 0}), array("i")
     for row in records:
         if row.times:
-            facts.extend((*map(names.__getitem__, row.raters), tags[row.language]))
-            facts.extend((row.times, int(row.agreed), int(row.marked), len(row.ratings)))
-            facts.append(len(row.units))
+            values.extend((*map(names.__getitem__, row.raters), tags[row.language]))
+            values.extend((row.times, int(row.agreed), int(row.marked), len(row.ratings)))
+            values.append(len(row.units))
             units_rated.extend([categories[category] for unit in row.units for category in unit])
-            things_rated.extend([meetings[tuple(a), tuple(b)] for a, b in row.ratings])
-            terms_found.extend([row.counts.get(term, 0) for term in terms])
+            things_rated.extend([rating_pairs[tuple(a), tuple(b)] for a, b in row.ratings])
+            term_values.extend([row.counts.get(term, 0) for term in terms])
 
-    columns = np.asarray(facts).reshape(-1, 8).T
-    annotators, raters = names.in_order(columns[:2].T)
-    languages, language = tags.in_order(columns[2])
+    columns = np.asarray(values).reshape(-1, 8).T
+    annotators, raters = names.sort_values(columns[:2].T)
+    languages, language = tags.sort_values(columns[2])
     times, agreed, marked, things, units = columns[3:].astype(np.int64)
-    counts = np.asarray(terms_found).reshape(len(times), len(terms))
+    counts = np.asarray(term_values).reshape(len(times), len(terms))
 
-    # Most things are rated as many others are, so each two ratings that met are worked on once.
-    met, meeting_of = meetings.in_order(np.asarray(things_rated))
-    ratings = sorted(set(chain.from_iterable(met)))
-    places = {rating: place for place, rating in enumerate(ratings)}
-    rated = np.array([[places[both[side]] for both in met] for side in (0, 1)], np.intp)
+    # The same pairs of ratings recur often, so process each distinct pair once.
+    distinct_pairs, rating_pair_of = rating_pairs.sort_values(np.asarray(things_rated))
+    ratings = sorted(set(chain.from_iterable(distinct_pairs)))
+    index_of = {rating: index for index, rating in enumerate(ratings)}
+    rated = np.array(
+        [[index_of[both[side]] for both in distinct_pairs] for side in (0, 1)], np.intp
+    )
     unit_row, unit_sides = np.repeat(np.arange(len(times)), units), np.asarray(units_rated)
     unit_sides = unit_sides.reshape(-1, 2).T
     has_content = bool(categories.keys() - {NOT_MARKED, BLANK})
     scale = _scale(kind, taxonomy, ratings, len(np.unique(unit_sides)) * has_content)
     row_of = np.repeat(np.arange(len(times)), things)
-    by_row = sparse(1, row_of, meeting_of, (len(times), len(met)))
-    holds = categories_of([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
-    first, second = holds[rated[0]], holds[rated[1]]
+    by_row = sparse(1, row_of, rating_pair_of, (len(times), len(distinct_pairs)))
+    has_category = categories_of([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
+    first, second = has_category[rated[0]], has_category[rated[1]]
 
     outcome = combine(agreed, marked)
     for column in counts.T:
         outcome = combine(outcome, column.view(np.uint64))
-    views = [sum_by(row_of, combine(*v)[meeting_of], len(times)) for v in (rated, rated[::-1])]
+    views = [sum_by(row_of, combine(*v)[rating_pair_of], len(times)) for v in (rated, rated[::-1])]
     prints = np.stack([combine(outcome, view) for view in views], axis=1)
     if len(unit_row):
         prints = add_unit_structure(prints, unit_row, unit_sides, times)
@@ -210,20 +214,20 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
 
 
 def categories_of(ratings: Sequence[Sequence[str]], categories: Sequence[str]) -> Sparse:
-    """A row for each rating, with 1 under each category that it holds."""
-    column = {category: place for place, category in enumerate(categories)}
+    """Return a matrix with a row for each rating, and 1 under each of its categories."""
+    column = {category: index for index, category in enumerate(categories)}
     rows = np.repeat(np.arange(len(ratings)), np.array([len(r) for r in ratings], np.intp))
     columns = np.array([column[category] for rating in ratings for category in rating], np.intp)
     return sparse(1, rows, columns, (len(ratings), len(categories)))
 
 
 def sparse(values: object, rows: Indices, columns: Indices, shape: tuple[int, int]) -> Sparse:
-    """The values at those places, added up where a place repeats."""
+    """Return a sparse array of these values. Values at the same position are summed."""
     # Imported here, so that a command which measures nothing does not wait for SciPy.
     from scipy.sparse import csr_array
 
-    places = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
-    return csr_array((np.full(len(rows), values, float), places), shape=shape)
+    positions = rows.astype(np.int32, copy=False), columns.astype(np.int32, copy=False)
+    return csr_array((np.full(len(rows), values, float), positions), shape=shape)
 
 
 def compressed(table: Floats) -> Sparse:
@@ -232,13 +236,13 @@ def compressed(table: Floats) -> Sparse:
 
 
 class _Numbering(dict[_Key, int]):
-    """Numbers values as they arrive."""
+    """Assigns the next number to each new key."""
 
     def __missing__(self, value: _Key) -> int:
         return self.setdefault(value, len(self))
 
-    def in_order(self, numbers: NDArray[np.integer]) -> tuple[list[_Key], Indices]:
-        """The distinct values, sorted, and each numbered value's place among them."""
+    def sort_values(self, numbers: NDArray[np.integer]) -> tuple[list[_Key], Indices]:
+        """Return the distinct values, sorted, and the index among them of each of `numbers`."""
         distinct = sorted(self)
         return distinct, np.argsort([self[value] for value in distinct])[numbers]
 
@@ -247,7 +251,7 @@ def _scale(
     kind: Kind, taxonomy: Taxonomy | None, ratings: list[tuple[str, ...]], unit_categories: int
 ) -> Scale:
     scheme = kind.scheme(taxonomy)
-    # A taxonomy that became single-choice part-way leaves earlier ratings with several labels.
+    # If a taxonomy became single-choice later, earlier ratings can have several labels.
     exclusive = scheme.exclusive and all(len(rating) <= 1 for rating in ratings)
     seen = sorted(set(chain.from_iterable(ratings)))
     none = [NONE] if exclusive and () in ratings else []

@@ -1,4 +1,4 @@
-"""Sentences that keep a figure from being misread."""
+"""Notes that explain an agreement figure which is easy to misread."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,22 +13,22 @@ FEW_IMAGES = 30
 
 
 def notes(report: Mapping[str, Any], uses: Mapping[str, int], scale: Scale) -> list[Message]:
-    """`uses` counts the ratings that hold each category."""
+    """Return the notes for a report. `uses` counts the ratings with each category."""
     kappa = report["kappa"]
     if kappa["value"] is None:
         return []
-    found = []
+    notes = []
     low_despite_agreement = report["agreement"] >= HIGH_AGREEMENT and kappa["value"] < LOW_KAPPA
-    if low_despite_agreement and uses and (note := _dominance(uses, 2 * kappa["n"], scale)):
-        found.append(note)
+    if low_despite_agreement and uses and (note := _explain_low_kappa(uses, 2 * kappa["n"], scale)):
+        notes.append(note)
     if report["items"] < FEW_IMAGES:
-        found.append(
+        notes.append(
             Message("With fewer than %(few)s images, the interval of κ is rough.", few=FEW_IMAGES)
         )
-    return found
+    return notes
 
 
-def _dominance(uses: Mapping[str, int], ratings: int, scale: Scale) -> Message | None:
+def _explain_low_kappa(uses: Mapping[str, int], ratings: int, scale: Scale) -> Message | None:
     if not scale.exclusive:
         if 1 - sum(uses.values()) / (ratings * len(uses)) < DOMINANT_SHARE:
             return None
@@ -36,11 +36,11 @@ def _dominance(uses: Mapping[str, int], ratings: int, scale: Scale) -> Message |
             "κ is low although agreement is high, because most labels are absent almost everywhere "
             "and chance alone would agree on that. AC1 and PABAK allow for it."
         )
-    commonest = max(uses, key=uses.__getitem__)
-    share = uses[commonest] / ratings
+    most_common = max(uses, key=uses.__getitem__)
+    share = uses[most_common] / ratings
     if share < DOMINANT_SHARE:
         return None
-    if commonest == NONE:
+    if most_common == NONE:
         return Message(
             "κ is low although agreement is high, because %(share)s of the answers hold no label "
             "and chance alone would agree on that. AC1 and PABAK allow for it.",
@@ -50,5 +50,5 @@ def _dominance(uses: Mapping[str, int], ratings: int, scale: Scale) -> Message |
         "κ is low although agreement is high, because %(share)s of the ratings are “%(rating)s” "
         "and chance alone would agree on that. AC1 and PABAK allow for it.",
         share=f"{share:.0%}",
-        rating=commonest,
+        rating=most_common,
     )

@@ -35,21 +35,24 @@ def measure_panel(
     images, scale, *_ = gather(kind, rules.taxonomy, records)
     statistics = Statistics(kind, scale, images)
 
-    def figures(drawn: Floats) -> dict[Name, Floats]:
-        weights = drawn[:, image_of] * shares
-        found = statistics(weights)
-        found["agreement"] = divide(weights @ images.agreed, weights.sum(axis=1))
-        return {name: found[name] for name in names}
+    def figures(draws: Floats) -> dict[Name, Floats]:
+        weights = draws[:, image_of] * shares
+        results = statistics(weights)
+        results["agreement"] = divide(weights @ images.agreed, weights.sum(axis=1))
+        return {name: results[name] for name in names}
 
-    once, ends = np.ones(len(panels), np.int64), {}
+    unit_weights, bounds = np.ones(len(panels), np.int64), {}
     if intervals:
-        ends = bootstrap(figures, once, resamples_for(len(records)), statistics.width)
-        ends = statistics.widen(ends, np.array([shares]), len(panels))
+        bounds = bootstrap(figures, unit_weights, resamples_for(len(records)), statistics.width)
+        bounds = statistics.widen(bounds, np.array([shares]), len(panels))
     report: dict[str, Any] = {}
-    values = figures(once[None].astype(float))
+    values = figures(unit_weights[None].astype(float))
     for name in names:
         value = values[name].item()
         report[name] = {"value": None if math.isnan(value) else value, "n": len(panels)}
-        if name in ends and not math.isnan(value):
-            report[name] |= {"low": min(ends[name][0], value), "high": max(ends[name][1], value)}
+        if name in bounds and not math.isnan(value):
+            report[name] |= {
+                "low": min(bounds[name][0], value),
+                "high": max(bounds[name][1], value),
+            }
     return report

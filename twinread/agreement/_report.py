@@ -1,4 +1,4 @@
-"""Every figure of agreement, as JSON."""
+"""The agreement report: every figure, as JSON."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -42,27 +42,27 @@ _NO_VARIETY = Message("The ratings never vary, so agreement cannot be told from 
 def measure(
     kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record], *, breakdowns: bool = True
 ) -> Json:
-    """Agreement over compared images. A figure that is undefined has a reason and no value.
+    """Return the agreement report. An undefined figure has a reason in place of a value.
 
     The result does not depend on the order of the records or of their raters, on how `times`
     groups them, or on the raters' names. Without `breakdowns` it lacks `by_pair`, `by_label`,
     `by_language` and `confusion`, and is otherwise the same.
     """
     sample = gather(kind, taxonomy, records)
-    whole = _Figures(kind, sample.scale, sample.images.distinct(), labels=breakdowns)
-    report = whole.headline()
+    overall = _Figures(kind, sample.scale, sample.images.distinct(), labels=breakdowns)
+    report = overall.headline()
     if breakdowns:
         report |= {
-            "by_pair": _by_pair(sample, whole),
-            "by_label": whole.by_label(),
-            "by_language": _by_language(sample, whole),
-            "confusion": _confusion(sample, whole.uses),
+            "by_pair": _by_pair(sample, overall),
+            "by_label": overall.by_label(),
+            "by_language": _by_language(sample, overall),
+            "confusion": _confusion(sample, overall.uses),
         }
-    return report | {"notes": notes(report, {} if kind.has_units else whole.uses, sample.scale)}
+    return report | {"notes": notes(report, {} if kind.has_units else overall.uses, sample.scale)}
 
 
 class _Figures:
-    """The figures of one set of distinct images. It lets go of their arrays, which are large."""
+    """The figures of one set of distinct images. It does not keep their large arrays."""
 
     def __init__(
         self, kind: Kind, scale: Scale, images: Images, resamples: int = 0, labels: bool = False
@@ -82,8 +82,8 @@ class _Figures:
         intervals = bootstrap(statistics, self._times, self._resamples, statistics.width)
         self.intervals = statistics.widen(intervals, observed, int(self._times.sum()))
 
-    def among(self, images: Images, rows: Indices) -> "_Figures":
-        """The same figures for some rows of all the images."""
+    def for_rows(self, images: Images, rows: Indices) -> "_Figures":
+        """Return the same figures for a subset of the images."""
         if len(rows) == len(images.times):
             return self
         return _Figures(self.kind, self._scale, images.take(rows).distinct(), self._resamples)
@@ -91,7 +91,7 @@ class _Figures:
     def headline(self) -> Json:
         times, agreed, marked = self._times, self._agreed, self._marked
         items, agreeing = int(times.sum()), int(times[agreed].sum())
-        figures = _shares(items, agreeing) | {
+        figures = _agreement_counts(items, agreeing) | {
             "agreement_interval": _proportion(agreeing, items, _NO_IMAGES),
             "marked_agreement": _proportion(
                 times[agreed & marked].sum(),
@@ -100,10 +100,10 @@ class _Figures:
             ),
         }
         rated = self._units if self.kind.has_units else self._things
-        reason = _why_undefined(items, rated, self._scale, of_units=self.kind.has_units)
+        reason = _undefined_reason(items, rated, self._scale, has_units=self.kind.has_units)
         figures |= {name: self._figure(name, rated, reason) for name in COEFFICIENTS}
         if self.kind.has_units:
-            reason = _why_undefined(items, self._things, self._scale, of_units=False)
+            reason = _undefined_reason(items, self._things, self._scale, has_units=False)
             figures["label_kappa"] = self._figure("label_kappa", self._things, reason)
         reason = _NOTHING_TO_COUNT if items else _NO_IMAGES
         for (name, ratio), (hits, n) in zip(self.kind.ratios.items(), self._totals, strict=True):
@@ -129,28 +129,28 @@ class _Figures:
         return _figure(self._values.get(name, math.nan), self.intervals.get(name), n, reason)
 
 
-def _by_language(sample: Sample, whole: _Figures) -> Json:
-    groups = _rows_of_each(sample.images.language)
+def _by_language(sample: Sample, overall: _Figures) -> Json:
+    groups = _group_rows(sample.images.language)
     return {
-        language: whole.among(sample.images, rows).headline()
+        language: overall.for_rows(sample.images, rows).headline()
         for language, rows in zip(sample.languages, groups, strict=True)
     }
 
 
-def _by_pair(sample: Sample, whole: _Figures) -> list[Json]:
+def _by_pair(sample: Sample, overall: _Figures) -> list[Json]:
     images = sample.images
     pairs, pair_of = images.pairs()
     intervals: list[Interval | None] = [None] * len(pairs)
     if len(pairs) <= MAX_PAIRS_WITH_INTERVALS:
         intervals = [
-            whole.among(images, rows).intervals.get("kappa") for rows in _rows_of_each(pair_of)
+            overall.for_rows(images, rows).intervals.get("kappa") for rows in _group_rows(pair_of)
         ]
-    of_units = whole.kind.has_units
+    has_units = overall.kind.has_units
     totals = (
-        np.bincount(pair_of, images.times * each).astype(int).tolist()
-        for each in (1, images.agreed, images.units if of_units else images.things)
+        np.bincount(pair_of, images.times * counts).astype(int).tolist()
+        for counts in (1, images.agreed, images.units if has_units else images.things)
     )
-    if not of_units:
+    if not has_units:
         kappas = kappa_by_pair(images, pair_of, sample.scale)
     elif sample.scale.unit_categories:
         kappas = unit_kappa_by_pair(images, pair_of)
@@ -159,9 +159,9 @@ def _by_pair(sample: Sample, whole: _Figures) -> list[Json]:
     return [
         {
             "annotators": [sample.annotators[rater] for rater in pair],
-            **_shares(items, agreed),
+            **_agreement_counts(items, agreed),
             "kappa": _figure(
-                kappa, interval, things, _why_undefined(items, things, sample.scale, of_units)
+                kappa, interval, things, _undefined_reason(items, things, sample.scale, has_units)
             ),
         }
         for pair, kappa, interval, items, agreed, things in zip(
@@ -171,19 +171,23 @@ def _by_pair(sample: Sample, whole: _Figures) -> list[Json]:
 
 
 def _confusion(sample: Sample, uses: Mapping[str, int]) -> Json:
-    """What both gave on the diagonal; elsewhere, what only one gave against what the other did."""
+    """Return the confusion matrix. Shared labels are on the diagonal, and the rest are off it."""
     labels = [label for label in sample.scale.offered if label != NONE]
-    holds = categories_of(sample.ratings, labels)
-    first, second, times = holds[sample.rated[:, 0]], holds[sample.rated[:, 1]], sample.rated[:, 2]
+    has_category = categories_of(sample.ratings, labels)
+    first, second, times = (
+        has_category[sample.rated[:, 0]],
+        has_category[sample.rated[:, 1]],
+        sample.rated[:, 2],
+    )
     both = first.multiply(second)
     only_first, only_second = first - both, second - both
     lacks_first, lacks_second = (only.sum(axis=1) == 0 for only in (only_first, only_second))
     neither = times[(first + second).sum(axis=1) == 0].sum()
     if len(labels) > MAX_LABELS_IN_CONFUSION:
         ranked = sorted(range(len(labels)), key=lambda index: -uses.get(labels[index], 0))
-        kept = sorted(ranked[:MAX_LABELS_IN_CONFUSION])
-        labels = [labels[index] for index in kept]
-        both, only_first, only_second = (part[:, kept] for part in (both, only_first, only_second))
+        shown = sorted(ranked[:MAX_LABELS_IN_CONFUSION])
+        labels = [labels[index] for index in shown]
+        both, only_first, only_second = (part[:, shown] for part in (both, only_first, only_second))
 
     crossed = np.zeros((len(labels) + 1, len(labels) + 1))
     crossed[:-1, :-1] = (only_first.T @ only_second.multiply(times[:, None])).toarray()
@@ -197,21 +201,21 @@ def _confusion(sample: Sample, uses: Mapping[str, int]) -> Json:
     }
 
 
-def _rows_of_each(groups: Indices) -> list[Indices]:
+def _group_rows(groups: Indices) -> list[Indices]:
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups)))[:-1]
 
 
-def _shares(items: int, agreed: int) -> Json:
+def _agreement_counts(items: int, agreed: int) -> Json:
     share = agreed / items if items else None
     return {"items": items, "agreed": agreed, "disputed": items - agreed, "agreement": share}
 
 
-def _why_undefined(items: int, things: int, scale: Scale, of_units: bool) -> Message:
+def _undefined_reason(items: int, things: int, scale: Scale, has_units: bool) -> Message:
     if not items:
         return _NO_IMAGES
     if not things:
         return _NOTHING_TO_COUNT
-    if of_units:
+    if has_units:
         return _NO_VARIETY if scale.unit_categories else _NO_CONTENT
     return _NO_VARIETY if scale.used else _NO_LABELS
 

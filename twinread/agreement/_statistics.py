@@ -26,7 +26,7 @@ class Statistics:
         self.width = self.tally.width + (self._units.width if self._units else 0)
 
     def __call__(self, weights: Floats) -> dict[Name, Floats]:
-        """`weights` has a row for each sample and a column for each image."""
+        """Return every figure. `weights` has a row for each sample and a column for each image."""
         figures = self._coefficients(
             self.tally.sums(weights), self._units.sums(weights) if self._units else None
         )
@@ -43,33 +43,33 @@ class Statistics:
         bootstrap. A coefficient is then recomputed at the bounds of Wilson's interval for the
         observed agreement, and a ratio is taken as a proportion. Each image is one trial.
         """
-        flat = {name: low for name, (low, high) in intervals.items() if high - low < 1e-12}
-        if not flat:
+        zero_width = {name: low for name, (low, high) in intervals.items() if high - low < 1e-12}
+        if not zero_width:
             return dict(intervals)
         sums, units = self.tally.sums(weights), self._units and self._units.sums(weights)
         bounds = [
             self._coefficients(
-                self._at_bound(sums, images, end),
-                units and units._replace(equal=_at_bound(units.equal, units.units, images, end)),
+                self._at_bound(sums, images, bound),
+                units and units._replace(equal=_at_bound(units.equal, units.units, images, bound)),
             )
-            for end in (0, 1)
+            for bound in (0, 1)
         ]
         widened = dict(intervals)
-        for name, value in flat.items():
+        for name, value in zero_width.items():
             if name in bounds[0]:
                 widened[name] = max(bounds[0][name].item(), -1), bounds[1][name].item()
             else:
                 widened[name] = wilson(min(value, 1) * images, images)
         return widened
 
-    def _at_bound(self, sums: Sums, images: int, end: int) -> Sums:
-        """Return the sums with as much disagreement as one end of Wilson's interval allows."""
+    def _at_bound(self, sums: Sums, images: int, bound: int) -> Sums:
+        """Return the sums with the disagreement set to one bound of Wilson's interval."""
         if not self._scale.exclusive:
-            equal = _at_bound(sums.things - sums.split, sums.things, images, end)
+            equal = _at_bound(sums.things - sums.split, sums.things, images, bound)
             return sums._replace(split=sums.things - equal)
         # A disagreement splits two categories. The total is shared out by how much each is used.
         differing = sums.split.sum(axis=1, keepdims=True) / 2
-        equal = _at_bound(sums.things - differing, sums.things, images, end)
+        equal = _at_bound(sums.things - differing, sums.things, images, bound)
         shares = divide(sums.split, 2 * differing) if differing else sums.uses / sums.uses.sum()
         return sums._replace(split=2 * (sums.things - equal) * shares)
 
@@ -88,8 +88,8 @@ class Statistics:
         return figures
 
 
-def _at_bound(hits: Floats, total: Floats, images: int, end: int) -> Floats:
-    """Return how many hits there would be at the lower (0) or upper (1) end of their interval."""
+def _at_bound(hits: Floats, total: Floats, images: int, bound: int) -> Floats:
+    """Return the number of hits at the lower (0) or upper (1) bound of their interval."""
     shares = np.nan_to_num(divide(hits, total)).clip(0, 1)
-    bounds = [wilson(share * images, images)[end] for share in shares.ravel().tolist()]
+    bounds = [wilson(share * images, images)[bound] for share in shares.ravel().tolist()]
     return np.reshape(bounds, shares.shape) * total

@@ -1,7 +1,7 @@
-"""κ, α, AC1 and PABAK over units, whose categories may be as many as the units themselves.
+"""κ, α, AC1 and PABAK over units, where there can be as many categories as units.
 
-A unit is a pair of partnered regions, or a region without a partner. Nothing here holds a dense
-table of categories, so time and memory stay linear in the number of units.
+A unit is a pair of matched regions, or an unmatched region. No dense table of categories is built,
+so time and memory are linear in the number of units.
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -17,13 +17,13 @@ from twinread.kinds.base import BLANK, NOT_MARKED
 
 
 class UnitSums(NamedTuple):
-    """One value for each sample."""
+    """The counts behind the coefficients, with one value for each sample."""
 
     units: Floats
     equal: Floats
     """The units to which both raters gave the same category."""
     equal_by_chance: Floats
-    """The same, if each rater drew categories from their own shares."""
+    """The same count, if each rater chose categories at random at their own rates."""
     squared_uses: Floats
     """The sum over categories of the squared number of ratings."""
 
@@ -45,7 +45,7 @@ def unit_coefficients(sums: UnitSums, categories: int) -> dict[str, Floats]:
 def unit_kappa_by_pair(images: Images, pair_of: Indices) -> Floats:
     """Return Cohen's κ for each pair of raters, from the units that the two share."""
     straight, swapped = images.by_pair(pair_of)
-    units, equal = ((straight + swapped) @ each for each in (images.units, images.equal_units))
+    units, equal = ((straight + swapped) @ counts for counts in (images.units, images.equal_units))
     lower = straight @ images.first_units + swapped @ images.second_units
     higher = straight @ images.second_units + swapped @ images.first_units
     chance = divide(lower.multiply(higher).sum(axis=1), units**2)
@@ -53,7 +53,7 @@ def unit_kappa_by_pair(images: Images, pair_of: Indices) -> Floats:
 
 
 class UnitTally:
-    """Adds up the units of images under any weights."""
+    """Sums the units of images under any weights."""
 
     def __init__(self, images: Images) -> None:
         rows = len(images.times)
@@ -77,10 +77,10 @@ class UnitTally:
         counts = np.concatenate([side.data for side in sides])
         self._uses = sparse(counts, row, cell_of, (rows, len(cells)))
         self.width = 4 * len(cells) + pairs + min(self._raters, 1000) ** 2
-        """About how many numbers one sample holds in memory."""
+        """The approximate number of values that one sample holds in memory."""
 
     def sums(self, weights: Floats) -> UnitSums:
-        """`weights` has a row for each sample and a column for each image."""
+        """Return the sums. `weights` has a row for each sample and a column for each image."""
         samples = len(weights)
         units, uses = weights @ self._units, weights @ self._uses
         # One block for each sample, so that a single product serves all of them.
@@ -92,10 +92,10 @@ class UnitTally:
             (samples * self._raters, samples * self._categories),
         )
         a, b = (self._pairs[:, side] for side in (0, 1))
-        ends = ((rater + block * self._raters).ravel() for rater in (a, b))
+        block_raters = ((rater + block * self._raters).ravel() for rater in (a, b))
         products = table @ table.T
         products.sort_indices()
-        shared = products[*ends].reshape(samples, -1) if len(a) else np.zeros((samples, 0))
+        shared = products[*block_raters].reshape(samples, -1) if len(a) else np.zeros((samples, 0))
         rated = np.maximum(units @ self._members, 1)
         return UnitSums(
             units=units.sum(axis=1),

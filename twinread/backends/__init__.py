@@ -1,4 +1,4 @@
-"""Asking a vision-language model, at an OpenAI-compatible endpoint or in this process."""
+"""Calling a vision-language model, at an OpenAI-compatible endpoint or in this process."""
 
 from twinread.backends._base import (
     Backend,

@@ -1,4 +1,4 @@
-"""What every back end offers, and the three ways in which a call goes wrong."""
+"""The interface of every back end, its replies and its three types of error."""
 
 import re
 from abc import ABC, abstractmethod
@@ -16,26 +16,26 @@ _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 @dataclass(frozen=True, kw_only=True)
 class Reply:
-    """One reply. Any database can store its text, and none of it holds the key."""
+    """A model's reply. Its text can be stored in any database, and never contains the API key."""
 
     raw: str
-    """As the model wrote it."""
+    """The reply as the model wrote it."""
     reasoning: str = ""
-    """What the server sent apart from the reply."""
+    """The reasoning, if the server sent it separately."""
     cut_off: bool = False
     input_tokens: int | None = None
     output_tokens: int | None = None
     seconds: float = 0
-    """The try that succeeded, without the waits before it."""
+    """The duration of the successful attempt, without earlier attempts or waits."""
 
     @property
     def text(self) -> str:
-        """The answer alone, without reasoning or code fences."""
+        """Return the answer without reasoning or code fences."""
         return answer_text(self.raw)
 
 
 class ModelError(InputError):
-    """A call gave no answer. `cause` is fit to show and to store."""
+    """A call gave no answer. `cause` is safe to show and to store."""
 
     def __init__(self, cause: Message) -> None:
         super().__init__(cause)
@@ -43,7 +43,7 @@ class ModelError(InputError):
 
 
 class ModelUnavailableError(ModelError):
-    """Every call will fail until somebody mends the settings or the server: stop the job."""
+    """Every call will fail until the settings or the server are fixed, so stop the job."""
 
 
 class CallFailedError(ModelError):
@@ -51,7 +51,7 @@ class CallFailedError(ModelError):
 
 
 class NoAnswerError(ModelError):
-    """The model refused, or said nothing. `reply` has whatever came back."""
+    """The model refused or gave an empty reply. `reply` is what came back."""
 
     def __init__(self, cause: Message, reply: Reply) -> None:
         super().__init__(cause)
@@ -59,21 +59,21 @@ class NoAnswerError(ModelError):
 
 
 class Backend(ABC):
-    """One model, which threads may share. Use it in a `with` block."""
+    """A model that threads can share. Use it in a `with` block."""
 
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
 
     @property
     def threads(self) -> int:
-        """How many callers at once keep the model busy."""
+        """Return how many concurrent callers keep the model busy."""
         return self.settings.concurrency
 
     def ask(self, prompt: str, image: Picture | bytes | None = None) -> Reply:
-        """Ask once, without sampling. Raises one of the three kinds of ModelError.
+        """Call the model once, without sampling. Raises a subclass of ModelError.
 
-        `image` is a file's content, or a Picture made once for several calls. A reply that was
-        cut off is returned, and says so.
+        `image` is a file's content, or a Picture to reuse for several calls. A truncated reply is
+        returned with `cut_off` set.
         """
         picture = Picture.of(image, self.settings) if isinstance(image, bytes) else image
         reply = self._generate(mended(prompt), picture)
@@ -86,7 +86,7 @@ class Backend(ABC):
     def _generate(self, prompt: str, picture: Picture | None) -> Reply: ...
 
     def close(self) -> None:  # noqa: B027  Not every back end holds something.
-        """Give up any connections or threads."""
+        """Release any connections or threads."""
 
     def __enter__(self) -> Self:
         return self
@@ -119,6 +119,6 @@ def mended(text: str) -> str:
 
 
 def quoted(text: str) -> str:
-    """Somebody else's words, as one short and printable line."""
+    """Return a server's or library's text as one short, printable line."""
     line = "".join(filter(str.isprintable, " ".join(text[: 10 * _MAX_QUOTED].split())))
     return line if len(line) <= _MAX_QUOTED else f"{line[:_MAX_QUOTED]}…"

@@ -1,4 +1,4 @@
-"""Gathering the calls of many threads into batches, for a model that takes one batch at a time."""
+"""Collecting calls from many threads into batches, for a model that runs one batch at a time."""
 
 import threading
 from collections.abc import Callable, Sequence
@@ -11,7 +11,7 @@ from twinread.backends._base import CallFailedError, ModelError, Reply
 from twinread.errors import Message
 
 LINGER = 0.05
-"""Seconds that an idle model waits for a batch to fill."""
+"""How long an idle model waits for a batch to fill."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,18 +22,18 @@ class Call:
 
     @property
     def size(self) -> float:
-        """Roughly its tokens. A batch is padded to its longest call."""
+        """Estimate the number of tokens. A batch is padded to its longest call."""
         pixels = self.image.width * self.image.height if self.image else 0
         return pixels / 28**2 + len(self.prompt.encode()) / 4
 
 
 Generate = Callable[[Sequence[Call]], Sequence[Reply | ModelError]]
-"""Raises MemoryError for too large a batch, and CallFailedError if some call in it is at fault."""
+"""Raises MemoryError if the batch is too large, and CallFailedError if one of its calls fails."""
 
 
 class Batcher:
-    def __init__(self, generate: Generate, most: int) -> None:
-        self._generate, self._most = generate, most
+    def __init__(self, generate: Generate, max_size: int) -> None:
+        self._generate, self._max_size = generate, max_size
         self._waiting: list[Call] = []
         self._arrived = threading.Condition()
         # Always the same thread, as torch starts a pool of its own for each thread that calls it.
@@ -47,53 +47,58 @@ class Batcher:
         return call.reply.result()
 
     def close(self) -> None:
-        """Calls that are still waiting are cancelled."""
+        """Stop the worker and cancel the waiting calls."""
         with self._arrived:
             self._worker.shutdown(wait=False)
             while self._waiting:
                 self._waiting.pop().reply.cancel()
 
     def _work(self) -> None:
-        if batch := self._take():
+        if batch := self._take_batch():
             try:
-                self._answer(batch)
+                self._run_batch(batch)
             except BaseException as error:  # noqa: BLE001  It is raised again in each caller.
                 for call in batch:
                     if not call.reply.done():
                         call.reply.set_exception(error)
 
-    def _take(self) -> list[Call]:
-        """The oldest call, so that none starves, with those nearest to it in size."""
+    def _take_batch(self) -> list[Call]:
+        """Take the oldest call, so that none starves, and those nearest to it in size."""
         with self._arrived:
-            self._arrived.wait_for(lambda: not 0 < len(self._waiting) < self._most, LINGER)
+            self._arrived.wait_for(lambda: not 0 < len(self._waiting) < self._max_size, LINGER)
             if not self._waiting:
                 return []
             oldest = self._waiting[0]
             # Not every processor takes calls with and without an image together.
-            alike = [c for c in self._waiting if (c.image is None) == (oldest.image is None)]
-            batch = sorted(alike, key=lambda call: abs(call.size - oldest.size))[: self._most]
+            compatible = [c for c in self._waiting if (c.image is None) == (oldest.image is None)]
+            batch = sorted(compatible, key=lambda call: abs(call.size - oldest.size))[
+                : self._max_size
+            ]
             self._waiting = [call for call in self._waiting if call not in batch]
             return batch
 
-    def _answer(self, batch: Sequence[Call]) -> None:
-        if outcomes := len(batch) <= self._most and self._try(batch):
+    def _run_batch(self, batch: Sequence[Call]) -> None:
+        if outcomes := len(batch) <= self._max_size and self._try_batch(batch):
             for call, outcome in zip(batch, outcomes, strict=True):
                 if isinstance(outcome, Reply):
                     call.reply.set_result(outcome)
                 else:
                     call.reply.set_exception(outcome)
         else:
-            self._answer(batch[: len(batch) // 2])
-            self._answer(batch[len(batch) // 2 :])
+            self._run_batch(batch[: len(batch) // 2])
+            self._run_batch(batch[len(batch) // 2 :])
 
-    def _try(self, batch: Sequence[Call]) -> Sequence[Reply | ModelError]:
-        """Nothing if the batch is to be halved. No error leaves: its traceback holds tensors."""
+    def _try_batch(self, batch: Sequence[Call]) -> Sequence[Reply | ModelError]:
+        """Return the outcomes, or [] if the batch must be halved.
+
+        No caught error is raised again, because its traceback would keep tensors in memory.
+        """
         try:
             return self._generate(batch)
         except MemoryError:
             cause = Message("The model ran out of memory. Lower its longest side or its tokens.")
             if len(batch) > 1:
-                self._most = (len(batch) + 1) // 2
+                self._max_size = (len(batch) + 1) // 2
         except CallFailedError as error:
             cause = error.cause
         return [CallFailedError(cause)] if len(batch) == 1 else []

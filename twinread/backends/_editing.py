@@ -1,4 +1,4 @@
-"""A model behind an OpenAI-compatible server's `/images/edits`."""
+"""An image-editing model behind an OpenAI-compatible server's `/images/edits`."""
 
 from base64 import b64decode
 from io import BytesIO
@@ -12,12 +12,12 @@ from twinread.errors import InputError, Message
 from twinread.images import prepare, scaled_png
 
 _SIDE = 1024
-"""The one size that every such model offers."""
+"""The only size that all such models support."""
 
 
 class ImageEditor(Endpoint):
     def edit(self, square: Image.Image, prompt: str) -> Image.Image:
-        """The edited picture, as large as the one given. Raises a ModelError."""
+        """Return the edited image, at the size of the input. Raises a ModelError."""
         key = self._key()
         response = self._post(
             {"model": self.settings.model, "prompt": prompt, "size": f"{_SIDE}x{_SIDE}"},

@@ -27,11 +27,11 @@ from twinread.errors import Message
 
 _CONNECT_TIMEOUT = 10
 _ROUTE = "/chat/completions"
-_OUR_HEADERS = frozenset(
+_ALLOWED_HEADERS = frozenset(
     ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
 )
-# What to send in place of a field that a server rejects. `max_tokens` goes first because servers
-# that lack `max_completion_tokens` may ignore it without a word.
+# The replacement for each field that a server may reject. `max_tokens` is tried first, because
+# servers that lack `max_completion_tokens` may silently ignore it.
 _FALLBACKS = {
     "temperature": None,
     "max_tokens": "max_completion_tokens",
@@ -55,12 +55,12 @@ class Endpoint(Backend):
                     follow_redirects=False,  # The key and the images go to one address only.
                     event_hooks={
                         "request": [self._own_headers, _start_clock],
-                        "response": [self._limit_time, self._veto_retry],
+                        "response": [self._limit_time, self._stop_useless_retry],
                     },
                 ),
             )
         except (httpx2.InvalidURL, ImportError, ValueError) as error:  # Such as a SOCKS proxy.
-            raise self._unreachable(error) from None
+            raise self._unreachable_error(error) from None
 
     def close(self) -> None:
         self._client.close()
@@ -71,9 +71,9 @@ class Endpoint(Backend):
         fields = self._fields
         while True:
             response = self._post({"model": self.settings.model, "messages": [message], **fields})
-            if (fewer := _without_rejected(fields, response)) is None:
+            if (reduced := _without_rejected(fields, response)) is None:
                 break
-            fields = fewer
+            fields = reduced
         if response.is_success:
             self._fields = fields
         return _responses.read(response, self.settings, key)
@@ -81,7 +81,7 @@ class Endpoint(Backend):
     def _post(
         self, body: dict[str, object], route: str = _ROUTE, **options: Any
     ) -> httpx2.Response:
-        """The last response. The client retries 408, 409, 429 and 5xx, heeding Retry-After."""
+        """Return the last response. The client retries 408, 409, 429 and 5xx after Retry-After."""
         try:
             with self._slots:
                 response: httpx2.Response = self._client.post(
@@ -94,12 +94,12 @@ class Endpoint(Backend):
             cause = error.__cause__
         # Raised out here so that no traceback shows the cause, which may quote the server.
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
-            raise self._unreachable(cause)
+            raise self._unreachable_error(cause)
         if isinstance(cause, httpx2.TimeoutException):
             raise timed_out(self.settings)
         raise CallFailedError(Message("The connection broke before the reply was complete."))
 
-    def _unreachable(self, error: Exception) -> ModelUnavailableError:
+    def _unreachable_error(self, error: Exception) -> ModelUnavailableError:
         return ModelUnavailableError(
             Message(
                 "Twinread cannot connect to %(url)s: %(detail)s",
@@ -128,8 +128,8 @@ class Endpoint(Backend):
         return key
 
     def _own_headers(self, request: httpx2.Request) -> None:
-        """The client adds keys and headers from OPENAI_* variables, meant for another server."""
-        for name in set(request.headers) - _OUR_HEADERS:
+        """Remove the headers that the client takes from OPENAI_* variables, and add our key."""
+        for name in set(request.headers) - _ALLOWED_HEADERS:
             del request.headers[name]
         if key := self._key():
             request.headers["Authorization"] = f"Bearer {key}"
@@ -137,7 +137,7 @@ class Endpoint(Backend):
     def _limit_time(self, response: httpx2.Response) -> None:
         response.stream = _TimedBody(response, self.settings.timeout)
 
-    def _veto_retry(self, response: httpx2.Response) -> None:
+    def _stop_useless_retry(self, response: httpx2.Response) -> None:
         if response.is_error:
             response.read()
             if _responses.is_lasting(response, self.settings):
@@ -149,7 +149,7 @@ def _start_clock(request: httpx2.Request) -> None:
 
 
 class _TimedBody(httpx2.SyncByteStream):
-    """The client's time-out counts only silence, and some gateways send spaces while they wait."""
+    """Limits a reply's total time. The client's time-out is reset by keep-alive spaces."""
 
     def __init__(self, response: httpx2.Response, seconds: float) -> None:
         assert isinstance(response.stream, httpx2.SyncByteStream)
@@ -175,10 +175,10 @@ def _content(prompt: str, picture: Picture | None) -> object:
 
 
 def _without_rejected(fields: dict[str, int], response: httpx2.Response) -> dict[str, int] | None:
-    """The fields to try next, if the server objects to one of these."""
+    """Return the fields to try next, or None if the server rejected none of these."""
     if response.status_code in (400, 422):
         for name, value in fields.items():
             if name in response.text:
                 rest = {other: fields[other] for other in fields if other != name}
-                return {**rest, instead: value} if (instead := _FALLBACKS[name]) else rest
+                return {**rest, fallback: value} if (fallback := _FALLBACKS[name]) else rest
     return None

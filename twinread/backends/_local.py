@@ -27,8 +27,8 @@ from twinread.errors import Message
 # CUDA has an error class for this, but MPS and the CPU raise a plain RuntimeError.
 _NO_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory|ALLOC_FAILED")
 
-# One model is in memory at a time, and it answers one batch at a time.
-_turn = threading.Lock()
+# One model is in memory at a time, and it runs one batch at a time.
+_model_lock = threading.Lock()
 _loaded: dict[str, tuple[Any, Any]] = {}
 
 
@@ -41,7 +41,7 @@ class LocalModel(Backend):
 
     @property
     def threads(self) -> int:
-        """Half of them decode their images while the other half are answered."""
+        """Return twice the batch size, so that one batch decodes its images while another runs."""
         return 2 * self.settings.concurrency
 
     def close(self) -> None:
@@ -51,9 +51,9 @@ class LocalModel(Backend):
         return self._batcher.ask(Call(prompt, picture.decoded() if picture else None))
 
     def _generate_batch(self, calls: Sequence[Call]) -> list[Reply | ModelError]:
-        allowed = self.settings.timeout * len(calls)
-        with _turn:
-            processor, model = _in_memory(self.settings.model)
+        max_seconds = self.settings.timeout * len(calls)
+        with _model_lock:
+            processor, model = _get_loaded(self.settings.model)
             started = time.perf_counter()
             try:
                 inputs = processor.apply_chat_template(
@@ -68,35 +68,37 @@ class LocalModel(Backend):
                     **inputs,
                     do_sample=False,
                     max_new_tokens=self.settings.max_tokens,
-                    max_time=allowed,
+                    max_time=max_seconds,
                 )
             except (RuntimeError, ValueError, IndexError) as error:
                 raise (MemoryError() if _NO_MEMORY.search(str(error)) else failed(error)) from error
             seconds = time.perf_counter() - started
 
-            ends = model.generation_config.eos_token_id
-            ends = ends if isinstance(ends, list) else [ends]
+            end_tokens = model.generation_config.eos_token_id
+            end_tokens = end_tokens if isinstance(end_tokens, list) else [end_tokens]
             mask = inputs["attention_mask"]
             outcomes: list[Reply | ModelError] = []
-            for asked, row in zip(
+            for input_tokens, row in zip(
                 mask.sum(1).tolist(), output[:, mask.shape[1] :].tolist(), strict=True
             ):
                 # A reply that ends early is padded to the longest.
-                end = next((i + 1 for i, token in enumerate(row) if token in ends), None)
+                end = next((i + 1 for i, token in enumerate(row) if token in end_tokens), None)
                 reply = Reply(
                     raw=mended(processor.decode(row[:end], skip_special_tokens=True)),
                     cut_off=end is None,
-                    input_tokens=asked,
+                    input_tokens=input_tokens,
                     output_tokens=end or len(row),
                     seconds=seconds,
                 )
-                stopped = end is None and len(row) < self.settings.max_tokens and seconds > allowed
+                stopped = (
+                    end is None and len(row) < self.settings.max_tokens and seconds > max_seconds
+                )
                 outcomes.append(timed_out(self.settings) if stopped else reply)
             return outcomes
 
 
 def escaped(prompt: str, tokenizer: Any) -> str:
-    """So that a sign which says <image> is only text."""
+    """Break up special tokens, so that a sign which says <image> is treated as text."""
     for token in tokenizer.all_special_tokens:
         prompt = prompt.replace(token, f"{token[0]}\N{ZERO WIDTH SPACE}{token[1:]}")
     return prompt
@@ -109,7 +111,7 @@ def _conversation(call: Call, tokenizer: Any) -> list[dict[str, object]]:
 
 
 def inputs_for(prompt: str, image: Image.Image, processor: Any, model: Any) -> Any:
-    """The tensors of one call, as a run makes them."""
+    """Return the input tensors for one call, built as in a run."""
     return processor.apply_chat_template(
         [_conversation(Call(prompt, image), processor.tokenizer)],
         add_generation_prompt=True,
@@ -124,16 +126,16 @@ def unload() -> None:
     gc.collect()
 
 
-def _in_memory(name: str) -> tuple[Any, Any]:
+def _get_loaded(name: str) -> tuple[Any, Any]:
     if name not in _loaded:
         if _loaded:
-            unload()  # The last model's weights must go before the next one's come.
+            unload()  # Free the previous model's weights before loading the next.
         _loaded[name] = load(name)
     return _loaded[name]
 
 
 def load(name: str, **options: object) -> tuple[Any, Any]:
-    """A processor and its model. `options` replace the choice of `dtype` and `device_map`."""
+    """Load a processor and its model. `options` can override `dtype` and `device_map`."""
     try:
         import torch
         from transformers import AutoModelForImageTextToText, AutoProcessor
@@ -146,7 +148,7 @@ def load(name: str, **options: object) -> tuple[Any, Any]:
 
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     dtype = torch.bfloat16 if device.type == "cuda" else torch.float32
-    # Given as text, "cuda" is this process's own GPU where accelerate has started several.
+    # Given as a string, "cuda" means this process's own GPU when accelerate runs several.
     options = {"dtype": dtype, "device_map": device.type} | options
     try:
         processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)

@@ -1,4 +1,4 @@
-"""RapidOCR, which answers every image with its lines or words and their quadrilaterals."""
+"""The RapidOCR back end, which returns an image's lines or words with their quadrilaterals."""
 
 import json
 import threading
@@ -32,11 +32,11 @@ _PARAMETERS = {
 }
 
 # The engine keeps state during a call, and one call already uses every core.
-_turn = threading.Lock()
+_engine_lock = threading.Lock()
 
 
 class RapidOcr(Backend):
-    """Writes boxes in pixels as sent. Its prompt is `OCR_WORDS`, `OCR_LINES` or empty."""
+    """Returns boxes in pixels of the image sent. Its prompt is `OCR_WORDS`, `OCR_LINES` or ""."""
 
     def _generate(self, prompt: str, picture: Picture | None) -> Reply:
         if prompt not in ("", OCR_LINES, OCR_WORDS) or picture is None:
@@ -44,27 +44,27 @@ class RapidOcr(Backend):
                 Message("RapidOCR only finds and reads text. Choose a model that takes a prompt.")
             )
         image = picture.decoded()
-        with _turn:
+        with _engine_lock:
             engine = _engine()
             started = time.perf_counter()
             try:
-                found = engine(image, return_word_box=prompt == OCR_WORDS)
+                result = engine(image, return_word_box=prompt == OCR_WORDS)
             except Exception as error:  # RapidOCR's and OpenCV's errors have no common base.
                 raise failed(error) from error
             seconds = time.perf_counter() - started
-        texts = getattr(found, "txts", None) or ()
+        texts = getattr(result, "txts", None) or ()
         if texts and prompt == OCR_WORDS:
-            regions = list(_words(texts, found.word_results))
+            regions = list(_words(texts, result.word_results))
         else:
-            regions = [_region(text, found.boxes[i]) for i, text in enumerate(texts)]
+            regions = [_region(text, result.boxes[i]) for i, text in enumerate(texts)]
         return Reply(raw=mended(json.dumps(regions, ensure_ascii=False)), seconds=seconds)
 
 
 def _words(texts: Sequence[str], lines: Sequence[Any]) -> Iterator[dict[str, object]]:
     """Yield a region for each word. RapidOCR boxes Chinese by character, so join those again."""
-    words_of = {"".join(text.split()): text.split() for text in texts}
+    words_by_line = {"".join(text.split()): text.split() for text in texts}
     for pieces in lines:
-        words = words_of.get("".join(text for text, _, _ in pieces), ())
+        words = words_by_line.get("".join(text for text, _, _ in pieces), ())
         word_ends, end, waiting = set(accumulate(map(len, words))), 0, []
         for text, _, corners in pieces:
             waiting.append((text, corners))
@@ -84,7 +84,7 @@ def _region(text: str, corners: Any) -> dict[str, object]:
 @cache
 def _engine() -> Any:
     try:
-        import_module("onnxruntime")  # RapidOCR would miss it only in the middle of a call.
+        import_module("onnxruntime")  # Otherwise RapidOCR fails later, in the middle of a call.
         from rapidocr import RapidOCR
     except ImportError as error:
         cause = Message(

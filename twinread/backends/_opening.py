@@ -1,4 +1,4 @@
-"""From settings to a model that answers."""
+"""Opening the back end for a model's settings, and testing that it works."""
 
 from dataclasses import dataclass, replace
 from io import BytesIO
@@ -13,8 +13,8 @@ _WORD = "GARDEN"
 
 
 def open_backend(settings: ModelSettings) -> Backend:
-    """Contacts no server and loads no weights: the first call does. Raises ModelError."""
-    # The `openai` client takes a second to import, which most commands have no use for.
+    """Return the back end. The first call connects or loads the weights. Raises ModelError."""
+    # Import lazily: the `openai` client takes a second to import, and most commands do not need it.
     if settings.url:
         from twinread.backends._endpoint import Endpoint
 
@@ -35,7 +35,7 @@ class Trial:
 
     @property
     def read(self) -> bool:
-        """False suggests that the model does not see images."""
+        """Return whether the reply contains the word. If not, the model may not see images."""
         return bare(self.word) in bare(self.reply.text)
 
 

@@ -1,4 +1,4 @@
-"""An image as one model sees it, and boxes as that model writes them."""
+"""Scaling an image for a model, and converting boxes to and from the model's convention."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,15 +12,16 @@ from twinread.backends._settings import BoxConvention, ModelSettings
 from twinread.boxes import Box, Size
 from twinread.images import prepare, scaled_png
 
-# What every server decodes alike. Some have no WebP, and Pillow's `convert` clips 16-bit grey.
+# The formats that every server decodes correctly. Some lack WebP, and Pillow's `convert` clips
+# 16-bit grey.
 _MEDIA_TYPES = {"jpg": "image/jpeg", "png": "image/png"}
 _PLAIN_MODES = ("RGB", "L")
-_QWEN_LEAST_PIXELS = 56 * 56
+_QWEN_MIN_PIXELS = 56 * 56
 
 
 @dataclass(frozen=True)
 class Frame:
-    """An image is sent `size` pixels large, and Twinread's boxes are in pixels of `full_size`."""
+    """How an image is sent: at `size`, while Twinread's boxes are in pixels of `full_size`."""
 
     size: Size
     full_size: Size
@@ -35,21 +36,21 @@ class Frame:
 
     @property
     def box_format(self) -> str:
-        """The model's convention in symbols, which suit a prompt in any language."""
+        """Describe the model's box convention in symbols, which suit a prompt in any language."""
         order = "[y1, x1, y2, x2]" if self._y_first else "[x1, y1, x2, y2]"
         width, height = self._grid
         return f"{order}, 0 ≤ x ≤ {width}, 0 ≤ y ≤ {height}"
 
     def box_for_model(self, box: Box) -> list[int]:
-        """Rounded outwards, so that a tiny region keeps an area."""
-        left, top, right, bottom = _rescaled(box, self.full_size, self._grid)
+        """Convert a box to the model's convention, rounding outwards so that it keeps an area."""
+        left, top, right, bottom = _rescale(box, self.full_size, self._grid)
         x1, y1, x2, y2 = floor(left), floor(top), ceil(right), ceil(bottom)
         return [y1, x1, y2, x2] if self._y_first else [x1, y1, x2, y2]
 
     def box_from_model(self, box: Sequence[float]) -> list[float]:
-        """In pixels of the stored image. A model's box may be empty or reach outside it."""
+        """Convert a model's box to pixels of the stored image. It may be empty or out of bounds."""
         a, b, c, d = box
-        return _rescaled([b, a, d, c] if self._y_first else box, self._grid, self.full_size)
+        return _rescale([b, a, d, c] if self._y_first else box, self._grid, self.full_size)
 
     @property
     def _y_first(self) -> bool:
@@ -64,8 +65,8 @@ class Frame:
                 return self.size
             case BoxConvention.XY_PIXELS_28:
                 width, height = (round(side / 28) * 28 for side in self.size)
-                if width * height < _QWEN_LEAST_PIXELS:
-                    scale = sqrt(_QWEN_LEAST_PIXELS / prod(self.size))
+                if width * height < _QWEN_MIN_PIXELS:
+                    scale = sqrt(_QWEN_MIN_PIXELS / prod(self.size))
                     width, height = (ceil(side * scale / 28) * 28 for side in self.size)
                 return width, height
 
@@ -77,7 +78,7 @@ class Picture(Frame):
 
     @classmethod
     def of(cls, content: bytes, settings: ModelSettings) -> Self:
-        """The stored file itself where possible, else a PNG. Raises InputError for a bad file."""
+        """Use the stored file if possible, or else a PNG. Raises InputError for a bad file."""
         stored = prepare(content)
         frame = Frame.for_image((stored.width, stored.height), settings)
         content, media_type = stored.content, _MEDIA_TYPES.get(stored.extension)
@@ -90,5 +91,5 @@ class Picture(Frame):
         return Image.open(BytesIO(self.content)).convert("RGB")
 
 
-def _rescaled(box: Sequence[float], old: Size, new: Size) -> list[float]:
+def _rescale(box: Sequence[float], old: Size, new: Size) -> list[float]:
     return [edge * new[i % 2] / old[i % 2] for i, edge in enumerate(box)]

@@ -1,4 +1,4 @@
-"""Reading what a server sent back, whatever its shape, with the key taken out."""
+"""Parsing a server's response, whatever its shape, and removing the API key from it."""
 
 import json
 import re
@@ -20,9 +20,9 @@ from twinread.errors import Message
 
 MAX_BYTES = 4_000_000
 _MAX_SEARCHED = 2000
-_SHORTEST_SECRET = 8
+_MIN_SECRET_LENGTH = 8
 
-# Servers disagree about the status of each of these, so their words decide too.
+# Servers use different statuses for these errors, so the text is checked too.
 _WRONG_KEY = re.compile(r"(invalid|valid|incorrect).api.key|api.key.(not valid|invalid)", re.I)
 _NO_CREDIT = re.compile(r"insufficient_quota|billing_not_active|credit balance", re.I)
 _WRONG_MODEL = re.compile(
@@ -30,7 +30,7 @@ _WRONG_MODEL = re.compile(
     r"|model\b.{0,200}(not found|does not exist)",
     re.I,
 )
-_BLIND = re.compile(
+_NO_IMAGE_SUPPORT = re.compile(
     r"not a multimodal model|image input is not supported|support image input"
     r"|image_url is only supported|missing data required for image input",
     re.I,
@@ -39,16 +39,16 @@ _FILTERED = re.compile(r"content_filter|content_policy|data_inspection_failed|mo
 
 
 def read(response: httpx2.Response, settings: ModelSettings, key: str) -> Reply:
-    """The reply in a response. Raises the ModelError that fits anything else."""
+    """Return the reply in a response, or raise the matching ModelError."""
     if len(response.content) > MAX_BYTES:
         raise CallFailedError(
             Message("The server sent more than %(most)s MB.", most=MAX_BYTES // 10**6)
         )
     body = _json(response)
-    if not response.is_success or _at(body, "error"):
+    if not response.is_success or _lookup(body, "error"):
         raise failure(response, settings, key)
-    choice = _at(body, "choices", 0)
-    if not isinstance(message := _at(choice, "message"), dict):
+    choice = _lookup(body, "choices", 0)
+    if not isinstance(message := _lookup(choice, "message"), dict):
         raise CallFailedError(
             Message(
                 "The server's reply is not a chat completion. Check the address. "
@@ -57,50 +57,50 @@ def read(response: httpx2.Response, settings: ModelSettings, key: str) -> Reply:
             )
         )
 
-    refusal = _text(message.get("refusal"), key)
+    refusal = _safe_text(message.get("refusal"), key)
     reply = Reply(
-        raw=_text(message.get("content"), key) or refusal,
-        reasoning=_text(message.get("reasoning") or message.get("reasoning_content"), key),
-        cut_off=_at(choice, "finish_reason") == "length",
-        input_tokens=_count(_at(body, "usage", "prompt_tokens")),
-        output_tokens=_count(_at(body, "usage", "completion_tokens")),
+        raw=_safe_text(message.get("content"), key) or refusal,
+        reasoning=_safe_text(message.get("reasoning") or message.get("reasoning_content"), key),
+        cut_off=_lookup(choice, "finish_reason") == "length",
+        input_tokens=_count(_lookup(body, "usage", "prompt_tokens")),
+        output_tokens=_count(_lookup(body, "usage", "completion_tokens")),
         seconds=response.elapsed.total_seconds(),
     )
     if refusal:
         raise NoAnswerError(Message("The model refused: %(detail)s", detail=quoted(refusal)), reply)
-    if _at(choice, "finish_reason") == "content_filter":
-        raise _filtered(reply)
-    if _at(choice, "finish_reason") == "error":
+    if _lookup(choice, "finish_reason") == "content_filter":
+        raise _filter_error(reply)
+    if _lookup(choice, "finish_reason") == "error":
         raise CallFailedError(Message("The server failed while the model was writing."))
     return reply
 
 
 def is_lasting(response: httpx2.Response, settings: ModelSettings) -> bool:
-    """Whether a failed request would fail again in the same way."""
+    """Return whether a failed request would fail again in the same way."""
     return not isinstance(failure(response, settings, ""), CallFailedError)
 
 
 def failure(response: httpx2.Response, settings: ModelSettings, key: str) -> ModelError:
-    status, words = response.status_code, response.text[:_MAX_SEARCHED]
+    status, text = response.status_code, response.text[:_MAX_SEARCHED]
     # A gateway that has already sent its 200 puts the true status in the body.
     if response.is_success:
-        status = _count(_at(_json(response), "error", "code")) or status
+        status = _count(_lookup(_json(response), "error", "code")) or status
     detail = _detail(response, key)
 
-    if status == 401 or (status in (400, 403) and _WRONG_KEY.search(words)):
-        # Without the server's words, which often show part of the key.
+    if status == 401 or (status in (400, 403) and _WRONG_KEY.search(text)):
+        # Leave out the server's text, which often shows part of the key.
         cause = (
             Message("The server refused the key in %(name)s.", name=settings.key_env)
             if settings.key_env
             else Message("The server needs a key. Name the environment variable that holds it.")
         )
-    elif status == 402 or _NO_CREDIT.search(words):
+    elif status == 402 or _NO_CREDIT.search(text):
         cause = Message("The account has no quota or credit left: %(detail)s", detail=detail)
-    elif status in (400, 403) and _FILTERED.search(words):
-        return _filtered(Reply(raw=detail))
-    elif _BLIND.search(words):
+    elif status in (400, 403) and _FILTERED.search(text):
+        return _filter_error(Reply(raw=detail))
+    elif _NO_IMAGE_SUPPORT.search(text):
         cause = Message("This model does not take images: %(detail)s", detail=detail)
-    elif status in (400, 404, 422) and _WRONG_MODEL.search(words):
+    elif status in (400, 404, 422) and _WRONG_MODEL.search(text):
         cause = Message(
             "The server has no model “%(model)s”: %(detail)s", model=settings.model, detail=detail
         )
@@ -125,17 +125,17 @@ def failure(response: httpx2.Response, settings: ModelSettings, key: str) -> Mod
     return ModelUnavailableError(cause)
 
 
-def _filtered(reply: Reply) -> NoAnswerError:
+def _filter_error(reply: Reply) -> NoAnswerError:
     return NoAnswerError(Message("The service's content filter blocked the reply."), reply)
 
 
 def _detail(response: httpx2.Response, key: str) -> str:
     body = _json(response)
-    body = _at(body, 0) or body  # Gemini wraps an error in a list.
-    places = (("error", "message"), ("error",), ("message",), ("detail",))
-    said = (_at(body, *place) for place in places)
-    words = next((words for words in said if isinstance(words, str)), response.text)
-    return quoted(_text(words, key)) or quoted(_text(response.reason_phrase, key))
+    body = _lookup(body, 0) or body  # Gemini wraps an error in a list.
+    paths = (("error", "message"), ("error",), ("message",), ("detail",))
+    values = (_lookup(body, *path) for path in paths)
+    text = next((text for text in values if isinstance(text, str)), response.text)
+    return quoted(_safe_text(text, key)) or quoted(_safe_text(response.reason_phrase, key))
 
 
 def _json(response: httpx2.Response) -> object:
@@ -145,8 +145,8 @@ def _json(response: httpx2.Response) -> object:
         return None
 
 
-def _at(value: object, *path: str | int) -> object:
-    """What lies at a path into some JSON, or None."""
+def _lookup(value: object, *path: str | int) -> object:
+    """Return the value at a path in some JSON, or None."""
     for step in path:
         if isinstance(value, dict):
             value = value.get(step)
@@ -161,18 +161,18 @@ def _count(value: object) -> int | None:
     return value if type(value) is int and 0 <= value < 2**31 else None
 
 
-def _text(content: object, key: str) -> str:
-    """Every word of the server's passes through here."""
+def _safe_text(content: object, key: str) -> str:
+    """Return storable text without the API key. All text from the server must pass through here."""
     if isinstance(content, list):
-        parts = (_at(part, "text") for part in content)
+        parts = (_lookup(part, "text") for part in content)
         content = "".join(part for part in parts if isinstance(part, str))
     if not isinstance(content, str):
         return ""
-    if len(key) >= _SHORTEST_SECRET:
+    if len(key) >= _MIN_SECRET_LENGTH:
         escaped = json.dumps(key)[1:-1]
         for form in (key, escaped, escaped.replace("/", r"\/"), quote(key), quote(key, safe="")):
             content = content.replace(form, "[key]")
     elif key:
-        # A stand-in such as EMPTY may well be the very word that the model read.
+        # A short dummy key such as EMPTY may be the very word that the model read.
         content = content.replace(f"Bearer {key}", "Bearer [key]")
     return mended(content)

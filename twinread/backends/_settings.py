@@ -1,4 +1,4 @@
-"""What Twinread needs to know about a model. None of it is secret."""
+"""The settings of a model. They contain no secrets."""
 
 import re
 from collections.abc import Iterator
@@ -44,8 +44,8 @@ class BoxConvention(StrEnum):
 class ModelSettings:
     """A model at `url` or, without one, a transformers id or folder to run in this process.
 
-    Without a `url`, the id `rapidocr` names that OCR engine.
-    Raises InputError, with each problem placed at its field's name.
+    Without a `url`, the id `rapidocr` names that OCR engine. Invalid settings raise InputError,
+    with the field's name as each problem's `where`.
     """
 
     model: str
@@ -53,9 +53,9 @@ class ModelSettings:
     key_env: str = ""
     """The name of the environment variable that holds the key."""
     concurrency: int = 4
-    """Calls at once, which a local model answers as one batch."""
+    """The number of concurrent calls. A local model runs them as one batch."""
     timeout: float = 120
-    """Seconds, for each try."""
+    """In seconds, for each attempt."""
     retries: int = 3
     max_side: int = 2048
     """An image with a longer side, in pixels, is scaled down to this."""
@@ -68,13 +68,13 @@ class ModelSettings:
 
     @property
     def is_ocr(self) -> bool:
-        """Whether it is RapidOCR, which finds and reads text but follows no prompt."""
+        """Return whether it is RapidOCR, which finds and reads text but follows no prompt."""
         return not self.url and self.model.lower() == RAPIDOCR
 
     def _problems(self) -> Iterator[Problem]:
         if not self.model.strip() or not self.model.isprintable():
             yield Problem("model", Message("Give the model's id, on one line."))
-        if self.url and (cause := _wrong_with_url(self.url)):
+        if self.url and (cause := _check_url(self.url)):
             yield Problem("url", cause)
         if self.key_env and not self.url:
             yield Problem("key_env", Message("A local model takes no key."))
@@ -84,17 +84,19 @@ class ModelSettings:
                 "(such as OPENAI_API_KEY), and never the key itself."
             )
             yield Problem("key_env", cause)
-        for name, (least, most) in _RANGES.items():
-            if not least <= getattr(self, name) <= most:
-                cause = Message("Give a number from %(least)s to %(most)s.", least=least, most=most)
+        for name, (minimum, maximum) in _RANGES.items():
+            if not minimum <= getattr(self, name) <= maximum:
+                cause = Message(
+                    "Give a number from %(least)s to %(most)s.", least=minimum, most=maximum
+                )
                 yield Problem(name, cause)
         if self.box_convention not in list(BoxConvention):
             cause = Message("Choose one of %(choices)s.", choices=", ".join(BoxConvention))
             yield Problem("box_convention", cause)
 
 
-def _wrong_with_url(url: str) -> Message | None:
-    """Never repeats the address, which may hold a key."""
+def _check_url(url: str) -> Message | None:
+    """Return what is wrong with the URL, without quoting it, since it may contain a key."""
     malformed = Message("Give an address such as http://localhost:8000/v1.")
     try:
         parts = urlsplit(url)

@@ -1,4 +1,4 @@
-"""A frozen release in the formats of other tools. docs/releases.md describes each."""
+"""Exporting a frozen release in other tools' formats. docs/releases.md describes each."""
 
 from twinread.converters._registry import FORMATS, Format, format_named
 

@@ -1,4 +1,4 @@
-"""As `advspot_infer.py` of ant-research/ArmorOCR reads a benchmark."""
+"""The AdvSpot export, which `advspot_infer.py` of ant-research/ArmorOCR reads."""
 
 from collections.abc import Iterator
 
@@ -14,14 +14,14 @@ def files(release: FrozenRelease) -> Files:
 
 
 def _samples(release: FrozenRelease) -> Iterator[dict[str, object]]:
-    # The script takes all before the first dash as the category.
+    # The script takes everything before the first dash as the category.
     names = {
         id_: f"{category.replace('-', ' ')}-{label}"
         for id_, (category, label) in label_names(release.facts).items()
     }
     for item, cases in cases_of(release):
         for case in cases:
-            # It would look for a second picture where a question happens to say “<image>”.
+            # The script would expect a second image if a question contained “<image>”.
             prompt = case.prompt.replace("<image>", "<image >")
             yield {
                 "id": case.id,

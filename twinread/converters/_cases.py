@@ -1,4 +1,7 @@
-"""A release as calls to a model, in the words of Twinread's own runs, so that replies score."""
+"""A release as prompts and answers.
+
+The prompts are those of runs, so that replies can be scored.
+"""
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
@@ -19,7 +22,7 @@ class Case(NamedTuple):
     id: str
     prompt: str
     answers: list[str]
-    """Any of these is right: a question's texts, or else the image's gold as JSON."""
+    """The accepted answers: a question's texts, or else the image's gold as JSON."""
     labels: list[str]
     wording: str = ""
     bbox: list[int] | None = None
@@ -27,44 +30,48 @@ class Case(NamedTuple):
 
     @property
     def answer(self) -> str:
-        """For one cell. Tools that have only one read a list in it as “any of these”."""
+        """Return the answers for a single cell. These tools read a list as “any of these”."""
         return json_bytes(self.answers).decode() if self.answers[1:] else self.answers[0]
 
 
 def cases_of(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case]]]:
-    """Each item that has its image, with its questions or, in a release of none, itself."""
+    """Yield each item that has an image, with a case for each question, or one for the item."""
     kind, taxonomy = kind_named(release.facts["kind"]), taxonomy_of(release.facts)
     unit = release.facts["protocol"].get("unit", "any")
     has_ignored = bool(release.facts["counts"].get("ignored_regions"))
-    asks = has_questions(release.facts)
-    strategy = STRATEGIES["grounded"] if asks else strategies_for(Benchmark(kind, [], taxonomy))[0]
+    with_questions = has_questions(release.facts)
+    strategy = (
+        STRATEGIES["grounded"]
+        if with_questions
+        else strategies_for(Benchmark(kind, [], taxonomy))[0]
+    )
     for item in release.items():
         if not item["image"]:
             continue
         size, answer = (item["width"], item["height"]), item["answer"]
         questions = [Question(q["id"], "", [], wording=q["question"]) for q in item["questions"]]
         case = Item(item["id"], answer, item["language"], size, questions)
-        alone = Benchmark(kind, [case], taxonomy, unit=unit, has_ignored_regions=has_ignored)
-        prompts = {c.id: c.prompt for c in strategy.cases(alone, _ANY_MODEL, {item["id"]: ""})}
-        if asks:
-            yield item, [_asked(q, prompts[q["id"]], size) for q in item["questions"]]
+        benchmark = Benchmark(kind, [case], taxonomy, unit=unit, has_ignored_regions=has_ignored)
+        prompts = {c.id: c.prompt for c in strategy.cases(benchmark, _ANY_MODEL, {item["id"]: ""})}
+        if with_questions:
+            yield item, [_question_case(q, prompts[q["id"]], size) for q in item["questions"]]
         else:
             labels = sorted(
                 {label for part in answer[kind.field] for label in kind.labels_of(part)}
             )
-            kept = {key: answer[key] for key in (kind.field, "ignored") if key in answer}
-            gold = json_bytes(kept).decode()
+            fields = {key: answer[key] for key in (kind.field, "ignored") if key in answer}
+            gold = json_bytes(fields).decode()
             yield item, [Case(item["id"], prompts[item["id"]], [gold], labels)]
 
 
-def _asked(question: dict[str, Any], prompt: str, size: tuple[int, int]) -> Case:
+def _question_case(question: dict[str, Any], prompt: str, size: tuple[int, int]) -> Case:
     answers = [question["answer"], *question.get("also_accepted", ())]
-    bbox = None if question.get("boxless") else _whole(to_scale(question["box"], size))
+    bbox = None if question.get("boxless") else _round_box(to_scale(question["box"], size))
     return Case(question["id"], prompt, answers, question["labels"], question["question"], bbox)
 
 
-def _whole(box: list[float]) -> list[int]:
-    """To the nearest, except where that would leave a tiny region no area."""
+def _round_box(box: list[float]) -> list[int]:
+    """Round a box to whole numbers, keeping it at least one unit wide and high."""
     left, top, right, bottom = map(round, box)
     left, top = min(left, 999), min(top, 999)
     return [left, top, max(right, left + 1), max(bottom, top + 1)]

@@ -1,4 +1,4 @@
-"""COCO's object detection format, with each transcription where COCO-Text and CVAT put it."""
+"""The COCO export, with each transcription where COCO-Text and CVAT put it."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -23,8 +23,10 @@ def _document(release: FrozenRelease) -> Iterator[bytes]:
         "licenses": ({"id": id_, "name": name, "url": ""} for name, id_ in licences.items()),
         # An annotation has exactly one category, and a region any number of labels.
         "categories": [{"id": 1, "name": "text", "supercategory": "text"}],
-        "images": (_image(id_, item, licences) for id_, item in _numbered(release)),
-        "annotations": ({"id": id_, **found} for id_, found in enumerate(_regions(release), 1)),
+        "images": (_image(id_, item, licences) for id_, item in _number_items(release)),
+        "annotations": (
+            {"id": id_, **annotation} for id_, annotation in enumerate(_regions(release), 1)
+        ),
     }
     yield b'{"info": %b\n' % json_bytes(info)
     for key, rows in lists.items():
@@ -33,8 +35,8 @@ def _document(release: FrozenRelease) -> Iterator[bytes]:
     yield b"}\n"
 
 
-def _numbered(release: FrozenRelease) -> Iterator[tuple[int, dict[str, Any]]]:
-    """From 1, since COCOeval takes the id 0 to mean “no match”."""
+def _number_items(release: FrozenRelease) -> Iterator[tuple[int, dict[str, Any]]]:
+    """Number the items that have an image from 1, since COCOeval uses the id 0 for “no match”."""
     return enumerate((item for item in release.items() if item["image"]), 1)
 
 
@@ -49,7 +51,7 @@ def _image(id_: int, item: dict[str, Any], licences: dict[str, int]) -> dict[str
 
 
 def _regions(release: FrozenRelease) -> Iterator[dict[str, object]]:
-    for id_, item in _numbered(release):
+    for id_, item in _number_items(release):
         for region in item["answer"]["regions"]:
             yield _annotation(id_, region, region["text"], is_ignored=False)
         for region in item["answer"].get("ignored", ()):

@@ -1,4 +1,4 @@
-"""MLCommons Croissant 1.0 metadata with its responsible-AI fields, and the tables it describes."""
+"""The Croissant 1.0 export: metadata with responsible-AI fields, and the tables it describes."""
 
 import hashlib
 import json
@@ -50,22 +50,22 @@ def files(release: FrozenRelease) -> Files:
         distribution, record_sets = [_IMAGE_FILES], [_images()]
     for table in _tables(release):
         name, digest = f"{table.name}.json", hashlib.sha256()
-        yield name, _written(table, digest.update)
+        yield name, _table_bytes(table, digest.update)
         file = {"@type": "cr:FileObject", "@id": name, "contentUrl": name}
         distribution += [
             file | {"encodingFormat": "application/json", "sha256": digest.hexdigest()}
         ]
         record_sets.append(_record_set(table))
-    metadata = _about(release.facts, release.checksum) | _responsible_ai(release.facts)
+    metadata = _general_metadata(release.facts, release.checksum) | _responsible_ai(release.facts)
     metadata |= {"distribution": distribution, "recordSet": record_sets}
     yield "croissant.json", json.dumps(metadata, ensure_ascii=False, indent=2).encode() + b"\n"
 
 
-def _written(table: _Table, watch: Callable[[bytes], None]) -> Iterator[bytes]:
-    """Not JSON Lines, which mlcroissant has pandas read, and so makes 7 of “007”."""
-    for piece in json_list(shaped(row, table.shape) for row in table.rows):
-        watch(piece)
-        yield piece
+def _table_bytes(table: _Table, on_chunk: Callable[[bytes], None]) -> Iterator[bytes]:
+    """Yield a table as a JSON list. mlcroissant would read “007” in JSON Lines as the number 7."""
+    for chunk in json_list(shaped(row, table.shape) for row in table.rows):
+        on_chunk(chunk)
+        yield chunk
 
 
 def _tables(release: FrozenRelease) -> Iterator[_Table]:
@@ -84,8 +84,10 @@ def _tables(release: FrozenRelease) -> Iterator[_Table]:
         "items", {**ITEM, "image": str, **answer}, (i | i["answer"] for i in release.items())
     )
     if has_questions(release.facts):
-        asked = (q | {"item": item["id"]} for item in release.items() for q in questions_of(item))
-        yield _Table("questions", {"item": str, **QUESTION}, asked)
+        questions = (
+            q | {"item": item["id"]} for item in release.items() for q in questions_of(item)
+        )
+        yield _Table("questions", {"item": str, **QUESTION}, questions)
 
 
 def _parts(release: FrozenRelease, name: str) -> Iterator[dict[str, Any]]:
@@ -125,7 +127,7 @@ def _record_set(table: _Table) -> dict[str, object]:
     return {"@type": "cr:RecordSet", "@id": table.name, "field": fields}
 
 
-def _about(facts: Facts, checksum: str) -> dict[str, object]:
+def _general_metadata(facts: Facts, checksum: str) -> dict[str, object]:
     return {
         "@context": _CONTEXT,
         "@type": "sc:Dataset",
@@ -142,18 +144,18 @@ def _about(facts: Facts, checksum: str) -> dict[str, object]:
 
 
 def _responsible_ai(facts: Facts) -> dict[str, object]:
-    """Only what the data can vouch for. Demographics, biases and impact are its authors' to add."""
+    """Return the fields that follow from the data. Demographics and biases are the authors' job."""
     counts, rights = facts["counts"], facts["rights"]
     imported = statements.count_imported(facts)
-    seats = [
+    sentences = [
         "2 independent answers, and a third person’s where there is a dispute to decide."
         * (imported < counts["released"]),
         "None made here for imported gold." * bool(imported),
     ]
     fields = {
-        "dataCollection": f"Images at each step: {_listed(facts['funnel'])}.",
-        "dataCollectionRawData": _listed(rights.get("sources", {})),
-        "dataCollectionMissingData": f"Images left out: {_listed(counts['left_out']) or 'none'}. "
+        "dataCollection": f"Images at each step: {_itemise(facts['funnel'])}.",
+        "dataCollectionRawData": _itemise(rights.get("sources", {})),
+        "dataCollectionMissingData": f"Images left out: {_itemise(counts['left_out']) or 'none'}. "
         f"Images listed without their file, which may not be passed on: {rights['withheld']}.",
         "dataPreprocessingProtocol": "Images were turned upright and stripped of metadata, and "
         "never compressed again with loss. A box is [left, top, right, bottom] in pixels, and a "
@@ -161,13 +163,13 @@ def _responsible_ai(facts: Facts) -> dict[str, object]:
         "dataAnnotationProtocol": statements.protocol(facts),
         "dataAnnotationPlatform": "Twinread",
         "dataAnnotationAnalysis": statements.analysis(facts),
-        "annotationsPerItem": " ".join(filter(None, seats)),
+        "annotationsPerItem": " ".join(filter(None, sentences)),
         "machineAnnotationTools": sorted(
             {source["model"] for source in facts.get("drafting", {}).get("sources", ())}
         ),
         "dataUseCases": "Testing",
         "dataLimitations": [
-            f"It covers these languages only: {_listed(counts['by_language'])}.",
+            f"It covers these languages only: {_itemise(counts['by_language'])}.",
             f"Licences are those of single images. Unknown: {rights['unknown_licence']}.",
             *facts["agreement"]["notes"],
         ],
@@ -177,5 +179,5 @@ def _responsible_ai(facts: Facts) -> dict[str, object]:
     return {f"rai:{name}": value for name, value in fields.items() if value}
 
 
-def _listed(counts: Mapping[str, int]) -> str:
+def _itemise(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{name} ({count})" for name, count in counts.items() if count)

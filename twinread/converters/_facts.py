@@ -1,4 +1,4 @@
-"""What several formats ask of a release's facts."""
+"""Lookups in a release's facts (all that precedes its items), shared by several formats."""
 
 from twinread.formats.statements import Facts
 from twinread.taxonomy import Taxonomy
@@ -13,7 +13,7 @@ def taxonomy_of(facts: Facts) -> Taxonomy | None:
 
 
 def label_names(facts: Facts) -> dict[str, tuple[str, str]]:
-    """For each label's id, its category's English name and its own."""
+    """Map each label's id to the English names of its category and of itself."""
     taxonomy = taxonomy_of(facts)
     return {
         label.id: (category.name_in("en"), label.name_in("en"))

@@ -1,4 +1,4 @@
-"""An image folder with its dataset card, for `datasets.load_dataset` and the Hub."""
+"""The Hugging Face export: an image folder and a dataset card, for `datasets.load_dataset`."""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -19,23 +19,29 @@ _DTYPES: Mapping[object, str] = {str: "string", int: "int64", float: "float64"}
 # the declared ones, and so turns the text "2024-01-31" into "2024-01-31 00:00:00".
 _ITEMS_TABLE, _QUESTIONS_TABLE = "items.parquet", "questions.parquet"
 _IMAGE_SUFFIXES = 3
-_ASKED: dict[str, Shape] = {**QUESTION, "item": str, "width": int, "height": int, "language": str}
+_QUESTION_ROW: dict[str, Shape] = {
+    **QUESTION,
+    "item": str,
+    "width": int,
+    "height": int,
+    "language": str,
+}
 
 
 def files(release: FrozenRelease) -> Files:
-    kind, asks = kind_named(release.facts["kind"]), has_questions(release.facts)
+    kind, with_questions = kind_named(release.facts["kind"]), has_questions(release.facts)
     shape: dict[str, Shape] = {**ITEM, "answer": answer_shape(kind)}
     configs = {"default": (_ITEMS_TABLE, shape)}
-    if asks:
+    if with_questions:
         shape["questions"] = [QUESTION]
-        configs["questions"] = _QUESTIONS_TABLE, _ASKED
+        configs["questions"] = _QUESTIONS_TABLE, _QUESTION_ROW
     yield DATASHEET, chain([_front_matter(release.facts, configs)], release.read(DATASHEET))
     yield BENCHMARK, release.read(BENCHMARK)
     yield "metadata.jsonl", json_lines(_items(release, shape))
     yield _ITEMS_TABLE, parquet(_items(release, shape), {"file_name": str, **shape})
-    if asks:
+    if with_questions:
         yield "questions.jsonl", json_lines(_questions(release))
-        yield _QUESTIONS_TABLE, parquet(_questions(release), {"file_name": str, **_ASKED})
+        yield _QUESTIONS_TABLE, parquet(_questions(release), {"file_name": str, **_QUESTION_ROW})
     yield from release.images()
 
 
@@ -46,7 +52,7 @@ def _items(release: FrozenRelease, shape: Shape) -> Iterator[dict[str, object]]:
 def _questions(release: FrozenRelease) -> Iterator[dict[str, object]]:
     for item in release.items():
         for question in questions_of(item):
-            yield _row(item | question | {"item": item["id"]}, _ASKED)
+            yield _row(item | question | {"item": item["id"]}, _QUESTION_ROW)
 
 
 def _row(item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
@@ -55,9 +61,9 @@ def _row(item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
 
 
 def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Shape]]]) -> bytes:
-    """Types are declared, since guessing them fails where the first rows' lists are empty."""
+    """Return the card's YAML. Types are declared, since guessing them fails on empty lists."""
     languages = {base_language(tag) for tag in facts["counts"]["by_language"]} - {UNDETERMINED}
-    # `datasets` picks its loader by the commonest suffix, and Parquet wins a draw. Listing a few
+    # `datasets` picks its loader by the most common suffix, and Parquet wins a tie. Listing a few
     # images twice prevents that, and adds no row.
     is_tiny = facts["counts"]["released"] - facts["rights"]["withheld"] <= _IMAGE_SUFFIXES
     images = ["images/*"] * (2 if is_tiny else 1)
@@ -75,7 +81,7 @@ def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Sh
             for name, (table, shape) in configs.items()
         ],
     }
-    # JSON is YAML, and leaves no text to be taken for anything else.
+    # JSON is valid YAML, and its quoting keeps every text a string.
     lines = "".join(f"{key}: {_yaml(value)}\n" for key, value in card.items())
     return f"---\n{lines}---\n\n".encode()
 

@@ -1,4 +1,4 @@
-"""As `inspect_ai.dataset.json_dataset` reads samples."""
+"""The Inspect export, which `inspect_ai.dataset.json_dataset` reads."""
 
 from collections.abc import Iterator
 

@@ -1,4 +1,4 @@
-"""JSON in pieces, so that no list is ever whole in memory."""
+"""Streaming JSON, so that no list is held whole in memory."""
 
 from collections.abc import Iterable, Iterator
 
@@ -16,7 +16,7 @@ def json_list(rows: Iterable[object]) -> Iterator[bytes]:
 
 
 def _one_line(row: object) -> bytes:
-    """Readers that use `str.splitlines` break at three characters that JSON leaves unescaped."""
+    """Return one line of JSON, also escaping three characters at which `str.splitlines` breaks."""
     line = json_bytes(row)
     for character in "\x85\u2028\u2029":
         line = line.replace(character.encode(), b"\\u%04x" % ord(character))

@@ -1,4 +1,4 @@
-"""A table as Parquet, whose columns have declared types."""
+"""Writing a Parquet table with declared column types."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""The formats, and what each can hold."""
+"""The export formats, and which releases each can hold."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,17 +17,17 @@ class Format:
     title: str
     purpose: Message
     write: Callable[[FrozenRelease], Files]
-    """Each file must be read to its end before the next is asked for."""
+    """Each file must be read to its end before the next is requested."""
     needs_images: bool = True
     lists_withheld: bool = False
-    """Whether it keeps the items whose image may not be redistributed."""
+    """Whether it includes the items whose image may not be redistributed."""
     needs_boxes: bool = False
     needs_questions: bool = False
     suffix: str = ".zip"
-    """Any other means that it is one file, which needs no zip."""
+    """Any suffix other than ".zip" means that the export is a single file."""
 
     def files(self, release: FrozenRelease) -> Files:
-        """The same bytes every time. Raises InputError at once if it cannot hold the release."""
+        """Return the files, whose bytes never vary. Raises InputError if there is a `refusal`."""
         if refusal := self.refusal(release.facts):
             raise InputError(refusal)
         return self.write(release)
@@ -127,7 +127,7 @@ FORMATS = {
 
 
 def format_named(name: str) -> Format:
-    """In any letter case."""
+    """Return the format with this name, in any letter case."""
     if name.lower() not in FORMATS:
         raise InputError(
             Message(

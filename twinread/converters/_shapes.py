@@ -42,7 +42,7 @@ def answer_shape(kind: Kind) -> dict[str, Shape]:
 
 
 def shaped(value: Any, shape: Shape) -> Any:
-    """With exactly the shape's fields. A missing list is empty, and anything else is null."""
+    """Return the value with exactly the shape's fields. A missing one is [] or None."""
     if isinstance(shape, Mapping):
         return {name: shaped(value.get(name), field) for name, field in shape.items()}
     if isinstance(shape, list):
@@ -51,5 +51,5 @@ def shaped(value: Any, shape: Shape) -> Any:
 
 
 def questions_of(item: Mapping[str, Any]) -> list[dict[str, Any]]:
-    """One that came without a box has none, where the release gives it the whole image."""
+    """Return an item's questions. A boxless one gets None in place of the whole-image box."""
     return [q | {"box": None} if q.get("boxless") else q for q in item["questions"]]

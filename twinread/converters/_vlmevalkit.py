@@ -1,4 +1,4 @@
-"""As VLMEvalKit reads a benchmark of one's own: a TSV with the images inside it."""
+"""The VLMEvalKit export: a TSV file with the images inside it."""
 
 import csv
 from base64 import b64encode
@@ -38,6 +38,6 @@ def _rows(release: FrozenRelease) -> Iterator[Sequence[object]]:
 
 
 def _line(row: Sequence[object]) -> bytes:
-    """A program reads it, so text that looks like a formula must stay as it is."""
+    """Return one TSV line. Text like a formula is not escaped, since a program reads the file."""
     csv.writer(line := StringIO(), "excel-tab").writerow(row)
     return line.getvalue().encode()

@@ -1,4 +1,4 @@
-"""Drafting a grounded question about a region, and checking a question from anyone."""
+"""Drafting a grounded question about a region, and checking any question."""
 
 from twinread.drafting._checks import MAX_QUESTION, QuestionWarning, check_question, clean_question
 from twinread.drafting._drafts import MAX_ATTEMPTS, Attempt, Draft, draft_question

@@ -1,4 +1,4 @@
-"""What can be found wrong with a question without looking at its image."""
+"""Checks on a question that need neither its image nor a model."""
 
 import re
 from collections.abc import Iterable
@@ -51,7 +51,7 @@ _MESSAGES = {
 
 
 def clean_question(question: str) -> str:
-    """On one line. Raises InputError for what cannot be a question at all."""
+    """Return the question on one line. Raises InputError if it is too long, empty or unstorable."""
     question = " ".join(question.split())
     if len(question) > MAX_QUESTION:
         raise InputError(Message("A question has at most %(most)s characters.", most=MAX_QUESTION))
@@ -64,17 +64,17 @@ def clean_question(question: str) -> str:
 
 
 def check_question(question: str, answer: str, others: Iterable[str] = ()) -> list[QuestionWarning]:
-    """`others` are the questions about the image's other regions."""
-    found = {
+    """Return a question's warnings. `others` are the questions about the image's other regions."""
+    checks = {
         QuestionWarning.HOLDS_ANSWER: holds(question, answer),
         QuestionWarning.HOLDS_COORDINATES: _COORDINATES.search(fold(question)),
         QuestionWarning.REPEATS_ANOTHER: bare(question) in map(bare, others),
     }
-    return [warning for warning, applies in found.items() if applies]
+    return [warning for warning, applies in checks.items() if applies]
 
 
 def holds(text: str, answer: str) -> bool:
-    """The scorer's containment, except that “on” is not found in “front”, nor “20” in “120”."""
+    """Check containment as the scorer does, but do not find “on” in “front” or “20” in “120”."""
     if not (wanted := bare(answer)):
         symbols = fold(answer)
         return bool(symbols) and symbols in fold(text).rstrip("?.。")

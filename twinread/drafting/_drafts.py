@@ -1,4 +1,4 @@
-"""Asking for a question until one passes the checks, or the attempts run out."""
+"""Asking a model for a question until one passes the checks, or the attempts run out."""
 
 from collections.abc import Collection, Iterator
 from contextlib import suppress
@@ -18,7 +18,7 @@ MAX_ATTEMPTS = 3
 
 @dataclass(frozen=True)
 class Attempt:
-    """One call. It has a question, or else a `failure` that says why not."""
+    """One call to the model, with its question or else the `failure` that explains why not."""
 
     prompt: str
     reply: Reply
@@ -33,12 +33,12 @@ class Draft:
 
     @property
     def best(self) -> Attempt:
-        """The latest of the questions with fewest warnings, or else the last attempt."""
+        """Return the latest question with the fewest warnings, or else the last attempt."""
         return min(reversed(self.attempts), key=lambda a: (not a.question, len(a.warnings)))
 
     @property
     def question(self) -> str:
-        """Empty if no attempt gave one, and then `best.failure` says why."""
+        """Return the best question, or "" if there is none. `best.failure` then says why."""
         return self.best.question
 
     @property
@@ -56,7 +56,7 @@ def draft_question(
     prompt: str | None = None,
     others: Collection[str] = (),
 ) -> Draft:
-    """A question whose answer is `text`, which lies at `box` in pixels of the stored image.
+    """Draft a question whose answer is `text`, which is at `box` in pixels of the stored image.
 
     `others` are the questions about the image's other regions. A refusal or an unreadable reply
     uses up an attempt; ModelUnavailableError and CallFailedError are left to the caller.
@@ -77,7 +77,7 @@ def _attempt(
         reply = backend.ask(prompt, picture)
     except NoAnswerError as error:
         return Attempt(prompt, error.reply, failure=error.cause)
-    if reply.cut_off:  # Mending its JSON would pass half a question off as a whole one.
+    if reply.cut_off:  # Repairing truncated JSON would turn half a question into a whole one.
         return Attempt(prompt, reply, failure=cut_off(backend.settings))
     for candidate in _candidates(reply):
         with suppress(InputError):

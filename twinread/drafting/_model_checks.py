@@ -1,4 +1,4 @@
-"""Checks made by a model. They only warn: a retry would bend the benchmark toward that model."""
+"""Checks made by a model. They only warn: a retry would bias the benchmark towards that model."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,7 +30,7 @@ Give your one best guess at the text, and nothing else."""
 
 @dataclass(frozen=True)
 class ModelCheck:
-    """`reply` is None where the call failed."""
+    """The result of a check by a model. `reply` is None if the call failed."""
 
     warnings: list[QuestionWarning]
     reply: Reply | None
@@ -39,18 +39,18 @@ class ModelCheck:
 def check_leads_back(
     backend: Backend, image: Picture | bytes, box: Box, question: str, answer: str
 ) -> ModelCheck:
-    """Warns unless the model, given only the question and the image, finds this region.
+    """Warn unless the model, given only the question and the image, finds this region.
 
-    Finding it is enough, since the text may be hard to read on purpose. Reading it is enough too,
-    unless the model points at another place, where the same words may stand.
+    Locating it is enough, since the text may be hard to read on purpose. Reading it is enough too,
+    unless the model points elsewhere in the image, where the same words may appear.
     """
     picture = Picture.of(image, backend.settings) if isinstance(image, bytes) else image
 
     def misses(reply: Reply) -> bool:
-        text, pointed = _text_and_box(reply)
-        if pointed is None:
+        text, predicted_box = _text_and_box(reply)
+        if predicted_box is None:
             return not holds(text, answer)
-        overlap = iou(picture.box_from_model(pointed), box)
+        overlap = iou(picture.box_from_model(predicted_box), box)
         return overlap < _SAME_REGION and not (overlap > 0 and holds(text, answer))
 
     prompt = _LOCATE.format(question=question, box_format=picture.box_format)
@@ -58,7 +58,7 @@ def check_leads_back(
 
 
 def check_needs_image(backend: Backend, question: str, answer: str) -> ModelCheck:
-    """Warns if the model gives the answer without seeing the image."""
+    """Warn if the model gives the answer without seeing the image."""
     prompt = _GUESS.format(question=question)
     return _check(
         backend, prompt, None, QuestionWarning.GUESSABLE, lambda reply: holds(reply.text, answer)
@@ -85,11 +85,11 @@ def _check(
 
 def _text_and_box(reply: Reply) -> tuple[str, Box | None]:
     for value in json_values(reply.raw):
-        found = value[0] if isinstance(value, list) and value else value
-        if isinstance(found, dict):
-            # Qwen and Gemini keep to the keys that they were trained on.
-            edges = found.get("bbox") or found.get("bbox_2d") or found.get("box_2d")
-            text = str(found.get("text", ""))
+        fields = value[0] if isinstance(value, list) and value else value
+        if isinstance(fields, dict):
+            # Qwen and Gemini use the keys that they were trained on.
+            edges = fields.get("bbox") or fields.get("bbox_2d") or fields.get("box_2d")
+            text = str(fields.get("text", ""))
             try:
                 return text, _BOX.validate_python(edges)
             except ValidationError:

@@ -1,4 +1,4 @@
-"""The words that ask a model for a question, and tell it what was wrong with its last one."""
+"""The prompts that ask a model for a question, and tell it what was wrong with earlier ones."""
 
 import json
 import re
@@ -82,12 +82,12 @@ _AGAIN = {
 
 
 def default_prompt(language: str) -> str:
-    """Chinese for a Chinese image. The English prompt asks for any other language by name."""
-    return DEFAULT_PROMPTS[_spoken(language)]
+    """Return the Chinese prompt for Chinese, or else the English one, which names the language."""
+    return DEFAULT_PROMPTS[_prompt_language(language)]
 
 
 def clean_prompt(prompt: str) -> str:
-    """With plain line ends. Raises InputError for a prompt that could not be filled in."""
+    """Return the prompt with plain line ends. Raises InputError if it cannot be filled in."""
     prompt = prompt.replace("\r\n", "\n").strip()
     if len(prompt) > MAX_PROMPT:
         raise InputError(Message("A prompt has at most %(most)s characters.", most=MAX_PROMPT))
@@ -112,7 +112,7 @@ def clean_prompt(prompt: str) -> str:
 
 
 def fill(prompt: str, picture: Picture, box: Box, text: str, language: str) -> str:
-    """In one pass, so that braces in the transcription stay text."""
+    """Fill in the prompt's fields in one pass, so that braces in the transcription stay text."""
     values = {
         "text": _in_quotes(text),
         "box": str(picture.box_for_model(box)),
@@ -123,21 +123,21 @@ def fill(prompt: str, picture: Picture, box: Box, text: str, language: str) -> s
 
 
 def feedback(rejected: Sequence[tuple[str, Sequence[QuestionWarning]]], language: str) -> str:
-    """What was wrong with each earlier question. An empty one stands for an unusable reply."""
-    spoken = _spoken(language)
+    """Describe what was wrong with each earlier question. "" means an unusable reply."""
+    tag = _prompt_language(language)
     lines = [
-        _REJECTED[spoken].format(
+        _REJECTED[tag].format(
             question=_in_quotes(question),
-            reasons="; ".join(_REASONS[spoken][warning] for warning in warnings),
+            reasons="; ".join(_REASONS[tag][warning] for warning in warnings),
         )
         if question
-        else _UNREADABLE[spoken]
+        else _UNREADABLE[tag]
         for question, warnings in rejected
     ]
-    return "\n".join([*lines, _AGAIN[spoken]])
+    return "\n".join([*lines, _AGAIN[tag]])
 
 
-def _spoken(language: str) -> str:
+def _prompt_language(language: str) -> str:
     return base if (base := base_language(language)) in DEFAULT_PROMPTS else "en"
 
 

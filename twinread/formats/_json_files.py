@@ -1,4 +1,4 @@
-"""Files that other tools write either as one JSON value or as JSON Lines."""
+"""Reading files that other tools write either as one JSON value or as JSON Lines."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -8,13 +8,13 @@ from twinread.errors import InputError, Message
 from twinread.formats.lines import parse_json, read_json_lines, read_lines
 
 MAX_BYTES = 500_000_000
-"""Of a JSON or XML file. JSON Lines may have any size."""
+"""The limit for a JSON or XML file. JSON Lines can have any size."""
 MAX_CONTAINERS = 20_000_000
-"""Each takes twenty times its text in memory."""
+"""The limit on lists and objects. Each takes twenty times as much memory as its text."""
 
 
 def json_or_lines(path: Path) -> Iterator[tuple[str, object]]:
-    """The file's one value, or else each line's, with its place for a `Problem`."""
+    """Yield the file's single value, or each line's value, with its location for a `Problem`."""
     if _is_lines(path):
         return ((f"{path.name}, line {number}", value) for number, value in read_json_lines(path))
     try:
@@ -24,7 +24,7 @@ def json_or_lines(path: Path) -> Iterator[tuple[str, object]]:
 
 
 def json_text(path: Path) -> str:
-    """The whole file, unless its values would take too much memory."""
+    """Return the file's text. Raises InputError if parsing it would take too much memory."""
     try:
         require_small(path)
         text = path.read_text("utf-8-sig")
@@ -34,8 +34,10 @@ def json_text(path: Path) -> str:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
         raise InputError(cause) from None
     if text.count("[") + text.count("{") > MAX_CONTAINERS:
-        most = f"{MAX_CONTAINERS:,}"
-        raise InputError(Message("The JSON holds more than %(most)s lists and objects.", most=most))
+        maximum = f"{MAX_CONTAINERS:,}"
+        raise InputError(
+            Message("The JSON holds more than %(most)s lists and objects.", most=maximum)
+        )
     return text
 
 
@@ -45,7 +47,7 @@ def require_small(path: Path) -> None:
 
 
 def _is_lines(path: Path) -> bool:
-    """Whether it is empty, or its first line is a whole value and more follows."""
+    """Return whether the file is empty, or its first line is a whole value and more follows."""
     try:
         lines = list(islice(filter(str.strip, read_lines(path)), 2))
         return not lines or (len(lines) == 2 and parse_json(lines[0]) is not None)

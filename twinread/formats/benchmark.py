@@ -1,4 +1,4 @@
-"""Reading a release, as far as asking and scoring need it."""
+"""Reading the parts of a release that runs and scoring need."""
 
 import zipfile
 import zlib
@@ -69,9 +69,9 @@ class Benchmark:
     items: Sequence[Item]
     taxonomy: Taxonomy | None = None
     drops_disputes: bool = False
-    """Whether what the annotators disagreed on was left out of the gold, and is not ignored."""
+    """Whether disputed parts were dropped from the gold without becoming ignored regions."""
     partial: bool = False
-    """Whether some of its gold was imported from where not all of an image's text is marked."""
+    """Whether some gold was imported from a source that does not mark all of an image's text."""
     unit: str = "any"
     """What one region is: a word, a line, or any."""
     has_ignored_regions: bool = False
@@ -79,7 +79,7 @@ class Benchmark:
 
     @classmethod
     def read(cls, data: object) -> Self:
-        """From the contents of benchmark.json."""
+        """Build a benchmark from the parsed contents of benchmark.json."""
         if not isinstance(data, dict) or data.get("format") != FORMAT:
             raise InputError(
                 Message("A benchmark is an object whose “format” is “%(format)s”.", format=FORMAT)
@@ -99,7 +99,7 @@ class Benchmark:
 
 
 def read_benchmark(path: Path) -> Benchmark:
-    """From a release's folder, its zip, or its benchmark.json alone."""
+    """Read a release's folder, its zip, or its benchmark.json alone."""
     contents = _contents(path)
     try:
         return Benchmark.read(contents)
@@ -115,7 +115,7 @@ def _contents(path: Path) -> Any:
     name = _name_of(path)
     try:
         with (source := path / BENCHMARK if path.is_dir() else path).open("rb") as file:
-            text = _unzipped(source) if file.peek(2).startswith(b"PK") else _text(file)
+            text = _read_from_zip(source) if file.peek(2).startswith(b"PK") else _read_text(file)
         return parse_json(text)
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
@@ -124,21 +124,21 @@ def _contents(path: Path) -> Any:
         raise error.at(name) from None
 
 
-def _unzipped(path: Path) -> str:
+def _read_from_zip(path: Path) -> str:
     try:
         with open_zip(path) as archive:
             # Zipping a release's folder again puts the folder itself in the zip.
-            found = [n for n in archive.namelist() if PurePosixPath(n).name == BENCHMARK]
-            if len(found) != 1:
+            names = [n for n in archive.namelist() if PurePosixPath(n).name == BENCHMARK]
+            if len(names) != 1:
                 raise InputError(Message("The zip must hold exactly one benchmark.json."))
-            _require_small(archive.getinfo(found[0]).file_size)
-            with archive.open(found[0]) as member:
-                return _text(member)
+            _require_small(archive.getinfo(names[0]).file_size)
+            with archive.open(names[0]) as member:
+                return _read_text(member)
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError):
         raise InputError(Message("The zip is damaged or encrypted.")) from None
 
 
-def _text(file: IO[bytes]) -> str:
+def _read_text(file: IO[bytes]) -> str:
     content = bytearray()
     while block := file.read(1 << 20):
         content += block
@@ -158,11 +158,11 @@ def _items(rows: Sequence[object], kind: Kind) -> list[Item]:
     if not rows:
         raise InputError(Message("The benchmark has no items."))
     items, problems = [], []
-    for place, row in enumerate(rows):
+    for index, row in enumerate(rows):
         try:
             items.append(_item(row, kind))
         except InputError as error:
-            problems += error.at(f"items[{place}]").problems
+            problems += error.at(f"items[{index}]").problems
             if len(problems) >= MAX_PROBLEMS:
                 break
     ids = Counter(item.id for item in items)

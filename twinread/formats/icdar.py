@@ -1,4 +1,4 @@
-"""The lines of ICDAR's Robust Reading text files, for ground truth and for results alike."""
+"""Parsing the lines of ICDAR's Robust Reading text files, for ground truth and for results."""
 
 import re
 from typing import NamedTuple
@@ -33,9 +33,9 @@ def is_blank(line: str) -> bool:
 def parse_line(line: str) -> Line:
     """Parse one line that is not blank. Raises `InputError`."""
     line = line.strip()
-    if not (found := _LINES[0].fullmatch(line) or _LINES[1].fullmatch(line)):
+    if not (match := _LINES[0].fullmatch(line) or _LINES[1].fullmatch(line)):
         raise InputError(Message("A line is x1,y1,x2,y2,x3,y3,x4,y4,text."))
-    *fields, text = found.groups("")
+    *fields, text = match.groups("")
     text = text.strip()
     if _MORE_CORNERS.match(text):
         raise InputError(

@@ -1,4 +1,4 @@
-"""ICDAR's ground truth and results as a benchmark and its predictions: a zip or a folder of each.
+"""Reading ICDAR's ground truth and results as a benchmark and predictions, from zips or folders.
 
 The ground truth has a file gt_NAME.txt for each image, and the results have res_NAME.txt.
 """
@@ -48,7 +48,7 @@ def is_icdar_gold(path: Path) -> bool:
     if (path / BENCHMARK).is_file():
         return False
     try:
-        with _opened(path) as files:
+        with _open_files(path) as files:
             names = [PurePosixPath(name).name for name in files]
     except InputError:
         return False
@@ -86,11 +86,11 @@ def _shape(line: Line) -> dict[str, Any]:
 
 
 def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
-    """Read the text files. Regions under another name are an error, and a README is not."""
+    """Read the text files. A misnamed file with regions is an error, but a README is skipped."""
     files: dict[str, _File] = {}
     problems: list[Problem] = []
     total = 0
-    with _opened(path) as members:
+    with _open_files(path) as members:
         for name, open_member in members.items():
             where = path.name if path.name == name else f"{path.name}/{name}"
             file_name = PurePosixPath(name).name
@@ -106,12 +106,12 @@ def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
                 if pattern.fullmatch(file_name):
                     problems += error.at(where).problems
             else:
-                if not (found := pattern.fullmatch(file_name)):
+                if not (match := pattern.fullmatch(file_name)):
                     cause = Message("The file must be named %(example)s.", example=example)
                     problems.append(Problem(where, cause))
-                elif (file := _File(found[1], where, lines)) != files.setdefault(found[1], file):
+                elif (file := _File(match[1], where, lines)) != files.setdefault(match[1], file):
                     cause = Message(
-                        "Another file has this name: %(file)s.", file=files[found[1]].where
+                        "Another file has this name: %(file)s.", file=files[match[1]].where
                     )
                     problems.append(Problem(where, cause))
             if len(problems) >= MAX_PROBLEMS:
@@ -142,7 +142,7 @@ def _parse(content: bytes) -> list[Line]:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[dict[str, Callable[[], IO[bytes]]]]:
+def _open_files(path: Path) -> Iterator[dict[str, Callable[[], IO[bytes]]]]:
     """Yield a function that opens each file in a zip or folder, under the file's name."""
     try:
         if path.suffix.lower() == ".zip" and not path.is_dir():
@@ -150,8 +150,8 @@ def _opened(path: Path) -> Iterator[dict[str, Callable[[], IO[bytes]]]]:
                 yield {name: partial(archive.open, name) for name in sorted(archive.namelist())}
         else:
             root = path if path.is_dir() else path.parent
-            found = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
-            yield {file.relative_to(root).as_posix(): partial(open, file, "rb") for file in found}
+            paths = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
+            yield {file.relative_to(root).as_posix(): partial(open, file, "rb") for file in paths}
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
         raise InputError(Problem(path.name, cause)) from None

@@ -1,4 +1,4 @@
-"""Text files, read a line at a time so that a problem can name its line."""
+"""Reading text files line by line, so that a problem can name its line."""
 
 import json
 from collections.abc import Iterator
@@ -10,16 +10,16 @@ from twinread.text import storable
 
 MAX_LINE_LENGTH = 5_000_000
 MAX_PROBLEMS = 1000
-"""A reader gives up after this many, since the file is then something else altogether."""
+"""A reader stops after this many problems, since the file is probably in another format."""
 
 
 def read_lines(path: Path) -> Iterator[str]:
-    """The lines of a UTF-8 file, each with its line end."""
+    """Yield the lines of a UTF-8 file, each with its line end."""
     try:
         # Bad bytes become surrogates. The decoder reads ahead, so its own error has no line.
         with path.open(encoding="utf-8-sig", errors="surrogateescape", newline="") as file:
             for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_LENGTH + 1), ""), 1):
-                if cause := _fault_in(line):
+                if cause := _check_line(line):
                     raise InputError(Problem(f"{path.name}, line {number}", cause))
                 yield line
     except OSError as error:
@@ -28,7 +28,10 @@ def read_lines(path: Path) -> Iterator[str]:
 
 
 def read_json_lines(path: Path) -> Iterator[tuple[int, object]]:
-    """Each line's number and value. Lines that are not JSON are raised together, at the end."""
+    """Yield each line's number and value.
+
+    Errors for invalid lines are raised together, at the end.
+    """
     problems: list[Problem] = []
     for number, line in enumerate(read_lines(path), 1):
         if line.isspace():
@@ -74,7 +77,7 @@ def json_errors() -> Iterator[None]:
         raise InputError(Message("A number in the JSON has too many digits.")) from None
 
 
-def _fault_in(line: str) -> Message | None:
+def _check_line(line: str) -> Message | None:
     if len(line) > MAX_LINE_LENGTH:
         return Message("The line is longer than %(most)s characters.", most=f"{MAX_LINE_LENGTH:,}")
     try:

@@ -1,4 +1,4 @@
-"""Files of predictions: JSON Lines, each with an id and a parsed answer or a raw reply."""
+"""Reading predictions: JSON Lines, each with an id and a parsed answer or a raw reply."""
 
 import json
 from collections.abc import Sequence
@@ -8,7 +8,7 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats import _their_predictions as theirs
+from twinread.formats import _their_predictions
 from twinread.formats._json_files import json_or_lines
 from twinread.formats.lines import MAX_PROBLEMS, read_json_lines
 from twinread.formats.tables import is_table
@@ -19,7 +19,7 @@ MAX_ID_LENGTH = 1000
 
 
 class Prediction(NamedTuple):
-    """With neither `answer` nor `reply`, it counts as missing."""
+    """A model's output for one id. With neither `answer` nor `reply`, it counts as missing."""
 
     id: str
     answer: object = None
@@ -40,10 +40,10 @@ Id = Annotated[str, BeforeValidator(_id)]
 
 
 def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]:
-    """Everything that is wrong with the file's form is raised in one `InputError`.
+    """Read a file of predictions, raising all its format problems in one `InputError`.
 
-    It also reads what AdvSpot's script, VLMEvalKit and lmms-eval write. The last of these names
-    no ids, so it needs the benchmark's `items`.
+    It also reads the output of AdvSpot's script, VLMEvalKit and lmms-eval. lmms-eval writes no ids,
+    so it needs the benchmark's `items`.
     """
     predictions, problems = [], []
     try:
@@ -61,21 +61,25 @@ def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]
     return predictions
 
 
-def _lines(path: Path, items: Sequence[Item]) -> theirs.Lines:
+def _lines(path: Path, items: Sequence[Item]) -> _their_predictions.Lines:
     if is_table(path):
-        yield from theirs.of_table(path)
+        yield from _their_predictions.of_table(path)
         return
-    lines: theirs.Lines = ((f"{path.name}, line {n}", line) for n, line in read_json_lines(path))
+    lines: _their_predictions.Lines = (
+        (f"{path.name}, line {n}", line) for n, line in read_json_lines(path)
+    )
     if path.suffix.lower() == ".json":
-        lines = (line for pair in json_or_lines(path) for line in theirs.of_document(*pair))
+        lines = (
+            line for pair in json_or_lines(path) for line in _their_predictions.of_document(*pair)
+        )
     samples = []
     for where, line in lines:
-        if theirs.is_sample(line):
+        if _their_predictions.is_sample(line):
             samples.append((where, line))
         else:
             yield where, line
     if samples:
-        yield from theirs.of_samples(samples, items)
+        yield from _their_predictions.of_samples(samples, items)
 
 
 def _prediction(line: object, where: str) -> Prediction:

@@ -58,23 +58,23 @@ class ReleaseWriter:
     def add(self, item: Mapping[str, Any], image_sha256: str) -> None:
         self.append("items", item)
         if item["image"]:  # One that may not be redistributed has no file.
-            self._list(image_sha256, item["image"])
+            self._add_checksum(image_sha256, item["image"])
 
     def append(self, key: str, row: Mapping[str, Any]) -> None:
-        """To a list that can be as long as the items, and follows them."""
+        """Append a row to one of the long lists at the end of benchmark.json."""
         if key not in self._lists:
             self._lists[key] = self._files.enter_context(TemporaryFile())  # noqa: SIM115
         rows = self._lists[key]
         rows.write((b",\n" if rows.tell() else b"") + json_bytes(row))
 
     def finish(self, facts: Mapping[str, Any], datasheet: str) -> None:
-        """benchmark.json has a line for each fact and for each item, so that versions diff well."""
+        """Write the files. Each fact and item has its own line, so that versions diff well."""
         with (self._folder / BENCHMARK).open("wb") as benchmark:
             benchmark.write(b"{\n")
             for key, value in facts.items():
                 benchmark.write(b"%b: %b,\n" % (json_bytes(key), json_bytes(value)))
-            for place, (key, rows) in enumerate(self._lists.items()):
-                benchmark.write(b"%b%b: [\n" % (b",\n" if place else b"", json_bytes(key)))
+            for index, (key, rows) in enumerate(self._lists.items()):
+                benchmark.write(b"%b%b: [\n" % (b",\n" if index else b"", json_bytes(key)))
                 rows.seek(0)
                 shutil.copyfileobj(rows, benchmark)
                 benchmark.write(b"\n]")
@@ -82,14 +82,14 @@ class ReleaseWriter:
         (self._folder / DATASHEET).write_bytes(datasheet.encode())
         for name in (BENCHMARK, DATASHEET):
             with (self._folder / name).open("rb") as file:
-                self._list(hashlib.file_digest(file, "sha256").hexdigest(), name)
+                self._add_checksum(hashlib.file_digest(file, "sha256").hexdigest(), name)
 
-    def _list(self, sha256: str, name: str) -> None:
+    def _add_checksum(self, sha256: str, name: str) -> None:
         self._checksums.write(f"{sha256}  {name}\n".encode())
 
 
 class FrozenRelease:
-    """What a `ReleaseWriter` wrote, wherever it is kept. Nothing unchecked is ever read out.
+    """Reads what a `ReleaseWriter` wrote, verifying each file's checksum before returning it.
 
     `open_file` takes a file's name in the release, and the SHA-256 that the file should have.
     """
@@ -99,7 +99,7 @@ class FrozenRelease:
 
     @cached_property
     def facts(self) -> dict[str, Any]:
-        """All that comes before the items."""
+        """Return all the fields of benchmark.json that come before the items."""
         with self._open(BENCHMARK) as file:
             lines = b"".join(takewhile(_ITEMS_BEGIN.__ne__, file))
         facts: dict[str, Any] = json.loads(lines.removesuffix(b",\n") + b"}")
@@ -113,21 +113,21 @@ class FrozenRelease:
                 yield json.loads(line.removesuffix(b",\n"))
 
     def images(self) -> Iterator[tuple[str, Iterator[bytes]]]:
-        """In the order of the items that have one."""
-        for name, sha256 in self._contents():
+        """Yield each image's name and content, in the order of the items."""
+        for name, sha256 in self._list_files():
             if name not in (BENCHMARK, DATASHEET):
                 yield name, self.read(name, sha256)
 
     def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
         yield CHECKSUMS, self.read(CHECKSUMS)
-        yield from ((name, self.read(name, sha256)) for name, sha256 in self._contents())
+        yield from ((name, self.read(name, sha256)) for name, sha256 in self._list_files())
 
     def read(self, name: str, sha256: str = "") -> Iterator[bytes]:
-        """A file in pieces. An image needs its hash."""
+        """Yield a file in chunks. For an image, `sha256` is required."""
         with self._open(name, sha256) as file:
             yield from chunks_of(file)
 
-    def _contents(self) -> Iterator[tuple[str, str]]:
+    def _list_files(self) -> Iterator[tuple[str, str]]:
         with self._open(CHECKSUMS, self.checksum) as file:
             for line in file:
                 sha256, name = line.decode().rstrip("\n").split("  ", 1)
@@ -135,23 +135,25 @@ class FrozenRelease:
 
     @cached_property
     def _text_hashes(self) -> dict[str, str]:
-        listed = {name: hash_ for name, hash_ in self._contents() if name in (BENCHMARK, DATASHEET)}
+        listed = {
+            name: hash_ for name, hash_ in self._list_files() if name in (BENCHMARK, DATASHEET)
+        }
         return listed | {CHECKSUMS: self.checksum}
 
     @contextmanager
     def _open(self, name: str, sha256: str = "") -> Iterator[IO[bytes]]:
-        sha256, found = sha256 or self._text_hashes[name], hashlib.sha256()
+        sha256, digest = sha256 or self._text_hashes[name], hashlib.sha256()
         with self._open_file(name, sha256) as file:
             for chunk in chunks_of(file):
-                found.update(chunk)
-            if found.hexdigest() != sha256:
+                digest.update(chunk)
+            if digest.hexdigest() != sha256:
                 raise OSError(f"{name} is damaged: its SHA-256 is no longer {sha256}.")
             file.seek(0)
             yield file
 
 
 def lists_item(benchmark: Iterable[bytes], id_: str) -> bool:
-    """From the lines of a benchmark.json as `ReleaseWriter` writes it, without parsing them."""
+    """Return whether the lines of a benchmark.json from `ReleaseWriter` contain this item."""
     start = b'{"id": ' + json_bytes(id_)
     return any(line.startswith(start) for line in benchmark)
 

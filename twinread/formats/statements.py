@@ -1,7 +1,7 @@
-"""What a release says of itself in a paper, written from its facts.
+"""The text with which a release describes itself: title, methods paragraph and BibTeX entry.
 
-Releases of every age have these, so a fact that came later is read with `get`. A sentence about
-such a fact is left out without it, since a frozen release's Croissant file must keep its bytes.
+Releases of every version are supported, so a fact that was added later is read with `get`. If it is
+absent, its sentence is left out, since a frozen release's Croissant file must keep its bytes.
 """
 
 import re
@@ -43,7 +43,7 @@ def summary(facts: Facts) -> str:
 
 
 def methods(facts: Facts) -> str:
-    """One paragraph, which claims for each image only what was done to it."""
+    """Return the methods paragraph, which claims for each image only what was done to it."""
     counts, kind = facts["counts"], kind_named(facts["kind"])
     opening = (
         f"Version {facts['version']} of {title(facts)} holds {kind.title.lower()} for "
@@ -55,8 +55,10 @@ def methods(facts: Facts) -> str:
 def protocol(facts: Facts) -> str:
     counts = facts["counts"]
     imported = count_imported(facts)
-    own = counts["released"] - imported
-    sentences = list(_labelling(facts, own if imported else None)) if own else []
+    labelled_here = counts["released"] - imported
+    sentences = (
+        list(_labelling(facts, labelled_here if imported else None)) if labelled_here else []
+    )
     if simulated := counts.get("simulated_annotators"):
         sentences.insert(
             0,
@@ -79,7 +81,7 @@ def protocol(facts: Facts) -> str:
 
 
 def count_imported(facts: Facts) -> int:
-    """Images whose gold came from elsewhere, even if a third person has corrected it since."""
+    """Count the images with imported gold, even if a third person has corrected it since."""
     return sum(facts["counts"].get("imported_from", {}).values())
 
 
@@ -105,17 +107,17 @@ def analysis(facts: Facts) -> str:
         sentences.append(
             f"Agreement leaves out {_count(piloted, 'image')} that the team had seen in a pilot."
         )
-    if found := facts["spot_check"]:
+    if check := facts["spot_check"]:
         sentences.append(
-            f"A third person checked {_count(found['checked'], 'image')}, drawn by lot from gold "
-            f"that had not been disputed, and changed {found['changed']:,}: an error rate of "
-            f"{estimate(found['error_rate'])}."
+            f"A third person checked {_count(check['checked'], 'image')}, drawn by lot from gold "
+            f"that had not been disputed, and changed {check['changed']:,}: an error rate of "
+            f"{estimate(check['error_rate'])}."
         )
     return " ".join(sentences)
 
 
 def bibtex(facts: Facts, checksum: str = "") -> str:
-    """It has no `author`, since a release names nobody."""
+    """Return a BibTeX entry. It has no `author`, since a release names nobody."""
     name, version = _latex(title(facts)), _latex(facts["version"])
     fields = {
         "title": f"{{{name}}}",
@@ -136,21 +138,23 @@ def estimate(figure: Mapping[str, Any]) -> str:
     return f"{figure['value']:.3f} ({figure['low']:.3f} to {figure['high']:.3f})"
 
 
-def _labelling(facts: Facts, some: int | None) -> Iterator[str]:
-    """`some` counts the images that were labelled here, unless all were."""
+def _labelling(facts: Facts, subset_size: int | None) -> Iterator[str]:
+    """Describe the labelling. `subset_size` counts the images labelled here, or is None if all."""
     rules, counts = facts["protocol"], facts["counts"]
     team = f" from a team of {n}" if (n := counts.get("annotators", 0)) > 2 else ""
-    images = _count(some, "image") if some else "each image"
+    images = _count(subset_size, "image") if subset_size else "each image"
     yield f"Two annotators{team} labelled {images} independently."
-    if brought := counts.get("imported_answers"):
+    if imported := counts.get("imported_answers"):
         yield (
-            f"Answers to {_count(brought, 'image')} were imported from elsewhere, so Twinread "
+            f"Answers to {_count(imported, 'image')} were imported from elsewhere, so Twinread "
             "did not itself keep those blind."
         )
     if version := rules["guideline_version"]:
         earlier = sum(n for v, n in counts.get("by_guideline", {}).items() if int(v) < version)
-        but = f", though {_count(earlier, 'image')} had an answer from before it" if earlier else ""
-        yield f"The guidelines were at version {version}{but}."
+        exception = (
+            f", though {_count(earlier, 'image')} had an answer from before it" if earlier else ""
+        )
+        yield f"The guidelines were at version {version}{exception}."
     if "min_iou" in rules:
         yield (
             f"Two boxes matched at an IoU of at least {rules['min_iou']:g}, or with every edge "
@@ -194,20 +198,20 @@ def _region_agreement(agreement: Mapping[str, Any]) -> str:
 
 def _second_look(facts: Facts) -> Iterator[str]:
     looks = facts.get("second_look", {})
-    if found := looks.get("suspect"):
+    if check := looks.get("suspect"):
         yield (
-            f"A third person took a second look at {_count(found['checked'], 'image')} whose gold "
-            f"several models had contradicted, and changed {found['changed']:,}."
+            f"A third person took a second look at {_count(check['checked'], 'image')} whose gold "
+            f"several models had contradicted, and changed {check['changed']:,}."
         )
-    if found := looks.get("control"):
+    if check := looks.get("control"):
         yield (
-            f"The second look included {_count(found['checked'], 'other image')} as controls, "
-            f"drawn at random, and changed {found['changed']:,} of those."
+            f"The second look included {_count(check['checked'], 'other image')} as controls, "
+            f"drawn at random, and changed {check['changed']:,} of those."
         )
-    if found := looks.get("sent_back"):
+    if check := looks.get("sent_back"):
         yield (
-            f"The gold of {_count(found['checked'], 'image')} was sent back for a second look, "
-            f"which changed {found['changed']:,}."
+            f"The gold of {_count(check['checked'], 'image')} was sent back for a second look, "
+            f"which changed {check['changed']:,}."
         )
 
 

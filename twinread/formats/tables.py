@@ -1,4 +1,4 @@
-"""CSV, TSV and xlsx, as people save them."""
+"""Reading CSV, TSV and xlsx tables as people save them, with titles and merged cells."""
 
 import csv
 import re
@@ -17,7 +17,7 @@ from twinread.text import fold
 
 MAX_HEADER_ROW = 100
 MAX_WORKBOOK_BYTES = 200_000_000
-"""Unpacked."""
+"""The limit for the unpacked size."""
 MAX_WORKBOOK_COLUMNS = 256
 _EXCEL_ROWS = 1_048_576
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+[0-9]+):[A-Z]+([0-9]+)""")
@@ -32,20 +32,20 @@ def is_table(path: PurePath) -> bool:
 def read_table(
     path: Path, required: Sequence[str], optional: Sequence[str] = ()
 ) -> Iterator[tuple[int, dict[str, str]]]:
-    """Each row's number and its cells in the named columns, as text without padding.
+    """Yield each row's number and its cells in the named columns, as stripped text.
 
-    Empty rows are passed over, and an optional column that is not there reads as "". A cell that is
-    merged over several rows is in each. Rows that do not fit the header are raised together, at
+    Empty rows are skipped, and a missing optional column reads as "". A cell that is merged over
+    several rows appears in each. Errors for rows that do not fit the header are raised together, at
     the end.
     """
     problems: list[Problem] = []
     absent = dict.fromkeys(optional, "")
-    with _readings(path) as readings:
-        header = _find_header(path, readings, required, optional)
-        for number, cells in header.reading.rows(after=header.number):
+    with _open_candidates(path) as candidates:
+        header = _find_header(path, candidates, required, optional)
+        for number, cells in header.candidate.rows(after=header.number):
             cells += [""] * (header.width - len(cells))
-            row = {name: cells[place] for name, place in header.places.items()}
-            if header.reading.sheet is None and any(cells[header.width :]):
+            row = {name: cells[index] for name, index in header.indexes.items()}
+            if header.candidate.sheet is None and any(cells[header.width :]):
                 cause = Message(
                     "The row has more cells than the header. Put quotes around a cell that holds "
                     "the separator."
@@ -60,13 +60,13 @@ def read_table(
 
 
 def columns_in(path: Path, required: Sequence[str], optional: Sequence[str]) -> set[str]:
-    """Those of the named columns that the table has."""
-    with _readings(path) as readings:
-        return set(_find_header(path, readings, required, optional).places)
+    """Return those of the named columns that the table has."""
+    with _open_candidates(path) as candidates:
+        return set(_find_header(path, candidates, required, optional).indexes)
 
 
-class _Reading(Protocol):
-    """One place where the table may be: a sheet, or the text as one separator splits it."""
+class _Candidate(Protocol):
+    """One way to read the file: as one sheet, or as text split by one separator."""
 
     @property
     def sheet(self) -> str | None: ...
@@ -77,48 +77,52 @@ class _Reading(Protocol):
 
 
 class _Header(NamedTuple):
-    reading: _Reading
+    candidate: _Candidate
     number: int
     names: list[str]
-    places: dict[str, int]
+    indexes: dict[str, int]
 
     @property
     def width(self) -> int:
         return len(self.names)
 
     def is_repeated_by(self, row: dict[str, str]) -> bool:
-        """As in files that were joined end to end. With one column, it may be a real value."""
+        """Detect a repeated header, as in concatenated files. With one column it may be data."""
         return len(row) > 1 and all(_column_name(cell) == name for name, cell in row.items())
 
 
 def _find_header(
-    path: Path, readings: Sequence[_Reading], required: Sequence[str], optional: Sequence[str]
+    path: Path, candidates: Sequence[_Candidate], required: Sequence[str], optional: Sequence[str]
 ) -> _Header:
-    """The first row that names the most columns, since a title above it may name one too."""
+    """Return the first row that names the most columns, since a title above may name one too."""
     headers = []
-    for reading in readings:
-        for number, cells in reading.head():
+    for candidate in candidates:
+        for number, cells in candidate.head():
             names = [_column_name(cell) for cell in cells]
-            if places := {n: names.index(n) for n in (*required, *optional) if n in names}:
-                headers.append(_Header(reading, number, names, places))
-    complete = [header for header in headers if header.places.keys() >= set(required)]
-    best = max(complete or headers, key=lambda h: (len(h.places), -h.number, h.width), default=None)
+            if indexes := {n: names.index(n) for n in (*required, *optional) if n in names}:
+                headers.append(_Header(candidate, number, names, indexes))
+    complete = [header for header in headers if header.indexes.keys() >= set(required)]
+    best = max(
+        complete or headers, key=lambda h: (len(h.indexes), -h.number, h.width), default=None
+    )
 
     if best is None or not complete:
         cause = Message(
             "The table needs a header row with the columns %(required)s. Missing: %(missing)s.",
             required=", ".join(required),
-            missing=", ".join(name for name in required if not best or name not in best.places),
+            missing=", ".join(name for name in required if not best or name not in best.indexes),
         )
         raise InputError(Problem(path.name, cause))
-    if rivals := [header for header in complete if header.reading.sheet != best.reading.sheet]:
+    if other_sheets := [
+        header for header in complete if header.candidate.sheet != best.candidate.sheet
+    ]:
         cause = Message(
             "The sheets “%(one)s” and “%(other)s” both hold such a table. Keep one in a file.",
-            one=best.reading.sheet,
-            other=rivals[0].reading.sheet,
+            one=best.candidate.sheet,
+            other=other_sheets[0].candidate.sheet,
         )
         raise InputError(Problem(path.name, cause))
-    if repeated := [name for name in best.places if best.names.count(name) > 1]:
+    if repeated := [name for name in best.indexes if best.names.count(name) > 1]:
         cause = Message("The column “%(name)s” is there twice.", name=repeated[0])
         raise InputError(Problem(f"{path.name}, row {best.number}", cause))
     return best
@@ -129,16 +133,16 @@ def _column_name(cell: str) -> str:
 
 
 @contextmanager
-def _readings(path: Path) -> Iterator[Sequence[_Reading]]:
+def _open_candidates(path: Path) -> Iterator[Sequence[_Candidate]]:
     if path.suffix.lower() != ".xlsx":
-        yield [_Separated(path, separator) for separator in _separators(path)]
+        yield [_DelimitedText(path, separator) for separator in _separators(path)]
         return
     with _workbook_errors(path):
         workbook = _open_workbook(path)
     try:
         with _workbook_errors(path):
             visible = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
-            sheets = [_Sheet(path, sheet, _merged_in(sheet)) for sheet in visible]
+            sheets = [_Sheet(path, sheet, _find_merged(sheet)) for sheet in visible]
         yield sheets
     finally:
         workbook.close()
@@ -151,7 +155,7 @@ def _separators(path: Path) -> str:
     return "\t,;|" if path.suffix.lower() == ".tsv" else ",;\t|"
 
 
-class _Separated(NamedTuple):
+class _DelimitedText(NamedTuple):
     path: Path
     separator: str
     sheet: None = None
@@ -209,16 +213,16 @@ class _Sheet(NamedTuple):
                     texts[cell.column - 1] = text = _as_text(cell)
                     if self.merged and (last := self.merged.get(cell.coordinate)):
                         spanning[cell.column - 1] = last, text
-                for place, (last, text) in spanning.items():
+                for index, (last, text) in spanning.items():
                     if number <= last:
-                        texts[place] = text
+                        texts[index] = text
                 yield number, texts
 
 
-def _merged_in(worksheet: Any) -> dict[str, int]:
-    """openpyxl tells these only of a sheet for whose every cell it has built an object."""
+def _find_merged(worksheet: Any) -> dict[str, int]:
+    """Read the merged ranges from the XML, since openpyxl's read-only mode does not have them."""
     with worksheet._get_source() as source:
-        return {found[1].decode(): int(found[2]) for found in _MERGED.finditer(source.read())}
+        return {match[1].decode(): int(match[2]) for match in _MERGED.finditer(source.read())}
 
 
 def _open_workbook(path: Path) -> Any:
@@ -250,7 +254,7 @@ def _workbook_errors(path: Path) -> Iterator[None]:
 
 
 def _as_text(cell: Any) -> str:
-    """A cell as a spreadsheet would write it to CSV."""
+    """Return a cell as a spreadsheet would write it to CSV."""
     match value := cell.value:
         case bool():
             return str(value).upper()

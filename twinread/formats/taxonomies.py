@@ -1,4 +1,4 @@
-"""A lead's own taxonomy, from JSON or a table."""
+"""Reading a taxonomy from JSON or a table."""
 
 from pathlib import Path
 
@@ -14,7 +14,7 @@ _NO_CATEGORY = {"id": "labels", "name": "Labels", "name_zh": "标签"}
 
 
 def load_taxonomy(source: str | Path) -> Taxonomy:
-    """A preset by its name, or the taxonomy in a file. A table gives a single-choice one."""
+    """Return the named preset, or the taxonomy in a file. A table gives a single-choice one."""
     if isinstance(source, str) and fold(source) in PRESETS:
         return preset(fold(source))
     path = Path(source)
@@ -62,22 +62,22 @@ def _from_json(path: Path) -> object:
         raise InputError(Problem(path.name, cause))
     text = "".join(read_lines(path))
     try:
-        return _spelt_out(parse_json(text))
+        return _expand_short_forms(parse_json(text))
     except InputError as error:
         raise error.at(path.name) from None
 
 
-def _spelt_out(data: object) -> object:
-    """The short forms that people write by hand, in `Taxonomy`'s own shape.
+def _expand_short_forms(data: object) -> object:
+    """Expand the short forms that people write by hand into `Taxonomy`'s own shape.
 
-    Anything else passes through unchanged, for `Taxonomy` to say what is wrong with it.
+    Anything else is returned unchanged, so that `Taxonomy` reports what is wrong with it.
     """
     if isinstance(data, list):
-        grouped = any(isinstance(item, dict) and "labels" in _plain(item) for item in data)
+        grouped = any(isinstance(item, dict) and "labels" in _normalise_keys(item) for item in data)
         data = {"categories" if grouped else "labels": data}
     if not isinstance(data, dict):
         return data
-    fields = _plain(data)
+    fields = _normalise_keys(data)
     if "categories" not in fields:
         if "labels" in fields:
             fields["categories"] = [_NO_CATEGORY | {"labels": fields.pop("labels")}]
@@ -89,10 +89,14 @@ def _spelt_out(data: object) -> object:
 
 
 def _nodes(nodes: object, shorthand: str) -> object:
-    """Categories or labels. In a mapping each key is an id, and a bare value is its `shorthand`."""
+    """Expand categories or labels.
+
+    A mapping's keys are ids, and a bare value is the `shorthand`.
+    """
     if isinstance(nodes, dict):
         nodes = [
-            {"id": key} | (_plain(value) if isinstance(value, dict) else {shorthand: value})
+            {"id": key}
+            | (_normalise_keys(value) if isinstance(value, dict) else {shorthand: value})
             for key, value in nodes.items()
         ]
     if not isinstance(nodes, list):
@@ -114,9 +118,9 @@ def _with_id(node: object) -> object:
         return {"id": str(node)}
     if not isinstance(node, dict):
         return node
-    fields = _plain(node)
+    fields = _normalise_keys(node)
     return {"id": fields["name"]} | fields if "name" in fields else fields
 
 
-def _plain(fields: dict[str, object]) -> dict[str, object]:
+def _normalise_keys(fields: dict[str, object]) -> dict[str, object]:
     return {key.strip().lower(): value for key, value in fields.items()}

@@ -1,4 +1,4 @@
-"""Finding image files, and making them fit to store."""
+"""Finding image files, and preparing them for storage."""
 
 from twinread.images._entries import Entry
 from twinread.images._pages import page_frames, page_name

@@ -1,4 +1,4 @@
-"""Bringing pixels of any mode to opaque 8-bit RGB."""
+"""Converting pixels of any mode to opaque 8-bit RGB."""
 
 from contextlib import suppress
 from io import BytesIO
@@ -13,7 +13,7 @@ _MAX_HIDDEN_SHARE = 0.02
 
 
 def shows_through(image: Image.Image) -> bool:
-    """Whether any pixel is less than opaque. Most screenshots have an alpha channel unused."""
+    """Return whether any pixel is not opaque. Most screenshots have an unused alpha channel."""
     if not image.has_transparency_data:
         return False
     with_alpha = image if image.mode in ("RGBA", "LA") else image.convert("RGBA")
@@ -21,7 +21,7 @@ def shows_through(image: Image.Image) -> bool:
 
 
 def scale_transparent_colour(image: Image.Image, depth: int) -> None:
-    """Pillow scales a PNG's pixels to 8 bits, but not the colour that stands for transparent."""
+    """Scale a PNG's transparent colour to 8 bits. Pillow scales only the pixels."""
     if (colour := image.info.get("transparency")) is None:
         return
     if image.mode == "L" and colour < 2**depth:
@@ -31,7 +31,7 @@ def scale_transparent_colour(image: Image.Image, depth: int) -> None:
 
 
 def rgb_profile(image: Image.Image) -> bytes | None:
-    """The colour profile, if an RGB PNG can carry it and Pillow can then read that file."""
+    """Return the colour profile, if an RGB PNG can carry it and Pillow can then read that file."""
     profile = image.info.get("icc_profile")
     if isinstance(profile, bytes) and len(profile) < PngImagePlugin.MAX_TEXT_CHUNK:
         return profile if profile[16:20] == b"RGB " else None
@@ -52,12 +52,12 @@ def as_rgb(image: Image.Image) -> Image.Image:
             )
     if image.has_transparency_data:
         layer = image if image.mode == "RGBA" else image.convert("RGBA")
-        image = Image.new("RGB", image.size, (_background_for(layer),) * 3)
+        image = Image.new("RGB", image.size, (_choose_background(layer),) * 3)
         image.paste(layer, mask=layer)
     return image if image.mode == "RGB" else image.convert("RGB")
 
 
-def _background_for(layer: Image.Image) -> int:
+def _choose_background(layer: Image.Image) -> int:
     """Return the grey level to put behind an RGBA image, so that its outlines stay visible.
 
     Only pixels on the border of a transparent area count. White inside an opaque shape is visible
@@ -71,14 +71,14 @@ def _background_for(layer: Image.Image) -> int:
             border += np.bincount(grey[near][edge], alpha[near][edge] - alpha[far][edge], 256)
 
     def hidden(background: int) -> float:
-        alike = np.abs(np.arange(256) - background) < _MIN_CONTRAST
-        return float(max(border[alike].sum(), _MAX_HIDDEN_SHARE * border.sum()))
+        is_similar = np.abs(np.arange(256) - background) < _MIN_CONTRAST
+        return float(max(border[is_similar].sum(), _MAX_HIDDEN_SHARE * border.sum()))
 
     return min(_BACKGROUNDS, key=hidden)
 
 
 def _from_16_bits(image: Image.Image) -> Image.Image:
-    """The top 8 bits, which is also what Pillow takes from 16-bit colour."""
+    """Keep the top 8 bits, as Pillow does for 16-bit colour."""
     tags = getattr(image, "tag_v2", {})
     depth = tags.get(TiffImagePlugin.BITSPERSAMPLE, (16,))[0]
     values = np.asarray(image)
@@ -92,7 +92,7 @@ def _from_16_bits(image: Image.Image) -> Image.Image:
 
 
 def _from_numbers(image: Image.Image) -> Image.Image:
-    """These modes have no fixed white, so take the first usual range that holds every value."""
+    """Convert integer or float pixels to grey, using the first usual range that fits them all."""
     values = np.array(image, np.float32)
     np.nan_to_num(values, copy=False, posinf=0, neginf=0)
     low, high = min(float(values.min()), 0), float(values.max())

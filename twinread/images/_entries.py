@@ -14,7 +14,7 @@ from twinread.images._limits import require_few_bytes
 _IMAGE_SUFFIXES = frozenset(
     {".bmp", ".gif", ".heic", ".heif", ".hif", ".png", ".tif", ".tiff", ".webp"}
     | {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"}
-    | {".avif", ".jp2", ".jxl"}  # These cannot be read, and their owner should hear of it.
+    | {".avif", ".jp2", ".jxl"}  # These cannot be read, and the user should get an error.
 )
 MAX_NAME_LENGTH = 500
 
@@ -24,18 +24,18 @@ NOT_A_FILE = Message("This is not an ordinary file.")
 _UNSTORABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
 _ABSOLUTE = re.compile("/|[A-Za-z]:/")
 _NUMBER = re.compile("([0-9]+)")
-_LITTER = {"__macosx", "thumbs.db", "desktop.ini"}
+_JUNK_NAMES = {"__macosx", "thumbs.db", "desktop.ini"}
 
 
 @dataclass(frozen=True, slots=True)
 class Entry:
-    """A file that should be an image. What its source does not say of it is ""."""
+    """A file that should be an image. A detail that its source does not give is ""."""
 
     name: str
     read: Callable[[], bytes] = field(repr=False)
-    """The file's bytes, or an InputError about this file alone. Safe in threads."""
+    """Returns the file's bytes, or raises InputError for this file alone. It is thread-safe."""
     row: str = ""
-    """Its place in a manifest."""
+    """Its location in a manifest."""
     language: str = ""
     source: str = ""
     url: str = ""
@@ -47,7 +47,7 @@ class Entry:
 
 
 class Source(NamedTuple):
-    """`ignored` counts the files whose suffix is not an image's."""
+    """The entries to import. `ignored` counts the files without an image's suffix."""
 
     entries: Sequence[Entry]
     ignored: int
@@ -62,18 +62,18 @@ def refused(name: str, cause: str, row: str = "") -> Entry:
 
 def stored_name(path: str) -> str:
     """Control characters and bytes that are not UTF-8 become %XX, so that names stay apart."""
-    name = _UNSTORABLE.sub(lambda found: f"%{ord(found[0]) & 0xFF:02X}", path)
+    name = _UNSTORABLE.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", path)
     name = unicodedata.normalize("NFC", name)
     return name if len(name) <= MAX_NAME_LENGTH else "…" + name[1 - MAX_NAME_LENGTH :]
 
 
 def is_absolute(path: str) -> bool:
-    """On any system, since the path may have been written on another."""
+    """Return whether the path is absolute on any system, since it may come from another."""
     return bool(_ABSOLUTE.match(path))
 
 
 def is_litter(part: str) -> bool:
-    return (part.startswith(".") and part != "..") or part.lower() in _LITTER
+    return (part.startswith(".") and part != "..") or part.lower() in _JUNK_NAMES
 
 
 def has_image_suffix(path: str) -> bool:
@@ -81,7 +81,7 @@ def has_image_suffix(path: str) -> bool:
 
 
 def in_natural_order(entries: Iterable[Entry]) -> list[Entry]:
-    """`2.jpg` before `10.jpg`, whatever the letter case, and a folder's files together."""
+    """Sort `2.jpg` before `10.jpg`, ignoring letter case and keeping a folder's files together."""
 
     def key(entry: Entry) -> tuple[list[int | str], str]:
         pieces = _NUMBER.split(entry.name.casefold().replace("/", "\0"))
@@ -97,7 +97,7 @@ def unreadable(error: OSError) -> Message:
 
 
 def read_under(folder: Path, relative: str) -> bytes:
-    """`folder` must be resolved already."""
+    """Read a file, refusing any path that leaves `folder`, which must be resolved already."""
     try:
         path = (folder / relative).resolve()
         if not path.is_relative_to(folder):

@@ -8,8 +8,8 @@ _COSINES = np.cos(np.pi / _SIDE * np.outer(np.arange(_WAVES), np.arange(_SIDE) +
 
 
 def likeness_of(image: Image.Image) -> int:
-    """64 bits: which of the coarsest cosine waves in its brightness are above their median."""
+    """Return 64 bits: which of the lowest-frequency cosine waves are above their median."""
     grey = np.asarray(image.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BOX), float)
-    # Rounded, so that the waves that a plain picture lacks are equal on every machine.
+    # Round, so that the waves that are absent from a plain image are equal on every machine.
     waves = (_COSINES @ grey @ _COSINES.T).round(3)
     return int.from_bytes(np.packbits(waves > np.median(waves)).tobytes())

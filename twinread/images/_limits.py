@@ -1,4 +1,4 @@
-"""How large an image may be, and how much is decoded at one time."""
+"""Limits on the size of an image, and on how many pixels are decoded at one time."""
 
 import threading
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ MAX_BYTES = 100_000_000
 MAX_PIXELS = 200_000_000
 MAX_PAGES = 1000
 MAX_SPARE_ROWS = 100_000
-"""Of the manifests in a folder or zip: rows that describe none of its images, or one again."""
+"""The limit on manifest rows in a folder or zip that match no image, or repeat one."""
 
 
 def require_few_bytes(size: int) -> None:
@@ -25,7 +25,7 @@ def too_many_pixels() -> InputError:
 
 
 class PixelBudget:
-    """Lets threads decode many small images side by side, and a huge one alone."""
+    """Lets threads decode many small images in parallel, but a huge one only alone."""
 
     def __init__(self, pixels: int) -> None:
         self._free = pixels

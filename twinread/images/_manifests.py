@@ -1,4 +1,4 @@
-"""Tables and JSON Lines that list images, with where each came from."""
+"""Reading manifests: tables and JSON Lines that list images with their sources and licences."""
 
 import posixpath
 from collections import defaultdict
@@ -18,8 +18,8 @@ from twinread.languages import language_tag
 from twinread.rights import check_rights, may_redistribute
 from twinread.text import fold, require_short, storable
 
-_LONGEST = {"image": 4000, "language": 35}
-_COLUMNS = (*_LONGEST, "source", "url", "licence", "license", "redistribute")
+_MAX_LENGTHS = {"image": 4000, "language": 35}
+_COLUMNS = (*_MAX_LENGTHS, "source", "url", "licence", "license", "redistribute")
 
 
 @dataclass
@@ -27,12 +27,12 @@ class _Row:
     where: str
     path: str = ""
     details: dict[str, Any] = field(default_factory=dict)
-    fault: str = ""
+    error: str = ""
 
     def describe(self, image: Entry) -> Entry:
         """Return the entry with this row's filled cells. An empty cell changes nothing."""
-        if self.fault:
-            return refused(image.name, self.fault, self.where)
+        if self.error:
+            return refused(image.name, self.error, self.where)
         filled = {name: value for name, value in self.details.items() if value not in ("", None)}
         return replace(image, row=self.where, **filled)
 
@@ -47,14 +47,14 @@ def is_named_manifest(name: str) -> bool:
 
 
 def listed_in(manifest: Path) -> list[Entry]:
-    """An entry for each row, good or bad."""
-    folder, entries, spellings = manifest.parent.resolve(), [], cache(_spellings_in)
+    """Return an entry for each row. A bad row's entry raises when it is read."""
+    folder, entries, spellings = manifest.parent.resolve(), [], cache(_list_spellings)
     for row in _rows(manifest):
         relative = row.path.removeprefix(f"{folder.as_posix()}/")
         if is_absolute(relative) or relative.partition("/")[0] == "..":
-            row.fault = row.fault or OUTSIDE
-        elif not row.fault:
-            relative = _on_disk(folder, relative, spellings)
+            row.error = row.error or OUTSIDE
+        elif not row.error:
+            relative = _find_on_disk(folder, relative, spellings)
         image = Entry(stored_name(relative), partial(read_under, folder, relative))
         entries.append(row.describe(image))
     return entries
@@ -63,7 +63,7 @@ def listed_in(manifest: Path) -> list[Entry]:
 def described_by(
     manifests: Sequence[Entry], images: Sequence[Entry], paths: Sequence[Sequence[str]] = ()
 ) -> list[Entry]:
-    """Return the images with what the manifests say of each, then the rows that fit no image.
+    """Return the images with their manifest rows applied, then the rows that match no image.
 
     `paths` lists, for each image, the other paths that a row may use if it fits no image's name.
     """
@@ -80,16 +80,18 @@ def described_by(
     unmatched = []
     for count, (folder, row) in enumerate(_rows_of_all(manifests), 1):
         name = stored_name(posixpath.join(folder, row.path))
-        alike = folded.get(fold(name), [])
-        found = exact.get(name) or (alike if len(alike) == 1 else other.get(fold(name), []))
-        if len(found) > 1:
-            # The row may forbid redistribution, so none of these may go in without it.
-            row.fault = row.fault or Message("The row fits several images. Give the whole path.")
-        for index in found:
+        same_folded = folded.get(fold(name), [])
+        matches = exact.get(name) or (
+            same_folded if len(same_folded) == 1 else other.get(fold(name), [])
+        )
+        if len(matches) > 1:
+            # The row may forbid redistribution, so none of these can be imported without it.
+            row.error = row.error or Message("The row fits several images. Give the whole path.")
+        for index in matches:
             if index not in described:
                 described[index] = row.describe(images[index])
-        if not found:
-            cause = row.fault or Message("There is no such image.")
+        if not matches:
+            cause = row.error or Message("There is no such image.")
             unmatched.append(refused(name, cause, row.where))
         if count - len(described) > MAX_SPARE_ROWS:
             cause = Message(
@@ -101,7 +103,7 @@ def described_by(
 
 
 def _rows_of_all(manifests: Sequence[Entry]) -> Iterator[tuple[str, _Row]]:
-    """Each with its manifest's folder."""
+    """Yield each row with its manifest's folder."""
     for manifest in manifests:
         folder, file_name = posixpath.split(manifest.name)
         with TemporaryDirectory() as temporary:
@@ -114,8 +116,8 @@ def _rows_of_all(manifests: Sequence[Entry]) -> Iterator[tuple[str, _Row]]:
 
 
 def _rows(path: Path) -> Iterator[_Row]:
-    """A file that cannot be parsed, or has no good row, is refused as a whole."""
-    faults, has_good_row = [], False
+    """Yield the rows. Raises InputError if the file cannot be parsed or has no valid row."""
+    problems, has_good_row = [], False
     for where, values in _records(path):
         row = _Row(where)
         try:
@@ -124,14 +126,14 @@ def _rows(path: Path) -> Iterator[_Row]:
             row.details = _details(cells)
             has_good_row = True
         except InputError as error:
-            row.fault = error.problems[0].cause
+            row.error = error.problems[0].cause
         if not has_good_row:
-            faults.append(Problem(where, row.fault))
-            if len(faults) == MAX_PROBLEMS:
+            problems.append(Problem(where, row.error))
+            if len(problems) == MAX_PROBLEMS:
                 break
         yield row
-    if faults and not has_good_row:
-        raise InputError(*faults)
+    if problems and not has_good_row:
+        raise InputError(*problems)
 
 
 def _records(path: Path) -> Iterator[tuple[str, object]]:
@@ -160,7 +162,7 @@ def _cells(values: object) -> dict[str, str]:
 
 
 def _details(cells: Mapping[str, str]) -> dict[str, Any]:
-    require_short(cells, _LONGEST)
+    require_short(cells, _MAX_LENGTHS)
     rights = {name: cells[name] for name in ("source", "url")}
     rights["licence"] = cells["licence"] or cells["license"]
     check_rights(rights)
@@ -170,15 +172,15 @@ def _details(cells: Mapping[str, str]) -> dict[str, Any]:
     }
 
 
-def _on_disk(folder: Path, relative: str, spellings: Callable[[Path], dict[str, str]]) -> str:
-    """Windows ignores letter case, and a Mac may store é as two characters where one was typed."""
+def _find_on_disk(folder: Path, relative: str, spellings: Callable[[Path], dict[str, str]]) -> str:
+    """Return the path as it is spelt on disk, allowing for letter case and Unicode form."""
     path = folder
     for step in relative.split("/"):
         path /= step if posixpath.lexists(path / step) else spellings(path).get(fold(step), step)
     return path.relative_to(folder).as_posix()
 
 
-def _spellings_in(folder: Path) -> dict[str, str]:
+def _list_spellings(folder: Path) -> dict[str, str]:
     try:
         return _by_folded_name(path.name for path in folder.iterdir())
     except OSError:  # Reading the file will give the cause.
@@ -186,8 +188,8 @@ def _spellings_in(folder: Path) -> dict[str, str]:
 
 
 def _by_folded_name(names: Iterable[str]) -> dict[str, str]:
-    """Names that fold alike are left out, since a row could mean either."""
-    alike = defaultdict(list)
+    """Map folded names to names, leaving out any that are ambiguous once folded."""
+    same_folded = defaultdict(list)
     for name in names:
-        alike[fold(name)].append(name)
-    return {folded: names[0] for folded, names in alike.items() if len(names) == 1}
+        same_folded[fold(name)].append(name)
+    return {folded: names[0] for folded, names in same_folded.items() if len(names) == 1}

@@ -1,7 +1,7 @@
-"""Dropping a file's metadata while its encoded pixels and colour profile stay as they are.
+"""Stripping a file's metadata without changing its encoded pixels or colour profile.
 
-Each function lists what it keeps, so metadata of an unknown sort goes too. It returns None for
-a file that browsers may not show as Pillow decodes it, and raises ValueError for a damaged one.
+Each function lists what it keeps, so unknown metadata is removed too. It returns None for a file
+that browsers may not show as Pillow decodes it, and raises ValueError for a damaged one.
 """
 
 import re
@@ -29,7 +29,7 @@ def bare_jpeg(data: bytes) -> bytes | None:
         if marker == _END:
             if len(components) not in (1, 3):
                 return None
-            # libjpeg's order of evidence for how the three channels are coded.
+            # Decide how the three channels are coded in the same way as libjpeg.
             rgb = components == b"RGB" if adobe_transform is None else adobe_transform == 0
             header = _AS_RGB if rgb and not jfif and len(components) == 3 else _AS_YCBCR
             return b"".join([b"\xff\xd8", header, *profile, *picture, segment])
@@ -54,25 +54,25 @@ def bare_jpeg(data: bytes) -> bytes | None:
 
 
 def _jpeg_segments(data: bytes) -> Iterator[tuple[int, memoryview]]:
-    """Each marker with its whole segment. A scan's includes the coded pixels that follow it."""
-    found = _MARKER.search(data)
+    """Yield each marker with its segment. A scan's includes the coded pixels that follow it."""
+    match = _MARKER.search(data)
     for _ in range(_MAX_JPEG_SEGMENTS):
-        if not found:
+        if not match:
             return
-        start, marker = found.start(), found[0][1]
+        start, marker = match.start(), match[0][1]
         length = 0 if marker == _END else int.from_bytes(data[start + 2 : start + 4])
         end = start + 2 + length
-        found = None if marker == _END else _MARKER.search(data, end)
-        if marker == _SCAN and found:
-            end = found.start()
+        match = None if marker == _END else _MARKER.search(data, end)
+        if marker == _SCAN and match:
+            end = match.start()
         yield marker, memoryview(data)[start:end]
     raise ValueError("too many segments")
 
 
 def bare_png(data: bytes) -> bytes | None:
-    """Gamma chunks go as well: browsers would apply them, and models' decoders would not."""
+    """Strip a PNG, including its gamma chunks, which browsers apply and models' decoders do not."""
     view, start = memoryview(data), 8
-    bare = bytearray(view[:start])
+    stripped = bytearray(view[:start])
     while start + 12 <= len(data):
         length, name = struct.unpack_from(">I4s", data, start)
         chunk = view[start : start + length + 12]
@@ -81,12 +81,12 @@ def bare_png(data: bytes) -> bytes | None:
             # Browsers check this, and Pillow does not.
             if zlib.crc32(chunk[4:-4]) != int.from_bytes(chunk[-4:]):
                 raise ValueError("wrong checksum")
-            bare += chunk
+            stripped += chunk
         elif name == b"iCCP":
             profile = b"iCCPICC Profile\0" + bytes(chunk[8:-4]).partition(b"\0")[2]
-            bare += (len(profile) - 4).to_bytes(4) + profile + zlib.crc32(profile).to_bytes(4)
+            stripped += (len(profile) - 4).to_bytes(4) + profile + zlib.crc32(profile).to_bytes(4)
         if name == b"IEND":
-            return bytes(bare) if png_depth(data) <= 8 else None
+            return bytes(stripped) if png_depth(data) <= 8 else None
     return None
 
 
@@ -95,7 +95,7 @@ def png_depth(data: bytes) -> int:
 
 
 def bare_webp(data: bytes) -> bytes | None:
-    """For an opaque image: a separate alpha channel goes as well."""
+    """Strip an opaque WebP, including any separate alpha channel."""
     chunks: dict[bytes, bytes] = {}
     start, end = 12, min(len(data), 8 + int.from_bytes(data[4:8], "little"))
     while start + 8 <= end:

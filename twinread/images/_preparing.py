@@ -1,4 +1,4 @@
-"""From a file as it came to the file that is stored."""
+"""Converting an imported image file to the file that is stored."""
 
 import hashlib
 import math
@@ -28,16 +28,16 @@ from twinread.images._pages import TIFF_SIGNATURE
 
 _THUMBNAIL_SIDE = 480
 
-# Both settings are the whole process's: Pillow and `warnings` have none for one thread.
+# Both settings apply to the whole process, since neither can be set for one thread.
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # About EXIF, which is dropped.
 
-_decoding = PixelBudget(MAX_PIXELS)
+_pixel_budget = PixelBudget(MAX_PIXELS)
 
 
 @dataclass(frozen=True)
 class PreparedImage:
-    """An upright, opaque image without metadata. `sha256` is of `content`."""
+    """An upright, opaque image without metadata. `sha256` is the hash of `content`."""
 
     content: bytes = field(repr=False)
     extension: str
@@ -53,22 +53,22 @@ class _Format(NamedTuple):
     name: str
     signature: bytes
     open: Callable[[BytesIO], Image.Image]
-    bare: Callable[[bytes], bytes | None] | None = None
+    stripped: Callable[[bytes], bytes | None] | None = None
     extension: str = "png"
-    turns_itself: bool = False
+    applies_orientation: bool = False
 
 
 _FORMATS = (
     _Format("JPEG", rb"\xff\xd8\xff", JpegImageFile, bare_jpeg, "jpg"),
     _Format("PNG", rb"\x89PNG\r\n\x1a\n", PngImageFile, bare_png),
     _Format("WebP", rb"RIFF....WEBP", WebPImageFile, bare_webp, "webp"),
-    _Format("TIFF", TIFF_SIGNATURE, TiffImageFile, turns_itself=True),
+    _Format("TIFF", TIFF_SIGNATURE, TiffImageFile, applies_orientation=True),
     _Format("BMP", rb"BM.{13}\0\0\0", BmpImageFile),
     _Format("GIF", rb"GIF8[79]a", GifImageFile),
-    _Format("HEIC", rb"....ftyp(he[iv][cxms]|mif1|msf1)", HeifImageFile, turns_itself=True),
+    _Format("HEIC", rb"....ftyp(he[iv][cxms]|mif1|msf1)", HeifImageFile, applies_orientation=True),
 )
 
-_TURNS: dict[object, Image.Transpose] = {
+_TRANSPOSE_BY_ORIENTATION: dict[object, Image.Transpose] = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
     4: Image.Transpose.FLIP_TOP_BOTTOM,
@@ -80,26 +80,26 @@ _TURNS: dict[object, Image.Transpose] = {
 
 
 def prepare(data: bytes, frame: int = 0) -> PreparedImage:
-    """Make a file's bytes fit to store, without ever compressing its pixels with loss.
+    """Prepare an image file for storage, without ever compressing its pixels with loss.
 
-    `frame` is one of `page_frames(data)`.
-    Raises InputError for anything but a whole image within the limits. Safe in threads.
+    `frame` is one of `page_frames(data)`. Raises InputError unless the file is a complete image
+    within the limits. It is thread-safe.
     """
     require_few_bytes(len(data))
-    format = _format_of(data)
+    format = _detect_format(data)
     try:
-        bare = format.bare(data) if format.bare else None
+        stripped = format.strip(data) if format.strip else None
         image = format.open(BytesIO(data))
         if frame:
             image.seek(frame)
         pixels = image.width * image.height
         if pixels > MAX_PIXELS:
             raise Image.DecompressionBombError
-        with _decoding.hold(pixels):
+        with _pixel_budget.hold(pixels):
             try:
                 if format.name == "PNG":
                     scale_transparent_colour(image, png_depth(data))
-                return _prepare(image, format, bare)
+                return _prepare(image, format, stripped)
             finally:
                 image.close()
     except Image.DecompressionBombError:
@@ -115,8 +115,8 @@ def prepare(data: bytes, frame: int = 0) -> PreparedImage:
 
 
 def black_out(content: bytes, boxes: Sequence[Box]) -> PreparedImage:
-    """A stored image with every pixel that these boxes touch black, and no other changed."""
-    with Image.open(BytesIO(content)) as image, _decoding.hold(image.width * image.height):
+    """Return a stored image with every pixel that these boxes touch black, and no other changed."""
+    with Image.open(BytesIO(content)) as image, _pixel_budget.hold(image.width * image.height):
         profile, painted = rgb_profile(image), as_rgb(image).copy()
         for left, top, right, bottom in boxes:
             painted.paste("black", (int(left), int(top), math.ceil(right), math.ceil(bottom)))
@@ -126,15 +126,15 @@ def black_out(content: bytes, boxes: Sequence[Box]) -> PreparedImage:
 
 
 def scaled_png(image: Image.Image, size: tuple[int, int]) -> bytes:
-    """An opened image at this size, in opaque RGB without a colour profile."""
+    """Return the image as a PNG of this size, in opaque RGB without a colour profile."""
     file = BytesIO()
-    with _decoding.hold(image.width * image.height):
+    with _pixel_budget.hold(image.width * image.height):
         small = as_rgb(image).resize(size, Image.Resampling.LANCZOS, reducing_gap=3)
         small.save(file, "PNG", compress_level=3, icc_profile=None)
     return file.getvalue()
 
 
-def _format_of(data: bytes) -> _Format:
+def _detect_format(data: bytes) -> _Format:
     if not data:
         raise InputError(Message("The file is empty."))
     for format in _FORMATS:
@@ -143,25 +143,25 @@ def _format_of(data: bytes) -> _Format:
     raise InputError(Message("This is not a JPEG, PNG, WebP, TIFF, BMP, GIF or HEIC image."))
 
 
-def _prepare(image: Image.Image, format: _Format, bare: bytes | None) -> PreparedImage:
+def _prepare(image: Image.Image, format: _Format, stripped: bytes | None) -> PreparedImage:
     if format.name != "JPEG":
         image.load()  # A PNG's orientation may come after its pixels.
-    turn = None if format.turns_itself else _turn_for(image)
+    transpose = None if format.applies_orientation else _find_transpose(image)
     profile = rgb_profile(image)
     if (
-        bare
-        and turn is None
+        stripped
+        and transpose is None
         and not getattr(image, "is_animated", False)
         and not shows_through(image)
     ):
-        content, extension, size = bare, format.extension, image.size
+        content, extension, size = stripped, format.extension, image.size
         # A JPEG decoded at a fraction of its size is still read, and so checked, to its end.
         image.draft(None, _thumbnail_size(image))
         image = as_rgb(image)
     else:
         image = as_rgb(image)
-        if turn is not None:
-            image = image.transpose(turn)
+        if transpose is not None:
+            image = image.transpose(transpose)
         content = _encode(image, "PNG", icc_profile=profile, compress_level=1)
         extension, size = "png", image.size
     return _with_thumbnail(content, extension, size, image, profile)
@@ -176,9 +176,9 @@ def _with_thumbnail(
     return PreparedImage(content, extension, sha256, *size, thumbnail, likeness_of(small))
 
 
-def _turn_for(image: Image.Image) -> Image.Transpose | None:
+def _find_transpose(image: Image.Image) -> Image.Transpose | None:
     try:
-        return _TURNS.get(image.getexif().get(ExifTags.Base.Orientation))
+        return _TRANSPOSE_BY_ORIENTATION.get(image.getexif().get(ExifTags.Base.Orientation))
     except Exception:  # noqa: BLE001  Browsers show a picture with broken EXIF as it is stored.
         return None
 

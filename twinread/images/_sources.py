@@ -1,4 +1,4 @@
-"""The image files in a folder, a zip or a manifest."""
+"""Listing the image files in a folder, a zip or a manifest."""
 
 import os
 import posixpath
@@ -47,27 +47,27 @@ class _Listing(NamedTuple):
     manifests: list[Entry]
     ignored: int
 
-    def described(self) -> Source:
+    def with_manifests(self) -> Source:
         return Source(described_by(self.manifests, self.images), self.ignored)
 
 
 @contextmanager
 def open_source(path: Path) -> Iterator[Source]:
-    """The entries of a folder, a zip, a manifest or one image file, to be read inside the block.
+    """Open a folder, a zip, a manifest or one image file. Read its entries inside the block.
 
-    Raises InputError at once if the whole cannot be read or holds no image. A fault in one file
-    or row is raised only when that entry is read.
+    Raises InputError at once if the source cannot be read or has no image. An error in one file or
+    row is raised only when that entry is read.
     """
     where = stored_name(path.absolute().name)
     with ExitStack() as stack:
         try:
             mode = path.stat().st_mode
             if stat.S_ISDIR(mode):
-                source = _folder(path.resolve()).described()
+                source = _list_folder(path.resolve()).with_manifests()
             elif not stat.S_ISREG(mode):
                 raise InputError(Problem(where, NOT_A_FILE))
             elif path.suffix.lower() == ".zip":
-                source = _zip(_open_zip(path, where, stack)).described()
+                source = _list_zip(_open_zip(path, where, stack)).with_manifests()
             elif has_manifest_suffix(path):
                 source = Source(listed_in(path), ignored=0)
             elif has_image_suffix(path.name):
@@ -87,12 +87,12 @@ def open_source(path: Path) -> Iterator[Source]:
 
 @contextmanager
 def open_upload(folder: Path) -> Iterator[Source]:
-    """Like `open_source`, for a folder of uploaded files, whose zips are opened too.
+    """Open a folder of uploaded files like `open_source`, and the zips in it too.
 
     A manifest also describes the images in a zip or folder beside it. Its rows may give or leave
     out the name of that zip or folder.
     """
-    images, manifests, ignored = _folder(folder.resolve())
+    images, manifests, ignored = _list_folder(folder.resolve())
     paths = [[_without_top_folder(image.name)] for image in images]
     unopened: list[Entry] = []
     problems: list[Problem] = []
@@ -128,7 +128,7 @@ def _without_top_folder(path: str) -> str:
     return path.partition("/")[2] or path
 
 
-def _folder(root: Path) -> _Listing:
+def _list_folder(root: Path) -> _Listing:
     entries, manifests, others, prefixes = [], [], [], [""]
     while prefixes:
         prefix = prefixes.pop()
@@ -144,7 +144,7 @@ def _folder(root: Path) -> _Listing:
             if child.is_dir(follow_symlinks=False):
                 prefixes.append(relative + "/")
             elif child.is_symlink() and Path(child).is_dir():
-                # A link to a folder inside adds nothing: its files are found where they lie.
+                # Skip a link to a folder inside the root: its files are listed anyway.
                 if not Path(child).resolve().is_relative_to(root):
                     entries.append(refused(stored_name(relative), OUTSIDE))
             elif has_image_suffix(child.name):
@@ -160,9 +160,9 @@ def _listing(images: list[Entry], manifests: list[Entry], others: list[str]) -> 
     """Sort the files, and leave out the contact sheet of a synthetic release."""
     releases = (name.removesuffix(BENCHMARK) for name in others if name.endswith(BENCHMARK))
     sheets = {f"{folder}contact-sheet.png" for folder in releases}
-    kept = in_natural_order(image for image in images if image.name not in sheets)
-    ignored = len(others) + len(images) - len(kept)
-    return _Listing(kept, in_natural_order(manifests), ignored)
+    included = in_natural_order(image for image in images if image.name not in sheets)
+    ignored = len(others) + len(images) - len(included)
+    return _Listing(included, in_natural_order(manifests), ignored)
 
 
 def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
@@ -175,7 +175,7 @@ def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
         raise InputError(Problem(where, cause)) from None
 
 
-def _zip(archive: zipfile.ZipFile) -> _Listing:
+def _list_zip(archive: zipfile.ZipFile) -> _Listing:
     entries, manifests, others, lock = [], [], [], threading.Lock()
     for member in archive.infolist():
         written = _written_name(member).replace("\\", "/")

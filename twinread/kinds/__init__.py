@@ -1,4 +1,4 @@
-"""The kinds of answer. Whatever depends on the kind is in its package, or in its editor."""
+"""The kinds of answer. Code that depends on the kind is in its package or in its editor."""
 
 from twinread.errors import InputError, Message
 from twinread.kinds.base import Answer, Comparison, Difference, Kind, Rules

@@ -1,4 +1,4 @@
-"""What every kind provides, and the shapes that comparisons share."""
+"""The `Kind` interface, and the types that all kinds' comparisons share."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -24,7 +24,7 @@ Rating = tuple[str, ...]
 """The categories, sorted, that one person gave one thing."""
 
 Unit = tuple[str, str]
-"""The category that each of two people gave one region, or a place where one has no region."""
+"""The category that each of two annotators gave one region, or `NOT_MARKED`."""
 
 NOT_MARKED = ""
 """The category of a unit for the person who did not draw it."""
@@ -37,7 +37,7 @@ Text = Annotated[str, Field(max_length=1000), AfterValidator(storable)]
 
 @dataclass(frozen=True)
 class Rules:
-    """A project's settings, as far as they decide whether two answers agree."""
+    """The project's settings that decide whether two answers agree."""
 
     taxonomy: Taxonomy | None = None
     min_iou: float = 0.5
@@ -53,7 +53,7 @@ class Difference(NamedTuple):
     a: Part | None
     b: Part | None
     more_a: Sequence[Part] = ()
-    """A's further parts, where one part of B's stands against several."""
+    """A's further parts, where one part of B's corresponds to several."""
     more_b: Sequence[Part] = ()
 
     @classmethod
@@ -81,7 +81,7 @@ class Comparison:
     ratings: list[tuple[Rating, Rating]]
     """A's and B's rating of each thing that both rated. κ counts these, unless there are units."""
     counts: dict[str, float] = field(default_factory=dict)
-    """The terms of the kind's `ratios`. They stay the same when A and B swap."""
+    """The terms of the kind's `ratios`. They do not change when A and B are swapped."""
     units: list[Unit] = field(default_factory=list)
     """What κ counts, for a kind that `has_units`."""
 
@@ -107,16 +107,18 @@ class Ratio(NamedTuple):
 
 
 class Kind(ABC):
+    """A kind of answer: its schema, how two answers are compared, and how predictions score."""
+
     name: ClassVar[str]
     title: ClassVar[str]
     field: ClassVar[str]
     schema: ClassVar[TypeAdapter[Any]]
     scorers: ClassVar[Sequence[type[Scorer[Any]]]]
-    """The ways in which its predictions score, the usual one first."""
+    """The scorers for its predictions, the default first."""
     default_taxonomy: ClassVar[str | None] = None
     needs_taxonomy: ClassVar[bool] = False
     has_tolerances: ClassVar[bool] = False
-    """Whether the overlap and the two tolerances of `Rules` bear on this kind."""
+    """Whether the overlap and the two tolerances of `Rules` apply to this kind."""
     has_oracle: ClassVar[bool] = False
     """Whether an answer may carry `text`, all the text in the image."""
     has_questions: ClassVar[bool] = False
@@ -124,7 +126,7 @@ class Kind(ABC):
     has_units: ClassVar[bool] = False
     """Whether κ counts `Comparison.units`, so that a part which one person missed lowers it."""
     relabelable: ClassVar[bool] = False
-    """Whether a lead may change a part's label in the gold, since no dispute ever turns on it."""
+    """Whether a lead may change a part's label in the gold, since labels are never disputed."""
     kappa_title: ClassVar[str] = Message("Cohen’s κ")
     rating_titles: ClassVar[Mapping[str, str]] = {}
     """The titles of the scheme's categories, where they are not a taxonomy's labels."""
@@ -135,7 +137,7 @@ class Kind(ABC):
     """The columns that hold one part in a table of answers; none if the kind has no table form."""
 
     def read(self, raw: object) -> Answer:
-        """Check an answer's shape alone."""
+        """Validate only an answer's shape."""
         try:
             answer: Answer = self.schema.validate_python(raw)
         except ValidationError as error:
@@ -143,25 +145,25 @@ class Kind(ABC):
         return answer
 
     def clean(self, raw: object, taxonomy: Taxonomy | None, size: Size) -> Answer:
-        """Check an answer against its project and image, and spell its labels as their ids."""
+        """Validate an answer against its project and image, and normalise its labels to ids."""
         answer = self.read(raw)
         parts = [self.fit(part, taxonomy, size) for part in answer[self.field]]
         return answer | {self.field: parts}
 
     @abstractmethod
     def fit(self, part: Part, taxonomy: Taxonomy | None, size: Size) -> Part:
-        """`clean`, for one part."""
+        """Do what `clean` does, for one part."""
 
     @abstractmethod
     def compare(self, a: Answer, b: Answer, rules: Rules) -> Comparison:
-        """Swapping `a` and `b` swaps the sides of the result and changes nothing else."""
+        """Compare two answers. Swapping `a` and `b` must only swap the sides of the result."""
 
     def as_gold(self, decision: Answer, rules: Rules) -> Answer:
-        """An adjudicator's answer in the form that agreed answers take."""
+        """Convert an adjudicator's answer to the form that agreed answers have."""
         return self.compare(decision, decision, rules).common
 
     def salvage(self, comparison: Comparison) -> Answer | None:
-        """The gold where differences are dropped, not adjudicated. None leaves the image out."""
+        """Return the gold for a project that drops differences, or None to leave the image out."""
         return comparison.common if comparison.agreed else None
 
     def sides_taken(
@@ -174,14 +176,14 @@ class Kind(ABC):
             for side in sides
         ]
 
-        def count_upheld(own: int, other: int) -> int:
-            lost = [part for d in overruled[own] for part in d.a_parts()]
-            removed = [d.a for d in overruled[other] if d.b is None]
+        def count_upheld(side_index: int, other_index: int) -> int:
+            lost = [part for d in overruled[side_index] for part in d.a_parts()]
+            removed = [d.a for d in overruled[other_index] if d.b is None]
             return sum(
                 all(part not in lost for part in parts)
                 if parts
                 else all(part in removed for part in opposed)
-                for parts, opposed in zip(sides[own], sides[other], strict=True)
+                for parts, opposed in zip(sides[side_index], sides[other_index], strict=True)
             )
 
         return count_upheld(0, 1), count_upheld(1, 0)
@@ -191,27 +193,27 @@ class Kind(ABC):
 
     @abstractmethod
     def labels_of(self, part: Part) -> Sequence[str]:
-        """The taxonomy's labels on one part."""
+        """Return the taxonomy's labels on one part."""
 
     def relabel(self, part: Part, labels: Sequence[str]) -> Part:
-        """The part with these labels in place of its own, where the kind is `relabelable`."""
+        """Return the part with these labels in place of its own, if the kind is `relabelable`."""
         raise InputError(Message("These labels were agreed or adjudicated, so they stay."))
 
     @abstractmethod
     def describe(self, part: Part) -> str:
-        """One part's own text, without its labels."""
+        """Return one part's own text, without its labels."""
 
     def missing_from(self, text: str, gold: Answer) -> list[str]:
-        """What a transcription of the whole image must hold, and this one lacks."""
+        """Return the texts that a transcription of the whole image must contain, but this lacks."""
         return []
 
     def part_from_row(self, row: Mapping[str, str]) -> Part:
-        """The part in a table row that has something in its `table_columns`."""
+        """Return the part in a table row whose `table_columns` are not all empty."""
         return {column: row[column] for column in self.table_columns}
 
 
 def resolve_labels(typed: Iterable[str], taxonomy: Taxonomy | None) -> list[str]:
-    """Distinct label ids, sorted, and no more of them than the taxonomy allows."""
+    """Return the labels' distinct ids, sorted. Raises if the taxonomy does not allow them."""
     typed = list(typed)
     if taxonomy is None:
         if typed:

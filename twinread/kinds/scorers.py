@@ -1,7 +1,7 @@
-"""How a kind's predictions score: a scorer turns each into counts, and metrics divide their sums.
+"""The `Scorer` interface.
 
-Counts add up, so any set of cases can be scored from the same tallies: a language, a resample of
-images, or a single reply.
+A scorer turns each prediction into counts, and metrics divide their sums. Counts add up, so any set
+of cases can be scored from the same tallies: a language, a resample of images, or a single reply.
 """
 
 from abc import ABC, abstractmethod
@@ -30,11 +30,11 @@ class Question(NamedTuple):
     box: Box
     labels: Sequence[str] = ()
     wording: str = ""
-    """What a model is asked. Scoring does without it."""
+    """The question that a model is asked. Scoring does not use it."""
     also_accepted: Sequence[str] = ()
-    """Other answers that are as right."""
+    """Other answers that are also correct."""
     boxless: bool = False
-    """Whether nobody said where the answer stands, so that `box` is just the whole image."""
+    """Whether the answer's location is unknown, so that `box` is just the whole image."""
 
 
 class Item(NamedTuple):
@@ -55,11 +55,11 @@ class Case(NamedTuple):
 class Tally(NamedTuple):
     counts: Counts
     labelled: Sequence[tuple[Sequence[str], Counts]]
-    """Counts for `Scorer.label_metrics`. They go once to each label and category named."""
+    """Counts for `Scorer.label_metrics`. They are added once to each label and category named."""
 
 
 class Marked(NamedTuple):
-    """One part of the gold or of a prediction, for a person to look at."""
+    """One part of the gold or of a prediction, for display."""
 
     text: str
     matched: bool
@@ -78,10 +78,10 @@ Sides = tuple[list[Marked], list[Marked]]
 
 class Metric(NamedTuple):
     key: str
-    """Where a report holds it, with a dot for each step into an object."""
+    """Its path in a report, with a dot between the keys of nested objects."""
     title: str
     numerator: Counts
-    """The weight of each count in the sum above the line."""
+    """The weight of each count in the numerator."""
     denominator: Counts
     heading: str = ""
     """The title of the object that holds it."""
@@ -94,7 +94,7 @@ class Metric(NamedTuple):
 
     @property
     def is_ratio(self) -> bool:
-        """Whether it is one sum over another, so that each image's terms can be told apart."""
+        """Return whether it is one sum over another, so that it can be split by image."""
         return not (self.macro or self.harmonic_mean_of)
 
 
@@ -105,14 +105,14 @@ class Scorer(ABC, Generic[_Predicted]):
     title: ClassVar[str]
     metrics: ClassVar[Sequence[Metric]]
     headline: ClassVar[str]
-    """The key of the metric that ranks runs. A case is right when it loses nothing there."""
+    """The key of the metric that ranks runs. A case is right if it gets full marks there."""
     label_metrics: ClassVar[Sequence[Metric]]
     label_headline: ClassVar[str]
     totals: ClassVar[Sequence[str]] = ()
     """The counts whose sums a report shows."""
     label_totals: ClassVar[Sequence[str]] = ()
     example: ClassVar[str]
-    """A parsed answer, to show to someone whose own was refused."""
+    """An example of a parsed answer, for the error message about a malformed one."""
     needs_every_part: ClassVar[bool] = False
     """Whether a part that the gold lacks counts against a prediction that finds it."""
 
@@ -124,65 +124,67 @@ class Scorer(ABC, Generic[_Predicted]):
 
     @abstractmethod
     def read_answer(self, answer: object, case: Case) -> _Predicted | None:
-        """A parsed answer, or None if it has another shape. A poor answer is still an answer."""
+        """Parse an answer, even a wrong one. Return None if it has the wrong shape."""
 
     @abstractmethod
     def read_reply(self, reply: str, case: Case) -> _Predicted | None:
-        """What a raw reply predicts, or None if that cannot be made out."""
+        """Parse a raw reply. Return None if it cannot be parsed."""
 
     @abstractmethod
     def tally(self, case: Case, predicted: _Predicted | None, reply: str | None) -> Tally:
-        """`predicted` is None for a missing or unreadable prediction."""
+        """Count one case. `predicted` is None for a missing or unparsable prediction."""
 
     @abstractmethod
     def sides(self, case: Case, predicted: _Predicted | None, reply: str | None) -> Sides:
-        """What `tally` set against each other."""
+        """Return the gold's and the prediction's parts, each marked as matched or not."""
 
     def undefined(self, totals: Counts) -> Collection[str]:
         """Return the keys of the metrics that mean nothing for predictions with these totals."""
         return ()
 
     def warnings(self, totals: Counts) -> Iterator[Message]:
-        """Reasons to doubt a score with these summed counts."""
+        """Yield reasons to doubt a score with these summed counts."""
         return iter(())
 
 
-def retrieval(within: str = "", heading: str = "") -> list[Metric]:
-    """Precision, recall and F1, from the counts that `hits` gives."""
-    tp, fp, fn = hits(within, 0, 0, 0)
+def retrieval(prefix: str = "", heading: str = "") -> list[Metric]:
+    """Return the precision, recall and F1 metrics, over the counts from `count_hits`."""
+    tp, fp, fn = hits(prefix, 0, 0, 0)
     return [
-        Metric(f"{within}precision", Message("Precision"), {tp: 1}, {tp: 1, fp: 1}, heading),
-        Metric(f"{within}recall", Message("Recall"), {tp: 1}, {tp: 1, fn: 1}, heading),
-        Metric(f"{within}f1", Message("F1"), {tp: 2}, {tp: 2, fp: 1, fn: 1}, heading, main=True),
+        Metric(f"{prefix}precision", Message("Precision"), {tp: 1}, {tp: 1, fp: 1}, heading),
+        Metric(f"{prefix}recall", Message("Recall"), {tp: 1}, {tp: 1, fn: 1}, heading),
+        Metric(f"{prefix}f1", Message("F1"), {tp: 2}, {tp: 2, fp: 1, fn: 1}, heading, main=True),
     ]
 
 
-def recall(within: str, heading: str) -> Metric:
-    """All that can be said of a label where only the gold has labels."""
-    return retrieval(within, heading)[1]._replace(main=True)
+def recall(prefix: str, heading: str) -> Metric:
+    """Return the recall metric, which is a label's only one if predictions have no labels."""
+    return retrieval(prefix, heading)[1]._replace(main=True)
 
 
-def hits(within: str, shared: int, predicted: int, gold: int) -> dict[str, int]:
-    return {f"{within}tp": shared, f"{within}fp": predicted - shared, f"{within}fn": gold - shared}
+def hits(prefix: str, shared: int, predicted: int, gold: int) -> dict[str, int]:
+    return {f"{prefix}tp": shared, f"{prefix}fp": predicted - shared, f"{prefix}fn": gold - shared}
 
 
 def field(value: object, *names: str) -> object:
-    """What an object holds under the first of these names that it has, in any letter case."""
+    """Return an object's value under the first of these names that it has, in any letter case."""
     if not isinstance(value, dict):
         return None
-    held = {str(key).strip().lower(): member for key, member in value.items()}
-    return next((held[name] for name in names if held.get(name) is not None), None)
+    members_by_name = {str(key).strip().lower(): member for key, member in value.items()}
+    return next(
+        (members_by_name[name] for name in names if members_by_name.get(name) is not None), None
+    )
 
 
 def as_text(value: object) -> str | None:
-    """A string, or a number that a model left unquoted."""
+    """Return a string or a number as text, and None for anything else."""
     return str(value) if type(value) in (str, int, float) else None
 
 
 def parts_of(
     value: object, read_part: Callable[[object], _Part | None], names: Sequence[str]
 ) -> list[_Part] | None:
-    """The parts in a list, or in an object that holds the list under one of `names`."""
+    """Return the parts in a list, or in an object that holds the list under one of `names`."""
     members = field(value, *names) if isinstance(value, dict) else value
     if not isinstance(members, list | tuple):
         return None
@@ -193,12 +195,12 @@ def parts_of(
 def parts_in_reply(
     reply: str, read_part: Callable[[object], _Part | None], names: Sequence[str]
 ) -> list[_Part] | None:
-    """A reply's last list of parts, or else every part that stands in it alone."""
-    alone: list[_Part] = []
+    """Return a reply's last list of parts, or else every part that appears in it on its own."""
+    single_parts: list[_Part] = []
     for value in json_values(reply):
         parts = parts_of(value, read_part, names)
-        if parts or (parts is not None and not alone):
+        if parts or (parts is not None and not single_parts):
             return parts
         if (part := read_part(value)) is not None:
-            alone.append(part)
-    return alone[::-1] or None
+            single_parts.append(part)
+    return single_parts[::-1] or None

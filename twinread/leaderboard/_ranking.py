@@ -1,6 +1,6 @@
-"""Which of several runs on the same images is better, and whether chance could explain it.
+"""Ranking runs on the same images, and testing whether their differences are significant.
 
-A run is its `Marks.terms`: a row for each image, of what it adds above and below a metric's line.
+A run is given as its `Marks.terms`: each image's numerator and denominator for one metric.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,13 +17,13 @@ from twinread.intervals import Floats, bootstrap
 ALPHA = 0.05
 
 Pair = tuple[int, int]
-"""Two runs, by their places among those given."""
+"""The indexes of two runs."""
 
 _SEED = 0
 _RESAMPLES = 1000
 _SHUFFLES = 19_999
 _SHUFFLES_PER_PAIR = 50
-_NUMBERS_AT_ONCE = 500_000
+_MAX_BATCH_VALUES = 500_000
 _ROUNDING = 1e-12
 
 
@@ -41,7 +41,7 @@ class Difference(NamedTuple):
 
 
 class Rank(NamedTuple):
-    """The places that a run may hold, given only the differences that are real."""
+    """The range of ranks that a run may have, counting only significant differences."""
 
     best: int
     worst: int
@@ -57,10 +57,10 @@ class Rank(NamedTuple):
 @dataclass(frozen=True)
 class Ranking:
     order: Sequence[int]
-    """From the highest figure to the lowest. Equal ones stay as they were given."""
+    """The runs from the highest figure to the lowest. Ties keep their input order."""
     differences: dict[Pair, Difference]
     p: dict[Pair, float]
-    """After Holm's correction over all pairs."""
+    """The p-values, after Holm's correction over all pairs."""
 
     def is_real(self, a: int, b: int) -> bool:
         return self.p[a, b] <= ALPHA
@@ -72,7 +72,7 @@ class Ranking:
 
 
 def rank(runs: Sequence[Floats]) -> Ranking:
-    """Test every two runs. The ranking has each pair in both orders."""
+    """Test every pair of runs. The ranking has each pair in both orders."""
     pairs = list(combinations(range(len(runs)), 2))
     values = [round(float(_ratio(run.sum(axis=0))), 12) for run in runs]
     gaps = differences(runs, pairs)
@@ -85,45 +85,45 @@ def rank(runs: Sequence[Floats]) -> Ranking:
 
 
 def differences(runs: Sequence[Floats], pairs: Sequence[Pair]) -> dict[Pair, Difference]:
-    """With a 95% percentile interval, from resamples that draw the same images for both runs."""
+    """Return each pair's difference, with a 95% percentile interval from a paired bootstrap."""
     if not pairs:
         return {}
-    sums_of, images = _adder(runs), len(runs[0])
+    weighted_sums, images = _weighted_summer(runs), len(runs[0])
 
     def gaps(weights: Floats) -> dict[Pair, Floats]:
-        values = _ratio(sums_of(weights))
+        values = _ratio(weighted_sums(weights))
         return {(a, b): values[a] - values[b] for a, b in pairs}
 
-    once = np.ones(images, np.int64)
-    observed = gaps(once[None].astype(float))
-    found = {}
-    for pair, (low, high) in bootstrap(gaps, once, _RESAMPLES, images + len(pairs)).items():
+    unit_weights = np.ones(images, np.int64)
+    observed = gaps(unit_weights[None].astype(float))
+    results = {}
+    for pair, (low, high) in bootstrap(gaps, unit_weights, _RESAMPLES, images + len(pairs)).items():
         value = float(observed[pair][0])
-        ends = (min(low, value), max(high, value)) if high - low > _ROUNDING else (None, None)
-        found[pair] = Difference(value, *ends)
-    return found
+        bounds = (min(low, value), max(high, value)) if high - low > _ROUNDING else (None, None)
+        results[pair] = Difference(value, *bounds)
+    return results
 
 
 def paired_tests(runs: Sequence[Floats], pairs: Sequence[Pair]) -> Floats:
-    """How often swapping two runs' answers on a random half of the images gives as wide a gap.
+    """Return each pair's p-value, from swapping the two runs' answers on random images.
 
-    All pairs share the swaps, so one product of matrices serves them all.
+    All pairs use the same swaps, so one matrix product serves them all.
     """
     if not pairs:
         return np.empty(0)
-    sums_of, images, (a, b) = _adder(runs), len(runs[0]), np.transpose(pairs)
-    of_a, of_b = (sums_of(np.ones((1, images)))[:, side] for side in (a, b))
-    observed = np.abs(_ratio(of_a) - _ratio(of_b))
-    # The least p is 1 / (shuffles + 1), and it has to survive Holm's correction.
+    weighted_sums, images, (a, b) = _weighted_summer(runs), len(runs[0]), np.transpose(pairs)
+    totals_a, totals_b = (weighted_sums(np.ones((1, images)))[:, side] for side in (a, b))
+    observed = np.abs(_ratio(totals_a) - _ratio(totals_b))
+    # The smallest p is 1 / (shuffles + 1), and it must stay significant after Holm's correction.
     shuffles = max(_SHUFFLES, _SHUFFLES_PER_PAIR * len(pairs))
-    batch = max(_NUMBERS_AT_ONCE // (images + 10 * len(pairs)), 1)
+    batch = max(_MAX_BATCH_VALUES // (images + 10 * len(pairs)), 1)
     generator, as_wide = np.random.default_rng(_SEED), np.zeros(len(pairs))
     for start in range(0, shuffles, batch):
         shape = min(batch, shuffles - start), ceil(images / 64)
         bits = generator.integers(2**64, size=shape, dtype="u8").astype("<u8").view(np.uint8)
-        sums = sums_of(np.unpackbits(bits, axis=1, count=images))
+        sums = weighted_sums(np.unpackbits(bits, axis=1, count=images))
         moved = sums[:, b] - sums[:, a]
-        gaps = np.abs(_ratio(of_a + moved) - _ratio(of_b - moved))
+        gaps = np.abs(_ratio(totals_a + moved) - _ratio(totals_b - moved))
         as_wide += (gaps >= observed - _ROUNDING).sum(axis=1)
     return (as_wide + 1) / (shuffles + 1)
 
@@ -134,8 +134,8 @@ def holm(p: Floats) -> Floats:
     return np.minimum(adjusted, 1)
 
 
-def _adder(runs: Sequence[Floats]) -> Callable[[NDArray[Any]], Floats]:
-    """From rows of weights for the images, to sums by side of the line, run and row."""
+def _weighted_summer(runs: Sequence[Floats]) -> Callable[[NDArray[Any]], Floats]:
+    """Return a function from rows of image weights to sums, indexed by term, run and row."""
     # Imported here, so that a command which compares nothing does not wait for SciPy.
     from scipy.sparse import csc_array
 
@@ -145,6 +145,6 @@ def _adder(runs: Sequence[Floats]) -> Callable[[NDArray[Any]], Floats]:
 
 
 def _ratio(terms: Floats) -> Floats:
-    """As in a score, a fraction with nothing below the line is 0."""
-    above, below = terms
-    return np.asarray(above / np.where(below > 0, below, np.inf))
+    """Divide the numerators by the denominators. As in a score, x / 0 is 0."""
+    numerator, denominator = terms
+    return np.asarray(numerator / np.where(denominator > 0, denominator, np.inf))

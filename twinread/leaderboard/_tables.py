@@ -1,4 +1,4 @@
-"""A table of runs, as a page and every export take it."""
+"""A table of runs, for the leaderboard's page and its exports."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,14 +11,14 @@ from twinread.leaderboard._ranking import ALPHA, Rank
 class Column(NamedTuple):
     title: str
     group: str = ""
-    """A heading that neighbours may share."""
+    """A heading that neighbouring columns can share."""
 
     def __str__(self) -> str:
         return f"{self.group}: {self.title}" if self.group else self.title
 
 
 class Cell(NamedTuple):
-    """Fractions, which are shown in percent."""
+    """A figure and its interval, as fractions. They are shown in percent."""
 
     value: float
     low: float | None = None
@@ -26,7 +26,7 @@ class Cell(NamedTuple):
     n: int | None = None
     is_difference: bool = False
     p: float | None = None
-    """Of a difference that was tested."""
+    """The p-value of a difference that was tested."""
     url: str = ""
 
     @property
@@ -58,7 +58,7 @@ class Row(NamedTuple):
     cells: Sequence[Cell | None]
     rank: Rank | None = None
     note: str = ""
-    """What tells it from other rows of that name, such as a strategy."""
+    """What distinguishes it from other rows with that name, such as a strategy."""
     url: str = ""
 
     def __str__(self) -> str:
@@ -73,17 +73,17 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Row]
     rank_title: str = ""
-    """Given where the rows have ranks."""
+    """Set only if the rows have ranks."""
 
     @property
     def groups(self) -> list[tuple[str, int]]:
-        """Each heading above the columns, with how many it spans. Empty if there is none."""
+        """Return each heading above the columns with its span, or [] if there is none."""
         groups = [(g, len(list(same))) for g, same in groupby(c.group for c in self.columns)]
         return groups if any(group for group, _ in groups) else []
 
     @property
     def sizes(self) -> list[int | None]:
-        """Each column's n, where all its cells have the same."""
+        """Return each column's n, or None where its cells differ."""
         columns = zip(*(row.cells for row in self.rows), strict=True)
         sizes = ({cell.n for cell in cells if cell} for cells in columns)
         return [size.pop() if len(size) == 1 else None for size in sizes]

@@ -1,4 +1,4 @@
-"""Tables as files. Whatever a name holds, it stays text in each."""
+"""Writing a table as CSV, Markdown or LaTeX, with every name escaped."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -7,7 +7,7 @@ from twinread.formats.spreadsheets import csv_bytes
 from twinread.leaderboard._tables import Cell, Row, Table
 
 _SPACES = re.compile(r"[\s\x00-\x1f\x7f-\x9f]+")
-# Also what renderers make a link, a mention, an emoji or a formula of.
+# This includes what renderers turn into a link, a mention, an emoji or a formula.
 _MARKDOWN = re.compile(r"[\\`*_\[\]<>|~&$@]|:(?! )|(?<=www)\.", re.IGNORECASE)
 _LATEX = str.maketrans(
     {
@@ -31,40 +31,40 @@ _LATEX = str.maketrans(
 
 
 def as_csv(table: Table) -> bytes:
-    """Unrounded fractions, with a column for each end of an interval and of a rank."""
+    """Return unrounded fractions, with a column for each bound of an interval and of a rank."""
     ranks = [f"{table.rank_title}, {end}" for end in ("best", "worst") if table.rank_title]
-    heads = [*ranks, table.name_title]
+    headings = [*ranks, table.name_title]
     lines: list[list[object]] = [[*(row.rank or ()), str(row)] for row in table.rows]
-    for place, column in enumerate(table.columns):
-        cells = [row.cells[place] for row in table.rows]
+    for index, column in enumerate(table.columns):
+        cells = [row.cells[index] for row in table.rows]
         for field in ("value", "low", "high", "n", "p"):
             values = [cell and getattr(cell, field) for cell in cells]
             if field == "value" or any(value is not None for value in values):
-                heads.append(str(column) if field == "value" else f"{column}, {field}")
+                headings.append(str(column) if field == "value" else f"{column}, {field}")
                 for line, value in zip(lines, values, strict=True):
                     line.append(value)
-    return csv_bytes([heads, *lines])
+    return csv_bytes([headings, *lines])
 
 
 def as_markdown(table: Table) -> bytes:
-    def shown(cell: Cell) -> str:
+    def format_cell(cell: Cell) -> str:
         value = f"**{cell.text}**" if cell.is_real else cell.text
         return f"{value} ({cell.interval})" if cell.interval else value
 
     names = _name_titles(table)
     lines = [
-        [_markdown(str(head)) for head in (*names, *table.columns)],
+        [_markdown(str(heading)) for heading in (*names, *table.columns)],
         [":--"] * len(names) + ["--:"] * len(table.columns),
-        *([*_cells(row, _markdown, shown)] for row in table.rows),
+        *([*_cells(row, _markdown, format_cell)] for row in table.rows),
     ]
     body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
     return f"**{_markdown(table.title)}**\n\n{body}\n\n{_markdown(table.caption)}\n".encode()
 
 
 def as_latex(table: Table) -> bytes:
-    """A float that needs the packages booktabs and graphicx."""
+    """Return a LaTeX table, which needs the packages booktabs and graphicx."""
 
-    def shown(cell: Cell) -> str:
+    def format_cell(cell: Cell) -> str:
         value = rf"\textbf{{{_latex(cell.text)}}}" if cell.is_real else _latex(cell.text)
         return rf"{value} {{\scriptsize({_latex(cell.interval)})}}" if cell.interval else value
 
@@ -80,7 +80,7 @@ def as_latex(table: Table) -> bytes:
         *_latex_groups(table, len(names)),
         " & ".join(map(_latex, [*names, *(column.title for column in table.columns)])) + r" \\",
         r"\midrule",
-        *(" & ".join(_cells(row, _latex, shown)) + r" \\" for row in table.rows),
+        *(" & ".join(_cells(row, _latex, format_cell)) + r" \\" for row in table.rows),
         r"\bottomrule",
         r"\end{tabular}}",
         r"\end{table*}",
@@ -89,14 +89,14 @@ def as_latex(table: Table) -> bytes:
 
 
 def _latex_groups(table: Table, first: int) -> Iterator[str]:
-    heads, rules = [""] * first, []
+    headings, rules = [""] * first, []
     for group, span in table.groups:
-        heads.append(rf"\multicolumn{{{span}}}{{c}}{{{_latex(group)}}}")
+        headings.append(rf"\multicolumn{{{span}}}{{c}}{{{_latex(group)}}}")
         if group:
             rules.append(rf"\cmidrule(lr){{{first + 1}-{first + span}}}")
         first += span
     if rules:
-        yield " & ".join(heads) + r" \\"
+        yield " & ".join(headings) + r" \\"
         yield " ".join(rules)
 
 
@@ -104,11 +104,13 @@ def _name_titles(table: Table) -> list[str]:
     return [table.rank_title, table.name_title] if table.rank_title else [table.name_title]
 
 
-def _cells(row: Row, text: Callable[[str], str], shown: Callable[[Cell], str]) -> Iterator[str]:
+def _cells(
+    row: Row, text: Callable[[str], str], format_cell: Callable[[Cell], str]
+) -> Iterator[str]:
     if row.rank:
         yield text(str(row.rank))
     yield text(str(row))
-    yield from (shown(cell) if cell else text("–") for cell in row.cells)
+    yield from (format_cell(cell) if cell else text("–") for cell in row.cells)
 
 
 def _markdown(text: str) -> str:

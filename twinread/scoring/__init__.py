@@ -31,8 +31,8 @@ def score(
     scorer: str = "",
     only: Collection[str] | None = None,
 ) -> dict[str, Any]:
-    """What `twinread score --json` prints. The order of items and predictions has no effect.
+    """Return the report that `twinread score --json` prints. The order of the input is irrelevant.
 
-    It takes what `mark` takes, and raises what that raises.
+    The arguments and errors are those of `mark`.
     """
     return report(mark(benchmark, predictions, scorer, only))

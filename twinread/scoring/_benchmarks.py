@@ -39,7 +39,7 @@ def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]
 
 
 def _items(finished: Finished) -> list[Item]:
-    """No image is opened: boxes on the scale of 0 to 1000 are pixels of an item's default size."""
+    """Build the items without opening images. An item's default size is the boxes' scale, 1000."""
     by_picture = defaultdict[Picture, list[Record]](list)
     for record in finished.records:
         by_picture[record.picture].append(record)

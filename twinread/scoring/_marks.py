@@ -1,4 +1,4 @@
-"""Setting each prediction against its case."""
+"""Marking: comparing each prediction with the gold of its case."""
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
@@ -14,17 +14,19 @@ from twinread.kinds.scorers import Case, Counts, Metric, Scorer, Sides, Tally
 
 
 class Mark(NamedTuple):
+    """The result for one case."""
+
     case: Case
     state: Literal["parsed", "unparsed", "missing"]
     predicted: object
-    """As the scorer read it, where it was parsed."""
+    """The prediction as the scorer parsed it, or None."""
     reply: str | None
     tally: Tally
 
 
 @dataclass(frozen=True)
 class Marks:
-    """A mark for every case, an item's cases together."""
+    """A mark for every case. An item's cases are adjacent."""
 
     benchmark: Benchmark
     scorer: Scorer[Any]
@@ -34,24 +36,24 @@ class Marks:
         return iter(self.marks)
 
     def is_right(self, mark: Mark) -> bool:
-        """Whether the case loses nothing in the headline figure."""
-        return not _loses(headline_of(self.scorer), mark.tally.counts)
+        """Return whether the case gets full marks in the headline metric."""
+        return not _has_error(headline_of(self.scorer), mark.tally.counts)
 
     def labels_lost(self, mark: Mark) -> set[str]:
-        """The labels in whose headline figure the case loses something."""
+        """Return the labels in whose headline metric the case does not get full marks."""
         metric = headline_of(self.scorer, of_labels=True)
-        lost = (labels for labels, counts in mark.tally.labelled if _loses(metric, counts))
+        lost = (labels for labels, counts in mark.tally.labelled if _has_error(metric, counts))
         return {label for labels in lost for label in labels}
 
     def terms(self, metric: Metric) -> Floats:
-        """What each image adds above and below a metric's line, in the order of the images' ids.
+        """Return each image's numerator and denominator for a metric, sorted by image id.
 
         The metric must be a plain ratio (`Metric.is_ratio`).
         """
         rows = {id_: n for n, id_ in enumerate(sorted({mark.case.item.id for mark in self}))}
         terms = np.zeros((len(rows), 2))
-        own = np.reshape([_terms(metric, mark.tally.counts) for mark in self], (-1, 2))
-        np.add.at(terms, [rows[mark.case.item.id] for mark in self], own)
+        case_terms = np.reshape([_terms(metric, mark.tally.counts) for mark in self], (-1, 2))
+        np.add.at(terms, [rows[mark.case.item.id] for mark in self], case_terms)
         return terms
 
     def sides(self, mark: Mark) -> Sides:
@@ -64,11 +66,11 @@ def mark(
     scorer: str = "",
     only: Collection[str] | None = None,
 ) -> Marks:
-    """Without a `scorer`'s name, the ids decide. With `only`, all other cases are left out.
+    """Mark the predictions. Without a `scorer`, the ids choose one. `only` limits the cases.
 
-    Raises `InputError` for unknown or repeated ids, and for parsed answers of another shape.
+    Raises `InputError` for unknown or repeated ids, and for parsed answers of the wrong shape.
     """
-    chosen = scorer_of(benchmark, scorer) if scorer else _likeliest(benchmark, predictions)
+    chosen = scorer_of(benchmark, scorer) if scorer else _infer_scorer(benchmark, predictions)
     cases = {case.id: case for case in chosen.cases()}
     if only is not None:
         left_out = cases.keys() - set(only)
@@ -91,17 +93,19 @@ def headline_of(scorer: Scorer[Any] | type[Scorer[Any]], *, of_labels: bool = Fa
 
 
 def _terms(metric: Metric, counts: Counts) -> tuple[float, float]:
-    above = sum(weight * counts.get(name, 0) for name, weight in metric.numerator.items())
-    return above, sum(weight * counts.get(name, 0) for name, weight in metric.denominator.items())
+    numerator = sum(weight * counts.get(name, 0) for name, weight in metric.numerator.items())
+    return numerator, sum(
+        weight * counts.get(name, 0) for name, weight in metric.denominator.items()
+    )
 
 
-def _loses(metric: Metric, counts: Counts) -> bool:
-    above, below = _terms(metric, counts)
-    return above < below
+def _has_error(metric: Metric, counts: Counts) -> bool:
+    numerator, denominator = _terms(metric, counts)
+    return numerator < denominator
 
 
-def _likeliest(benchmark: Benchmark, predictions: Sequence[Prediction]) -> Scorer[Any]:
-    """Of the kind's scorers that have cases here, the first that knows most of the ids."""
+def _infer_scorer(benchmark: Benchmark, predictions: Sequence[Prediction]) -> Scorer[Any]:
+    """Return the kind's first scorer that has cases here and recognises the most ids."""
     ids = {prediction.id for prediction in predictions}
     scorers = [scorer(benchmark.items, benchmark.taxonomy) for scorer in benchmark.kind.scorers]
     return max(
@@ -113,13 +117,13 @@ def _likeliest(benchmark: Benchmark, predictions: Sequence[Prediction]) -> Score
 def _marks(
     scorer: Scorer[Any], cases: dict[str, Case], predictions: Sequence[Prediction]
 ) -> Iterator[Mark]:
-    given: dict[str, Prediction] = {}
+    by_id: dict[str, Prediction] = {}
     answers, problems = {}, []
     for prediction in predictions:
         id_, cause = prediction.id, None
         if id_ not in cases:
             cause = Message("The id “%(id)s” is unknown: the benchmark does not ask it.", id=id_)
-        elif id_ in given:
+        elif id_ in by_id:
             cause = Message("The id “%(id)s” is repeated.", id=id_)
         elif prediction.answer is not None:
             try:
@@ -134,14 +138,14 @@ def _marks(
                     id=id_,
                     example=scorer.example,
                 )
-        given[id_] = prediction
+        by_id[id_] = prediction
         if cause:
             problems.append(Problem(prediction.where, cause))
     if problems:
         raise InputError(*problems)
 
     for id_, case in cases.items():
-        predicted, reply = answers.get(id_), given[id_].reply if id_ in given else None
+        predicted, reply = answers.get(id_), by_id[id_].reply if id_ in by_id else None
         if predicted is None and reply is not None:
             predicted = scorer.read_reply(reply, case)
         tally = scorer.tally(case, predicted, reply)

@@ -1,4 +1,4 @@
-"""Adding marks up: overall, and by label, category and language."""
+"""The score report: marks summed overall, and by label, category and language."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -13,7 +13,7 @@ from twinread.scoring._marks import Mark, Marks
 from twinread.scoring._samples import Sample
 
 DEFINITIONS = 2
-"""Raise this when a score's definition changes, so that stored scores are computed again."""
+"""Increase this when a score's definition changes, so that stored scores are computed again."""
 
 _IDS_SHOWN = 5
 
@@ -26,8 +26,8 @@ def report(marks: Marks) -> dict[str, Any]:
     languages, labels, categories = (defaultdict[str, Sample](Sample) for _ in range(3))
     ids = defaultdict[str, list[str]](list)
 
-    for _, together in groupby(marks, lambda mark: mark.case.item.id):
-        image = list(together)
+    for _, item_marks in groupby(marks, lambda mark: mark.case.item.id):
+        image = list(item_marks)
         counts = _sum(mark.tally.counts for mark in image)
         overall.add(counts, len(image))
         languages[image[0].case.item.language].add(counts, len(image))
@@ -38,7 +38,7 @@ def report(marks: Marks) -> dict[str, Any]:
 
     undefined = scorer.undefined(overall.totals())
 
-    def by(samples: Mapping[str, Sample], order: Iterable[str]) -> dict[str, Any]:
+    def breakdown(samples: Mapping[str, Sample], order: Iterable[str]) -> dict[str, Any]:
         names = dict.fromkeys(name for name in (*order, *sorted(samples)) if name in samples)
         return {
             n: _figures(samples[n], scorer.label_metrics, scorer.label_totals, undefined)
@@ -52,8 +52,8 @@ def report(marks: Marks) -> dict[str, Any]:
         "missing": len(ids["missing"]),
         "unparsed": len(ids["unparsed"]),
         **_figures(overall, scorer.metrics, scorer.totals, undefined),
-        "by_label": by(labels, category_of),
-        "by_category": by(categories, category_of.values()),
+        "by_label": breakdown(labels, category_of),
+        "by_category": breakdown(categories, category_of.values()),
         "by_language": {
             language: _figures(sample, scorer.metrics, scorer.totals, undefined)
             for language, sample in sorted(languages.items())
@@ -68,10 +68,10 @@ def _add_labelled(
     """Add an image under each label that it has, or under each of those labels' groups."""
     counts, cases = defaultdict[str, list[Counts]](list), defaultdict[str, set[str]](set)
     for mark in image:
-        for labels, own in mark.tally.labelled:
+        for labels, label_counts in mark.tally.labelled:
             for name in {label if group_of is None else group_of.get(label) for label in labels}:
                 if name is not None:
-                    counts[name].append(own)
+                    counts[name].append(label_counts)
                     cases[name].add(mark.case.id)
     for name, parts in counts.items():
         samples[name].add(_sum(parts), len(cases[name]))
@@ -98,8 +98,8 @@ def _figures(
     for key in totals:
         _put(figures, key, int(sums.get(key, 0)))
     for key, (_, low, high, n) in estimates.items():
-        ends = dict.fromkeys(("low", "high")) if key in undefined else {"low": low, "high": high}
-        _put(figures, f"intervals.{key}", {**ends, "n": n})
+        bounds = dict.fromkeys(("low", "high")) if key in undefined else {"low": low, "high": high}
+        _put(figures, f"intervals.{key}", {**bounds, "n": n})
     return figures
 
 
@@ -117,13 +117,13 @@ def _warnings(
         yield Message(
             "Missing predictions, scored as if the reply were blank: %(count)s (%(ids)s).",
             count=len(missing),
-            ids=_some(missing),
+            ids=_format_ids(missing),
         )
     if unparsed := ids["unparsed"]:
         yield Message(
             "Replies that are not in the expected form: %(count)s (%(ids)s).",
             count=len(unparsed),
-            ids=_some(unparsed),
+            ids=_format_ids(unparsed),
         )
     if benchmark.drops_disputes and scorer.needs_every_part:
         yield Message(
@@ -137,5 +137,5 @@ def _warnings(
         )
 
 
-def _some(ids: Sequence[str]) -> str:
+def _format_ids(ids: Sequence[str]) -> str:
     return ", ".join(sorted(ids)[:_IDS_SHOWN] + ["…"] * (len(ids) > _IDS_SHOWN))

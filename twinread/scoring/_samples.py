@@ -1,4 +1,4 @@
-"""From the counts of some images to their metrics, with intervals."""
+"""Computing metrics and their intervals from the counts of a set of images."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -20,7 +20,7 @@ class Estimate(NamedTuple):
 
 
 class Sample:
-    """Images' counts. Equal images share a row, so that a resample costs little."""
+    """The counts of a set of images. Equal images share a row, so that resampling is cheap."""
 
     def __init__(self) -> None:
         self.cases = 0
@@ -41,18 +41,18 @@ class Sample:
         rows = sorted(self._rows)
         times = np.array([self._rows[row] for row in rows], np.int64)
         totals = self.totals()
-        columns = {name: place for place, name in enumerate(totals)}
+        columns = {name: index for index, name in enumerate(totals)}
         counts = _matrix([dict(row) for row in rows], columns)
         ratios = {metric.key: _Ratio.of(metric, counts, columns) for metric in metrics}
 
         def values(weights: Floats) -> dict[str, Floats]:
-            found = {key: ratio.value(weights) for key, ratio in ratios.items()}
+            results = {key: ratio.value(weights) for key, ratio in ratios.items()}
             for metric in metrics:
                 if metric.harmonic_mean_of:
-                    a, b = (np.nan_to_num(found[key]) for key in metric.harmonic_mean_of)
+                    a, b = (np.nan_to_num(results[key]) for key in metric.harmonic_mean_of)
                     # The metric's own ratio is 0, or NaN where there is nothing to count.
-                    found[metric.key] += 2 * a * b / np.where(a + b > 0, a + b, 1)
-            return found
+                    results[metric.key] += 2 * a * b / np.where(a + b > 0, a + b, 1)
+            return results
 
         observed = values(times[None].astype(float))
         resampled = bootstrap(values, times, resamples_for(len(rows)), len(rows) + len(columns))
@@ -60,8 +60,8 @@ class Sample:
         estimates = {}
         for metric in metrics:
             ratio = ratios[metric.key]
-            below = ratio.below.sum(axis=1)
-            if not (images := int(times[below > 0].sum())):
+            denominator = ratio.denominator.sum(axis=1)
+            if not (images := int(times[denominator > 0].sum())):
                 estimates[metric.key] = Estimate(0.0, 0.0, 1.0, 0)
                 continue
             value = float(observed[metric.key][0])
@@ -75,10 +75,10 @@ class Sample:
 
 
 class _Ratio(NamedTuple):
-    """A metric's two sums, as sparse arrays with a column for each class and a row for each row."""
+    """A metric's two sums, as sparse arrays of a sample's rows by classes."""
 
-    above: Any
-    below: Any
+    numerator: Any
+    denominator: Any
 
     @classmethod
     def of(cls, metric: Metric, counts: Any, columns: dict[str, int]) -> "_Ratio":
@@ -93,15 +93,19 @@ class _Ratio(NamedTuple):
         )
 
     def value(self, weights: Floats) -> Floats:
-        """For each row of weights, the mean over the classes that occur. NaN where none does."""
+        """Return, for each row of weights, the mean over the classes that occur, or NaN."""
         # A penalty can outweigh the credit, and a score stops at 0.
-        above, below = np.maximum(weights @ self.above, 0), weights @ self.below
+        numerator, denominator = np.maximum(weights @ self.numerator, 0), weights @ self.denominator
         with np.errstate(invalid="ignore"):
-            return np.asarray(np.nansum(above / below, axis=1) / (below > 0).sum(axis=1))
+            return np.asarray(
+                np.nansum(numerator / denominator, axis=1) / (denominator > 0).sum(axis=1)
+            )
 
     def is_proportion(self) -> bool:
-        """Whether each image is at most one trial, which it passes or fails."""
-        return self.below.shape[1] == 1 and all(np.isin(side.data, (0, 1)).all() for side in self)
+        """Return whether each image is at most one trial, which it passes or fails."""
+        return self.denominator.shape[1] == 1 and all(
+            np.isin(side.data, (0, 1)).all() for side in self
+        )
 
 
 def _matrix(rows: Sequence[Counts], columns: dict[str, int]) -> Any:

@@ -1,4 +1,4 @@
-"""What a strategy provides, and the calls that it comes down to."""
+"""The `Strategy` base class, and the model calls (cases) that a strategy produces."""
 
 import hashlib
 import json
@@ -18,13 +18,13 @@ from twinread.strategies._prompts import PROMPTS
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """One call to a model. It holds none of the gold, except an oracle's text in its prompt."""
+    """One call to a model. It contains no gold, except an oracle's text in its prompt."""
 
     id: str
-    """The prediction's: an item's id, or a question's."""
+    """The prediction's id: an item's or a question's."""
     item_id: str
     prompt: str
-    """For an OCR engine, which takes no prompt: empty, or what it is to put boxes around."""
+    """An OCR engine takes no prompt, so it gets "", `OCR_WORDS` or `OCR_LINES`."""
     needs_image: bool
     frame: Frame
     fingerprint: str
@@ -41,7 +41,7 @@ class Case:
         *,
         needs_image: bool = True,
     ) -> Self:
-        # Stored replies are found by this, so any change to it has every model asked again.
+        # Cached replies are looked up by this, so any change repeats every model call.
         facts = [
             image_hash,
             prompt,
@@ -60,15 +60,15 @@ class Strategy:
     name: ClassVar[str]
     title: ClassVar[str]
     scorer: ClassVar[type[Scorer[Any]]]
-    """What scores its predictions. The strategy fits the kinds that list this scorer."""
+    """The scorer for its predictions. The strategy fits the kinds that list this scorer."""
     needs_text: ClassVar[bool] = False
     """Whether the model is given the image's text in place of the image."""
     suits_ocr: ClassVar[bool] = False
-    """Whether an OCR engine, which follows no prompt, can take it."""
+    """Whether an OCR engine, which follows no prompt, can run it."""
 
     @property
     def templates(self) -> dict[str, str]:
-        """Its prompt in each language, with `$name` for what each case fills in."""
+        """Return the prompt in each language, with `$name` for each field that a case fills in."""
         return {language: prompt.template for language, prompt in PROMPTS[self.name].items()}
 
     def templates_for(self, benchmark: Benchmark) -> dict[str, str]:
@@ -89,7 +89,7 @@ class Strategy:
         image_hashes: Mapping[str, str],
         texts: Mapping[str, str] | None = None,
     ) -> Iterator[Case]:
-        """An item's cases together. Both mappings go by the item's id.
+        """Yield the cases, item by item. Both mappings are keyed by the item's id.
 
         Where the strategy `needs_text`, an item that `texts` lacks has no case yet.
         """
@@ -116,18 +116,18 @@ class Strategy:
                 )
 
     def prediction(self, case: Case, reply: str) -> Prediction:
-        """What `twinread.scoring` reads, from a raw reply, which it keeps unchanged."""
+        """Convert a raw reply to a prediction for `twinread.scoring`, keeping the reply."""
         return Prediction(case.id, reply=reply)
 
     def _fields(self, item: Item, benchmark: Benchmark) -> Mapping[str, Mapping[str, str]]:
-        """For each of an item's cases, by its id, the prompt's own fields."""
+        """Map the id of each of an item's cases to the fields of its prompt."""
         return {item.id: {}}
 
 
 def ask(backend: Backend, case: Case, image: Picture | bytes | None = None) -> Reply:
-    """Raises ModelUnavailableError or CallFailedError, and InputError for a bad image.
+    """Call the model for one case. A refusal or an empty reply is returned, and scores as unparsed.
 
-    A refusal or an empty reply is returned: it is the model's answer, and scores as unparsed.
+    Raises ModelUnavailableError or CallFailedError, and InputError for a bad image.
     """
     if case.needs_image and image is None:
         raise InputError(Message("“%(id)s” cannot be asked without its image.", id=case.id))
@@ -138,5 +138,4 @@ def ask(backend: Backend, case: Case, image: Picture | bytes | None = None) -> R
 
 
 def spoken(item: Item) -> str:
-    """The language of an item's prompts."""
     return "zh" if base_language(item.language) == "zh" else "en"

@@ -1,7 +1,7 @@
-"""What each strategy says to a model. These are in the image's language, so not for gettext.
+"""Each strategy's prompts. They are in the image's language, so they do not go through gettext.
 
-A prompt is part of its case's fingerprint: changing a word has every model asked again. None holds
-a sample answer, which a weak model would repeat and a benchmark might contain.
+A prompt is part of its case's fingerprint, so changing a word repeats every model call. No prompt
+has a sample answer, which a weak model would repeat and a benchmark might contain.
 """
 
 from string import Template

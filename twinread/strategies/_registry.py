@@ -46,11 +46,11 @@ class Grounded(Strategy):
         return bool(questions) and all(question.wording for question in questions)
 
     def prediction(self, case: Case, reply: str) -> Prediction:
-        reading = reading_in(renamed := _with_usual_keys(reply))
-        if reading.box is None or (renamed == reply and _on_scorers_scale(case)):
+        reading = reading_in(renamed := _rename_box_key(reply))
+        if reading.box is None or (renamed == reply and _uses_scorer_scale(case)):
             return Prediction(case.id, reply=reply)
         answer = _in_pixels(reading, case)
-        if not _on_scorers_scale(case):
+        if not _uses_scorer_scale(case):
             answer["converted_from"] = case.frame.convention.value
         return Prediction(case.id, answer, reply)
 
@@ -79,7 +79,7 @@ class Spotting(Strategy):
         return OCR_WORDS if benchmark.unit == "word" else OCR_LINES
 
     def prediction(self, case: Case, reply: str) -> Prediction:
-        if (readings := readings_in(_with_usual_keys(reply))) is None:
+        if (readings := readings_in(_rename_box_key(reply))) is None:
             return Prediction(case.id, reply=reply)
         return Prediction(case.id, {"regions": [_in_pixels(r, case) for r in readings]}, reply)
 
@@ -111,7 +111,7 @@ STRATEGIES: Mapping[str, Strategy] = {
 
 
 def strategies_for(benchmark: Benchmark, settings: ModelSettings | None = None) -> list[Strategy]:
-    """Those that fit the benchmark, and the model if one is given. The default comes first."""
+    """Return the strategies that fit the benchmark, and the model if given, the default first."""
     return [
         strategy
         for strategy in STRATEGIES.values()
@@ -120,7 +120,7 @@ def strategies_for(benchmark: Benchmark, settings: ModelSettings | None = None) 
 
 
 def choose_strategy(benchmark: Benchmark, settings: ModelSettings, name: str = "") -> Strategy:
-    """The one of this name, or else the default. Raises InputError unless it fits."""
+    """Return the named strategy, or else the default. Raises InputError unless it fits."""
     fitting = [strategy.name for strategy in strategies_for(benchmark)]
     if not fitting:
         raise InputError(Message("No strategy fits this benchmark."))
@@ -143,12 +143,12 @@ def choose_strategy(benchmark: Benchmark, settings: ModelSettings, name: str = "
     )
 
 
-def _with_usual_keys(reply: str) -> str:
-    """Gemini keeps to its own name for a box, which the scorers leave alone as it is y first."""
+def _rename_box_key(reply: str) -> str:
+    """Rename Gemini's `box_2d` to `bbox`. The scorers ignore that key, since it is y first."""
     return re.sub(r"""(?<=["'])box_2d(?=["']\s*:)""", "bbox", reply)
 
 
-def _on_scorers_scale(case: Case) -> bool:
+def _uses_scorer_scale(case: Case) -> bool:
     return case.frame.convention is BoxConvention.XY_1000
 
 

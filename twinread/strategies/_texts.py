@@ -1,4 +1,4 @@
-"""Where `ocr-llm` gets an image's text: from the gold, or from a reader's reply."""
+"""The source of an image's text for `ocr-llm`: the gold, or another model's transcription."""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,9 +12,9 @@ from twinread.strategies._prompts import PROMPTS
 
 
 def oracle_texts(benchmark: Benchmark) -> dict[str, str]:
-    """Each gold answer's `text`, by its item's id. Raises InputError unless all have one."""
+    """Map each item's id to its gold's `text`. Raises InputError unless all have one."""
     texts = {item.id: item.answer.get("text", "").strip() for item in benchmark.items}
-    # Leaving these out would score the oracle on easier images than its rivals.
+    # Skipping these would score the oracle on easier images than the other runs.
     if lacking := [id_ for id_, text in texts.items() if not text]:
         raise InputError(
             Message(
@@ -31,14 +31,14 @@ def oracle_texts(benchmark: Benchmark) -> dict[str, str]:
 def transcription_cases(
     benchmark: Benchmark, reader: ModelSettings, image_hashes: Mapping[str, str]
 ) -> Iterator[Case]:
-    """For each item, the case that has RapidOCR or a model read all its text."""
+    """Yield, for each item, a case in which RapidOCR or a model reads all its text."""
     for item in benchmark.items:
         prompt = "" if reader.is_ocr else PROMPTS["transcription"][spoken(item)].substitute()
         yield Case.of(item.id, item, prompt, reader, image_hashes[item.id])
 
 
 def transcription(case: Case, reply: str) -> str:
-    """The text in the raw reply to one of `transcription_cases`. It may be empty."""
+    """Return the text in the raw reply to one of `transcription_cases`. It may be empty."""
     if case.prompt:
         return answer_text(reply)
     return "\n".join(reading.text for reading in readings_in(reply) or ())

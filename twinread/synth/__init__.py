@@ -1,4 +1,4 @@
-"""Synthetic releases to train on."""
+"""Generating synthetic releases for training."""
 
 from twinread.synth._hard_text import HardText
 from twinread.synth._runs import Report

@@ -1,4 +1,4 @@
-"""Fonts: matplotlib's for Latin letters, the system's for Chinese, or the user's own."""
+"""Finding fonts: matplotlib's for Latin letters, the system's for Chinese, or the user's own."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -21,7 +21,7 @@ _CHINESE = (
     ("msyhbd.ttc", 0),
 )
 _SAMPLES = {"en": "AZaz09", "zh": "中们这说"}
-_NEVER_DRAWN = "\U0010ffff"
+_MISSING_GLYPH = "\U0010ffff"
 
 NO_CHINESE_FONT = (
     "This machine has no Chinese font. Install one (on Debian or Ubuntu: apt install "
@@ -37,14 +37,16 @@ class Face(NamedTuple):
         return _font(self, size)
 
     def covers(self, text: str) -> bool:
-        """Whether no character would come out as the font's empty box."""
-        return all(_glyph(self, c) != _glyph(self, _NEVER_DRAWN) for c in text if c != " ")
+        """Return whether the font has a glyph for every character."""
+        return all(_glyph(self, c) != _glyph(self, _MISSING_GLYPH) for c in text if c != " ")
 
 
 def faces(language: str, files: Sequence[Path] = ()) -> list[Face]:
-    """Those of `files` that can write `en` or `zh`, or else the machine's own. May be none."""
-    given = [face for face in map(_opened, files) if face.covers(_SAMPLES[language])]
-    return given or (_chinese() if language == "zh" else [bundled(name) for name in _LATIN])
+    """Return those of `files` that support `en` or `zh`, or else the default fonts, if any."""
+    usable = [face for face in map(_open_face, files) if face.covers(_SAMPLES[language])]
+    return usable or (
+        _find_chinese_faces() if language == "zh" else [bundled(name) for name in _LATIN]
+    )
 
 
 @cache
@@ -57,14 +59,14 @@ def bundled(name: str) -> Face:
 
 
 @cache
-def _chinese() -> list[Face]:
+def _find_chinese_faces() -> list[Face]:
     for name, number in _CHINESE:
         with suppress(OSError):  # Given a bare name, Pillow searches the system's font folders.
             return [Face(str(ImageFont.truetype(name, index=number).path), number)]
     return []
 
 
-def _opened(file: Path) -> Face:
+def _open_face(file: Path) -> Face:
     try:
         face = Face(str(ImageFont.truetype(file).path))
         if any(map(face.covers, _SAMPLES.values())):

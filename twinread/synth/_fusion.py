@@ -30,21 +30,21 @@ _PROMPT = (
     "notices the lettering at first. Add no other text."
 )
 _QUESTIONS = {"en": "Which text is hidden in this scene?", "zh": "这幅画面里藏着什么文字？"}
-_MOST_RESTORED = 0.5
+_MAX_RESTORED = 0.5
 
 
 def fused(
     piece: Piece, language: str, size: Size, seed: str, editor: "ImageEditor"
 ) -> tuple[Image.Image, list[Region]]:
-    """Where the model lost the letters, the scene is shaded with them until they show again."""
+    """Draw a text hidden in a scene. If the model loses the letters, shade them until they show."""
     random, side = Random(seed), max(size)
-    things, scene = random.choice(_SCENES)
+    objects, scene = random.choice(_SCENES)
     template, top = Image.new("RGB", (side, side), "white"), random.randrange(size[1] // 3)
-    room = 12, top, size[0] - 12, top + size[1] * 2 // 3
+    area = 12, top, size[0] - 12, top + size[1] * 2 // 3
     box = write(
-        template, room, piece.text, [], face=piece.face, size=side, colour="black", random=random
+        template, area, piece.text, [], face=piece.face, size=side, colour="black", random=random
     ).box
-    image = editor.edit(template, _PROMPT % (scene, things))
+    image = editor.edit(template, _PROMPT % (scene, objects))
     if likeness(image, template, 2) > 0.98:
         raise DroppedError("unfused")
     stroke = min(box[3] - box[1], (box[2] - box[0]) / 2) / strokes_across(piece.text)
@@ -52,9 +52,9 @@ def fused(
     shaded = ImageChops.multiply(image, template.filter(ImageFilter.GaussianBlur(stroke / 3)))
     letters = ImageOps.invert(template.crop(around))
     for strength in STRENGTHS:
-        restored = Image.blend(image, shaded, (1 - strength) * _MOST_RESTORED)
+        restored = Image.blend(image, shaded, (1 - strength) * _MAX_RESTORED)
         if -likeness(restored.crop(around), letters, stroke) >= LEAST_LIKENESS:
-            prior = f"The letters are formed by {things}, in a picture of {scene}."
+            prior = f"The letters are formed by {objects}, in a picture of {scene}."
             prior += " The picture was then darkened along them." * (strength < 1)
             region = Region(*piece[:2], box, _QUESTIONS[language], prior, strength)
             return restored.crop((0, 0, *size)), [region]

@@ -33,7 +33,7 @@ NO_EDITOR = f"“{FUSION}” needs an image-editing endpoint. Name one with --ed
 _LANGUAGES = ("en", "zh")
 _SIDES = range(256, 4097)
 _VERIFY = "%s What does it say? Reply with the text alone."
-_ACCOUNT = """\
+_DESCRIPTION = """\
 `twinread synth hard-text` drew these images, after ArmorOCR's Appendix C. The words are Faker's, \
 or the `writer`'s where one is named below; names and numbers are invented. Each text has one \
 effect, which its `prior` describes, and a question made from a template. A `strength` below 1 \
@@ -44,7 +44,7 @@ A check whose model is `null` below was not run."""
 
 @dataclass(frozen=True, kw_only=True)
 class HardText:
-    """What to draw. Without `labels`, all of AdvSpot's that can be made."""
+    """The settings for a release of hard text. The default `labels` are all that can be drawn."""
 
     count: int = 260
     seed: int = 0
@@ -66,22 +66,22 @@ class HardText:
             raise InputError(f"An image holds from 1 to {MOST_TEXTS} texts.")
         processes = processes or os.cpu_count() or 1
         with Models() as models:
-            maker = _Maker(self, models, models.enter_context(_pool(processes)))
+            generator = _Generator(self, models, models.enter_context(_pool(processes)))
             job = Job(
                 name="hard-text",
                 kind="regions",
                 taxonomy="advspot",
-                recipe=maker.recipe(),
+                recipe=generator.recipe(),
                 count=self.count,
-                make=maker.sample,
-                steps=maker.steps(),
-                account=_ACCOUNT,
+                make=generator.sample,
+                steps=generator.steps(),
+                description=_DESCRIPTION,
                 threads=2 * processes + models.threads,
             )
             return run(job, folder, progress)
 
 
-class _Maker:
+class _Generator:
     def __init__(self, plan: HardText, models: Models, pool: Executor) -> None:
         self._plan, self._pool = plan, pool
         self._labels = _labels(plan)
@@ -98,7 +98,11 @@ class _Maker:
             "per_image": plan.per_image,
             "labels": self._labels,
             "languages": list(self._faces),
-            "fonts": [Path(face.path).name for each in self._faces.values() for face in each],
+            "fonts": [
+                Path(face.path).name
+                for faces_of_language in self._faces.values()
+                for face in faces_of_language
+            ],
             **{n: model_id(getattr(plan, n)) for n in ("writer", "editor", "strong", "weak")},
         }
 
@@ -109,18 +113,18 @@ class _Maker:
             "unreadable": (self._strong, "The strong model could not read one of its texts."),
             "easy": (self._weak, "The weak model already read all of its texts."),
         }
-        return {step: why for step, (is_run, why) in steps.items() if is_run}
+        return {step: reason for step, (is_run, reason) in steps.items() if is_run}
 
     def sample(self, number: int) -> Sample:
         plan, seed = self._plan, f"{self._plan.seed} {number}"
-        turn, place = divmod(number, len(self._labels))
-        language = list(self._faces)[turn % len(self._faces)]
-        pieces = self._pieces(self._labels[place], language, Random(f"texts {seed}"))
+        cycle, index = divmod(number, len(self._labels))
+        language = list(self._faces)[cycle % len(self._faces)]
+        pieces = self._pieces(self._labels[index], language, Random(f"texts {seed}"))
         if self._editor and pieces[0].label == FUSION:
             image, regions = fused(pieces[0], language, plan.size, seed, self._editor)
             png = png_of(image)
         else:
-            png, regions = self._pool.submit(_drawn, pieces, language, plan.size, seed).result()
+            png, regions = self._pool.submit(_draw_png, pieces, language, plan.size, seed).result()
         self._check(png, regions)
         return Sample(png, _item(regions, language, plan.size))
 
@@ -131,10 +135,10 @@ class _Maker:
         for label in [first, *random.choices(others, k=more)]:
             face = random.choice(self._faces[language])
             size = letter_size(label, language, self._plan.size, random)
-            most = most_characters(size, language, self._plan.size)
-            offers = self._texts.offers(language, most, random)
+            max_length = most_characters(size, language, self._plan.size)
+            candidates = self._texts.suggest(language, max_length, random)
             taken = [bare(piece.text) for piece in pieces]
-            usable = (text for text in offers if face.covers(text) and bare(text) not in taken)
+            usable = (text for text in candidates if face.covers(text) and bare(text) not in taken)
             if text := next(usable, None):
                 pieces.append(Piece(text, label, face, size))
         if not pieces:
@@ -142,7 +146,7 @@ class _Maker:
         return pieces
 
     def _check(self, png: bytes, regions: Sequence[Region]) -> None:
-        """The strong model gets a close-up and the prior, and the weak one only the question."""
+        """Drop a sample that the strong model cannot read, or that the weak model can."""
         if strong := self._strong:
             image = Image.open(BytesIO(png))
             for region in regions:
@@ -155,7 +159,9 @@ class _Maker:
             raise DroppedError("easy")
 
 
-def _drawn(pieces: list[Piece], language: str, size: Size, seed: str) -> tuple[bytes, list[Region]]:
+def _draw_png(
+    pieces: list[Piece], language: str, size: Size, seed: str
+) -> tuple[bytes, list[Region]]:
     image, regions = poster(pieces, language, size, seed)
     return png_of(image), regions
 
@@ -183,11 +189,11 @@ def _item(regions: Sequence[Region], language: str, size: Size) -> dict[str, Any
 def _pool(processes: int) -> Executor:
     if processes == 1:
         return ThreadPoolExecutor(1)
-    return ProcessPoolExecutor(processes, get_context("spawn"), _follow_parent)
+    return ProcessPoolExecutor(processes, get_context("spawn"), _exit_with_parent)
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it however it ends."""
+def _exit_with_parent() -> None:
+    """Leave Ctrl-C to the parent process, and exit when it exits for any reason."""
 
     def watch() -> None:
         if parent := parent_process():
@@ -218,6 +224,6 @@ def _languages(plan: HardText) -> list[str]:
 
 
 def _faces(language: str, fonts: Sequence[Path]) -> list[Face]:
-    if found := faces(language, fonts):
-        return found
+    if available := faces(language, fonts):
+        return available
     raise InputError(f"{NO_CHINESE_FONT} For English alone, give --language en.")

@@ -1,4 +1,4 @@
-"""Writing a text with the effects that AdvSpot's labels name, as hard as it can be and be read."""
+"""Drawing a text with the effects that AdvSpot's labels name, as hard as is still legible."""
 
 from collections.abc import Collection
 from random import Random
@@ -20,7 +20,7 @@ ENCODINGS = {
     "line-encoding": _shapes.line_encoded,
 }
 _SHAPES = {"stylized": _shapes.stylized, **ENCODINGS}
-_PLACINGS = {"mirrored": _shapes.mirrored, "rotated": _shapes.rotated}
+_ORIENTATIONS = {"mirrored": _shapes.mirrored, "rotated": _shapes.rotated}
 _SURFACES = {
     "pattern-overlay": _surfaces.overlaid,
     "capture-artifacts": _surfaces.badly_captured,
@@ -33,25 +33,25 @@ _PATTERNS = (*_SHAPES, "pattern-overlay")
 
 STRENGTHS = (1, 0.8, 0.6, 0.4, 0.2, 0)
 LEAST_LIKENESS = 0.78
-_LOOKED_PAST, _LEAST_BEHIND = ("pattern-overlay", "capture-artifacts"), 0.66
-"""The eye looks past a regular pattern or uneven light, which a correlation cannot do."""
-_FAINTEST = 24
+_OVERLAYS, _MIN_OVERLAY_CORRELATION = ("pattern-overlay", "capture-artifacts"), 0.66
+"""People can read through a regular pattern or uneven light, which lowers the correlation."""
+_MIN_INK = 24
 """Fainter ink is cleared, since it would widen a box without being seen."""
 
 
 class Written(NamedTuple):
     box: Rectangle
-    """The smallest around the text's ink."""
+    """The smallest box around the text's ink."""
     extent: Rectangle
-    """Around all that changed."""
+    """The box around all the pixels that changed."""
     prior: str
     strength: float
-    """Below 1 where the effect had to be eased."""
+    """Below 1 if the effect had to be weakened."""
 
 
 def write(
     image: Image.Image,
-    room: Rectangle,
+    area: Rectangle,
     text: str,
     labels: Collection[str],
     *,
@@ -61,35 +61,37 @@ def write(
     random: Random,
     margin: int = 8,
 ) -> Written:
-    """Write in the middle of `room`, in letters of at most `size` pixels.
+    """Draw the text in the middle of `area`, in letters of at most `size` pixels.
 
-    An effect may reach `margin` beyond the room. It is eased until the letters show through it.
+    An effect may extend `margin` beyond the area. It is weakened until the letters are legible.
     """
-    space, strokes = (room[2] - room[0], room[3] - room[1]), strokes_across(text)
+    space, strokes = (area[2] - area[0], area[3] - area[1]), strokes_across(text)
     if text.isascii() and any(label in _COARSE for label in labels):
         face = bundled("DejaVuSans-Bold")
-    lines, size = fitted(text, face, _tiny(strokes) if "tiny" in labels else size, space)
+    lines, size = fitted(text, face, _tiny_size(strokes) if "tiny" in labels else size, space)
     seed = random.getrandbits(32)
-    least = _LEAST_BEHIND if any(label in _LOOKED_PAST for label in labels) else LEAST_LIKENESS
+    minimum = (
+        _MIN_OVERLAY_CORRELATION if any(label in _OVERLAYS for label in labels) else LEAST_LIKENESS
+    )
     for strength in STRENGTHS:
-        hand = Hand(Random(seed), size, strokes, strength)
-        ink, priors = _shaped(lines, face, labels, hand, space)
-        left = room[0] + (space[0] - ink.marks.width) // 2
-        top = room[1] + (space[1] - ink.marks.height) // 2
+        style = Hand(Random(seed), size, strokes, strength)
+        ink, priors = _draw_ink(lines, face, labels, style, space)
+        left = area[0] + (space[0] - ink.marks.width) // 2
+        top = area[1] + (space[1] - ink.marks.height) // 2
         extent = grown(moved((0, 0, *ink.marks.size), left, top), margin, image.size)
         rim = moved(extent, -left, -top)
         patch, letters = image.crop(extent), ink.letters.crop(rim)
-        patch, more = _painted(patch, ink.marks.crop(rim), colour, labels, hand)
-        if not labels or abs(likeness(patch, letters, hand.stroke)) >= least:
+        patch, surface_priors = _paint(patch, ink.marks.crop(rim), colour, labels, style)
+        if not labels or abs(likeness(patch, letters, style.stroke)) >= minimum:
             break
     image.paste(patch, extent)
-    return Written(moved(ink.box, left, top), extent, " ".join(priors + more), strength)
+    return Written(moved(ink.box, left, top), extent, " ".join(priors + surface_priors), strength)
 
 
 def likeness(picture: Image.Image, letters: Image.Image, stroke: float) -> float:
-    """How well a picture's light and dark follow the letters, when both are seen with a squint.
+    """Return how well a picture's light and dark areas follow the letters, from -1 to 1.
 
-    A correlation, from -1 to 1, of the detail that is about as large as a stroke.
+    It correlates only the detail that is about as large as a stroke.
     """
 
     def detail(image: Image.Image) -> np.ndarray:
@@ -99,63 +101,63 @@ def likeness(picture: Image.Image, letters: Image.Image, stroke: float) -> float
         )
         return np.asarray(fine - broad)
 
-    seen, meant = detail(picture), detail(letters)
-    return float((seen * meant).sum() / (np.sqrt((seen**2).sum() * (meant**2).sum()) or 1))
+    seen, intended = detail(picture), detail(letters)
+    return float((seen * intended).sum() / (np.sqrt((seen**2).sum() * (intended**2).sum()) or 1))
 
 
-def _tiny(strokes: int) -> int:
-    """The smallest letters in which every stroke and gap still has a pixel."""
+def _tiny_size(strokes: int) -> int:
+    """Return the smallest letter size at which every stroke and gap still has a pixel."""
     return max(9, strokes)
 
 
-def _shaped(
-    lines: tuple[str, ...], face: Face, labels: Collection[str], hand: Hand, room: Size
+def _draw_ink(
+    lines: tuple[str, ...], face: Face, labels: Collection[str], style: Hand, area: Size
 ) -> tuple[Ink, list[str]]:
-    priors = [f"The text is tiny: {hand.size} pixels high."] * ("tiny" in labels)
+    priors = [f"The text is tiny: {style.size} pixels high."] * ("tiny" in labels)
     if "handwritten" in labels:
         priors.append("The text is handwritten, with uneven letters and strokes that run together.")
 
     def sized(size: int) -> Image.Image:
         if "handwritten" in labels:
-            return handwritten(lines, face, hand._replace(size=size))
+            return handwritten(lines, face, style._replace(size=size))
         # Chinese fonts are mostly light, and a stroke must be wide enough to survive a pattern.
-        is_thin = hand.strokes > 7 and any(label in _PATTERNS for label in labels)
+        is_thin = style.strokes > 7 and any(label in _PATTERNS for label in labels)
         return printed(lines, face, size, size / 90 if is_thin and size > 30 else 0)
 
     if shape := next((_SHAPES[label] for label in labels if label in _SHAPES), None):
-        ink, prior = shape(sized, hand)
+        ink, prior = shape(sized, style)
         priors.append(prior)
     else:
-        ink = Ink.of(mask := sized(hand.size), mask)
-    for label in (label for label in _PLACINGS if label in labels):
-        ink, prior = _PLACINGS[label](ink, hand, room)
+        ink = Ink.of(mask := sized(style.size), mask)
+    for label in (label for label in _ORIENTATIONS if label in labels):
+        ink, prior = _ORIENTATIONS[label](ink, style, area)
         priors.append(prior)
-    return _within(ink, room), priors
+    return _shrink_to_fit(ink, area), priors
 
 
-def _within(ink: Ink, room: Size) -> Ink:
+def _shrink_to_fit(ink: Ink, area: Size) -> Ink:
     bounds = ink.marks.getbbox()
 
     def cut(mask: Image.Image) -> Image.Image:
         mask = mask.crop(bounds)
-        mask.thumbnail(room, Image.Resampling.BICUBIC)
-        return mask.point([0] * _FAINTEST + list(range(_FAINTEST, 256)))
+        mask.thumbnail(area, Image.Resampling.BICUBIC)
+        return mask.point([0] * _MIN_INK + list(range(_MIN_INK, 256)))
 
-    return ink.each(cut)
+    return ink.map_masks(cut)
 
 
-def _painted(
-    patch: Image.Image, marks: Image.Image, colour: str, labels: Collection[str], hand: Hand
+def _paint(
+    patch: Image.Image, marks: Image.Image, colour: str, labels: Collection[str], style: Hand
 ) -> tuple[Image.Image, list[str]]:
     priors = []
     if "low-contrast" in labels:
-        ground = ImageStat.Stat(patch.convert("L")).mean[0]
-        apart = abs(np.mean(ImageColor.getcolor(colour, "L")) - ground)
-        opacity = min(1, hand.between(28, hand.random.uniform(12, 17)) / max(apart, 1))
+        background = ImageStat.Stat(patch.convert("L")).mean[0]
+        contrast = abs(np.mean(ImageColor.getcolor(colour, "L")) - background)
+        opacity = min(1, style.between(28, style.random.uniform(12, 17)) / max(contrast, 1))
         marks = marks.point([level and max(round(level * opacity), 3) for level in range(256)])
         priors.append("The text has almost the colour of its background.")
     patch.paste(colour, mask=marks)
     for label in (label for label in _SURFACES if label in labels):
-        patch, prior = _SURFACES[label](patch, hand, colour)
+        patch, prior = _SURFACES[label](patch, style, colour)
         priors.append(prior)
     return patch, priors

@@ -1,4 +1,4 @@
-"""Plain letters, and what every effect on them is given."""
+"""Drawing plain letters, and the helpers that all effects share."""
 
 import textwrap
 from collections.abc import Iterator
@@ -21,11 +21,11 @@ Levels = NDArray[np.float32]
 
 
 class Hand(NamedTuple):
-    """How an effect is applied."""
+    """The parameters with which an effect is applied."""
 
     random: Random
     size: int
-    """Of the letters, in pixels."""
+    """The size of the letters, in pixels."""
     strokes: int
     """How many strokes and gaps cross a letter: Chinese needs a finer grain than English."""
     strength: float
@@ -39,7 +39,7 @@ class Hand(NamedTuple):
         return easy + (hard - easy) * self.strength
 
     def noise(self, *shape: int) -> Levels:
-        """Uniform, from 0 to 1."""
+        """Return uniform noise from 0 to 1."""
         return np.random.default_rng(self.random.getrandbits(32)).random(shape, np.float32)
 
 
@@ -48,33 +48,33 @@ def strokes_across(text: str) -> int:
 
 
 @lru_cache(maxsize=512)
-def fitted(text: str, face: Face, largest: int, room: Size) -> tuple[tuple[str, ...], int]:
-    """The lines, and the size of letter, with which a text best fills a room."""
+def fitted(text: str, face: Face, largest: int, area: Size) -> tuple[tuple[str, ...], int]:
+    """Return the lines and the letter size with which a text best fills an area."""
 
     def size_for(lines: tuple[str, ...]) -> int:
         widest = max(map(face.at(100).getlength, lines)) / 100
-        return int(min(largest, 0.96 * room[0] / widest, room[1] / (1.25 * len(lines))))
+        return int(min(largest, 0.96 * area[0] / widest, area[1] / (1.25 * len(lines))))
 
-    # A further line must earn its place with clearly larger letters.
-    ways = dict.fromkeys(map(tuple, _wrappings(text)))
-    lines = max(ways, key=lambda lines: size_for(lines) * 0.8 ** len(lines))
+    # Use another line only if the letters become clearly larger.
+    wrappings = dict.fromkeys(map(tuple, _wrappings(text)))
+    lines = max(wrappings, key=lambda lines: size_for(lines) * 0.8 ** len(lines))
     return lines, size_for(lines)
 
 
 @lru_cache(maxsize=256)
 def printed(lines: tuple[str, ...], face: Face, size: int, weight: float = 0) -> Image.Image:
-    """A mask, cut to its ink. `weight` thickens each side of a stroke by so many pixels."""
+    """Return a mask, cropped to its ink. `weight` thickens each side of a stroke, in pixels."""
     font = face.at(size)
     width = round(max(map(font.getlength, lines))) + 2 * size
     mask = Image.new("L", (width, round(size * LEADING * (len(lines) + 1))))
-    for place, line in enumerate(lines, 1):
-        middle = width // 2, round(place * size * LEADING)
+    for number, line in enumerate(lines, 1):
+        middle = width // 2, round(number * size * LEADING)
         ImageDraw.Draw(mask).text(middle, line, 255, font, anchor="mm", stroke_width=weight)
     return mask.crop(mask.getbbox())
 
 
 def axes_of(image: Image.Image) -> tuple[Levels, Levels]:
-    """Each pixel's x and y, as a row and a column."""
+    """Return each pixel's x and y, as a row and a column."""
     return np.arange(image.width, dtype="f4")[None], np.arange(image.height, dtype="f4")[:, None]
 
 
@@ -90,13 +90,13 @@ def moved(box: Rectangle, x: int, y: int) -> Rectangle:
     return box[0] + x, box[1] + y, box[2] + x, box[3] + y
 
 
-def grown(box: Rectangle, by: int, within: Size) -> Rectangle:
+def grown(box: Rectangle, margin: int, within: Size) -> Rectangle:
     left, top, right, bottom = box
     return (
-        max(left - by, 0),
-        max(top - by, 0),
-        min(right + by, within[0]),
-        min(bottom + by, within[1]),
+        max(left - margin, 0),
+        max(top - margin, 0),
+        min(right + margin, within[0]),
+        min(bottom + margin, within[1]),
     )
 
 

@@ -1,4 +1,4 @@
-"""ReViCo's Generate: one error in a photo's known text, proposed by rules or by a model."""
+"""ReViCo's Generate step: proposing one error in a photo's known text, by rules or by a model."""
 
 import re
 from collections import defaultdict
@@ -56,69 +56,69 @@ class Place(NamedTuple):
 
     region: int
     start: int
-    token: str
+    text: str
 
     @property
     def types(self) -> Sequence[str]:
-        return ENGLISH if self.token.isascii() else CHINESE
+        return ENGLISH if self.text.isascii() else CHINESE
 
-    def replaced(self, text: str, wrong: str) -> str:
-        return text[: self.start] + wrong + text[self.start + len(self.token) :]
+    def replace_in(self, text: str, wrong: str) -> str:
+        return text[: self.start] + wrong + text[self.start + len(self.text) :]
 
 
 class Mistake(NamedTuple):
-    place: Place
+    token: Place
     wrong: str
     type: str
 
 
 def places_in(region: int, text: str) -> list[Place]:
-    found = (*_WORD.finditer(text), *_CHARACTER.finditer(text))
-    return [Place(region, match.start(), match[0]) for match in found]
+    result = (*_WORD.finditer(text), *_CHARACTER.finditer(text))
+    return [Place(region, match.start(), match[0]) for match in result]
 
 
 def by_rule(
-    places: Sequence[Place], types: Sequence[str], chinese: Face | None, random: Random
+    tokens: Sequence[Place], types: Sequence[str], chinese: Face | None, random: Random
 ) -> Mistake | None:
-    """Of the first of `types` that some place allows."""
+    """Return a mistake of the first of `types` that some token allows."""
     for wanted in types:
-        for place in random.sample(places, len(places)):
-            if wanted in place.types:
-                if place.token.isascii():
-                    wrongs = sorted(set(_misspellings(place.token, wanted)))
+        for token in random.sample(tokens, len(tokens)):
+            if wanted in token.types:
+                if token.text.isascii():
+                    wrongs = sorted(set(_misspellings(token.text, wanted)))
                 else:
                     assert chinese
-                    wrongs = _mistaken(place.token, wanted, chinese)
+                    wrongs = _confusable_characters(token.text, wanted, chinese)
                 random.shuffle(wrongs)
-                if wrong := next((w for w in wrongs if error_type(w, place.token) == wanted), None):
-                    return Mistake(place, wrong, wanted)
+                if wrong := next((w for w in wrongs if error_type(w, token.text) == wanted), None):
+                    return Mistake(token, wrong, wanted)
     return None
 
 
 def by_model(
-    writer: Backend, png: bytes, texts: Sequence[str], places: Sequence[Place], types: Sequence[str]
+    writer: Backend, png: bytes, texts: Sequence[str], tokens: Sequence[Place], types: Sequence[str]
 ) -> Mistake | None:
-    """It is asked for the first of `types` that could apply, and any of them is taken."""
-    wanted = next(each for each in types if any(each in place.types for place in places))
+    """Ask a model for the first of `types` that could apply, and accept any of them."""
+    wanted = next(type_ for type_ in types if any(type_ in token.types for token in tokens))
     facts = {"texts": "\n".join(texts), "type": preset("revico").labels[wanted].definition}
     for pair in pairs_in(writer.ask(_PROMPT % facts, png).raw) or ():
         for proposed, correct in cut(*pair):
-            for place in (p for p in places if p.token.lower() == correct.strip().lower()):
-                wrong = _cased(" ".join(proposed.split()), place.token)
-                if (found := error_type(wrong, place.token)) and found in types:
-                    return Mistake(place, wrong, found) if wrong.isprintable() else None
+            for token in (p for p in tokens if p.text.lower() == correct.strip().lower()):
+                wrong = _match_case(" ".join(proposed.split()), token.text)
+                if (result := error_type(wrong, token.text)) and result in types:
+                    return Mistake(token, wrong, result) if wrong.isprintable() else None
     return None
 
 
 def _misspellings(word: str, wanted: str) -> Iterator[str]:
-    """The first letter stays, as it nearly always does in people's errors."""
+    """Yield misspellings that keep the first letter, as people's errors nearly always do."""
     if wanted == "word-confusion":
         for pair in map(str.split, _CONFUSED.split(",")):
             if word.lower() in pair:
-                yield _cased(pair[1 - pair.index(word.lower())], word)
-    for at in range(1, len(word)):
-        head, letter, tail = word[:at], word[at], word[at + 1 :]
-        alike = "".join(group for group in _MISTAKEN_LETTERS if letter.lower() in group)
+                yield _match_case(pair[1 - pair.index(word.lower())], word)
+    for index in range(1, len(word)):
+        head, letter, tail = word[:index], word[index], word[index + 1 :]
+        similar = "".join(group for group in _MISTAKEN_LETTERS if letter.lower() in group)
         match wanted:
             case "letter-omission" if len(word) > 3:
                 yield head + tail
@@ -126,32 +126,32 @@ def _misspellings(word: str, wanted: str) -> Iterator[str]:
                 yield head + letter + letter + tail
             case "letter-substitution":
                 yield from (
-                    head + _cased(other, letter) + tail for other in alike or ascii_lowercase
+                    head + _match_case(other, letter) + tail for other in similar or ascii_lowercase
                 )
             case "letter-transposition" if tail:
                 yield head + tail[0] + letter + tail[1:]
-            case "split-word" if at > 1 and tail:
+            case "split-word" if index > 1 and tail:
                 yield f"{head} {letter}{tail}"
 
 
-def _cased(text: str, like: str) -> str:
+def _match_case(text: str, like: str) -> str:
     if like.isupper():
         return text.upper()
     return text.capitalize() if like[0].isupper() else text.lower()
 
 
-def _mistaken(character: str, wanted: str, face: Face) -> list[str]:
+def _confusable_characters(character: str, wanted: str, face: Face) -> list[str]:
     if wanted == "graphic":
         nearest = np.argsort(-(_shapes(face) @ _shape(character, face)), kind="stable")
-        others = [_common()[place] for place in nearest[:_NEAREST]]
+        others = [_common_characters()[index] for index in nearest[:_NEAREST]]
     else:
         others = _by_sound().get(_sound(character), [])
     return [other for other in others if other != character]
 
 
 @cache
-def _common() -> str:
-    """The 3,755 characters of GB 2312's first level, which everybody knows."""
+def _common_characters() -> str:
+    """Return the 3,755 common characters of GB 2312's first level."""
     codes = (bytes([row, cell]) for row in range(0xB0, 0xD8) for cell in range(0xA1, 0xFF))
     return b"".join(list(codes)[:3755]).decode("gb2312")
 
@@ -165,7 +165,7 @@ def _sound(character: str) -> str:
 @cache
 def _by_sound() -> dict[str, list[str]]:
     groups = defaultdict(list)
-    for character in _common():
+    for character in _common_characters():
         groups[_sound(character)].append(character)
     return groups
 
@@ -179,4 +179,4 @@ def _shape(character: str, face: Face) -> Levels:
 
 @cache
 def _shapes(face: Face) -> Levels:
-    return np.stack([_shape(character, face) for character in _common()])
+    return np.stack([_shape(character, face) for character in _common_characters()])

@@ -1,4 +1,4 @@
-"""Opening the models that a run was given."""
+"""Opening and closing the optional models of a synthesis job."""
 
 from contextlib import ExitStack
 from typing import TYPE_CHECKING
@@ -11,10 +11,10 @@ if TYPE_CHECKING:
 
 
 class Models(ExitStack):
-    """Closes them all. Each may be absent."""
+    """Opens models, and closes them all on exit."""
 
     threads = 0
-    """How many callers at once keep them all busy."""
+    """How many concurrent callers keep them all busy."""
 
     def open(self, settings: ModelSettings | None) -> Backend | None:
         if settings is None:
@@ -34,7 +34,7 @@ class Models(ExitStack):
 
 
 def model_id(settings: ModelSettings | None) -> str | None:
-    """Fit to publish: of a model in a folder, only the folder's own name."""
+    """Return a model's id for publishing. For a local folder, that is only its last name."""
     if settings is None:
         return None
     return settings.model.rpartition("/")[2] if settings.model.startswith("/") else settings.model

@@ -1,4 +1,4 @@
-"""One picture of hard text: each text on a panel of its own colour, and no panel on another."""
+"""Laying out an image of hard text: each text on a panel of its own colour, without overlaps."""
 
 from collections.abc import Sequence
 from random import Random
@@ -62,15 +62,15 @@ class Region(NamedTuple):
 
 
 def letter_size(label: str, language: str, picture: Size, random: Random) -> int:
-    """A pattern needs large letters, and so does Chinese."""
+    """Choose a random letter size. Patterns and Chinese need larger letters."""
     if label == "tiny":
         return 13
-    least = {"en": 32, "zh": 40}[language]
+    minimum = {"en": 32, "zh": 40}[language]
     if label in ENCODINGS or label == "aigc-fusion":
-        least = {"en": 84, "zh": 140 if label == "symbol-encoding" else 112}[language]
+        minimum = {"en": 84, "zh": 140 if label == "symbol-encoding" else 112}[language]
     elif label in ("stylized", "handwritten"):
-        least = least * 4 // 3
-    return round(least * random.uniform(1, max(1, min(picture) / 400) ** 0.7))
+        minimum = minimum * 4 // 3
+    return round(minimum * random.uniform(1, max(1, min(picture) / 400) ** 0.7))
 
 
 def most_characters(size: int, language: str, picture: Size) -> int:
@@ -79,61 +79,62 @@ def most_characters(size: int, language: str, picture: Size) -> int:
 
 
 def poster(
-    pieces: Sequence[Piece], language: str, size: Size, seed: str
+    texts: Sequence[Piece], language: str, size: Size, seed: str
 ) -> tuple[Image.Image, list[Region]]:
-    """The first piece always finds room. Another is left out if it does not."""
+    """Draw the texts. The first always fits, and any other that does not is left out."""
     random = Random(seed)
     image, taken, regions = _backdrop(size, random), list[Rectangle](), []
-    for piece, colour in zip(pieces, random.sample(_COLOURS, len(pieces)), strict=True):
-        panel, written = _panel(piece, colour, size, random)
-        if place := _free_place(panel.size, size, taken, random):
-            image.paste(panel, place)
-            taken.append(place)
+    for planned, colour in zip(texts, random.sample(_COLOURS, len(texts)), strict=True):
+        panel, drawn = _panel(planned, colour, size, random)
+        if location := _find_free_location(panel.size, size, taken, random):
+            image.paste(panel, location)
+            taken.append(location)
             question = random.choice(_QUESTIONS[language]) % colour.names[language]
-            box = moved(written.box, *place[:2])
-            regions.append(Region(*piece[:2], box, question, written.prior, written.strength))
+            box = moved(drawn.box, *location[:2])
+            regions.append(Region(*planned[:2], box, question, drawn.prior, drawn.strength))
     return image, regions
 
 
 def _panel(
-    piece: Piece, colour: _Colour, most: Size, random: Random
+    planned: Piece, colour: _Colour, max_size: Size, random: Random
 ) -> tuple[Image.Image, Written]:
     shade = random.randint(-10, 8)
     red, green, blue = (max(0, level + shade) for level in ImageColor.getrgb(colour.paint))
-    sheet, rim = Image.new("RGB", most, (red, green, blue)), _FRAME + _MARGIN
-    written = write(
+    sheet, rim = Image.new("RGB", max_size, (red, green, blue)), _FRAME + _MARGIN
+    drawn = write(
         sheet,
-        grown((0, 0, *most), -rim, most),
-        piece.text,
-        [piece.label],
-        face=piece.face,
-        size=piece.size,
+        grown((0, 0, *max_size), -rim, max_size),
+        planned.text,
+        [planned.label],
+        face=planned.face,
+        size=planned.size,
         colour=random.choice(colour.inks),
         random=random,
         margin=_MARGIN,
     )
     # Uneven sides, so that a box cannot be learnt from its panel.
     sides = [
-        grown(written.extent, _FRAME + random.randrange(min(most) // 14), most) for _ in "ltrb"
+        grown(drawn.extent, _FRAME + random.randrange(min(max_size) // 14), max_size)
+        for _ in "ltrb"
     ]
     cut = sides[0][0], sides[1][1], sides[2][2], sides[3][3]
-    return sheet.crop(cut), written._replace(box=moved(written.box, -cut[0], -cut[1]))
+    return sheet.crop(cut), drawn._replace(box=moved(drawn.box, -cut[0], -cut[1]))
 
 
-def _free_place(
+def _find_free_location(
     panel: Size, picture: Size, taken: Sequence[Rectangle], random: Random
 ) -> Rectangle | None:
     for _ in range(_TRIES):
         x, y = (random.randint(0, whole - part) for whole, part in zip(picture, panel, strict=True))
-        place = moved((0, 0, *panel), x, y)
-        left, top, right, bottom = grown(place, _GAP, picture)
+        location = moved((0, 0, *panel), x, y)
+        left, top, right, bottom = grown(location, _GAP, picture)
         if not any(left < b[2] and b[0] < right and top < b[3] and b[1] < bottom for b in taken):
-            return place
+            return location
     return None
 
 
 def _backdrop(size: Size, random: Random) -> Image.Image:
-    """Clutter in dull colours, none of which a question could mean."""
+    """Draw clutter in dull colours, none of which a question could refer to."""
 
     def dull() -> str:
         return f"hsl({random.randrange(360)}, {random.randint(3, 14)}%, {random.randint(38, 70)}%)"

@@ -1,4 +1,4 @@
-"""Having a vision model, or the OCR engine, read a synthetic picture."""
+"""Reading a synthetic image with a vision model or the OCR engine."""
 
 from PIL import Image
 
@@ -8,17 +8,17 @@ from twinread.replies import json_values
 from twinread.synth._letters import Rectangle, grown
 from twinread.synth._runs import png_of
 
-_LEAST_HEIGHT = 96
+_MIN_HEIGHT = 96
 
 
 def close_up(image: Image.Image, box: Rectangle) -> bytes:
     crop = image.crop(grown(box, max(8, min(box[2] - box[0], box[3] - box[1]) // 3), image.size))
-    scale = -(-_LEAST_HEIGHT // min(crop.size))
+    scale = -(-_MIN_HEIGHT // min(crop.size))
     return png_of(crop.resize((crop.width * scale, crop.height * scale), Image.Resampling.BICUBIC))
 
 
 def read(reader: Backend, prompt: str, picture: bytes | None) -> str:
-    """Empty where OCR finds no text. A model without an answer has made no check, and raises."""
+    """Return what was read, or "" if OCR finds no text. Raises if a model gives no answer."""
     if not reader.settings.is_ocr:
         return reader.ask(prompt, picture).text
     try:

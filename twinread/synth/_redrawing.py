@@ -1,4 +1,4 @@
-"""ReViCo's Edit: putting another text in a region of a photo. No other pixel changes."""
+"""ReViCo's Edit step: replacing the text in one region of a photo. No other pixel changes."""
 
 from collections.abc import Sequence
 from math import ceil
@@ -14,12 +14,12 @@ from twinread.synth._letters import Levels, Rectangle, grown, mask_of, moved
 if TYPE_CHECKING:
     from twinread.backends._editing import ImageEditor
 
-_LEAST_MATCH, _LEAST_OWN, _MOST_STRETCH = 0.3, 0.7, 2.5
+_MIN_MATCH, _MIN_OWN_INK, _MAX_STRETCH = 0.3, 0.7, 2.5
 _HEIGHT = 64
 """Every region is worked on at this height."""
 _SLOPES = np.linspace(-0.2, 0.2, 21)
 _BLURS = (0.5, 1, 1.6, 2.4, 3.2)
-_LEAST_CHANGE = 2
+_MIN_CHANGE = 2
 _PROMPT = (
     "Replace the text “%s” in the middle with “%s”, spelt exactly so, even if that is a mistake. "
     "Keep its font, size, colour, angle and sharpness, and change nothing else."
@@ -27,7 +27,7 @@ _PROMPT = (
 
 
 class _Line(NamedTuple):
-    """Where ink lies, once a `slope` about the middle is taken out."""
+    """The bounds of the ink, after removing a `slope` about the middle."""
 
     left: float
     top: float
@@ -39,7 +39,7 @@ class _Line(NamedTuple):
 def edited(
     photo: Image.Image, box: Rectangle, old: str, new: str, editor: "ImageEditor"
 ) -> Image.Image | None:
-    """The model sees a square around the region. None if it left the region as it was."""
+    """Have a model edit a square around the region. Return None if the region is unchanged."""
     width, height = box[2] - box[0], box[3] - box[1]
     side = 2 * max(width, height)
     left, top = box[0] - (side - width) // 2, box[1] - (side - height) // 2
@@ -47,7 +47,7 @@ def edited(
     around = grown(box, rim := ceil(min(width, height) / 4), photo.size)
     patch = square.crop(moved(around, -left, -top))
     change = ImageStat.Stat(ImageChops.difference(patch, photo.crop(around)).convert("L")).mean[0]
-    if change < _LEAST_CHANGE and old != new:
+    if change < _MIN_CHANGE and old != new:
         return None
     mask = Image.new("L", patch.size)
     mask.paste(255, moved(grown(box, rim // 2, photo.size), -around[0], -around[1]))
@@ -59,9 +59,9 @@ def edited(
 def redrawn(
     photo: Image.Image, box: Rectangle, old: str, new: str, faces: Sequence[Face]
 ) -> Image.Image | None:
-    """Paint the old text out, and write the new one in its colour, slope and nearest font.
+    """Erase the old text, and draw the new one in its colour, slope and closest font.
 
-    None where no font's `old` resembles the region: it is curved, vertical, or not one line.
+    Return None if no font's `old` resembles the region: it is curved, vertical, or not one line.
     """
     around = grown(box, ceil((box[3] - box[1]) / 8), photo.size)
     crop, scale = photo.crop(around), _HEIGHT / (around[3] - around[1])
@@ -71,29 +71,29 @@ def redrawn(
     inside = np.zeros(pixels.shape[:2], bool)
     inside[top:bottom, left:right] = True
     inkiness = _inkiness(pixels, inside)
-    ink, middle = _own(inkiness > 0.5, inside), np.s_[_HEIGHT // 3 : -_HEIGHT // 3, left:right]
-    if ink[middle].sum() <= _LEAST_OWN * (inkiness[middle] > 0.5).sum():
+    ink, middle = _own_ink(inkiness > 0.5, inside), np.s_[_HEIGHT // 3 : -_HEIGHT // 3, left:right]
+    if ink[middle].sum() <= _MIN_OWN_INK * (inkiness[middle] > 0.5).sum():
         return None
 
-    line = _line_of(ink)
+    line = _fit_line(ink)
     erased = ndimage.binary_dilation(ink, iterations=5)
     seen = inkiness.clip(0, 1) * erased
     trials = [
         (_match(ndimage.gaussian_filter(mask, blur), seen, inside), face, blur)
         for face in faces
-        if 1 / _MOST_STRETCH < _stretch(old, face, line) < _MOST_STRETCH
-        for mask in [_set(old, old, face, line, size)]
+        if 1 / _MAX_STRETCH < _stretch(old, face, line) < _MAX_STRETCH
+        for mask in [_typeset(old, old, face, line, size)]
         for blur in _BLURS
     ]
-    if not trials or max(trials)[0] < _LEAST_MATCH:
+    if not trials or max(trials)[0] < _MIN_MATCH:
         return None
 
     _, face, blur = max(trials)
-    ground = _filled(pixels, known=~erased & (inkiness < 0.5))
+    background = _inpaint(pixels, known=~erased & (inkiness < 0.5))
     colour = np.median(pixels[ink & (inkiness >= np.quantile(inkiness[ink], 0.8))], axis=0)
-    letters = ndimage.gaussian_filter(_set(new, old, face, line, size), min(blur, scale * 0.6))
+    letters = ndimage.gaussian_filter(_typeset(new, old, face, line, size), min(blur, scale * 0.6))
     letters = (letters / np.quantile(letters[letters > 0.05], 0.9)).clip(0, 1)
-    drawn = ground + (colour - ground) * letters[..., None]
+    drawn = background + (colour - background) * letters[..., None]
     grain = np.median(abs(pixels - ndimage.gaussian_filter(pixels, (2, 2, 0)))[~erased | ~inside])
     drawn += np.random.default_rng(0).normal(0, min(grain, 3), (*ink.shape, 1))
     patch = Image.fromarray(drawn.clip(0, 255).astype(np.uint8))
@@ -104,7 +104,7 @@ def redrawn(
 
 
 def _inkiness(pixels: Levels, inside: np.ndarray) -> Levels:
-    """About 0 for the ground and 1 for ink, along the direction in which the colours vary most."""
+    """Return about 0 for background and 1 for ink, along the colours' main axis of variation."""
     within = pixels[inside]
     levels = pixels @ np.linalg.eigh(np.cov(within.T))[1][:, -1]
     low, high = np.quantile(levels[inside], [0.05, 0.95])
@@ -113,16 +113,16 @@ def _inkiness(pixels: Levels, inside: np.ndarray) -> Levels:
     return np.asarray(1 - levels if levels[rim].mean() > levels[inside].mean() else levels)
 
 
-def _own(ink: np.ndarray, inside: np.ndarray) -> np.ndarray:
-    """Without the blots of its neighbours, which lie mostly outside the box or run on from it."""
-    blots, count = ndimage.label(ink)
-    shares = ndimage.mean(inside, blots, np.arange(1, count + 1))
+def _own_ink(ink: np.ndarray, inside: np.ndarray) -> np.ndarray:
+    """Remove the neighbours' ink, which lies mostly outside the box or continues beyond it."""
+    components, count = ndimage.label(ink)
+    shares = ndimage.mean(inside, components, np.arange(1, count + 1))
     is_own = np.append(False, shares > 0.7)
-    is_own[blots[[0, -1]][~inside[[0, -1]]]] = False
-    return np.asarray(is_own[blots])
+    is_own[components[[0, -1]][~inside[[0, -1]]]] = False
+    return np.asarray(is_own[components])
 
 
-def _line_of(ink: np.ndarray) -> _Line:
+def _fit_line(ink: np.ndarray) -> _Line:
     y, x = ink.nonzero()
 
     def rows(slope: float) -> np.ndarray:
@@ -136,8 +136,8 @@ def _line_of(ink: np.ndarray) -> _Line:
     return _Line(left, top, right + 1, bottom + 1, slope)
 
 
-def _set(text: str, old: str, face: Face, line: _Line, size: tuple[int, int]) -> Levels:
-    """`text` at the scale at which `old` fills the line, and narrower if it has to be."""
+def _typeset(text: str, old: str, face: Face, line: _Line, size: tuple[int, int]) -> Levels:
+    """Draw `text` at the scale at which `old` fills the line, and narrower if necessary."""
     font = face.at(_HEIGHT)
     sheet = Image.new("L", (round(font.getlength(text + old)) + 2 * _HEIGHT, 2 * _HEIGHT))
 
@@ -161,14 +161,14 @@ def _stretch(text: str, face: Face, line: _Line) -> float:
 
 
 def _match(a: Levels, b: Levels, where: np.ndarray) -> float:
-    """Their correlation, less the difference in weight, to which a correlation is blind."""
+    """Return their correlation minus the difference in weight, which a correlation ignores."""
     means = a[where].mean(), b[where].mean()
     a, b = a[where] - means[0], b[where] - means[1]
     return float(a @ b / (np.sqrt((a @ a) * (b @ b)) or 1) - abs(means[0] - means[1]))
 
 
-def _filled(pixels: Levels, known: np.ndarray) -> Levels:
-    """Each pixel as the mean of the known ones, of which the nearer count far more."""
+def _inpaint(pixels: Levels, known: np.ndarray) -> Levels:
+    """Fill each pixel with a mean of the known ones, weighted strongly towards the nearest."""
     weighted = np.dstack([pixels, np.ones(known.shape)]) * known[..., None]
     sums = np.sum([ndimage.gaussian_filter(weighted, (s, s, 0)) / s**2 for s in (2, 6, 20)], 0)
     return np.asarray(sums[..., :3] / np.maximum(sums[..., 3:], 1e-12))

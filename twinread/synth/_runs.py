@@ -1,4 +1,4 @@
-"""Making numbered samples side by side, into a folder that ends as a release and can resume."""
+"""Generating samples in parallel into a release's folder, with a journal to resume from."""
 
 import fcntl
 import hashlib
@@ -23,12 +23,12 @@ from twinread.taxonomy import preset
 
 JOURNAL, MANIFEST = "unfinished.jsonl", "manifest.jsonl"
 _FAILED, _REPEATED = "failed", "repeated"
-_MISHAPS = {
+_COMMON_STEPS = {
     _FAILED: "A model's call failed, or it gave no answer.",
     _REPEATED: "It came out the same as an earlier image.",
 }
 MOST_FAILURES = 10
-"""In a row. So many say more about the server than about the samples."""
+"""The limit on consecutive failures. So many suggest a fault in the server."""
 
 Progress = Callable[[int, int], None]
 
@@ -39,7 +39,7 @@ class Sample(NamedTuple):
 
 
 class DroppedError(Exception):
-    """A step's verdict on one sample. Its argument is a key of `Job.steps`."""
+    """A step rejected a sample. The argument is a key of `Job.steps`."""
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class Report:
     tried: int
     kept: int
     dropped: dict[str, int]
-    """By step, for those that were run, in their order."""
+    """The count for each step that was run, in order."""
     steps: Mapping[str, str]
     """Why each step drops a sample."""
 
@@ -62,11 +62,11 @@ class Job:
     kind: str
     taxonomy: str
     recipe: dict[str, Any]
-    """All that decides the samples, and nothing that is particular to one machine."""
+    """Everything that determines the samples, and nothing that is specific to one machine."""
     count: int
     make: Callable[[int], Sample]
     steps: Mapping[str, str]
-    account: str
+    description: str
     """How the samples were made, for the datasheet."""
     threads: int
 
@@ -78,11 +78,11 @@ def png_of(image: Image.Image) -> bytes:
 
 
 def run(job: Job, folder: Path, progress: Progress | None) -> Report:
-    """Do what is left of a job. The same job leaves the same bytes, however it was interrupted."""
+    """Run or resume a job. The same job gives the same bytes, however it was interrupted."""
     recipe = json.loads(json.dumps({"generator": job.name, "count": job.count, **job.recipe}))
-    steps = {**job.steps, **_MISHAPS}
+    steps = {**job.steps, **_COMMON_STEPS}
     journal = folder / JOURNAL
-    if not journal.exists() and (finished := _facts_in(folder / BENCHMARK)):
+    if not journal.exists() and (finished := _read_facts(folder / BENCHMARK)):
         _require_same(finished["synthesis"], recipe, folder)
         counts = finished["counts"]
         return Report(job.count, counts["released"], counts["dropped"], steps)
@@ -98,18 +98,18 @@ def run(job: Job, folder: Path, progress: Progress | None) -> Report:
             _append(file, entry)
             if progress:
                 progress(number, job.count)
-        fates = Counter(entry.get("dropped") for entry in _journalled(journal))
-        dropped = {step: fates[step] for step in steps if step in job.steps or fates[step]}
-        report = Report(job.count, fates[None], dropped, steps)
+        outcomes = Counter(entry.get("dropped") for entry in _read_journal(journal))
+        dropped = {step: outcomes[step] for step in steps if step in job.steps or outcomes[step]}
+        report = Report(job.count, outcomes[None], dropped, steps)
         if report.kept:
-            _release(job, folder, recipe, report)
+            _write_release(job, folder, recipe, report)
         else:
             (folder / "images").rmdir()
         journal.unlink()
     return report
 
 
-def _facts_in(benchmark: Path) -> dict[str, Any] | None:
+def _read_facts(benchmark: Path) -> dict[str, Any] | None:
     try:
         facts = json.loads(benchmark.read_bytes())
     except (FileNotFoundError, ValueError):
@@ -118,7 +118,7 @@ def _facts_in(benchmark: Path) -> dict[str, Any] | None:
 
 
 def _resume(journal: IO[bytes], folder: Path, recipe: dict[str, Any]) -> int:
-    """How many samples are done. The journal has the recipe, and then a line for each."""
+    """Return how many samples are done. The journal has the recipe, then a line for each."""
     try:
         fcntl.flock(journal, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
@@ -151,13 +151,13 @@ def _require_same(earlier: dict[str, Any], recipe: dict[str, Any], folder: Path)
 
 
 def _entries(job: Job, folder: Path, start: int) -> Iterator[dict[str, Any]]:
-    """In order. A run of failures is held back, so that a later run tries those again."""
-    failures, seen = 0, {entry.get("sha256") for entry in _journalled(folder / JOURNAL)}
-    for number, outcome in enumerate(_ahead(job, range(start, job.count)), start):
+    """Yield journal entries in order. Consecutive failures are held back, to retry on resuming."""
+    failures, seen = 0, {entry.get("sha256") for entry in _read_journal(folder / JOURNAL)}
+    for number, outcome in enumerate(_submit_ahead(job, range(start, job.count)), start):
         try:
-            entry = _stored(job, number, outcome.result(), folder, seen)
-        except DroppedError as verdict:
-            entry = {"dropped": verdict.args[0]}
+            entry = _store(job, number, outcome.result(), folder, seen)
+        except DroppedError as dropped_error:
+            entry = {"dropped": dropped_error.args[0]}
         except (CallFailedError, NoAnswerError) as error:
             if (failures := failures + 1) >= min(MOST_FAILURES, job.count):
                 raise InputError(
@@ -169,7 +169,7 @@ def _entries(job: Job, folder: Path, start: int) -> Iterator[dict[str, Any]]:
     yield from [{"dropped": _FAILED}] * failures
 
 
-def _ahead(job: Job, numbers: Iterable[int]) -> Iterator[Future[Sample]]:
+def _submit_ahead(job: Job, numbers: Iterable[int]) -> Iterator[Future[Sample]]:
     pool, waiting = ThreadPoolExecutor(job.threads), deque[Future[Sample]]()
     try:
         for number in numbers:
@@ -181,7 +181,7 @@ def _ahead(job: Job, numbers: Iterable[int]) -> Iterator[Future[Sample]]:
         pool.shutdown(wait=False, cancel_futures=True)
 
 
-def _stored(
+def _store(
     job: Job, number: int, sample: Sample, folder: Path, seen: set[str | None]
 ) -> dict[str, Any]:
     seed, sha256 = job.recipe["seed"], hashlib.sha256(sample.png).hexdigest()
@@ -192,23 +192,23 @@ def _stored(
     (folder / "images" / name).write_bytes(sample.png)
     item = {"id": id_, "name": name, "image": f"images/{name}", **sample.item}
     item["questions"] = [
-        {"id": f"{id_}-{place}", **asked}
-        for place, asked in enumerate(item.get("questions", ()), 1)
+        {"id": f"{id_}-{position}", **question}
+        for position, question in enumerate(item.get("questions", ()), 1)
     ]
     item["decided_by"] = "generator"
     item["synthesis"] |= {"seed": seed, "number": number}
     return {"item": item, "sha256": sha256}
 
 
-def _journalled(journal: Path) -> Iterator[dict[str, Any]]:
+def _read_journal(journal: Path) -> Iterator[dict[str, Any]]:
     with journal.open("rb") as file:
         next(file)
         yield from map(json.loads, file)
 
 
-def _release(job: Job, folder: Path, recipe: dict[str, Any], report: Report) -> None:
+def _write_release(job: Job, folder: Path, recipe: dict[str, Any], report: Report) -> None:
     def kept() -> Iterator[dict[str, Any]]:
-        return (entry for entry in _journalled(folder / JOURNAL) if "item" in entry)
+        return (entry for entry in _read_journal(folder / JOURNAL) if "item" in entry)
 
     kind = kind_named(job.kind)
     tallies = {name: Counter[str]() for name in ("by_language", "by_label", "by_licence")}
@@ -232,5 +232,5 @@ def _release(job: Job, folder: Path, recipe: dict[str, Any], report: Report) -> 
             "synthesis": recipe,
             "counts": {"released": report.kept, "dropped": report.dropped, **counts},
         }
-        writer.finish(facts, datasheet(facts, job.account, str(report)))
+        writer.finish(facts, datasheet(facts, job.description, str(report)))
     contact_sheet(folder, (entry["item"] for entry in kept()), kind).save(folder / SHEET)

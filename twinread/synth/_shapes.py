@@ -1,4 +1,4 @@
-"""Effects on the letters' own shapes. Each returns its ink, and the prior that describes it."""
+"""Effects on the shapes of letters. Each returns its ink, and a description (the prior)."""
 
 from collections.abc import Callable
 from functools import cache
@@ -15,21 +15,21 @@ from twinread.synth._letters import Hand, Levels, Rectangle, axes_of, levels_of,
 
 _HEAVY_SYMBOLS = ("#", "@", "#@%&", "$8B", "●◆■", "♥♣♠")
 _LIGHT_SYMBOLS = (".", ".:", ".-", ".,'")
-_LEAST_SYMBOL = 6
+_MIN_SYMBOL_SIZE = 6
 
 Letters = Callable[[int], Image.Image]
-"""The text's mask, in letters of a given size."""
+"""Draws the text's mask at a given letter size."""
 
 
 class Ink(NamedTuple):
     """Three masks of one size."""
 
     marks: Image.Image
-    """All that is painted."""
+    """Everything that is painted."""
     letters: Image.Image
-    """What a reader has to make out."""
+    """The letters that a reader has to recognise."""
     field: Image.Image
-    """What would be painted even without the text."""
+    """The pattern that would be painted even without the text."""
 
     @classmethod
     def of(cls, marks: Image.Image, letters: Image.Image) -> "Ink":
@@ -39,7 +39,7 @@ class Ink(NamedTuple):
     def box(self) -> Rectangle:
         return ImageChops.difference(self.marks, self.field).getbbox() or (0, 0, *self.marks.size)
 
-    def each(self, change: Callable[[Image.Image], Image.Image]) -> "Ink":
+    def map_masks(self, change: Callable[[Image.Image], Image.Image]) -> "Ink":
         marks = change(self.marks)
         letters = marks if self.letters is self.marks else change(self.letters)
         if self.field.getbbox():
@@ -47,129 +47,144 @@ class Ink(NamedTuple):
         return Ink.of(marks, letters)
 
 
-def stylized(sized: Letters, hand: Hand) -> tuple[Ink, str]:
-    random, stroke = hand.random, hand.stroke
-    plain = levels_of(mask := ImageOps.expand(sized(hand.size), ceil(2 * stroke)))
+def stylized(sized: Letters, style: Hand) -> tuple[Ink, str]:
+    random, stroke = style.random, style.stroke
+    plain = levels_of(mask := ImageOps.expand(sized(style.size), ceil(2 * stroke)))
     x, y = (axis.astype(int) for axis in axes_of(mask))
-    wave = np.sin(x * 4 / hand.size + random.uniform(0, 7)) * hand.size * hand.between(0.02, 0.09)
+    wave = (
+        np.sin(x * 4 / style.size + random.uniform(0, 7)) * style.size * style.between(0.02, 0.09)
+    )
     plain = plain[(y + wave.round().astype(int)).clip(0, len(plain) - 1), x]
     letters = mask_of(plain)
     match random.randrange(4):
         case 0:
             side = (y // (1.5 * stroke)) % 2 * 2 - 1
-            shift = (side * stroke * hand.between(0.12, 0.4)).round().astype(int)
-            ink, how = plain[y, (x + shift) % plain.shape[1]], "sliced, and the slices pushed apart"
+            shift = (side * stroke * style.between(0.12, 0.4)).round().astype(int)
+            ink, description = (
+                plain[y, (x + shift) % plain.shape[1]],
+                "sliced, and the slices pushed apart",
+            )
         case 1:
             cuts = (x + random.choice([-1, 1]) * y) / (2.2 * stroke) % 1
-            ink, how = plain * ((cuts - hand.between(0.05, 0.3)) * 8).clip(0, 1), "cut into pieces"
+            ink, description = (
+                plain * ((cuts - style.between(0.05, 0.3)) * 8).clip(0, 1),
+                "cut into pieces",
+            )
         case 2:
             # Holes on a lattice, since random ones could gather and swallow a whole letter.
             holes = np.sin((x * 0.9 + y * 0.4) * 2 / stroke) * np.sin(
                 (y * 0.9 - x * 0.4) * 2 / stroke
             )
-            ink = plain * ((hand.between(0.8, 0.35) - holes) * 4).clip(0, 1)
-            how = "full of holes, so that pieces of their strokes are missing"
+            ink = plain * ((style.between(0.8, 0.35) - holes) * 4).clip(0, 1)
+            description = "full of holes, so that pieces of their strokes are missing"
         case _:
             step = max(2, round(stroke * 0.4))
             shadow = np.maximum(
                 np.roll(plain, (step, step), (0, 1)), np.roll(plain, (1, 1), (0, 1))
             )
-            ink, how = (shadow - plain).clip(0, 1), "left out, so that only their shadows show"
+            ink, description = (
+                (shadow - plain).clip(0, 1),
+                "left out, so that only their shadows show",
+            )
             letters = mask_of(ink)
-    return Ink.of(mask_of(ink), letters), f"The letters are bent and {how}."
+    return Ink.of(mask_of(ink), letters), f"The letters are bent and {description}."
 
 
-def dot_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
-    cell = max(4, round(hand.stroke * 0.55))
-    letters, cells = _cells(sized(hand.size // cell), cell)
+def dot_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
+    cell = max(4, round(style.stroke * 0.55))
+    letters, cells = _cells(sized(style.size // cell), cell)
     y, x = np.indices((cell, cell)) - (cell - 1) / 2
     radii = np.linspace(0, cell * 0.52, 16)[:, None, None]
     dots = np.minimum(radii - np.hypot(x, y) + 0.5, radii).clip(0, 1).astype(np.float32)
-    noise = hand.noise(*cells.shape)
-    if hand.random.random() < 0.5:
-        field = hand.between(3, 7) + noise * 2.5
-        sizes, how = field + (13 + noise * 2 - field) * (cells * 1.4).clip(0, 1), "larger"
+    noise = style.noise(*cells.shape)
+    if style.random.random() < 0.5:
+        field = style.between(3, 7) + noise * 2.5
+        sizes, description = field + (13 + noise * 2 - field) * (cells * 1.4).clip(0, 1), "larger"
     else:
         # A stray dot that touched a stroke could make another character of it.
-        field = 12.0 * ((noise < hand.between(0.1, 0.4)) & ~binary_dilation(cells > 0.42))
-        sizes, how = np.where(cells > 0.42, 12, field), "closer together"
-    marks, blank = (_tiled(dots[each.round().astype(int)]) for each in (sizes, field))
-    return Ink(marks, letters, blank), f"The letters are where a field's dots are {how}."
+        field = 12.0 * ((noise < style.between(0.1, 0.4)) & ~binary_dilation(cells > 0.42))
+        sizes, description = np.where(cells > 0.42, 12, field), "closer together"
+    marks, blank = (_tiled(dots[values.round().astype(int)]) for values in (sizes, field))
+    return Ink(marks, letters, blank), f"The letters are where a field's dots are {description}."
 
 
-def line_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
-    gap = max(4, round(hand.stroke * 0.45))
-    letters = ImageOps.expand(sized(hand.size), gap)
+def line_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
+    gap = max(4, round(style.stroke * 0.45))
+    letters = ImageOps.expand(sized(style.size), gap)
     inside = levels_of(letters.filter(ImageFilter.BoxBlur(gap / 6)))
     x, y = axes_of(letters)
 
     def ruled(across: Levels, width: float | Levels) -> Levels:
         return np.clip(width * gap / 2 - abs(across % gap - gap / 2) + 0.5, 0, 1)
 
-    thin, style = 0.3, hand.random.randrange(3)
-    if style == 0:
+    thin, variant = 0.3, style.random.randrange(3)
+    if variant == 0:
         field = ruled((x + y) * 0.7, thin)
-        marks = field + (ruled((x - y) * 0.7, hand.between(0.85, 0.57)) - field) * inside
-        how = "lean the other way"
+        marks = field + (ruled((x - y) * 0.7, style.between(0.85, 0.57)) - field) * inside
+        description = "lean the other way"
     else:
         across = (
             (y - x) * 0.7 + np.sin((x + y) / gap / 3) * gap * 0.35
-            if style == 1
+            if variant == 1
             else x * 0.94 + y * 0.34
         )
         field = ruled(across, thin)
-        marks, how = ruled(across, thin + inside * hand.between(0.5, 0.32)), "swell"
+        marks, description = ruled(across, thin + inside * style.between(0.5, 0.32)), "swell"
     ink = Ink(mask_of(marks), letters, mask_of(field))
-    return ink, f"The letters are where the lines of a pattern {how}."
+    return ink, f"The letters are where the lines of a pattern {description}."
 
 
-def symbol_encoded(sized: Letters, hand: Hand) -> tuple[Ink, str]:
-    cell = max(_LEAST_SYMBOL, round(hand.stroke * 0.55))
-    letters, cells = _cells(sized(hand.size // cell), cell)
-    heavy, light = hand.random.choice(_HEAVY_SYMBOLS), hand.random.choice(_LIGHT_SYMBOLS)
+def symbol_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
+    cell = max(_MIN_SYMBOL_SIZE, round(style.stroke * 0.55))
+    letters, cells = _cells(sized(style.size // cell), cell)
+    heavy, light = style.random.choice(_HEAVY_SYMBOLS), style.random.choice(_LIGHT_SYMBOLS)
     symbols = np.stack([_symbol(symbol, cell) for symbol in heavy + light])
-    symbols[len(heavy) :] *= hand.between(0.3, 0.75)
-    noise = hand.noise(*cells.shape)
+    symbols[len(heavy) :] *= style.between(0.3, 0.75)
+    noise = style.noise(*cells.shape)
     field = len(heavy) + (noise * len(light)).astype(int)
     chosen = np.where(cells > 0.42, (noise * len(heavy)).astype(int), field)
     ink = Ink(_tiled(symbols[chosen]), letters, _tiled(symbols[field]))
     return ink, f"The letters are large shapes, built of many small symbols ({heavy})."
 
 
-def mirrored(ink: Ink, hand: Hand, room: Size) -> tuple[Ink, str]:
-    if hand.random.random() < 0.65:
-        return ink.each(ImageOps.mirror), "The text is mirrored, and runs from right to left."
-    return ink.each(ImageOps.flip), "The text is flipped top to bottom, as if reflected in water."
+def mirrored(ink: Ink, style: Hand, area: Size) -> tuple[Ink, str]:
+    if style.random.random() < 0.65:
+        return ink.map_masks(ImageOps.mirror), "The text is mirrored, and runs from right to left."
+    return ink.map_masks(
+        ImageOps.flip
+    ), "The text is flipped top to bottom, as if reflected in water."
 
 
-def rotated(ink: Ink, hand: Hand, room: Size) -> tuple[Ink, str]:
+def rotated(ink: Ink, style: Hand, area: Size) -> tuple[Ink, str]:
     width, height = ink.marks.size
 
     def fits(angle: int) -> bool:
         across, up = abs(cos(radians(angle))), abs(sin(radians(angle)))
         needed = width * across + height * up, width * up + height * across
-        return all(0.75 * need <= side for need, side in zip(needed, room, strict=True))
+        return all(0.75 * need <= side for need, side in zip(needed, area, strict=True))
 
-    angle = hand.random.choice([a for a in range(30, 331, 5) if a == 180 or fits(a)])
-    # One end is further away: there, the picture's edge takes in more than the letters.
-    far = height * hand.random.choice([0, hand.between(0.2, 0.55)])
+    angle = style.random.choice([a for a in range(30, 331, 5) if a == 180 or fits(a)])
+    # Add perspective, so that one end looks further away.
+    far = height * style.random.choice([0, style.between(0.2, 0.55)])
     corners = 0, 0, 0, height, width, height + far, width, -far
 
-    def turn(mask: Image.Image) -> Image.Image:
+    def rotate(mask: Image.Image) -> Image.Image:
         if far:
             mask = mask.transform(
                 mask.size, Image.Transform.QUAD, corners, Image.Resampling.BICUBIC
             )
         return mask.rotate(angle, Image.Resampling.BICUBIC, expand=True)
 
-    way = f"{angle}° anticlockwise" if angle <= 180 else f"{360 - angle}° clockwise"
-    return ink.each(turn), f"The text is {'seen at a slant, and ' * bool(far)}turned {way}."
+    direction = f"{angle}° anticlockwise" if angle <= 180 else f"{360 - angle}° clockwise"
+    return ink.map_masks(
+        rotate
+    ), f"The text is {'seen at a slant, and ' * bool(far)}turned {direction}."
 
 
 def _cells(small: Image.Image, cell: int) -> tuple[Image.Image, Levels]:
-    """The letters at full size, and how full each cell is, from letters with a pixel for a cell.
+    """Return the letters at full size and each cell's fill, from a mask with a pixel per cell.
 
-    Those are drawn small, not shrunk, since a font's hinting then keeps its strokes apart.
+    That mask is drawn small, not shrunk, so that the font's hinting keeps the strokes apart.
     """
     small = ImageOps.expand(small, 1)
     return ImageOps.scale(small, cell, Image.Resampling.NEAREST), levels_of(small)

@@ -1,4 +1,4 @@
-"""What a person looks at before trusting a synthetic release: its datasheet and a contact sheet."""
+"""The datasheet and contact sheet of a synthetic release."""
 
 import json
 from collections import defaultdict
@@ -19,11 +19,11 @@ _COLUMNS, _CELL, _CAPTION, _GAP = 6, (320, 150), 22, 8
 _TITLES = {"by_language": "Images by language", "by_label": "Labels", "by_licence": "Licences"}
 
 
-def datasheet(facts: Mapping[str, Any], account: str, funnel: str) -> str:
+def datasheet(facts: Mapping[str, Any], description: str, funnel: str) -> str:
     def code(text: str) -> str:
         return indent(text, "    ")
 
-    def listed(values: Mapping[str, object]) -> str:
+    def format_values(values: Mapping[str, object]) -> str:
         lines = (
             f"{' '.join(k.split())}: {json.dumps(v, ensure_ascii=False)}" for k, v in values.items()
         )
@@ -35,28 +35,35 @@ def datasheet(facts: Mapping[str, Any], account: str, funnel: str) -> str:
         "checked them, so there is no agreement to report. It is for training: a score on it says "
         "little about real photographs.",
         "## How it was made",
-        account,
-        listed(facts["synthesis"]),
+        description,
+        format_values(facts["synthesis"]),
         "## What was dropped",
         code(funnel),
-        *(f"## {title}\n\n{listed(facts['counts'][name])}" for name, title in _TITLES.items()),
+        *(
+            f"## {title}\n\n{format_values(facts['counts'][name])}"
+            for name, title in _TITLES.items()
+        ),
     ]
     return "\n\n".join(sections) + "\n"
 
 
 def contact_sheet(folder: Path, items: Iterable[Mapping[str, Any]], kind: Kind) -> Image.Image:
-    """A row for each label, shared between the languages. No sample is enlarged."""
-    found = defaultdict[str, dict[str, list[Any]]](lambda: defaultdict(list))
+    """Draw a row of samples for each label, shared between the languages. None is enlarged."""
+    by_label = defaultdict[str, dict[str, list[Any]]](lambda: defaultdict(list))
     for item in items:
         for part in item["answer"][kind.field]:
             for label in kind.labels_of(part):
-                if len(samples := found[label][item["language"]]) < _COLUMNS:
+                if len(samples := by_label[label][item["language"]]) < _COLUMNS:
                     samples.append((item["image"], part))
     step = _CELL[0] + _GAP, _CELL[1] + _CAPTION + _GAP
-    sheet = Image.new("RGB", (_COLUMNS * step[0] + _GAP, len(found) * step[1] + _GAP), "white")
+    sheet = Image.new("RGB", (_COLUMNS * step[0] + _GAP, len(by_label) * step[1] + _GAP), "white")
     font = (faces("zh") or faces("en"))[0].at(14)
-    for row, (label, by_language) in enumerate(sorted(found.items())):
-        ranked = [(n, s) for _, each in sorted(by_language.items()) for n, s in enumerate(each)]
+    for row, (label, by_language) in enumerate(sorted(by_label.items())):
+        ranked = [
+            (n, s)
+            for _, samples_of_language in sorted(by_language.items())
+            for n, s in enumerate(samples_of_language)
+        ]
         for column, (_, (name, part)) in enumerate(sorted(ranked, key=lambda r: r[0])[:_COLUMNS]):
             x, y = _GAP + column * step[0], _GAP + row * step[1]
             with Image.open(folder / name) as image:

@@ -1,4 +1,4 @@
-"""What the pictures say: Faker's words, names and numbers, or a language model's phrases."""
+"""The texts to draw: Faker's words, names and numbers, or a language model's phrases."""
 
 import re
 import threading
@@ -11,7 +11,7 @@ from twinread.replies import json_values
 from twinread.text import bare, normalise
 
 _LOCALES = {"en": "en_US", "zh": "zh_CN"}
-_SHORTEST = {"en": 3, "zh": 2}
+_MIN_LENGTHS = {"en": 3, "zh": 2}
 _WRITABLE = {
     "en": re.compile(r"[A-Za-z0-9][A-Za-z0-9 &'-]*"),
     "zh": re.compile(r"[\u4e00-\u9fff]+"),
@@ -26,7 +26,7 @@ _LIST_MARK = re.compile(r"^\W*(\d+[.)、]\W*)?|\W+$")
 
 
 class Texts:
-    """Threads may share it. What it gives depends only on `random`, and on the model."""
+    """A thread-safe source of texts. Its output depends only on `random` and on the model."""
 
     def __init__(self, writer: Backend | None) -> None:
         try:
@@ -37,19 +37,19 @@ class Texts:
                 'pip install ".[train]"'
             ) from None
         self._fakers = {language: Faker(locale) for language, locale in _LOCALES.items()}
-        self._writer, self._turn = writer, threading.Lock()
+        self._writer, self._lock = writer, threading.Lock()
 
-    def offers(self, language: str, most: int, random: Random) -> list[str]:
-        """Texts of at most so many characters. A model may offer none."""
-        most = max(most, _SHORTEST[language])
-        with self._turn:
+    def suggest(self, language: str, max_length: int, random: Random) -> list[str]:
+        """Return texts of at most `max_length` characters. A model may give none."""
+        max_length = max(max_length, _MIN_LENGTHS[language])
+        with self._lock:
             fake = self._fakers[language]
             fake.seed_instance(random.getrandbits(64))
             topic = fake.word()
-            texts = [] if self._writer else [_faked(fake, language, random) for _ in range(30)]
+            texts = [] if self._writer else [_fake_text(fake, language, random) for _ in range(30)]
             texts += [] if self._writer else fake.words(60)
         if self._writer:
-            reply = self._writer.ask(_PROMPTS[language] % {"topic": topic, "most": most})
+            reply = self._writer.ask(_PROMPTS[language] % {"topic": topic, "most": max_length})
             listed = next((v for v in json_values(reply.raw) if isinstance(v, list)), None)
             lines = map(str, listed) if listed else reply.text.splitlines()
             texts = [_LIST_MARK.sub("", normalise(line)) for line in lines]
@@ -57,12 +57,12 @@ class Texts:
         return [
             text
             for text in texts
-            if _SHORTEST[language] <= len(bare(text)) <= len(text) <= most
+            if _MIN_LENGTHS[language] <= len(bare(text)) <= len(text) <= max_length
             and _WRITABLE[language].fullmatch(text)
         ]
 
 
-def _faked(fake: Any, language: str, random: Random) -> str:
+def _fake_text(fake: Any, language: str, random: Random) -> str:
     def phrase() -> str:
         return (" " if language == "en" else "").join(fake.words(random.randint(2, 3)))
 

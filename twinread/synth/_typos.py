@@ -33,9 +33,9 @@ from twinread.synth._runs import DroppedError, Job, Progress, Report, Sample, pn
 from twinread.taxonomy import preset
 from twinread.text import bare, fold, holds
 
-_LEAST_HEIGHT, _LONGEST, _WIDEST = 12, 100, 60
+_MIN_HEIGHT, _MAX_LENGTH, _MAX_ASPECT_RATIO = 12, 100, 60
 _SIGN_FONTS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSerif-Bold")
-_ACCOUNT = """\
+_DESCRIPTION = """\
 `twinread synth typos` edited these photos, after ReViCo's Generate, Edit and Examine. Each holds \
 one error, from rules or from the `writer`, which the `editor` or else a local redraw put in. A \
 pair's box is that of the whole region which was edited. In a `clean` share the region was edited \
@@ -46,7 +46,10 @@ and has the photo's hash as `source_sha256`. A check whose model is `null` below
 
 @dataclass(frozen=True, kw_only=True)
 class Typos:
-    """`source` is a release of regions. Without `types`, all are made."""
+    """The settings for a release of typos. `source` is a release of regions.
+
+    By default, all `types` are made.
+    """
 
     source: Path
     per_photo: int = 1
@@ -63,29 +66,29 @@ class Typos:
         """Write a release, or finish one."""
         with open_finished(self.source) as finished, Models() as models:
             _require_usable(finished, self.source.name)
-            maker = _Maker(self, finished.records, models)
+            generator = _Generator(self, finished.records, models)
             job = Job(
                 name="typos",
                 kind="corrections",
                 taxonomy="revico",
-                recipe=maker.recipe(),
+                recipe=generator.recipe(),
                 count=self.per_photo * len(finished.records),
-                make=maker.sample,
-                steps=maker.steps(),
-                account=_ACCOUNT,
+                make=generator.sample,
+                steps=generator.steps(),
+                description=_DESCRIPTION,
                 threads=(os.cpu_count() or 1) + models.threads,
             )
             return run(job, folder, progress)
 
 
-class _Maker:
+class _Generator:
     def __init__(self, plan: Typos, records: Sequence[Record], models: Models) -> None:
         self._plan, self._records, self._types = plan, records, _types(plan.types)
         self._chinese = faces("zh", plan.fonts)
         latin = faces("en", plan.fonts) if plan.fonts else map(bundled, _SIGN_FONTS)
         self._faces = [*latin, *self._chinese]
-        places = (place for record in records for place in self._places(record))
-        if not self._chinese and not all(place.token.isascii() for place in places):
+        tokens = (token for record in records for token in self._list_tokens(record))
+        if not self._chinese and not all(token.text.isascii() for token in tokens):
             raise InputError(f"{NO_CHINESE_FONT} Or choose English errors alone, with --type.")
         self._writer, self._text_only = models.open(plan.writer), models.open(plan.text_only)
         self._editor, self._examiner = models.open_editor(plan.editor), models.open(plan.examiner)
@@ -112,34 +115,36 @@ class _Maker:
             "edit": (True, "Edit: the region could not be redrawn, or did not change."),
             "examine": (self._examiner, "Examine: the picture did not show just that error."),
         }
-        return {step: why for step, (is_run, why) in steps.items() if is_run}
+        return {step: reason for step, (is_run, reason) in steps.items() if is_run}
 
     def sample(self, number: int) -> Sample:
         record = self._records[number // self._plan.per_photo]
         random = Random(f"{self._plan.seed} {number}")
-        if not (places := self._places(record)):
+        if not (tokens := self._list_tokens(record)):
             raise DroppedError("unusable")
         stored, regions = _photo(record), record.answer["regions"]
         texts = [region["text"] for region in regions]
         is_clean = random.random() < self._plan.clean
-        mistake = None if is_clean else self._generate(stored, texts, places, random)
-        place = mistake.place if mistake else random.choice(places)
-        language = "en" if place.token.isascii() else "zh"
-        old, box = texts[place.region], _whole(regions[place.region]["box"])
+        mistake = None if is_clean else self._generate(stored, texts, tokens, random)
+        token = mistake.token if mistake else random.choice(tokens)
+        language = "en" if token.text.isascii() else "zh"
+        old, box = texts[token.region], _round_outwards(regions[token.region]["box"])
         prior, parts, pairs = "No word in the picture is misspelt.", [], []
         if mistake:
-            wrong, correct = mistake.wrong, place.token
-            texts[place.region] = place.replaced(old, wrong)
+            wrong, correct = mistake.wrong, token.text
+            texts[token.region] = token.replace_in(old, wrong)
             prior = f"The picture says “{wrong}” where it should say “{correct}”."
             parts.append({"wrong": wrong, "correct": correct, "type": mistake.type, "box": box})
             pairs.append((wrong, correct))
             prompt = PROMPTS["ocr-llm"][language].substitute(text="\n".join(texts))
-            if self._text_only and compared(pairs) <= _found(self._text_only, prompt, None):
+            if self._text_only and compared(pairs) <= _ask_for_pairs(self._text_only, prompt, None):
                 raise DroppedError("text_only")
 
-        new = texts[place.region]
+        new = texts[token.region]
         png = png_of(image := self._edit(stored, box, old, new))
-        if self._examiner and not _shows(self._examiner, image, png, box, new, pairs, language):
+        if self._examiner and not _passes_examination(
+            self._examiner, image, png, box, new, pairs, language
+        ):
             raise DroppedError("examine")
         item = {
             "width": stored.width,
@@ -151,25 +156,28 @@ class _Maker:
         }
         return Sample(png, item)
 
-    def _places(self, record: Record) -> list[Place]:
-        """A region with a label is hard to read already, and no edit would keep its effect."""
+    def _list_tokens(self, record: Record) -> list[Place]:
+        """List the editable tokens.
+
+        A labelled region is skipped, since an edit loses its effect.
+        """
         return [
-            place
+            token
             for number, region in enumerate(record.answer["regions"] if record.picture.read else ())
             if not region.get("labels") and _is_plain(region)
-            for place in places_in(number, region["text"])
-            if any(each in self._types for each in place.types)
+            for token in places_in(number, region["text"])
+            if any(type_ in self._types for type_ in token.types)
         ]
 
     def _generate(
-        self, photo: PreparedImage, texts: list[str], places: list[Place], random: Random
+        self, photo: PreparedImage, texts: list[str], tokens: list[Place], random: Random
     ) -> Mistake:
         types = random.sample(self._types, len(self._types))
         if self._writer:
-            offered = [texts[region] for region in sorted({place.region for place in places})]
-            mistake = by_model(self._writer, photo.content, offered, places, types)
+            offered = [texts[region] for region in sorted({token.region for token in tokens})]
+            mistake = by_model(self._writer, photo.content, offered, tokens, types)
         else:
-            mistake = by_rule(places, types, next(iter(self._chinese), None), random)
+            mistake = by_rule(tokens, types, next(iter(self._chinese), None), random)
         if mistake is None:
             raise DroppedError("generate")
         return mistake
@@ -179,14 +187,14 @@ class _Maker:
         if self._editor:
             image = edited(photo, box, old, new, self._editor)
         else:
-            able = [face for face in self._faces if face.covers(old + new)]
-            image = redrawn(photo, box, old, new, able)
+            usable = [face for face in self._faces if face.covers(old + new)]
+            image = redrawn(photo, box, old, new, usable)
         if image is None:
             raise DroppedError("edit")
         return image
 
 
-def _shows(
+def _passes_examination(
     examiner: Backend,
     image: Image.Image,
     png: bytes,
@@ -195,14 +203,16 @@ def _shows(
     pairs: list[TextPair],
     language: str,
 ) -> bool:
-    """A model must find this error and no other. OCR, which corrects nothing, must read it."""
+    """Check that a model finds exactly this error, or that OCR reads it as written."""
     if not examiner.settings.is_ocr:
-        return _found(examiner, PROMPTS["direct"][language].substitute(), png) == compared(pairs)
+        return _ask_for_pairs(examiner, PROMPTS["direct"][language].substitute(), png) == compared(
+            pairs
+        )
     reading = fold(read(examiner, "", close_up(image, box)))
     return bare(text) in bare(reading) and all(holds(reading, fold(wrong)) for wrong, _ in pairs)
 
 
-def _found(model: Backend, prompt: str, png: bytes | None) -> set[TextPair]:
+def _ask_for_pairs(model: Backend, prompt: str, png: bytes | None) -> set[TextPair]:
     if (pairs := pairs_in(read(model, prompt, png))) is None:
         raise CallFailedError(Message("The model's reply holds no list of errors."))
     return compared(pairs)
@@ -224,8 +234,10 @@ def _require_usable(source: Finished, name: str) -> None:
 def _is_plain(region: dict[str, Any]) -> bool:
     left, top, right, bottom = region["box"]
     width, height = right - left, bottom - top
-    is_line = len(region["text"]) <= _LONGEST and "\n" not in region["text"]
-    return bool(is_line and min(width, height) >= _LEAST_HEIGHT and width <= _WIDEST * height)
+    is_line = len(region["text"]) <= _MAX_LENGTH and "\n" not in region["text"]
+    return bool(
+        is_line and min(width, height) >= _MIN_HEIGHT and width <= _MAX_ASPECT_RATIO * height
+    )
 
 
 def _photo(record: Record) -> PreparedImage:
@@ -241,7 +253,7 @@ def _photo(record: Record) -> PreparedImage:
     return stored
 
 
-def _whole(box: Sequence[float]) -> Rectangle:
+def _round_outwards(box: Sequence[float]) -> Rectangle:
     return floor(box[0]), floor(box[1]), ceil(box[2]), ceil(box[3])
 
 
@@ -249,5 +261,5 @@ def _types(typed: Sequence[str]) -> list[str]:
     known = [*ENGLISH, *CHINESE]
     with suppress(InputError):
         if (chosen := set(map(preset("revico").resolve, typed))) <= set(known):
-            return [each for each in known if each in chosen or not chosen]
+            return [type_ for type_ in known if type_ in chosen or not chosen]
     raise InputError(f"Choose each type of error from: {', '.join(known)}.")

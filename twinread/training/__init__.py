@@ -1,6 +1,6 @@
-"""Both papers' ways of training a model on a release. docs/training.md describes them.
+"""Training a model on a release, as ReViCo and ArmorOCR do. docs/training.md describes how.
 
-This imports without the “train” extra, which only a training that has work to do needs.
+This package imports without the “train” extra, which is needed only once training starts.
 """
 
 from twinread.training._settings import PRESETS, Recipe

@@ -1,4 +1,4 @@
-"""Asking a model outside the optimiser's loop. Each process takes its share of the images."""
+"""Calling a model outside the training loop. Each process handles its share of the images."""
 
 import hashlib
 from collections.abc import Callable, Sequence
@@ -18,23 +18,23 @@ from twinread.training._examples import REWARDS, Example
 from twinread.training._folder import Folder
 from twinread.training._views import judged
 
-_Given = TypeVar("_Given")
+_Input = TypeVar("_Input")
 _Result = TypeVar("_Result")
 
 
 def shared_out(
-    work: Callable[[Sequence[_Given]], list[_Result]], given: Sequence[_Given]
+    work: Callable[[Sequence[_Input]], list[_Result]], inputs: Sequence[_Input]
 ) -> list[_Result]:
-    """Every process gets all the results, in order."""
+    """Split the work between the processes, and return all the results to each, in order."""
     state = PartialState()
-    start, end = (len(given) * (state.process_index + i) // state.num_processes for i in (0, 1))
-    return list(gather_object(work(given[start:end])))
+    start, end = (len(inputs) * (state.process_index + i) // state.num_processes for i in (0, 1))
+    return list(gather_object(work(inputs[start:end])))
 
 
 def rewards_of(settings: ModelSettings, examples: Sequence[Example]) -> dict[str, Any]:
-    """The mean reward, and each prompt's, for the replies that a run would get."""
+    """Return the mean reward, and each prompt's, for the replies that a run would get."""
 
-    def rewarded(backend: Backend, example: Example) -> dict[str, Any]:
+    def score_reply(backend: Backend, example: Example) -> dict[str, Any]:
         try:
             reply = backend.ask(example.prompt, example.photo.content()).raw
         except NoAnswerError as error:
@@ -42,29 +42,29 @@ def rewards_of(settings: ModelSettings, examples: Sequence[Example]) -> dict[str
         reward = REWARDS[example.task](reply, example.target)
         return {"id": example.photo.item.id, "task": example.task, "reply": reply, "reward": reward}
 
-    replies = _each(settings, rewarded, examples, "Held-out replies")
+    replies = _map_examples(settings, score_reply, examples, "Held-out replies")
     return {"reward": fmean(reply["reward"] for reply in replies), "replies": replies}
 
 
 def views_for(
     examples: Sequence[Example], judge: ModelSettings, student: ModelSettings, folder: Folder
 ) -> list[str]:
-    """Each choice is kept as it is made, so that the judge never sees an image twice."""
-    known = folder.views()
+    """Return each example's view. Choices are cached, so the judge never sees an image twice."""
+    cached = folder.views()
 
-    def chosen(backend: Backend, example: Example) -> str:
+    def choose(backend: Backend, example: Example) -> str:
         facts = judge.url, judge.model, student.max_side, example.photo.sha256, example.target
-        if (key := hashlib.sha256(repr(facts).encode()).hexdigest()) in known:
-            return known[key]
+        if (key := hashlib.sha256(repr(facts).encode()).hexdigest()) in cached:
+            return cached[key]
         image, item = example.image(student), example.photo.item
         view = judged(backend, image, item, example.target, student.max_side)
-        folder.keep_view(key, view, PartialState().process_index)
+        folder.save_view(key, view, PartialState().process_index)
         return view
 
-    return _each(judge, chosen, examples, "Judging views")
+    return _map_examples(judge, choose, examples, "Judging views")
 
 
-def _each(
+def _map_examples(
     settings: ModelSettings,
     ask: Callable[[Backend, Example], _Result],
     examples: Sequence[Example],

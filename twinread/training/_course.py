@@ -1,4 +1,4 @@
-"""One training, from checked examples to a saved model."""
+"""The training loop: from validated examples to a saved model."""
 
 import gc
 from collections import Counter
@@ -30,10 +30,10 @@ def run_course(
     folder: Folder,
     record: dict[str, Any],
 ) -> None:
-    """Adds to `record`, and writes it after each part that a resumed training can skip."""
+    """Train and save the model. `record` is updated and written after each resumable part."""
     state = PartialState(cpu=not torch.accelerator.is_available())
 
-    def note(**facts: object) -> None:
+    def save_progress(**facts: object) -> None:
         record.update(facts)
         state.wait_for_everyone()
         if state.is_main_process:
@@ -41,30 +41,30 @@ def run_course(
         state.wait_for_everyone()
 
     def loss() -> dict[str, Any]:
-        losses = shared_out(trainer.held_out_losses, unseen) if unseen else []
+        losses = shared_out(trainer.held_out_losses, held_out_lessons) if held_out_lessons else []
         return {"loss": fmean(losses), "losses": losses} if losses else {}
 
-    distils, devices = recipe.method == "otsd", state.num_processes
-    if distils:
+    is_otsd, devices = recipe.method == "otsd", state.num_processes
+    if is_otsd:
         args = otsd_arguments(recipe, folder.checkpoints, devices)
     else:
         args = grpo_arguments(recipe, folder.checkpoints, devices, len(examples))
-    note(prompts=Counter(example.task for example in examples))
+    save_progress(prompts=Counter(example.task for example in examples))
 
     before = rewards_of(settings, held_out) if held_out and "before" not in record else {}
-    unseen: list[Lesson] = []
-    if distils:
-        every = [*examples, *held_out]
-        lessons = list(map(Lesson, every, views_for(every, judge, settings, folder)))
-        lessons, unseen = lessons[: len(examples)], lessons[len(examples) :]
-        note(views=Counter(lesson.view for lesson in lessons))
+    held_out_lessons: list[Lesson] = []
+    if is_otsd:
+        all_examples = [*examples, *held_out]
+        lessons = list(map(Lesson, all_examples, views_for(all_examples, judge, settings, folder)))
+        lessons, held_out_lessons = lessons[: len(examples)], lessons[len(examples) :]
+        save_progress(views=Counter(lesson.view for lesson in lessons))
         trainer: Any = OtsdTrainer(settings, lessons, recipe, args)
     else:
         trainer = grpo_trainer(settings, examples, recipe, args)
     if before:
-        note(before=before | loss())
+        save_progress(before=before | loss())
 
-    _resume(trainer, folder.last_checkpoint())
+    _train_or_resume(trainer, folder.last_checkpoint())
     after, progress = loss(), trainer.state
     _save(trainer, folder, merge=bool(recipe.lora))
     state.wait_for_everyone()
@@ -74,10 +74,10 @@ def run_course(
     gc.collect()
     if held_out:
         record["after"] = rewards_of(replace(settings, model=str(folder.path)), held_out) | after
-    note(steps=progress.global_step, log=progress.log_history)
+    save_progress(steps=progress.global_step, log=progress.log_history)
 
 
-def _resume(trainer: Any, checkpoint: Path | None) -> None:
+def _train_or_resume(trainer: Any, checkpoint: Path | None) -> None:
     reached = checkpoint and TrainerState.load_from_json(checkpoint / "trainer_state.json")
     if reached and reached.global_step >= reached.max_steps:  # `train` would take one step more.
         trainer._load_from_checkpoint(str(checkpoint))
@@ -87,7 +87,7 @@ def _resume(trainer: Any, checkpoint: Path | None) -> None:
 
 
 def _save(trainer: Any, folder: Folder, *, merge: bool) -> None:
-    """As a plain model, which needs no PEFT to run."""
+    """Save a plain model, which runs without PEFT."""
     if not merge:
         trainer.save_model(str(folder.path))
     elif trainer.is_world_process_zero():

@@ -1,4 +1,4 @@
-"""From a release's gold to prompts, each with the target of its reward."""
+"""Building training examples from a release's gold: prompts, each with its reward's target."""
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -40,7 +40,7 @@ REWARDS: Mapping[str, Callable[[str, Any], float]] = {
 }
 _GROUNDED = ("text-to-box", "box-to-text", "spotting", "grounded")
 _TASKS = {"corrections": ("direct", "background"), "regions": _GROUNDED}
-_USUAL = {"corrections": ("direct",), "regions": _GROUNDED}
+_DEFAULT_TASKS = {"corrections": ("direct",), "regions": _GROUNDED}
 
 
 @dataclass(frozen=True)
@@ -52,23 +52,25 @@ class Example:
     teacher_prompt: str = ""
 
     def image(self, settings: ModelSettings) -> Image.Image:
-        """As a run shows it."""
+        """Return the image as a run would send it."""
         return Picture.of(self.photo.content(), settings).decoded()
 
 
 def task_examples(release: Release, tasks: Sequence[str], settings: ModelSettings) -> list[Example]:
-    """Without `tasks`, for those of the paper that the release has anything for."""
+    """Build GRPO's examples. The default tasks are the paper's that the release has data for."""
     kind = release.benchmark.kind.name
     if kind not in _TASKS:
-        raise _refusal(release, f"GRPO needs a release of corrections or regions, not of {kind}.")
+        raise _release_error(
+            release, f"GRPO needs a release of corrections or regions, not of {kind}."
+        )
     if unknown := [task for task in tasks if task not in _TASKS[kind]]:
         known = ", ".join(_TASKS[kind])
-        raise _refusal(release, f"“{unknown[0]}” is not a task for {kind}. Use {known}.")
-    chosen = list(dict.fromkeys(tasks or _USUAL[kind]))
+        raise _release_error(release, f"“{unknown[0]}” is not a task for {kind}. Use {known}.")
+    chosen = list(dict.fromkeys(tasks or _DEFAULT_TASKS[kind]))
     if "spotting" in chosen and (release.benchmark.drops_disputes or release.benchmark.partial):
         if tasks:
             cause = "Its gold leaves some text out, which spotting would punish finding."
-            raise _refusal(release, cause)
+            raise _release_error(release, cause)
         chosen.remove("spotting")
 
     spotting = STRATEGIES["spotting"].templates_for(release.benchmark)
@@ -84,16 +86,16 @@ def task_examples(release: Release, tasks: Sequence[str], settings: ModelSetting
             ]
     present = {example.task for example in examples}
     if lacking := [task for task in (tasks if present else chosen) if task not in present]:
-        raise _refusal(release, f"No image has anything for {', '.join(lacking)}.")
+        raise _release_error(release, f"No image has anything for {', '.join(lacking)}.")
     return examples
 
 
 def reading_examples(release: Release) -> list[Example]:
-    """One for each image whose text is known. Regions come in reading order."""
+    """Build OTSD's examples: one for each image with known text, its regions in reading order."""
     examples = []
     for photo in filter(lambda photo: photo.file, release.photos):
         answer, language = photo.item.answer, spoken(photo.item)
-        regions = in_reading_order(_placed(photo.item))
+        regions = in_reading_order(_regions_with_boxes(photo.item))
         lines = [region["text"] for region in regions] or [answer.get("text", "")]
         if text := "\n".join(filter(str.strip, lines)):
             prior = photo.prior or _definitions(release, photo)
@@ -102,13 +104,13 @@ def reading_examples(release: Release) -> list[Example]:
             note = f"\n{SKIP_UNREADABLE[language]}" * release.benchmark.has_ignored_regions
             examples.append(Example(photo, READING, student + note, text, teacher + note))
     if not examples:
-        raise _refusal(release, "OTSD needs images whose gold has regions or a “text”.")
+        raise _release_error(release, "OTSD needs images whose gold has regions or a “text”.")
     return examples
 
 
 def _cases(task: str, photo: Photo, frame: Frame) -> Iterator[tuple[dict[str, object], object]]:
-    """A prompt's own fields, and its target."""
-    item, regions = photo.item, _placed(photo.item)
+    """Yield the fields of each prompt, and its target."""
+    item, regions = photo.item, _regions_with_boxes(photo.item)
     match task:
         case "direct" | "background":
             yield {}, [(pair["wrong"], pair["correct"]) for pair in item.answer["pairs"]]
@@ -138,19 +140,19 @@ def _scaled(region: Mapping[str, Any], item: Item) -> dict[str, Any]:
     return scaled
 
 
-def _placed(item: Item) -> list[Mapping[str, Any]]:
-    """Its regions, but for those that only hold the answer to a question without a box."""
-    unplaced = [(q.answer, q.box) for q in item.questions if q.boxless]
-    return [r for r in item.answer.get("regions", ()) if (r["text"], r["box"]) not in unplaced]
+def _regions_with_boxes(item: Item) -> list[Mapping[str, Any]]:
+    """Return the item's regions, except those that only hold a boxless question's answer."""
+    boxless = [(q.answer, q.box) for q in item.questions if q.boxless]
+    return [r for r in item.answer.get("regions", ()) if (r["text"], r["box"]) not in boxless]
 
 
 def _definitions(release: Release, photo: Photo) -> str:
-    """What stands in for the prior of an image that nobody synthesised."""
+    """Return the labels' definitions, which serve as the prior of a real photo."""
     known = release.benchmark.taxonomy.labels if release.benchmark.taxonomy else {}
     regions = photo.item.answer.get("regions", ())
     ids = dict.fromkeys(id_ for region in regions for id_ in region.get("labels", ()))
     return " ".join(known[id_].definition_in(spoken(photo.item)) for id_ in ids if id_ in known)
 
 
-def _refusal(release: Release, cause: str) -> InputError:
+def _release_error(release: Release, cause: str) -> InputError:
     return InputError(Problem(release.path.name, cause))

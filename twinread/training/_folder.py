@@ -15,24 +15,26 @@ class Folder:
         self.path, self.checkpoints = path, path / "checkpoints"
 
     def last_checkpoint(self) -> Path | None:
-        """The trainer writes its state last, so a checkpoint that lacks it was interrupted."""
-        whole = (state.parent for state in self.checkpoints.glob("checkpoint-*/trainer_state.json"))
-        return max(whole, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
+        """Return the last complete checkpoint. The trainer writes its state file last."""
+        complete = (
+            state.parent for state in self.checkpoints.glob("checkpoint-*/trainer_state.json")
+        )
+        return max(complete, key=lambda path: int(path.name.rpartition("-")[2]), default=None)
 
-    def record_for(self, plan: Mapping[str, object]) -> dict[str, Any]:
-        """The record so far of this very training. Raises InputError if the folder has another."""
+    def load_record(self, plan: Mapping[str, object]) -> dict[str, Any]:
+        """Return this training's record so far. Raises InputError if the folder has another one."""
         fresh = {"plan": json.loads(json.dumps(plan))}
         if not (file := self.path / RECORD).exists():
             if self.path.exists() and any(self.path.iterdir()):
-                raise self._refusal("It is not empty, and holds no training to resume.")
+                raise self._error("It is not empty, and holds no training to resume.")
             return fresh
         try:
             record: dict[str, Any] = json.loads(file.read_bytes())
             changed = [k for k, v in fresh["plan"].items() if record["plan"].get(k) != v]
         except (ValueError, LookupError, TypeError, AttributeError):
-            raise self._refusal(f"Its {RECORD} is damaged.") from None
+            raise self._error(f"Its {RECORD} is damaged.") from None
         if changed and ("steps" in record or self.last_checkpoint()):
-            raise self._refusal(
+            raise self._error(
                 f"It holds a training that differs in {', '.join(changed)}. Repeat the settings "
                 f"in its {RECORD}, or choose another folder."
             )
@@ -45,13 +47,13 @@ class Folder:
         draft.replace(self.path / RECORD)
 
     def views(self) -> dict[str, str]:
-        """What the judge has chosen so far. A line that a crash cut short matches no image."""
+        """Return the judge's choices so far. A line that a crash cut short matches no image."""
         lines = (line for f in self.path.glob("views-*.txt") for line in f.read_text().splitlines())
         return {key: view for view, _, key in (line.partition(" ") for line in lines)}
 
-    def keep_view(self, key: str, view: str, process: int) -> None:
+    def save_view(self, key: str, view: str, process: int) -> None:
         with (self.path / f"views-{process}.txt").open("a") as file:
             file.write(f"\n{view} {key}")
 
-    def _refusal(self, cause: str) -> InputError:
+    def _error(self, cause: str) -> InputError:
         return InputError(Problem(str(self.path), cause))

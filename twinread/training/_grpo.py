@@ -1,4 +1,4 @@
-"""Group relative policy optimisation, which is TRL's, on Twinread's prompts and rewards."""
+"""Group relative policy optimisation (GRPO) with TRL, on Twinread's prompts and rewards."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -17,7 +17,7 @@ from twinread.training._trainers import adapter_for, arguments, load_weights
 
 
 def grpo_arguments(recipe: Recipe, folder: Path, devices: int, examples: int) -> Any:
-    made = arguments(
+    config = arguments(
         GRPOConfig,
         recipe,
         folder,
@@ -28,9 +28,9 @@ def grpo_arguments(recipe: Recipe, folder: Path, devices: int, examples: int) ->
         beta=recipe.kl,
         loss_type="grpo",  # TRL's default is DAPO's.
     )
-    if examples < (needed := made.generation_batch_size // made.num_generations):
+    if examples < (needed := config.generation_batch_size // config.num_generations):
         raise InputError(f"One round of sampling takes {needed} prompts, and there are {examples}.")
-    return made
+    return config
 
 
 def grpo_trainer(
@@ -41,12 +41,12 @@ def grpo_trainer(
     rewards = list(dict.fromkeys(REWARDS[example.task] for example in examples))
 
     def rows(batch: Mapping[str, Sequence[int]]) -> dict[str, list[Any]]:
-        """Images are decoded as they are needed, and once for all of a prompt's rollouts."""
-        chosen = [examples[place] for place in batch["place"]]
-        images = {place: examples[place].image(settings) for place in set(batch["place"])}
+        """Build a batch, decoding each image only now, and once for all of a prompt's rollouts."""
+        chosen = [examples[index] for index in batch["index"]]
+        images = {index: examples[index].image(settings) for index in set(batch["index"])}
         return {
             "prompt": [[{"role": "user", "content": escaped(e.prompt, tokenizer)}] for e in chosen],
-            "image": [images[place] for place in batch["place"]],
+            "image": [images[index] for index in batch["index"]],
             **{
                 reward.__name__: [e.target if REWARDS[e.task] is reward else None for e in chosen]
                 for reward in rewards
@@ -57,7 +57,7 @@ def grpo_trainer(
         model,
         reward_funcs=[for_trl(reward, reward.__name__) for reward in rewards],
         args=args,
-        train_dataset=Dataset.from_dict({"place": range(len(examples))}).with_transform(rows),
+        train_dataset=Dataset.from_dict({"index": range(len(examples))}).with_transform(rows),
         processing_class=processor,
         peft_config=adapter_for(model, recipe.lora),
     )

@@ -1,4 +1,4 @@
-"""ArmorOCR's equations 8 to 11."""
+"""The distillation loss of OTSD: ArmorOCR's equations 8 to 11."""
 
 import math
 
@@ -17,7 +17,7 @@ def distillation_loss(
     beta: float,
     sharpness: float,
 ) -> torch.Tensor:
-    """For one reply, from both models' logits, which have a row for each token. 0 without spans."""
+    """Return one reply's loss, from logits with a row for each token. It is 0 without spans."""
 
     def log_probabilities(role: Role) -> tuple[torch.Tensor, torch.Tensor]:
         rows = roles == role
@@ -26,7 +26,7 @@ def distillation_loss(
     s, t = log_probabilities(Role.ANALYSIS)
     mixture = torch.logaddexp(t + math.log(beta), s + math.log(1 - beta))
     jsd = beta * _kl(t, mixture) + (1 - beta) * _kl(s, mixture)
-    # The gate is a weight. With a gradient, the student could shut it by being overconfident.
+    # Detach the gate, or the student could close it by being overconfident.
     gate = torch.sigmoid(sharpness * (t.amax(-1) - s.amax(-1))).detach()
 
     s, t = log_probabilities(Role.ANSWER)

@@ -1,4 +1,4 @@
-"""Observation-transferred self-distillation: ArmorOCR's first stage."""
+"""Observation-transferred self-distillation (OTSD): ArmorOCR's first stage."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -21,7 +21,7 @@ from twinread.training._spans import Role, roles_of
 from twinread.training._trainers import adapter_for, arguments, load_weights
 from twinread.training._views import view_of
 
-# What a processor gives for each token, and its value for a token of the reply.
+# The processor's per-token inputs, each with its value for a token of the reply.
 _PER_TOKEN = {"attention_mask": 1, "token_type_ids": 0, "mm_token_type_ids": 0}
 
 
@@ -36,7 +36,7 @@ def otsd_arguments(recipe: Recipe, folder: Path, devices: int) -> Any:
 
 
 class OtsdTrainer(Trainer):  # type: ignore[misc]
-    """Takes one reply a pass, as the paper does. The teacher is the model as it was at first."""
+    """Trains on one reply per pass, as the paper does. The teacher is the initial model."""
 
     loss_is_scaled_for_ga = False
 
@@ -55,7 +55,7 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
             processing_class=processor,
         )
         self.settings, self.recipe = settings, recipe
-        self.teacher = None  # Under an adapter, the first weights are still there.
+        self.teacher = None  # With an adapter, the base model is the teacher.
         if not adapter:
             _, teacher = load_weights(settings.model, frozen=True)
             self.teacher = teacher.requires_grad_(False).eval().to(args.device)
@@ -64,19 +64,19 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
         return self.loss_of(model, inputs["lesson"], self.state.global_step + 1)
 
     def loss_of(self, model: Any, lesson: Lesson, step: int = 0) -> torch.Tensor:
-        """The reply's seed is its image's and its step's, so that resuming changes nothing."""
+        """Return a lesson's loss. The seed depends on the image and step, so resuming is exact."""
         example, processor = lesson.example, self.processing_class
         torch.manual_seed(crc32(f"{self.recipe.seed} {step} {example.photo.sha256}".encode()))
         image = example.image(self.settings)
         view = view_of(image, example.photo.item, lesson.view, self.settings.max_side)
-        asked = inputs_for(example.prompt, image, processor, self.model)
-        reply = self.sample(asked)
+        student_inputs = inputs_for(example.prompt, image, processor, self.model)
+        reply = self.sample(student_inputs)
         with self._teaching() as teacher:
-            told = inputs_for(example.teacher_prompt, view, processor, teacher)
-            taught = _logits(teacher, told, reply)
+            teacher_inputs = inputs_for(example.teacher_prompt, view, processor, teacher)
+            teacher_logits = _logits(teacher, teacher_inputs, reply)
         return distillation_loss(
-            _logits(model, asked, reply),
-            taught,
+            _logits(model, student_inputs, reply),
+            teacher_logits,
             self._roles(reply),
             beta=self.recipe.jsd_beta,
             sharpness=self.recipe.gate_sharpness,
@@ -88,7 +88,7 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
             return [self.loss_of(self.model, lesson).item() for lesson in lessons]
 
     def sample(self, inputs: Any) -> torch.Tensor:
-        """Equation 6, from the whole distribution, whatever the model's own settings prefer."""
+        """Sample from the whole distribution (equation 6), ignoring the model's own settings."""
         choices = {
             "do_sample": True,
             "temperature": 1.0,
@@ -118,13 +118,15 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
         tokenizer, ids = self.processing_class.tokenizer, reply.tolist()
         special = set(tokenizer.all_special_ids)
         roles = roles_of([tokenizer.decode([id_]) for id_ in ids])
-        kept = [Role.STRUCTURE if i in special else r for i, r in zip(ids, roles, strict=True)]
-        return torch.tensor(kept, device=reply.device)
+        final_roles = [
+            Role.STRUCTURE if i in special else r for i, r in zip(ids, roles, strict=True)
+        ]
+        return torch.tensor(final_roles, device=reply.device)
 
 
 def _logits(model: Any, prompt: Any, reply: torch.Tensor) -> torch.Tensor:
-    """Equation 7: row i is what the model expects after the prompt and the reply's first i."""
-    given = reply[None, :-1]
-    tails = {"input_ids": given} | {k: torch.full_like(given, v) for k, v in _PER_TOKEN.items()}
-    whole = {k: torch.cat([v, tails[k]], 1) if k in tails else v for k, v in prompt.items()}
-    return model(**whole, use_cache=False, logits_to_keep=len(reply)).logits[0, -len(reply) :]
+    """Return equation 7's logits: row i follows the prompt and the reply's first i tokens."""
+    prefix = reply[None, :-1]
+    tails = {"input_ids": prefix} | {k: torch.full_like(prefix, v) for k, v in _PER_TOKEN.items()}
+    inputs = {k: torch.cat([v, tails[k]], 1) if k in tails else v for k, v in prompt.items()}
+    return model(**inputs, use_cache=False, logits_to_keep=len(reply)).logits[0, -len(reply) :]

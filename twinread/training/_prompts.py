@@ -1,4 +1,4 @@
-"""What training says to a model, beyond the prompts of runs. Not for gettext, as those are not."""
+"""The prompts that training uses besides those of runs. They do not go through gettext."""
 
 from string import Template
 

@@ -1,4 +1,4 @@
-"""A release with its images, and whether two releases share any."""
+"""Loading a release with its images, and checking whether two releases share any."""
 
 import hashlib
 import re
@@ -23,7 +23,7 @@ from twinread.images._limits import MAX_BYTES
 from twinread.kinds.scorers import Item
 
 _KEY = re.compile("[0-9a-f]{16}")
-"""An id that a project gave: the start of the stored image's hash, even if that is withheld."""
+"""An id assigned by a project: the start of the stored image's hash, even if that is withheld."""
 
 
 class _Synthesis(BaseModel):
@@ -50,7 +50,7 @@ class Photo:
     prior: str
     sha256: str
     hashes: frozenset[str]
-    """Shortened. Of its file, its stored form, its pixels, and the photo it was made from."""
+    """Shortened hashes of its file, its stored form, its pixels, and the photo it was made from."""
 
     def content(self) -> bytes:
         assert self.file
@@ -58,20 +58,20 @@ class Photo:
 
 
 class Release:
-    """A folder, a zip, or a benchmark.json that lies beside its images."""
+    """A release to train or test on: a folder, a zip, or a benchmark.json beside its images."""
 
     def __init__(self, path: Path) -> None:
         self.path, self.benchmark = path, read_benchmark(path)
 
     @cached_property
     def photos(self) -> list[Photo]:
-        """Every image is decoded, so that a bad one stops training before it starts."""
+        """Return the photos. Each is decoded now, so that a bad one stops training at the start."""
         index = self._index()
-        with _placed(f"{self.path.name}/{BENCHMARK}"):
+        with _errors_at(f"{self.path.name}/{BENCHMARK}"):
             rows = _Rows.model_validate_json(index.read_text(encoding="utf-8-sig")).items
 
         def photo(item: Item, row: _Row) -> Photo:
-            with _placed(f"{self.path.name}, item {item.id}"):
+            with _errors_at(f"{self.path.name}, item {item.id}"):
                 return _photo(item, row, index.parent)
 
         with ThreadPoolExecutor() as pool:
@@ -88,7 +88,7 @@ class Release:
 
 
 def require_apart(training: Release, tests: Sequence[Release]) -> None:
-    """Raises InputError, which names each training image that is in one of the others."""
+    """Raise an InputError that names each training image which is also in a test release."""
     problems = []
     for test in tests:
         known = {hash_: photo.item.id for photo in test.photos for hash_ in photo.hashes}
@@ -136,7 +136,7 @@ def _read(file: Path | zipfile.Path) -> bytes:
 
 
 @contextmanager
-def _placed(where: str) -> Iterator[None]:
+def _errors_at(where: str) -> Iterator[None]:
     try:
         yield
     except ValidationError as error:

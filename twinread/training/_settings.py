@@ -1,4 +1,4 @@
-"""How a model is trained, and the papers' choices."""
+"""The settings of a training, and the papers' presets."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -30,11 +30,11 @@ _RANGES = {
 
 @dataclass(frozen=True, kw_only=True)
 class Recipe:
-    """Raises InputError, with each problem placed at its field's name."""
+    """A training's settings. Invalid ones raise InputError, with the field's name as `where`."""
 
     method: Literal["grpo", "otsd"]
     tasks: Sequence[str] = ()
-    """For GRPO. Without any, those that the papers use for the release's kind."""
+    """For GRPO. The default is the tasks that the papers use for the release's kind."""
     batch: int
     """Prompts in an optimiser step, over all devices."""
     device_batch: int = 1
@@ -43,7 +43,7 @@ class Recipe:
     steps_per_generation: int = 1
     """Forward passes that one round of sampling feeds."""
     steps: int = 0
-    """Where it is 0, `epochs` sets the length."""
+    """If it is 0, `epochs` sets the length."""
     epochs: float = 1
     learning_rate: float = 1e-6
     weight_decay: float = 0
@@ -66,14 +66,14 @@ class Recipe:
             "otsd": {"rollouts": (1, 1), "device_batch": (1, 1)},
         }
         if problems := [
-            Problem(name, f"Give a number from {least} to {most}.")
-            for name, (least, most) in (_RANGES | by_method[self.method]).items()
-            if not least <= getattr(self, name) <= most
+            Problem(name, f"Give a number from {minimum} to {maximum}.")
+            for name, (minimum, maximum) in (_RANGES | by_method[self.method]).items()
+            if not minimum <= getattr(self, name) <= maximum
         ]:
             raise InputError(*problems)
 
     def passes(self, devices: int) -> tuple[int, int]:
-        """The forward passes in an optimiser step, and those that one round of sampling feeds."""
+        """Return the forward passes per optimiser step, and per round of sampling."""
         replies, at_once = self.batch * self.rollouts, self.device_batch * devices
         if replies % at_once:
             raise InputError(
@@ -103,4 +103,4 @@ PRESETS: Mapping[tuple[str, str], Recipe] = {
     ),
     ("otsd", "armorocr"): Recipe(method="otsd", batch=32, epochs=2, weight_decay=0.05),
 }
-"""By method and paper."""
+"""Keyed by method and paper."""

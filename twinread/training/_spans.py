@@ -1,4 +1,4 @@
-"""Which of a reply's tokens are analysis, which are answer, and which only give it form."""
+"""Classifying a reply's tokens as analysis, answer or structure (tags and white space)."""
 
 import re
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ _OPENS = {"<analyze>": Role.ANALYSIS, "<answer>": Role.ANSWER}
 
 
 def roles_of(tokens: Sequence[str]) -> list[Role]:
-    """From each token's text. One that holds any of a span, as `>O` does, belongs to the span.
+    """Return each token's role. A token that overlaps a span, as `>O` does, belongs to it.
 
     A span ends at the next tag or with the reply. A reply that opens none is all answer, as it is
     for the rewards.
@@ -26,13 +26,13 @@ def roles_of(tokens: Sequence[str]) -> list[Role]:
     parts = _TAG.split("".join(tokens))
     role = Role.STRUCTURE if any(tag.lower() in _OPENS for tag in parts[1::2]) else Role.ANSWER
     letters: list[Role] = []
-    for place, part in enumerate(parts):
-        own = [Role.STRUCTURE] * len(part)
-        if place % 2:
+    for index, part in enumerate(parts):
+        part_roles = [Role.STRUCTURE] * len(part)
+        if index % 2:
             role = _OPENS.get(part.lower(), Role.STRUCTURE)
         else:
             start, end = len(part) - len(part.lstrip()), len(part.rstrip())
-            own[start:end] = [role] * (end - start)
-        letters += own
+            part_roles[start:end] = [role] * (end - start)
+        letters += part_roles
     edges = accumulate(map(len, tokens), initial=0)
     return [max(letters[start:end], default=Role.STRUCTURE) for start, end in pairwise(edges)]

@@ -16,20 +16,20 @@ def has_bfloat16() -> bool:
 
 
 def load_weights(name: str, *, frozen: bool) -> tuple[Any, Any]:
-    """Weights that learn stay in float32: a step of 1e-6 is lost in the rounding of bfloat16."""
+    """Load a model. Trained weights use float32, since bfloat16 would round away a step of 1e-6."""
     dtype = torch.bfloat16 if frozen and has_bfloat16() else torch.float32
     return load(name, dtype=dtype, device_map=None)
 
 
 def adapter_for(model: Any, rank: int) -> Any:
-    """LoRA on the language model's linear layers, or None for a rank of 0."""
+    """Return a LoRA config for the language model's linear layers, or None for a rank of 0."""
     inside = set(model.get_decoder().modules()) - {model.get_output_embeddings()}
     names = [n for n, m in model.named_modules() if m in inside and isinstance(m, torch.nn.Linear)]
     return LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=names) if rank else None
 
 
-def arguments(config: Any, recipe: Recipe, folder: Path, devices: int, **own: object) -> Any:
-    """An instance of `config`, which is `TrainingArguments` or a subclass."""
+def arguments(config: Any, recipe: Recipe, folder: Path, devices: int, **specific: object) -> Any:
+    """Return an instance of `config`, which is `TrainingArguments` or a subclass."""
     on_cpu = not torch.accelerator.is_available()
     shared = {
         "output_dir": str(folder),
@@ -54,12 +54,12 @@ def arguments(config: Any, recipe: Recipe, folder: Path, devices: int, **own: ob
         "report_to": "none",
     }
     try:
-        made = config(**shared | own | dict(recipe.trainer_options))
+        instance = config(**shared | specific | dict(recipe.trainer_options))
     except (TypeError, ValueError) as error:
         raise InputError(Problem("trainer_options", str(error))) from error
-    if made.n_gpu > 1:
+    if instance.n_gpu > 1:
         raise InputError(
             "Several GPUs are visible. Start with “accelerate launch --no_python twinread train …”"
             ", or choose one with CUDA_VISIBLE_DEVICES."
         )
-    return made
+    return instance

@@ -1,4 +1,4 @@
-"""Checking everything that can be checked before a model is loaded."""
+"""The entry point for training, which checks all that it can before a model is loaded."""
 
 import hashlib
 import os
@@ -16,7 +16,7 @@ from twinread.training._releases import Release, require_apart
 from twinread.training._settings import Recipe
 
 _EXTRA = ("torch", "transformers", "accelerate", "peft", "trl")
-_PATIENCE = 3600
+_TIMEOUT_SECONDS = 3600
 
 
 def train(
@@ -38,7 +38,10 @@ def train(
     if Path(model).is_dir():
         model = str(Path(model).resolve())
     settings = ModelSettings(
-        model=model, max_side=recipe.max_side, max_tokens=recipe.max_tokens, timeout=_PATIENCE
+        model=model,
+        max_side=recipe.max_side,
+        max_tokens=recipe.max_tokens,
+        timeout=_TIMEOUT_SECONDS,
     )
     judge = judge or settings
     if judge.is_ocr:
@@ -49,19 +52,22 @@ def train(
             return reading_examples(source)
         return task_examples(source, recipe.tasks, settings)
 
-    seen, unseen = Release(release), [Release(held_out)] if held_out else []
-    examples, measured = examples_in(seen), [e for other in unseen for e in examples_in(other)]
-    require_apart(seen, [*map(Release, test_sets), *unseen])
+    training, held_out_releases = Release(release), [Release(held_out)] if held_out else []
+    examples, held_out_examples = (
+        examples_in(training),
+        [e for other in held_out_releases for e in examples_in(other)],
+    )
+    require_apart(training, [*map(Release, test_sets), *held_out_releases])
 
     plan = asdict(recipe) | {
         "model": model,
         "judge": judge.model if recipe.method == "otsd" else None,
         "release": _fingerprint(examples),
-        "held_out": _fingerprint(measured) if measured else None,
+        "held_out": _fingerprint(held_out_examples) if held_out_examples else None,
     }
     del plan["save_every"]
     folder = Folder(out)
-    record = folder.record_for(plan)
+    record = folder.load_record(plan)
     if "steps" in record:
         return record
 
@@ -74,8 +80,8 @@ def train(
     from twinread.training._course import run_course
 
     record["test_sets"] = [str(path) for path in test_sets]
-    record["withheld"] = sum(not photo.file for photo in seen.photos)
-    run_course(recipe, settings, judge, examples, measured, folder, record)
+    record["withheld"] = sum(not photo.file for photo in training.photos)
+    run_course(recipe, settings, judge, examples, held_out_examples, folder, record)
     return record
 
 

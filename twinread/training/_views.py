@@ -14,7 +14,7 @@ from twinread.text import bare, fold
 from twinread.training._prompts import PROMPTS
 
 _EASY_HEIGHT = 24
-"""Pixels. Coded letters merge into strokes at this size, and tiny ones become legible."""
+"""In pixels. Encoded letters merge into strokes at this size, and tiny ones become legible."""
 
 
 def _resized(image: Image.Image, item: Item) -> Image.Image:
@@ -28,8 +28,8 @@ def _stretched(image: Image.Image, item: Item) -> Image.Image:
 
 
 def _rotated(image: Image.Image, item: Item) -> Image.Image:
-    stands = sum(height - width for width, height in _text_sizes(item)) > 0
-    return image.rotate(90 if stands else 180, expand=True)
+    is_vertical = sum(height - width for width, height in _text_sizes(item)) > 0
+    return image.rotate(90 if is_vertical else 180, expand=True)
 
 
 def _flipped(image: Image.Image, item: Item) -> Image.Image:
@@ -57,7 +57,10 @@ def view_of(image: Image.Image, item: Item, name: str, max_side: int) -> Image.I
 
 
 def judged(judge: Backend, image: Image.Image, item: Item, text: str, max_side: int) -> str:
-    """The view in which the judge, who is not told `text`, reads it best. The first wins a tie."""
+    """Return the view in which the judge reads `text` best, without being given it.
+
+    First wins ties.
+    """
     prompt, scores = PROMPTS["transcription"][spoken(item)].substitute(), {}
     for name in VIEWS:
         view_of(image, item, name, max_side).save(file := BytesIO(), "PNG", compress_level=1)
@@ -65,14 +68,16 @@ def judged(judge: Backend, image: Image.Image, item: Item, text: str, max_side: 
             reading = judge.ask(prompt, file.getvalue()).text
         except NoAnswerError:
             reading = ""
-        scores[name] = fmean(_found(line, reading) for line in text.splitlines() if line.strip())
+        scores[name] = fmean(
+            _similarity(line, reading) for line in text.splitlines() if line.strip()
+        )
         if scores[name] == 1:
             break
     return max(scores, key=scores.__getitem__)
 
 
-def _found(line: str, reading: str) -> float:
-    """How nearly a line stands somewhere in the reading, since a view changes the lines' order."""
+def _similarity(line: str, reading: str) -> float:
+    """Return how closely a line occurs anywhere in the reading, since a view reorders the lines."""
     form = bare if bare(line) else fold
     line, reading = form(line), form(reading)
     return (fuzz.partial_ratio if len(reading) > len(line) else fuzz.ratio)(line, reading) / 100

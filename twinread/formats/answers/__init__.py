@@ -38,10 +38,10 @@ def find_labels(paths: Sequence[Path], kind: Kind, **options: Any) -> FoundLabel
     """Return every label that the files use. Problems are left for a later reading to report."""
     reader = AnswerReader(paths, kind, **options)
     with suppress(InputError), reader:
-        for given in reader:
+        for raw in reader:
             with suppress(InputError):
-                groups = [kind.labels_of(part) for part in reader.read(given)[kind.field]]
-                # The parts of such an answer are the labels of one image.
+                groups = [kind.labels_of(part) for part in reader.read(raw)[kind.field]]
+                # In such an answer each part is a label, and together they label one image.
                 for labels in [list(chain(*groups))] if kind.field == "labels" else groups:
                     reader.labels.add(dict.fromkeys(labels, ""))
     return reader.labels
@@ -50,16 +50,16 @@ def find_labels(paths: Sequence[Path], kind: Kind, **options: Any) -> FoundLabel
 def read_answers(
     path: Path, kind: Kind | None = None, taxonomy: Taxonomy | None = None
 ) -> tuple[Kind, list[AnswerRow]]:
-    """The answers in a file, a folder or a zip, each of the right shape, and their kind.
+    """Return the kind and the answers in a file, a folder or a zip, with their shapes validated.
 
     An annotator whose name is typed in several letter cases keeps the first spelling. With a
-    `taxonomy`, a table's labels are checked here, where each one's row is still known. Everything
-    that is wrong is raised in one `InputError`.
+    `taxonomy`, a table's labels are checked here, where their rows are still known. All problems
+    are raised in one `InputError`.
     """
     rows = []
     with AnswerReader([path], kind, taxonomy) as reader:
-        for given in reader:
-            with reader.log.collecting(given.where):
-                rows.append(AnswerRow(*given[:3], reader.read(given)))
+        for raw in reader:
+            with reader.log.collecting(raw.where):
+                rows.append(AnswerRow(*raw[:3], reader.read(raw)))
     assert reader.kind is not None
     return reader.kind, rows

@@ -1,4 +1,4 @@
-"""COCO JSON, with the attributes that CVAT and text data sets add to it."""
+"""Reading COCO JSON, with the attributes that CVAT and text data sets add to it."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, NotRequired
@@ -77,8 +77,8 @@ def read_coco(document: object, file: str, log: Log, text_field: str) -> Iterato
         raise error.at(file) from None
     categories = {category["id"]: category["name"] for category in coco.get("categories", ())}
     images: dict[int | str, Given] = {}
-    for place, image in enumerate(coco["images"]):
-        with log.collecting(where := f"{file}, images[{place}]"):
+    for index, image in enumerate(coco["images"]):
+        with log.collecting(where := f"{file}, images[{index}]"):
             if image["id"] in images:
                 raise InputError(
                     Message("The id “%(id)s” is there more than once.", id=image["id"])
@@ -89,42 +89,44 @@ def read_coco(document: object, file: str, log: Log, text_field: str) -> Iterato
                 where, name, "", [], Naming.PATH, size, may_be_unopened=True
             )
     text_fields = TEXT_FIELDS | {fold(text_field)}
-    for place, raw in enumerate(coco["annotations"]):
-        entry = f"annotations[{place}]"
+    for index, raw in enumerate(coco["annotations"]):
+        entry = f"annotations[{index}]"
         with log.collecting(f"{file}, {entry}"):
             annotation = valid(_ANNOTATION, raw)
-            given = _listed(images, annotation["image_id"], "images")
+            raw_answer = _lookup(images, annotation["image_id"], "images")
             fields = [
                 Field(key.lower(), str(value), is_text=True)
                 for key, value in raw.items()
                 if key.lower() in text_fields and type(value) in (str, int)
             ]
             fields += _fields(annotation, categories)
-            shape = _shape(annotation, raw.get("segmentation"), given.size)
+            shape = _shape(annotation, raw.get("segmentation"), raw_answer.size)
             if shape is None and (raw.get("segmentation") or raw.get("keypoints")):
                 log.note(NO_AREA)
             else:
-                given.answer.append(Mark(shape, fields, entry, bool(annotation.get("iscrowd"))))
+                raw_answer.answer.append(
+                    Mark(shape, fields, entry, bool(annotation.get("iscrowd")))
+                )
     yield from images.values()
 
 
-def _listed(things: dict[int | str, Any], id_: int | str, key: str) -> Any:
-    if id_ not in things:
+def _lookup(by_id: dict[int | str, Any], id_: int | str, key: str) -> Any:
+    if id_ not in by_id:
         raise InputError(
             Message("Nothing in “%(key)s” has the id %(id)s.", key=key, id=repr(id_)[:80])
         )
-    return things[id_]
+    return by_id[id_]
 
 
 def _fields(annotation: _Annotation, categories: dict[int | str, str]) -> Iterator[Field]:
     if categories and (category := annotation.get("category_id")) is not None:
-        yield Field("category", _listed(categories, category, "categories"))
+        yield Field("category", _lookup(categories, category, "categories"))
     for label in annotation.get("labels", ()):
         yield Field("labels", label)
     for name, value in (annotation.get("attributes") or {}).items():
-        if name not in ("occluded", "keyframe"):  # CVAT's own, which its XML keeps apart.
-            for one in value if isinstance(value, list) else [value]:
-                yield from attribute(name, one)
+        if name not in ("occluded", "keyframe"):  # CVAT's built-in flags, which are not labels.
+            for member in value if isinstance(value, list) else [value]:
+                yield from attribute(name, member)
 
 
 def _shape(annotation: _Annotation, segmentation: object, size: Size | None) -> Shape | None:

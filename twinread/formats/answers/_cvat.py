@@ -1,4 +1,4 @@
-"""The XML of "CVAT for images 1.1", read an image at a time."""
+"""Reading "CVAT for images 1.1" XML, one image at a time."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -26,7 +26,7 @@ from twinread.formats.answers._shapes import (
 
 MAX_DEPTH = 20
 MAX_PART_BYTES = 20_000_000
-"""Of one image's element, or of the description of the task."""
+"""The limit for one image's element, or for the description of the task."""
 _BLOCK = 1 << 18
 _NUMBERS = TypeAdapter(dict[str, Number])
 _POINTS = TypeAdapter(dict[str, list[tuple[Number, Number]]])
@@ -35,7 +35,7 @@ _RUNS = TypeAdapter(dict[str, list[int]])
 
 def read_cvat(path: Path, file: str, log: Log) -> Iterator[Given]:
     types: dict[str, str] = {}
-    for element in _parts(path, file):
+    for element in _root_children(path, file):
         if element.tag == "meta":
             types = {
                 declared.findtext("name", ""): declared.findtext("input_type", "")
@@ -62,8 +62,8 @@ def read_cvat(path: Path, file: str, log: Log) -> Iterator[Given]:
 
 
 def _marks(image: Element, types: dict[str, str], log: Log) -> Iterator[Mark]:
-    for place, element in enumerate(image, 1):
-        entry = f"{element.tag} {place}"
+    for number, element in enumerate(image, 1):
+        entry = f"{element.tag} {number}"
         try:
             shape = _shape(element)
         except InputError as error:
@@ -111,8 +111,8 @@ def _numbers(element: Element, **defaults: str) -> list[float]:
     return list(valid(_NUMBERS, written).values())
 
 
-class _Parts(TreeBuilder):
-    """Hands over each child of the root as it ends, and keeps none."""
+class _ChildCollector(TreeBuilder):
+    """Collects each child of the root as it ends, and removes it from the tree."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -136,30 +136,30 @@ class _Parts(TreeBuilder):
         return element
 
 
-def _parts(path: Path, name: str) -> Iterator[Element]:
-    parts, unended = _Parts(), 0
-    parser = DefusedXMLParser(target=parts, forbid_dtd=True)
+def _root_children(path: Path, name: str) -> Iterator[Element]:
+    children, pending_bytes = _ChildCollector(), 0
+    parser = DefusedXMLParser(target=children, forbid_dtd=True)
     try:
         with path.open("rb") as file:
             while block := file.read(_BLOCK):
                 parser.feed(block)
-                unended = 0 if parts.ended else unended + len(block)
-                if unended > MAX_PART_BYTES:
+                pending_bytes = 0 if children.ended else pending_bytes + len(block)
+                if pending_bytes > MAX_PART_BYTES:
                     raise InputError(
                         Message(
                             "One element of the XML is larger than %(most)s MB.",
                             most=MAX_PART_BYTES // 10**6,
                         )
                     )
-                yield from parts.ended
-                parts.ended.clear()
+                yield from children.ended
+                children.ended.clear()
         parser.close()
-        yield from parts.ended
+        yield from children.ended
     except InputError as error:
         raise error.at(name) from None
     except DefusedXmlException:
         cause = Message("The XML declares a document type or entities, which CVAT never does.")
         raise InputError(Problem(name, cause)) from None
-    except (ParseError, LookupError, ValueError) as error:  # The last two are for its encoding.
+    except (ParseError, LookupError, ValueError) as error:  # The last two mean a bad encoding.
         cause = Message("This is not XML: %(reason)s.", reason=error)
         raise InputError(Problem(name, cause)) from None

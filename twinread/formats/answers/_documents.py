@@ -1,4 +1,4 @@
-"""JSON files, whose outermost list is decoded an element at a time."""
+"""Decoding a JSON file's outermost list one element at a time."""
 
 import json
 import re
@@ -20,7 +20,7 @@ class Document:
         self.opening = self._text[self._start : self._start + 1]
 
     def values(self) -> Iterator[object]:
-        """The elements of a list, or else the values that stand one after another."""
+        """Yield the elements of a list, or else the top-level values that follow one another."""
         try:
             with json_errors():
                 yield from self._elements() if self.opening == "[" else self._sequence()
@@ -28,25 +28,25 @@ class Document:
             raise error.at(self._name) from None
 
     def _sequence(self) -> Iterator[object]:
-        place = self._start
-        while place < len(self._text):
-            value, place = _decode(self._text, place)
+        position = self._start
+        while position < len(self._text):
+            value, position = _decode(self._text, position)
             yield value
-            place = self._after_space(place)
+            position = self._after_space(position)
 
     def _elements(self) -> Iterator[object]:
-        text, place = self._text, self._after_space(self._start + 1)
-        while not text.startswith("]", place):
-            value, place = _decode(text, place)
+        text, position = self._text, self._after_space(self._start + 1)
+        while not text.startswith("]", position):
+            value, position = _decode(text, position)
             yield value
-            place = self._after_space(place)
-            if text.startswith(",", place):
-                place = self._after_space(place + 1)
-            elif not text.startswith("]", place):
-                raise json.JSONDecodeError("Expecting ',' delimiter", text, place)
-        if (place := self._after_space(place + 1)) < len(text):
-            raise json.JSONDecodeError("Extra data", text, place)
+            position = self._after_space(position)
+            if text.startswith(",", position):
+                position = self._after_space(position + 1)
+            elif not text.startswith("]", position):
+                raise json.JSONDecodeError("Expecting ',' delimiter", text, position)
+        if (position := self._after_space(position + 1)) < len(text):
+            raise json.JSONDecodeError("Extra data", text, position)
 
-    def _after_space(self, place: int) -> int:
-        space = _SPACE.match(self._text, place)
-        return space.end() if space else place
+    def _after_space(self, position: int) -> int:
+        space = _SPACE.match(self._text, position)
+        return space.end() if space else position

@@ -1,4 +1,4 @@
-"""The files that may hold answers, in whatever folder or zip they come."""
+"""Finding the files that may hold answers, inside folders and zips."""
 
 import re
 import shutil
@@ -13,15 +13,15 @@ from twinread.formats._archives import open_zip
 from twinread.formats.release import BENCHMARK
 
 MAX_BYTES = 500_000_000
-"""Of all that is unpacked from zips."""
+"""The limit for everything that one import unpacks from zips."""
 MAX_FILES = 200_000
 MAX_ZIP_DEPTH = 2
 
 _SUFFIXES = {".jsonl", ".ndjson", ".json", ".xml", ".csv", ".tsv", ".xlsx", ".zip"}
 _ICDAR = re.compile(r"gt_.+\.txt", re.IGNORECASE | re.DOTALL)
-_LITTER = re.compile(r"\.[^.]|~\$|__MACOSX$")
-# What the tools call every export, which therefore says nothing of who made it.
-_STOCK_ENDING = re.compile(
+_JUNK_NAME = re.compile(r"\.[^.]|~\$|__MACOSX$")
+# The names that tools give every export, which do not identify the annotator.
+_DEFAULT_EXPORT_NAME = re.compile(
     r"(/annotations/instances_(train|val|validation|test)\d*|/instances_default|/labels_default"
     r"|/annotations|/result|/gt|/(train|valid|test)/_annotations\.coco){1,3}$",
     re.IGNORECASE,
@@ -36,9 +36,9 @@ class UnknownFormatError(Exception):
 class File(NamedTuple):
     path: Path
     name: str
-    """For messages. It ends with the path's own name."""
-    place: PurePosixPath
-    """Where it would lie if each zip were a folder."""
+    """The name in messages. It ends with the path's own name."""
+    location: PurePosixPath
+    """The path that the file would have if each zip were a folder."""
 
     @property
     def is_icdar(self) -> bool:
@@ -46,13 +46,15 @@ class File(NamedTuple):
 
     @property
     def owner(self) -> str:
-        """The annotator of a file that names none."""
-        named = self.place.parent if self.is_icdar else self.place.with_name(self.place.stem)
-        return PurePosixPath(_STOCK_ENDING.sub("", str(named))).name or named.name
+        """Return the annotator's name to use if the file does not name one."""
+        named = (
+            self.location.parent if self.is_icdar else self.location.with_name(self.location.stem)
+        )
+        return PurePosixPath(_DEFAULT_EXPORT_NAME.sub("", str(named))).name or named.name
 
 
 class Finder:
-    """Unpacks zips into `scratch`, under no name of theirs but a file's last."""
+    """Lists files, unpacking zips into `scratch`. Only a member's last path part is used there."""
 
     def __init__(self, scratch: Path) -> None:
         self._scratch, self._bytes, self._files = scratch, 0, 0
@@ -67,7 +69,7 @@ class Finder:
         else:
             try:
                 with open_zip(file.path) as archive:
-                    members = self._unpacked(archive, file)
+                    members = self._unpack(archive, file)
             except InputError as error:
                 raise error.at(file.name) from None
             except OSError:
@@ -89,12 +91,12 @@ class Finder:
                     raise InputError(Problem(f"{folder.name}/{name}", cause))
                 self._count(1, 0)
                 paths[name] = path
-        for name in _chosen(list(paths)):
+        for name in _prefer_release(list(paths)):
             yield from self.files_in(
-                File(paths[name], f"{folder.name}/{name}", folder.place / name)
+                File(paths[name], f"{folder.name}/{name}", folder.location / name)
             )
 
-    def _unpacked(self, archive: zipfile.ZipFile, outer: File) -> list[File]:
+    def _unpack(self, archive: zipfile.ZipFile, outer: File) -> list[File]:
         members = [(name, m) for m in archive.infolist() if _is_wanted(name := _name_of(m))]
         # zipfile never gives more of a member than the size that it states.
         self._count(len(members), sum(member.file_size for _, member in members))
@@ -102,7 +104,7 @@ class Finder:
         if len(by_name) < len(members):
             raise InputError(Message("Two files in the zip have the same name."))
         files, folders = [], dict[PurePosixPath, str]()
-        for name in _chosen(list(by_name)):
+        for name in _prefer_release(list(by_name)):
             member, inner = by_name[name], PurePosixPath(name.lstrip("/"))
             # It can bound what it inflates in memory for no other method.
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -114,7 +116,9 @@ class Finder:
             path = Path(folders[inner.parent], inner.name)
             with archive.open(member) as packed, path.open("xb") as copy:
                 shutil.copyfileobj(packed, copy)
-            files.append(File(path, f"{outer.name}/{inner}", outer.place.with_suffix("") / inner))
+            files.append(
+                File(path, f"{outer.name}/{inner}", outer.location.with_suffix("") / inner)
+            )
         return files
 
     def _count(self, files: int, size: int) -> None:
@@ -139,11 +143,15 @@ def _name_of(member: zipfile.ZipInfo) -> str:
 
 def _is_wanted(name: str) -> bool:
     path = PurePosixPath(name)
-    if name.endswith("/") or any(map(_LITTER.match, path.parts)) or path.stem.lower() == "manifest":
+    if (
+        name.endswith("/")
+        or any(map(_JUNK_NAME.match, path.parts))
+        or path.stem.lower() == "manifest"
+    ):
         return False
     return path.suffix.lower() in _SUFFIXES or bool(_ICDAR.fullmatch(path.name))
 
 
-def _chosen(names: list[str]) -> list[str]:
-    """A release may hold its items in other formats too."""
+def _prefer_release(names: list[str]) -> list[str]:
+    """Return only benchmark.json if there is one, since an export repeats it in other formats."""
     return sorted([name for name in names if PurePosixPath(name).name == BENCHMARK] or names)

@@ -1,4 +1,4 @@
-"""What every format's reader gives, and where it says what it met on the way."""
+"""The unvalidated answer that every format's reader yields, and the log of problems and notes."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -19,41 +19,41 @@ _T = TypeVar("_T")
 
 
 class Naming(Enum):
-    """How far a file's name for an image can be taken at its word."""
+    """Where a file's name for an image came from, which decides how loosely it is matched."""
 
     OWN = auto()
-    """It was written for Twinread."""
+    """Written for Twinread."""
     PATH = auto()
-    """It may start at another folder, or lack its suffix."""
+    """Another tool's path. It may start at another folder, or lack its suffix."""
     ADDRESS = auto()
-    """Also, its folders are those of a server."""
+    """Like `PATH`, but its folders are those of a server."""
 
 
 class Drawn(NamedTuple):
-    """A part of an answer whose shape still has to be placed on the image."""
+    """A part of an answer whose shape still has to be fitted to the image."""
 
     entry: str
-    """Where it is in the file."""
+    """Its location in the file."""
     part: dict[str, Any]
     has_given_points: bool
 
 
 class Given(NamedTuple):
-    """One person's answer to one image, not yet checked."""
+    """One annotator's answer to one image, not yet validated."""
 
     where: str
     image: str
     annotator: str
-    """Empty, as it comes from a format that names nobody."""
+    """Empty at first, if the format does not name annotators."""
     answer: Any
-    """A list of `Mark`s, as it comes from another tool's format."""
+    """A list of `Mark`s at first, if it comes from another tool's format."""
     naming: Naming = Naming.OWN
     size: Size | None = None
-    """Of the picture on which its boxes were drawn."""
+    """The size of the image on which the boxes were drawn."""
     stretches: bool = False
-    """Whether `size` is only nominal, the boxes being fractions of any picture."""
+    """Whether `size` is only nominal, because the boxes are fractions of the image."""
     origin: str = ""
-    """Within one origin, two names mean two images."""
+    """The file or folder that it came from. Within one origin, two names mean two images."""
     language: str = UNDETERMINED
     drawn: Sequence[Drawn] = ()
     may_be_unopened: bool = False
@@ -65,8 +65,8 @@ class TooManyProblemsError(Exception):
 
 
 @dataclass(slots=True)
-class _Collecting:
-    """`contextmanager` would take longer than checking the row that it surrounds."""
+class _ProblemCollector:
+    """A class, because `contextmanager` would take longer than validating the row inside it."""
 
     problems: list[Problem]
     where: str
@@ -84,18 +84,18 @@ class _Collecting:
 
 
 class Log:
-    """What is wrong, and what was converted or left out."""
+    """The problems of an import, and notes on what was converted or left out."""
 
     def __init__(self) -> None:
         self.problems: list[Problem] = []
         self._notes: dict[Message, Counter[str]] = defaultdict(Counter)
 
-    def collecting(self, where: str) -> _Collecting:
-        """A block whose `InputError` is kept, placed at `where`, and not raised."""
-        return _Collecting(self.problems, where)
+    def collecting(self, where: str) -> _ProblemCollector:
+        """Return a context manager that records an `InputError` at `where` and suppresses it."""
+        return _ProblemCollector(self.problems, where)
 
     def note(self, note: Message, name: str = "") -> None:
-        """`note` is unfilled. It may ask for `count`, and for the first few `names`."""
+        """Count one occurrence of a note, whose template can use `count` and `names`."""
         self._notes[note][name] += 1
 
     def clear_notes(self) -> None:
@@ -108,10 +108,10 @@ class Log:
         ]
 
 
-def some_of(names: Iterable[str], most: int = 6) -> str:
-    """A stranger's names, which must not act as control codes on a terminal."""
-    shown = [f"“{repr(name[:80])[1:-1]}”" for name in islice(names, most + 1)]
-    return ", ".join(shown[:most] + ["…"] * (len(shown) > most))
+def some_of(names: Iterable[str], limit: int = 6) -> str:
+    """Join the first few names, escaping control characters so that they are safe to print."""
+    shown = [f"“{repr(name[:80])[1:-1]}”" for name in islice(names, limit + 1)]
+    return ", ".join(shown[:limit] + ["…"] * (len(shown) > limit))
 
 
 def valid(shape: TypeAdapter[_T], value: object) -> _T:

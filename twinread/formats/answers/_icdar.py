@@ -1,4 +1,4 @@
-"""ICDAR's Robust Reading text files: one for each image, with a region on each line."""
+"""Reading ICDAR's Robust Reading text files: one for each image, with a region on each line."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,7 +15,7 @@ def read_icdar(path: Path, file: str, log: Log) -> Iterator[Given]:
     lines: dict[str, icdar.Line] = {}
     for number, text in enumerate(read_lines(path), 1):
         if len(lines) > 10 * MAX_PARTS:
-            break  # Far too many for one answer, as checking it will say.
+            break  # Far too many for one answer. Validation will report that.
         if not icdar.is_blank(text):
             with log.collecting(f"{file}, line {number}"):
                 lines[f"line {number}"] = icdar.parse_line(text)

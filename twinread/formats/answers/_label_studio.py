@@ -1,4 +1,4 @@
-"""Label Studio's JSON export: tasks, their annotations, and results that an id joins."""
+"""Reading Label Studio's JSON export: tasks, their annotations, and results joined by id."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -93,19 +93,19 @@ def is_task(value: dict[str, object]) -> bool:
 
 
 def read_label_studio(tasks: Iterable[object], file: str, log: Log) -> Iterator[Given]:
-    for place, raw in enumerate(tasks):
+    for index, raw in enumerate(tasks):
         number = raw.get("id") if isinstance(raw, dict) else None
-        where = f"{file}, task {number}" if type(number) is int else f"{file}, [{place}]"
+        where = f"{file}, task {number}" if type(number) is int else f"{file}, [{index}]"
         with log.collecting(where):
             task = valid(_TASK, raw)
-            for annotation in _blind(task["annotations"], log):
+            for annotation in _blind_annotations(task["annotations"], log):
                 number = annotation.get("id")
-                at = f"{where}, annotation {number}" if type(number) is int else where
-                with log.collecting(at):
-                    yield _given(task, annotation, log)._replace(where=at)
+                location = f"{where}, annotation {number}" if type(number) is int else where
+                with log.collecting(location):
+                    yield _read_annotation(task, annotation, log)._replace(where=location)
 
 
-def _blind(annotations: list[_Annotation], log: Log) -> list[_Annotation]:
+def _blind_annotations(annotations: list[_Annotation], log: Log) -> list[_Annotation]:
     submitted = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
     others = [annotation for annotation in submitted if not annotation.get("ground_truth")]
     blind = others if len(others) >= 2 else submitted
@@ -118,13 +118,13 @@ def _blind(annotations: list[_Annotation], log: Log) -> list[_Annotation]:
     return blind
 
 
-def _given(task: _Task, annotation: _Annotation, log: Log) -> Given:
+def _read_annotation(task: _Task, annotation: _Annotation, log: Log) -> Given:
     results = [result for result in annotation["result"] or () if "value" in result]
     size = next(filter(None, map(_size, results)), None)
     regions: dict[object, list[_Result]] = defaultdict(list)
-    for place, result in enumerate(results):
-        regions[result.get("id") or (place,)].append(result)
-    marks, whole = [], []
+    for index, result in enumerate(results):
+        regions[result.get("id") or (index,)].append(result)
+    marks, image_fields = [], []
     for number, (id_, joined) in enumerate(regions.items(), 1):
         entry = f"region {some_of([id_]) if isinstance(id_, str) else number}"
         fields = [field for result in joined for field in _fields(result)]
@@ -137,12 +137,12 @@ def _given(task: _Task, annotation: _Annotation, log: Log) -> Given:
         elif any(key in result["value"] for result in joined for key in _NOT_BOXES):
             log.note(NO_AREA)
         else:
-            whole += fields
+            image_fields += fields
     return Given(
         "",
         _image(task["data"], results),
         _annotator(annotation.get("completed_by")),
-        [*marks, Mark(None, whole)] if whole else marks,
+        [*marks, Mark(None, image_fields)] if image_fields else marks,
         Naming.ADDRESS,
         size or (SCALE, SCALE),
         stretches=size is None,
@@ -154,20 +154,22 @@ def _size(result: _Result) -> Size | None:
 
 
 def _shape(value: _Value, size: Size | None) -> Shape | None:
-    """Percentages are of the picture as it was loaded, however the annotator turned the view."""
-    across, down = (side / 100 for side in size or (SCALE, SCALE))
+    """Return a result's shape. Percentages refer to the image as loaded, even in a rotated view."""
+    x_scale, y_scale = (side / 100 for side in size or (SCALE, SCALE))
     if "points" in value:
         require_point_count(len(value["points"]))
-        return polygon([(x * across, y * down) for x, y in value["points"]])
+        return polygon([(x * x_scale, y * y_scale) for x, y in value["points"]])
     if "x" not in value or "y" not in value:
         return None
-    x, y, degrees = value["x"] * across, value["y"] * down, value.get("rotation") or 0
+    x, y, degrees = value["x"] * x_scale, value["y"] * y_scale, value.get("rotation") or 0
     if degrees % 360 and size is None:
         raise InputError(Message("A rotated shape needs “original_width” and “original_height”."))
     if "width" in value and "height" in value:
-        return rectangle(x, y, value["width"] * across, value["height"] * down, degrees, pivot=0)
+        return rectangle(
+            x, y, value["width"] * x_scale, value["height"] * y_scale, degrees, pivot=0
+        )
     if "radiusX" in value and "radiusY" in value:
-        return ellipse(x, y, value["radiusX"] * across, value["radiusY"] * down, degrees)
+        return ellipse(x, y, value["radiusX"] * x_scale, value["radiusY"] * y_scale, degrees)
     return None
 
 
@@ -184,14 +186,14 @@ def _fields(result: _Result) -> Iterator[Field]:
 
 
 def _annotator(user: int | str | _User | None) -> str:
-    who = (user.get("email") or user.get("id")) if isinstance(user, dict) else user
-    if str(who).isdecimal():
-        return f"label-studio-{who}"
-    return name_in(who, "completed_by") if who else ""
+    name_or_id = (user.get("email") or user.get("id")) if isinstance(user, dict) else user
+    if str(name_or_id).isdecimal():
+        return f"label-studio-{name_or_id}"
+    return name_in(name_or_id, "completed_by") if name_or_id else ""
 
 
 def _image(data: dict[str, Any], results: list[_Result]) -> str:
-    paths = {key: _path_in(value) for key, value in data.items() if isinstance(value, str)}
+    paths = {key: _path_from_url(value) for key, value in data.items() if isinstance(value, str)}
     keys = [k for k, path in paths.items() if path.lower().endswith(_IMAGE_SUFFIXES)]
     if len(keys) != 1:
         targets = {result.get("to_name") for result in results}
@@ -201,8 +203,8 @@ def _image(data: dict[str, Any], results: list[_Result]) -> str:
     return name_in(paths[keys[0]], keys[0][:80])
 
 
-def _path_in(address: str) -> str:
-    """Local files and uploads to a bucket have their path in the query."""
+def _path_from_url(address: str) -> str:
+    """Return the image's path. For local files and uploads to a bucket, it is in the query."""
     if address.lower().startswith(("s3://", "gs://", "azure-blob://")):
         return address
     path, _, query = address.partition("?")

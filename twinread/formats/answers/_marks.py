@@ -1,4 +1,4 @@
-"""Other tools have no kinds, only shapes with named fields. This makes answers of them."""
+"""Converting other tools' marks (shapes with named fields) to answers of a Twinread kind."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
@@ -18,9 +18,9 @@ from twinread.text import fold
 _TRANSCRIPTION = ("transcription", "transcript", "text", "utf8_string")
 _CORRECT = ("correct", "correction")
 TEXT_FIELDS = frozenset({*_TRANSCRIPTION, "wrong", *_CORRECT})
-"""Names that hold typed text even where a file does not say so."""
+"""The fields that hold typed text even if a file does not say so."""
 _ANY_TEXT = "text"
-"""The one label of a tool that demands a label on every box."""
+"""The placeholder label in tools that require a label on every box."""
 
 _IGNORED = Message("Regions that became ignored regions (### or iscrowd): %(count)s.")
 _BOXED = Message("Polygons that became their bounding boxes, since a pair has a box: %(count)s.")
@@ -37,30 +37,30 @@ field_name = lru_cache(maxsize=256)(fold)
 
 class Field(NamedTuple):
     name: str
-    """As `field_name` spells it."""
+    """Normalised by `field_name`."""
     value: str
     is_text: bool = False
-    """Typed, rather than chosen from a list."""
+    """Whether the value was typed, rather than chosen from a list."""
 
 
 class Mark(NamedTuple):
     shape: Shape | None
-    """None for what is said of the whole image."""
+    """None if the fields describe the whole image."""
     fields: list[Field]
     entry: str = ""
-    """Where it is in the file, for messages."""
+    """Its location in the file, for messages."""
     is_crowd: bool = False
     """COCO's `iscrowd`. CVAT sets it on every mask, so it means ignored only without text."""
 
 
-class _Meaning(NamedTuple):
+class _ChoiceLabel(NamedTuple):
     label: str
-    """Empty for a choice that says nothing."""
+    """Empty for a choice that is only a placeholder."""
     is_kept: bool
 
 
 def attribute(name: str, value: object) -> list[Field]:
-    """An attribute of unstated type. A ticked box is a label, and a number is nothing."""
+    """Convert an attribute of unknown type. A ticked box is a label, and a number is dropped."""
     folded = field_name(name)
     if folded in TEXT_FIELDS and type(value) in (str, int):
         return [Field(folded, str(value), True)]
@@ -70,15 +70,15 @@ def attribute(name: str, value: object) -> list[Field]:
     return [Field(folded, str(value))] if is_choice else []
 
 
-def kind_of_marks(marked: Sequence[Given]) -> Kind:
-    marks = [mark for given in marked for mark in given.answer]
+def kind_of_marks(raw_answers: Sequence[Given]) -> Kind:
+    marks = [mark for raw in raw_answers for mark in raw.answer]
     if any(f.is_text and f.value and f.name in _CORRECT for mark in marks for f in mark.fields):
         return KINDS["corrections"]
     return KINDS["regions" if any(mark.shape for mark in marks) else "labels"]
 
 
 class Converter:
-    """What a field means is decided once, from all the files, so that it is one thing for all."""
+    """Converts marks to answers. Each field's meaning is decided once, from all the files."""
 
     def __init__(
         self,
@@ -91,12 +91,12 @@ class Converter:
         any_label: bool,
         ignore_labels: bool,
     ) -> None:
-        self._kind, self._taxonomy, self._log, self._found = kind, taxonomy, log, labels
+        self._kind, self._taxonomy, self._log, self._found_labels = kind, taxonomy, log, labels
         self._text_field, self._any_label = fold(text_field) or None, any_label
         self._ignore_labels = ignore_labels
         self._drawn: list[Drawn] = []
         self._ignored: list[Part] = []
-        """Both of the answer that is being converted."""
+        """`_drawn` and `_ignored` belong to the answer that is being converted."""
         builders: dict[str, Callable[[Mark, str], list[Part]]] = {
             "regions": self._regions,
             "pairs": self._pairs,
@@ -106,24 +106,24 @@ class Converter:
         self._choices: dict[str, set[str]] = defaultdict(set)
         self._left_out = 0
 
-    def convert(self, marked: list[Given]) -> Iterator[Given]:
-        """Empties `marked` on the way, so that marks and answers are not all held at once."""
-        texts = self._survey(marked)
-        marks = sum(len(given.answer) for given in marked)
-        marked.reverse()
-        while marked:
-            given = marked.pop()
-            if not given.answer:
-                self._log.note(_EMPTY, given.image)
+    def convert(self, raw_answers: list[Given]) -> Iterator[Given]:
+        """Yield the answers, emptying the list so that marks and answers are not both in memory."""
+        texts = self._collect_fields(raw_answers)
+        marks = sum(len(raw.answer) for raw in raw_answers)
+        raw_answers.reverse()
+        while raw_answers:
+            raw = raw_answers.pop()
+            if not raw.answer:
+                self._log.note(_EMPTY, raw.image)
             self._drawn, self._ignored = [], []
-            with self._log.collecting(given.where):
+            with self._log.collecting(raw.where):
                 parts = [
                     part
-                    for mark in given.answer
-                    for part in self._build(mark, _first_filled(mark, texts[given.origin]))
+                    for mark in raw.answer
+                    for part in self._build(mark, _first_filled(mark, texts[raw.origin]))
                 ]
                 ignored = {"ignored": self._ignored} if self._ignored else {}
-                yield given._replace(answer={self._kind.field: parts} | ignored, drawn=self._drawn)
+                yield raw._replace(answer={self._kind.field: parts} | ignored, drawn=self._drawn)
         if marks and marks == self._left_out:
             cause = Message(
                 "Nothing that is marked makes an answer of the kind “%(kind)s”.",
@@ -131,12 +131,12 @@ class Converter:
             )
             raise InputError(Problem(some_of(texts), cause))
 
-    def _survey(self, marked: Sequence[Given]) -> dict[str, list[str]]:
+    def _collect_fields(self, raw_answers: Sequence[Given]) -> dict[str, list[str]]:
         """Gather the choices, and return the fields that hold each origin's transcriptions."""
         texts: dict[str, set[str]] = defaultdict(set)
-        for given in marked:
-            names = texts[given.origin]
-            for mark in given.answer:
+        for raw in raw_answers:
+            names = texts[raw.origin]
+            for mark in raw.answer:
                 for name, value, is_text in mark.fields:
                     if not is_text and name != self._text_field:
                         self._choices[name].add(value)
@@ -146,9 +146,11 @@ class Converter:
             raise InputError(
                 Message("No box has text in a field named “%(name)s”.", name=self._text_field)
             )
-        return {origin: self._transcription(origin, names) for origin, names in texts.items()}
+        return {
+            origin: self._transcription_fields(origin, names) for origin, names in texts.items()
+        }
 
-    def _transcription(self, origin: str, names: set[str]) -> list[str]:
+    def _transcription_fields(self, origin: str, names: set[str]) -> list[str]:
         if known := [n for n in (self._text_field, *_TRANSCRIPTION, "wrong") if n and n in names]:
             return known
         others = sorted(names.difference(_CORRECT)) if self._kind.field != "labels" else []
@@ -193,7 +195,7 @@ class Converter:
             return self._leave_out(mark)
         if len(wrong) != len(correct):
             raise InputError(Message("A pair needs both the wrong text and its correction."))
-        # With no taxonomy to tell them apart, a tool's label is as likely "typo" as a type.
+        # Without a taxonomy, a tool's label may just be "typo", so it is not used as a type.
         labels = self._labels(mark)
         types = [] if self._any_label else labels
         if len(types) > 1:
@@ -226,39 +228,39 @@ class Converter:
         return []
 
     def _texts(self, mark: Mark, names: Sequence[str]) -> list[list[str]]:
-        """What was typed under each of these names. Any other text is noted as left out."""
-        found: list[list[str]] = [[] for _ in names]
+        """Return the texts typed under each of these names. Note any other text as left out."""
+        texts: list[list[str]] = [[] for _ in names]
         for name, value, is_text in mark.fields:
             if (is_text or name == self._text_field) and (text := value.strip()):
                 if name in names:
-                    found[names.index(name)].append(text)
+                    texts[names.index(name)].append(text)
                 elif not any(field.value == value and field.name in names for field in mark.fields):
                     self._log.note(_UNUSED_TEXT, name)
-        return found
+        return texts
 
     def _labels(self, mark: Mark) -> list[str]:
-        found, labels = {}, []
+        fields_by_label, labels = {}, []
         for name, value, is_text in mark.fields:
             if is_text or name == self._text_field:
                 continue
-            if (meaning := self._meanings[name, value]).label:
-                found[meaning.label] = name
-                if meaning.is_kept:
-                    labels.append(meaning.label)
+            if (choice := self._choice_labels[name, value]).label:
+                fields_by_label[choice.label] = name
+                if choice.is_kept:
+                    labels.append(choice.label)
                 else:
                     self._log.note(_UNUSED_LABELS, value)
-        self._found.add(found)
+        self._found_labels.add(fields_by_label)
         return labels
 
     @cached_property
-    def _meanings(self) -> dict[tuple[str, str], _Meaning]:
+    def _choice_labels(self) -> dict[tuple[str, str], _ChoiceLabel]:
         """Return the label that each choice of each field means.
 
-        A field counts if the taxonomy has any of its choices, and the others are then errors. A
-        field of which it has none is about something else.
+        If the taxonomy has any of a field's choices, the field holds labels, and its other choices
+        are errors. If it has none, the field is about something else.
         """
         fields_with = Counter(value for values in self._choices.values() for value in values)
-        meanings = {}
+        choices = {}
         for name, values in self._choices.items():
             labels = {v: self._label_for(name, v, is_shared=fields_with[v] > 1) for v in values}
             known = set(filter(self._is_label, labels.values()))
@@ -266,14 +268,14 @@ class Converter:
                 labels = dict.fromkeys(values, "")  # Such as "typo" on every box: it is no type.
             keeps_all = self._any_label or bool(known and not self._ignore_labels)
             for value, label in labels.items():
-                meanings[name, value] = _Meaning(label, keeps_all or label in known)
-        if self._kind.needs_taxonomy and not any(m.label and m.is_kept for m in meanings.values()):
-            # Every answer would be empty, so each row is to say what the taxonomy lacks.
-            return {key: _Meaning(m.label or key[1], True) for key, m in meanings.items()}
-        return meanings
+                choices[name, value] = _ChoiceLabel(label, keeps_all or label in known)
+        if self._kind.needs_taxonomy and not any(m.label and m.is_kept for m in choices.values()):
+            # Every answer would be empty, so let each row report the label that is unknown.
+            return {key: _ChoiceLabel(m.label or key[1], True) for key, m in choices.items()}
+        return choices
 
     def _label_for(self, field: str, value: str, *, is_shared: bool) -> str:
-        """Name the field too if several share a choice: "yes" to one is not "yes" to another."""
+        """Return a choice's label. It names the field too if several share a choice, like "yes"."""
         qualified = f"{field}: {value}" if is_shared else value
         if known := next(filter(self._is_label, (qualified, value)), None):
             return known

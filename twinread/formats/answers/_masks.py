@@ -1,4 +1,4 @@
-"""Run-length encoded masks, and shapes in several pieces, as one polygon each."""
+"""Converting run-length encoded masks, and shapes in several pieces, to one polygon each."""
 
 from collections.abc import Iterator, Sequence
 
@@ -30,17 +30,17 @@ def mask(
     if len(runs) > MAX_RUNS:
         raise InputError(Message("The mask has more than %(most)s runs.", most=f"{MAX_RUNS:,}"))
     if min(width, height) < 1 or min(runs, default=0) < 0 or sum(runs) > width * height:
-        raise _damaged()
+        raise _damaged_error()
     boxes = list(_rectangles(runs, height if by_columns else width))
     if by_columns:
         boxes = [(y0, x0, y1, x1) for x0, y0, x1, y1 in boxes]
     pieces = [corners([left + x0, top + y0, left + x1, top + y1]) for x0, y0, x1, y1 in boxes]
     if not pieces:
         return None
-    whole = shapely.union_all(shapely.polygons(pieces))
-    smooth = whole.simplify(_STAIRCASE)
+    geometry = shapely.union_all(shapely.polygons(pieces))
+    smooth = geometry.simplify(_STAIRCASE)
     # Smoothing would take too much from a mask that is only a few pixels thick.
-    return _outline(smooth if smooth.area > 0.9 * whole.area else whole.simplify(0))
+    return _outline(smooth if smooth.area > 0.9 * geometry.area else geometry.simplify(0))
 
 
 def joined(pieces: Sequence[Points]) -> Shape | None:
@@ -62,7 +62,7 @@ def decode_runs(text: str) -> list[int]:
     number = shift = 0
     for character in text:
         if not 0 <= (code := ord(character) - 48) < 64 or shift > _MAX_SHIFT:
-            raise _damaged()
+            raise _damaged_error()
         number |= (code & 0x1F) << shift
         shift += 5
         if not code & 0x20:
@@ -72,11 +72,11 @@ def decode_runs(text: str) -> list[int]:
             if len(runs) > MAX_RUNS:
                 break
     if shift:
-        raise _damaged()
+        raise _damaged_error()
     return runs
 
 
-def _damaged() -> InputError:
+def _damaged_error() -> InputError:
     return InputError(Message("The mask is damaged: its runs do not fit its size."))
 
 
@@ -93,7 +93,7 @@ def _rectangles(runs: Sequence[int], width: int) -> Iterator[tuple[int, int, int
             start += rows * columns
 
 
-def _outline(whole: shapely.Geometry) -> Shape | None:
-    points = single_outline(whole, start=shapely.bounds(whole)[:2].tolist())
-    conversion = TRACED if isinstance(whole, shapely.Polygon) else JOINED
+def _outline(geometry: shapely.Geometry) -> Shape | None:
+    points = single_outline(geometry, start=shapely.bounds(geometry)[:2].tolist())
+    conversion = TRACED if isinstance(geometry, shapely.Polygon) else JOINED
     return polygon(simplify(points), conversion) if points else None

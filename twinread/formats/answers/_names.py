@@ -1,4 +1,4 @@
-"""Finding the image that a file means, and never by guessing between two."""
+"""Matching a name in a file to an image. An ambiguous name is an error, never a guess."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ from twinread.text import fold
 
 _Image = TypeVar("_Image")
 
-# Label Studio puts eight random digits before the name of an upload, and Django tidies the rest.
+# Label Studio puts eight random hex digits before an upload's name, and Django cleans the rest.
 _UPLOAD = re.compile(r"(?:^|/)upload/(?:\d+/)?[0-9a-f]{8}-([^/]+)$")
 _PLAIN_FOLDERS = frozenset({"images", "imgs", "img", "photos", "pictures"})
 """Unlike train and test, these folders do not tell one set of images from another."""
@@ -19,22 +19,22 @@ _UNTIDY = re.compile(r"[^-\w.]")
 
 
 def loose_name(image: str) -> str:
-    """An image's name without what people and systems vary: case, Unicode form, slashes."""
+    """Normalise an image's name: its letter case, Unicode form and slashes."""
     return fold(image).replace("\\", "/").removeprefix("./")
 
 
 class ImageIndex(Generic[_Image]):
-    """An exact name or id wins; then a name in another letter case; then the end of a path."""
+    """Finds images by exact name or id, then by `loose_name`, then by the end of their path."""
 
     def __init__(self) -> None:
         self._added: list[tuple[_Image, str]] = []
         self._exact: dict[str, tuple[_Image, ...]] = {}
-        self._loosened = 0
+        self._loosely_indexed = 0
         self._loose: dict[str, list[_Image]] = defaultdict(list)
-        self._ends: dict[str, list[_Image]] = defaultdict(list)
+        self._suffixes: dict[str, list[_Image]] = defaultdict(list)
         self._stems: dict[str, list[_Image]] = defaultdict(list)
         self._tidied: dict[str, list[_Image]] = defaultdict(list)
-        self._meant_by: dict[tuple[str, _Image], str] = {}
+        self._matched_names: dict[tuple[str, _Image], str] = {}
 
     def __len__(self) -> int:
         return len(self._added)
@@ -46,7 +46,7 @@ class ImageIndex(Generic[_Image]):
             self._exact[exact] = (self._exact.get(exact, ()) + alone)[:2]
 
     def named(self, name: str, naming: Naming = Naming.OWN) -> _Image | None:
-        match self._exact.get(name) or self._like(loose_name(name), naming):
+        match self._exact.get(name) or self._find_loosely(loose_name(name), naming):
             case [image]:
                 return image
             case [first, second, *_]:
@@ -61,99 +61,102 @@ class ImageIndex(Generic[_Image]):
                 )
         return None
 
-    def meant_by(self, given: Given) -> _Image | None:
-        """Also refuses two of a tool's images, such as train/1.jpg and test/1.jpg, as one."""
-        image = self.named(given.image, given.naming)
-        if image is not None and given.naming is not Naming.OWN:
-            other = self._meant_by.setdefault((given.origin, image), given.image)
-            if other != given.image:
+    def meant_by(self, raw: Given) -> _Image | None:
+        """Return an answer's image. Raises if two names (train/1.jpg, test/1.jpg) match one."""
+        image = self.named(raw.image, raw.naming)
+        if image is not None and raw.naming is not Naming.OWN:
+            other = self._matched_names.setdefault((raw.origin, image), raw.image)
+            if other != raw.image:
                 raise InputError(
                     Message(
                         "“%(name)s” and “%(other)s” both fit the one image %(image)s.",
-                        name=given.image,
+                        name=raw.image,
                         other=other,
                         image=str(image),
                     )
                 )
         return image
 
-    def _like(self, loose: str, naming: Naming) -> list[_Image] | None:
-        self._loosen()
-        found = self._loose.get(loose) or self._ends.get(loose)
-        if found or naming is Naming.OWN:
-            return found
-        for end in _ends(loose):
-            if end in self._loose:
-                return self._loose[end]
-            if end in self._ends:  # The two lie in different folders.
-                is_plain = any(f"{folder}/{end}" in self._loose for folder in _PLAIN_FOLDERS)
-                return self._ends[end] if naming is Naming.ADDRESS or is_plain else None
-        if uploaded := _before_upload(loose):
+    def _find_loosely(self, loose: str, naming: Naming) -> list[_Image] | None:
+        self._index_loose_names()
+        match = self._loose.get(loose) or self._suffixes.get(loose)
+        if match or naming is Naming.OWN:
+            return match
+        for suffix in _path_suffixes(loose):
+            if suffix in self._loose:
+                return self._loose[suffix]
+            if suffix in self._suffixes:  # The two are in different folders.
+                is_plain = any(f"{folder}/{suffix}" in self._loose for folder in _PLAIN_FOLDERS)
+                return self._suffixes[suffix] if naming is Naming.ADDRESS or is_plain else None
+        if uploaded := _name_before_upload(loose):
             return self._tidied.get(_tidy(uploaded))
         return self._stems.get(loose)
 
-    def _loosen(self) -> None:
-        """The other forms of the names take much memory, and exact names need none of them."""
-        for image, name in self._added[self._loosened :]:
+    def _index_loose_names(self) -> None:
+        """Index the other forms of the names. This is lazy, since they take much memory."""
+        for image, name in self._added[self._loosely_indexed :]:
             self._loose[loose := loose_name(name)].append(image)
-            for end in _ends(loose):
-                self._ends[end].append(image)
+            for suffix in _path_suffixes(loose):
+                self._suffixes[suffix].append(image)
             last = loose.rpartition("/")[2]
             self._stems[last.rpartition(".")[0]].append(image)
             self._tidied[_tidy(last)].append(image)
-        self._loosened = len(self._added)
+        self._loosely_indexed = len(self._added)
 
 
 def same_images(answers: Sequence[Given], log: Log) -> dict[tuple[str, str], str]:
-    """With no project to go by: the image that each origin's name for one means."""
-    own = _own_spellings([given for given in answers if given.naming is Naming.OWN])
+    """Map each (origin, name) to one name for its image, when there is no project to match."""
+    own = _own_spellings([raw for raw in answers if raw.naming is Naming.OWN])
     index = ImageIndex[str]()
     for name in dict.fromkeys(own.values()):
         index.add(name, name, name)
     names = {(g.origin, g.image): own[g.image] for g in answers if g.naming is Naming.OWN}
     origins: dict[str, dict[str, Given]] = defaultdict(dict)
-    for given in answers:
-        if given.naming is not Naming.OWN:
-            origins[given.origin].setdefault(given.image, given)
-    # Among addresses alone, other folders are other images.
-    are_all_addresses = all(given.naming is Naming.ADDRESS for given in answers)
-    for images in sorted(origins.values(), key=lambda images: _vagueness(next(iter(images)))):
+    for raw in answers:
+        if raw.naming is not Naming.OWN:
+            origins[raw.origin].setdefault(raw.image, raw)
+    # If all the names are URLs, different folders mean different images.
+    are_all_addresses = all(raw.naming is Naming.ADDRESS for raw in answers)
+    for images in sorted(
+        origins.values(), key=lambda images: _information_loss(next(iter(images)))
+    ):
         new = []
-        for name, given in images.items():
+        for name, raw in images.items():
             image = None
-            with log.collecting(given.where):
+            with log.collecting(raw.where):
                 image = index.meant_by(
-                    given._replace(naming=Naming.PATH) if are_all_addresses else given
+                    raw._replace(naming=Naming.PATH) if are_all_addresses else raw
                 )
-            names[given.origin, name] = image or name
+            names[raw.origin, name] = image or name
             new += [] if image else [name]
         for name in new:
-            index.add(name, _before_upload(name) or name, name)
+            index.add(name, _name_before_upload(name) or name, name)
     return names
 
 
 def _own_spellings(answers: Sequence[Given]) -> dict[str, str]:
-    """A spelling that has two annotators is an image by itself."""
+    """Map each spelling to an image. One that two annotators used is an image of its own."""
     annotators = defaultdict(set)
-    for given in answers:
-        annotators[given.image].add(given.annotator)
+    for raw in answers:
+        annotators[raw.image].add(raw.annotator)
     names = {name: name for name, people in annotators.items() if len(people) > 1}
-    alike = {loose_name(name): name for name in names}
+    by_loose_name = {loose_name(name): name for name in names}
     return {
-        name: names.get(name) or alike.setdefault(loose_name(name), name) for name in annotators
+        name: names.get(name) or by_loose_name.setdefault(loose_name(name), name)
+        for name in annotators
     }
 
 
-def _vagueness(name: str) -> tuple[bool, bool]:
-    """A name that has lost something can be found among whole ones, but not the other way."""
-    return "." not in name, _before_upload(name) is not None
+def _information_loss(name: str) -> tuple[bool, bool]:
+    """Return a key that sorts complete names first, since shortened ones are matched to them."""
+    return "." not in name, _name_before_upload(name) is not None
 
 
-def _before_upload(name: str) -> str | None:
-    return found[1] if (found := _UPLOAD.search(name)) else None
+def _name_before_upload(name: str) -> str | None:
+    return match[1] if (match := _UPLOAD.search(name)) else None
 
 
-def _ends(path: str) -> Iterator[str]:
+def _path_suffixes(path: str) -> Iterator[str]:
     while "/" in path:
         path = path.partition("/")[2]
         yield path

@@ -1,4 +1,4 @@
-"""Twinread's own formats: JSON Lines, tables, and a release that carries its blind answers."""
+"""Reading Twinread's own formats: JSON Lines, tables, and a release with its blind answers."""
 
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -27,7 +27,7 @@ ONLY_GOLD = Message(
 def read_objects(
     objects: Iterable[tuple[str, object]], log: Log, *, anonymous: bool
 ) -> Iterator[Given]:
-    """`anonymous` lets a row leave out its annotator, who has been named in another way."""
+    """Yield an answer for each object. With `anonymous`, the annotator's name is optional."""
     for where, value in objects:
         with log.collecting(where):
             line = with_plain_keys(value, 1)
@@ -87,7 +87,7 @@ def _part(kind: Kind, taxonomy: Taxonomy | None, row: dict[str, str]) -> object:
             for label in kind.labels_of(part):
                 taxonomy.resolve(label)
     except InputError as error:
-        # The row says where. A path such as pairs[0] would name nothing in a table.
+        # The row number locates it. A path such as pairs[0] means nothing in a table.
         raise InputError(*(problem.cause for problem in error.problems)) from None
     return part
 
@@ -173,38 +173,38 @@ class Release(NamedTuple):
     kind: Kind
     rules: Rules
     unreleased: list[_Comparison]
-    """What κ counts of the compared images that the release does not hold."""
+    """The comparisons of images that are not in the release but count towards κ."""
 
 
 def read_release(document: object, file: str) -> tuple[Release, list[Given]]:
-    """Items go by their ids, since two of them may have one name."""
+    """Return a release's settings and blind answers. Images go by id, since names can repeat."""
     try:
         release = valid(_RELEASE, document)
-        given = [
+        answers = [
             Given(
-                f"{file}, items[{place}]",
+                f"{file}, items[{index}]",
                 name_in(item["id"], "id"),
                 name_in(blind["annotator"], "annotator"),
                 blind["answer"],
                 language=item.get("language") or UNDETERMINED,
             )
-            for place, item in enumerate(release["items"])
+            for index, item in enumerate(release["items"])
             for blind in item.get("blind_answers") or ()
         ]
-        if not given:
+        if not answers:
             raise InputError(ONLY_GOLD)
         rules = Rules(release.get("taxonomy"), **release.get("protocol") or {})
         kind, unreleased = kind_named(release["kind"]), release.get("unreleased_comparisons", [])
         _require_parts_within_wholes(kind, unreleased)
-        return Release(kind, rules, unreleased), given
+        return Release(kind, rules, unreleased), answers
     except InputError as error:
         raise error.at(file) from None
 
 
 def _require_parts_within_wholes(kind: Kind, comparisons: Iterable[_Comparison]) -> None:
-    for place, comparison in enumerate(comparisons):
+    for index, comparison in enumerate(comparisons):
         counts = comparison["counts"]
         for part, whole, _, is_proportion in kind.ratios.values():
             if is_proportion and counts.get(part, 0) > counts.get(whole, 0):
                 cause = Message("“%(part)s” cannot exceed “%(whole)s”.", part=part, whole=whole)
-                raise InputError(Problem(f"unreleased_comparisons[{place}]", cause))
+                raise InputError(Problem(f"unreleased_comparisons[{index}]", cause))

@@ -1,4 +1,4 @@
-"""Recognising each file's format, and giving the answers of all of them in one form."""
+"""Detecting each file's format, and reading the answers of all files into one form."""
 
 import os
 import unicodedata
@@ -42,10 +42,10 @@ from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 
 _KEY_DEPTH = 3
-"""An answer, the list of parts, a part."""
+"""The depth of the keys in an answer: the answer, its list of parts, a part."""
 _NAMED_AFTER_FILES = Message("Annotators named after their file or folder: %(names)s.")
 _SKIPPED = Message("Images with nothing marked, left out: %(count)s.")
-_PASSED_OVER = Message("Files in no format of answers, passed over: %(names)s.")
+_UNKNOWN_FILES = Message("Files in an unknown format, skipped: %(names)s.")
 
 _GOLD_AMONG_OTHERS = Message(
     "This is finished gold. Import it by itself and outside a zip, with its images beside it or "
@@ -54,12 +54,13 @@ _GOLD_AMONG_OTHERS = Message(
 
 
 class AnswerReader:
-    """Reads files, folders and zips of answers. Use it in a `with`, which raises every problem.
+    """Reads answers from files, folders and zips. Leaving its `with` block raises all problems.
 
-    `annotators` names whose each path is, or whose all of them are, and `renames` maps the names
-    found to others. The rest are for other tools' files: `text_field` names the transcription,
-    `skip_empty` leaves out images with nothing marked, `ignore_labels` leaves out every label that
-    the taxonomy lacks, and with `any_label` and no taxonomy every choice is a label.
+    `annotators` has one name for each path, or one for all of them. `renames` maps the names in the
+    files to others. The other options are for other tools' files: `text_field` names the
+    transcription, `skip_empty` leaves out images with nothing marked, `ignore_labels` leaves out
+    every label that the taxonomy lacks, and with `any_label` and no taxonomy every choice is a
+    label.
     """
 
     def __init__(
@@ -80,7 +81,7 @@ class AnswerReader:
         names = [name_in(name, "annotator") for name in annotators] or [""]
         self._sources = list(zip(paths, names * (len(paths) // len(names)), strict=True))
         self._skip_empty, self._ignore_labels = skip_empty, ignore_labels
-        self._namesakes = Counter(path.name for path in paths)
+        self._name_counts = Counter(path.name for path in paths)
         self._renames = {fold(a): name_in(b, "annotator") for a, b in (renames or {}).items()}
         self._text_field, self._any_label = text_field, any_label and taxonomy is None
         self._taxonomy, self._images = taxonomy, dict[str, str]()
@@ -88,7 +89,7 @@ class AnswerReader:
         self.kind, self.log = kind, Log()
         self.formats: list[str] = []
         self.annotators: dict[str, str] = {}
-        """Each name as it was found, with the name that its answers are given under."""
+        """Maps each name in the files to the name that its answers get."""
         self.release: _own.Release | None = None
         self.labels = FoundLabels()
         """The labels in other tools' files, whether or not the taxonomy has them."""
@@ -109,21 +110,21 @@ class AnswerReader:
             raise InputError(*problems) from None
 
     def __iter__(self) -> Iterator[Given]:
-        marked: list[Given] = []
+        from_tools: list[Given] = []
         with TemporaryDirectory() as scratch:
             finder = Finder(Path(scratch))
             for path, annotator in self._sources:
-                for given in self._source(finder, path, annotator):
-                    if given.may_be_unopened and not given.answer:
-                        self.unmarked.append(given.image)
-                    if given.naming is Naming.OWN:
-                        yield given
-                    elif self._skip_empty and not given.answer:
+                for raw in self._read_source(finder, path, annotator):
+                    if raw.may_be_unopened and not raw.answer:
+                        self.unmarked.append(raw.image)
+                    if raw.naming is Naming.OWN:
+                        yield raw
+                    elif self._skip_empty and not raw.answer:
                         self.log.note(_SKIPPED)
                     else:
-                        marked.append(given)
-        if marked:
-            self.kind = self.kind or kind_of_marks(marked)
+                        from_tools.append(raw)
+        if from_tools:
+            self.kind = self.kind or kind_of_marks(from_tools)
             converter = Converter(
                 self.kind,
                 self._taxonomy,
@@ -133,10 +134,10 @@ class AnswerReader:
                 any_label=self._any_label,
                 ignore_labels=self._ignore_labels,
             )
-            with self._reading(None):
-                yield from converter.convert(marked)
-        found = set(map(fold, self.annotators))
-        if not self.log.problems and (unused := sorted(self._renames.keys() - found)):
+            with self._collect_file_problems(None):
+                yield from converter.convert(from_tools)
+        names = set(map(fold, self.annotators))
+        if not self.log.problems and (unused := sorted(self._renames.keys() - names)):
             cause = Message(
                 "No annotator is named %(name)s. The files have: %(names)s.",
                 name=some_of(unused),
@@ -144,51 +145,51 @@ class AnswerReader:
             )
             self.log.problems.append(Problem("", cause))
 
-    def read(self, given: Given, size: Size | None = None) -> Answer:
-        """An answer of the right shape, for an image of this size if that is known."""
-        self.kind = self.kind or _own.kind_of_answer(given.answer)
-        return self._checked(given, size, self.kind.read)
+    def read(self, raw: Given, size: Size | None = None) -> Answer:
+        """Validate an answer's shape, and fit it to the image's size if that is known."""
+        self.kind = self.kind or _own.kind_of_answer(raw.answer)
+        return self._validate(raw, size, self.kind.read)
 
-    def clean(self, given: Given, size: Size) -> Answer:
-        """`read`, checked against the taxonomy and the image too."""
-        self.kind = self.kind or _own.kind_of_answer(given.answer)
-        return self._checked(
-            given, size, partial(self.kind.clean, taxonomy=self._taxonomy, size=size)
+    def clean(self, raw: Given, size: Size) -> Answer:
+        """Validate an answer like `read`, and also against the taxonomy and the image."""
+        self.kind = self.kind or _own.kind_of_answer(raw.answer)
+        return self._validate(
+            raw, size, partial(self.kind.clean, taxonomy=self._taxonomy, size=size)
         )
 
-    def _checked(
-        self, given: Given, size: Size | None, check: Callable[[object], Answer]
-    ) -> Answer:
-        if given.drawn:
-            place(given, size, self.log)
+    def _validate(self, raw: Given, size: Size | None, check: Callable[[object], Answer]) -> Answer:
+        if raw.drawn:
+            place(raw, size, self.log)
         try:
-            return check(given.answer)
-        except InputError:  # Respelling every key beforehand takes as long as the check.
-            answer = _own.with_plain_keys(given.answer, _KEY_DEPTH)
+            return check(raw.answer)
+        except InputError:  # Normalising every key first would double the time.
+            answer = _own.with_plain_keys(raw.answer, _KEY_DEPTH)
             for _ in range(repair_polygons(answer)):
                 self.log.note(REPAIRED)
             return check(answer)
 
-    def _source(self, finder: Finder, path: Path, annotator: str) -> Iterator[Given]:
+    def _read_source(self, finder: Finder, path: Path, annotator: str) -> Iterator[Given]:
         location = PurePosixPath(os.path.abspath(path))  # noqa: PTH100  A link keeps its name.
-        is_alike = self._namesakes[path.name] > 1
-        source = File(path, "/".join(location.parts[-2:]) if is_alike else location.name, location)
+        has_namesake = self._name_counts[path.name] > 1
+        source = File(
+            path, "/".join(location.parts[-2:]) if has_namesake else location.name, location
+        )
         named: set[str] = set()
         problems, is_empty = len(self.log.problems), True
-        with self._reading(source):
+        with self._collect_file_problems(source):
             for file in finder.files_in(source):
                 owner = file.owner
                 origin = file.name.rpartition("/")[0] if file.is_icdar else file.name
-                for given in self._file(file, source, anonymous=bool(annotator)):
-                    if annotator and given.annotator:
-                        named.add(fold(given.annotator))
-                    elif not annotator and not given.annotator:
+                for raw in self._read_file(file, source, anonymous=bool(annotator)):
+                    if annotator and raw.annotator:
+                        named.add(fold(raw.annotator))
+                    elif not annotator and not raw.annotator:
                         self.log.note(_NAMED_AFTER_FILES, owner)
                     is_empty = False
-                    image = unicodedata.normalize("NFC", given.image)
-                    yield given._replace(
-                        image=self._images.setdefault(image, given.image),
-                        annotator=self._annotator(annotator or given.annotator or owner),
+                    image = unicodedata.normalize("NFC", raw.image)
+                    yield raw._replace(
+                        image=self._images.setdefault(image, raw.image),
+                        annotator=self._annotator(annotator or raw.annotator or owner),
                         origin=origin or source.name,
                     )
         if len(named) > 1:
@@ -202,16 +203,16 @@ class AnswerReader:
             cause = _unknown_format() if is_collection else Message("The file holds no answers.")
             self.log.problems.append(Problem(source.name, cause))
 
-    def _annotator(self, found: str) -> str:
-        """A name that is typed in several letter cases keeps its first spelling."""
-        if found not in self.annotators:
-            name = self._renames.get(fold(found)) or name_in(found, "annotator")
-            self.annotators[found] = self._spellings.setdefault(fold(name), name)
-        return self.annotators[found]
+    def _annotator(self, original: str) -> str:
+        """Return the name to use. A name typed in several letter cases keeps its first spelling."""
+        if original not in self.annotators:
+            name = self._renames.get(fold(original)) or name_in(original, "annotator")
+            self.annotators[original] = self._spellings.setdefault(fold(name), name)
+        return self.annotators[original]
 
     @contextmanager
-    def _reading(self, file: File | None) -> Iterator[None]:
-        """What is wrong with a whole file goes before the problems in its rows."""
+    def _collect_file_problems(self, file: File | None) -> Iterator[None]:
+        """Record an error about a whole file, ahead of the problems in its rows."""
         first = len(self.log.problems)
         try:
             yield
@@ -219,24 +220,24 @@ class AnswerReader:
             cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
             self.log.problems.insert(first, Problem(file.name if file else "", cause))
         except InputError as error:
-            self.log.problems[first:first] = [_placed(p, file) for p in error.problems]
+            self.log.problems[first:first] = [_with_full_name(p, file) for p in error.problems]
 
-    def _file(self, file: File, source: File, *, anonymous: bool) -> Iterator[Given]:
-        with self._reading(file):
+    def _read_file(self, file: File, source: File, *, anonymous: bool) -> Iterator[Given]:
+        with self._collect_file_problems(file):
             if file is not source and _is_other_tools_gold(file.path):
                 raise InputError(_GOLD_AMONG_OTHERS)
             try:
-                name, answers = self._recognise(file, anonymous=anonymous)
-                for given in answers:
+                name, answers = self._open_by_format(file, anonymous=anonymous)
+                for raw in answers:
                     if name not in self.formats:
                         self.formats.append(name)
-                    yield given
+                    yield raw
             except UnknownFormatError:
                 if file is source:
                     raise InputError(Problem(file.name, _unknown_format())) from None
-                self.log.note(_PASSED_OVER, file.name)
+                self.log.note(_UNKNOWN_FILES, file.name)
 
-    def _recognise(self, file: File, *, anonymous: bool) -> tuple[str, Iterator[Given]]:
+    def _open_by_format(self, file: File, *, anonymous: bool) -> tuple[str, Iterator[Given]]:
         path, suffix = file.path, file.path.suffix.lower()
         if file.is_icdar:
             return "ICDAR", read_icdar(path, file.name, self.log)
@@ -252,13 +253,13 @@ class AnswerReader:
         if suffix in (".xls", ".ods", ".numbers"):
             raise UnknownFormatError
         is_document = suffix not in (".jsonl", ".ndjson") and path.is_file()
-        if is_document and (found := self._document(file, anonymous=anonymous)):
-            return found
+        if is_document and (result := self._open_document(file, anonymous=anonymous)):
+            return result
         lines = ((f"{file.name}, line {n}", value) for n, value in read_json_lines(path))
         return "JSON Lines", _own.read_objects(lines, self.log, anonymous=anonymous)
 
-    def _document(self, file: File, *, anonymous: bool) -> tuple[str, Iterator[Given]] | None:
-        """None for JSON Lines, which may have any suffix."""
+    def _open_document(self, file: File, *, anonymous: bool) -> tuple[str, Iterator[Given]] | None:
+        """Return the format and the answers, or None for JSON Lines, which can have any suffix."""
         document = Document(file)
         if document.opening not in "[{" and file.path.suffix.lower() != ".json":
             raise UnknownFormatError
@@ -286,8 +287,8 @@ class AnswerReader:
         return "Twinread", iter(answers)
 
 
-def _placed(problem: Problem, file: File | None) -> Problem:
-    """The readers of lines and tables know a file by its last name alone."""
+def _with_full_name(problem: Problem, file: File | None) -> Problem:
+    """Put the file's full name in a problem. Line and table readers know only its last part."""
     if file is None or problem.where.startswith(file.name):
         return problem
     if not problem.where or problem.where.startswith(file.path.name):

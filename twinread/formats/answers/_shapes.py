@@ -1,4 +1,4 @@
-"""From other tools' shapes to boxes and polygons on the stored image."""
+"""Converting other tools' shapes to boxes and polygons on the stored image."""
 
 import math
 from collections.abc import Sequence
@@ -52,7 +52,7 @@ class Shape(NamedTuple):
 
 
 def stated_size(width: float | None, height: float | None) -> Size | None:
-    """Tools write 0 for a size that they do not know."""
+    """Return a file's stated image size, or None. Tools write 0 for an unknown size."""
     return (math.ceil(width), math.ceil(height)) if width and height else None
 
 
@@ -79,9 +79,9 @@ def require_few_crossings(points: Points) -> None:
         raise InputError(Message("The polygon crosses itself too often to be repaired."))
 
 
-def polygon(given: Sequence[Sequence[float]], conversion: Message | None = None) -> Shape:
+def polygon(vertices: Sequence[Sequence[float]], conversion: Message | None = None) -> Shape:
     """Return a polygon's shape. One that only lists the corners of an upright box is that box."""
-    points = [list(point) for point in given]
+    points = [list(point) for point in vertices]
     if len(points) > polygons.MIN_POINTS and points[0] == points[-1]:
         points.pop()
     require_few_crossings(points)
@@ -94,7 +94,7 @@ def polygon(given: Sequence[Sequence[float]], conversion: Message | None = None)
 def rectangle(
     x: float, y: float, width: float, height: float, degrees: float = 0, pivot: float = 0.5
 ) -> Shape:
-    """Turned clockwise about its centre or, with a `pivot` of 0, about the corner at x and y."""
+    """Return a rectangle rotated clockwise about its centre or, if `pivot` is 0, about (x, y)."""
     if not degrees % 360:
         right, bottom = x + width, y + height
         return Shape([min(x, right), min(y, bottom), max(x, right), max(y, bottom)])
@@ -115,29 +115,33 @@ def _rotated(x: float, y: float, offsets: Sequence[tuple[float, float]], degrees
     return Shape(polygons.bounding_box(points), points)
 
 
-def place(given: Given, size: Size | None, log: Log) -> None:
-    """Scale an answer's shapes to an image of this size, and repair and cut them, in place."""
-    size = size or given.size or _UNBOUNDED
-    drawn_on = given.size or size
-    if drawn_on != size and not given.stretches:
+def place(raw: Given, size: Size | None, log: Log) -> None:
+    """Scale an answer's shapes to an image of this size, and repair and clip them, in place."""
+    size = size or raw.size or _UNBOUNDED
+    drawn_on = raw.size or size
+    if drawn_on != size and not raw.stretches:
         _require_same_proportions(drawn_on, size)
-        log.note(_SCALED, given.image)
-    across, down = size[0] / drawn_on[0], size[1] / drawn_on[1]
+        log.note(_SCALED, raw.image)
+    x_scale, y_scale = size[0] / drawn_on[0], size[1] / drawn_on[1]
     problems = []
-    for entry, part, has_given_points in given.drawn:
+    for entry, part, has_given_points in raw.drawn:
         left, top, right, bottom = part["box"]
-        box = [round(n, 2) for n in (left * across, top * down, right * across, bottom * down)]
+        box = [
+            round(n, 2) for n in (left * x_scale, top * y_scale, right * x_scale, bottom * y_scale)
+        ]
         try:
             if "polygon" in part:
-                points = [[round(x * across, 2), round(y * down, 2)] for x, y in part["polygon"]]
+                points = [
+                    [round(x * x_scale, 2), round(y * y_scale, 2)] for x, y in part["polygon"]
+                ]
                 if has_given_points:
                     _require_near(points, size)
                 else:
-                    _cut_box(box, size, is_size_stated=bool(given.size))
+                    _cut_box(box, size, is_size_stated=bool(raw.size))
                 part["polygon"] = _fit_polygon(points, size, log)
                 del part["box"]
             else:
-                part["box"] = _cut_box(box, size, is_size_stated=bool(given.size))
+                part["box"] = _cut_box(box, size, is_size_stated=bool(raw.size))
                 if part["box"] is not box:
                     log.note(_CUT)
         except InputError as error:
@@ -164,7 +168,7 @@ def _require_near(points: Points, size: Size) -> None:
             abs(n - side / 2) > side * (0.5 + MAX_OVERSHOOT)
             for n, side in zip(point, size, strict=True)
         ):
-            raise _outside(point, size)
+            raise _outside_error(point, size)
 
 
 def _fit_polygon(points: Points, size: Size, log: Log) -> Points:
@@ -174,7 +178,7 @@ def _fit_polygon(points: Points, size: Size, log: Log) -> Points:
         log.note(REPAIRED)
     if outside := [[x, y] for x, y in simple if not (0 <= x <= size[0] and 0 <= y <= size[1])]:
         if (simple := polygons.clip(simple, size)) is None:
-            raise _outside(outside[0], size)
+            raise _outside_error(outside[0], size)
         log.note(_CUT)
     if len(simple) > polygons.MAX_POINTS:
         simple = polygons.simplify(simple)
@@ -183,7 +187,7 @@ def _fit_polygon(points: Points, size: Size, log: Log) -> Points:
     return rounded if rounded == simple or polygons.is_simple(rounded) else simple
 
 
-def _outside(point: list[float], size: Size) -> InputError:
+def _outside_error(point: list[float], size: Size) -> InputError:
     return InputError(
         Message(
             "The polygon’s point %(point)s is outside the image, which is %(width)s × %(height)s.",
@@ -199,14 +203,14 @@ def _area(box: Box) -> float:
 
 
 def _require_same_proportions(drawn_on: Size, size: Size) -> None:
-    def alike(a: Size, b: Size) -> bool:
-        """But for the rounding of one side to whole pixels."""
+    def same_ratio(a: Size, b: Size) -> bool:
+        """Compare aspect ratios, allowing for one side being rounded to whole pixels."""
         return abs(a[0] * b[1] - a[1] * b[0]) <= max(*a, *b)
 
-    if alike(drawn_on, size):
+    if same_ratio(drawn_on, size):
         return
     sizes = {"drawn_on": "{} × {}".format(*drawn_on), "size": "{} × {}".format(*size)}
-    if alike((drawn_on[1], drawn_on[0]), size):
+    if same_ratio((drawn_on[1], drawn_on[0]), size):
         raise InputError(
             Message(
                 "The boxes were drawn on a picture of %(drawn_on)s, but the upright image is "

@@ -1,4 +1,4 @@
-"""Gold that was finished elsewhere: a release, AdvSpot's JSON or a TSV for VLMEvalKit."""
+"""Reading gold that was finished elsewhere: a release, AdvSpot's JSON or a VLMEvalKit TSV."""
 
 import mmap
 import re
@@ -18,29 +18,29 @@ from twinread.taxonomy import Taxonomy
 
 __all__ = ["Asked", "Finished", "Picture", "Record", "is_finished_gold", "open_finished"]
 
-# The first of these keys tells the formats apart. The last three are those of blind answers.
-_TELLING_KEY = re.compile(
+# The first of these keys in a file identifies its format. The last three mean blind answers.
+_FORMAT_KEY = re.compile(
     rb'"(?:(?P<twinread>format"\s*:\s*"twinread/)|(?P<advspot>(?:messages|conversations)"\s*:\s*\[)'
     rb'|(?:annotator|annotations|completions)"\s*:)',
     re.IGNORECASE,
 )
-_HEAD = 10_000
+_HEAD_BYTES = 10_000
 _SUFFIXES = (".json", ".jsonl", ".tsv")
 
 
 def is_finished_gold(path: Path) -> bool:
-    """Whether a file, folder or zip looks like it. One that cannot be read does not."""
+    """Return whether a file, folder or zip looks like finished gold. False if it is unreadable."""
     return _identify(path) is not None
 
 
 def _is_other_tools_gold(path: Path) -> bool:
-    """Unlike a release, it never holds blind answers."""
-    return (found := _identify(path)) is not None and found[0] != "twinread"
+    """Return whether it is finished gold other than a release, and so has no blind answers."""
+    return (identified := _identify(path)) is not None and identified[0] != "twinread"
 
 
 @contextmanager
 def open_finished(path: Path, taxonomy: Taxonomy | None = None) -> Iterator[Finished]:
-    """Its pictures are to be read inside the block. Bare labels are looked up in `taxonomy`."""
+    """Open finished gold. Read its images inside the block. Labels are looked up in `taxonomy`."""
     match _identify(path):
         case "advspot", file:
             yield read_advspot(file, taxonomy)
@@ -55,10 +55,10 @@ def open_finished(path: Path, taxonomy: Taxonomy | None = None) -> Iterator[Fini
 
 
 def _identify(path: Path) -> tuple[str, Path] | None:
-    """The format, and the file that is in it. A folder is a release, or holds one such file."""
+    """Return the format and its file. A folder must be a release, or hold a single such file."""
     with suppress(OSError, ValueError, zipfile.BadZipFile, NotImplementedError):
         if not path.is_dir():
-            return (name, path) if path.is_file() and (name := _format_of(path)) else None
+            return (name, path) if path.is_file() and (name := _detect_format(path)) else None
         if (path / BENCHMARK).is_file():
             return "twinread", path
         files = [file for file in path.iterdir() if file.suffix.lower() in _SUFFIXES]
@@ -67,7 +67,7 @@ def _identify(path: Path) -> tuple[str, Path] | None:
     return None
 
 
-def _format_of(path: Path) -> str | None:
+def _detect_format(path: Path) -> str | None:
     suffix = path.suffix.lower()
     if suffix == ".zip":
         with open_zip(path) as archive:
@@ -75,19 +75,19 @@ def _format_of(path: Path) -> str | None:
         return "twinread" if BENCHMARK in names else None
     with path.open("rb") as file:
         if suffix == ".tsv":
-            return "vlmevalkit" if _asks_questions(file.read(_HEAD)) else None
+            return "vlmevalkit" if _has_question_header(file.read(_HEAD_BYTES)) else None
         if suffix in _SUFFIXES:
             with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                key = next((found.lastgroup for found in _TELLING_KEY.finditer(content)), None)
+                key = next((match.lastgroup for match in _FORMAT_KEY.finditer(content)), None)
             return "twinread" if path.name == BENCHMARK else key
     return None
 
 
-def _asks_questions(head: bytes) -> bool:
-    """Only the header tells: a table of answers may have any word in a cell, or more columns."""
+def _has_question_header(head: bytes) -> bool:
+    """Check only the header, since a table of answers can have any word in a cell."""
     for line in head.lower().splitlines():
         cells = {cell.strip(b' "\xef\xbb\xbf') for cell in re.split(rb"[\t,;|]", line)}
-        is_of_answers = cells >= {b"image", b"annotator"} and b"answer" not in cells
+        is_answer_table = cells >= {b"image", b"annotator"} and b"answer" not in cells
         if cells >= {b"index", b"question"} or b"image" in cells:
-            return cells >= {b"index", b"question"} and not is_of_answers
+            return cells >= {b"index", b"question"} and not is_answer_table
     return False

@@ -1,4 +1,4 @@
-"""AdvSpot's JSON, in each form that ant-research/ArmorOCR's advspot_infer.py loads."""
+"""Reading AdvSpot's JSON, in each form that ant-research/ArmorOCR's advspot_infer.py loads."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -34,15 +34,15 @@ def _samples(path: Path) -> Iterator[tuple[str, object]]:
             yield where, value
 
 
-def _parse(beside: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
-    question, answer = _exchange(sample)
+def _parse(images: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
+    question, answer = _question_and_answer(sample)
     if field(sample, "wording") == "":
         raise InputError(ASKS_NOTHING)
     image, id_ = one_image(field(sample, "image")), field(sample, "id")
     if image.startswith("data:image"):
         picture = Picture(stored_name(str(id_)), partial(decoded, image.partition("base64,")[2]))
     else:
-        picture = beside.picture(image)
+        picture = images.picture(image)
     return picture, {
         "id": id_,
         "question": field(sample, "wording") or question.replace("<image>", "").strip(),
@@ -53,7 +53,7 @@ def _parse(beside: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
     }
 
 
-def _exchange(sample: object) -> tuple[str, object]:
+def _question_and_answer(sample: object) -> tuple[str, object]:
     turns = []
     for turn in listed(field(sample, "conversations", "messages")):
         role = fold(as_text(field(turn, "from", "role")) or "")

@@ -1,4 +1,4 @@
-"""A taxonomy for a file that has labels and none of its own."""
+"""Choosing or building a taxonomy for a file that has labels but no taxonomy."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ from twinread.kinds.base import Text
 from twinread.taxonomy import Taxonomy, preset
 from twinread.text import fold
 
-_AS_IN_ADVSPOTS_PAPER = {
+_ADVSPOT_PAPER_NAMES = {
     "stylized glyphs": "stylized",
     "post-processing artifacts": "post-processing",
     "symbol-based encoding": "symbol-encoding",
@@ -26,29 +26,29 @@ class Label(NamedTuple):
 def resolve_all(
     labels: Sequence[Label], wanted: Taxonomy | None
 ) -> tuple[Taxonomy | None, dict[Label, str]]:
-    """The taxonomy, and each label's id. Unless one is `wanted`, it is AdvSpot's or a new one.
+    """Return the taxonomy and each label's id. Without `wanted`, use AdvSpot's or build one.
 
-    A label that `wanted` lacks keeps its name, for whoever checks the answers to report by row.
+    A label that `wanted` lacks keeps its name, so that validation can report it with its row.
     """
     if not (distinct := list(dict.fromkeys(labels))):
         return wanted, {}
     taxonomy = wanted or preset("advspot")
-    if not wanted and not all(_id_in(taxonomy, label) for label in distinct):
-        taxonomy = _made_of(distinct)
-    return taxonomy, {label: _id_in(taxonomy, label) or label.name for label in distinct}
+    if not wanted and not all(_find_id(taxonomy, label) for label in distinct):
+        taxonomy = _build_taxonomy(distinct)
+    return taxonomy, {label: _find_id(taxonomy, label) or label.name for label in distinct}
 
 
-def _id_in(taxonomy: Taxonomy, label: Label) -> str:
+def _find_id(taxonomy: Taxonomy, label: Label) -> str:
     name = fold(label.name)
-    usual = _AS_IN_ADVSPOTS_PAPER.get(name, name.removesuffix(" text"))
+    usual = _ADVSPOT_PAPER_NAMES.get(name, name.removesuffix(" text"))
     for spelling in (f"{label.category}-{name}", name, usual):
         with suppress(InputError):
             return taxonomy.resolve(spelling)
     return ""
 
 
-def _made_of(labels: Sequence[Label]) -> Taxonomy:
-    """A name that two categories have is a label of each."""
+def _build_taxonomy(labels: Sequence[Label]) -> Taxonomy:
+    """Build a taxonomy. A name that occurs in two categories becomes a label in each."""
     categories: dict[str, tuple[str, list[object]]] = {}
     seen: set[tuple[str, str]] = set()
     names: set[str] = set()
@@ -58,5 +58,5 @@ def _made_of(labels: Sequence[Label]) -> Taxonomy:
             categories.setdefault(fold(category), (category, []))[1].append({"id": id_})
             seen.add(key)
             names.add(fold(name))
-    groups = [{"id": name or "labels", "labels": own} for name, own in categories.values()]
+    groups = [{"id": name or "labels", "labels": members} for name, members in categories.values()]
     return Taxonomy.read({"name": "imported", "multiple": True, "categories": groups})

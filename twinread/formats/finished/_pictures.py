@@ -12,7 +12,7 @@ from twinread.images._entries import read_under, stored_name
 
 
 class Beside:
-    """The pictures that a file names, read from under its own folder if they are there."""
+    """Finds the images that a file names, under that file's own folder."""
 
     def __init__(self, path: Path) -> None:
         self._folder = path.resolve().parent
@@ -42,7 +42,10 @@ class Beside:
 
 
 def file_under(folder: Path, name: str) -> Callable[[], bytes] | None:
-    """The way to read it, if it is there. `folder` must be resolved already."""
+    """Return a function that reads the file, or None if it is missing.
+
+    `folder` must be resolved.
+    """
     with suppress(OSError, ValueError, RuntimeError):
         if (path := (folder / name).resolve()).is_relative_to(folder) and path.is_file():
             return partial(read_under, folder, name)

@@ -1,4 +1,4 @@
-"""A Twinread release, with all that another release of it has to repeat."""
+"""Reading a Twinread release as finished gold, with all that a later release must repeat."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -23,13 +23,13 @@ from twinread.rights import LONGEST, check_rights
 from twinread.text import storable
 
 MAX_NOTES = 100_000
-"""Characters of JSON that are kept without being understood."""
+"""The most characters of JSON that are stored without being interpreted."""
 
 _Reader = Callable[[], bytes]
 _BY_PEOPLE = ("agreement", "adjudication", "imported")
 
 
-def _keepable(notes: dict[str, Any]) -> dict[str, Any]:
+def _check_notes(notes: dict[str, Any]) -> dict[str, Any]:
     try:
         text = storable(json.dumps(notes, ensure_ascii=False, allow_nan=False))
     except (ValueError, RecursionError):
@@ -39,8 +39,8 @@ def _keepable(notes: dict[str, Any]) -> dict[str, Any]:
     return notes
 
 
-_Notes = Annotated[dict[str, Any], AfterValidator(_keepable)]
-_Free = Annotated[str, AfterValidator(storable)]
+_Notes = Annotated[dict[str, Any], AfterValidator(_check_notes)]
+_StorableText = Annotated[str, AfterValidator(storable)]
 
 
 class _Question(BaseModel):
@@ -60,9 +60,9 @@ class _Item(BaseModel):
     sha256: Annotated[str, Field(pattern="^[0-9a-f]{64}$")] | None = None
     width: int | None = None
     height: int | None = None
-    source: _Free | None = None
-    url: _Free | None = None
-    licence: _Free | None = None
+    source: _StorableText | None = None
+    url: _StorableText | None = None
+    licence: _StorableText | None = None
     decided_by: Text | None = None
     imported: _Imported | None = None
     synthesis: _Notes | None = None
@@ -80,15 +80,17 @@ def open_release(path: Path) -> Iterator[Finished]:
     except InputError as error:
         raise error.at(_name_of(path)) from None
     records, problems = [], list[Problem]()
-    with _files(path) as reader_of:
-        for place, (item, raw) in enumerate(zip(benchmark.items, contents["items"], strict=True)):
-            where = f"{_name_of(path)}, items[{place}]"
+    with _open_files(path) as find_reader:
+        for index, (item, raw) in enumerate(zip(benchmark.items, contents["items"], strict=True)):
+            where = f"{_name_of(path)}, items[{index}]"
             try:
                 fields = _fields(raw)
-                picture = _picture(item, fields, reader_of(fields.image) if fields.image else None)
+                picture = _picture(
+                    item, fields, find_reader(fields.image) if fields.image else None
+                )
                 questions = [
-                    _asked(question, own, item.answer[benchmark.kind.field])
-                    for question, own in zip(item.questions, fields.questions or (), strict=False)
+                    _question(question, extra, item.answer[benchmark.kind.field])
+                    for question, extra in zip(item.questions, fields.questions or (), strict=False)
                 ]
                 origin = _origin(fields, contents, benchmark)
                 check_rights(rights := fields.model_dump(include=set(LONGEST), exclude_none=True))
@@ -114,8 +116,8 @@ def open_release(path: Path) -> Iterator[Finished]:
 
 
 @contextmanager
-def _files(path: Path) -> Iterator[Callable[[str], _Reader | None]]:
-    """From an item's `image` to the way to read it, if it is there."""
+def _open_files(path: Path) -> Iterator[Callable[[str], _Reader | None]]:
+    """Yield a function that maps an item's `image` to its reader, or to None if it is missing."""
     if path.is_dir() or path.suffix.lower() != ".zip":
         folder = path.resolve() if path.is_dir() else path.resolve().parent
         yield lambda name: file_under(folder, name)
@@ -147,14 +149,14 @@ def _picture(item: Item, fields: _Item, read: _Reader | None) -> Picture:
     )
 
 
-def _asked(question: Question, fields: _Question, regions: list[dict[str, Any]]) -> Asked:
-    """Its region is the one with its box and text, and of several such the one with its labels."""
-    fitting = [
-        (sorted(region.get("labels", ())) != sorted(question.labels), place)
-        for place, region in enumerate(regions)
+def _question(question: Question, fields: _Question, regions: list[dict[str, Any]]) -> Asked:
+    """Link a question to the region with its box and text, preferring one with its labels."""
+    matches = [
+        (sorted(region.get("labels", ())) != sorted(question.labels), index)
+        for index, region in enumerate(regions)
         if (region["box"], region["text"]) == (question.box, question.answer)
     ]
-    if not fitting or not question.wording:
+    if not matches or not question.wording:
         raise InputError(
             Message(
                 "The question “%(id)s” needs its wording, and the box and text of a region of the "
@@ -168,7 +170,7 @@ def _asked(question: Question, fields: _Question, regions: list[dict[str, Any]])
     return Asked(
         question.id,
         question.wording,
-        min(fitting)[1],
+        min(matches)[1],
         question.also_accepted,
         question.boxless,
         provenance,
@@ -176,7 +178,7 @@ def _asked(question: Question, fields: _Question, regions: list[dict[str, Any]])
 
 
 def _origin(fields: _Item, contents: dict[str, Any], benchmark: Benchmark) -> dict[str, Any]:
-    """Gold that had been imported before still names the place that it first came from."""
+    """Return an item's origin. Gold that was imported before keeps its first source."""
     imported: dict[str, Any]
     if fields.imported:
         imported = fields.imported.model_dump(by_alias=True, exclude_none=True)

@@ -1,4 +1,4 @@
-"""What the formats with a row for each question share."""
+"""Code shared by the formats that have a row for each question."""
 
 import ast
 import json
@@ -25,8 +25,8 @@ from twinread.taxonomy import MAX_LABELS, Taxonomy
 
 MAX_ANSWERS = 100
 ASKS_NOTHING = Message("The row asks no question. Import the release’s folder instead.")
-"""Of a row that a release without questions wrote. Its `wording` is empty."""
-_LONGEST_LIST = 100_000
+"""The error for a row exported from a release without questions. Its `wording` is empty."""
+_MAX_LIST_LENGTH = 100_000
 _EDGE = re.compile("[0-9]{1,9}")
 
 _Raw = TypeVar("_Raw")
@@ -48,13 +48,13 @@ def from_rows(
     parse: Callable[[_Raw], tuple[Picture, dict[str, Any]]],
     taxonomy: Taxonomy | None,
 ) -> Finished:
-    """`parse` gives a row's picture and the fields of a `Row`."""
+    """Build finished gold from rows. `parse` returns a row's image and the fields of a `Row`."""
     rows: dict[str, tuple[str, Picture, Row]] = {}
     problems: list[Problem] = []
     for where, raw in raws:
         try:
             picture, fields = parse(raw)
-            row = _checked(fields)
+            row = _validate_row(fields)
             if row.id in rows:
                 raise InputError(Message("The id “%(id)s” is there more than once.", id=row.id))
             rows[row.id] = where, picture, row
@@ -78,14 +78,16 @@ def from_rows(
             "text": text,
             "labels": sorted({ids[label] for label in row.labels}),
         }
-        asked = Asked(row.id, row.question, 0, others, boxless=row.bbox is None)
-        records.append(Record(where, picture, {"regions": [region]}, [asked], origin, row.language))
+        question = Asked(row.id, row.question, 0, others, boxless=row.bbox is None)
+        records.append(
+            Record(where, picture, {"regions": [region]}, [question], origin, row.language)
+        )
     return Finished(Regions(), taxonomy, records, problems, of_rows=True)
 
 
 def listed(value: object) -> Sequence[object]:
-    """Both tools keep lists in text, as Python writes them. Any other value is a list of one."""
-    if isinstance(value, str) and value.startswith("[") and len(value) <= _LONGEST_LIST:
+    """Return a value as a list. Both tools write lists as text, in Python's or JSON's syntax."""
+    if isinstance(value, str) and value.startswith("[") and len(value) <= _MAX_LIST_LENGTH:
         for parse in (json.loads, ast.literal_eval):
             with (
                 suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError),
@@ -107,7 +109,7 @@ def one_image(value: object) -> str:
     raise InputError(Message("The row names no image."))
 
 
-def _checked(fields: dict[str, Any]) -> Row:
+def _validate_row(fields: dict[str, Any]) -> Row:
     texts = (
         str(a).strip() if type(a) in (str, int, float) else a for a in listed(fields["answer"])
     )

@@ -1,4 +1,4 @@
-"""A benchmark's TSV for open-compass/VLMEvalKit."""
+"""Reading a benchmark's TSV for open-compass/VLMEvalKit."""
 
 import re
 from functools import partial
@@ -16,15 +16,15 @@ from twinread.images._entries import stored_name
 from twinread.taxonomy import Taxonomy
 
 MAX_LINE_BYTES = 140_000_000
-"""Room for the largest image, in base64."""
+"""Enough for the largest image, in base64."""
 
 _REQUIRED = ("index", "question", "answer")
 _OPTIONAL = (
     *("image", "image_path", "category", "l2_category", "a", "b"),
     *("id", "wording", "bbox", "language"),  # As `release --format vlmevalkit` adds them.
 )
-_LONGEST_INDEX = 64
-"""Up to this length, VLMEvalKit takes a cell of `image` for another row's index."""
+_MAX_INDEX_LENGTH = 64
+"""Up to this length, VLMEvalKit reads an `image` cell as another row's index."""
 _LONG_BASE64 = re.compile(rb"(?<![A-Za-z0-9+/=])[A-Za-z0-9+/=]{4096,}")
 _SPAN = re.compile(r"<base64 (\d{1,15}):(\d{1,8}|1[0-4]\d{7})>")
 
@@ -32,16 +32,16 @@ _SPAN = re.compile(r"<base64 (\d{1,15}):(\d{1,8}|1[0-4]\d{7})>")
 def read_vlmevalkit(path: Path, taxonomy: Taxonomy | None) -> Finished:
     with TemporaryDirectory() as folder:
         _copy_without_images(path, table := Path(folder, path.name))
-        is_own = "wording" in columns_in(table, _REQUIRED, _OPTIONAL)
+        is_twinread_export = "wording" in columns_in(table, _REQUIRED, _OPTIONAL)
         rows = list(read_table(table, _REQUIRED, _OPTIONAL))
-    carried = {row["index"]: picture for _, row in rows if (picture := _carried(path, row))}
-    parse = partial(_parse, carried, Beside(path), is_own=is_own)
-    placed = ((f"{path.name}, row {number}", row) for number, row in rows)
-    return from_rows(path, "vlmevalkit", placed, parse, taxonomy)
+    embedded = {row["index"]: picture for _, row in rows if (picture := _embedded_image(path, row))}
+    parse = partial(_parse, embedded, Beside(path), is_own=is_twinread_export)
+    located = ((f"{path.name}, row {number}", row) for number, row in rows)
+    return from_rows(path, "vlmevalkit", located, parse, taxonomy)
 
 
 def _copy_without_images(path: Path, copy: Path) -> None:
-    """Each image gives way to its place in the file, so that one is in memory at a time."""
+    """Copy the file with each image replaced by its offset, so that only one is in memory."""
     with path.open("rb") as source, copy.open("wb") as target:
         for number, line in enumerate(iter(partial(source.readline, MAX_LINE_BYTES + 1), b""), 1):
             if len(line) > MAX_LINE_BYTES:
@@ -52,8 +52,8 @@ def _copy_without_images(path: Path, copy: Path) -> None:
             target.write(_LONG_BASE64.sub(partial(_span, source.tell() - len(line)), line))
 
 
-def _span(line_start: int, found: re.Match[bytes]) -> bytes:
-    return b"<base64 %d:%d>" % (line_start + found.start(), found.end() - found.start())
+def _span(line_start: int, match: re.Match[bytes]) -> bytes:
+    return b"<base64 %d:%d>" % (line_start + match.start(), match.end() - match.start())
 
 
 def _read_span(path: Path, start: int, length: int) -> bytes:
@@ -62,39 +62,41 @@ def _read_span(path: Path, start: int, length: int) -> bytes:
         return decoded(file.read(length))
 
 
-def _carried(path: Path, row: dict[str, str]) -> Picture | None:
+def _embedded_image(path: Path, row: dict[str, str]) -> Picture | None:
     try:
         image, name = one_image(row["image"]), one_image(row["image_path"] or [row["index"]])
     except InputError:
-        return None  # Reported in its turn.
+        return None  # `_parse` reports it, with its row.
     if span := _SPAN.fullmatch(image):
         return Picture(stored_name(name), partial(_read_span, path, *map(int, span.groups())))
-    if len(image) > _LONGEST_INDEX:
+    if len(image) > _MAX_INDEX_LENGTH:
         return Picture(stored_name(name), partial(decoded, image))
     return None
 
 
 def _parse(
-    carried: dict[str, Picture], beside: Beside, row: dict[str, str], *, is_own: bool
+    embedded: dict[str, Picture], images: Beside, row: dict[str, str], *, is_twinread_export: bool
 ) -> tuple[Picture, dict[str, Any]]:
     if row["a"] and row["b"]:
         raise InputError(Message("A question with options to choose from cannot be imported."))
-    if is_own and not row["wording"]:
+    if is_twinread_export and not row["wording"]:
         raise InputError(ASKS_NOTHING)
-    written = one_image(row["image"] or row["image_path"])
+    image_cell = one_image(row["image"] or row["image_path"])
     if not row["image"]:
-        picture = beside.picture(written)
-    elif found := carried.get(written) or carried.get(row["index"]):
-        picture = found
+        picture = images.picture(image_cell)
+    elif image := embedded.get(image_cell) or embedded.get(row["index"]):
+        picture = image
     else:
         raise InputError(Message("“image” holds neither base64 nor the index of a row that does."))
     return picture, {
-        "id": row["id" if is_own else "index"],
+        "id": row["id" if is_twinread_export else "index"],
         "question": row["wording"] or row["question"],
         "answer": row["answer"],
-        "bbox": row["bbox"] if is_own else "",  # Others' boxes are on no known scale.
+        "bbox": row["bbox"]
+        if is_twinread_export
+        else "",  # Other files' boxes have no known scale.
         "labels": _labels(row["category"], row["l2_category"]),
-        "language": row["language"] if is_own else "",
+        "language": row["language"] if is_twinread_export else "",
     }
 
 

@@ -1,4 +1,4 @@
-"""Pairs of a misspelt token and its correction."""
+"""The corrections kind: pairs of a misspelt token and its correction."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -39,7 +39,7 @@ class Pair(TypedDict):
     box: NotRequired[Box]
 
 
-def _corrects_something(pair: Pair) -> Pair:
+def _check_pair(pair: Pair) -> Pair:
     wrong, correct = tidy(pair["wrong"]), tidy(pair["correct"])
     if not wrong or not correct:
         raise ValueError(Message("A pair needs both the wrong text and its correction."))
@@ -51,7 +51,7 @@ def _corrects_something(pair: Pair) -> Pair:
 @with_config(ConfigDict(extra="forbid"))
 class CorrectionsAnswer(TypedDict):
     pairs: Annotated[
-        list[Annotated[Pair, AfterValidator(_corrects_something)]], Field(max_length=MAX_PARTS)
+        list[Annotated[Pair, AfterValidator(_check_pair)]], Field(max_length=MAX_PARTS)
     ]
     text: NotRequired[Annotated[str, Field(max_length=20_000), AfterValidator(storable)]]
 
@@ -92,7 +92,7 @@ class Corrections(Kind):
         return part
 
     def compare(self, a: Answer, b: Answer, rules: Rules) -> Comparison:
-        first, second = _by_key(a), _by_key(b)
+        first, second = _group_pairs(a), _group_pairs(b)
         shared = sorted(first.keys() & second.keys())
         common: Answer = {"pairs": [_merge(first[key] + second[key], rules) for key in shared]}
         if texts := [text for answer in (a, b) if (text := answer.get("text", "").strip())]:
@@ -128,8 +128,8 @@ class Corrections(Kind):
 _Spellings = dict[tuple[str, str], list[Pair]]
 
 
-def _by_key(answer: Answer) -> _Spellings:
-    """An answer's pairs, cut, under the form in which they are compared."""
+def _group_pairs(answer: Answer) -> _Spellings:
+    """Split an answer's pairs into single tokens, and group them by their `comparison_key`."""
     spellings: _Spellings = defaultdict(list)
     for pair in answer["pairs"]:
         for wrong, correct in cut(pair["wrong"], pair["correct"]):
@@ -140,7 +140,7 @@ def _by_key(answer: Answer) -> _Spellings:
 
 
 def _differences(first: _Spellings, second: _Spellings, rules: Rules) -> Iterator[Difference]:
-    """Pairs that only one person has, side by side where both found the same wrong token."""
+    """Yield the pairs that only one annotator has, matched up if the wrong token is the same."""
     sides: dict[str, tuple[list[Pair], list[Pair]]] = defaultdict(lambda: ([], []))
     for key in sorted(first.keys() ^ second.keys()):
         sides[fold(key[0])][key in second].append(_merge(first.get(key) or second[key], rules))

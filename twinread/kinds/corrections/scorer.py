@@ -33,8 +33,8 @@ _LEVELS = {
     "token_correction.": Message("Token correction"),
     "token_correction_on_errors.": Message("Token correction, erroneous images only"),
 }
-_OF_IMAGES = ("image_detection.", "image_correction.")
-_OF_TOKENS = ("token_detection.", "token_correction.")
+_IMAGE_LEVELS = ("image_detection.", "image_correction.")
+_TOKEN_LEVELS = ("token_detection.", "token_correction.")
 _VERSIONS = ("", "published.")
 
 _LISTS = ("pairs", "errors", "corrections", "answer")
@@ -46,11 +46,11 @@ _NO_ERROR = {"none", "noerror", "noerrors", "无", "无错误", "没有错误"}
 def _metrics() -> Iterator[Metric]:
     for version in _VERSIONS:
         for level, heading in _LEVELS.items():
-            yield from retrieval(within := version + level, heading)
-            if level in _OF_IMAGES:
-                right = {f"{within}tp": 1, f"{within}tn": 1}
-                every = right | {f"{within}fp": 1, f"{within}fn": 1}
-                yield Metric(f"{within}accuracy", Message("Accuracy"), right, every, heading)
+            yield from retrieval(prefix := version + level, heading)
+            if level in _IMAGE_LEVELS:
+                right = {f"{prefix}tp": 1, f"{prefix}tn": 1}
+                every = right | {f"{prefix}fp": 1, f"{prefix}fn": 1}
+                yield Metric(f"{prefix}accuracy", Message("Accuracy"), right, every, heading)
 
 
 class CorrectionsScorer(Scorer[list[TextPair]]):
@@ -62,31 +62,31 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
         version + level + count
         for version in _VERSIONS
         for level in _LEVELS
-        for count in ("tp", "fp", "fn", *(["tn"] if level in _OF_IMAGES else []))
+        for count in ("tp", "fp", "fn", *(["tn"] if level in _IMAGE_LEVELS else []))
     )
-    label_metrics = tuple(recall(level, _LEVELS[level]) for level in _OF_TOKENS)
-    label_totals = tuple(level + count for level in _OF_TOKENS for count in ("tp", "fn"))
+    label_metrics = tuple(recall(level, _LEVELS[level]) for level in _TOKEN_LEVELS)
+    label_totals = tuple(level + count for level in _TOKEN_LEVELS for count in ("tp", "fn"))
     example = '{"pairs": [{"wrong": "teh", "correct": "the"}]}'
 
     def read_answer(self, answer: object, case: Case) -> list[TextPair] | None:
-        return _filled(parts_of(answer, _pair, _LISTS))
+        return _without_blanks(parts_of(answer, _pair, _LISTS))
 
     def read_reply(self, reply: str, case: Case) -> list[TextPair] | None:
         return pairs_in(reply)
 
     def tally(self, case: Case, predicted: list[TextPair] | None, reply: str | None) -> Tally:
         pairs = [(pair["wrong"], pair["correct"]) for pair in case.item.answer["pairs"]]
-        gold, found = compared(pairs), compared(predicted or [])
+        gold, guessed = compared(pairs), compared(predicted or [])
         lowered = [{(w.lower(), c.lower()) for w, c in side} for side in (predicted or [], pairs)]
         published = {f"published.{name}": count for name, count in count_pairs(*lowered).items()}
-        noticed = {wrong.lower() for wrong, _ in found}
+        detected = {wrong.lower() for wrong, _ in guessed}
         return Tally(
-            {**count_pairs(found, gold), **published},
+            {**count_pairs(guessed, gold), **published},
             [
                 (
                     [label],
-                    hits("token_detection.", seen := pair[0].lower() in noticed, seen, 1)
-                    | hits("token_correction.", pair in found, pair in found, 1),
+                    hits("token_detection.", seen := pair[0].lower() in detected, seen, 1)
+                    | hits("token_correction.", pair in guessed, pair in guessed, 1),
                 )
                 for pair, label in self._types(case.item).items()
                 if label
@@ -94,12 +94,12 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
         )
 
     def sides(self, case: Case, predicted: list[TextPair] | None, reply: str | None) -> Sides:
-        types, found = self._types(case.item), compared(predicted or [])
+        types, guessed = self._types(case.item), compared(predicted or [])
         gold = []
         for pair in case.item.answer["pairs"]:
             keys = compared([both := (pair["wrong"], pair["correct"])])
             labels = sorted({label for key in keys if (label := types[key])})
-            gold.append(Marked(" → ".join(both), keys <= found, labels, pair.get("box")))
+            gold.append(Marked(" → ".join(both), keys <= guessed, labels, pair.get("box")))
         return gold, [Marked(" → ".join(p), compared([p]) <= set(types)) for p in predicted or []]
 
     def _types(self, item: Item) -> dict[TextPair, str | None]:
@@ -112,24 +112,24 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
 
 
 def pairs_in(reply: str) -> list[TextPair] | None:
-    """The pairs in a raw reply, as it spells them. None if it cannot be read."""
-    pairs = _filled(parts_in_reply(reply, _pair, _LISTS))
+    """Return the pairs in a raw reply as it spells them, or None if it cannot be parsed."""
+    pairs = _without_blanks(parts_in_reply(reply, _pair, _LISTS))
     return [] if pairs is None and bare(answer_text(reply)) in _NO_ERROR else pairs
 
 
 def count_pairs(predicted: Set[TextPair], gold: Set[TextPair]) -> Counts:
-    """One image's counts, from pairs that are already in the form in which they are compared."""
-    noticed, wrong = {w.lower() for w, _ in predicted}, {w.lower() for w, _ in gold}
+    """Return one image's counts, from pairs that are already normalised for comparison."""
+    detected, wrong = {w.lower() for w, _ in predicted}, {w.lower() for w, _ in gold}
     flagged, erroneous = bool(predicted), bool(gold)
-    mended, clean = erroneous and predicted == gold, not (flagged or erroneous)
+    corrected, clean = erroneous and predicted == gold, not (flagged or erroneous)
     tokens = len(predicted & gold), len(predicted), len(gold)
     return {
         **hits("image_detection.", flagged and erroneous, flagged, erroneous),
         "image_detection.tn": clean,
-        **hits("token_detection.", len(noticed & wrong), len(noticed), len(wrong)),
-        "image_correction.tp": mended,
+        **hits("token_detection.", len(detected & wrong), len(detected), len(wrong)),
+        "image_correction.tp": corrected,
         "image_correction.fp": flagged and not erroneous,
-        "image_correction.fn": erroneous and not mended,
+        "image_correction.fn": erroneous and not corrected,
         "image_correction.tn": clean,
         **hits("token_correction.", *tokens),
         **(hits("token_correction_on_errors.", *tokens) if erroneous else {}),
@@ -145,6 +145,6 @@ def _pair(value: object) -> TextPair | None:
     return None if wrong is None or correct is None else (wrong, correct)
 
 
-def _filled(pairs: list[TextPair] | None) -> list[TextPair] | None:
-    """Without the blank pair that some models give for a clean image."""
+def _without_blanks(pairs: list[TextPair] | None) -> list[TextPair] | None:
+    """Remove the blank pair that some models give for a clean image."""
     return pairs and [pair for pair in pairs if "".join(pair).strip()]

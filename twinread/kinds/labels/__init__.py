@@ -1,4 +1,4 @@
-"""Labels for the whole image."""
+"""The labels kind: labels for the whole image."""
 
 from collections.abc import Mapping, Sequence
 from typing import Annotated

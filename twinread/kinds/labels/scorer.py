@@ -47,47 +47,57 @@ class LabelsScorer(Scorer[set[str]]):
         for value in json_values(reply):
             if (labels := self.read_answer(value, case)) is not None:
                 return labels
-        # Prose is an answer only if it is nothing but labels: "not mirrored" names one too.
+        # Accept plain text only if it is nothing but labels, since "not mirrored" names one too.
         text = answer_text(reply)
         for pieces in ([text], _SEPARATOR.split(text)):
-            named = {self._known(piece.strip(_PADDING)) for piece in pieces if piece.strip()}
+            named = {self._resolve(piece.strip(_PADDING)) for piece in pieces if piece.strip()}
             if named and None not in named:
                 return {label for label in named if label}
         return None
 
     def tally(self, case: Case, predicted: set[str] | None, reply: str | None) -> Tally:
-        gold, given = {self._id(label) for label in case.item.answer["labels"]}, predicted or set()
+        gold, guessed = (
+            {self._id(label) for label in case.item.answer["labels"]},
+            predicted or set(),
+        )
         labelled = {
-            label: hits("", label in gold and label in given, label in given, label in gold)
-            for label in sorted(gold | given)
-            if self.taxonomy is None or self._known(label)
+            label: hits("", label in gold and label in guessed, label in guessed, label in gold)
+            for label in sorted(gold | guessed)
+            if self.taxonomy is None or self._resolve(label)
         }
         return Tally(
             {
                 "images": 1,
                 "right": predicted == gold,
-                **{f"{k}:{label}": n for label, own in labelled.items() for k, n in own.items()},
+                **{
+                    f"{k}:{label}": n
+                    for label, counts in labelled.items()
+                    for k, n in counts.items()
+                },
             },
-            [([label], own) for label, own in labelled.items() if self._known(label)],
+            [([label], counts) for label, counts in labelled.items() if self._resolve(label)],
         )
 
     def sides(self, case: Case, predicted: set[str] | None, reply: str | None) -> Sides:
-        gold, given = {self._id(label) for label in case.item.answer["labels"]}, predicted or set()
+        gold, guessed = (
+            {self._id(label) for label in case.item.answer["labels"]},
+            predicted or set(),
+        )
         return (
-            [Marked("", label in given, [label]) for label in sorted(gold)],
-            [Marked("", label in gold, [label]) for label in sorted(given)],
+            [Marked("", label in guessed, [label]) for label in sorted(gold)],
+            [Marked("", label in gold, [label]) for label in sorted(guessed)],
         )
 
     def _id(self, typed: str) -> str:
-        return self._known(typed) or fold(typed)
+        return self._resolve(typed) or fold(typed)
 
-    def _known(self, typed: str) -> str | None:
+    def _resolve(self, typed: str) -> str | None:
         if self.taxonomy:
             with suppress(InputError):
                 return self.taxonomy.resolve(typed)
-        return self._in_gold.get(fold(typed))
+        return self._gold_labels.get(fold(typed))
 
     @cached_property
-    def _in_gold(self) -> dict[str, str]:
+    def _gold_labels(self) -> dict[str, str]:
         labels = {label for item in self.items for label in item.answer["labels"]}
         return {fold(label): label for label in sorted(labels)}

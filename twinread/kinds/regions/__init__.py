@@ -1,4 +1,4 @@
-"""Boxes or polygons, each with its transcription and labels, and regions that cannot be read."""
+"""The regions kind: boxes or polygons with their text and labels, and unreadable regions."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""Estimating where each character of a region stands, from the region's outline alone."""
+"""Estimating the position of each character in a region, from the region's outline alone."""
 
 import numpy as np
 import shapely

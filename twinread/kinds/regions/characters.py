@@ -22,7 +22,7 @@ CHARACTERS = "characters."
 _MIN_AREA_PRECISION = 0.3 - ROUNDING
 _MAX_IGNORED_LENGTH = 10
 _MAX_COMPARED_LENGTH = 10_000
-"""Of the predicted text that is searched for one gold text, which is ten times shorter at most."""
+"""The most predicted text that is searched for one gold text: ten times the longest gold text."""
 _NUDGE = 1e-7
 """A centre on a left or top edge is inside, and one on a right or bottom edge is not."""
 
@@ -57,7 +57,7 @@ class _Link(NamedTuple):
     region: int
     prediction: int
     share: float
-    """Of the prediction's area that lies in the region."""
+    """The share of the prediction's area that is inside the region."""
     characters: frozenset[int]
     """The region's characters whose centres lie in the prediction."""
 
@@ -76,18 +76,20 @@ def character_counts(
 
     unused = [region["text"] for region in predicted]
     correct = 0
-    for index, own in sorted(matches.items()):
-        order = _in_text_order(own)
+    for index, region_links in sorted(matches.items()):
+        order = _in_text_order(region_links)
         available = "".join(unused[prediction] for prediction in order)
         for character in _common_subsequence(gold[index]["text"], available):
-            holder = next(prediction for prediction in order if character in unused[prediction])
-            unused[holder] = unused[holder].replace(character, "", 1)
+            source = next(prediction for prediction in order if character in unused[prediction])
+            unused[source] = unused[source].replace(character, "", 1)
             correct += 1
-    pairs = [link for own in matches.values() for link in own]
+    pairs = [link for region_links in matches.values() for link in region_links]
     return {
         _CORRECT: correct,
         _GOLD: sum(len(region["text"]) for region in gold),
-        _PREDICTED: sum(len(one["text"]) for j, one in enumerate(predicted) if j not in removed),
+        _PREDICTED: sum(
+            len(shape["text"]) for j, shape in enumerate(predicted) if j not in removed
+        ),
         _SPLITS: len(pairs) - len(matches),
         _MERGES: len(pairs) - len({link.prediction for link in pairs}),
     }
@@ -100,21 +102,25 @@ def _links(
     if not predicted:
         return []
     legible, shapes, regions = geometries(gold), geometries(predicted), [*gold, *ignored]
-    found = find_overlaps(np.concatenate([legible, _without(geometries(ignored), legible)]), shapes)
+    overlaps = find_overlaps(
+        np.concatenate([legible, _subtract(geometries(ignored), legible)]), shapes
+    )
     centres = {
         index: character_centres(outline(regions[index]), _length(regions[index])) + _NUDGE
-        for index in set(found.first.tolist())
+        for index in set(overlaps.first.tolist())
     }
-    shares = (found.area / found.second_area).tolist()
+    shares = (overlaps.area / overlaps.second_area).tolist()
     return [
         _Link(i, j, share, frozenset(np.flatnonzero(shapely.contains_xy(shapes[j], centres[i]))))
-        for i, j, share in zip(found.first.tolist(), found.second.tolist(), shares, strict=True)
+        for i, j, share in zip(
+            overlaps.first.tolist(), overlaps.second.tolist(), shares, strict=True
+        )
     ]
 
 
-def _without(ignored: Geometries, legible: Geometries) -> Geometries:
-    found = find_overlaps(ignored, legible)
-    for i, j in zip(found.first, found.second, strict=True):
+def _subtract(ignored: Geometries, legible: Geometries) -> Geometries:
+    overlaps = find_overlaps(ignored, legible)
+    for i, j in zip(overlaps.first, overlaps.second, strict=True):
         ignored[i] = shapely.difference(ignored[i], legible[j])
     return ignored
 
@@ -182,13 +188,13 @@ def _common_subsequence(gold: str, predicted: str) -> str:
     for i, character in enumerate(gold):
         best = np.maximum(lengths[i, 1:], lengths[i, :-1] + (codes == ord(character)))
         lengths[i + 1, 1:] = np.maximum.accumulate(best)
-    found, i, j = [], len(gold), len(predicted)
+    common, i, j = [], len(gold), len(predicted)
     while i and j:
         if gold[i - 1] == predicted[j - 1]:
-            found.append(gold[i - 1])
+            common.append(gold[i - 1])
             i, j = i - 1, j - 1
         elif lengths[i - 1, j] > lengths[i, j - 1]:
             i -= 1
         else:
             j -= 1
-    return "".join(reversed(found))
+    return "".join(reversed(common))

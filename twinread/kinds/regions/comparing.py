@@ -26,7 +26,7 @@ from twinread.text import TOLERANCES, normalise
 
 
 class _Content(NamedTuple):
-    """What a region says, in the form in which it is compared."""
+    """A region's text and labels, normalised for comparison."""
 
     text: str
     labels: Rating
@@ -55,7 +55,7 @@ def compare_regions(first: Answer, second: Answer, rules: Rules) -> Comparison:
     a, b = _Side(first, rules), _Side(second, rules)
     if a.key() <= b.key():
         return _compare(a, b, rules)
-    # Ties are broken by position, so the work must see one input whoever answered first.
+    # Ties are broken by position, so use the same order whoever answered first.
     result = _compare(b, a, rules)
     return replace(
         result,
@@ -73,7 +73,9 @@ def drop_differences(comparison: Comparison) -> Answer:
     )
     first, second = sorted(sides, key=lambda side: list(map(sort_key, side)))
     rules = Rules()  # The default tolerances are enough to find duplicates.
-    ignored = _unite(comparison.common.get("ignored", []), _unite(first, second, rules), rules)
+    ignored = _merge_ignored(
+        comparison.common.get("ignored", []), _merge_ignored(first, second, rules), rules
+    )
     return _answer(comparison.common["regions"], ignored)
 
 
@@ -85,36 +87,38 @@ def _compare(a: _Side, b: _Side, rules: Rules) -> Comparison:
     matches = match_regions(a.regions, b.regions, rules, (a.contents, b.contents))
     partners = [match for match in matches if match.are_partners]
     contents = [(a.contents[match.a], b.contents[match.b]) for match in partners]
-    alone_a = sorted(a.remaining - {match.a for match in partners})
-    alone_b = sorted(b.remaining - {match.b for match in partners})
+    unmatched_a = sorted(a.remaining - {match.a for match in partners})
+    unmatched_b = sorted(b.remaining - {match.b for match in partners})
 
     agreed, differences = [], []
     for match, (x, y) in zip(partners, contents, strict=True):
         if x == y:
-            agreed.append(_merge(a.regions[match.a], b.regions[match.b]))
+            agreed.append(_merge_regions(a.regions[match.a], b.regions[match.b]))
             a.remaining.remove(match.a)
             b.remaining.remove(match.b)
         elif x.text == y.text:
-            differences.append(_pair(a, b, match))
+            differences.append(_pair_difference(a, b, match))
     if a.remaining or b.remaining:
-        differences += _unreadable(a, alone_a, b)
-        differences += [difference.swapped() for difference in _unreadable(b, alone_b, a)]
-        differences += _splits(a, b)
-        differences += [difference.swapped() for difference in _splits(b, a)]
+        differences += _unreadable_differences(a, unmatched_a, b)
         differences += [
-            _pair(a, b, m) for m in matches if m.a in a.remaining and m.b in b.remaining
+            difference.swapped() for difference in _unreadable_differences(b, unmatched_b, a)
+        ]
+        differences += _split_differences(a, b)
+        differences += [difference.swapped() for difference in _split_differences(b, a)]
+        differences += [
+            _pair_difference(a, b, m) for m in matches if m.a in a.remaining and m.b in b.remaining
         ]
         differences += [Difference(("missed",), a.regions[i], None) for i in sorted(a.remaining)]
         differences += [Difference(("missed",), None, b.regions[j]) for j in sorted(b.remaining)]
 
     units = [
         *((_category(x), _category(y)) for x, y in contents),
-        *((_category(a.contents[i]), NOT_MARKED) for i in alone_a),
-        *((NOT_MARKED, _category(b.contents[j])) for j in alone_b),
+        *((_category(a.contents[i]), NOT_MARKED) for i in unmatched_a),
+        *((NOT_MARKED, _category(b.contents[j])) for j in unmatched_b),
     ]
     texts = [(x.text, y.text) for x, y in contents if x.text or y.text]
     return Comparison(
-        common=_answer(in_reading_order(agreed), _unite(a.ignored, b.ignored, rules)),
+        common=_answer(in_reading_order(agreed), _merge_ignored(a.ignored, b.ignored, rules)),
         differences=_in_order(differences),
         marked=bool(units),
         ratings=[(x.labels, y.labels) for x, y in contents],
@@ -130,14 +134,20 @@ def _compare(a: _Side, b: _Side, rules: Rules) -> Comparison:
     )
 
 
-def _pair(a: _Side, b: _Side, match: Match) -> Difference:
+def _pair_difference(a: _Side, b: _Side, match: Match) -> Difference:
     x, y = a.contents[match.a], b.contents[match.b]
-    found = {"box": not match.are_partners, "text": x.text != y.text, "label": x.labels != y.labels}
-    causes = tuple(cause for cause, applies in found.items() if applies)
+    checks = {
+        "box": not match.are_partners,
+        "text": x.text != y.text,
+        "label": x.labels != y.labels,
+    }
+    causes = tuple(cause for cause, applies in checks.items() if applies)
     return Difference.between(causes, a.take([match.a]), b.take([match.b]))
 
 
-def _unreadable(reader: _Side, unpartnered: list[int], other: _Side) -> list[Difference]:
+def _unreadable_differences(
+    reader: _Side, unpartnered: list[int], other: _Side
+) -> list[Difference]:
     """Return a difference for each of `other`'s ignored regions in which `reader` read text."""
     inside = _group_by_container(reader.regions, unpartnered, other.ignored)
     differences = [
@@ -150,7 +160,7 @@ def _unreadable(reader: _Side, unpartnered: list[int], other: _Side) -> list[Dif
     return differences
 
 
-def _splits(whole: _Side, parts: _Side) -> Iterator[Difference]:
+def _split_differences(whole: _Side, parts: _Side) -> Iterator[Difference]:
     """Yield a difference for each region of `whole` that covers several regions of `parts`."""
     if len(parts.remaining) < 2:
         return
@@ -186,24 +196,24 @@ def _in_order(differences: list[Difference]) -> list[Difference]:
     return [anchor["difference"] for anchor in in_reading_order(anchors)]
 
 
-def _merge(a: Shape, b: Shape) -> dict[str, Any]:
+def _merge_regions(a: Shape, b: Shape) -> dict[str, Any]:
     """Return the gold region for two partners that agree."""
     if polygons := [region for region in (a, b) if "polygon" in region]:
-        geometry = _geometry(min(polygons, key=lambda one: (area_of(one), one["polygon"])))
+        geometry = _geometry(min(polygons, key=lambda shape: (area_of(shape), shape["polygon"])))
     else:
         geometry = {"box": mean_box(a["box"], b["box"])}
     text = max(a["text"].strip(), b["text"].strip())
     return geometry | {"text": text, "labels": list(labels_of(a))}
 
 
-def _unite(a: Sequence[Shape], b: Sequence[Shape], rules: Rules) -> list[Shape]:
+def _merge_ignored(a: Sequence[Shape], b: Sequence[Shape], rules: Rules) -> list[Shape]:
     """Return the ignored regions of both sides. Of two that are partners, the larger stays."""
     kept_a, kept_b = dict(enumerate(a)), dict(enumerate(b))
     for match in match_regions(a, b, rules):
         if match.are_partners:
             pair = a[match.a], kept_b.pop(match.b)
-            kept_a[match.a] = max(pair, key=lambda one: (area_of(one), sort_key(one)))
-    distinct = {repr(sort_key(one)): one for one in (*kept_a.values(), *kept_b.values())}
+            kept_a[match.a] = max(pair, key=lambda region: (area_of(region), sort_key(region)))
+    distinct = {repr(sort_key(region)): region for region in (*kept_a.values(), *kept_b.values())}
     # Gold must be a valid answer, which two answers at the limit would exceed.
     return sorted(distinct.values(), key=area_of, reverse=True)[:MAX_PARTS]
 

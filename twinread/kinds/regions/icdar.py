@@ -8,7 +8,7 @@ from twinread.polygons import Shape, find_overlaps, geometries
 DETECTION, END_TO_END = "icdar.detection.", "icdar.end_to_end."
 
 _MIN_IOU = 0.5
-_OPTIONAL_AT_ENDS = frozenset("!?.:,*\"()·[]/'")
+_OPTIONAL_PUNCTUATION = frozenset("!?.:,*\"()·[]/'")
 
 
 def icdar_counts(gold: Sequence[Shape], predicted: Sequence[Shape]) -> Counts:
@@ -17,11 +17,11 @@ def icdar_counts(gold: Sequence[Shape], predicted: Sequence[Shape]) -> Counts:
     Each gold region, in order, takes the first unused prediction whose IoU is above 0.5, whatever
     its text.
     """
-    found = find_overlaps(geometries(gold), geometries(predicted))
-    close = found.iou > _MIN_IOU
+    overlaps = find_overlaps(geometries(gold), geometries(predicted))
+    close = overlaps.iou > _MIN_IOU
     matches: dict[int, int] = {}
     used = set()
-    for i, j in zip(found.first[close].tolist(), found.second[close].tolist(), strict=True):
+    for i, j in zip(overlaps.first[close].tolist(), overlaps.second[close].tolist(), strict=True):
         if i not in matches and j not in used:
             matches[i] = j
             used.add(j)
@@ -33,6 +33,6 @@ def icdar_counts(gold: Sequence[Shape], predicted: Sequence[Shape]) -> Counts:
 def _same_text(gold: str, predicted: str) -> bool:
     """Compare in upper case. The gold may lose a punctuation mark at either end, or both."""
     gold, predicted = gold.upper(), predicted.upper()
-    starts = {0, int(gold[:1] in _OPTIONAL_AT_ENDS)}
-    ends = {len(gold), len(gold) - (gold[-1:] in _OPTIONAL_AT_ENDS)}
+    starts = {0, int(gold[:1] in _OPTIONAL_PUNCTUATION)}
+    ends = {len(gold), len(gold) - (gold[-1:] in _OPTIONAL_PUNCTUATION)}
     return any(gold[start:end] == predicted for start in starts for end in ends)

@@ -40,18 +40,18 @@ def match_regions(
     from scipy.optimize import linear_sum_assignment
 
     ious, partners = _overlap_matrices(a, b, rules)
-    # Each step up outweighs everything that the steps below it can add up to.
+    # Each criterion outweighs the largest possible total of the criteria below it.
     step = min(len(a), len(b)) + 1
-    worth = partners * step + ious
+    weights = partners * step + ious
     if contents:
         numbers: dict[Hashable, int] = {}
         first, second = ([numbers.setdefault(c, len(numbers)) for c in side] for side in contents)
-        worth += (partners & np.equal.outer(first, second)) * step**2
-    rows, columns = linear_sum_assignment(worth, maximize=True)
+        weights += (partners & np.equal.outer(first, second)) * step**2
+    rows, columns = linear_sum_assignment(weights, maximize=True)
     return [
         Match(i, j, ious.item(i, j), partners.item(i, j))
         for i, j in zip(rows.tolist(), columns.tolist(), strict=True)
-        if worth.item(i, j) > 0
+        if weights.item(i, j) > 0
     ]
 
 

@@ -1,4 +1,4 @@
-"""Grounded questions: whether the reply holds the answer, and how well its box fits."""
+"""Scoring grounded questions: whether the reply contains the answer, and how well its box fits."""
 
 import re
 import unicodedata
@@ -56,11 +56,11 @@ class QuestionsScorer(Scorer[Reading]):
             return Reading(text, None)
         if (regions := field(answer, "regions")) == []:
             return Reading("", None)
-        reading = reading_of(_only(regions or answer), case.item.size)
+        reading = reading_of(_unwrap(regions or answer), case.item.size)
         return _Converted(*reading) if reading and field(answer, "converted_from") else reading
 
     def read_reply(self, reply: str, case: Case) -> Reading | None:
-        return _parsed(reply)
+        return _parse_json_reading(reply)
 
     def tally(self, case: Case, predicted: Reading | None, reply: str | None) -> Tally:
         question = self._questions[case.id]
@@ -75,14 +75,16 @@ class QuestionsScorer(Scorer[Reading]):
             "mean_iou": iou(reading.box, gold) if has_box and reading.box else 0,
             **box_faults([predicted] if has_box and predicted else []),
         }
-        seen = reading if reply is None else _as_advspot_reads(reply)
-        if seen.box and isinstance(predicted, _Converted):
-            seen = seen._replace(box=predicted.box)
+        advspot_reading = reading if reply is None else _parse_like_advspot(reply)
+        if advspot_reading.box and isinstance(predicted, _Converted):
+            advspot_reading = advspot_reading._replace(box=predicted.box)
         published = {
             "published.questions": 1,
-            "published.accuracy": any(_advspot_accepts(seen.text, answer) for answer in answers),
-            "published.mean_iou": iou(_whole(seen.box), _whole(gold))
-            if has_box and seen.box
+            "published.accuracy": any(
+                _advspot_accepts(advspot_reading.text, answer) for answer in answers
+            ),
+            "published.mean_iou": iou(_round_box(advspot_reading.box), _round_box(gold))
+            if has_box and advspot_reading.box
             else 0,
         }
         # AdvSpot's script counts a question in a category once for each label that it has there.
@@ -92,9 +94,9 @@ class QuestionsScorer(Scorer[Reading]):
     def sides(self, case: Case, predicted: Reading | None, reply: str | None) -> Sides:
         question, reading = self._questions[case.id], predicted or reading_in(reply or "")
         right = any(contains(reading.text, answer) for answer in _answers(question))
-        given = [reading.marked(right, case.item.size)] if reading.text or reading.box else []
+        guessed = [reading.marked(right, case.item.size)] if reading.text or reading.box else []
         box = None if question.boxless else question.box
-        return [Marked(question.answer, right, question.labels, box)], given
+        return [Marked(question.answer, right, question.labels, box)], guessed
 
     def warnings(self, totals: Counts) -> Iterator[Message]:
         if short := sum(_is_short(question.answer) for question in self._questions.values()):
@@ -117,12 +119,12 @@ class QuestionsScorer(Scorer[Reading]):
 
 
 def reading_in(reply: str) -> Reading:
-    """A reply's text field and box, or else all its text and any box in it."""
-    return _parsed(reply) or Reading(answer_text(reply), _last_box(reply))
+    """Return a reply's text field and box, or else all its text and any box in it."""
+    return _parse_json_reading(reply) or Reading(answer_text(reply), _last_box(reply))
 
 
 def contains(text: str, answer: str) -> bool:
-    """ArmorOCR's equation 16. An answer of symbols alone is looked for with its symbols."""
+    """Apply ArmorOCR's equation 16. Symbols count only in an answer that has nothing else."""
     form = bare if bare(answer) else fold
     return bool(form(answer)) and form(answer) in form(text)
 
@@ -136,31 +138,31 @@ def _answers(question: Question) -> tuple[str, ...]:
     return question.answer, *question.also_accepted
 
 
-def _parsed(reply: str) -> Reading | None:
+def _parse_json_reading(reply: str) -> Reading | None:
     for value in json_values(reply):
-        if reading := reading_of(_only(value)):
+        if reading := reading_of(_unwrap(value)):
             return reading if reading.box else reading._replace(box=_last_box(reply))
     return None
 
 
 def _last_box(reply: str) -> Box | None:
-    return next(filter(None, (box_of(_only(value)) for value in json_values(reply))), None)
+    return next(filter(None, (box_of(_unwrap(value)) for value in json_values(reply))), None)
 
 
-def _only(value: object) -> object:
+def _unwrap(value: object) -> object:
     return value[0] if isinstance(value, list) and len(value) == 1 else value
 
 
 def _is_short(answer: str) -> bool:
-    """Two letters or digits at most, or one Chinese character."""
+    """Return whether it has at most two letters or digits, or one Chinese character."""
     return sum(1 + (unicodedata.east_asian_width(c) == "W") for c in bare(answer)) <= 2
 
 
-def _as_advspot_reads(reply: str) -> Reading:
+def _parse_like_advspot(reply: str) -> Reading:
     if "<empty>" in reply:
         return Reading("", None)
-    found = _FOUR_WHOLE_NUMBERS.search(reply)
-    return Reading(reply, [min(float(edge), 1e9) for edge in found.groups()] if found else None)
+    match = _FOUR_WHOLE_NUMBERS.search(reply)
+    return Reading(reply, [min(float(edge), 1e9) for edge in match.groups()] if match else None)
 
 
 def _advspot_accepts(text: str, answer: str) -> bool:
@@ -168,5 +170,5 @@ def _advspot_accepts(text: str, answer: str) -> bool:
     return bool(answer) and answer in text
 
 
-def _whole(box: Box) -> Box:
+def _round_box(box: Box) -> Box:
     return [round(edge) for edge in box]

@@ -1,4 +1,4 @@
-"""Putting regions in the order in which a person reads them."""
+"""Sorting regions into reading order."""
 
 import math
 import unicodedata
@@ -60,7 +60,7 @@ def _group_into_lines(axes: list[_Axis]) -> list[list[_Axis]]:
     lines: list[list[_Axis]] = []
     steepest = max(abs(axis.slope) for axis in axes)
     for axis in sorted(axes):
-        closest, least_offset = None, 0.5
+        closest, min_offset = None, 0.5
         for line in lines:
             last = line[-1]
             distance = axis.x - last.x
@@ -71,8 +71,8 @@ def _group_into_lines(axes: list[_Axis]) -> list[list[_Axis]]:
             share = last.length / (last.length + axis.length)
             rise = distance * (share * last.slope + (1 - share) * axis.slope)
             offset = abs(axis.y - last.y - rise) / min(last.thickness, axis.thickness)
-            if offset < least_offset:
-                closest, least_offset = line, offset
+            if offset < min_offset:
+                closest, min_offset = line, offset
         if closest is None:
             lines.append([axis])
         else:

@@ -1,4 +1,4 @@
-"""Text and boxes as models give them."""
+"""Parsing the text and boxes in a model's prediction."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -16,6 +16,8 @@ _POINTS = TypeAdapter[Points](list[Point])
 
 
 class Reading(NamedTuple):
+    """A text that a model read, and where it is."""
+
     text: str
     box: Box | None
     """On the scale of 0 to 1000."""
@@ -24,7 +26,7 @@ class Reading(NamedTuple):
 
     def in_pixels(self, size: Size) -> "Reading":
         def scaled(numbers: Sequence[float]) -> list[float]:
-            # Rounding gives back the very pixels of a prediction that came in pixels.
+            # Rounding restores the exact values of a prediction that came in pixels.
             return [round(n * size[i % 2] / SCALE, 6) for i, n in enumerate(numbers)]
 
         polygon = self.polygon and [scaled(point) for point in self.polygon]
@@ -35,7 +37,7 @@ class Reading(NamedTuple):
 
 
 def reading_of(value: object, size: Size = (SCALE, SCALE)) -> Reading | None:
-    """An object's text and box. `box` is in pixels of an image of that size, and `bbox` is not."""
+    """Parse an object's text and box. `box` is in pixels of this size, and `bbox` is 0 to 1000."""
     text = as_text(field(value, *_TEXT))
     if text is None and isinstance(value, dict) and value.get("text", "") is None:
         text = ""
@@ -74,7 +76,7 @@ def box_of(value: object, size: Size = (SCALE, SCALE)) -> Box | None:
 
 
 def box_faults(readings: Sequence[Reading]) -> Counts:
-    """One prediction's counts for `box_warnings`."""
+    """Return one prediction's counts for `box_warnings`."""
     return {
         "boxless": any(reading.box is None for reading in readings),
         "off_scale": any(max(reading.box) > SCALE for reading in readings if reading.box),

@@ -1,4 +1,4 @@
-"""The shape of an answer with regions."""
+"""The schema of an answer with regions."""
 
 from typing import Annotated, NotRequired, TypeVar, cast
 

@@ -1,6 +1,7 @@
-"""Spotting: finding and reading every region.
+"""Scoring spotting: finding and reading every region.
 
-The headline is ArmorOCR's equations 13 to 15. The ICDAR and character scores stand beside it.
+The headline score is ArmorOCR's equations 13 to 15. The ICDAR and character scores are reported
+beside it.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -35,8 +36,8 @@ MIN_IOU = 0.5
 MIN_SIMILARITY = 0.9
 
 _LISTS = ("regions", "results", "answer")
-_BOXES_AT_ONCE = 500
-_NOWHERE = [0, 0, 0, 0]
+_BATCH_SIZE = 500
+_NO_BOX = [0, 0, 0, 0]
 """The box of a prediction that has none. It counts as a prediction, and matches nothing."""
 
 
@@ -68,35 +69,42 @@ class SpottingScorer(Scorer[list[Reading]]):
 
     def tally(self, case: Case, predicted: list[Reading] | None, reply: str | None) -> Tally:
         gold, ignored = case.item.answer["regions"], case.item.answer.get("ignored", ())
-        given = _in_pixels(predicted or [], case)
-        counted = outside_ignored(given, ignored)
-        found = set(spotted(counted, gold).values())
+        predictions = _in_pixels(predicted or [], case)
+        counted = outside_ignored(predictions, ignored)
+        matched_gold = set(spotted(counted, gold).values())
         counts = {
-            **hits("spotting.", len(found), len(counted), len(gold)),
+            **hits("spotting.", len(matched_gold), len(counted), len(gold)),
             **icdar_counts(gold, counted),
-            **characters.character_counts(gold, ignored, given),
+            **characters.character_counts(gold, ignored, predictions),
             **box_faults(predicted or []),
-            "predicted_regions": len(given),
-            "predicted_texts": sum(bool(region["text"].strip()) for region in given),
+            "predicted_regions": len(predictions),
+            "predicted_texts": sum(bool(region["text"].strip()) for region in predictions),
             "gold_texts": sum(bool(region["text"].strip()) for region in gold),
         }
         labelled = [
-            (region.get("labels", ()), hits("spotting.", index in found, index in found, 1))
+            (
+                region.get("labels", ()),
+                hits("spotting.", index in matched_gold, index in matched_gold, 1),
+            )
             for index, region in enumerate(gold)
         ]
         return Tally(counts, labelled)
 
     def sides(self, case: Case, predicted: list[Reading] | None, reply: str | None) -> Sides:
         gold, ignored = case.item.answer["regions"], case.item.answer.get("ignored", ())
-        given = _in_pixels(predicted or [], case)
-        counted = outside_ignored(given, ignored)
+        predictions = _in_pixels(predicted or [], case)
+        counted = outside_ignored(predictions, ignored)
         matches = spotted(counted, gold)
-        found, is_counted = set(matches.values()), set(map(id, counted))
+        matched_gold, is_counted = set(matches.values()), set(map(id, counted))
         return (
-            [_marked(region, index in found) for index, region in enumerate(gold)]
+            [_marked(region, index in matched_gold) for index, region in enumerate(gold)]
             + [_marked(region, True, ignored=True) for region in ignored],
             [_marked(region, index in matches) for index, region in enumerate(counted)]
-            + [_marked(one, True, ignored=True) for one in given if id(one) not in is_counted],
+            + [
+                _marked(shape, True, ignored=True)
+                for shape in predictions
+                if id(shape) not in is_counted
+            ],
         )
 
     def undefined(self, totals: Counts) -> Collection[str]:
@@ -117,7 +125,7 @@ def readings_in(reply: str) -> list[Reading] | None:
 
 def as_shape(reading: Reading) -> Shape:
     polygon = {"polygon": reading.polygon} if reading.polygon else {}
-    return {"box": reading.box or _NOWHERE, "text": reading.text, **polygon}
+    return {"box": reading.box or _NO_BOX, "text": reading.text, **polygon}
 
 
 def outside_ignored(predicted: Sequence[Shape], ignored: Sequence[Shape]) -> list[Shape]:
@@ -127,7 +135,7 @@ def outside_ignored(predicted: Sequence[Shape], ignored: Sequence[Shape]) -> lis
 
 
 def similarity(a: str, b: str) -> float:
-    """Equation 13, on normalised text. Letter case counts, and two empty texts are alike."""
+    """Apply equation 13 to normalised text. Letter case counts, and two empty texts score 1."""
     return Levenshtein.normalized_similarity(normalise(a), normalise(b))
 
 
@@ -137,8 +145,8 @@ def spotted(predicted: Sequence[Shape], gold: Sequence[Shape]) -> dict[int, int]
     The highest IoU goes first. Ties go by text and box, so that order makes no difference.
     """
     candidates = []
-    for start in range(0, len(predicted), _BOXES_AT_ONCE):
-        batch = predicted[start : start + _BOXES_AT_ONCE]
+    for start in range(0, len(predicted), _BATCH_SIZE):
+        batch = predicted[start : start + _BATCH_SIZE]
         ious = shape_ious(batch, gold)
         candidates += [
             (-ious[i, j], _tie_breaker(batch[i]), _tie_breaker(gold[j]), start + i, j)
@@ -146,11 +154,11 @@ def spotted(predicted: Sequence[Shape], gold: Sequence[Shape]) -> dict[int, int]
             if similarity(batch[i]["text"], gold[j]["text"]) >= MIN_SIMILARITY - ROUNDING
         ]
     matches: dict[int, int] = {}
-    found = set()
+    matched_gold = set()
     for *_, i, j in sorted(candidates):
-        if i not in matches and j not in found:
+        if i not in matches and j not in matched_gold:
             matches[i] = j
-            found.add(j)
+            matched_gold.add(j)
     return matches
 
 
@@ -163,6 +171,6 @@ def _in_pixels(predicted: Sequence[Reading], case: Case) -> list[Shape]:
 
 
 def _marked(region: Shape, matched: bool, *, ignored: bool = False) -> Marked:
-    box = None if region["box"] is _NOWHERE else region["box"]
+    box = None if region["box"] is _NO_BOX else region["box"]
     text, labels = region.get("text", ""), region.get("labels", ())
     return Marked(text, matched, labels, box, region.get("polygon"), ignored)
