@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from twinread.backends import ModelSettings, Picture, mended
-from twinread.backends._local import inputs_for, load
+from twinread.backends._local import build_inputs, load
 from twinread.errors import InputError
 
 __all__ = ["Attention", "attend"]
@@ -69,7 +69,9 @@ def attend(
     if hasattr(processor.image_processor, "do_image_splitting"):
         processor.image_processor.do_image_splitting = False
 
-    inputs, neutral = (inputs_for(mended(p), picture, processor, model) for p in (prompt, _NEUTRAL))
+    inputs, neutral = (
+        build_inputs(mended(p), picture, processor, model) for p in (prompt, _NEUTRAL)
+    )
     grid = _token_grid(inputs, processor, model)
     reply, attention = _generate_with_attention(model, inputs, settings.max_tokens, layers)
     _, baseline = _generate_with_attention(model, neutral, 1, layers)

@@ -19,7 +19,7 @@ ROUNDING = 1e-9
 """A tolerance for floating-point error, so that an IoU exactly at the threshold passes."""
 
 
-def whole_where_possible(numbers: Sequence[float]) -> list[float]:
+def ints_where_whole(numbers: Sequence[float]) -> list[float]:
     """Turn whole numbers into integers, so that JSON writes 10 and not 10.0."""
     return [int(number) if number == int(number) else number for number in numbers]
 
@@ -30,7 +30,7 @@ def _check_area(box: list[float]) -> list[float]:
         raise ValueError(
             Message("A box is [left, top, right, bottom], with left < right and top < bottom.")
         )
-    return whole_where_possible(box)
+    return ints_where_whole(box)
 
 
 Coordinate = Annotated[float, Field(strict=True, allow_inf_nan=False, ge=-1e9, le=1e9)]
@@ -55,7 +55,7 @@ def to_scale(box: Box, size: Size) -> Box:
 
 
 def mean_box(a: Box, b: Box) -> Box:
-    return whole_where_possible([(x + y) / 2 for x, y in zip(a, b, strict=True)])
+    return ints_where_whole([(x + y) / 2 for x, y in zip(a, b, strict=True)])
 
 
 def iou(a: Box, b: Box) -> float:

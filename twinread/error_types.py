@@ -17,7 +17,7 @@ _STROKES = frozenset("一丨丿丶乀乁乛乙亅乚㇆㇉")
 _FUZZY_PINYIN = [(r"^([zcs])h", r"\1"), (r"^n", "l"), (r"ng$", "n")]
 
 
-def type_in(taxonomy: Taxonomy, wrong: str, correct: str) -> str | None:
+def error_type_in(taxonomy: Taxonomy, wrong: str, correct: str) -> str | None:
     """Return the pair's `error_type` if the taxonomy offers that label, and otherwise None."""
     label = taxonomy.labels.get(error_type(wrong, correct) or "")
     return label.id if label and not label.retired else None

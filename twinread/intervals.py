@@ -25,7 +25,7 @@ def wilson(hits: float, n: float) -> Interval:
     )
 
 
-def resamples_for(rows: int) -> int:
+def count_resamples(rows: int) -> int:
     """Return how many resamples to draw: fewer for many images, where the interval is stable."""
     return min(max(2_000_000 // max(rows, 1), 200), 1000)
 

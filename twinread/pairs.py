@@ -2,15 +2,17 @@
 
 from collections.abc import Iterable
 
-from twinread.text import fold, holds, normalise, tokens
+from twinread.text import contains_words, fold, normalise, tokens
 
 TextPair = tuple[str, str]
 """The wrong text, then its correction."""
 
 
-def compared(pairs: Iterable[TextPair]) -> set[TextPair]:
+def comparison_keys(pairs: Iterable[TextPair]) -> set[TextPair]:
     """Split pairs into single tokens, and return the `comparison_key` of each."""
-    return {comparison_key(wrong, correct) for pair in pairs for wrong, correct in cut(*pair)}
+    return {
+        comparison_key(wrong, correct) for pair in pairs for wrong, correct in split_pair(*pair)
+    }
 
 
 def comparison_key(wrong: str, correct: str) -> TextPair:
@@ -24,12 +26,12 @@ def missing_from(text: str, pairs: Iterable[TextPair]) -> list[str]:
 
     def is_there(wrong: str, correct: str) -> bool:
         form = normalise if fold(wrong) == fold(correct) else fold
-        return holds(form(text), form(wrong))
+        return contains_words(form(text), form(wrong))
 
     return list(dict.fromkeys(wrong for wrong, correct in pairs if not is_there(wrong, correct)))
 
 
-def cut(wrong: str, correct: str) -> list[TextPair]:
+def split_pair(wrong: str, correct: str) -> list[TextPair]:
     """Return the single-token pairs in a pair: (陈处, 陈醋) gives (处, 醋).
 
     Sides with different numbers of tokens stay whole, and equal sides give no pair. Tokens that

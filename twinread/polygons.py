@@ -13,7 +13,7 @@ import shapely
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BeforeValidator, Field
 
-from twinread.boxes import Box, Coordinate, Size, iou_matrix, whole_where_possible
+from twinread.boxes import Box, Coordinate, Size, ints_where_whole, iou_matrix
 from twinread.errors import Message
 
 Points = list[list[float]]
@@ -43,7 +43,7 @@ def check_point_count(points: object) -> object:
 def _check_simple(points: Points) -> Points:
     if not is_simple(points):
         raise ValueError(Message("The polygon crosses itself or has no area."))
-    return [whole_where_possible(point) for point in points]
+    return [ints_where_whole(point) for point in points]
 
 
 Point = Annotated[list[Coordinate], Field(min_length=2, max_length=2)]
@@ -56,7 +56,7 @@ Polygon = Annotated[
 
 def bounding_box(points: Sequence[Sequence[float]]) -> Box:
     xs, ys = zip(*points, strict=True)
-    return whole_where_possible([min(xs), min(ys), max(xs), max(ys)])
+    return ints_where_whole([min(xs), min(ys), max(xs), max(ys)])
 
 
 def corners(box: Box) -> Points:
@@ -107,7 +107,7 @@ def clip(points: Points, size: Size) -> Points | None:
     The points are moved onto the image's edges where that leaves a simple polygon, so that a
     quadrilateral stays one.
     """
-    moved = [whole_where_possible(point) for point in np.clip(points, 0, size).tolist()]
+    moved = [ints_where_whole(point) for point in np.clip(points, 0, size).tolist()]
     if is_simple(moved):
         return moved
     inside = shapely.intersection(shapely.Polygon(points), shapely.box(0, 0, *size))
@@ -211,4 +211,4 @@ def single_outline(geometry: shapely.Geometry, start: Sequence[float]) -> Points
     ring = shapely.get_exterior_ring(whole)
     points = shapely.get_coordinates(ring)[:-1][:: 1 if shapely.is_ccw(ring) else -1]
     first = int(np.square(points - start).sum(axis=1).argmin())
-    return [whole_where_possible(point) for point in np.roll(points, -first, axis=0).tolist()]
+    return [ints_where_whole(point) for point in np.roll(points, -first, axis=0).tolist()]

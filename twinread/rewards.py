@@ -10,18 +10,18 @@ from typing import Any
 
 from twinread.boxes import iou
 from twinread.errors import InputError
-from twinread.kinds.corrections.scorer import pairs_in
-from twinread.kinds.regions.questions import contains, reading_in
-from twinread.kinds.regions.readings import reading_of, region_of
+from twinread.kinds.corrections.scorer import parse_pairs
+from twinread.kinds.regions.questions import contains, parse_reading
+from twinread.kinds.regions.readings import to_reading, to_region_reading
 from twinread.kinds.regions.spotting import (
     as_shape,
+    match_predictions,
     outside_ignored,
-    readings_in,
+    parse_readings,
     similarity,
-    spotted,
 )
 from twinread.kinds.scorers import field
-from twinread.pairs import compared
+from twinread.pairs import comparison_keys
 from twinread.polygons import Shape
 from twinread.replies import answer_text
 
@@ -32,13 +32,13 @@ _SURPLUS_PENALTY = 0.1
 
 def text_to_box(reply: str, box: Sequence[float]) -> float:
     """Return the IoU of the reply's box, or 0 if it has none (ArmorOCR's equation 12)."""
-    predicted = reading_in(reply).box
+    predicted = parse_reading(reply).box
     return iou(predicted, list(box)) if predicted else 0.0
 
 
 def box_to_text(reply: str, text: str) -> float:
     """Return the normalised Levenshtein similarity, with letter case (equation 13)."""
-    return similarity(reading_in(reply).text, text)
+    return similarity(parse_reading(reply).text, text)
 
 
 def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
@@ -50,28 +50,31 @@ def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
     gold: list[Shape] = []
     ignored: list[Shape] = []
     for region in regions:
-        reading, is_ignored = region_of(region), bool(field(region, "ignored"))
-        if reading is None or reading.box is None or not (is_ignored or reading_of(region)):
+        reading, is_ignored = to_region_reading(region), bool(field(region, "ignored"))
+        if reading is None or reading.box is None or not (is_ignored or to_reading(region)):
             raise InputError(f"A region is an object with “box” and “text”, not {region!r}.")
         (ignored if is_ignored else gold).append(as_shape(reading))
-    if (readings := readings_in(reply)) is None:
+    if (readings := parse_readings(reply)) is None:
         return 0.0
     predicted = outside_ignored([as_shape(reading) for reading in readings], ignored)
     count = len(predicted) + len(gold)
-    return 2 * len(spotted(predicted, gold)) / count if count else 1.0
+    return 2 * len(match_predictions(predicted, gold)) / count if count else 1.0
 
 
 def answer_inclusion(reply: str, answer: str) -> float:
     """Return 1 if the reply's text contains the answer, as accuracy counts it (equation 16)."""
-    return float(contains(reading_in(reply).text, answer))
+    return float(contains(parse_reading(reply).text, answer))
 
 
 def multi_level(reply: str, pairs: Iterable[Sequence[str]]) -> float:
     """Return ReViCo's reward, which checks the format, then detection, then the pairs."""
-    parsed = pairs_in(reply) if _follows_format(reply) else None
+    parsed = parse_pairs(reply) if _follows_format(reply) else None
     if parsed is None:
         return 0.0
-    gold, predicted = compared((wrong, correct) for wrong, correct in pairs), compared(parsed)
+    gold, predicted = (
+        comparison_keys((wrong, correct) for wrong, correct in pairs),
+        comparison_keys(parsed),
+    )
     if not gold or not predicted:
         return float(gold == predicted)
     wrong = {token.lower() for token, _ in gold}

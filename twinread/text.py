@@ -46,7 +46,7 @@ TOLERANCES = {"exact": normalise, "case": fold, "letters": bare}
 """The text tolerances, each with the function under which two transcriptions must be equal."""
 
 
-def holds(text: str, part: str) -> bool:
+def contains_words(text: str, part: str) -> bool:
     """Return whether `part` occurs in `text` as whole words. Neither is normalised here."""
     pattern = r"\s*".join(r"\s+".join(map(re.escape, run.split())) for run in _RUN.findall(part))
     before = f"(?<!{_LETTER})" if re.match(_LETTER, part) else ""

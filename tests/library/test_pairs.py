@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinread.pairs import compared, cut, missing_from
+from twinread.pairs import comparison_keys, missing_from, split_pair
 
 phrases = st.text("abA 处醋,", max_size=8)
 
@@ -19,16 +19,16 @@ phrases = st.text("abA 处醋,", max_size=8)
     ],
 )
 def test_a_pair_is_cut_to_the_tokens_that_differ(pair, expected):
-    assert cut(*pair) == expected
+    assert split_pair(*pair) == expected
 
 
 @given(phrases, phrases)
 def test_cutting_twice_changes_nothing(wrong, correct):
-    assert all(cut(*pair) == [pair] for pair in cut(wrong, correct))
+    assert all(split_pair(*pair) == [pair] for pair in split_pair(wrong, correct))
 
 
 def test_pairs_are_compared_without_case_order_or_repeats():
-    assert compared([("TEH cat", "THE cat"), ("teh", "the")]) == {("teh", "the")}
+    assert comparison_keys([("TEH cat", "THE cat"), ("teh", "the")]) == {("teh", "the")}
 
 
 @pytest.mark.parametrize(

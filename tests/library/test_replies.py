@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinread.kinds.regions.spotting import readings_in
+from twinread.kinds.regions.spotting import parse_readings
 from twinread.replies import MAX_DEPTH, MAX_REPAIRED, answer_text, json_values
 
 
@@ -70,4 +70,4 @@ def test_wherever_a_list_is_cut_off_its_whole_members_are_read(keys):
     )
 
     for length in range(len(second) + 1):
-        assert readings_in(f"[{first}, {second[:length]}")[0] == ("OPEN", [1, 2, 30, 40])
+        assert parse_readings(f"[{first}, {second[:length]}")[0] == ("OPEN", [1, 2, 30, 40])

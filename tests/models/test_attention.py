@@ -7,7 +7,7 @@ from tests.library.training.releases import picture
 from tests.models.tiny import reply_of
 from twinread.attention import _NEUTRAL, Attention, attend
 from twinread.backends import ModelSettings, open_backend
-from twinread.backends._local import inputs_for, load
+from twinread.backends._local import build_inputs, load
 from twinread.errors import InputError
 
 
@@ -20,7 +20,7 @@ def test_a_map_equals_the_one_from_the_whole_attention_matrix(name, grid, reques
     processor, model = load(settings.model, attn_implementation="eager")
 
     def on_image(prompt, tokens, layer):
-        inputs = inputs_for(prompt, found.image, processor, model)
+        inputs = build_inputs(prompt, found.image, processor, model)
         steps = model.generate(
             **inputs, max_new_tokens=tokens, output_attentions=True, return_dict_in_generate=True
         ).attentions

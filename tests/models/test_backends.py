@@ -49,7 +49,9 @@ def batches(monkeypatch):
         return generate(model, **inputs)
 
     monkeypatch.setattr(GenerationMixin, "generate", counted)
-    monkeypatch.setattr(_batching, "LINGER", 600)  # Every batch is full, however busy the machine.
+    monkeypatch.setattr(
+        _batching, "BATCH_WAIT_SECONDS", 600
+    )  # Every batch is full, however busy the machine.
     return sizes
 
 

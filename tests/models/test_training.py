@@ -17,7 +17,7 @@ from tests.models.pictures import sign as large
 from tests.models.tiny import reply_of
 from tests.support.endpoint import ScriptedEndpoint
 from twinread.backends import ModelSettings, open_backend
-from twinread.backends._local import inputs_for, load
+from twinread.backends._local import build_inputs, load
 from twinread.errors import InputError
 from twinread.training import PRESETS, train
 from twinread.training._examples import reading_examples, task_examples
@@ -118,7 +118,7 @@ def test_grpo_gives_the_model_the_tokens_that_a_run_does(tiny_model, tmp_path):
 
     batch = trainer._generate_and_score_completions([trainer.train_dataset[0] for _ in range(4)])
 
-    asked = inputs_for(examples[0].prompt, examples[0].image(settings), *load(tiny_model))
+    asked = build_inputs(examples[0].prompt, examples[0].image(settings), *load(tiny_model))
     assert batch["prompt_ids"][0].tolist() == asked["input_ids"][0].tolist()
     assert torch.equal(batch["pixel_values"][0], asked["pixel_values"][0])
 
@@ -143,7 +143,7 @@ def test_the_loss_falls_and_is_still_taken_from_the_first_model(
 
     def expectations(model, prompt, shown):
         """A pass for each token, which sees only those before it."""
-        inputs = inputs_for(prompt, shown, processor, model)
+        inputs = build_inputs(prompt, shown, processor, model)
         ids, pixels = inputs["input_ids"][0].tolist(), inputs["pixel_values"]
         return [
             model(input_ids=torch.tensor([ids + reply[:i]]), pixel_values=pixels)

@@ -1,7 +1,7 @@
 """Agreement between two blind answers. docs/agreement.md defines every figure."""
 
+from twinread.agreement._arrays import Record
 from twinread.agreement._files import measure_file
-from twinread.agreement._images import Record
 from twinread.agreement._panels import measure_panel
 from twinread.agreement._report import measure
 from twinread.agreement._units import hide_categories

@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from twinread.agreement._arrays import Floats, Images, Scale, sparse
 from twinread.agreement._fingerprints import Indices
-from twinread.agreement._images import Floats, Images, Scale, sparse
 
 COEFFICIENTS = ("kappa", "alpha", "ac1", "pabak")
 _MAX_BATCH_VALUES = 1_000_000

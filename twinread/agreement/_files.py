@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from twinread.agreement._images import Record
+from twinread.agreement._arrays import Record
 from twinread.agreement._report import measure
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import AnswerReader, Given
-from twinread.formats.answers._names import same_images
-from twinread.formats.answers._own import ONLY_GOLD
-from twinread.formats.finished import _is_other_tools_gold
+from twinread.formats.answers._names import unify_image_names
+from twinread.formats.answers._native import ONLY_GOLD
+from twinread.formats.finished import is_other_tools_gold
 from twinread.kinds import Answer, Kind, Rules
 from twinread.taxonomy import Category, Taxonomy
 from twinread.text import fold
@@ -43,7 +43,7 @@ def measure_file(
     try:
         rows = _read_answers(reader)
     except InputError:
-        gold = next(filter(_is_other_tools_gold, paths), None)
+        gold = next(filter(is_other_tools_gold, paths), None)
         if gold and not reader.formats:
             raise InputError(Problem(gold.name, ONLY_GOLD)) from None
         raise
@@ -90,7 +90,7 @@ def _read_answers(reader: AnswerReader) -> list[Given]:
     rows = []
     with reader:
         imported = list(reader)
-        names = same_images(imported, reader.log)
+        names = unify_image_names(imported, reader.log)
         sizes = {
             names[row.origin, row.image]: row.size
             for row in reversed(imported)

@@ -7,33 +7,33 @@ the same interval for a project, a file of its answers and its pseudonymised rel
 import numpy as np
 from numpy.typing import NDArray
 
-Prints = NDArray[np.uint64]
+Fingerprints = NDArray[np.uint64]
 Indices = NDArray[np.intp]
 
 _MAX_WORK = 20_000_000
 """The most edges to visit. Annotators who are still tied after that are ordered by name."""
 
 
-def combine(a: NDArray[np.integer], b: NDArray[np.integer]) -> Prints:
+def combine(a: NDArray[np.integer], b: NDArray[np.integer]) -> Fingerprints:
     """Return a 64-bit hash of each `(a, b)`. A sum of hashes is a fingerprint of the multiset."""
     return _scramble(_scramble(a.astype(np.uint64)) + b.astype(np.uint64))
 
 
-def sum_by(groups: Indices, prints: Prints, size: int) -> Prints:
+def sum_by(groups: Indices, prints: Fingerprints, size: int) -> Fingerprints:
     sums = np.zeros(size, np.uint64)
     np.add.at(sums, groups, prints)
     return sums
 
 
-def unit_views(rows: Indices, sides: NDArray[np.integer], size: int) -> Prints:
+def unit_views(rows: Indices, sides: NDArray[np.integer], size: int) -> Fingerprints:
     """Return a fingerprint of each row's units, as the first rater and the second see them."""
     views = [sum_by(rows, combine(*view), size) for view in (sides, sides[::-1])]
     return np.stack(views, axis=1)
 
 
 def add_unit_structure(
-    prints: Prints, rows: Indices, sides: NDArray[np.integer], times: NDArray[np.int64]
-) -> Prints:
+    prints: Fingerprints, rows: Indices, sides: NDArray[np.integer], times: NDArray[np.int64]
+) -> Fingerprints:
     """Mix into each row's fingerprints how its units' categories are used, but not their names.
 
     Category 0 is "not marked". Each round tells the others apart by the rows that use them.
@@ -51,7 +51,7 @@ def add_unit_structure(
     return prints
 
 
-def rank_raters(rater: Indices, partner: Indices, shared: Prints, size: int) -> Indices:
+def rank_raters(rater: Indices, partner: Indices, shared: Fingerprints, size: int) -> Indices:
     """Rank the raters by what they `shared` with each partner, using colour refinement."""
     edges, edge_of = np.unique(rater * size + partner, return_inverse=True)
     rater, partner = np.divmod(edges, size)
@@ -70,7 +70,7 @@ def rank_raters(rater: Indices, partner: Indices, shared: Prints, size: int) -> 
     return np.argsort(np.argsort(colours, kind="stable"))
 
 
-def _scramble(x: Prints) -> Prints:
+def _scramble(x: Fingerprints) -> Fingerprints:
     """Apply SplitMix64's output function."""
     x = x + np.uint64(0x9E3779B97F4A7C15)
     x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)

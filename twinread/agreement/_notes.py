@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from twinread.agreement._images import NONE, Scale
+from twinread.agreement._arrays import NONE, Scale
 from twinread.errors import Message
 
 HIGH_AGREEMENT = 0.8
@@ -12,7 +12,7 @@ DOMINANT_SHARE = 0.8
 FEW_IMAGES = 30
 
 
-def notes(report: Mapping[str, Any], uses: Mapping[str, int], scale: Scale) -> list[Message]:
+def list_notes(report: Mapping[str, Any], uses: Mapping[str, int], scale: Scale) -> list[Message]:
     """Return the notes for a report. `uses` counts the ratings with each category."""
     kappa = report["kappa"]
     if kappa["value"] is None:

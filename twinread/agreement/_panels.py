@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from twinread.agreement._arrays import Floats, Record, build_sample
 from twinread.agreement._coefficients import divide
-from twinread.agreement._images import Floats, Record, gather
 from twinread.agreement._statistics import Name, Statistics
-from twinread.intervals import bootstrap, resamples_for
+from twinread.intervals import bootstrap, count_resamples
 from twinread.kinds import Answer, Kind, Rules
 
 
@@ -32,7 +32,7 @@ def measure_panel(
     names = ["agreement", "alpha", *kind.ratios]
     if not records:
         return {name: {"value": None, "n": 0} for name in names}
-    images, scale, *_ = gather(kind, rules.taxonomy, records)
+    images, scale, *_ = build_sample(kind, rules.taxonomy, records)
     statistics = Statistics(kind, scale, images)
 
     def figures(draws: Floats) -> dict[Name, Floats]:
@@ -43,7 +43,7 @@ def measure_panel(
 
     unit_weights, bounds = np.ones(len(panels), np.int64), {}
     if intervals:
-        bounds = bootstrap(figures, unit_weights, resamples_for(len(records)), statistics.width)
+        bounds = bootstrap(figures, unit_weights, count_resamples(len(records)), statistics.width)
         bounds = statistics.widen(bounds, np.array([shares]), len(panels))
     report: dict[str, Any] = {}
     values = figures(unit_weights[None].astype(float))

@@ -6,22 +6,22 @@ from typing import Any
 
 import numpy as np
 
-from twinread.agreement._coefficients import COEFFICIENTS, kappa_by_pair
-from twinread.agreement._fingerprints import Indices
-from twinread.agreement._images import (
+from twinread.agreement._arrays import (
     NONE,
     Images,
     Record,
     Sample,
     Scale,
-    categories_of,
-    gather,
+    build_sample,
+    category_matrix,
 )
-from twinread.agreement._notes import notes
+from twinread.agreement._coefficients import COEFFICIENTS, kappa_by_pair
+from twinread.agreement._fingerprints import Indices
+from twinread.agreement._notes import list_notes
 from twinread.agreement._statistics import Name, Statistics
 from twinread.agreement._units import unit_kappa_by_pair
 from twinread.errors import Message
-from twinread.intervals import Interval, bootstrap, resamples_for, wilson
+from twinread.intervals import Interval, bootstrap, count_resamples, wilson
 from twinread.kinds import Kind
 from twinread.taxonomy import Taxonomy
 
@@ -48,7 +48,7 @@ def measure(
     groups them, or on the raters' names. Without `breakdowns` it lacks `by_pair`, `by_label`,
     `by_language` and `confusion`, and is otherwise the same.
     """
-    sample = gather(kind, taxonomy, records)
+    sample = build_sample(kind, taxonomy, records)
     overall = _Figures(kind, sample.scale, sample.images.distinct(), labels=breakdowns)
     report = overall.headline()
     if breakdowns:
@@ -58,7 +58,9 @@ def measure(
             "by_language": _by_language(sample, overall),
             "confusion": _confusion(sample, overall.uses),
         }
-    return report | {"notes": notes(report, {} if kind.has_units else overall.uses, sample.scale)}
+    return report | {
+        "notes": list_notes(report, {} if kind.has_units else overall.uses, sample.scale)
+    }
 
 
 class _Figures:
@@ -69,7 +71,7 @@ class _Figures:
     ) -> None:
         self.kind, self._scale = kind, scale
         self._times, self._agreed, self._marked = images.times, images.agreed, images.marked
-        self._resamples = resamples or resamples_for(len(images.times))
+        self._resamples = resamples or count_resamples(len(images.times))
         statistics = Statistics(kind, scale, images, labels=labels)
 
         observed = self._times[None].astype(float)
@@ -173,7 +175,7 @@ def _by_pair(sample: Sample, overall: _Figures) -> list[Json]:
 def _confusion(sample: Sample, uses: Mapping[str, int]) -> Json:
     """Return the confusion matrix. Shared labels are on the diagonal, and the rest are off it."""
     labels = [label for label in sample.scale.offered if label != NONE]
-    has_category = categories_of(sample.ratings, labels)
+    has_category = category_matrix(sample.ratings, labels)
     first, second, times = (
         has_category[sample.rated[:, 0]],
         has_category[sample.rated[:, 1]],

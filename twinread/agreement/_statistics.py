@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from twinread.agreement._arrays import Floats, Images, Scale, to_sparse
 from twinread.agreement._coefficients import Sums, Tally, by_category, divide, overall
-from twinread.agreement._images import Floats, Images, Scale, compressed
 from twinread.agreement._units import UnitSums, UnitTally, unit_coefficients
 from twinread.intervals import Interval, wilson
 from twinread.kinds import Kind
@@ -22,7 +22,7 @@ class Statistics:
         self.tally = Tally(images)
         self._units = UnitTally(images) if kind.has_units else None
         # A sparse product adds in one order on every machine, which BLAS does not promise.
-        self.terms = compressed(images.counts)
+        self.terms = to_sparse(images.counts)
         self.width = self.tally.width + (self._units.width if self._units else 0)
 
     def __call__(self, weights: Floats) -> dict[Name, Floats]:

@@ -73,12 +73,14 @@ class Backend(ABC):
         """Call the model once, without sampling. Raises a subclass of ModelError.
 
         `image` is a file's content, or a Picture to reuse for several calls. A truncated reply is
-        returned with `cut_off` set.
+        returned with `cut_off_message` set.
         """
         picture = Picture.of(image, self.settings) if isinstance(image, bytes) else image
         reply = self._generate(mended(prompt), picture)
         if not reply.text:
-            cause = cut_off(self.settings) if reply.cut_off else Message("The reply was empty.")
+            cause = (
+                cut_off_message(self.settings) if reply.cut_off else Message("The reply was empty.")
+            )
             raise NoAnswerError(cause, reply)
         return reply
 
@@ -95,21 +97,21 @@ class Backend(ABC):
         self.close()
 
 
-def cut_off(settings: ModelSettings) -> Message:
+def cut_off_message(settings: ModelSettings) -> Message:
     return Message(
         "The reply was cut off before it ended. The limit is %(most)s tokens.",
         most=settings.max_tokens,
     )
 
 
-def timed_out(settings: ModelSettings) -> CallFailedError:
+def timeout_error(settings: ModelSettings) -> CallFailedError:
     return CallFailedError(
         Message("The model did not reply within %(seconds)s s.", seconds=f"{settings.timeout:g}")
     )
 
 
-def failed(error: Exception) -> CallFailedError:
-    detail = quoted(str(error) or type(error).__name__)
+def call_failed_error(error: Exception) -> CallFailedError:
+    detail = shorten_for_message(str(error) or type(error).__name__)
     return CallFailedError(Message("The model failed: %(detail)s", detail=detail))
 
 
@@ -118,7 +120,7 @@ def mended(text: str) -> str:
     return _UNSTORABLE.sub("\ufffd", text)
 
 
-def quoted(text: str) -> str:
+def shorten_for_message(text: str) -> str:
     """Return a server's or library's text as one short, printable line."""
     line = "".join(filter(str.isprintable, " ".join(text[: 10 * _MAX_QUOTED].split())))
     return line if len(line) <= _MAX_QUOTED else f"{line[:_MAX_QUOTED]}…"

@@ -10,7 +10,7 @@ from PIL import Image
 from twinread.backends._base import CallFailedError, ModelError, Reply
 from twinread.errors import Message
 
-LINGER = 0.05
+BATCH_WAIT_SECONDS = 0.05
 """How long an idle model waits for a batch to fill."""
 
 
@@ -65,7 +65,9 @@ class Batcher:
     def _take_batch(self) -> list[Call]:
         """Take the oldest call, so that none starves, and those nearest to it in size."""
         with self._arrived:
-            self._arrived.wait_for(lambda: not 0 < len(self._waiting) < self._max_size, LINGER)
+            self._arrived.wait_for(
+                lambda: not 0 < len(self._waiting) < self._max_size, BATCH_WAIT_SECONDS
+            )
             if not self._waiting:
                 return []
             oldest = self._waiting[0]

@@ -26,7 +26,7 @@ class ImageEditor(Endpoint):
             options={"headers": {"Content-Type": "multipart/form-data"}},
         )
         if not response.is_success:
-            raise _responses.failure(response, self.settings, key)
+            raise _responses.error_for(response, self.settings, key)
         try:
             # A reply that gives a `url` is not followed: Twinread calls one address only.
             edited = prepare(b64decode(response.json()["data"][0]["b64_json"]))

@@ -18,8 +18,8 @@ from twinread.backends._base import (
     CallFailedError,
     ModelUnavailableError,
     Reply,
-    quoted,
-    timed_out,
+    shorten_for_message,
+    timeout_error,
 )
 from twinread.backends._pictures import Picture
 from twinread.backends._settings import ModelSettings
@@ -96,7 +96,7 @@ class Endpoint(Backend):
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             raise self._unreachable_error(cause)
         if isinstance(cause, httpx2.TimeoutException):
-            raise timed_out(self.settings)
+            raise timeout_error(self.settings)
         raise CallFailedError(Message("The connection broke before the reply was complete."))
 
     def _unreachable_error(self, error: Exception) -> ModelUnavailableError:
@@ -104,7 +104,7 @@ class Endpoint(Backend):
             Message(
                 "Twinread cannot connect to %(url)s: %(detail)s",
                 url=self.settings.url,
-                detail=quoted(str(error)),
+                detail=shorten_for_message(str(error)),
             )
         )
 
@@ -140,7 +140,7 @@ class Endpoint(Backend):
     def _stop_useless_retry(self, response: httpx2.Response) -> None:
         if response.is_error:
             response.read()
-            if _responses.is_lasting(response, self.settings):
+            if _responses.is_permanent_failure(response, self.settings):
                 response.headers["x-should-retry"] = "false"
 
 

@@ -14,10 +14,10 @@ from twinread.backends._base import (
     ModelError,
     ModelUnavailableError,
     Reply,
-    failed,
+    call_failed_error,
     mended,
-    quoted,
-    timed_out,
+    shorten_for_message,
+    timeout_error,
 )
 from twinread.backends._batching import Batcher, Call
 from twinread.backends._pictures import Picture
@@ -71,7 +71,9 @@ class LocalModel(Backend):
                     max_time=max_seconds,
                 )
             except (RuntimeError, ValueError, IndexError) as error:
-                raise (MemoryError() if _NO_MEMORY.search(str(error)) else failed(error)) from error
+                raise (
+                    MemoryError() if _NO_MEMORY.search(str(error)) else call_failed_error(error)
+                ) from error
             seconds = time.perf_counter() - started
 
             end_tokens = model.generation_config.eos_token_id
@@ -93,11 +95,11 @@ class LocalModel(Backend):
                 stopped = (
                     end is None and len(row) < self.settings.max_tokens and seconds > max_seconds
                 )
-                outcomes.append(timed_out(self.settings) if stopped else reply)
+                outcomes.append(timeout_error(self.settings) if stopped else reply)
             return outcomes
 
 
-def escaped(prompt: str, tokenizer: Any) -> str:
+def escape_special_tokens(prompt: str, tokenizer: Any) -> str:
     """Break up special tokens, so that a sign which says <image> is treated as text."""
     for token in tokenizer.all_special_tokens:
         prompt = prompt.replace(token, f"{token[0]}\N{ZERO WIDTH SPACE}{token[1:]}")
@@ -106,11 +108,11 @@ def escaped(prompt: str, tokenizer: Any) -> str:
 
 def _conversation(call: Call, tokenizer: Any) -> list[dict[str, object]]:
     image = [{"type": "image", "image": call.image}] if call.image else []
-    text = {"type": "text", "text": escaped(call.prompt, tokenizer)}
+    text = {"type": "text", "text": escape_special_tokens(call.prompt, tokenizer)}
     return [{"role": "user", "content": [*image, text]}]
 
 
-def inputs_for(prompt: str, image: Image.Image, processor: Any, model: Any) -> Any:
+def build_inputs(prompt: str, image: Image.Image, processor: Any, model: Any) -> Any:
     """Return the input tensors for one call, built as in a run."""
     return processor.apply_chat_template(
         [_conversation(Call(prompt, image), processor.tokenizer)],
@@ -159,7 +161,7 @@ def load(name: str, **options: object) -> tuple[Any, Any]:
         cause = Message(
             "“%(model)s” cannot be loaded as a vision-language model: %(detail)s",
             model=name,
-            detail=quoted(str(error)),
+            detail=shorten_for_message(str(error)),
         )
         raise ModelUnavailableError(cause) from error
     return processor, model

@@ -13,7 +13,7 @@ from twinread.backends._base import (
     Backend,
     ModelUnavailableError,
     Reply,
-    failed,
+    call_failed_error,
     mended,
 )
 from twinread.backends._pictures import Picture
@@ -50,7 +50,7 @@ class RapidOcr(Backend):
             try:
                 result = engine(image, return_word_box=prompt == OCR_WORDS)
             except Exception as error:  # RapidOCR's and OpenCV's errors have no common base.
-                raise failed(error) from error
+                raise call_failed_error(error) from error
             seconds = time.perf_counter() - started
         texts = getattr(result, "txts", None) or ()
         if texts and prompt == OCR_WORDS:

@@ -13,7 +13,7 @@ from twinread.backends._base import (
     NoAnswerError,
     Reply,
     mended,
-    quoted,
+    shorten_for_message,
 )
 from twinread.backends._settings import ModelSettings
 from twinread.errors import Message
@@ -46,7 +46,7 @@ def read(response: httpx2.Response, settings: ModelSettings, key: str) -> Reply:
         )
     body = _json(response)
     if not response.is_success or _lookup(body, "error"):
-        raise failure(response, settings, key)
+        raise error_for(response, settings, key)
     choice = _lookup(body, "choices", 0)
     if not isinstance(message := _lookup(choice, "message"), dict):
         raise CallFailedError(
@@ -67,7 +67,9 @@ def read(response: httpx2.Response, settings: ModelSettings, key: str) -> Reply:
         seconds=response.elapsed.total_seconds(),
     )
     if refusal:
-        raise NoAnswerError(Message("The model refused: %(detail)s", detail=quoted(refusal)), reply)
+        raise NoAnswerError(
+            Message("The model refused: %(detail)s", detail=shorten_for_message(refusal)), reply
+        )
     if _lookup(choice, "finish_reason") == "content_filter":
         raise _filter_error(reply)
     if _lookup(choice, "finish_reason") == "error":
@@ -75,12 +77,12 @@ def read(response: httpx2.Response, settings: ModelSettings, key: str) -> Reply:
     return reply
 
 
-def is_lasting(response: httpx2.Response, settings: ModelSettings) -> bool:
+def is_permanent_failure(response: httpx2.Response, settings: ModelSettings) -> bool:
     """Return whether a failed request would fail again in the same way."""
-    return not isinstance(failure(response, settings, ""), CallFailedError)
+    return not isinstance(error_for(response, settings, ""), CallFailedError)
 
 
-def failure(response: httpx2.Response, settings: ModelSettings, key: str) -> ModelError:
+def error_for(response: httpx2.Response, settings: ModelSettings, key: str) -> ModelError:
     status, text = response.status_code, response.text[:_MAX_SEARCHED]
     # A gateway that has already sent its 200 puts the true status in the body.
     if response.is_success:
@@ -135,7 +137,9 @@ def _detail(response: httpx2.Response, key: str) -> str:
     paths = (("error", "message"), ("error",), ("message",), ("detail",))
     values = (_lookup(body, *path) for path in paths)
     text = next((text for text in values if isinstance(text, str)), response.text)
-    return quoted(_safe_text(text, key)) or quoted(_safe_text(response.reason_phrase, key))
+    return shorten_for_message(_safe_text(text, key)) or shorten_for_message(
+        _safe_text(response.reason_phrase, key)
+    )
 
 
 def _json(response: httpx2.Response) -> object:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from twinread.converters._cases import cases_of
+from twinread.converters._cases import list_cases
 from twinread.converters._facts import label_names
 from twinread.converters._json import json_list
 from twinread.formats.release import Files, FrozenRelease
@@ -19,7 +19,7 @@ def _samples(release: FrozenRelease) -> Iterator[dict[str, object]]:
         id_: f"{category.replace('-', ' ')}-{label}"
         for id_, (category, label) in label_names(release.facts).items()
     }
-    for item, cases in cases_of(release):
+    for item, cases in list_cases(release):
         for case in cases:
             # The script would expect a second image if a question contained “<image>”.
             prompt = case.prompt.replace("<image>", "<image >")

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from twinread.backends import ModelSettings
 from twinread.boxes import to_scale
-from twinread.converters._facts import has_questions, taxonomy_of
+from twinread.converters._facts import has_questions, read_taxonomy
 from twinread.formats.benchmark import Benchmark
 from twinread.formats.release import FrozenRelease, json_bytes
 from twinread.kinds import kind_named
@@ -34,9 +34,9 @@ class Case(NamedTuple):
         return json_bytes(self.answers).decode() if self.answers[1:] else self.answers[0]
 
 
-def cases_of(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case]]]:
+def list_cases(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case]]]:
     """Yield each item that has an image, with a case for each question, or one for the item."""
-    kind, taxonomy = kind_named(release.facts["kind"]), taxonomy_of(release.facts)
+    kind, taxonomy = kind_named(release.facts["kind"]), read_taxonomy(release.facts)
     unit = release.facts["protocol"].get("unit", "any")
     has_ignored = bool(release.facts["counts"].get("ignored_regions"))
     with_questions = has_questions(release.facts)

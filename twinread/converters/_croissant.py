@@ -7,7 +7,14 @@ from typing import Any, NamedTuple
 
 from twinread.converters._facts import has_questions
 from twinread.converters._json import json_list
-from twinread.converters._shapes import ITEM, QUESTION, Shape, answer_shape, questions_of, shaped
+from twinread.converters._shapes import (
+    ITEM,
+    QUESTION,
+    Shape,
+    answer_shape,
+    apply_shape,
+    list_questions,
+)
 from twinread.formats import statements
 from twinread.formats.release import Files, FrozenRelease
 from twinread.formats.statements import Facts
@@ -63,7 +70,7 @@ def files(release: FrozenRelease) -> Files:
 
 def _table_bytes(table: _Table, on_chunk: Callable[[bytes], None]) -> Iterator[bytes]:
     """Yield a table as a JSON list. mlcroissant would read “007” in JSON Lines as the number 7."""
-    for chunk in json_list(shaped(row, table.shape) for row in table.rows):
+    for chunk in json_list(apply_shape(row, table.shape) for row in table.rows):
         on_chunk(chunk)
         yield chunk
 
@@ -85,7 +92,7 @@ def _tables(release: FrozenRelease) -> Iterator[_Table]:
     )
     if has_questions(release.facts):
         questions = (
-            q | {"item": item["id"]} for item in release.items() for q in questions_of(item)
+            q | {"item": item["id"]} for item in release.items() for q in list_questions(item)
         )
         yield _Table("questions", {"item": str, **QUESTION}, questions)
 

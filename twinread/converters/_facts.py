@@ -8,13 +8,13 @@ def has_questions(facts: Facts) -> bool:
     return bool(facts["counts"].get("questions", {}).get("released"))
 
 
-def taxonomy_of(facts: Facts) -> Taxonomy | None:
+def read_taxonomy(facts: Facts) -> Taxonomy | None:
     return Taxonomy.read(facts["taxonomy"]) if facts["taxonomy"] else None
 
 
 def label_names(facts: Facts) -> dict[str, tuple[str, str]]:
     """Map each label's id to the English names of its category and of itself."""
-    taxonomy = taxonomy_of(facts)
+    taxonomy = read_taxonomy(facts)
     return {
         label.id: (category.name_in("en"), label.name_in("en"))
         for category in (taxonomy.categories if taxonomy else ())

@@ -8,7 +8,14 @@ from typing import Any
 from twinread.converters._facts import has_questions
 from twinread.converters._json import json_lines
 from twinread.converters._parquet import parquet
-from twinread.converters._shapes import ITEM, QUESTION, Shape, answer_shape, questions_of, shaped
+from twinread.converters._shapes import (
+    ITEM,
+    QUESTION,
+    Shape,
+    answer_shape,
+    apply_shape,
+    list_questions,
+)
 from twinread.formats.release import BENCHMARK, DATASHEET, Files, FrozenRelease
 from twinread.formats.statements import Facts, title
 from twinread.kinds import kind_named
@@ -46,18 +53,18 @@ def files(release: FrozenRelease) -> Files:
 
 
 def _items(release: FrozenRelease, shape: Shape) -> Iterator[dict[str, object]]:
-    return (_row(item | {"questions": questions_of(item)}, shape) for item in release.items())
+    return (_row(item | {"questions": list_questions(item)}, shape) for item in release.items())
 
 
 def _questions(release: FrozenRelease) -> Iterator[dict[str, object]]:
     for item in release.items():
-        for question in questions_of(item):
+        for question in list_questions(item):
             yield _row(item | question | {"item": item["id"]}, _QUESTION_ROW)
 
 
 def _row(item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
     # Not null for a withheld image: the column must be text, however many of those come first.
-    return {"file_name": item["image"] or "", **shaped(item, shape)}
+    return {"file_name": item["image"] or "", **apply_shape(item, shape)}
 
 
 def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Shape]]]) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from twinread.converters._cases import cases_of
+from twinread.converters._cases import list_cases
 from twinread.converters._json import json_lines
 from twinread.formats.release import Files, FrozenRelease
 
@@ -13,7 +13,7 @@ def files(release: FrozenRelease) -> Files:
 
 
 def _samples(release: FrozenRelease) -> Iterator[dict[str, object]]:
-    for item, cases in cases_of(release):
+    for item, cases in list_cases(release):
         image = {"type": "image", "image": item["image"]}
         for case in cases:
             text = {"type": "text", "text": case.prompt}

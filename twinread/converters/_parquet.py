@@ -9,7 +9,7 @@ from arro3.io import read_json, write_parquet
 
 from twinread.converters._json import json_lines
 from twinread.converters._shapes import Shape
-from twinread.formats._zips import chunks_of
+from twinread.formats._zip_writing import read_chunks
 
 _TYPES: Mapping[object, DataType] = {
     str: DataType.string(),
@@ -28,7 +28,7 @@ def parquet(rows: Iterable[object], shape: Mapping[str, Shape]) -> Iterator[byte
         batches = read_json(lines, Schema(_fields(shape)), batch_size=_ROWS_IN_MEMORY)
         write_parquet(batches, table, created_by="twinread", max_row_group_size=_ROWS_IN_MEMORY)
         with table.open("rb") as file:
-            yield from chunks_of(file)
+            yield from read_chunks(file)
 
 
 def _fields(shape: Mapping[str, Shape]) -> list[Field]:

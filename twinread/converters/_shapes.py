@@ -41,15 +41,15 @@ def answer_shape(kind: Kind) -> dict[str, Shape]:
     return fields_of(root)
 
 
-def shaped(value: Any, shape: Shape) -> Any:
+def apply_shape(value: Any, shape: Shape) -> Any:
     """Return the value with exactly the shape's fields. A missing one is [] or None."""
     if isinstance(shape, Mapping):
-        return {name: shaped(value.get(name), field) for name, field in shape.items()}
+        return {name: apply_shape(value.get(name), field) for name, field in shape.items()}
     if isinstance(shape, list):
-        return [shaped(member, shape[0]) for member in value or ()]
+        return [apply_shape(member, shape[0]) for member in value or ()]
     return None if value is None else shape(value)
 
 
-def questions_of(item: Mapping[str, Any]) -> list[dict[str, Any]]:
+def list_questions(item: Mapping[str, Any]) -> list[dict[str, Any]]:
     """Return an item's questions. A boxless one gets None in place of the whole-image box."""
     return [q | {"box": None} if q.get("boxless") else q for q in item["questions"]]

@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Iterator, Sequence
 from io import StringIO
 
-from twinread.converters._cases import cases_of
+from twinread.converters._cases import list_cases
 from twinread.converters._facts import label_names
 from twinread.formats.release import BENCHMARK, DATASHEET, Files, FrozenRelease
 
@@ -21,7 +21,7 @@ def files(release: FrozenRelease) -> Files:
 def _rows(release: FrozenRelease) -> Iterator[Sequence[object]]:
     yield _COLUMNS.split()
     names, index = label_names(release.facts), 0
-    for (item, cases), (_, image) in zip(cases_of(release), release.images(), strict=True):
+    for (item, cases), (_, image) in zip(list_cases(release), release.images(), strict=True):
         first = index
         for case in cases:
             labels = [names[label] for label in case.labels]

@@ -66,14 +66,14 @@ def clean_question(question: str) -> str:
 def check_question(question: str, answer: str, others: Iterable[str] = ()) -> list[QuestionWarning]:
     """Return a question's warnings. `others` are the questions about the image's other regions."""
     checks = {
-        QuestionWarning.HOLDS_ANSWER: holds(question, answer),
+        QuestionWarning.HOLDS_ANSWER: contains_answer(question, answer),
         QuestionWarning.HOLDS_COORDINATES: _COORDINATES.search(fold(question)),
         QuestionWarning.REPEATS_ANOTHER: bare(question) in map(bare, others),
     }
     return [warning for warning, applies in checks.items() if applies]
 
 
-def holds(text: str, answer: str) -> bool:
+def contains_answer(text: str, answer: str) -> bool:
     """Check containment as the scorer does, but do not find “on” in “front” or “20” in “120”."""
     if not (wanted := bare(answer)):
         symbols = fold(answer)

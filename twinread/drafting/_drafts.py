@@ -5,10 +5,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from twinread.backends import Backend, NoAnswerError, Picture, Reply
-from twinread.backends._base import cut_off
+from twinread.backends._base import cut_off_message
 from twinread.boxes import Box
 from twinread.drafting._checks import QuestionWarning, check_question, clean_question
-from twinread.drafting._prompts import default_prompt, feedback, fill
+from twinread.drafting._prompts import build_feedback, default_prompt, fill_prompt
 from twinread.errors import InputError, Message
 from twinread.languages import UNDETERMINED
 from twinread.replies import json_values
@@ -62,10 +62,10 @@ def draft_question(
     uses up an attempt; ModelUnavailableError and CallFailedError are left to the caller.
     """
     picture = Picture.of(image, backend.settings) if isinstance(image, bytes) else image
-    request = fill(prompt or default_prompt(language), picture, box, text, language)
+    request = fill_prompt(prompt or default_prompt(language), picture, box, text, language)
     attempts = [_attempt(backend, request, picture, text, others)]
     while len(attempts) < MAX_ATTEMPTS and (attempts[-1].failure or attempts[-1].warnings):
-        reasons = feedback([(a.question, a.warnings) for a in attempts], language)
+        reasons = build_feedback([(a.question, a.warnings) for a in attempts], language)
         attempts.append(_attempt(backend, f"{request}\n\n{reasons}", picture, text, others))
     return Draft(attempts)
 
@@ -78,7 +78,7 @@ def _attempt(
     except NoAnswerError as error:
         return Attempt(prompt, error.reply, failure=error.cause)
     if reply.cut_off:  # Repairing truncated JSON would turn half a question into a whole one.
-        return Attempt(prompt, reply, failure=cut_off(backend.settings))
+        return Attempt(prompt, reply, failure=cut_off_message(backend.settings))
     for candidate in _candidates(reply):
         with suppress(InputError):
             question = clean_question(candidate)

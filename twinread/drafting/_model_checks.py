@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from twinread.backends import Backend, CallFailedError, NoAnswerError, Picture, Reply
 from twinread.boxes import Box, iou
-from twinread.drafting._checks import QuestionWarning, holds
+from twinread.drafting._checks import QuestionWarning, contains_answer
 from twinread.replies import json_values
 
 _SAME_REGION = 0.5
@@ -49,9 +49,9 @@ def check_leads_back(
     def misses(reply: Reply) -> bool:
         text, predicted_box = _text_and_box(reply)
         if predicted_box is None:
-            return not holds(text, answer)
+            return not contains_answer(text, answer)
         overlap = iou(picture.box_from_model(predicted_box), box)
-        return overlap < _SAME_REGION and not (overlap > 0 and holds(text, answer))
+        return overlap < _SAME_REGION and not (overlap > 0 and contains_answer(text, answer))
 
     prompt = _LOCATE.format(question=question, box_format=picture.box_format)
     return _check(backend, prompt, picture, QuestionWarning.LEADS_ELSEWHERE, misses)
@@ -61,7 +61,11 @@ def check_needs_image(backend: Backend, question: str, answer: str) -> ModelChec
     """Warn if the model gives the answer without seeing the image."""
     prompt = _GUESS.format(question=question)
     return _check(
-        backend, prompt, None, QuestionWarning.GUESSABLE, lambda reply: holds(reply.text, answer)
+        backend,
+        prompt,
+        None,
+        QuestionWarning.GUESSABLE,
+        lambda reply: contains_answer(reply.text, answer),
     )
 
 

@@ -111,7 +111,7 @@ def clean_prompt(prompt: str) -> str:
     return prompt
 
 
-def fill(prompt: str, picture: Picture, box: Box, text: str, language: str) -> str:
+def fill_prompt(prompt: str, picture: Picture, box: Box, text: str, language: str) -> str:
     """Fill in the prompt's fields in one pass, so that braces in the transcription stay text."""
     values = {
         "text": _in_quotes(text),
@@ -122,7 +122,7 @@ def fill(prompt: str, picture: Picture, box: Box, text: str, language: str) -> s
     return _FIELD.sub(lambda field: values[field[1]], clean_prompt(prompt))
 
 
-def feedback(rejected: Sequence[tuple[str, Sequence[QuestionWarning]]], language: str) -> str:
+def build_feedback(rejected: Sequence[tuple[str, Sequence[QuestionWarning]]], language: str) -> str:
     """Describe what was wrong with each earlier question. "" means an unusable reply."""
     tag = _prompt_language(language)
     lines = [

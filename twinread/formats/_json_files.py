@@ -13,17 +13,17 @@ MAX_CONTAINERS = 20_000_000
 """The limit on lists and objects. Each takes twenty times as much memory as its text."""
 
 
-def json_or_lines(path: Path) -> Iterator[tuple[str, object]]:
+def read_json_or_lines(path: Path) -> Iterator[tuple[str, object]]:
     """Yield the file's single value, or each line's value, with its location for a `Problem`."""
     if _is_lines(path):
         return ((f"{path.name}, line {number}", value) for number, value in read_json_lines(path))
     try:
-        return iter([(path.name, parse_json(json_text(path)))])
+        return iter([(path.name, parse_json(read_json_text(path)))])
     except InputError as error:
         raise error.at(path.name) from None
 
 
-def json_text(path: Path) -> str:
+def read_json_text(path: Path) -> str:
     """Return the file's text. Raises InputError if parsing it would take too much memory."""
     try:
         require_small(path)

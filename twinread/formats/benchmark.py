@@ -100,19 +100,19 @@ class Benchmark:
 
 def read_benchmark(path: Path) -> Benchmark:
     """Read a release's folder, its zip, or its benchmark.json alone."""
-    contents = _contents(path)
+    contents = read_contents(path)
     try:
         return Benchmark.read(contents)
     except InputError as error:
-        raise error.at(_name_of(path)) from None
+        raise error.at(display_name(path)) from None
 
 
-def _name_of(path: Path) -> str:
+def display_name(path: Path) -> str:
     return f"{path.resolve().name}/{BENCHMARK}" if path.is_dir() else path.name
 
 
-def _contents(path: Path) -> Any:
-    name = _name_of(path)
+def read_contents(path: Path) -> Any:
+    name = display_name(path)
     try:
         with (source := path / BENCHMARK if path.is_dir() else path).open("rb") as file:
             text = _read_from_zip(source) if file.peek(2).startswith(b"PK") else _read_text(file)

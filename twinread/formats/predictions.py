@@ -8,8 +8,8 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats import _their_predictions
-from twinread.formats._json_files import json_or_lines
+from twinread.formats import _tool_predictions
+from twinread.formats._json_files import read_json_or_lines
 from twinread.formats.lines import MAX_PROBLEMS, read_json_lines
 from twinread.formats.tables import is_table
 from twinread.kinds.scorers import Item
@@ -61,25 +61,27 @@ def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]
     return predictions
 
 
-def _lines(path: Path, items: Sequence[Item]) -> _their_predictions.Lines:
+def _lines(path: Path, items: Sequence[Item]) -> _tool_predictions.Lines:
     if is_table(path):
-        yield from _their_predictions.of_table(path)
+        yield from _tool_predictions.from_table(path)
         return
-    lines: _their_predictions.Lines = (
+    lines: _tool_predictions.Lines = (
         (f"{path.name}, line {n}", line) for n, line in read_json_lines(path)
     )
     if path.suffix.lower() == ".json":
         lines = (
-            line for pair in json_or_lines(path) for line in _their_predictions.of_document(*pair)
+            line
+            for pair in read_json_or_lines(path)
+            for line in _tool_predictions.from_document(*pair)
         )
     samples = []
     for where, line in lines:
-        if _their_predictions.is_sample(line):
+        if _tool_predictions.is_lmms_sample(line):
             samples.append((where, line))
         else:
             yield where, line
     if samples:
-        yield from _their_predictions.of_samples(samples, items)
+        yield from _tool_predictions.from_lmms_samples(samples, items)
 
 
 def _prediction(line: object, where: str) -> Prediction:

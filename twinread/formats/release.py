@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
-from twinread.formats._zips import Files, chunks_of, pieces_of, zip_stream
+from twinread.formats._zip_writing import Files, pieces_of, read_chunks, zip_stream
 
 __all__ = [
     "BENCHMARK",
@@ -125,7 +125,7 @@ class FrozenRelease:
     def read(self, name: str, sha256: str = "") -> Iterator[bytes]:
         """Yield a file in chunks. For an image, `sha256` is required."""
         with self._open(name, sha256) as file:
-            yield from chunks_of(file)
+            yield from read_chunks(file)
 
     def _list_files(self) -> Iterator[tuple[str, str]]:
         with self._open(CHECKSUMS, self.checksum) as file:
@@ -144,7 +144,7 @@ class FrozenRelease:
     def _open(self, name: str, sha256: str = "") -> Iterator[IO[bytes]]:
         sha256, digest = sha256 or self._text_hashes[name], hashlib.sha256()
         with self._open_file(name, sha256) as file:
-            for chunk in chunks_of(file):
+            for chunk in read_chunks(file):
                 digest.update(chunk)
             if digest.hexdigest() != sha256:
                 raise OSError(f"{name} is damaged: its SHA-256 is no longer {sha256}.")

@@ -59,7 +59,7 @@ def read_table(
         raise InputError(*problems)
 
 
-def columns_in(path: Path, required: Sequence[str], optional: Sequence[str]) -> set[str]:
+def find_columns(path: Path, required: Sequence[str], optional: Sequence[str]) -> set[str]:
     """Return those of the named columns that the table has."""
     with _open_candidates(path) as candidates:
         return set(_find_header(path, candidates, required, optional).indexes)

@@ -12,7 +12,7 @@ _MIN_CONTRAST = 64
 _MAX_HIDDEN_SHARE = 0.02
 
 
-def shows_through(image: Image.Image) -> bool:
+def has_transparent_pixels(image: Image.Image) -> bool:
     """Return whether any pixel is not opaque. Most screenshots have an unused alpha channel."""
     if not image.has_transparency_data:
         return False

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
-from twinread.images._limits import require_few_bytes
+from twinread.images._limits import check_file_size
 
 _IMAGE_SUFFIXES = frozenset(
     {".bmp", ".gif", ".heic", ".heif", ".hif", ".png", ".tif", ".tiff", ".webp"}
@@ -53,7 +53,7 @@ class Source(NamedTuple):
     ignored: int
 
 
-def refused(name: str, cause: str, row: str = "") -> Entry:
+def failing_entry(name: str, cause: str, row: str = "") -> Entry:
     def refuse() -> bytes:
         raise InputError(cause)
 
@@ -72,7 +72,7 @@ def is_absolute(path: str) -> bool:
     return bool(_ABSOLUTE.match(path))
 
 
-def is_litter(part: str) -> bool:
+def is_junk(part: str) -> bool:
     return (part.startswith(".") and part != "..") or part.lower() in _JUNK_NAMES
 
 
@@ -90,7 +90,7 @@ def in_natural_order(entries: Iterable[Entry]) -> list[Entry]:
     return sorted(entries, key=key)
 
 
-def unreadable(error: OSError) -> Message:
+def unreadable_message(error: OSError) -> Message:
     if isinstance(error, FileNotFoundError | NotADirectoryError):
         return Message("There is no such file or folder.")
     return Message("The file cannot be read: %(reason)s.", reason=error.strerror)
@@ -105,10 +105,10 @@ def read_under(folder: Path, relative: str) -> bytes:
         status = path.stat()
         if not stat.S_ISREG(status.st_mode):
             raise InputError(NOT_A_FILE)
-        require_few_bytes(status.st_size)
+        check_file_size(status.st_size)
         with path.open("rb") as file:
             return file.read(status.st_size)
     except OSError as error:
-        raise InputError(unreadable(error)) from None
+        raise InputError(unreadable_message(error)) from None
     except RuntimeError:  # How Python before 3.13 reports a loop of links.
         raise InputError(NOT_A_FILE) from None

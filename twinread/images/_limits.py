@@ -9,16 +9,16 @@ from twinread.errors import InputError, Message
 MAX_BYTES = 100_000_000
 MAX_PIXELS = 200_000_000
 MAX_PAGES = 1000
-MAX_SPARE_ROWS = 100_000
+MAX_UNUSED_ROWS = 100_000
 """The limit on manifest rows in a folder or zip that match no image, or repeat one."""
 
 
-def require_few_bytes(size: int) -> None:
+def check_file_size(size: int) -> None:
     if size > MAX_BYTES:
         raise InputError(Message("The file is larger than %(most)s MB.", most=MAX_BYTES // 10**6))
 
 
-def too_many_pixels() -> InputError:
+def too_many_pixels_error() -> InputError:
     return InputError(
         Message("The image has more than %(most)s megapixels.", most=MAX_PIXELS // 10**6)
     )

@@ -12,8 +12,15 @@ from typing import Any
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.lines import MAX_PROBLEMS, read_json_lines
 from twinread.formats.tables import is_table, read_table
-from twinread.images._entries import OUTSIDE, Entry, is_absolute, read_under, refused, stored_name
-from twinread.images._limits import MAX_SPARE_ROWS
+from twinread.images._entries import (
+    OUTSIDE,
+    Entry,
+    failing_entry,
+    is_absolute,
+    read_under,
+    stored_name,
+)
+from twinread.images._limits import MAX_UNUSED_ROWS
 from twinread.languages import language_tag
 from twinread.rights import check_rights, may_redistribute
 from twinread.text import fold, require_short, storable
@@ -32,7 +39,7 @@ class _Row:
     def describe(self, image: Entry) -> Entry:
         """Return the entry with this row's filled cells. An empty cell changes nothing."""
         if self.error:
-            return refused(image.name, self.error, self.where)
+            return failing_entry(image.name, self.error, self.where)
         filled = {name: value for name, value in self.details.items() if value not in ("", None)}
         return replace(image, row=self.where, **filled)
 
@@ -46,7 +53,7 @@ def is_named_manifest(name: str) -> bool:
     return path.stem.lower() == "manifest" and has_manifest_suffix(path)
 
 
-def listed_in(manifest: Path) -> list[Entry]:
+def read_manifest(manifest: Path) -> list[Entry]:
     """Return an entry for each row. A bad row's entry raises when it is read."""
     folder, entries, spellings = manifest.parent.resolve(), [], cache(_list_spellings)
     for row in _rows(manifest):
@@ -60,7 +67,7 @@ def listed_in(manifest: Path) -> list[Entry]:
     return entries
 
 
-def described_by(
+def apply_manifests(
     manifests: Sequence[Entry], images: Sequence[Entry], paths: Sequence[Sequence[str]] = ()
 ) -> list[Entry]:
     """Return the images with their manifest rows applied, then the rows that match no image.
@@ -92,11 +99,11 @@ def described_by(
                 described[index] = row.describe(images[index])
         if not matches:
             cause = row.error or Message("There is no such image.")
-            unmatched.append(refused(name, cause, row.where))
-        if count - len(described) > MAX_SPARE_ROWS:
+            unmatched.append(failing_entry(name, cause, row.where))
+        if count - len(described) > MAX_UNUSED_ROWS:
             cause = Message(
                 "More than %(most)s rows describe no image that is here, or one a second time.",
-                most=f"{MAX_SPARE_ROWS:,}",
+                most=f"{MAX_UNUSED_ROWS:,}",
             )
             raise InputError(Problem(row.where, cause))
     return [described.get(index, image) for index, image in enumerate(images)] + unmatched

@@ -20,7 +20,7 @@ _AS_YCBCR = b"\xff\xe0\x00\x10JFIF\x00\x01\x01\x00\x00\x01\x00\x01\x00\x00"
 _AS_RGB = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00\x00"
 
 
-def bare_jpeg(data: bytes) -> bytes | None:
+def strip_jpeg(data: bytes) -> bytes | None:
     profile: list[memoryview] = []
     picture: list[memoryview] = []
     components, jfif, adobe_transform, scans = b"", False, None, 0
@@ -69,7 +69,7 @@ def _jpeg_segments(data: bytes) -> Iterator[tuple[int, memoryview]]:
     raise ValueError("too many segments")
 
 
-def bare_png(data: bytes) -> bytes | None:
+def strip_png(data: bytes) -> bytes | None:
     """Strip a PNG, including its gamma chunks, which browsers apply and models' decoders do not."""
     view, start = memoryview(data), 8
     stripped = bytearray(view[:start])
@@ -94,7 +94,7 @@ def png_depth(data: bytes) -> int:
     return data[24]
 
 
-def bare_webp(data: bytes) -> bytes | None:
+def strip_webp(data: bytes) -> bytes | None:
     """Strip an opaque WebP, including any separate alpha channel."""
     chunks: dict[bytes, bytes] = {}
     start, end = 12, min(len(data), 8 + int.from_bytes(data[4:8], "little"))

@@ -20,11 +20,16 @@ from pillow_heif import HeifImageFile
 
 from twinread.boxes import Box
 from twinread.errors import InputError, Message
-from twinread.images._colours import as_rgb, rgb_profile, scale_transparent_colour, shows_through
-from twinread.images._likeness import likeness_of
-from twinread.images._limits import MAX_PIXELS, PixelBudget, require_few_bytes, too_many_pixels
-from twinread.images._metadata import bare_jpeg, bare_png, bare_webp, png_depth
+from twinread.images._colours import (
+    as_rgb,
+    has_transparent_pixels,
+    rgb_profile,
+    scale_transparent_colour,
+)
+from twinread.images._limits import MAX_PIXELS, PixelBudget, check_file_size, too_many_pixels_error
+from twinread.images._metadata import png_depth, strip_jpeg, strip_png, strip_webp
 from twinread.images._pages import TIFF_SIGNATURE
+from twinread.images._perceptual_hash import perceptual_hash
 
 _THUMBNAIL_SIDE = 480
 
@@ -59,9 +64,9 @@ class _Format(NamedTuple):
 
 
 _FORMATS = (
-    _Format("JPEG", rb"\xff\xd8\xff", JpegImageFile, bare_jpeg, "jpg"),
-    _Format("PNG", rb"\x89PNG\r\n\x1a\n", PngImageFile, bare_png),
-    _Format("WebP", rb"RIFF....WEBP", WebPImageFile, bare_webp, "webp"),
+    _Format("JPEG", rb"\xff\xd8\xff", JpegImageFile, strip_jpeg, "jpg"),
+    _Format("PNG", rb"\x89PNG\r\n\x1a\n", PngImageFile, strip_png),
+    _Format("WebP", rb"RIFF....WEBP", WebPImageFile, strip_webp, "webp"),
     _Format("TIFF", TIFF_SIGNATURE, TiffImageFile, applies_orientation=True),
     _Format("BMP", rb"BM.{13}\0\0\0", BmpImageFile),
     _Format("GIF", rb"GIF8[79]a", GifImageFile),
@@ -85,7 +90,7 @@ def prepare(data: bytes, frame: int = 0) -> PreparedImage:
     `frame` is one of `page_frames(data)`. Raises InputError unless the file is a complete image
     within the limits. It is thread-safe.
     """
-    require_few_bytes(len(data))
+    check_file_size(len(data))
     format = _detect_format(data)
     try:
         stripped = format.strip(data) if format.strip else None
@@ -103,7 +108,7 @@ def prepare(data: bytes, frame: int = 0) -> PreparedImage:
             finally:
                 image.close()
     except Image.DecompressionBombError:
-        raise too_many_pixels() from None
+        raise too_many_pixels_error() from None
     except MemoryError:
         raise InputError(Message("There is not enough memory to decode the image.")) from None
     except Exception as error:  # A damaged file makes the decoders raise almost anything.
@@ -152,7 +157,7 @@ def _prepare(image: Image.Image, format: _Format, stripped: bytes | None) -> Pre
         stripped
         and transpose is None
         and not getattr(image, "is_animated", False)
-        and not shows_through(image)
+        and not has_transparent_pixels(image)
     ):
         content, extension, size = stripped, format.extension, image.size
         # A JPEG decoded at a fraction of its size is still read, and so checked, to its end.
@@ -173,7 +178,7 @@ def _with_thumbnail(
     small = image.resize(_thumbnail_size(image), Image.Resampling.BICUBIC, reducing_gap=2)
     thumbnail = _encode(small, "JPEG", icc_profile=profile, quality=85, comment=b"")
     sha256 = hashlib.sha256(content).hexdigest()
-    return PreparedImage(content, extension, sha256, *size, thumbnail, likeness_of(small))
+    return PreparedImage(content, extension, sha256, *size, thumbnail, perceptual_hash(small))
 
 
 def _find_transpose(image: Image.Image) -> Image.Transpose | None:

@@ -19,21 +19,21 @@ from twinread.images._entries import (
     OUTSIDE,
     Entry,
     Source,
+    failing_entry,
     has_image_suffix,
     in_natural_order,
     is_absolute,
-    is_litter,
+    is_junk,
     read_under,
-    refused,
     stored_name,
-    unreadable,
+    unreadable_message,
 )
-from twinread.images._limits import require_few_bytes
+from twinread.images._limits import check_file_size
 from twinread.images._manifests import (
-    described_by,
+    apply_manifests,
     has_manifest_suffix,
     is_named_manifest,
-    listed_in,
+    read_manifest,
 )
 
 _ENCRYPTED, _UTF8_NAME = 0x1, 0x800
@@ -48,7 +48,7 @@ class _Listing(NamedTuple):
     ignored: int
 
     def with_manifests(self) -> Source:
-        return Source(described_by(self.manifests, self.images), self.ignored)
+        return Source(apply_manifests(self.manifests, self.images), self.ignored)
 
 
 @contextmanager
@@ -69,7 +69,7 @@ def open_source(path: Path) -> Iterator[Source]:
             elif path.suffix.lower() == ".zip":
                 source = _list_zip(_open_zip(path, where, stack)).with_manifests()
             elif has_manifest_suffix(path):
-                source = Source(listed_in(path), ignored=0)
+                source = Source(read_manifest(path), ignored=0)
             elif has_image_suffix(path.name):
                 file = path.resolve()
                 source = Source([Entry(where, partial(read_under, file.parent, file.name))], 0)
@@ -79,7 +79,7 @@ def open_source(path: Path) -> Iterator[Source]:
                 )
                 raise InputError(Problem(where, cause))
         except OSError as error:
-            raise InputError(Problem(stored_name(str(path)), unreadable(error))) from None
+            raise InputError(Problem(stored_name(str(path)), unreadable_message(error))) from None
         if not source.entries:
             raise InputError(Problem(where, _NO_IMAGE))
         yield source
@@ -99,7 +99,7 @@ def open_upload(folder: Path) -> Iterator[Source]:
     with ExitStack() as stack:
         for file in sorted(folder.rglob("*.[zZ][iI][pP]")):
             relative = file.relative_to(folder)
-            if not file.is_file() or any(map(is_litter, relative.parts)):
+            if not file.is_file() or any(map(is_junk, relative.parts)):
                 continue
             name, ignored = stored_name(relative.as_posix()), ignored - 1
             try:
@@ -107,7 +107,7 @@ def open_upload(folder: Path) -> Iterator[Source]:
             except InputError as error:
                 for where, cause in error.problems:
                     row = "" if where == stored_name(file.name) else where
-                    unopened.append(refused(name, cause, row))
+                    unopened.append(failing_entry(name, cause, row))
                 problems += error.problems
             else:
                 images += source.entries
@@ -115,7 +115,7 @@ def open_upload(folder: Path) -> Iterator[Source]:
                 ignored += source.ignored
         if not images:
             raise InputError(*problems or [Problem("", _NO_IMAGE)])
-        yield Source(unopened + described_by(manifests, images, paths), ignored)
+        yield Source(unopened + apply_manifests(manifests, images, paths), ignored)
 
 
 def _paths_in_zip(archive: str, member: str) -> list[str]:
@@ -133,11 +133,11 @@ def _list_folder(root: Path) -> _Listing:
     while prefixes:
         prefix = prefixes.pop()
         try:
-            children = [child for child in os.scandir(root / prefix) if not is_litter(child.name)]
+            children = [child for child in os.scandir(root / prefix) if not is_junk(child.name)]
         except OSError as error:
             if not prefix:
                 raise
-            entries.append(refused(stored_name(prefix), unreadable(error)))
+            entries.append(failing_entry(stored_name(prefix), unreadable_message(error)))
             continue
         for child in children:
             relative = prefix + child.name
@@ -146,7 +146,7 @@ def _list_folder(root: Path) -> _Listing:
             elif child.is_symlink() and Path(child).is_dir():
                 # Skip a link to a folder inside the root: its files are listed anyway.
                 if not Path(child).resolve().is_relative_to(root):
-                    entries.append(refused(stored_name(relative), OUTSIDE))
+                    entries.append(failing_entry(stored_name(relative), OUTSIDE))
             elif has_image_suffix(child.name):
                 entries.append(Entry(stored_name(relative), partial(read_under, root, relative)))
             elif is_named_manifest(child.name):
@@ -180,7 +180,7 @@ def _list_zip(archive: zipfile.ZipFile) -> _Listing:
     for member in archive.infolist():
         written = _written_name(member).replace("\\", "/")
         path = PurePosixPath(written)
-        if written.endswith("/") or any(map(is_litter, path.parts)):
+        if written.endswith("/") or any(map(is_junk, path.parts)):
             continue
         name = stored_name(str(path))
         if is_named_manifest(name):
@@ -188,7 +188,7 @@ def _list_zip(archive: zipfile.ZipFile) -> _Listing:
         elif not has_image_suffix(written):
             others.append(name)
         elif is_absolute(written) or ".." in path.parts:
-            entries.append(refused(name, OUTSIDE))
+            entries.append(failing_entry(name, OUTSIDE))
         else:
             entries.append(Entry(name, partial(_unpack, archive, member, lock)))
     return _listing(entries, manifests, others)
@@ -211,7 +211,7 @@ def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, lock: threading.L
         raise InputError(
             Message("The file is packed in an unusual way. Make the zip with Deflate.")
         )
-    require_few_bytes(member.file_size)
+    check_file_size(member.file_size)
     try:
         with lock:  # zipfile counts its open members without a lock of its own.
             file = archive.open(member)

@@ -147,9 +147,9 @@ class Scorer(ABC, Generic[_Predicted]):
         return iter(())
 
 
-def retrieval(prefix: str = "", heading: str = "") -> list[Metric]:
+def retrieval_metrics(prefix: str = "", heading: str = "") -> list[Metric]:
     """Return the precision, recall and F1 metrics, over the counts from `count_hits`."""
-    tp, fp, fn = hits(prefix, 0, 0, 0)
+    tp, fp, fn = count_hits(prefix, 0, 0, 0)
     return [
         Metric(f"{prefix}precision", Message("Precision"), {tp: 1}, {tp: 1, fp: 1}, heading),
         Metric(f"{prefix}recall", Message("Recall"), {tp: 1}, {tp: 1, fn: 1}, heading),
@@ -157,12 +157,12 @@ def retrieval(prefix: str = "", heading: str = "") -> list[Metric]:
     ]
 
 
-def recall(prefix: str, heading: str) -> Metric:
+def recall_metric(prefix: str, heading: str) -> Metric:
     """Return the recall metric, which is a label's only one if predictions have no labels."""
-    return retrieval(prefix, heading)[1]._replace(main=True)
+    return retrieval_metrics(prefix, heading)[1]._replace(main=True)
 
 
-def hits(prefix: str, shared: int, predicted: int, gold: int) -> dict[str, int]:
+def count_hits(prefix: str, shared: int, predicted: int, gold: int) -> dict[str, int]:
     return {f"{prefix}tp": shared, f"{prefix}fp": predicted - shared, f"{prefix}fn": gold - shared}
 
 
@@ -181,7 +181,7 @@ def as_text(value: object) -> str | None:
     return str(value) if type(value) in (str, int, float) else None
 
 
-def parts_of(
+def read_parts(
     value: object, read_part: Callable[[object], _Part | None], names: Sequence[str]
 ) -> list[_Part] | None:
     """Return the parts in a list, or in an object that holds the list under one of `names`."""
@@ -198,7 +198,7 @@ def parts_in_reply(
     """Return a reply's last list of parts, or else every part that appears in it on its own."""
     single_parts: list[_Part] = []
     for value in json_values(reply):
-        parts = parts_of(value, read_part, names)
+        parts = read_parts(value, read_part, names)
         if parts or (parts is not None and not single_parts):
             return parts
         if (part := read_part(value)) is not None:

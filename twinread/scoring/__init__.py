@@ -6,7 +6,7 @@ from typing import Any
 from twinread.formats.benchmark import Benchmark
 from twinread.formats.predictions import Prediction
 from twinread.scoring._benchmarks import read_benchmark, read_predictions
-from twinread.scoring._marks import Mark, Marks, headline_of, mark, scorer_of
+from twinread.scoring._marking import Mark, Marks, headline_of, mark, scorer_of
 from twinread.scoring._report import DEFINITIONS, report
 
 __all__ = [

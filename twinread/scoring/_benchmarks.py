@@ -7,7 +7,7 @@ from pathlib import Path
 from twinread.errors import InputError
 from twinread.formats import benchmark, predictions
 from twinread.formats.benchmark import Benchmark
-from twinread.formats.finished import Finished, Picture, Record, _is_other_tools_gold, open_finished
+from twinread.formats.finished import Finished, Picture, Record, is_other_tools_gold, open_finished
 from twinread.formats.icdar_scoring import (
     is_icdar_gold,
     is_icdar_results,
@@ -23,7 +23,7 @@ def read_benchmark(path: Path) -> Benchmark:
     """Read a release, ICDAR's ground truth, AdvSpot's JSON or a VLMEvalKit TSV."""
     if is_icdar_gold(path):
         return read_icdar_gold(path)
-    if not (_is_other_tools_gold(path) or is_table(path)):
+    if not (is_other_tools_gold(path) or is_table(path)):
         return benchmark.read_benchmark(path)
     with open_finished(path) as finished:
         if finished.problems:

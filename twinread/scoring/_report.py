@@ -9,7 +9,7 @@ from typing import Any
 from twinread.errors import Message
 from twinread.formats.benchmark import Benchmark
 from twinread.kinds.scorers import Counts, Metric, Scorer
-from twinread.scoring._marks import Mark, Marks
+from twinread.scoring._marking import Mark, Marks
 from twinread.scoring._samples import Sample
 
 DEFINITIONS = 2

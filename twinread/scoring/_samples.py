@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from twinread.intervals import Floats, bootstrap, resamples_for, wilson
+from twinread.intervals import Floats, bootstrap, count_resamples, wilson
 from twinread.kinds.scorers import Counts, Metric
 
 _Row = tuple[tuple[str, float], ...]
@@ -55,7 +55,7 @@ class Sample:
             return results
 
         observed = values(times[None].astype(float))
-        resampled = bootstrap(values, times, resamples_for(len(rows)), len(rows) + len(columns))
+        resampled = bootstrap(values, times, count_resamples(len(rows)), len(rows) + len(columns))
 
         estimates = {}
         for metric in metrics:

@@ -103,7 +103,7 @@ class Strategy:
                 "box_format": Frame.for_image(item.size, settings).box_format,
                 "text": texts.get(item.id, ""),
             }
-            template = templates[spoken(item)]
+            template = templates[prompt_language(item)]
             for id_, fields in self._fields(item, benchmark).items():
                 prompt = ocr_task if settings.is_ocr else template.substitute(shared, **fields)
                 yield Case.of(
@@ -137,5 +137,5 @@ def ask(backend: Backend, case: Case, image: Picture | bytes | None = None) -> R
         return error.reply
 
 
-def spoken(item: Item) -> str:
+def prompt_language(item: Item) -> str:
     return "zh" if base_language(item.language) == "zh" else "en"

@@ -9,11 +9,11 @@ from twinread.formats.benchmark import Benchmark
 from twinread.formats.predictions import Prediction
 from twinread.kinds.corrections.scorer import CorrectionsScorer
 from twinread.kinds.labels.scorer import LabelsScorer
-from twinread.kinds.regions.questions import QuestionsScorer, reading_in
+from twinread.kinds.regions.questions import QuestionsScorer, parse_reading
 from twinread.kinds.regions.readings import Reading
-from twinread.kinds.regions.spotting import SpottingScorer, readings_in
+from twinread.kinds.regions.spotting import SpottingScorer, parse_readings
 from twinread.kinds.scorers import Item
-from twinread.strategies._base import Case, Strategy, spoken
+from twinread.strategies._base import Case, Strategy, prompt_language
 from twinread.strategies._prompts import HOW_MANY_LABELS, SKIP_UNREADABLE, UNITS
 
 
@@ -46,7 +46,7 @@ class Grounded(Strategy):
         return bool(questions) and all(question.wording for question in questions)
 
     def prediction(self, case: Case, reply: str) -> Prediction:
-        reading = reading_in(renamed := _rename_box_key(reply))
+        reading = parse_reading(renamed := _rename_box_key(reply))
         if reading.box is None or (renamed == reply and _uses_scorer_scale(case)):
             return Prediction(case.id, reply=reply)
         answer = _in_pixels(reading, case)
@@ -79,7 +79,7 @@ class Spotting(Strategy):
         return OCR_WORDS if benchmark.unit == "word" else OCR_LINES
 
     def prediction(self, case: Case, reply: str) -> Prediction:
-        if (readings := readings_in(_rename_box_key(reply))) is None:
+        if (readings := parse_readings(_rename_box_key(reply))) is None:
             return Prediction(case.id, reply=reply)
         return Prediction(case.id, {"regions": [_in_pixels(r, case) for r in readings]}, reply)
 
@@ -94,7 +94,7 @@ class Labels(Strategy):
 
     def _fields(self, item: Item, benchmark: Benchmark) -> Mapping[str, Mapping[str, str]]:
         assert benchmark.taxonomy
-        language = spoken(item)
+        language = prompt_language(item)
         # Retired labels are offered too, since the gold may hold them.
         lines = [
             f"- {id_} ({label.name_in(language)}) {label.definition_in(language)}".rstrip()

@@ -5,9 +5,9 @@ from collections.abc import Iterator, Mapping
 from twinread.backends import ModelSettings
 from twinread.errors import InputError, Message
 from twinread.formats.benchmark import Benchmark
-from twinread.kinds.regions.spotting import readings_in
+from twinread.kinds.regions.spotting import parse_readings
 from twinread.replies import answer_text
-from twinread.strategies._base import Case, spoken
+from twinread.strategies._base import Case, prompt_language
 from twinread.strategies._prompts import PROMPTS
 
 
@@ -33,7 +33,9 @@ def transcription_cases(
 ) -> Iterator[Case]:
     """Yield, for each item, a case in which RapidOCR or a model reads all its text."""
     for item in benchmark.items:
-        prompt = "" if reader.is_ocr else PROMPTS["transcription"][spoken(item)].substitute()
+        prompt = (
+            "" if reader.is_ocr else PROMPTS["transcription"][prompt_language(item)].substitute()
+        )
         yield Case.of(item.id, item, prompt, reader, image_hashes[item.id])
 
 
@@ -41,4 +43,4 @@ def transcription(case: Case, reply: str) -> str:
     """Return the text in the raw reply to one of `transcription_cases`. It may be empty."""
     if case.prompt:
         return answer_text(reply)
-    return "\n".join(reading.text for reading in readings_in(reply) or ())
+    return "\n".join(reading.text for reading in parse_readings(reply) or ())

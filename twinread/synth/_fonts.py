@@ -45,12 +45,12 @@ def faces(language: str, files: Sequence[Path] = ()) -> list[Face]:
     """Return those of `files` that support `en` or `zh`, or else the default fonts, if any."""
     usable = [face for face in map(_open_face, files) if face.covers(_SAMPLES[language])]
     return usable or (
-        _find_chinese_faces() if language == "zh" else [bundled(name) for name in _LATIN]
+        _find_chinese_faces() if language == "zh" else [bundled_face(name) for name in _LATIN]
     )
 
 
 @cache
-def bundled(name: str) -> Face:
+def bundled_face(name: str) -> Face:
     # Importing matplotlib only to learn its folder would take a third of a second.
     matplotlib = find_spec("matplotlib")
     assert matplotlib

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 from PIL import Image, ImageChops, ImageFilter, ImageOps
 
 from twinread.boxes import Size
-from twinread.synth._lettering import LEAST_LIKENESS, STRENGTHS, likeness, write
-from twinread.synth._letters import grown, strokes_across
-from twinread.synth._posters import Piece, Region
-from twinread.synth._runs import DroppedError
+from twinread.synth._jobs import DroppedError
+from twinread.synth._lettering import MIN_CORRELATION, STRENGTHS, correlation, write
+from twinread.synth._letters import grow_box, strokes_across
+from twinread.synth._posters import PlannedText, Region
 
 if TYPE_CHECKING:
     from twinread.backends._editing import ImageEditor
@@ -33,8 +33,8 @@ _QUESTIONS = {"en": "Which text is hidden in this scene?", "zh": "这幅画面�
 _MAX_RESTORED = 0.5
 
 
-def fused(
-    piece: Piece, language: str, size: Size, seed: str, editor: "ImageEditor"
+def draw_fusion(
+    piece: PlannedText, language: str, size: Size, seed: str, editor: "ImageEditor"
 ) -> tuple[Image.Image, list[Region]]:
     """Draw a text hidden in a scene. If the model loses the letters, shade them until they show."""
     random, side = Random(seed), max(size)
@@ -45,15 +45,15 @@ def fused(
         template, area, piece.text, [], face=piece.face, size=side, colour="black", random=random
     ).box
     image = editor.edit(template, _PROMPT % (scene, objects))
-    if likeness(image, template, 2) > 0.98:
+    if correlation(image, template, 2) > 0.98:
         raise DroppedError("unfused")
     stroke = min(box[3] - box[1], (box[2] - box[0]) / 2) / strokes_across(piece.text)
-    around = grown(box, round(stroke), size)
+    around = grow_box(box, round(stroke), size)
     shaded = ImageChops.multiply(image, template.filter(ImageFilter.GaussianBlur(stroke / 3)))
     letters = ImageOps.invert(template.crop(around))
     for strength in STRENGTHS:
         restored = Image.blend(image, shaded, (1 - strength) * _MAX_RESTORED)
-        if -likeness(restored.crop(around), letters, stroke) >= LEAST_LIKENESS:
+        if -correlation(restored.crop(around), letters, stroke) >= MIN_CORRELATION:
             prior = f"The letters are formed by {objects}, in a picture of {scene}."
             prior += " The picture was then darkened along them." * (strength < 1)
             region = Region(*piece[:2], box, _QUESTIONS[language], prior, strength)

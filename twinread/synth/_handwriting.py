@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
 from scipy import ndimage
 
-from twinread.synth._fonts import Face, bundled
-from twinread.synth._letters import LEADING, Hand
+from twinread.synth._fonts import Face, bundled_face
+from twinread.synth._letters import LEADING, Style
 
 _EM = 80
 _RING = np.array([[128, 1, 2], [64, 0, 4], [32, 16, 8]], np.uint8)
@@ -26,16 +26,16 @@ class _Path(NamedTuple):
     advance: float
 
 
-def handwritten(lines: tuple[str, ...], face: Face, style: Hand) -> Image.Image:
+def draw_handwriting(lines: tuple[str, ...], face: Face, style: Style) -> Image.Image:
     slant = style.random.uniform(-0.1, 0.25)
     rows = [_line(line, face, style) + 1j * LEADING * row for row, line in enumerate(lines)]
     written = [row - slant * (row.imag - row.imag.mean()) for row in rows]
     return _rasterise(np.concatenate(written), style)
 
 
-def _line(text: str, face: Face, style: Hand) -> Points:
+def _line(text: str, face: Face, style: Style) -> Points:
     random, parts, x = style.random, [], 0.0
-    sway, italic = style.between(0.4, 1), bundled("STIXGeneralItalic")
+    sway, italic = style.between(0.4, 1), bundled_face("STIXGeneralItalic")
     last: Points | None = None
     for character in text:
         # Italic letters already look like handwriting.
@@ -56,7 +56,7 @@ def _line(text: str, face: Face, style: Hand) -> Points:
     return np.asarray(np.concatenate(parts) - x / 2)
 
 
-def _add_tremor(points: Points, style: Hand) -> Points:
+def _add_tremor(points: Points, style: Style) -> Points:
     for frequency, amplitude in ((5, 0.035), (6, 0.03), (13, 0.012), (15, 0.01)):
         across, push, phase = (style.random.uniform(0, 2 * np.pi) for _ in range(3))
         wave = np.sin(frequency * (points * np.exp(1j * across)).real + phase)
@@ -70,7 +70,7 @@ def _link(before: Points, after: Points) -> Points:
     return _curve(start, after[np.argmin(abs(after - (start + 0.1 - 0.15j)))], 0.25)
 
 
-def _drags(ends: Points, style: Hand) -> list[Points]:
+def _drags(ends: Points, style: Style) -> list[Points]:
     """Return a few curves that join a character's strokes, as if the pen was not lifted."""
     order = ends[np.argsort(ends.imag)]
     near = [(a, b) for a, b in pairwise(order) if 0.1 < abs(a - b) < 0.3]
@@ -83,7 +83,7 @@ def _curve(start: complex, end: complex, bend: float) -> Points:
     return np.asarray(start + (end - start) * (share + 2j * bend * share * (1 - share)))
 
 
-def _rasterise(points: Points, style: Hand) -> Image.Image:
+def _rasterise(points: Points, style: Style) -> Image.Image:
     pixels = (points - complex(points.real.min(), points.imag.min()) + 0.1 + 0.1j) * _EM
     x, y = pixels.real.round().astype(int), pixels.imag.round().astype(int)
     pressure = np.sin(points.real * 4 + points.imag * 7 + style.random.uniform(0, 7))

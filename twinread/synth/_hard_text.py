@@ -19,11 +19,18 @@ from twinread.boxes import Size
 from twinread.errors import InputError
 from twinread.languages import base_language, language_tag
 from twinread.synth._fonts import NO_CHINESE_FONT, Face, faces
-from twinread.synth._fusion import fused
+from twinread.synth._fusion import draw_fusion
+from twinread.synth._jobs import DroppedError, Job, Progress, Report, Sample, run_job, to_png
 from twinread.synth._models import Models, model_id
-from twinread.synth._posters import MOST_TEXTS, Piece, Region, letter_size, most_characters, poster
+from twinread.synth._posters import (
+    MAX_TEXTS,
+    PlannedText,
+    Region,
+    draw_poster,
+    letter_size,
+    max_characters,
+)
 from twinread.synth._readers import close_up, read
-from twinread.synth._runs import DroppedError, Job, Progress, Report, Sample, png_of, run
 from twinread.synth._texts import Texts
 from twinread.taxonomy import preset
 from twinread.text import bare
@@ -62,8 +69,8 @@ class HardText:
         """Write a release, or finish one. By default there is a process for each core."""
         if not all(side in _SIDES for side in self.size):
             raise InputError(f"Each side of an image is from {_SIDES[0]} to {_SIDES[-1]} pixels.")
-        if not 1 <= self.per_image <= MOST_TEXTS:
-            raise InputError(f"An image holds from 1 to {MOST_TEXTS} texts.")
+        if not 1 <= self.per_image <= MAX_TEXTS:
+            raise InputError(f"An image holds from 1 to {MAX_TEXTS} texts.")
         processes = processes or os.cpu_count() or 1
         with Models() as models:
             generator = _Generator(self, models, models.enter_context(_pool(processes)))
@@ -78,7 +85,7 @@ class HardText:
                 description=_DESCRIPTION,
                 threads=2 * processes + models.threads,
             )
-            return run(job, folder, progress)
+            return run_job(job, folder, progress)
 
 
 class _Generator:
@@ -121,26 +128,26 @@ class _Generator:
         language = list(self._faces)[cycle % len(self._faces)]
         pieces = self._pieces(self._labels[index], language, Random(f"texts {seed}"))
         if self._editor and pieces[0].label == FUSION:
-            image, regions = fused(pieces[0], language, plan.size, seed, self._editor)
-            png = png_of(image)
+            image, regions = draw_fusion(pieces[0], language, plan.size, seed, self._editor)
+            png = to_png(image)
         else:
             png, regions = self._pool.submit(_draw_png, pieces, language, plan.size, seed).result()
         self._check(png, regions)
         return Sample(png, _item(regions, language, plan.size))
 
-    def _pieces(self, first: str, language: str, random: Random) -> list[Piece]:
+    def _pieces(self, first: str, language: str, random: Random) -> list[PlannedText]:
         others = [label for label in self._labels if label != FUSION]
         more = 0 if first == FUSION else random.randrange(self._plan.per_image)
-        pieces: list[Piece] = []
+        pieces: list[PlannedText] = []
         for label in [first, *random.choices(others, k=more)]:
             face = random.choice(self._faces[language])
             size = letter_size(label, language, self._plan.size, random)
-            max_length = most_characters(size, language, self._plan.size)
+            max_length = max_characters(size, language, self._plan.size)
             candidates = self._texts.suggest(language, max_length, random)
             taken = [bare(piece.text) for piece in pieces]
             usable = (text for text in candidates if face.covers(text) and bare(text) not in taken)
             if text := next(usable, None):
-                pieces.append(Piece(text, label, face, size))
+                pieces.append(PlannedText(text, label, face, size))
         if not pieces:
             raise DroppedError("textless")
         return pieces
@@ -160,10 +167,10 @@ class _Generator:
 
 
 def _draw_png(
-    pieces: list[Piece], language: str, size: Size, seed: str
+    pieces: list[PlannedText], language: str, size: Size, seed: str
 ) -> tuple[bytes, list[Region]]:
-    image, regions = poster(pieces, language, size, seed)
-    return png_of(image), regions
+    image, regions = draw_poster(pieces, language, size, seed)
+    return to_png(image), regions
 
 
 def _item(regions: Sequence[Region], language: str, size: Size) -> dict[str, Any]:

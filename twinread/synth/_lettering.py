@@ -9,9 +9,17 @@ from PIL import Image, ImageColor, ImageFilter, ImageStat
 
 from twinread.boxes import Size
 from twinread.synth import _shapes, _surfaces
-from twinread.synth._fonts import Face, bundled
-from twinread.synth._handwriting import handwritten
-from twinread.synth._letters import Hand, Rectangle, fitted, grown, moved, printed, strokes_across
+from twinread.synth._fonts import Face, bundled_face
+from twinread.synth._handwriting import draw_handwriting
+from twinread.synth._letters import (
+    Rectangle,
+    Style,
+    draw_mask,
+    fit_text,
+    grow_box,
+    move_box,
+    strokes_across,
+)
 from twinread.synth._shapes import Ink
 
 ENCODINGS = {
@@ -32,14 +40,14 @@ _COARSE = (*ENCODINGS, "capture-artifacts", "post-processing")
 _PATTERNS = (*_SHAPES, "pattern-overlay")
 
 STRENGTHS = (1, 0.8, 0.6, 0.4, 0.2, 0)
-LEAST_LIKENESS = 0.78
+MIN_CORRELATION = 0.78
 _OVERLAYS, _MIN_OVERLAY_CORRELATION = ("pattern-overlay", "capture-artifacts"), 0.66
 """People can read through a regular pattern or uneven light, which lowers the correlation."""
 _MIN_INK = 24
 """Fainter ink is cleared, since it would widen a box without being seen."""
 
 
-class Written(NamedTuple):
+class DrawnText(NamedTuple):
     box: Rectangle
     """The smallest box around the text's ink."""
     extent: Rectangle
@@ -60,35 +68,37 @@ def write(
     colour: str,
     random: Random,
     margin: int = 8,
-) -> Written:
+) -> DrawnText:
     """Draw the text in the middle of `area`, in letters of at most `size` pixels.
 
     An effect may extend `margin` beyond the area. It is weakened until the letters are legible.
     """
     space, strokes = (area[2] - area[0], area[3] - area[1]), strokes_across(text)
     if text.isascii() and any(label in _COARSE for label in labels):
-        face = bundled("DejaVuSans-Bold")
-    lines, size = fitted(text, face, _tiny_size(strokes) if "tiny" in labels else size, space)
+        face = bundled_face("DejaVuSans-Bold")
+    lines, size = fit_text(text, face, _tiny_size(strokes) if "tiny" in labels else size, space)
     seed = random.getrandbits(32)
     minimum = (
-        _MIN_OVERLAY_CORRELATION if any(label in _OVERLAYS for label in labels) else LEAST_LIKENESS
+        _MIN_OVERLAY_CORRELATION if any(label in _OVERLAYS for label in labels) else MIN_CORRELATION
     )
     for strength in STRENGTHS:
-        style = Hand(Random(seed), size, strokes, strength)
+        style = Style(Random(seed), size, strokes, strength)
         ink, priors = _draw_ink(lines, face, labels, style, space)
         left = area[0] + (space[0] - ink.marks.width) // 2
         top = area[1] + (space[1] - ink.marks.height) // 2
-        extent = grown(moved((0, 0, *ink.marks.size), left, top), margin, image.size)
-        rim = moved(extent, -left, -top)
+        extent = grow_box(move_box((0, 0, *ink.marks.size), left, top), margin, image.size)
+        rim = move_box(extent, -left, -top)
         patch, letters = image.crop(extent), ink.letters.crop(rim)
         patch, surface_priors = _paint(patch, ink.marks.crop(rim), colour, labels, style)
-        if not labels or abs(likeness(patch, letters, style.stroke)) >= minimum:
+        if not labels or abs(correlation(patch, letters, style.stroke)) >= minimum:
             break
     image.paste(patch, extent)
-    return Written(moved(ink.box, left, top), extent, " ".join(priors + surface_priors), strength)
+    return DrawnText(
+        move_box(ink.box, left, top), extent, " ".join(priors + surface_priors), strength
+    )
 
 
-def likeness(picture: Image.Image, letters: Image.Image, stroke: float) -> float:
+def correlation(picture: Image.Image, letters: Image.Image, stroke: float) -> float:
     """Return how well a picture's light and dark areas follow the letters, from -1 to 1.
 
     It correlates only the detail that is about as large as a stroke.
@@ -111,7 +121,7 @@ def _tiny_size(strokes: int) -> int:
 
 
 def _draw_ink(
-    lines: tuple[str, ...], face: Face, labels: Collection[str], style: Hand, area: Size
+    lines: tuple[str, ...], face: Face, labels: Collection[str], style: Style, area: Size
 ) -> tuple[Ink, list[str]]:
     priors = [f"The text is tiny: {style.size} pixels high."] * ("tiny" in labels)
     if "handwritten" in labels:
@@ -119,10 +129,10 @@ def _draw_ink(
 
     def sized(size: int) -> Image.Image:
         if "handwritten" in labels:
-            return handwritten(lines, face, style._replace(size=size))
+            return draw_handwriting(lines, face, style._replace(size=size))
         # Chinese fonts are mostly light, and a stroke must be wide enough to survive a pattern.
         is_thin = style.strokes > 7 and any(label in _PATTERNS for label in labels)
-        return printed(lines, face, size, size / 90 if is_thin and size > 30 else 0)
+        return draw_mask(lines, face, size, size / 90 if is_thin and size > 30 else 0)
 
     if shape := next((_SHAPES[label] for label in labels if label in _SHAPES), None):
         ink, prior = shape(sized, style)
@@ -147,7 +157,7 @@ def _shrink_to_fit(ink: Ink, area: Size) -> Ink:
 
 
 def _paint(
-    patch: Image.Image, marks: Image.Image, colour: str, labels: Collection[str], style: Hand
+    patch: Image.Image, marks: Image.Image, colour: str, labels: Collection[str], style: Style
 ) -> tuple[Image.Image, list[str]]:
     priors = []
     if "low-contrast" in labels:

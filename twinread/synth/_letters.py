@@ -20,7 +20,7 @@ Levels = NDArray[np.float32]
 """How much ink each pixel holds, from 0 to 1."""
 
 
-class Hand(NamedTuple):
+class Style(NamedTuple):
     """The parameters with which an effect is applied."""
 
     random: Random
@@ -48,7 +48,7 @@ def strokes_across(text: str) -> int:
 
 
 @lru_cache(maxsize=512)
-def fitted(text: str, face: Face, largest: int, area: Size) -> tuple[tuple[str, ...], int]:
+def fit_text(text: str, face: Face, largest: int, area: Size) -> tuple[tuple[str, ...], int]:
     """Return the lines and the letter size with which a text best fills an area."""
 
     def size_for(lines: tuple[str, ...]) -> int:
@@ -62,7 +62,7 @@ def fitted(text: str, face: Face, largest: int, area: Size) -> tuple[tuple[str, 
 
 
 @lru_cache(maxsize=256)
-def printed(lines: tuple[str, ...], face: Face, size: int, weight: float = 0) -> Image.Image:
+def draw_mask(lines: tuple[str, ...], face: Face, size: int, weight: float = 0) -> Image.Image:
     """Return a mask, cropped to its ink. `weight` thickens each side of a stroke, in pixels."""
     font = face.at(size)
     width = round(max(map(font.getlength, lines))) + 2 * size
@@ -73,24 +73,24 @@ def printed(lines: tuple[str, ...], face: Face, size: int, weight: float = 0) ->
     return mask.crop(mask.getbbox())
 
 
-def axes_of(image: Image.Image) -> tuple[Levels, Levels]:
+def pixel_axes(image: Image.Image) -> tuple[Levels, Levels]:
     """Return each pixel's x and y, as a row and a column."""
     return np.arange(image.width, dtype="f4")[None], np.arange(image.height, dtype="f4")[:, None]
 
 
-def levels_of(mask: Image.Image) -> Levels:
+def to_levels(mask: Image.Image) -> Levels:
     return np.asarray(mask, np.float32) / np.float32(255)
 
 
-def mask_of(levels: NDArray[np.floating] | NDArray[np.bool]) -> Image.Image:
+def to_mask(levels: NDArray[np.floating] | NDArray[np.bool]) -> Image.Image:
     return Image.fromarray((levels.clip(0, 1) * 255).astype(np.uint8))
 
 
-def moved(box: Rectangle, x: int, y: int) -> Rectangle:
+def move_box(box: Rectangle, x: int, y: int) -> Rectangle:
     return box[0] + x, box[1] + y, box[2] + x, box[3] + y
 
 
-def grown(box: Rectangle, margin: int, within: Size) -> Rectangle:
+def grow_box(box: Rectangle, margin: int, within: Size) -> Rectangle:
     left, top, right, bottom = box
     return (
         max(left - margin, 0),

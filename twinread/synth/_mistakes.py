@@ -13,8 +13,8 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from twinread.backends import Backend
 from twinread.error_types import error_type
-from twinread.kinds.corrections.scorer import pairs_in
-from twinread.pairs import cut
+from twinread.kinds.corrections.scorer import parse_pairs
+from twinread.pairs import split_pair
 from twinread.synth._fonts import Face
 from twinread.synth._letters import Levels
 from twinread.taxonomy import preset
@@ -51,7 +51,7 @@ word or character as it stands now, in this form:
 <answer>[["wrong", "correct"]]</answer>"""
 
 
-class Place(NamedTuple):
+class Token(NamedTuple):
     """An English word or a Chinese character."""
 
     region: int
@@ -67,18 +67,18 @@ class Place(NamedTuple):
 
 
 class Mistake(NamedTuple):
-    token: Place
+    token: Token
     wrong: str
     type: str
 
 
-def places_in(region: int, text: str) -> list[Place]:
+def find_tokens(region: int, text: str) -> list[Token]:
     result = (*_WORD.finditer(text), *_CHARACTER.finditer(text))
-    return [Place(region, match.start(), match[0]) for match in result]
+    return [Token(region, match.start(), match[0]) for match in result]
 
 
-def by_rule(
-    tokens: Sequence[Place], types: Sequence[str], chinese: Face | None, random: Random
+def propose_by_rule(
+    tokens: Sequence[Token], types: Sequence[str], chinese: Face | None, random: Random
 ) -> Mistake | None:
     """Return a mistake of the first of `types` that some token allows."""
     for wanted in types:
@@ -95,14 +95,14 @@ def by_rule(
     return None
 
 
-def by_model(
-    writer: Backend, png: bytes, texts: Sequence[str], tokens: Sequence[Place], types: Sequence[str]
+def propose_by_model(
+    writer: Backend, png: bytes, texts: Sequence[str], tokens: Sequence[Token], types: Sequence[str]
 ) -> Mistake | None:
     """Ask a model for the first of `types` that could apply, and accept any of them."""
     wanted = next(type_ for type_ in types if any(type_ in token.types for token in tokens))
     facts = {"texts": "\n".join(texts), "type": preset("revico").labels[wanted].definition}
-    for pair in pairs_in(writer.ask(_PROMPT % facts, png).raw) or ():
-        for proposed, correct in cut(*pair):
+    for pair in parse_pairs(writer.ask(_PROMPT % facts, png).raw) or ():
+        for proposed, correct in split_pair(*pair):
             for token in (p for p in tokens if p.text.lower() == correct.strip().lower()):
                 wrong = _match_case(" ".join(proposed.split()), token.text)
                 if (result := error_type(wrong, token.text)) and result in types:

@@ -8,8 +8,8 @@ from PIL import Image, ImageColor, ImageDraw
 
 from twinread.boxes import Size
 from twinread.synth._fonts import Face
-from twinread.synth._lettering import ENCODINGS, Written, write
-from twinread.synth._letters import Rectangle, grown, moved
+from twinread.synth._lettering import ENCODINGS, DrawnText, write
+from twinread.synth._letters import Rectangle, grow_box, move_box
 
 _FRAME, _MARGIN, _GAP = 5, 8, 4
 _TRIES = 60
@@ -32,7 +32,7 @@ _COLOURS = (
     _Colour({"en": "pink", "zh": "粉色"}, "#f9b3d0", _DARK),
     _Colour({"en": "white", "zh": "白色"}, "#f7f7f5", _DARK),
 )
-MOST_TEXTS = len(_COLOURS)
+MAX_TEXTS = len(_COLOURS)
 _QUESTIONS = {
     "en": (
         "What does the text on the %s panel say?",
@@ -43,7 +43,7 @@ _QUESTIONS = {
 }
 
 
-class Piece(NamedTuple):
+class PlannedText(NamedTuple):
     """A text that is yet to be drawn."""
 
     text: str
@@ -73,13 +73,13 @@ def letter_size(label: str, language: str, picture: Size, random: Random) -> int
     return round(minimum * random.uniform(1, max(1, min(picture) / 400) ** 0.7))
 
 
-def most_characters(size: int, language: str, picture: Size) -> int:
+def max_characters(size: int, language: str, picture: Size) -> int:
     width = min(picture) - 2 * (_FRAME + _MARGIN)
     return max(2, min(24, int(width / size / {"en": 0.7, "zh": 1}[language])))
 
 
-def poster(
-    texts: Sequence[Piece], language: str, size: Size, seed: str
+def draw_poster(
+    texts: Sequence[PlannedText], language: str, size: Size, seed: str
 ) -> tuple[Image.Image, list[Region]]:
     """Draw the texts. The first always fits, and any other that does not is left out."""
     random = Random(seed)
@@ -90,20 +90,20 @@ def poster(
             image.paste(panel, location)
             taken.append(location)
             question = random.choice(_QUESTIONS[language]) % colour.names[language]
-            box = moved(drawn.box, *location[:2])
+            box = move_box(drawn.box, *location[:2])
             regions.append(Region(*planned[:2], box, question, drawn.prior, drawn.strength))
     return image, regions
 
 
 def _panel(
-    planned: Piece, colour: _Colour, max_size: Size, random: Random
-) -> tuple[Image.Image, Written]:
+    planned: PlannedText, colour: _Colour, max_size: Size, random: Random
+) -> tuple[Image.Image, DrawnText]:
     shade = random.randint(-10, 8)
     red, green, blue = (max(0, level + shade) for level in ImageColor.getrgb(colour.paint))
     sheet, rim = Image.new("RGB", max_size, (red, green, blue)), _FRAME + _MARGIN
     drawn = write(
         sheet,
-        grown((0, 0, *max_size), -rim, max_size),
+        grow_box((0, 0, *max_size), -rim, max_size),
         planned.text,
         [planned.label],
         face=planned.face,
@@ -114,11 +114,11 @@ def _panel(
     )
     # Uneven sides, so that a box cannot be learnt from its panel.
     sides = [
-        grown(drawn.extent, _FRAME + random.randrange(min(max_size) // 14), max_size)
+        grow_box(drawn.extent, _FRAME + random.randrange(min(max_size) // 14), max_size)
         for _ in "ltrb"
     ]
     cut = sides[0][0], sides[1][1], sides[2][2], sides[3][3]
-    return sheet.crop(cut), drawn._replace(box=moved(drawn.box, -cut[0], -cut[1]))
+    return sheet.crop(cut), drawn._replace(box=move_box(drawn.box, -cut[0], -cut[1]))
 
 
 def _find_free_location(
@@ -126,8 +126,8 @@ def _find_free_location(
 ) -> Rectangle | None:
     for _ in range(_TRIES):
         x, y = (random.randint(0, whole - part) for whole, part in zip(picture, panel, strict=True))
-        location = moved((0, 0, *panel), x, y)
-        left, top, right, bottom = grown(location, _GAP, picture)
+        location = move_box((0, 0, *panel), x, y)
+        left, top, right, bottom = grow_box(location, _GAP, picture)
         if not any(left < b[2] and b[0] < right and top < b[3] and b[1] < bottom for b in taken):
             return location
     return None
@@ -141,7 +141,7 @@ def _backdrop(size: Size, random: Random) -> Image.Image:
 
     corners = Image.new("RGB", (3, 3))
     for x in range(9):
-        corners.paste(dull(), moved((0, 0, 1, 1), *divmod(x, 3)))
+        corners.paste(dull(), move_box((0, 0, 1, 1), *divmod(x, 3)))
     image = corners.resize(size, Image.Resampling.BICUBIC)
     draw = ImageDraw.Draw(image)
     for _ in range(random.randint(6, 30)):

@@ -3,18 +3,18 @@
 from PIL import Image
 
 from twinread.backends import Backend, NoAnswerError
-from twinread.kinds.regions.readings import reading_of
+from twinread.kinds.regions.readings import to_reading
 from twinread.replies import json_values
-from twinread.synth._letters import Rectangle, grown
-from twinread.synth._runs import png_of
+from twinread.synth._jobs import to_png
+from twinread.synth._letters import Rectangle, grow_box
 
 _MIN_HEIGHT = 96
 
 
 def close_up(image: Image.Image, box: Rectangle) -> bytes:
-    crop = image.crop(grown(box, max(8, min(box[2] - box[0], box[3] - box[1]) // 3), image.size))
+    crop = image.crop(grow_box(box, max(8, min(box[2] - box[0], box[3] - box[1]) // 3), image.size))
     scale = -(-_MIN_HEIGHT // min(crop.size))
-    return png_of(crop.resize((crop.width * scale, crop.height * scale), Image.Resampling.BICUBIC))
+    return to_png(crop.resize((crop.width * scale, crop.height * scale), Image.Resampling.BICUBIC))
 
 
 def read(reader: Backend, prompt: str, picture: bytes | None) -> str:
@@ -26,4 +26,4 @@ def read(reader: Backend, prompt: str, picture: bytes | None) -> str:
     except NoAnswerError:
         return ""
     assert isinstance(lines, list)
-    return " ".join(reading.text for reading in map(reading_of, lines) if reading)
+    return " ".join(reading.text for reading in map(to_reading, lines) if reading)

@@ -9,7 +9,7 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageStat
 from scipy import ndimage
 
 from twinread.synth._fonts import Face
-from twinread.synth._letters import Levels, Rectangle, grown, mask_of, moved
+from twinread.synth._letters import Levels, Rectangle, grow_box, move_box, to_mask
 
 if TYPE_CHECKING:
     from twinread.backends._editing import ImageEditor
@@ -36,38 +36,38 @@ class _Line(NamedTuple):
     slope: float
 
 
-def edited(
+def edit_with_model(
     photo: Image.Image, box: Rectangle, old: str, new: str, editor: "ImageEditor"
 ) -> Image.Image | None:
     """Have a model edit a square around the region. Return None if the region is unchanged."""
     width, height = box[2] - box[0], box[3] - box[1]
     side = 2 * max(width, height)
     left, top = box[0] - (side - width) // 2, box[1] - (side - height) // 2
-    square = editor.edit(photo.crop(moved((0, 0, side, side), left, top)), _PROMPT % (old, new))
-    around = grown(box, rim := ceil(min(width, height) / 4), photo.size)
-    patch = square.crop(moved(around, -left, -top))
+    square = editor.edit(photo.crop(move_box((0, 0, side, side), left, top)), _PROMPT % (old, new))
+    around = grow_box(box, rim := ceil(min(width, height) / 4), photo.size)
+    patch = square.crop(move_box(around, -left, -top))
     change = ImageStat.Stat(ImageChops.difference(patch, photo.crop(around)).convert("L")).mean[0]
     if change < _MIN_CHANGE and old != new:
         return None
     mask = Image.new("L", patch.size)
-    mask.paste(255, moved(grown(box, rim // 2, photo.size), -around[0], -around[1]))
+    mask.paste(255, move_box(grow_box(box, rim // 2, photo.size), -around[0], -around[1]))
     result = photo.copy()
     result.paste(patch, around, mask.filter(ImageFilter.BoxBlur(rim // 2)))
     return result
 
 
-def redrawn(
+def redraw_text(
     photo: Image.Image, box: Rectangle, old: str, new: str, faces: Sequence[Face]
 ) -> Image.Image | None:
     """Erase the old text, and draw the new one in its colour, slope and closest font.
 
     Return None if no font's `old` resembles the region: it is curved, vertical, or not one line.
     """
-    around = grown(box, ceil((box[3] - box[1]) / 8), photo.size)
+    around = grow_box(box, ceil((box[3] - box[1]) / 8), photo.size)
     crop, scale = photo.crop(around), _HEIGHT / (around[3] - around[1])
     size = ceil(crop.width * scale), _HEIGHT
     pixels = np.asarray(crop.resize(size, Image.Resampling.BICUBIC), np.float32)
-    left, top, right, bottom = (round(e * scale) for e in moved(box, -around[0], -around[1]))
+    left, top, right, bottom = (round(e * scale) for e in move_box(box, -around[0], -around[1]))
     inside = np.zeros(pixels.shape[:2], bool)
     inside[top:bottom, left:right] = True
     inkiness = _inkiness(pixels, inside)
@@ -97,7 +97,7 @@ def redrawn(
     grain = np.median(abs(pixels - ndimage.gaussian_filter(pixels, (2, 2, 0)))[~erased | ~inside])
     drawn += np.random.default_rng(0).normal(0, min(grain, 3), (*ink.shape, 1))
     patch = Image.fromarray(drawn.clip(0, 255).astype(np.uint8))
-    cover = mask_of(ndimage.gaussian_filter(1.0 * (erased | (letters > 0.03)), 1) * 1.5)
+    cover = to_mask(ndimage.gaussian_filter(1.0 * (erased | (letters > 0.03)), 1) * 1.5)
     result = photo.copy()
     result.paste(patch.resize(crop.size), around, cover.resize(crop.size))
     return result

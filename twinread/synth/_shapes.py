@@ -10,8 +10,8 @@ from PIL import Image, ImageChops, ImageDraw, ImageFilter, ImageOps
 from scipy.ndimage import binary_dilation
 
 from twinread.boxes import Size
-from twinread.synth._fonts import bundled
-from twinread.synth._letters import Hand, Levels, Rectangle, axes_of, levels_of, mask_of
+from twinread.synth._fonts import bundled_face
+from twinread.synth._letters import Levels, Rectangle, Style, pixel_axes, to_levels, to_mask
 
 _HEAVY_SYMBOLS = ("#", "@", "#@%&", "$8B", "●◆■", "♥♣♠")
 _LIGHT_SYMBOLS = (".", ".:", ".-", ".,'")
@@ -47,15 +47,15 @@ class Ink(NamedTuple):
         return Ink.of(marks, letters)
 
 
-def stylized(sized: Letters, style: Hand) -> tuple[Ink, str]:
+def stylized(sized: Letters, style: Style) -> tuple[Ink, str]:
     random, stroke = style.random, style.stroke
-    plain = levels_of(mask := ImageOps.expand(sized(style.size), ceil(2 * stroke)))
-    x, y = (axis.astype(int) for axis in axes_of(mask))
+    plain = to_levels(mask := ImageOps.expand(sized(style.size), ceil(2 * stroke)))
+    x, y = (axis.astype(int) for axis in pixel_axes(mask))
     wave = (
         np.sin(x * 4 / style.size + random.uniform(0, 7)) * style.size * style.between(0.02, 0.09)
     )
     plain = plain[(y + wave.round().astype(int)).clip(0, len(plain) - 1), x]
-    letters = mask_of(plain)
+    letters = to_mask(plain)
     match random.randrange(4):
         case 0:
             side = (y // (1.5 * stroke)) % 2 * 2 - 1
@@ -86,11 +86,11 @@ def stylized(sized: Letters, style: Hand) -> tuple[Ink, str]:
                 (shadow - plain).clip(0, 1),
                 "left out, so that only their shadows show",
             )
-            letters = mask_of(ink)
-    return Ink.of(mask_of(ink), letters), f"The letters are bent and {description}."
+            letters = to_mask(ink)
+    return Ink.of(to_mask(ink), letters), f"The letters are bent and {description}."
 
 
-def dot_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
+def dot_encoded(sized: Letters, style: Style) -> tuple[Ink, str]:
     cell = max(4, round(style.stroke * 0.55))
     letters, cells = _cells(sized(style.size // cell), cell)
     y, x = np.indices((cell, cell)) - (cell - 1) / 2
@@ -108,11 +108,11 @@ def dot_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
     return Ink(marks, letters, blank), f"The letters are where a field's dots are {description}."
 
 
-def line_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
+def line_encoded(sized: Letters, style: Style) -> tuple[Ink, str]:
     gap = max(4, round(style.stroke * 0.45))
     letters = ImageOps.expand(sized(style.size), gap)
-    inside = levels_of(letters.filter(ImageFilter.BoxBlur(gap / 6)))
-    x, y = axes_of(letters)
+    inside = to_levels(letters.filter(ImageFilter.BoxBlur(gap / 6)))
+    x, y = pixel_axes(letters)
 
     def ruled(across: Levels, width: float | Levels) -> Levels:
         return np.clip(width * gap / 2 - abs(across % gap - gap / 2) + 0.5, 0, 1)
@@ -130,11 +130,11 @@ def line_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
         )
         field = ruled(across, thin)
         marks, description = ruled(across, thin + inside * style.between(0.5, 0.32)), "swell"
-    ink = Ink(mask_of(marks), letters, mask_of(field))
+    ink = Ink(to_mask(marks), letters, to_mask(field))
     return ink, f"The letters are where the lines of a pattern {description}."
 
 
-def symbol_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
+def symbol_encoded(sized: Letters, style: Style) -> tuple[Ink, str]:
     cell = max(_MIN_SYMBOL_SIZE, round(style.stroke * 0.55))
     letters, cells = _cells(sized(style.size // cell), cell)
     heavy, light = style.random.choice(_HEAVY_SYMBOLS), style.random.choice(_LIGHT_SYMBOLS)
@@ -147,7 +147,7 @@ def symbol_encoded(sized: Letters, style: Hand) -> tuple[Ink, str]:
     return ink, f"The letters are large shapes, built of many small symbols ({heavy})."
 
 
-def mirrored(ink: Ink, style: Hand, area: Size) -> tuple[Ink, str]:
+def mirrored(ink: Ink, style: Style, area: Size) -> tuple[Ink, str]:
     if style.random.random() < 0.65:
         return ink.map_masks(ImageOps.mirror), "The text is mirrored, and runs from right to left."
     return ink.map_masks(
@@ -155,7 +155,7 @@ def mirrored(ink: Ink, style: Hand, area: Size) -> tuple[Ink, str]:
     ), "The text is flipped top to bottom, as if reflected in water."
 
 
-def rotated(ink: Ink, style: Hand, area: Size) -> tuple[Ink, str]:
+def rotated(ink: Ink, style: Style, area: Size) -> tuple[Ink, str]:
     width, height = ink.marks.size
 
     def fits(angle: int) -> bool:
@@ -187,19 +187,19 @@ def _cells(small: Image.Image, cell: int) -> tuple[Image.Image, Levels]:
     That mask is drawn small, not shrunk, so that the font's hinting keeps the strokes apart.
     """
     small = ImageOps.expand(small, 1)
-    return ImageOps.scale(small, cell, Image.Resampling.NEAREST), levels_of(small)
+    return ImageOps.scale(small, cell, Image.Resampling.NEAREST), to_levels(small)
 
 
 def _tiled(tiles: Levels) -> Image.Image:
     rows, columns, height, width = tiles.shape
-    return mask_of(tiles.swapaxes(1, 2).reshape(rows * height, columns * width))
+    return to_mask(tiles.swapaxes(1, 2).reshape(rows * height, columns * width))
 
 
 @cache
 def _symbol(symbol: str, cell: int) -> Levels:
     tile = Image.new("L", (cell * 4, cell * 4))
-    font = bundled("DejaVuSans-Bold").at(round(cell * 4.4))
+    font = bundled_face("DejaVuSans-Bold").at(round(cell * 4.4))
     left, top, right, bottom = font.getbbox(symbol)
     corner = cell * 2 - (left + right) / 2, cell * 2 - (top + bottom) / 2
     ImageDraw.Draw(tile).text(corner, symbol, 255, font)
-    return levels_of(tile.reduce(4))
+    return to_levels(tile.reduce(4))

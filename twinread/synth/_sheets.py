@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageOps
 
 from twinread.kinds import Kind
 from twinread.synth._fonts import faces
-from twinread.synth._letters import grown
+from twinread.synth._letters import grow_box
 
 SHEET = "contact-sheet.png"
 
@@ -67,7 +67,7 @@ def contact_sheet(folder: Path, items: Iterable[Mapping[str, Any]], kind: Kind) 
         for column, (_, (name, part)) in enumerate(sorted(ranked, key=lambda r: r[0])[:_COLUMNS]):
             x, y = _GAP + column * step[0], _GAP + row * step[1]
             with Image.open(folder / name) as image:
-                crop = image.crop(grown(part["box"], 16, image.size))
+                crop = image.crop(grow_box(part["box"], 16, image.size))
             if crop.width > _CELL[0] or crop.height > _CELL[1]:
                 crop = ImageOps.contain(crop, _CELL, Image.Resampling.LANCZOS)
             sheet.paste(crop, (x, y + _CAPTION))

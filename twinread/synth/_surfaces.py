@@ -6,12 +6,12 @@ from math import ceil
 import numpy as np
 from PIL import Image, ImageDraw, ImageFilter
 
-from twinread.synth._letters import Hand, axes_of, mask_of
+from twinread.synth._letters import Style, pixel_axes, to_mask
 
 
-def overlaid(patch: Image.Image, style: Hand, colour: str) -> tuple[Image.Image, str]:
+def overlaid(patch: Image.Image, style: Style, colour: str) -> tuple[Image.Image, str]:
     random, gap = style.random, max(6, style.stroke * 1.7)
-    x, y = axes_of(patch)
+    x, y = pixel_axes(patch)
     centre = random.uniform(0, patch.width), random.uniform(0, patch.height)
     share = style.between(0.12, 0.36)
     match name := random.choice(["stripes", "a mesh", "rings", "dots", "scribbles"]):
@@ -25,11 +25,11 @@ def overlaid(patch: Image.Image, style: Hand, colour: str) -> tuple[Image.Image,
             distance = np.hypot((x + y // gap * gap / 2) % gap - gap / 2, y % gap - gap / 2) * 0.56
         case _:
             distance = _scribbles(patch, style) * gap
-    patch.paste(colour, mask=mask_of(share * gap / 2 - distance + 0.5))
+    patch.paste(colour, mask=to_mask(share * gap / 2 - distance + 0.5))
     return patch, f"The text is crossed by {name} of its own colour."
 
 
-def badly_captured(patch: Image.Image, style: Hand, colour: str) -> tuple[Image.Image, str]:
+def badly_captured(patch: Image.Image, style: Style, colour: str) -> tuple[Image.Image, str]:
     random = style.random
     reach, slope = style.stroke * style.between(0.25, 1.05), random.uniform(-0.6, 0.6)
     rim, steps = ceil(reach), np.linspace(-reach, reach, 9)
@@ -40,7 +40,7 @@ def badly_captured(patch: Image.Image, style: Hand, colour: str) -> tuple[Image.
             : patch.height, : patch.width
         ]
     pixels /= len(steps)
-    x, y = axes_of(patch)
+    x, y = pixel_axes(patch)
     middle = np.sin(np.pi * (x + 0.5) / patch.width) * np.sin(np.pi * (y + 0.5) / patch.height)
     middle = (2 * middle).clip(0, 1)[..., None]  # Light has no sharp edge.
     match light := random.choice(["a glare lies on it", "it is underexposed", "it is overexposed"]):
@@ -63,7 +63,7 @@ def badly_captured(patch: Image.Image, style: Hand, colour: str) -> tuple[Image.
     return shot, f"The camera shook, so the text is smeared and grainy, and {light}."
 
 
-def post_processed(patch: Image.Image, style: Hand, colour: str) -> tuple[Image.Image, str]:
+def post_processed(patch: Image.Image, style: Style, colour: str) -> tuple[Image.Image, str]:
     coarseness = max(1, style.stroke * style.between(0.4, 0.95))
     width, height = (round(side / coarseness) for side in patch.size)
     match style.random.randrange(3):
@@ -88,7 +88,7 @@ def _compressed(image: Image.Image, quality: int) -> Image.Image:
     return Image.open(file)
 
 
-def _scribbles(patch: Image.Image, style: Hand) -> np.ndarray:
+def _scribbles(patch: Image.Image, style: Style) -> np.ndarray:
     """Return a mask that is 0 on random lines, and 1 elsewhere."""
     mask = Image.new("L", patch.size, 1)
     along = np.linspace(0, 1, 4 * patch.width // 10)

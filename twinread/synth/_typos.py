@@ -19,19 +19,27 @@ from twinread.boxes import require_inside
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished import Finished, Record, open_finished
 from twinread.images import PreparedImage, prepare
-from twinread.kinds.corrections.scorer import pairs_in
+from twinread.kinds.corrections.scorer import parse_pairs
 from twinread.languages import UNDETERMINED
-from twinread.pairs import TextPair, compared
+from twinread.pairs import TextPair, comparison_keys
 from twinread.strategies._prompts import PROMPTS
-from twinread.synth._fonts import NO_CHINESE_FONT, bundled, faces
+from twinread.synth._fonts import NO_CHINESE_FONT, bundled_face, faces
+from twinread.synth._jobs import DroppedError, Job, Progress, Report, Sample, run_job, to_png
 from twinread.synth._letters import Rectangle
-from twinread.synth._mistakes import CHINESE, ENGLISH, Mistake, Place, by_model, by_rule, places_in
+from twinread.synth._mistakes import (
+    CHINESE,
+    ENGLISH,
+    Mistake,
+    Token,
+    find_tokens,
+    propose_by_model,
+    propose_by_rule,
+)
 from twinread.synth._models import Models, model_id
 from twinread.synth._readers import close_up, read
-from twinread.synth._redrawing import edited, redrawn
-from twinread.synth._runs import DroppedError, Job, Progress, Report, Sample, png_of, run
+from twinread.synth._redrawing import edit_with_model, redraw_text
 from twinread.taxonomy import preset
-from twinread.text import bare, fold, holds
+from twinread.text import bare, contains_words, fold
 
 _MIN_HEIGHT, _MAX_LENGTH, _MAX_ASPECT_RATIO = 12, 100, 60
 _SIGN_FONTS = ("DejaVuSans", "DejaVuSans-Bold", "DejaVuSerif-Bold")
@@ -78,14 +86,14 @@ class Typos:
                 description=_DESCRIPTION,
                 threads=(os.cpu_count() or 1) + models.threads,
             )
-            return run(job, folder, progress)
+            return run_job(job, folder, progress)
 
 
 class _Generator:
     def __init__(self, plan: Typos, records: Sequence[Record], models: Models) -> None:
         self._plan, self._records, self._types = plan, records, _types(plan.types)
         self._chinese = faces("zh", plan.fonts)
-        latin = faces("en", plan.fonts) if plan.fonts else map(bundled, _SIGN_FONTS)
+        latin = faces("en", plan.fonts) if plan.fonts else map(bundled_face, _SIGN_FONTS)
         self._faces = [*latin, *self._chinese]
         tokens = (token for record in records for token in self._list_tokens(record))
         if not self._chinese and not all(token.text.isascii() for token in tokens):
@@ -137,11 +145,13 @@ class _Generator:
             parts.append({"wrong": wrong, "correct": correct, "type": mistake.type, "box": box})
             pairs.append((wrong, correct))
             prompt = PROMPTS["ocr-llm"][language].substitute(text="\n".join(texts))
-            if self._text_only and compared(pairs) <= _ask_for_pairs(self._text_only, prompt, None):
+            if self._text_only and comparison_keys(pairs) <= _ask_for_pairs(
+                self._text_only, prompt, None
+            ):
                 raise DroppedError("text_only")
 
         new = texts[token.region]
-        png = png_of(image := self._edit(stored, box, old, new))
+        png = to_png(image := self._edit(stored, box, old, new))
         if self._examiner and not _passes_examination(
             self._examiner, image, png, box, new, pairs, language
         ):
@@ -156,7 +166,7 @@ class _Generator:
         }
         return Sample(png, item)
 
-    def _list_tokens(self, record: Record) -> list[Place]:
+    def _list_tokens(self, record: Record) -> list[Token]:
         """List the editable tokens.
 
         A labelled region is skipped, since an edit loses its effect.
@@ -165,19 +175,19 @@ class _Generator:
             token
             for number, region in enumerate(record.answer["regions"] if record.picture.read else ())
             if not region.get("labels") and _is_plain(region)
-            for token in places_in(number, region["text"])
+            for token in find_tokens(number, region["text"])
             if any(type_ in self._types for type_ in token.types)
         ]
 
     def _generate(
-        self, photo: PreparedImage, texts: list[str], tokens: list[Place], random: Random
+        self, photo: PreparedImage, texts: list[str], tokens: list[Token], random: Random
     ) -> Mistake:
         types = random.sample(self._types, len(self._types))
         if self._writer:
             offered = [texts[region] for region in sorted({token.region for token in tokens})]
-            mistake = by_model(self._writer, photo.content, offered, tokens, types)
+            mistake = propose_by_model(self._writer, photo.content, offered, tokens, types)
         else:
-            mistake = by_rule(tokens, types, next(iter(self._chinese), None), random)
+            mistake = propose_by_rule(tokens, types, next(iter(self._chinese), None), random)
         if mistake is None:
             raise DroppedError("generate")
         return mistake
@@ -185,10 +195,10 @@ class _Generator:
     def _edit(self, stored: PreparedImage, box: Rectangle, old: str, new: str) -> Image.Image:
         photo = Image.open(BytesIO(stored.content)).convert("RGB")
         if self._editor:
-            image = edited(photo, box, old, new, self._editor)
+            image = edit_with_model(photo, box, old, new, self._editor)
         else:
             usable = [face for face in self._faces if face.covers(old + new)]
-            image = redrawn(photo, box, old, new, usable)
+            image = redraw_text(photo, box, old, new, usable)
         if image is None:
             raise DroppedError("edit")
         return image
@@ -205,17 +215,19 @@ def _passes_examination(
 ) -> bool:
     """Check that a model finds exactly this error, or that OCR reads it as written."""
     if not examiner.settings.is_ocr:
-        return _ask_for_pairs(examiner, PROMPTS["direct"][language].substitute(), png) == compared(
-            pairs
-        )
+        return _ask_for_pairs(
+            examiner, PROMPTS["direct"][language].substitute(), png
+        ) == comparison_keys(pairs)
     reading = fold(read(examiner, "", close_up(image, box)))
-    return bare(text) in bare(reading) and all(holds(reading, fold(wrong)) for wrong, _ in pairs)
+    return bare(text) in bare(reading) and all(
+        contains_words(reading, fold(wrong)) for wrong, _ in pairs
+    )
 
 
 def _ask_for_pairs(model: Backend, prompt: str, png: bytes | None) -> set[TextPair]:
-    if (pairs := pairs_in(read(model, prompt, png))) is None:
+    if (pairs := parse_pairs(read(model, prompt, png))) is None:
         raise CallFailedError(Message("The model's reply holds no list of errors."))
-    return compared(pairs)
+    return comparison_keys(pairs)
 
 
 def _require_usable(source: Finished, name: str) -> None:

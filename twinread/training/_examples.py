@@ -15,7 +15,7 @@ from twinread.errors import InputError, Problem
 from twinread.kinds.regions.reading_order import in_reading_order
 from twinread.kinds.scorers import Item
 from twinread.strategies import STRATEGIES
-from twinread.strategies._base import spoken
+from twinread.strategies._base import prompt_language
 from twinread.strategies._prompts import SKIP_UNREADABLE
 from twinread.text import fold
 from twinread.training._prompts import PROMPTS
@@ -79,7 +79,7 @@ def task_examples(release: Release, tasks: Sequence[str], settings: ModelSetting
     for photo in filter(lambda photo: photo.file, release.photos):
         frame = Frame.for_image(photo.item.size, settings)
         for task in chosen:
-            prompt = prompts[task][spoken(photo.item)]
+            prompt = prompts[task][prompt_language(photo.item)]
             examples += [
                 Example(photo, task, prompt.substitute(fields, box_format=frame.box_format), target)
                 for fields, target in _cases(task, photo, frame)
@@ -94,7 +94,7 @@ def reading_examples(release: Release) -> list[Example]:
     """Build OTSD's examples: one for each image with known text, its regions in reading order."""
     examples = []
     for photo in filter(lambda photo: photo.file, release.photos):
-        answer, language = photo.item.answer, spoken(photo.item)
+        answer, language = photo.item.answer, prompt_language(photo.item)
         regions = in_reading_order(_regions_with_boxes(photo.item))
         lines = [region["text"] for region in regions] or [answer.get("text", "")]
         if text := "\n".join(filter(str.strip, lines)):
@@ -151,7 +151,9 @@ def _definitions(release: Release, photo: Photo) -> str:
     known = release.benchmark.taxonomy.labels if release.benchmark.taxonomy else {}
     regions = photo.item.answer.get("regions", ())
     ids = dict.fromkeys(id_ for region in regions for id_ in region.get("labels", ()))
-    return " ".join(known[id_].definition_in(spoken(photo.item)) for id_ in ids if id_ in known)
+    return " ".join(
+        known[id_].definition_in(prompt_language(photo.item)) for id_ in ids if id_ in known
+    )
 
 
 def _release_error(release: Release, cause: str) -> InputError:

@@ -8,16 +8,16 @@ from datasets import Dataset
 from trl import GRPOConfig, GRPOTrainer
 
 from twinread.backends import ModelSettings
-from twinread.backends._local import escaped
+from twinread.backends._local import escape_special_tokens
 from twinread.errors import InputError
 from twinread.rewards import for_trl
 from twinread.training._examples import REWARDS, Example
 from twinread.training._settings import Recipe
-from twinread.training._trainers import adapter_for, arguments, load_weights
+from twinread.training._trainers import build_adapter, build_arguments, load_weights
 
 
 def grpo_arguments(recipe: Recipe, folder: Path, devices: int, examples: int) -> Any:
-    config = arguments(
+    config = build_arguments(
         GRPOConfig,
         recipe,
         folder,
@@ -45,7 +45,10 @@ def grpo_trainer(
         chosen = [examples[index] for index in batch["index"]]
         images = {index: examples[index].image(settings) for index in set(batch["index"])}
         return {
-            "prompt": [[{"role": "user", "content": escaped(e.prompt, tokenizer)}] for e in chosen],
+            "prompt": [
+                [{"role": "user", "content": escape_special_tokens(e.prompt, tokenizer)}]
+                for e in chosen
+            ],
             "image": [images[index] for index in batch["index"]],
             **{
                 reward.__name__: [e.target if REWARDS[e.task] is reward else None for e in chosen]
@@ -59,5 +62,5 @@ def grpo_trainer(
         args=args,
         train_dataset=Dataset.from_dict({"index": range(len(examples))}).with_transform(rows),
         processing_class=processor,
-        peft_config=adapter_for(model, recipe.lora),
+        peft_config=build_adapter(model, recipe.lora),
     )

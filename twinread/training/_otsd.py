@@ -13,13 +13,13 @@ from transformers import GenerationConfig, Trainer, TrainingArguments, set_seed
 from trl.models import unwrap_model_for_generation
 
 from twinread.backends import ModelSettings
-from twinread.backends._local import inputs_for
+from twinread.backends._local import build_inputs
 from twinread.training._examples import Example
 from twinread.training._loss import distillation_loss
 from twinread.training._settings import Recipe
-from twinread.training._spans import Role, roles_of
-from twinread.training._trainers import adapter_for, arguments, load_weights
-from twinread.training._views import view_of
+from twinread.training._spans import Role, classify_tokens
+from twinread.training._trainers import build_adapter, build_arguments, load_weights
+from twinread.training._views import apply_view
 
 # The processor's per-token inputs, each with its value for a token of the reply.
 _PER_TOKEN = {"attention_mask": 1, "token_type_ids": 0, "mm_token_type_ids": 0}
@@ -32,7 +32,9 @@ class Lesson:
 
 
 def otsd_arguments(recipe: Recipe, folder: Path, devices: int) -> Any:
-    return arguments(TrainingArguments, recipe, folder, devices, ddp_find_unused_parameters=True)
+    return build_arguments(
+        TrainingArguments, recipe, folder, devices, ddp_find_unused_parameters=True
+    )
 
 
 class OtsdTrainer(Trainer):  # type: ignore[misc]
@@ -45,7 +47,7 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
     ) -> None:
         set_seed(recipe.seed)
         processor, model = load_weights(settings.model, frozen=bool(recipe.lora))
-        if adapter := adapter_for(model, recipe.lora):
+        if adapter := build_adapter(model, recipe.lora):
             model = get_peft_model(model, adapter)
         super().__init__(
             model,
@@ -68,11 +70,11 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
         example, processor = lesson.example, self.processing_class
         torch.manual_seed(crc32(f"{self.recipe.seed} {step} {example.photo.sha256}".encode()))
         image = example.image(self.settings)
-        view = view_of(image, example.photo.item, lesson.view, self.settings.max_side)
-        student_inputs = inputs_for(example.prompt, image, processor, self.model)
+        view = apply_view(image, example.photo.item, lesson.view, self.settings.max_side)
+        student_inputs = build_inputs(example.prompt, image, processor, self.model)
         reply = self.sample(student_inputs)
         with self._teaching() as teacher:
-            teacher_inputs = inputs_for(example.teacher_prompt, view, processor, teacher)
+            teacher_inputs = build_inputs(example.teacher_prompt, view, processor, teacher)
             teacher_logits = _logits(teacher, teacher_inputs, reply)
         return distillation_loss(
             _logits(model, student_inputs, reply),
@@ -117,7 +119,7 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
     def _roles(self, reply: torch.Tensor) -> torch.Tensor:
         tokenizer, ids = self.processing_class.tokenizer, reply.tolist()
         special = set(tokenizer.all_special_ids)
-        roles = roles_of([tokenizer.decode([id_]) for id_ in ids])
+        roles = classify_tokens([tokenizer.decode([id_]) for id_ in ids])
         final_roles = [
             Role.STRUCTURE if i in special else r for i, r in zip(ids, roles, strict=True)
         ]

@@ -87,7 +87,7 @@ class Release:
         return zipfile.Path(archive, name)
 
 
-def require_apart(training: Release, tests: Sequence[Release]) -> None:
+def require_no_overlap(training: Release, tests: Sequence[Release]) -> None:
     """Raise an InputError that names each training image which is also in a test release."""
     problems = []
     for test in tests:

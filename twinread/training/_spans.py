@@ -17,7 +17,7 @@ class Role(IntEnum):
 _OPENS = {"<analyze>": Role.ANALYSIS, "<answer>": Role.ANSWER}
 
 
-def roles_of(tokens: Sequence[str]) -> list[Role]:
+def classify_tokens(tokens: Sequence[str]) -> list[Role]:
     """Return each token's role. A token that overlaps a span, as `>O` does, belongs to it.
 
     A span ends at the next tag or with the reply. A reply that opens none is all answer, as it is

@@ -21,14 +21,16 @@ def load_weights(name: str, *, frozen: bool) -> tuple[Any, Any]:
     return load(name, dtype=dtype, device_map=None)
 
 
-def adapter_for(model: Any, rank: int) -> Any:
+def build_adapter(model: Any, rank: int) -> Any:
     """Return a LoRA config for the language model's linear layers, or None for a rank of 0."""
     inside = set(model.get_decoder().modules()) - {model.get_output_embeddings()}
     names = [n for n, m in model.named_modules() if m in inside and isinstance(m, torch.nn.Linear)]
     return LoraConfig(r=rank, lora_alpha=2 * rank, target_modules=names) if rank else None
 
 
-def arguments(config: Any, recipe: Recipe, folder: Path, devices: int, **specific: object) -> Any:
+def build_arguments(
+    config: Any, recipe: Recipe, folder: Path, devices: int, **specific: object
+) -> Any:
     """Return an instance of `config`, which is `TrainingArguments` or a subclass."""
     on_cpu = not torch.accelerator.is_available()
     shared = {

@@ -12,7 +12,7 @@ from twinread.backends import ModelSettings
 from twinread.errors import InputError
 from twinread.training._examples import Example, reading_examples, task_examples
 from twinread.training._folder import Folder
-from twinread.training._releases import Release, require_apart
+from twinread.training._releases import Release, require_no_overlap
 from twinread.training._settings import Recipe
 
 _EXTRA = ("torch", "transformers", "accelerate", "peft", "trl")
@@ -57,7 +57,7 @@ def train(
         examples_in(training),
         [e for other in held_out_releases for e in examples_in(other)],
     )
-    require_apart(training, [*map(Release, test_sets), *held_out_releases])
+    require_no_overlap(training, [*map(Release, test_sets), *held_out_releases])
 
     plan = asdict(recipe) | {
         "model": model,
@@ -77,11 +77,11 @@ def train(
             'In Twinread\'s folder, run: pip install ".[train]"'
         )
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # Or TRL reports each training.
-    from twinread.training._course import run_course
+    from twinread.training._loop import run_training
 
     record["test_sets"] = [str(path) for path in test_sets]
     record["withheld"] = sum(not photo.file for photo in training.photos)
-    run_course(recipe, settings, judge, examples, held_out_examples, folder, record)
+    run_training(recipe, settings, judge, examples, held_out_examples, folder, record)
     return record
 
 

@@ -9,7 +9,7 @@ from rapidfuzz import fuzz
 
 from twinread.backends import Backend, NoAnswerError
 from twinread.kinds.scorers import Item
-from twinread.strategies._base import spoken
+from twinread.strategies._base import prompt_language
 from twinread.text import bare, fold
 from twinread.training._prompts import PROMPTS
 
@@ -50,20 +50,20 @@ VIEWS: Mapping[str, Callable[[Image.Image, Item], Image.Image]] = {
 }
 
 
-def view_of(image: Image.Image, item: Item, name: str, max_side: int) -> Image.Image:
+def apply_view(image: Image.Image, item: Item, name: str, max_side: int) -> Image.Image:
     view = VIEWS[name](image, item)
     view.thumbnail((max_side, max_side), Image.Resampling.LANCZOS)
     return view
 
 
-def judged(judge: Backend, image: Image.Image, item: Item, text: str, max_side: int) -> str:
+def judge_view(judge: Backend, image: Image.Image, item: Item, text: str, max_side: int) -> str:
     """Return the view in which the judge reads `text` best, without being given it.
 
     First wins ties.
     """
-    prompt, scores = PROMPTS["transcription"][spoken(item)].substitute(), {}
+    prompt, scores = PROMPTS["transcription"][prompt_language(item)].substitute(), {}
     for name in VIEWS:
-        view_of(image, item, name, max_side).save(file := BytesIO(), "PNG", compress_level=1)
+        apply_view(image, item, name, max_side).save(file := BytesIO(), "PNG", compress_level=1)
         try:
             reading = judge.ask(prompt, file.getvalue()).text
         except NoAnswerError:

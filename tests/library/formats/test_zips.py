@@ -5,7 +5,7 @@ from unittest.mock import patch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinread.formats import _zips
+from twinread.formats import _zip_writing
 from twinread.formats.release import zip_stream
 
 
@@ -29,7 +29,7 @@ def test_the_bytes_are_zipfiles_on_both_sides_of_the_limits_of_zip64(files, size
 
     with (
         patch.multiple(zipfile, ZIP64_LIMIT=size, ZIP_FILECOUNT_LIMIT=entries),
-        patch.multiple(_zips, _MOST_BYTES=size, _MOST_ENTRIES=entries),
+        patch.multiple(_zip_writing, _MOST_BYTES=size, _MOST_ENTRIES=entries),
     ):
         wanted = by_zipfile(files)
         assert b"".join(zip_stream(files.items())) == b"".join(zip_stream(in_pieces)) == wanted

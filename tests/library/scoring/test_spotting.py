@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinread.kinds.regions.spotting import spotted
+from twinread.kinds.regions.spotting import match_predictions
 
 GOLD = [
     {"box": [0, 0, 300, 70], "text": "RESTAURANT", "labels": ["mirrored"]},
@@ -50,7 +50,7 @@ def strip(left, right):
 
 
 def test_matching_is_greedy_as_in_the_paper():
-    assert spotted([strip(1, 11), strip(-3, 7)], [strip(0, 10), strip(4, 14)]) == {0: 0}
+    assert match_predictions([strip(1, 11), strip(-3, 7)], [strip(0, 10), strip(4, 14)]) == {0: 0}
 
 
 strips = st.lists(st.integers(0, 8).map(lambda left: strip(left, left + 10)), max_size=4)
@@ -60,4 +60,4 @@ strips = st.lists(st.integers(0, 8).map(lambda left: strip(left, left + 10)), ma
 def test_order_never_matters(predicted, gold, data):
     shuffled = [data.draw(st.permutations(side)) for side in (predicted, gold)]
 
-    assert len(spotted(*shuffled)) == len(spotted(predicted, gold))
+    assert len(match_predictions(*shuffled)) == len(match_predictions(predicted, gold))

@@ -13,7 +13,7 @@ from twinread.boxes import iou
 from twinread.drafting import check_question
 from twinread.errors import InputError
 from twinread.synth import HardText, _fonts
-from twinread.synth._posters import _COLOURS, Piece, poster
+from twinread.synth._posters import _COLOURS, PlannedText, draw_poster
 from twinread.taxonomy import preset
 
 SMALL = HardText(count=4, size=(256, 256), per_image=1, labels=["mirrored"], languages=["en"])
@@ -57,9 +57,9 @@ def test_every_label_is_drawn_in_both_languages_with_a_question_for_each(tmp_pat
 def test_texts_never_collide_and_each_lies_exactly_on_the_panel_that_is_asked_for(seed):
     random, face = Random(seed), _fonts.faces("en")[0]
     labels = random.choices(["rotated", "mirrored", "tiny", "stylized"], k=8)
-    pieces = [Piece(f"Gate {n}", label, face, 30) for n, label in enumerate(labels)]
+    pieces = [PlannedText(f"Gate {n}", label, face, 30) for n, label in enumerate(labels)]
 
-    image, regions = poster(pieces, "en", (420, 300), str(seed))
+    image, regions = draw_poster(pieces, "en", (420, 300), str(seed))
 
     assert len(regions) > 2
     assert all(iou(a.box, b.box) == 0 for a, b in combinations(regions, 2))

@@ -6,7 +6,7 @@ from PIL import Image, ImageChops, ImageOps
 
 from twinread.errors import InputError
 from twinread.synth import _lettering
-from twinread.synth._fonts import bundled, faces
+from twinread.synth._fonts import bundled_face, faces
 from twinread.synth._lettering import ENCODINGS, write
 
 ROOM = (20, 20, 400, 280)
@@ -117,7 +117,7 @@ def test_an_effect_that_destroys_the_text_is_eased_until_it_shows(monkeypatch):
 
 
 def test_a_font_serves_only_the_language_that_it_can_write():
-    latin = bundled("DejaVuSerif")
+    latin = bundled_face("DejaVuSerif")
 
     assert faces("en", [latin.path]) == [latin]
     assert faces("zh", [latin.path]) == faces("zh")

@@ -12,13 +12,13 @@ from PIL import Image, ImageChops, ImageDraw, ImageOps
 
 from twinread.errors import InputError
 from twinread.synth import Typos, _fonts
-from twinread.synth._fonts import bundled, faces
-from twinread.synth._letters import grown
-from twinread.synth._mistakes import CHINESE, ENGLISH, by_rule, places_in
-from twinread.synth._redrawing import redrawn
+from twinread.synth._fonts import bundled_face, faces
+from twinread.synth._letters import grow_box
+from twinread.synth._mistakes import CHINESE, ENGLISH, find_tokens, propose_by_rule
+from twinread.synth._redrawing import redraw_text
 from twinread.text import tokens
 
-BOLD = bundled("DejaVuSans-Bold")
+BOLD = bundled_face("DejaVuSans-Bold")
 BOX = (50, 40, 270, 90)
 
 
@@ -52,7 +52,7 @@ def source(tmp_path):
 
 
 def proposed(text, wanted, seed=0):
-    return by_rule(places_in(0, text), [wanted], faces("zh")[0], Random(seed))
+    return propose_by_rule(find_tokens(0, text), [wanted], faces("zh")[0], Random(seed))
 
 
 @pytest.mark.parametrize(
@@ -87,7 +87,7 @@ def test_a_rule_changes_one_whole_word_or_character(pieces, seed):
     text, random = "".join(pieces), Random(seed)
     types = random.sample([*ENGLISH, *CHINESE], 9)
 
-    if mistake := by_rule(places_in(0, text), types, faces("zh")[0], random):
+    if mistake := propose_by_rule(find_tokens(0, text), types, faces("zh")[0], random):
         place = mistake.place
         assert place.token in tokens(text.replace("-", " "))
         assert place.replaced(text, place.token) == text != place.replaced(text, mistake.wrong)
@@ -101,18 +101,18 @@ def test_a_redraw_looks_like_a_sign_that_was_painted_with_the_error(ink, ground,
         for text in ("Bakery", "Bakry")
     )
 
-    after = redrawn(before, BOX, "Bakery", "Bakry", [bundled("DejaVuSerif"), BOLD])
+    after = redraw_text(before, BOX, "Bakery", "Bakry", [bundled_face("DejaVuSerif"), BOLD])
 
     assert apart(after, meant) < apart(before, meant) / 2
-    after.paste(before.crop(near := grown(BOX, 7, before.size)), near)
+    after.paste(before.crop(near := grow_box(BOX, 7, before.size)), near)
     assert after == before
 
 
 def test_what_is_not_that_line_of_text_is_not_redrawn():
     upright = sign("Bakery").rotate(90, expand=True)
 
-    assert redrawn(upright, (40, 50, 90, 270), "Bakery", "Bakry", [BOLD]) is None
-    assert redrawn(sign(""), BOX, "Bakery", "Bakry", [BOLD]) is None
+    assert redraw_text(upright, (40, 50, 90, 270), "Bakery", "Bakry", [BOLD]) is None
+    assert redraw_text(sign(""), BOX, "Bakery", "Bakry", [BOLD]) is None
 
 
 def test_a_release_names_each_error_and_the_photo_that_it_came_from(source, tmp_path, released):
@@ -181,7 +181,7 @@ def test_an_editor_changes_the_region_alone(source, tmp_path, editor, endpoint, 
     assert "“Flour” in the middle with “Flower”" in endpoint.requests[0].body["prompt"]
     after = Image.open(tmp_path / "out" / released(tmp_path / "out")["items"][0]["image"])
     assert apart(after, ImageOps.invert(sign("Flour"))) < 0.01
-    assert ImageChops.difference(after, sign("Flour")).getbbox() == grown(BOX, 12, after.size)
+    assert ImageChops.difference(after, sign("Flour")).getbbox() == grow_box(BOX, 12, after.size)
     assert replace(plan, editor=editor(Image.Image.copy)).make(tmp_path / "same").dropped["edit"]
 
 

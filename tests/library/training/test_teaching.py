@@ -11,8 +11,8 @@ from tests.library.training.releases import SIZE, picture
 from tests.support.endpoint import ScriptedEndpoint
 from twinread.backends import ModelSettings, open_backend
 from twinread.kinds.scorers import Item
-from twinread.training._spans import Role, roles_of
-from twinread.training._views import VIEWS, judged, view_of
+from twinread.training._spans import Role, classify_tokens
+from twinread.training._views import VIEWS, apply_view, judge_view
 
 IMAGE = Image.open(BytesIO(picture("open")))
 
@@ -33,7 +33,7 @@ def item_with(box):
     ],
 )
 def test_a_view_suits_the_text_and_keeps_within_the_longest_side(view, box, size):
-    assert view_of(IMAGE, item_with(box), view, 500).size == size
+    assert apply_view(IMAGE, item_with(box), view, 500).size == size
 
 
 def test_the_judge_reads_five_views_untold_and_the_best_reading_wins():
@@ -43,7 +43,7 @@ def test_the_judge_reads_five_views_untold_and_the_best_reading_wins():
         ScriptedEndpoint(*readings) as endpoint,
         open_backend(ModelSettings(url=endpoint.url, model="judge")) as judge,
     ):
-        assert judged(judge, IMAGE, item, "bakery\ntea", 500) == "flipped"
+        assert judge_view(judge, IMAGE, item, "bakery\ntea", 500) == "flipped"
 
     seen = [Image.open(BytesIO(request.image)).tobytes() for request in endpoint.requests]
     assert len({*seen, IMAGE.tobytes()}) == 1 + len(VIEWS) == 6
@@ -65,7 +65,7 @@ def test_the_judge_reads_five_views_untold_and_the_best_reading_wins():
     ],
 )
 def test_each_token_has_the_role_of_its_span(tokens, roles):
-    assert "".join(map(str, roles_of(tokens.split("|")))) == roles
+    assert "".join(map(str, classify_tokens(tokens.split("|")))) == roles
 
 
 @given(st.sets(st.integers(1, 40)))
@@ -73,6 +73,6 @@ def test_however_a_reply_is_cut_only_tokens_without_content_are_structure(cuts):
     reply, edges = "<analyze>111</analyze><answer>222</answer>", [0, *sorted(cuts), None]
     tokens = [reply[edges[i] : edges[i + 1]] for i in range(len(edges) - 1)]
 
-    assert roles_of(tokens) == [
+    assert classify_tokens(tokens) == [
         Role.ANSWER if "2" in t else Role.ANALYSIS if "1" in t else Role.STRUCTURE for t in tokens
     ]

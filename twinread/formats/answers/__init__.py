@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from twinread.errors import InputError
-from twinread.formats.answers._given import Given
 from twinread.formats.answers._labels import FoundLabels
 from twinread.formats.answers._names import ImageIndex, loose_name
+from twinread.formats.answers._raw_answer import Given
 from twinread.formats.answers._reader import AnswerReader
 from twinread.kinds import Kind
 from twinread.taxonomy import Taxonomy

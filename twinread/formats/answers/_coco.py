@@ -9,9 +9,9 @@ from typing_extensions import TypedDict
 
 from twinread.boxes import Size
 from twinread.errors import InputError, Message
-from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
-from twinread.formats.answers._marks import TEXT_FIELDS, Field, Mark, attribute
-from twinread.formats.answers._masks import decode_runs, joined, mask
+from twinread.formats.answers._converting import TEXT_FIELDS, Field, Mark, attribute_fields
+from twinread.formats.answers._masks import decode_runs, join_pieces, mask_shape
+from twinread.formats.answers._raw_answer import Given, ImportLog, NameSource, clean_name, validate
 from twinread.formats.answers._shapes import (
     NO_AREA,
     Number,
@@ -70,9 +70,9 @@ def is_coco(value: dict[str, object]) -> bool:
     return "images" in value and "annotations" in value
 
 
-def read_coco(document: object, file: str, log: Log, text_field: str) -> Iterator[Given]:
+def read_coco(document: object, file: str, log: ImportLog, text_field: str) -> Iterator[Given]:
     try:
-        coco = valid(_FILE, document)
+        coco = validate(_FILE, document)
     except InputError as error:
         raise error.at(file) from None
     categories = {category["id"]: category["name"] for category in coco.get("categories", ())}
@@ -83,16 +83,16 @@ def read_coco(document: object, file: str, log: Log, text_field: str) -> Iterato
                 raise InputError(
                     Message("The id “%(id)s” is there more than once.", id=image["id"])
                 )
-            name = name_in(image["file_name"], "file_name")
+            name = clean_name(image["file_name"], "file_name")
             size = stated_size(image.get("width"), image.get("height"))
             images[image["id"]] = Given(
-                where, name, "", [], Naming.PATH, size, may_be_unopened=True
+                where, name, "", [], NameSource.PATH, size, may_be_unopened=True
             )
     text_fields = TEXT_FIELDS | {fold(text_field)}
     for index, raw in enumerate(coco["annotations"]):
         entry = f"annotations[{index}]"
         with log.collecting(f"{file}, {entry}"):
-            annotation = valid(_ANNOTATION, raw)
+            annotation = validate(_ANNOTATION, raw)
             raw_answer = _lookup(images, annotation["image_id"], "images")
             fields = [
                 Field(key.lower(), str(value), is_text=True)
@@ -126,7 +126,7 @@ def _fields(annotation: _Annotation, categories: dict[int | str, str]) -> Iterat
     for name, value in (annotation.get("attributes") or {}).items():
         if name not in ("occluded", "keyframe"):  # CVAT's built-in flags, which are not labels.
             for member in value if isinstance(value, list) else [value]:
-                yield from attribute(name, member)
+                yield from attribute_fields(name, member)
 
 
 def _shape(annotation: _Annotation, segmentation: object, size: Size | None) -> Shape | None:
@@ -141,7 +141,7 @@ def _shape(annotation: _Annotation, segmentation: object, size: Size | None) -> 
     if not bbox or (outline and outline.polygon and outline.has_area()):
         return outline
     if degrees := (annotation.get("attributes") or {}).get("rotation"):
-        degrees = valid(_ROTATION, {"rotation": degrees})["rotation"]
+        degrees = validate(_ROTATION, {"rotation": degrees})["rotation"]
     return rectangle(bbox[0], bbox[1], bbox[2], bbox[3], degrees or 0)
 
 
@@ -150,18 +150,18 @@ def _polygon(segmentation: list[object]) -> Shape | None:
     if counts := [len(piece) // 2 for piece in pieces if isinstance(piece, list)]:
         require_point_count(min(counts))
         require_point_count(sum(counts))
-    outlines = valid(_OUTLINES, {"segmentation": pieces})["segmentation"]
+    outlines = validate(_OUTLINES, {"segmentation": pieces})["segmentation"]
     if any(len(numbers) % 2 for numbers in outlines):
         raise InputError(Message("A polygon in “segmentation” is [x1, y1, x2, y2, …]."))
     points = [[numbers[i : i + 2] for i in range(0, len(numbers), 2)] for numbers in outlines]
-    return polygon(points[0]) if len(points) == 1 else joined(points)
+    return polygon(points[0]) if len(points) == 1 else join_pieces(points)
 
 
 def _mask(segmentation: dict[str, object], size: Size | None) -> Shape | None:
     if isinstance(counts := segmentation.get("counts"), str):
         segmentation = segmentation | {"counts": decode_runs(counts)}
-    encoded = valid(_MASK, {"segmentation": segmentation})["segmentation"]
+    encoded = validate(_MASK, {"segmentation": segmentation})["segmentation"]
     height, width = encoded["size"]
     if size and size != (width, height):
         raise InputError(Message("The mask’s “size” must be the image’s height and width."))
-    return mask(encoded["counts"], width, height, by_columns=True)
+    return mask_shape(encoded["counts"], width, height, by_columns=True)

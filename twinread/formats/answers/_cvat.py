@@ -9,10 +9,10 @@ from defusedxml.ElementTree import DefusedXMLParser
 from pydantic import TypeAdapter
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats.answers._converting import Field, Mark, attribute_fields, field_name
 from twinread.formats.answers._files import UnknownFormatError
-from twinread.formats.answers._given import Given, Log, Naming, name_in, valid
-from twinread.formats.answers._marks import Field, Mark, attribute, field_name
-from twinread.formats.answers._masks import MAX_RUNS, mask
+from twinread.formats.answers._masks import MAX_RUNS, mask_shape
+from twinread.formats.answers._raw_answer import Given, ImportLog, NameSource, clean_name, validate
 from twinread.formats.answers._shapes import (
     NO_AREA,
     Number,
@@ -33,7 +33,7 @@ _POINTS = TypeAdapter(dict[str, list[tuple[Number, Number]]])
 _RUNS = TypeAdapter(dict[str, list[int]])
 
 
-def read_cvat(path: Path, file: str, log: Log) -> Iterator[Given]:
+def read_cvat(path: Path, file: str, log: ImportLog) -> Iterator[Given]:
     types: dict[str, str] = {}
     for element in _root_children(path, file):
         if element.tag == "meta":
@@ -49,19 +49,19 @@ def read_cvat(path: Path, file: str, log: Log) -> Iterator[Given]:
             name = "/".join(filter(None, (element.get("subset"), element.get("name"))))
             where = f"{file}, image {name[:200]}".rstrip()
             with log.collecting(where):
-                name_in(element.get("name"), "name")
+                clean_name(element.get("name"), "name")
                 yield Given(
                     where,
-                    name_in(name, "name"),
+                    clean_name(name, "name"),
                     "",
                     list(_marks(element, types, log)),
-                    Naming.ADDRESS if element.get("subset") else Naming.PATH,
+                    NameSource.ADDRESS if element.get("subset") else NameSource.PATH,
                     stated_size(*map(abs, _numbers(element, width="0", height="0"))),
                     may_be_unopened=True,
                 )
 
 
-def _marks(image: Element, types: dict[str, str], log: Log) -> Iterator[Mark]:
+def _marks(image: Element, types: dict[str, str], log: ImportLog) -> Iterator[Mark]:
     for number, element in enumerate(image, 1):
         entry = f"{element.tag} {number}"
         try:
@@ -78,9 +78,9 @@ def _marks(image: Element, types: dict[str, str], log: Log) -> Iterator[Mark]:
                 case "text":
                     fields.append(Field(field_name(name), value, is_text=True))
                 case "checkbox":
-                    fields += attribute(name, value.lower() == "true")
+                    fields += attribute_fields(name, value.lower() == "true")
                 case input_type if input_type != "number":
-                    fields += attribute(name, value)
+                    fields += attribute_fields(name, value)
         yield Mark(shape, fields, entry)
 
 
@@ -95,20 +95,20 @@ def _shape(element: Element) -> Shape | None:
             written = element.get("points", "").strip().removesuffix(";")
             require_point_count(written.count(";") + 1)
             pairs = [point.split(",") for point in written.split(";")]
-            return polygon(valid(_POINTS, {"points": pairs})["points"])
+            return polygon(validate(_POINTS, {"points": pairs})["points"])
         case "ellipse":
             return ellipse(*_numbers(element, cx="", cy="", rx="", ry="", rotation="0"))
         case "mask":
             x, y, width, height = _numbers(element, left="", top="", width="", height="")
             written_runs = element.get("rle", "").split(",", MAX_RUNS + 1)[: MAX_RUNS + 1]
-            runs = valid(_RUNS, {"rle": written_runs})["rle"]
-            return mask(runs, int(width), int(height), left=x, top=y)
+            runs = validate(_RUNS, {"rle": written_runs})["rle"]
+            return mask_shape(runs, int(width), int(height), left=x, top=y)
     return None
 
 
 def _numbers(element: Element, **defaults: str) -> list[float]:
     written = {name: element.get(name) or default for name, default in defaults.items()}
-    return list(valid(_NUMBERS, written).values())
+    return list(validate(_NUMBERS, written).values())
 
 
 class _ChildCollector(TreeBuilder):

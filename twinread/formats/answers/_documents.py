@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from twinread.errors import InputError
-from twinread.formats._json_files import json_text
+from twinread.formats._json_files import read_json_text
 from twinread.formats.answers._files import File
 from twinread.formats.lines import json_errors
 
@@ -15,7 +15,7 @@ _decode = json.JSONDecoder().raw_decode
 
 class Document:
     def __init__(self, file: File) -> None:
-        self._name, self._text = file.name, json_text(file.path)
+        self._name, self._text = file.name, read_json_text(file.path)
         self._start = self._after_space(0)
         self.opening = self._text[self._start : self._start + 1]
 

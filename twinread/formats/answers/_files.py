@@ -53,7 +53,7 @@ class File(NamedTuple):
         return PurePosixPath(_DEFAULT_EXPORT_NAME.sub("", str(named))).name or named.name
 
 
-class Finder:
+class FileFinder:
     """Lists files, unpacking zips into `scratch`. Only a member's last path part is used there."""
 
     def __init__(self, scratch: Path) -> None:

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from twinread.formats import icdar
-from twinread.formats.answers._given import Given, Log, Naming, name_in
-from twinread.formats.answers._marks import Field, Mark
+from twinread.formats.answers._converting import Field, Mark
+from twinread.formats.answers._raw_answer import Given, ImportLog, NameSource, clean_name
 from twinread.formats.answers._shapes import polygon
 from twinread.formats.lines import read_lines
 from twinread.kinds.base import MAX_PARTS
 
 
-def read_icdar(path: Path, file: str, log: Log) -> Iterator[Given]:
+def read_icdar(path: Path, file: str, log: ImportLog) -> Iterator[Given]:
     lines: dict[str, icdar.Line] = {}
     for number, text in enumerate(read_lines(path), 1):
         if len(lines) > 10 * MAX_PARTS:
@@ -24,4 +24,4 @@ def read_icdar(path: Path, file: str, log: Log) -> Iterator[Given]:
         for entry, line in zip(lines, icdar.remove_extra_columns([*lines.values()]), strict=True)
     ]
     with log.collecting(file):
-        yield Given(file, name_in(path.stem[len("gt_") :], "image"), "", marks, Naming.PATH)
+        yield Given(file, clean_name(path.stem[len("gt_") :], "image"), "", marks, NameSource.PATH)

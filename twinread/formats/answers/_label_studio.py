@@ -10,8 +10,15 @@ from typing_extensions import TypedDict
 
 from twinread.boxes import SCALE, Size
 from twinread.errors import InputError, Message
-from twinread.formats.answers._given import Given, Log, Naming, name_in, some_of, valid
-from twinread.formats.answers._marks import Field, Mark, field_name
+from twinread.formats.answers._converting import Field, Mark, field_name
+from twinread.formats.answers._raw_answer import (
+    Given,
+    ImportLog,
+    NameSource,
+    clean_name,
+    format_names,
+    validate,
+)
 from twinread.formats.answers._shapes import (
     NO_AREA,
     Number,
@@ -92,12 +99,12 @@ def is_task(value: dict[str, object]) -> bool:
     return "data" in value and "annotations" in value
 
 
-def read_label_studio(tasks: Iterable[object], file: str, log: Log) -> Iterator[Given]:
+def read_label_studio(tasks: Iterable[object], file: str, log: ImportLog) -> Iterator[Given]:
     for index, raw in enumerate(tasks):
         number = raw.get("id") if isinstance(raw, dict) else None
         where = f"{file}, task {number}" if type(number) is int else f"{file}, [{index}]"
         with log.collecting(where):
-            task = valid(_TASK, raw)
+            task = validate(_TASK, raw)
             for annotation in _blind_annotations(task["annotations"], log):
                 number = annotation.get("id")
                 location = f"{where}, annotation {number}" if type(number) is int else where
@@ -105,7 +112,7 @@ def read_label_studio(tasks: Iterable[object], file: str, log: Log) -> Iterator[
                     yield _read_annotation(task, annotation, log)._replace(where=location)
 
 
-def _blind_annotations(annotations: list[_Annotation], log: Log) -> list[_Annotation]:
+def _blind_annotations(annotations: list[_Annotation], log: ImportLog) -> list[_Annotation]:
     submitted = [annotation for annotation in annotations if not annotation.get("was_cancelled")]
     others = [annotation for annotation in submitted if not annotation.get("ground_truth")]
     blind = others if len(others) >= 2 else submitted
@@ -118,7 +125,7 @@ def _blind_annotations(annotations: list[_Annotation], log: Log) -> list[_Annota
     return blind
 
 
-def _read_annotation(task: _Task, annotation: _Annotation, log: Log) -> Given:
+def _read_annotation(task: _Task, annotation: _Annotation, log: ImportLog) -> Given:
     results = [result for result in annotation["result"] or () if "value" in result]
     size = next(filter(None, map(_size, results)), None)
     regions: dict[object, list[_Result]] = defaultdict(list)
@@ -126,7 +133,7 @@ def _read_annotation(task: _Task, annotation: _Annotation, log: Log) -> Given:
         regions[result.get("id") or (index,)].append(result)
     marks, image_fields = [], []
     for number, (id_, joined) in enumerate(regions.items(), 1):
-        entry = f"region {some_of([id_]) if isinstance(id_, str) else number}"
+        entry = f"region {format_names([id_]) if isinstance(id_, str) else number}"
         fields = [field for result in joined for field in _fields(result)]
         try:
             shape = next(filter(None, (_shape(r["value"], size) for r in joined)), None)
@@ -143,7 +150,7 @@ def _read_annotation(task: _Task, annotation: _Annotation, log: Log) -> Given:
         _image(task["data"], results),
         _annotator(annotation.get("completed_by")),
         [*marks, Mark(None, image_fields)] if image_fields else marks,
-        Naming.ADDRESS,
+        NameSource.ADDRESS,
         size or (SCALE, SCALE),
         stretches=size is None,
     )
@@ -189,7 +196,7 @@ def _annotator(user: int | str | _User | None) -> str:
     name_or_id = (user.get("email") or user.get("id")) if isinstance(user, dict) else user
     if str(name_or_id).isdecimal():
         return f"label-studio-{name_or_id}"
-    return name_in(name_or_id, "completed_by") if name_or_id else ""
+    return clean_name(name_or_id, "completed_by") if name_or_id else ""
 
 
 def _image(data: dict[str, Any], results: list[_Result]) -> str:
@@ -200,7 +207,7 @@ def _image(data: dict[str, Any], results: list[_Result]) -> str:
         keys = [key for key in paths if key in (targets or {"image"})] or keys or list(paths)
     if len(keys) != 1 or any(result.get("item_index") for result in results):
         raise InputError(Message("The task’s data must name exactly one image."))
-    return name_in(paths[keys[0]], keys[0][:80])
+    return clean_name(paths[keys[0]], keys[0][:80])
 
 
 def _path_from_url(address: str) -> str:

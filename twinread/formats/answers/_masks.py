@@ -14,7 +14,7 @@ _STAIRCASE = 0.75
 _MAX_SHIFT = 40
 
 
-def mask(
+def mask_shape(
     runs: Sequence[int],
     width: int,
     height: int,
@@ -43,7 +43,7 @@ def mask(
     return _outline(smooth if smooth.area > 0.9 * geometry.area else geometry.simplify(0))
 
 
-def joined(pieces: Sequence[Points]) -> Shape | None:
+def join_pieces(pieces: Sequence[Points]) -> Shape | None:
     """Return one polygon around several, or None if none has an area."""
     for piece in pieces:
         require_few_crossings(piece)

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import Generic, TypeVar
 
 from twinread.errors import InputError, Message
-from twinread.formats.answers._given import Given, Log, Naming
+from twinread.formats.answers._raw_answer import Given, ImportLog, NameSource
 from twinread.text import fold
 
 _Image = TypeVar("_Image")
@@ -45,7 +45,7 @@ class ImageIndex(Generic[_Image]):
         for exact in {name, id_}:  # Two are enough to tell that a name is ambiguous.
             self._exact[exact] = (self._exact.get(exact, ()) + alone)[:2]
 
-    def named(self, name: str, naming: Naming = Naming.OWN) -> _Image | None:
+    def named(self, name: str, naming: NameSource = NameSource.OWN) -> _Image | None:
         match self._exact.get(name) or self._find_loosely(loose_name(name), naming):
             case [image]:
                 return image
@@ -64,7 +64,7 @@ class ImageIndex(Generic[_Image]):
     def meant_by(self, raw: Given) -> _Image | None:
         """Return an answer's image. Raises if two names (train/1.jpg, test/1.jpg) match one."""
         image = self.named(raw.image, raw.naming)
-        if image is not None and raw.naming is not Naming.OWN:
+        if image is not None and raw.naming is not NameSource.OWN:
             other = self._matched_names.setdefault((raw.origin, image), raw.image)
             if other != raw.image:
                 raise InputError(
@@ -77,17 +77,17 @@ class ImageIndex(Generic[_Image]):
                 )
         return image
 
-    def _find_loosely(self, loose: str, naming: Naming) -> list[_Image] | None:
+    def _find_loosely(self, loose: str, naming: NameSource) -> list[_Image] | None:
         self._index_loose_names()
         match = self._loose.get(loose) or self._suffixes.get(loose)
-        if match or naming is Naming.OWN:
+        if match or naming is NameSource.OWN:
             return match
         for suffix in _path_suffixes(loose):
             if suffix in self._loose:
                 return self._loose[suffix]
             if suffix in self._suffixes:  # The two are in different folders.
                 is_plain = any(f"{folder}/{suffix}" in self._loose for folder in _PLAIN_FOLDERS)
-                return self._suffixes[suffix] if naming is Naming.ADDRESS or is_plain else None
+                return self._suffixes[suffix] if naming is NameSource.ADDRESS or is_plain else None
         if uploaded := _name_before_upload(loose):
             return self._tidied.get(_tidy(uploaded))
         return self._stems.get(loose)
@@ -104,19 +104,19 @@ class ImageIndex(Generic[_Image]):
         self._loosely_indexed = len(self._added)
 
 
-def same_images(answers: Sequence[Given], log: Log) -> dict[tuple[str, str], str]:
+def unify_image_names(answers: Sequence[Given], log: ImportLog) -> dict[tuple[str, str], str]:
     """Map each (origin, name) to one name for its image, when there is no project to match."""
-    own = _own_spellings([raw for raw in answers if raw.naming is Naming.OWN])
+    own = _own_spellings([raw for raw in answers if raw.naming is NameSource.OWN])
     index = ImageIndex[str]()
     for name in dict.fromkeys(own.values()):
         index.add(name, name, name)
-    names = {(g.origin, g.image): own[g.image] for g in answers if g.naming is Naming.OWN}
+    names = {(g.origin, g.image): own[g.image] for g in answers if g.naming is NameSource.OWN}
     origins: dict[str, dict[str, Given]] = defaultdict(dict)
     for raw in answers:
-        if raw.naming is not Naming.OWN:
+        if raw.naming is not NameSource.OWN:
             origins[raw.origin].setdefault(raw.image, raw)
     # If all the names are URLs, different folders mean different images.
-    are_all_addresses = all(raw.naming is Naming.ADDRESS for raw in answers)
+    are_all_addresses = all(raw.naming is NameSource.ADDRESS for raw in answers)
     for images in sorted(
         origins.values(), key=lambda images: _information_loss(next(iter(images)))
     ):
@@ -125,7 +125,7 @@ def same_images(answers: Sequence[Given], log: Log) -> dict[tuple[str, str], str
             image = None
             with log.collecting(raw.where):
                 image = index.meant_by(
-                    raw._replace(naming=Naming.PATH) if are_all_addresses else raw
+                    raw._replace(naming=NameSource.PATH) if are_all_addresses else raw
                 )
             names[raw.origin, name] = image or name
             new += [] if image else [name]

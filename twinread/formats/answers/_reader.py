@@ -14,25 +14,25 @@ from typing import Self
 from twinread.boxes import Size
 from twinread.errors import InputError, Message, Problem
 from twinread.formats._json_files import require_small
-from twinread.formats.answers import _own
+from twinread.formats.answers import _native
 from twinread.formats.answers._coco import is_coco, read_coco
+from twinread.formats.answers._converting import MarkConverter, infer_kind
 from twinread.formats.answers._cvat import read_cvat
 from twinread.formats.answers._documents import Document
-from twinread.formats.answers._files import File, Finder, UnknownFormatError
-from twinread.formats.answers._given import (
-    Given,
-    Log,
-    Naming,
-    TooManyProblemsError,
-    name_in,
-    some_of,
-)
+from twinread.formats.answers._files import File, FileFinder, UnknownFormatError
 from twinread.formats.answers._icdar import read_icdar
 from twinread.formats.answers._label_studio import is_task, read_label_studio
 from twinread.formats.answers._labels import FoundLabels
-from twinread.formats.answers._marks import Converter, kind_of_marks
-from twinread.formats.answers._shapes import place
-from twinread.formats.finished import _is_other_tools_gold
+from twinread.formats.answers._raw_answer import (
+    Given,
+    ImportLog,
+    NameSource,
+    TooManyProblemsError,
+    clean_name,
+    format_names,
+)
+from twinread.formats.answers._shapes import fit_to_image
+from twinread.formats.finished import is_other_tools_gold
 from twinread.formats.lines import read_json_lines
 from twinread.formats.release import FORMAT
 from twinread.formats.repairs import REPAIRED, repair_polygons
@@ -78,19 +78,19 @@ class AnswerReader:
     ) -> None:
         if len(annotators) not in (0, 1, len(paths)):
             raise InputError(Message("Name one annotator for all the files, or one for each."))
-        names = [name_in(name, "annotator") for name in annotators] or [""]
+        names = [clean_name(name, "annotator") for name in annotators] or [""]
         self._sources = list(zip(paths, names * (len(paths) // len(names)), strict=True))
         self._skip_empty, self._ignore_labels = skip_empty, ignore_labels
         self._name_counts = Counter(path.name for path in paths)
-        self._renames = {fold(a): name_in(b, "annotator") for a, b in (renames or {}).items()}
+        self._renames = {fold(a): clean_name(b, "annotator") for a, b in (renames or {}).items()}
         self._text_field, self._any_label = text_field, any_label and taxonomy is None
         self._taxonomy, self._images = taxonomy, dict[str, str]()
         self._spellings: dict[str, str] = {}
-        self.kind, self.log = kind, Log()
+        self.kind, self.log = kind, ImportLog()
         self.formats: list[str] = []
         self.annotators: dict[str, str] = {}
         """Maps each name in the files to the name that its answers get."""
-        self.release: _own.Release | None = None
+        self.release: _native.Release | None = None
         self.labels = FoundLabels()
         """The labels in other tools' files, whether or not the taxonomy has them."""
         self.unmarked: list[str] = []
@@ -112,20 +112,20 @@ class AnswerReader:
     def __iter__(self) -> Iterator[Given]:
         from_tools: list[Given] = []
         with TemporaryDirectory() as scratch:
-            finder = Finder(Path(scratch))
+            finder = FileFinder(Path(scratch))
             for path, annotator in self._sources:
                 for raw in self._read_source(finder, path, annotator):
                     if raw.may_be_unopened and not raw.answer:
                         self.unmarked.append(raw.image)
-                    if raw.naming is Naming.OWN:
+                    if raw.naming is NameSource.OWN:
                         yield raw
                     elif self._skip_empty and not raw.answer:
                         self.log.note(_SKIPPED)
                     else:
                         from_tools.append(raw)
         if from_tools:
-            self.kind = self.kind or kind_of_marks(from_tools)
-            converter = Converter(
+            self.kind = self.kind or infer_kind(from_tools)
+            converter = MarkConverter(
                 self.kind,
                 self._taxonomy,
                 self.log,
@@ -140,35 +140,35 @@ class AnswerReader:
         if not self.log.problems and (unused := sorted(self._renames.keys() - names)):
             cause = Message(
                 "No annotator is named %(name)s. The files have: %(names)s.",
-                name=some_of(unused),
-                names=some_of(self.annotators),
+                name=format_names(unused),
+                names=format_names(self.annotators),
             )
             self.log.problems.append(Problem("", cause))
 
     def read(self, raw: Given, size: Size | None = None) -> Answer:
         """Validate an answer's shape, and fit it to the image's size if that is known."""
-        self.kind = self.kind or _own.kind_of_answer(raw.answer)
+        self.kind = self.kind or _native.infer_answer_kind(raw.answer)
         return self._validate(raw, size, self.kind.read)
 
     def clean(self, raw: Given, size: Size) -> Answer:
         """Validate an answer like `read`, and also against the taxonomy and the image."""
-        self.kind = self.kind or _own.kind_of_answer(raw.answer)
+        self.kind = self.kind or _native.infer_answer_kind(raw.answer)
         return self._validate(
             raw, size, partial(self.kind.clean, taxonomy=self._taxonomy, size=size)
         )
 
     def _validate(self, raw: Given, size: Size | None, check: Callable[[object], Answer]) -> Answer:
         if raw.drawn:
-            place(raw, size, self.log)
+            fit_to_image(raw, size, self.log)
         try:
             return check(raw.answer)
         except InputError:  # Normalising every key first would double the time.
-            answer = _own.with_plain_keys(raw.answer, _KEY_DEPTH)
+            answer = _native.normalise_keys(raw.answer, _KEY_DEPTH)
             for _ in range(repair_polygons(answer)):
                 self.log.note(REPAIRED)
             return check(answer)
 
-    def _read_source(self, finder: Finder, path: Path, annotator: str) -> Iterator[Given]:
+    def _read_source(self, finder: FileFinder, path: Path, annotator: str) -> Iterator[Given]:
         location = PurePosixPath(os.path.abspath(path))  # noqa: PTH100  A link keeps its name.
         has_namesake = self._name_counts[path.name] > 1
         source = File(
@@ -195,7 +195,7 @@ class AnswerReader:
         if len(named) > 1:
             cause = Message(
                 "The file names several annotators (%(names)s), so it cannot be one person’s.",
-                names=some_of(sorted(named)),
+                names=format_names(sorted(named)),
             )
             self.log.problems.append(Problem(source.name, cause))
         if is_empty and problems == len(self.log.problems):
@@ -206,7 +206,7 @@ class AnswerReader:
     def _annotator(self, original: str) -> str:
         """Return the name to use. A name typed in several letter cases keeps its first spelling."""
         if original not in self.annotators:
-            name = self._renames.get(fold(original)) or name_in(original, "annotator")
+            name = self._renames.get(fold(original)) or clean_name(original, "annotator")
             self.annotators[original] = self._spellings.setdefault(fold(name), name)
         return self.annotators[original]
 
@@ -224,7 +224,7 @@ class AnswerReader:
 
     def _read_file(self, file: File, source: File, *, anonymous: bool) -> Iterator[Given]:
         with self._collect_file_problems(file):
-            if file is not source and _is_other_tools_gold(file.path):
+            if file is not source and is_other_tools_gold(file.path):
                 raise InputError(_GOLD_AMONG_OTHERS)
             try:
                 name, answers = self._open_by_format(file, anonymous=anonymous)
@@ -245,8 +245,8 @@ class AnswerReader:
             require_small(path)
             return "CVAT for images", read_cvat(path, file.name, self.log)
         if is_table(path):
-            self.kind = self.kind or _own.kind_of_table(path, anonymous=anonymous)
-            rows = _own.read_rows(
+            self.kind = self.kind or _native.infer_table_kind(path, anonymous=anonymous)
+            rows = _native.read_rows(
                 path, file.name, self.kind, self._taxonomy, self.log, anonymous=anonymous
             )
             return suffix[1:].upper(), rows
@@ -256,7 +256,7 @@ class AnswerReader:
         if is_document and (result := self._open_document(file, anonymous=anonymous)):
             return result
         lines = ((f"{file.name}, line {n}", value) for n, value in read_json_lines(path))
-        return "JSON Lines", _own.read_objects(lines, self.log, anonymous=anonymous)
+        return "JSON Lines", _native.read_objects(lines, self.log, anonymous=anonymous)
 
     def _open_document(self, file: File, *, anonymous: bool) -> tuple[str, Iterator[Given]] | None:
         """Return the format and the answers, or None for JSON Lines, which can have any suffix."""
@@ -273,7 +273,7 @@ class AnswerReader:
             if document.opening == "{":
                 return None
             objects = ((f"{file.name}, [{n}]", value) for n, value in enumerate(values))
-            return "JSON", _own.read_objects(objects, self.log, anonymous=anonymous)
+            return "JSON", _native.read_objects(objects, self.log, anonymous=anonymous)
         if is_task(first):
             return "Label Studio", read_label_studio(values, file.name, self.log)
         if not (is_coco(first) or first.get("format") == FORMAT):
@@ -282,7 +282,7 @@ class AnswerReader:
             raise InputError(Message("The file holds several documents. Keep one in a file."))
         if is_coco(first):
             return "COCO", read_coco(first, file.name, self.log, self._text_field)
-        self.release, answers = _own.read_release(first, file.name)
+        self.release, answers = _native.read_release(first, file.name)
         self.kind = self.kind or self.release.kind
         return "Twinread", iter(answers)
 

@@ -10,9 +10,9 @@ import shapely
 from pydantic import Field
 
 from twinread import polygons
-from twinread.boxes import Box, Size, require_inside, whole_where_possible
+from twinread.boxes import Box, Size, ints_where_whole, require_inside
 from twinread.errors import InputError, Message
-from twinread.formats.answers._given import Given, Log
+from twinread.formats.answers._raw_answer import Given, ImportLog
 from twinread.formats.repairs import REPAIRED
 from twinread.polygons import Points
 
@@ -115,7 +115,7 @@ def _rotated(x: float, y: float, offsets: Sequence[tuple[float, float]], degrees
     return Shape(polygons.bounding_box(points), points)
 
 
-def place(raw: Given, size: Size | None, log: Log) -> None:
+def fit_to_image(raw: Given, size: Size | None, log: ImportLog) -> None:
     """Scale an answer's shapes to an image of this size, and repair and clip them, in place."""
     size = size or raw.size or _UNBOUNDED
     drawn_on = raw.size or size
@@ -158,7 +158,7 @@ def _cut_box(box: Box, size: Size, *, is_size_stated: bool) -> Box:
     cut = [max(left, 0), max(top, 0), min(right, width), min(bottom, height)]
     # With no size stated, a box that is mostly outside was drawn on some other picture.
     if _area(cut) <= (0 if is_size_stated else _area(box) / 2):
-        require_inside(whole_where_possible(box), size)
+        require_inside(ints_where_whole(box), size)
     return cut
 
 
@@ -171,7 +171,7 @@ def _require_near(points: Points, size: Size) -> None:
             raise _outside_error(point, size)
 
 
-def _fit_polygon(points: Points, size: Size, log: Log) -> Points:
+def _fit_polygon(points: Points, size: Size, log: ImportLog) -> Points:
     if (simple := polygons.repair(points)) is None:
         raise InputError(Message("The polygon has no area."))
     if simple is not points:
@@ -191,7 +191,7 @@ def _outside_error(point: list[float], size: Size) -> InputError:
     return InputError(
         Message(
             "The polygon’s point %(point)s is outside the image, which is %(width)s × %(height)s.",
-            point=whole_where_possible(point),
+            point=ints_where_whole(point),
             width=size[0],
             height=size[1],
         )

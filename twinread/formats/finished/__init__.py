@@ -33,7 +33,7 @@ def is_finished_gold(path: Path) -> bool:
     return _identify(path) is not None
 
 
-def _is_other_tools_gold(path: Path) -> bool:
+def is_other_tools_gold(path: Path) -> bool:
     """Return whether it is finished gold other than a release, and so has no blind answers."""
     return (identified := _identify(path)) is not None and identified[0] != "twinread"
 

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from twinread.errors import InputError, Message
-from twinread.formats._json_files import json_or_lines
+from twinread.formats._json_files import read_json_or_lines
 from twinread.formats.finished._labels import Label
-from twinread.formats.finished._pictures import Beside, decoded
+from twinread.formats.finished._pictures import ImageFolder, decode_base64
 from twinread.formats.finished._records import Finished, Picture
-from twinread.formats.finished._rows import ASKS_NOTHING, from_rows, listed, one_image
+from twinread.formats.finished._rows import NO_QUESTION, as_list, from_rows, one_image
 from twinread.images._entries import stored_name
 from twinread.kinds.scorers import as_text, field
 from twinread.taxonomy import Taxonomy
@@ -20,11 +20,11 @@ _ROLES = {"human": "user", "gpt": "assistant"}
 
 
 def read_advspot(path: Path, taxonomy: Taxonomy | None) -> Finished:
-    return from_rows(path, "advspot", _samples(path), partial(_parse, Beside(path)), taxonomy)
+    return from_rows(path, "advspot", _samples(path), partial(_parse, ImageFolder(path)), taxonomy)
 
 
 def _samples(path: Path) -> Iterator[tuple[str, object]]:
-    for where, value in json_or_lines(path):
+    for where, value in read_json_or_lines(path):
         members = field(value, "data") or value
         if isinstance(members, dict) and all(isinstance(m, dict) for m in members.values()):
             members = list(members.values())
@@ -34,13 +34,15 @@ def _samples(path: Path) -> Iterator[tuple[str, object]]:
             yield where, value
 
 
-def _parse(images: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
+def _parse(images: ImageFolder, sample: object) -> tuple[Picture, dict[str, Any]]:
     question, answer = _question_and_answer(sample)
     if field(sample, "wording") == "":
-        raise InputError(ASKS_NOTHING)
+        raise InputError(NO_QUESTION)
     image, id_ = one_image(field(sample, "image")), field(sample, "id")
     if image.startswith("data:image"):
-        picture = Picture(stored_name(str(id_)), partial(decoded, image.partition("base64,")[2]))
+        picture = Picture(
+            stored_name(str(id_)), partial(decode_base64, image.partition("base64,")[2])
+        )
     else:
         picture = images.picture(image)
     return picture, {
@@ -48,14 +50,14 @@ def _parse(images: Beside, sample: object) -> tuple[Picture, dict[str, Any]]:
         "question": field(sample, "wording") or question.replace("<image>", "").strip(),
         "answer": answer,
         "bbox": field(sample, "bbox"),
-        "labels": [_label(str(label)) for label in listed(field(sample, "labels"))],
+        "labels": [_label(str(label)) for label in as_list(field(sample, "labels"))],
         "language": field(sample, "language") or "",
     }
 
 
 def _question_and_answer(sample: object) -> tuple[str, object]:
     turns = []
-    for turn in listed(field(sample, "conversations", "messages")):
+    for turn in as_list(field(sample, "conversations", "messages")):
         role = fold(as_text(field(turn, "from", "role")) or "")
         if role != "system":
             turns.append((_ROLES.get(role, role), field(turn, "value", "content")))

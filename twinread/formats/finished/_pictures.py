@@ -11,7 +11,7 @@ from twinread.formats.finished._records import Picture
 from twinread.images._entries import read_under, stored_name
 
 
-class Beside:
+class ImageFolder:
     """Finds the images that a file names, under that file's own folder."""
 
     def __init__(self, path: Path) -> None:
@@ -27,7 +27,7 @@ class Beside:
 
     def _find(self, named: Picture) -> Picture:
         for tail in named.tails():
-            if read := file_under(self._folder, tail):
+            if read := find_file(self._folder, tail):
                 if (other := self._taken.setdefault(tail, named.name)) != named.name:
                     raise InputError(
                         Message(
@@ -41,7 +41,7 @@ class Beside:
         return named
 
 
-def file_under(folder: Path, name: str) -> Callable[[], bytes] | None:
+def find_file(folder: Path, name: str) -> Callable[[], bytes] | None:
     """Return a function that reads the file, or None if it is missing.
 
     `folder` must be resolved.
@@ -52,7 +52,7 @@ def file_under(folder: Path, name: str) -> Callable[[], bytes] | None:
     return None
 
 
-def decoded(text: str | bytes) -> bytes:
+def decode_base64(text: str | bytes) -> bytes:
     try:
         return base64.b64decode(text)
     except ValueError:

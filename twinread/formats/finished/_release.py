@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.benchmark import Benchmark, _contents, _name_of
-from twinread.formats.finished._pictures import file_under
+from twinread.formats.benchmark import Benchmark, display_name, read_contents
+from twinread.formats.finished._pictures import find_file
 from twinread.formats.finished._records import Asked, Finished, Picture, Record
 from twinread.formats.lines import MAX_PROBLEMS
 from twinread.formats.release import BENCHMARK
@@ -71,18 +71,18 @@ class _Item(BaseModel):
 
 @contextmanager
 def open_release(path: Path) -> Iterator[Finished]:
-    contents = _contents(path)
+    contents = read_contents(path)
     items = field(contents, "items")
     answers = (field(item, "answer") for item in (items if isinstance(items, list) else ()))
     repaired = sum(map(repair_polygons, answers))
     try:
         benchmark = Benchmark.read(contents)
     except InputError as error:
-        raise error.at(_name_of(path)) from None
+        raise error.at(display_name(path)) from None
     records, problems = [], list[Problem]()
     with _open_files(path) as find_reader:
         for index, (item, raw) in enumerate(zip(benchmark.items, contents["items"], strict=True)):
-            where = f"{_name_of(path)}, items[{index}]"
+            where = f"{display_name(path)}, items[{index}]"
             try:
                 fields = _fields(raw)
                 picture = _picture(
@@ -120,7 +120,7 @@ def _open_files(path: Path) -> Iterator[Callable[[str], _Reader | None]]:
     """Yield a function that maps an item's `image` to its reader, or to None if it is missing."""
     if path.is_dir() or path.suffix.lower() != ".zip":
         folder = path.resolve() if path.is_dir() else path.resolve().parent
-        yield lambda name: file_under(folder, name)
+        yield lambda name: find_file(folder, name)
         return
     readers: dict[str, _Reader] = {}
     with ExitStack() as stack:

@@ -24,7 +24,7 @@ from twinread.languages import language_tag
 from twinread.taxonomy import MAX_LABELS, Taxonomy
 
 MAX_ANSWERS = 100
-ASKS_NOTHING = Message("The row asks no question. Import the release’s folder instead.")
+NO_QUESTION = Message("The row asks no question. Import the release’s folder instead.")
 """The error for a row exported from a release without questions. Its `wording` is empty."""
 _MAX_LIST_LENGTH = 100_000
 _EDGE = re.compile("[0-9]{1,9}")
@@ -85,7 +85,7 @@ def from_rows(
     return Finished(Regions(), taxonomy, records, problems, of_rows=True)
 
 
-def listed(value: object) -> Sequence[object]:
+def as_list(value: object) -> Sequence[object]:
     """Return a value as a list. Both tools write lists as text, in Python's or JSON's syntax."""
     if isinstance(value, str) and value.startswith("[") and len(value) <= _MAX_LIST_LENGTH:
         for parse in (json.loads, ast.literal_eval):
@@ -101,7 +101,7 @@ def listed(value: object) -> Sequence[object]:
 
 
 def one_image(value: object) -> str:
-    match listed(value):
+    match as_list(value):
         case [str(image)]:
             return image
         case [_, _, *_]:
@@ -111,11 +111,11 @@ def one_image(value: object) -> str:
 
 def _validate_row(fields: dict[str, Any]) -> Row:
     texts = (
-        str(a).strip() if type(a) in (str, int, float) else a for a in listed(fields["answer"])
+        str(a).strip() if type(a) in (str, int, float) else a for a in as_list(fields["answer"])
     )
     answers = [text for text in texts if text != ""]
     edges = [
-        int(e) if isinstance(e, str) and _EDGE.fullmatch(e) else e for e in listed(fields["bbox"])
+        int(e) if isinstance(e, str) and _EDGE.fullmatch(e) else e for e in as_list(fields["bbox"])
     ]
     try:
         row = Row.model_validate(fields | {"answer": answers, "bbox": edges or None})

@@ -8,10 +8,10 @@ from typing import Any
 
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished._labels import Label
-from twinread.formats.finished._pictures import Beside, decoded
+from twinread.formats.finished._pictures import ImageFolder, decode_base64
 from twinread.formats.finished._records import Finished, Picture
-from twinread.formats.finished._rows import ASKS_NOTHING, from_rows, one_image
-from twinread.formats.tables import columns_in, read_table
+from twinread.formats.finished._rows import NO_QUESTION, from_rows, one_image
+from twinread.formats.tables import find_columns, read_table
 from twinread.images._entries import stored_name
 from twinread.taxonomy import Taxonomy
 
@@ -32,10 +32,10 @@ _SPAN = re.compile(r"<base64 (\d{1,15}):(\d{1,8}|1[0-4]\d{7})>")
 def read_vlmevalkit(path: Path, taxonomy: Taxonomy | None) -> Finished:
     with TemporaryDirectory() as folder:
         _copy_without_images(path, table := Path(folder, path.name))
-        is_twinread_export = "wording" in columns_in(table, _REQUIRED, _OPTIONAL)
+        is_twinread_export = "wording" in find_columns(table, _REQUIRED, _OPTIONAL)
         rows = list(read_table(table, _REQUIRED, _OPTIONAL))
     embedded = {row["index"]: picture for _, row in rows if (picture := _embedded_image(path, row))}
-    parse = partial(_parse, embedded, Beside(path), is_own=is_twinread_export)
+    parse = partial(_parse, embedded, ImageFolder(path), is_own=is_twinread_export)
     located = ((f"{path.name}, row {number}", row) for number, row in rows)
     return from_rows(path, "vlmevalkit", located, parse, taxonomy)
 
@@ -59,7 +59,7 @@ def _span(line_start: int, match: re.Match[bytes]) -> bytes:
 def _read_span(path: Path, start: int, length: int) -> bytes:
     with path.open("rb") as file:
         file.seek(start)
-        return decoded(file.read(length))
+        return decode_base64(file.read(length))
 
 
 def _embedded_image(path: Path, row: dict[str, str]) -> Picture | None:
@@ -70,17 +70,21 @@ def _embedded_image(path: Path, row: dict[str, str]) -> Picture | None:
     if span := _SPAN.fullmatch(image):
         return Picture(stored_name(name), partial(_read_span, path, *map(int, span.groups())))
     if len(image) > _MAX_INDEX_LENGTH:
-        return Picture(stored_name(name), partial(decoded, image))
+        return Picture(stored_name(name), partial(decode_base64, image))
     return None
 
 
 def _parse(
-    embedded: dict[str, Picture], images: Beside, row: dict[str, str], *, is_twinread_export: bool
+    embedded: dict[str, Picture],
+    images: ImageFolder,
+    row: dict[str, str],
+    *,
+    is_twinread_export: bool,
 ) -> tuple[Picture, dict[str, Any]]:
     if row["a"] and row["b"]:
         raise InputError(Message("A question with options to choose from cannot be imported."))
     if is_twinread_export and not row["wording"]:
-        raise InputError(ASKS_NOTHING)
+        raise InputError(NO_QUESTION)
     image_cell = one_image(row["image"] or row["image_path"])
     if not row["image"]:
         picture = images.picture(image_cell)

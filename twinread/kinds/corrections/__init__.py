@@ -10,7 +10,7 @@ from pydantic import AfterValidator, ConfigDict, Field, TypeAdapter, with_config
 from typing_extensions import TypedDict
 
 from twinread.boxes import Box, Size, iou, mean_box, require_inside
-from twinread.error_types import type_in
+from twinread.error_types import error_type_in
 from twinread.errors import InputError, Message
 from twinread.kinds.base import (
     MAX_PARTS,
@@ -25,7 +25,7 @@ from twinread.kinds.base import (
     resolve_labels,
 )
 from twinread.kinds.corrections.scorer import CorrectionsScorer
-from twinread.pairs import comparison_key, cut, missing_from
+from twinread.pairs import comparison_key, missing_from, split_pair
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold, normalise, storable, tidy
 
@@ -132,7 +132,7 @@ def _group_pairs(answer: Answer) -> _Spellings:
     """Split an answer's pairs into single tokens, and group them by their `comparison_key`."""
     spellings: _Spellings = defaultdict(list)
     for pair in answer["pairs"]:
-        for wrong, correct in cut(pair["wrong"], pair["correct"]):
+        for wrong, correct in split_pair(pair["wrong"], pair["correct"]):
             spellings[comparison_key(wrong, correct)].append(
                 pair | {"wrong": wrong.strip(), "correct": correct.strip()}
             )
@@ -157,7 +157,9 @@ def _merge(spellings: list[Pair], rules: Rules) -> Pair:
     chosen = {pair["type"] for pair in spellings if "type" in pair and "type_source" not in pair}
     if len(chosen) == 1:
         merged["type"] = chosen.pop()
-    elif rules.taxonomy and (label := type_in(rules.taxonomy, merged["wrong"], merged["correct"])):
+    elif rules.taxonomy and (
+        label := error_type_in(rules.taxonomy, merged["wrong"], merged["correct"])
+    ):
         merged["type"], merged["type_source"] = label, "rule"
     if boxes := sorted(pair["box"] for pair in spellings if "box" in pair):
         merged["box"] = reduce(lambda a, b: mean_box(a, b) if iou(a, b) > 0 else b, boxes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Set
 
-from twinread.error_types import type_in
+from twinread.error_types import error_type_in
 from twinread.errors import Message
 from twinread.kinds.scorers import (
     Case,
@@ -14,14 +14,14 @@ from twinread.kinds.scorers import (
     Sides,
     Tally,
     as_text,
+    count_hits,
     field,
-    hits,
     parts_in_reply,
-    parts_of,
-    recall,
-    retrieval,
+    read_parts,
+    recall_metric,
+    retrieval_metrics,
 )
-from twinread.pairs import TextPair, compared
+from twinread.pairs import TextPair, comparison_keys
 from twinread.replies import answer_text
 from twinread.taxonomy import preset
 from twinread.text import bare
@@ -46,7 +46,7 @@ _NO_ERROR = {"none", "noerror", "noerrors", "无", "无错误", "没有错误"}
 def _metrics() -> Iterator[Metric]:
     for version in _VERSIONS:
         for level, heading in _LEVELS.items():
-            yield from retrieval(prefix := version + level, heading)
+            yield from retrieval_metrics(prefix := version + level, heading)
             if level in _IMAGE_LEVELS:
                 right = {f"{prefix}tp": 1, f"{prefix}tn": 1}
                 every = right | {f"{prefix}fp": 1, f"{prefix}fn": 1}
@@ -64,19 +64,19 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
         for level in _LEVELS
         for count in ("tp", "fp", "fn", *(["tn"] if level in _IMAGE_LEVELS else []))
     )
-    label_metrics = tuple(recall(level, _LEVELS[level]) for level in _TOKEN_LEVELS)
+    label_metrics = tuple(recall_metric(level, _LEVELS[level]) for level in _TOKEN_LEVELS)
     label_totals = tuple(level + count for level in _TOKEN_LEVELS for count in ("tp", "fn"))
     example = '{"pairs": [{"wrong": "teh", "correct": "the"}]}'
 
     def read_answer(self, answer: object, case: Case) -> list[TextPair] | None:
-        return _without_blanks(parts_of(answer, _pair, _LISTS))
+        return _without_blanks(read_parts(answer, _pair, _LISTS))
 
     def read_reply(self, reply: str, case: Case) -> list[TextPair] | None:
-        return pairs_in(reply)
+        return parse_pairs(reply)
 
     def tally(self, case: Case, predicted: list[TextPair] | None, reply: str | None) -> Tally:
         pairs = [(pair["wrong"], pair["correct"]) for pair in case.item.answer["pairs"]]
-        gold, guessed = compared(pairs), compared(predicted or [])
+        gold, guessed = comparison_keys(pairs), comparison_keys(predicted or [])
         lowered = [{(w.lower(), c.lower()) for w, c in side} for side in (predicted or [], pairs)]
         published = {f"published.{name}": count for name, count in count_pairs(*lowered).items()}
         detected = {wrong.lower() for wrong, _ in guessed}
@@ -85,8 +85,8 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
             [
                 (
                     [label],
-                    hits("token_detection.", seen := pair[0].lower() in detected, seen, 1)
-                    | hits("token_correction.", pair in guessed, pair in guessed, 1),
+                    count_hits("token_detection.", seen := pair[0].lower() in detected, seen, 1)
+                    | count_hits("token_correction.", pair in guessed, pair in guessed, 1),
                 )
                 for pair, label in self._types(case.item).items()
                 if label
@@ -94,24 +94,26 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
         )
 
     def sides(self, case: Case, predicted: list[TextPair] | None, reply: str | None) -> Sides:
-        types, guessed = self._types(case.item), compared(predicted or [])
+        types, guessed = self._types(case.item), comparison_keys(predicted or [])
         gold = []
         for pair in case.item.answer["pairs"]:
-            keys = compared([both := (pair["wrong"], pair["correct"])])
+            keys = comparison_keys([both := (pair["wrong"], pair["correct"])])
             labels = sorted({label for key in keys if (label := types[key])})
             gold.append(Marked(" → ".join(both), keys <= guessed, labels, pair.get("box")))
-        return gold, [Marked(" → ".join(p), compared([p]) <= set(types)) for p in predicted or []]
+        return gold, [
+            Marked(" → ".join(p), comparison_keys([p]) <= set(types)) for p in predicted or []
+        ]
 
     def _types(self, item: Item) -> dict[TextPair, str | None]:
         taxonomy = self.taxonomy or preset("revico")
         return {
-            key: pair.get("type") or type_in(taxonomy, *key)
+            key: pair.get("type") or error_type_in(taxonomy, *key)
             for pair in item.answer["pairs"]
-            for key in sorted(compared([(pair["wrong"], pair["correct"])]))
+            for key in sorted(comparison_keys([(pair["wrong"], pair["correct"])]))
         }
 
 
-def pairs_in(reply: str) -> list[TextPair] | None:
+def parse_pairs(reply: str) -> list[TextPair] | None:
     """Return the pairs in a raw reply as it spells them, or None if it cannot be parsed."""
     pairs = _without_blanks(parts_in_reply(reply, _pair, _LISTS))
     return [] if pairs is None and bare(answer_text(reply)) in _NO_ERROR else pairs
@@ -124,15 +126,15 @@ def count_pairs(predicted: Set[TextPair], gold: Set[TextPair]) -> Counts:
     corrected, clean = erroneous and predicted == gold, not (flagged or erroneous)
     tokens = len(predicted & gold), len(predicted), len(gold)
     return {
-        **hits("image_detection.", flagged and erroneous, flagged, erroneous),
+        **count_hits("image_detection.", flagged and erroneous, flagged, erroneous),
         "image_detection.tn": clean,
-        **hits("token_detection.", len(detected & wrong), len(detected), len(wrong)),
+        **count_hits("token_detection.", len(detected & wrong), len(detected), len(wrong)),
         "image_correction.tp": corrected,
         "image_correction.fp": flagged and not erroneous,
         "image_correction.fn": erroneous and not corrected,
         "image_correction.tn": clean,
-        **hits("token_correction.", *tokens),
-        **(hits("token_correction_on_errors.", *tokens) if erroneous else {}),
+        **count_hits("token_correction.", *tokens),
+        **(count_hits("token_correction_on_errors.", *tokens) if erroneous else {}),
     }
 
 

@@ -13,10 +13,10 @@ from twinread.kinds.scorers import (
     Sides,
     Tally,
     as_text,
+    count_hits,
     field,
-    hits,
-    parts_of,
-    retrieval,
+    read_parts,
+    retrieval_metrics,
 )
 from twinread.replies import answer_text, json_values
 from twinread.text import fold
@@ -32,15 +32,15 @@ class LabelsScorer(Scorer[set[str]]):
     headline, label_headline = "accuracy", "f1"
     metrics = (
         Metric("accuracy", Message("Accuracy"), {"right": 1}, {"images": 1}, main=True),
-        retrieval()[-1]._replace(key="macro_f1", title=Message("Macro F1"), macro=True),
+        retrieval_metrics()[-1]._replace(key="macro_f1", title=Message("Macro F1"), macro=True),
     )
-    label_metrics = tuple(metric._replace(main=True) for metric in retrieval())
+    label_metrics = tuple(metric._replace(main=True) for metric in retrieval_metrics())
     label_totals = ("tp", "fp", "fn")
     example = '{"labels": ["low-contrast"]}'
 
     def read_answer(self, answer: object, case: Case) -> set[str] | None:
         single = field(answer, *_NAMES)
-        typed = parts_of([single] if isinstance(single, str) else answer, as_text, _NAMES)
+        typed = read_parts([single] if isinstance(single, str) else answer, as_text, _NAMES)
         return None if typed is None else {self._id(label) for label in typed if label.strip()}
 
     def read_reply(self, reply: str, case: Case) -> set[str] | None:
@@ -61,7 +61,9 @@ class LabelsScorer(Scorer[set[str]]):
             predicted or set(),
         )
         labelled = {
-            label: hits("", label in gold and label in guessed, label in guessed, label in gold)
+            label: count_hits(
+                "", label in gold and label in guessed, label in guessed, label in gold
+            )
             for label in sorted(gold | guessed)
             if self.taxonomy is None or self._resolve(label)
         }

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from twinread.kinds.scorers import Counts, hits
+from twinread.kinds.scorers import Counts, count_hits
 from twinread.polygons import Shape, find_overlaps, geometries
 
 DETECTION, END_TO_END = "icdar.detection.", "icdar.end_to_end."
@@ -27,7 +27,7 @@ def icdar_counts(gold: Sequence[Shape], predicted: Sequence[Shape]) -> Counts:
             used.add(j)
     read = sum(_same_text(gold[i]["text"], predicted[j]["text"]) for i, j in matches.items())
     sizes = len(predicted), len(gold)
-    return hits(DETECTION, len(matches), *sizes) | hits(END_TO_END, read, *sizes)
+    return count_hits(DETECTION, len(matches), *sizes) | count_hits(END_TO_END, read, *sizes)
 
 
 def _same_text(gold: str, predicted: str) -> bool:

@@ -7,7 +7,13 @@ from functools import cached_property
 
 from twinread.boxes import Box, iou, to_scale
 from twinread.errors import Message
-from twinread.kinds.regions.readings import Reading, box_faults, box_of, box_warnings, reading_of
+from twinread.kinds.regions.readings import (
+    Reading,
+    box_warnings,
+    count_box_faults,
+    to_box,
+    to_reading,
+)
 from twinread.kinds.scorers import (
     Case,
     Counts,
@@ -56,7 +62,7 @@ class QuestionsScorer(Scorer[Reading]):
             return Reading(text, None)
         if (regions := field(answer, "regions")) == []:
             return Reading("", None)
-        reading = reading_of(_unwrap(regions or answer), case.item.size)
+        reading = to_reading(_unwrap(regions or answer), case.item.size)
         return _Converted(*reading) if reading and field(answer, "converted_from") else reading
 
     def read_reply(self, reply: str, case: Case) -> Reading | None:
@@ -65,7 +71,7 @@ class QuestionsScorer(Scorer[Reading]):
     def tally(self, case: Case, predicted: Reading | None, reply: str | None) -> Tally:
         question = self._questions[case.id]
         gold = to_scale(question.box, case.item.size)
-        reading = predicted or reading_in(reply or "")
+        reading = predicted or parse_reading(reply or "")
         answers, has_box = _answers(question), not question.boxless
         counts = {
             "questions": 1,
@@ -73,7 +79,7 @@ class QuestionsScorer(Scorer[Reading]):
             "accuracy": any(contains(reading.text, answer) for answer in answers),
             "exact_match": any(equals(reading.text, answer) for answer in answers),
             "mean_iou": iou(reading.box, gold) if has_box and reading.box else 0,
-            **box_faults([predicted] if has_box and predicted else []),
+            **count_box_faults([predicted] if has_box and predicted else []),
         }
         advspot_reading = reading if reply is None else _parse_like_advspot(reply)
         if advspot_reading.box and isinstance(predicted, _Converted):
@@ -92,7 +98,7 @@ class QuestionsScorer(Scorer[Reading]):
         return Tally({**counts, **published}, [(question.labels, counts), *labelled])
 
     def sides(self, case: Case, predicted: Reading | None, reply: str | None) -> Sides:
-        question, reading = self._questions[case.id], predicted or reading_in(reply or "")
+        question, reading = self._questions[case.id], predicted or parse_reading(reply or "")
         right = any(contains(reading.text, answer) for answer in _answers(question))
         guessed = [reading.marked(right, case.item.size)] if reading.text or reading.box else []
         box = None if question.boxless else question.box
@@ -118,7 +124,7 @@ class QuestionsScorer(Scorer[Reading]):
         return {question.id: question for item in self.items for question in item.questions}
 
 
-def reading_in(reply: str) -> Reading:
+def parse_reading(reply: str) -> Reading:
     """Return a reply's text field and box, or else all its text and any box in it."""
     return _parse_json_reading(reply) or Reading(answer_text(reply), _last_box(reply))
 
@@ -140,13 +146,13 @@ def _answers(question: Question) -> tuple[str, ...]:
 
 def _parse_json_reading(reply: str) -> Reading | None:
     for value in json_values(reply):
-        if reading := reading_of(_unwrap(value)):
+        if reading := to_reading(_unwrap(value)):
             return reading if reading.box else reading._replace(box=_last_box(reply))
     return None
 
 
 def _last_box(reply: str) -> Box | None:
-    return next(filter(None, (box_of(_unwrap(value)) for value in json_values(reply))), None)
+    return next(filter(None, (to_box(_unwrap(value)) for value in json_values(reply))), None)
 
 
 def _unwrap(value: object) -> object:

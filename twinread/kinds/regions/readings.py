@@ -36,15 +36,15 @@ class Reading(NamedTuple):
         return Marked(self.text, matched, box=self.in_pixels(size).box)
 
 
-def reading_of(value: object, size: Size = (SCALE, SCALE)) -> Reading | None:
+def to_reading(value: object, size: Size = (SCALE, SCALE)) -> Reading | None:
     """Parse an object's text and box. `box` is in pixels of this size, and `bbox` is 0 to 1000."""
     text = as_text(field(value, *_TEXT))
     if text is None and isinstance(value, dict) and value.get("text", "") is None:
         text = ""
-    return None if text is None else Reading(text, box_of(value, size))
+    return None if text is None else Reading(text, to_box(value, size))
 
 
-def region_of(
+def to_region_reading(
     value: object, size: Size = (SCALE, SCALE), *, strict: bool = False
 ) -> Reading | None:
     """Read one region of a spotting prediction, which may have a polygon, and may have no text.
@@ -54,7 +54,7 @@ def region_of(
     """
     if not isinstance(value, dict):
         return None
-    reading = reading_of(value, size) or Reading("", box_of(value, size))
+    reading = to_reading(value, size) or Reading("", to_box(value, size))
     if size == UNKNOWN_SIZE and field(value, *_SCALED_BOX) is not None:
         raise InputError(Message("The images’ sizes are unknown, so give “box” in pixels."))
     if (points := field(value, "polygon")) is not None:
@@ -65,17 +65,17 @@ def region_of(
                 raise InputError(error.args[0]) from None
         else:
             return Reading(reading.text, bounding_box(polygon), polygon)
-    return reading if reading.box or reading_of(value) else None
+    return reading if reading.box or to_reading(value) else None
 
 
-def box_of(value: object, size: Size = (SCALE, SCALE)) -> Box | None:
+def to_box(value: object, size: Size = (SCALE, SCALE)) -> Box | None:
     if not isinstance(value, dict):
         return _box(value)
     in_pixels = _box(field(value, "box"))
     return to_scale(in_pixels, size) if in_pixels else _box(field(value, *_SCALED_BOX))
 
 
-def box_faults(readings: Sequence[Reading]) -> Counts:
+def count_box_faults(readings: Sequence[Reading]) -> Counts:
     """Return one prediction's counts for `box_warnings`."""
     return {
         "boxless": any(reading.box is None for reading in readings),

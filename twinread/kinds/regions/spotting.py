@@ -14,7 +14,12 @@ from twinread.boxes import ROUNDING
 from twinread.errors import InputError, Message
 from twinread.kinds.regions import characters
 from twinread.kinds.regions.icdar import DETECTION, END_TO_END, icdar_counts
-from twinread.kinds.regions.readings import Reading, box_faults, box_warnings, region_of
+from twinread.kinds.regions.readings import (
+    Reading,
+    box_warnings,
+    count_box_faults,
+    to_region_reading,
+)
 from twinread.kinds.scorers import (
     UNKNOWN_SIZE,
     Case,
@@ -23,11 +28,11 @@ from twinread.kinds.scorers import (
     Scorer,
     Sides,
     Tally,
-    hits,
+    count_hits,
     parts_in_reply,
-    parts_of,
-    recall,
-    retrieval,
+    read_parts,
+    recall_metric,
+    retrieval_metrics,
 )
 from twinread.polygons import Shape, mostly_inside, shape_ious
 from twinread.text import normalise
@@ -46,37 +51,39 @@ class SpottingScorer(Scorer[list[Reading]]):
     title = Message("Spotting")
     headline, label_headline = "spotting.f1", "spotting.recall"
     metrics = (
-        *retrieval("spotting.", Message("Spotting")),
-        *retrieval(DETECTION, Message("ICDAR detection")),
-        *retrieval(END_TO_END, Message("ICDAR end to end")),
+        *retrieval_metrics("spotting.", Message("Spotting")),
+        *retrieval_metrics(DETECTION, Message("ICDAR detection")),
+        *retrieval_metrics(END_TO_END, Message("ICDAR end to end")),
         *characters.METRICS,
     )
     totals = ("spotting.tp", "spotting.fp", "spotting.fn")
-    label_metrics = (recall("spotting.", Message("Spotting")),)
+    label_metrics = (recall_metric("spotting.", Message("Spotting")),)
     label_totals = ("spotting.tp", "spotting.fn")
     example = '{"regions": [{"box": [40, 12, 220, 64], "text": "OPEN"}]}'
     needs_every_part = True
 
     def read_answer(self, answer: object, case: Case) -> list[Reading] | None:
-        return parts_of(answer, partial(region_of, size=case.item.size, strict=True), _LISTS)
+        return read_parts(
+            answer, partial(to_region_reading, size=case.item.size, strict=True), _LISTS
+        )
 
     def read_reply(self, reply: str, case: Case) -> list[Reading] | None:
         if case.item.size == UNKNOWN_SIZE:
             raise InputError(
                 Message("The images’ sizes are unknown, so give a parsed “answer” in pixels.")
             )
-        return readings_in(reply)
+        return parse_readings(reply)
 
     def tally(self, case: Case, predicted: list[Reading] | None, reply: str | None) -> Tally:
         gold, ignored = case.item.answer["regions"], case.item.answer.get("ignored", ())
         predictions = _in_pixels(predicted or [], case)
         counted = outside_ignored(predictions, ignored)
-        matched_gold = set(spotted(counted, gold).values())
+        matched_gold = set(match_predictions(counted, gold).values())
         counts = {
-            **hits("spotting.", len(matched_gold), len(counted), len(gold)),
+            **count_hits("spotting.", len(matched_gold), len(counted), len(gold)),
             **icdar_counts(gold, counted),
             **characters.character_counts(gold, ignored, predictions),
-            **box_faults(predicted or []),
+            **count_box_faults(predicted or []),
             "predicted_regions": len(predictions),
             "predicted_texts": sum(bool(region["text"].strip()) for region in predictions),
             "gold_texts": sum(bool(region["text"].strip()) for region in gold),
@@ -84,7 +91,7 @@ class SpottingScorer(Scorer[list[Reading]]):
         labelled = [
             (
                 region.get("labels", ()),
-                hits("spotting.", index in matched_gold, index in matched_gold, 1),
+                count_hits("spotting.", index in matched_gold, index in matched_gold, 1),
             )
             for index, region in enumerate(gold)
         ]
@@ -94,7 +101,7 @@ class SpottingScorer(Scorer[list[Reading]]):
         gold, ignored = case.item.answer["regions"], case.item.answer.get("ignored", ())
         predictions = _in_pixels(predicted or [], case)
         counted = outside_ignored(predictions, ignored)
-        matches = spotted(counted, gold)
+        matches = match_predictions(counted, gold)
         matched_gold, is_counted = set(matches.values()), set(map(id, counted))
         return (
             [_marked(region, index in matched_gold) for index, region in enumerate(gold)]
@@ -119,8 +126,8 @@ class SpottingScorer(Scorer[list[Reading]]):
         return box_warnings(totals)
 
 
-def readings_in(reply: str) -> list[Reading] | None:
-    return parts_in_reply(reply, region_of, _LISTS)
+def parse_readings(reply: str) -> list[Reading] | None:
+    return parts_in_reply(reply, to_region_reading, _LISTS)
 
 
 def as_shape(reading: Reading) -> Shape:
@@ -139,7 +146,7 @@ def similarity(a: str, b: str) -> float:
     return Levenshtein.normalized_similarity(normalise(a), normalise(b))
 
 
-def spotted(predicted: Sequence[Shape], gold: Sequence[Shape]) -> dict[int, int]:
+def match_predictions(predicted: Sequence[Shape], gold: Sequence[Shape]) -> dict[int, int]:
     """Map the index of each matched prediction to its gold's. As in the paper, this is greedy.
 
     The highest IoU goes first. Ties go by text and box, so that order makes no difference.

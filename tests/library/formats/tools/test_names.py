@@ -2,9 +2,9 @@ import pytest
 
 from twinread.errors import InputError
 from twinread.formats.answers import Given, ImageIndex
-from twinread.formats.answers._given import Naming
+from twinread.formats.answers._raw_answer import NameSource
 
-OWN, PATH, ADDRESS = Naming
+OWN, PATH, ADDRESS = NameSource
 IMAGES = [
     "1.jpg",
     "a/2.jpg",
@@ -64,5 +64,5 @@ def test_an_uploaded_folder_with_a_plain_name_does_not_hide_its_images():
     for name in "Images/1.jpg", "train/2.jpg":
         index.add(name, name, name)
 
-    assert index.named("test/1.jpg", Naming.PATH) == "Images/1.jpg"
-    assert index.named("test/2.jpg", Naming.PATH) is None
+    assert index.named("test/1.jpg", NameSource.PATH) == "Images/1.jpg"
+    assert index.named("test/2.jpg", NameSource.PATH) is None

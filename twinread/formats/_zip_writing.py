@@ -10,7 +10,7 @@ from struct import pack
 from tempfile import SpooledTemporaryFile
 from typing import IO
 
-CHUNK = 2**18
+CHUNK_BYTES = 2**18
 _IN_MEMORY = 2**22
 # The limits at which `zipfile` switches to ZIP64. It wrote the first releases, whose bytes must not
 # change.
@@ -38,9 +38,9 @@ def zip_stream(files: Files) -> Iterator[bytes]:
                 position, entries = position + len(header) + spool.tell(), entries + 1
                 directory.write(listing)
                 yield header
-                yield from chunks_of(spool)
+                yield from read_chunks(spool)
         end = _end_records(entries, directory.tell(), position)
-        yield from chunks_of(directory)
+        yield from read_chunks(directory)
         yield end
 
 
@@ -48,9 +48,9 @@ def pieces_of(content: bytes | Iterable[bytes]) -> Iterable[bytes]:
     return [content] if isinstance(content, bytes) else content
 
 
-def chunks_of(file: IO[bytes]) -> Iterator[bytes]:
+def read_chunks(file: IO[bytes]) -> Iterator[bytes]:
     file.seek(0)
-    return iter(partial(file.read, CHUNK), b"")
+    return iter(partial(file.read, CHUNK_BYTES), b"")
 
 
 def _headers(name: str, crc: int, size: int, position: int) -> tuple[bytes, bytes]:

@@ -7,7 +7,7 @@ _SIDE, _WAVES = 32, 8
 _COSINES = np.cos(np.pi / _SIDE * np.outer(np.arange(_WAVES), np.arange(_SIDE) + 0.5))
 
 
-def likeness_of(image: Image.Image) -> int:
+def perceptual_hash(image: Image.Image) -> int:
     """Return 64 bits: which of the lowest-frequency cosine waves are above their median."""
     grey = np.asarray(image.convert("L").resize((_SIDE, _SIDE), Image.Resampling.BOX), float)
     # Round, so that the waves that are absent from a plain image are equal on every machine.

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.tables import columns_in, read_table
+from twinread.formats.tables import find_columns, read_table
 from twinread.kinds.scorers import Item, Question, field
 
 Lines = Iterable[tuple[str, object]]
@@ -15,17 +15,17 @@ _COLUMNS = ("id", "index", "prediction", "pred", "wording")
 _VLMEVALKIT_FAILURE = "Failed to obtain answer"
 
 
-def of_table(path: Path) -> Lines:
+def from_table(path: Path) -> Lines:
     """Read VLMEvalKit's xlsx or TSV, or the CSV of AdvSpot's script."""
     try:
-        id_, reply = _choose_columns(columns_in(path, (), _COLUMNS))
+        id_, reply = _choose_columns(find_columns(path, (), _COLUMNS))
     except InputError:  # `read_table` raises it again, and names the required columns.
         id_, reply = _choose_columns(())
     for number, row in read_table(path, (id_, reply)):
         yield f"{path.name}, row {number}", _line(row[id_], row[reply])
 
 
-def of_document(where: str, value: object) -> Lines:
+def from_document(where: str, value: object) -> Lines:
     """Read VLMEvalKit's list of rows or AdvSpot's replies by id. Yield anything else unchanged."""
     if isinstance(value, list) and any(field(row, "prediction") is not None for row in value):
         for number, row in enumerate(value, 1):
@@ -38,12 +38,12 @@ def of_document(where: str, value: object) -> Lines:
         yield where, value
 
 
-def is_sample(line: object) -> bool:
+def is_lmms_sample(line: object) -> bool:
     fields = line if isinstance(line, dict) and "prediction" not in line else {}
     return "filtered_resps" in fields and type(fields.get("doc_id")) is int
 
 
-def of_samples(samples: Sequence[tuple[str, Any]], items: Sequence[Item]) -> Lines:
+def from_lmms_samples(samples: Sequence[tuple[str, Any]], items: Sequence[Item]) -> Lines:
     """Read lmms-eval's samples, which have no id. One way of finding ids must work for them all."""
     first_failures = []
     for find_id in _id_finders(items):

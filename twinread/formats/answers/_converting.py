@@ -6,8 +6,8 @@ from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.answers._given import Drawn, Given, Log, some_of
 from twinread.formats.answers._labels import FoundLabels
+from twinread.formats.answers._raw_answer import DrawnPart, Given, ImportLog, format_names
 from twinread.formats.answers._shapes import NO_AREA, Shape
 from twinread.formats.icdar import IGNORED_TEXT
 from twinread.kinds import KINDS, Kind
@@ -59,7 +59,7 @@ class _ChoiceLabel(NamedTuple):
     is_kept: bool
 
 
-def attribute(name: str, value: object) -> list[Field]:
+def attribute_fields(name: str, value: object) -> list[Field]:
     """Convert an attribute of unknown type. A ticked box is a label, and a number is dropped."""
     folded = field_name(name)
     if folded in TEXT_FIELDS and type(value) in (str, int):
@@ -70,21 +70,21 @@ def attribute(name: str, value: object) -> list[Field]:
     return [Field(folded, str(value))] if is_choice else []
 
 
-def kind_of_marks(raw_answers: Sequence[Given]) -> Kind:
+def infer_kind(raw_answers: Sequence[Given]) -> Kind:
     marks = [mark for raw in raw_answers for mark in raw.answer]
     if any(f.is_text and f.value and f.name in _CORRECT for mark in marks for f in mark.fields):
         return KINDS["corrections"]
     return KINDS["regions" if any(mark.shape for mark in marks) else "labels"]
 
 
-class Converter:
+class MarkConverter:
     """Converts marks to answers. Each field's meaning is decided once, from all the files."""
 
     def __init__(
         self,
         kind: Kind,
         taxonomy: Taxonomy | None,
-        log: Log,
+        log: ImportLog,
         text_field: str,
         labels: FoundLabels,
         *,
@@ -94,7 +94,7 @@ class Converter:
         self._kind, self._taxonomy, self._log, self._found_labels = kind, taxonomy, log, labels
         self._text_field, self._any_label = fold(text_field) or None, any_label
         self._ignore_labels = ignore_labels
-        self._drawn: list[Drawn] = []
+        self._drawn: list[DrawnPart] = []
         self._ignored: list[Part] = []
         """`_drawn` and `_ignored` belong to the answer that is being converted."""
         builders: dict[str, Callable[[Mark, str], list[Part]]] = {
@@ -129,7 +129,7 @@ class Converter:
                 "Nothing that is marked makes an answer of the kind “%(kind)s”.",
                 kind=self._kind.name,
             )
-            raise InputError(Problem(some_of(texts), cause))
+            raise InputError(Problem(format_names(texts), cause))
 
     def _collect_fields(self, raw_answers: Sequence[Given]) -> dict[str, list[str]]:
         """Gather the choices, and return the fields that hold each origin's transcriptions."""
@@ -158,7 +158,7 @@ class Converter:
             cause = Message(
                 "Several fields hold text: %(names)s. Say which is the transcription with "
                 "--text-field.",
-                names=some_of(others),
+                names=format_names(others),
             )
             raise InputError(Problem(origin, cause))
         if others:
@@ -175,7 +175,7 @@ class Converter:
             return []
         box, polygon, conversion, has_given_points = mark.shape
         region: Part = {"box": box, "polygon": polygon} if polygon else {"box": box}
-        self._drawn.append(Drawn(mark.entry, region, has_given_points))
+        self._drawn.append(DrawnPart(mark.entry, region, has_given_points))
         if conversion:
             self._log.note(conversion)
         if is_ignored:
@@ -207,7 +207,7 @@ class Converter:
             for before, after in zip(wrong, correct, strict=True)
         ]
         if mark.shape:
-            self._drawn += [Drawn(mark.entry, pair, False) for pair in pairs]
+            self._drawn += [DrawnPart(mark.entry, pair, False) for pair in pairs]
             if mark.shape.polygon:
                 self._log.note(_BOXED)
         return pairs

@@ -27,7 +27,7 @@ _COMMON_STEPS = {
     _FAILED: "A model's call failed, or it gave no answer.",
     _REPEATED: "It came out the same as an earlier image.",
 }
-MOST_FAILURES = 10
+MAX_FAILURES = 10
 """The limit on consecutive failures. So many suggest a fault in the server."""
 
 Progress = Callable[[int, int], None]
@@ -71,13 +71,13 @@ class Job:
     threads: int
 
 
-def png_of(image: Image.Image) -> bytes:
+def to_png(image: Image.Image) -> bytes:
     file = BytesIO()
     image.save(file, "PNG", compress_level=3)
     return file.getvalue()
 
 
-def run(job: Job, folder: Path, progress: Progress | None) -> Report:
+def run_job(job: Job, folder: Path, progress: Progress | None) -> Report:
     """Run or resume a job. The same job gives the same bytes, however it was interrupted."""
     recipe = json.loads(json.dumps({"generator": job.name, "count": job.count, **job.recipe}))
     steps = {**job.steps, **_COMMON_STEPS}
@@ -159,7 +159,7 @@ def _entries(job: Job, folder: Path, start: int) -> Iterator[dict[str, Any]]:
         except DroppedError as dropped_error:
             entry = {"dropped": dropped_error.args[0]}
         except (CallFailedError, NoAnswerError) as error:
-            if (failures := failures + 1) >= min(MOST_FAILURES, job.count):
+            if (failures := failures + 1) >= min(MAX_FAILURES, job.count):
                 raise InputError(
                     f"Stopped, since each of the last {failures} failed. {error}"
                 ) from None

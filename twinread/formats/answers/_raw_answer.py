@@ -18,7 +18,7 @@ from twinread.text import storable
 _T = TypeVar("_T")
 
 
-class Naming(Enum):
+class NameSource(Enum):
     """Where a file's name for an image came from, which decides how loosely it is matched."""
 
     OWN = auto()
@@ -29,7 +29,7 @@ class Naming(Enum):
     """Like `PATH`, but its folders are those of a server."""
 
 
-class Drawn(NamedTuple):
+class DrawnPart(NamedTuple):
     """A part of an answer whose shape still has to be fitted to the image."""
 
     entry: str
@@ -47,7 +47,7 @@ class Given(NamedTuple):
     """Empty at first, if the format does not name annotators."""
     answer: Any
     """A list of `Mark`s at first, if it comes from another tool's format."""
-    naming: Naming = Naming.OWN
+    naming: NameSource = NameSource.OWN
     size: Size | None = None
     """The size of the image on which the boxes were drawn."""
     stretches: bool = False
@@ -55,7 +55,7 @@ class Given(NamedTuple):
     origin: str = ""
     """The file or folder that it came from. Within one origin, two names mean two images."""
     language: str = UNDETERMINED
-    drawn: Sequence[Drawn] = ()
+    drawn: Sequence[DrawnPart] = ()
     may_be_unopened: bool = False
     """Whether the format also lists images that nobody has looked at."""
 
@@ -83,7 +83,7 @@ class _ProblemCollector:
         return True
 
 
-class Log:
+class ImportLog:
     """The problems of an import, and notes on what was converted or left out."""
 
     def __init__(self) -> None:
@@ -103,25 +103,25 @@ class Log:
 
     def notes(self) -> list[Message]:
         return [
-            Message(note.template, count=names.total(), names=some_of(names))
+            Message(note.template, count=names.total(), names=format_names(names))
             for note, names in self._notes.items()
         ]
 
 
-def some_of(names: Iterable[str], limit: int = 6) -> str:
+def format_names(names: Iterable[str], limit: int = 6) -> str:
     """Join the first few names, escaping control characters so that they are safe to print."""
     shown = [f"“{repr(name[:80])[1:-1]}”" for name in islice(names, limit + 1)]
     return ", ".join(shown[:limit] + ["…"] * (len(shown) > limit))
 
 
-def valid(shape: TypeAdapter[_T], value: object) -> _T:
+def validate(shape: TypeAdapter[_T], value: object) -> _T:
     try:
         return shape.validate_python(value)
     except ValidationError as error:
         raise InputError.from_validation(error) from None
 
 
-def name_in(value: object, key: str) -> str:
+def clean_name(value: object, key: str) -> str:
     name = str(value).strip() if type(value) in (str, int) else ""
     if not name:
         raise InputError(Message("“%(key)s” needs a name.", key=key))

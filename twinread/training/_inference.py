@@ -16,13 +16,13 @@ from twinread.backends import Backend, ModelSettings, NoAnswerError, open_backen
 from twinread.backends._local import unload
 from twinread.training._examples import REWARDS, Example
 from twinread.training._folder import Folder
-from twinread.training._views import judged
+from twinread.training._views import judge_view
 
 _Input = TypeVar("_Input")
 _Result = TypeVar("_Result")
 
 
-def shared_out(
+def distribute(
     work: Callable[[Sequence[_Input]], list[_Result]], inputs: Sequence[_Input]
 ) -> list[_Result]:
     """Split the work between the processes, and return all the results to each, in order."""
@@ -31,7 +31,7 @@ def shared_out(
     return list(gather_object(work(inputs[start:end])))
 
 
-def rewards_of(settings: ModelSettings, examples: Sequence[Example]) -> dict[str, Any]:
+def measure_rewards(settings: ModelSettings, examples: Sequence[Example]) -> dict[str, Any]:
     """Return the mean reward, and each prompt's, for the replies that a run would get."""
 
     def score_reply(backend: Backend, example: Example) -> dict[str, Any]:
@@ -46,7 +46,7 @@ def rewards_of(settings: ModelSettings, examples: Sequence[Example]) -> dict[str
     return {"reward": fmean(reply["reward"] for reply in replies), "replies": replies}
 
 
-def views_for(
+def choose_views(
     examples: Sequence[Example], judge: ModelSettings, student: ModelSettings, folder: Folder
 ) -> list[str]:
     """Return each example's view. Choices are cached, so the judge never sees an image twice."""
@@ -57,7 +57,7 @@ def views_for(
         if (key := hashlib.sha256(repr(facts).encode()).hexdigest()) in cached:
             return cached[key]
         image, item = example.image(student), example.photo.item
-        view = judged(backend, image, item, example.target, student.max_side)
+        view = judge_view(backend, image, item, example.target, student.max_side)
         folder.save_view(key, view, PartialState().process_index)
         return view
 
@@ -79,7 +79,7 @@ def _map_examples(
             return list(track(results, title, len(share), console=console, disable=quiet))
 
     try:
-        return shared_out(work, examples)
+        return distribute(work, examples)
     finally:
         unload()
         torch.cuda.empty_cache()

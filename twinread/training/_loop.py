@@ -13,15 +13,15 @@ from accelerate import PartialState
 from transformers import TrainerState
 
 from twinread.backends import ModelSettings
-from twinread.training._asking import rewards_of, shared_out, views_for
 from twinread.training._examples import Example
 from twinread.training._folder import Folder
 from twinread.training._grpo import grpo_arguments, grpo_trainer
+from twinread.training._inference import choose_views, distribute, measure_rewards
 from twinread.training._otsd import Lesson, OtsdTrainer, otsd_arguments
 from twinread.training._settings import Recipe
 
 
-def run_course(
+def run_training(
     recipe: Recipe,
     settings: ModelSettings,
     judge: ModelSettings,
@@ -41,7 +41,7 @@ def run_course(
         state.wait_for_everyone()
 
     def loss() -> dict[str, Any]:
-        losses = shared_out(trainer.held_out_losses, held_out_lessons) if held_out_lessons else []
+        losses = distribute(trainer.held_out_losses, held_out_lessons) if held_out_lessons else []
         return {"loss": fmean(losses), "losses": losses} if losses else {}
 
     is_otsd, devices = recipe.method == "otsd", state.num_processes
@@ -51,11 +51,13 @@ def run_course(
         args = grpo_arguments(recipe, folder.checkpoints, devices, len(examples))
     save_progress(prompts=Counter(example.task for example in examples))
 
-    before = rewards_of(settings, held_out) if held_out and "before" not in record else {}
+    before = measure_rewards(settings, held_out) if held_out and "before" not in record else {}
     held_out_lessons: list[Lesson] = []
     if is_otsd:
         all_examples = [*examples, *held_out]
-        lessons = list(map(Lesson, all_examples, views_for(all_examples, judge, settings, folder)))
+        lessons = list(
+            map(Lesson, all_examples, choose_views(all_examples, judge, settings, folder))
+        )
         lessons, held_out_lessons = lessons[: len(examples)], lessons[len(examples) :]
         save_progress(views=Counter(lesson.view for lesson in lessons))
         trainer: Any = OtsdTrainer(settings, lessons, recipe, args)
@@ -73,7 +75,9 @@ def run_course(
     trainer = None
     gc.collect()
     if held_out:
-        record["after"] = rewards_of(replace(settings, model=str(folder.path)), held_out) | after
+        record["after"] = (
+            measure_rewards(replace(settings, model=str(folder.path)), held_out) | after
+        )
     save_progress(steps=progress.global_step, log=progress.log_history)
 
 

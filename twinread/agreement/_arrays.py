@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from twinread.agreement._fingerprints import (
+    Fingerprints,
     Indices,
-    Prints,
     add_unit_structure,
     combine,
     rank_raters,
@@ -89,12 +89,12 @@ class Images:
     first_units: Sparse
     """For each category of units, the units to which the first rater gave it."""
     second_units: Sparse
-    prints: Prints
+    prints: Fingerprints
     """Two columns: a fingerprint of the row's contents, as each rater sees it.
 
     It does not depend on what the categories of units are called, which a release may hide.
     """
-    unit_prints: Prints
+    unit_prints: Fingerprints
     """Two columns: a fingerprint that also depends on the names of those categories."""
 
     def take(self, rows: Indices) -> Self:
@@ -145,7 +145,7 @@ class Sample(NamedTuple):
     """For each pair of ratings that occurs: its two indexes in `ratings`, and its count."""
 
 
-def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> Sample:
+def build_sample(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> Sample:
     """Convert records to arrays. Only numbers are stored, so `records` can be a long stream."""
     terms = [term for r in kind.ratios.values() for term in (r.numerator, r.denominator)]
     names, tags, rating_pairs = _Numbering[str](), _Numbering[str](), _Numbering[_RatingPair]()
@@ -179,7 +179,7 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
     scale = _scale(kind, taxonomy, ratings, len(np.unique(unit_sides)) * has_content)
     row_of = np.repeat(np.arange(len(times)), things)
     by_row = sparse(1, row_of, rating_pair_of, (len(times), len(distinct_pairs)))
-    has_category = categories_of([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
+    has_category = category_matrix([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
     first, second = has_category[rated[0]], has_category[rated[1]]
 
     outcome = combine(agreed, marked)
@@ -213,7 +213,7 @@ def gather(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> 
     return Sample(images, scale, annotators, languages, ratings, rated)
 
 
-def categories_of(ratings: Sequence[Sequence[str]], categories: Sequence[str]) -> Sparse:
+def category_matrix(ratings: Sequence[Sequence[str]], categories: Sequence[str]) -> Sparse:
     """Return a matrix with a row for each rating, and 1 under each of its categories."""
     column = {category: index for index, category in enumerate(categories)}
     rows = np.repeat(np.arange(len(ratings)), np.array([len(r) for r in ratings], np.intp))
@@ -230,7 +230,7 @@ def sparse(values: object, rows: Indices, columns: Indices, shape: tuple[int, in
     return csr_array((np.full(len(rows), values, float), positions), shape=shape)
 
 
-def compressed(table: Floats) -> Sparse:
+def to_sparse(table: Floats) -> Sparse:
     rows, columns = np.nonzero(table)
     return sparse(table[rows, columns], rows, columns, table.shape)
 

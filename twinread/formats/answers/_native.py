@@ -9,8 +9,8 @@ from pydantic import AfterValidator, Field, TypeAdapter
 from typing_extensions import TypedDict
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.answers._given import Given, Log, name_in, valid
-from twinread.formats.tables import columns_in, read_table
+from twinread.formats.answers._raw_answer import Given, ImportLog, clean_name, validate
+from twinread.formats.tables import find_columns, read_table
 from twinread.kinds import KINDS, Answer, Kind, Rules, kind_named
 from twinread.kinds.base import Text
 from twinread.languages import UNDETERMINED, language_tag
@@ -25,12 +25,12 @@ ONLY_GOLD = Message(
 
 
 def read_objects(
-    objects: Iterable[tuple[str, object]], log: Log, *, anonymous: bool
+    objects: Iterable[tuple[str, object]], log: ImportLog, *, anonymous: bool
 ) -> Iterator[Given]:
     """Yield an answer for each object. With `anonymous`, the annotator's name is optional."""
     for where, value in objects:
         with log.collecting(where):
-            line = with_plain_keys(value, 1)
+            line = normalise_keys(value, 1)
             if not isinstance(line, dict) or not isinstance(line.get("answer"), dict):
                 raise InputError(
                     Message(
@@ -42,7 +42,7 @@ def read_objects(
 
 
 def read_rows(
-    path: Path, file: str, kind: Kind, taxonomy: Taxonomy | None, log: Log, *, anonymous: bool
+    path: Path, file: str, kind: Kind, taxonomy: Taxonomy | None, log: ImportLog, *, anonymous: bool
 ) -> Iterator[Given]:
     if not kind.table_columns:
         cause = Message("Answers of the kind “%(kind)s” need JSON Lines.", kind=kind.name)
@@ -76,8 +76,8 @@ def _required(anonymous: bool) -> tuple[str, ...]:
 
 
 def _names(row: dict[str, Any], anonymous: bool) -> tuple[str, str]:
-    image, annotator = name_in(row.get("image"), "image"), row.get("annotator")
-    return image, "" if anonymous and not annotator else name_in(annotator, "annotator")
+    image, annotator = clean_name(row.get("image"), "image"), row.get("annotator")
+    return image, "" if anonymous and not annotator else clean_name(annotator, "annotator")
 
 
 def _part(kind: Kind, taxonomy: Taxonomy | None, row: dict[str, str]) -> object:
@@ -92,29 +92,29 @@ def _part(kind: Kind, taxonomy: Taxonomy | None, row: dict[str, str]) -> object:
     return part
 
 
-def with_plain_keys(value: object, depth: int) -> Any:
+def normalise_keys(value: object, depth: int) -> Any:
     if depth and isinstance(value, list):
-        return [with_plain_keys(item, depth - 1) for item in value]
+        return [normalise_keys(item, depth - 1) for item in value]
     if depth and isinstance(value, dict):
-        plain = {k.strip().lower(): with_plain_keys(v, depth - 1) for k, v in value.items()}
+        plain = {k.strip().lower(): normalise_keys(v, depth - 1) for k, v in value.items()}
         if len(plain) < len(value):
             raise InputError(Message("Two keys differ only in letter case or padding."))
         return plain
     return value
 
 
-def kind_of_answer(answer: Answer) -> Kind:
-    kinds = [kind for kind in KINDS.values() if kind.field in with_plain_keys(answer, 1)]
+def infer_answer_kind(answer: Answer) -> Kind:
+    kinds = [kind for kind in KINDS.values() if kind.field in normalise_keys(answer, 1)]
     if len(kinds) != 1:
         fields = ", ".join(kind.field for kind in KINDS.values())
         raise InputError(Message("An answer holds exactly one of: %(fields)s.", fields=fields))
     return kinds[0]
 
 
-def kind_of_table(path: Path, *, anonymous: bool) -> Kind:
+def infer_table_kind(path: Path, *, anonymous: bool) -> Kind:
     tabular = [kind for kind in KINDS.values() if kind.table_columns]
     wanted = [name for kind in tabular for name in kind.table_columns]
-    columns = columns_in(path, _required(anonymous), wanted)
+    columns = find_columns(path, _required(anonymous), wanted)
     kinds = [kind for kind in tabular if columns >= set(kind.table_columns)]
     if len(kinds) == 1:
         return kinds[0]
@@ -179,12 +179,12 @@ class Release(NamedTuple):
 def read_release(document: object, file: str) -> tuple[Release, list[Given]]:
     """Return a release's settings and blind answers. Images go by id, since names can repeat."""
     try:
-        release = valid(_RELEASE, document)
+        release = validate(_RELEASE, document)
         answers = [
             Given(
                 f"{file}, items[{index}]",
-                name_in(item["id"], "id"),
-                name_in(blind["annotator"], "annotator"),
+                clean_name(item["id"], "id"),
+                clean_name(blind["annotator"], "annotator"),
                 blind["answer"],
                 language=item.get("language") or UNDETERMINED,
             )
