@@ -1,7 +1,6 @@
 """A report's main figures with their titles, for pages, the command line and the datasheet."""
 
 from collections.abc import Iterable, Mapping
-from functools import reduce
 from typing import Any, NamedTuple
 
 from twinread.errors import Message
@@ -54,7 +53,10 @@ def score_figures(metrics: Iterable[Metric], scores: Mapping[str, Any]) -> list[
     """
 
     def find(key: str) -> Any:
-        return reduce(lambda value, step: (value or {}).get(step), key.split("."), scores)
+        value: Any = scores
+        for step in key.split("."):
+            value = (value or {}).get(step)
+        return value
 
     return [
         Figure(m.key, m.title, find(m.key), heading=m.heading, **find(f"intervals.{m.key}") or {})

@@ -93,10 +93,11 @@ def simplify(points: Points) -> Points:
     """Reduce a simple polygon to at most `MAX_POINTS`, moving its outline as little as possible."""
     if len(points) <= MAX_POINTS:
         return points
-    polygon, tolerance = shapely.Polygon(points), 0.25
+    polygon: shapely.geometry.base.BaseGeometry = shapely.Polygon(points)
+    tolerance = 0.25
     while shapely.get_num_coordinates(reduced := polygon.simplify(tolerance)) > MAX_POINTS + 1:
         # A spiral cannot be simplified without crossing itself, but its hull can.
-        polygon = shapely.Polygon(reduced.convex_hull) if tolerance > polygon.length else polygon
+        polygon = reduced.convex_hull if tolerance > polygon.length else polygon
         tolerance *= 1.5
     return single_outline(reduced, start=points[0]) or points
 
@@ -148,7 +149,7 @@ class Overlaps(NamedTuple):
 
     @property
     def first_share(self) -> NDArray[np.float64]:
-        """The share of the first shape's area that lies in the second."""
+        """Return the share of the first shape's area that lies in the second."""
         return self.area / self.first_area
 
 

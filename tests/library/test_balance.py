@@ -28,8 +28,8 @@ TARGETS = st.lists(
 def test_a_sample_meets_each_target_as_far_as_it_can_in_any_order(images, targets, seed):
     drawn = sample(images, targets, seed)
 
-    held, supply = Counter(images[id_] for id_ in drawn), Counter(images.values())
-    assert all(t.count_in(held) >= min(t.wanted, t.count_in(supply)) for t in targets)
+    counts, supply = Counter(images[id_] for id_ in drawn), Counter(images.values())
+    assert all(t.count_in(counts) >= min(t.wanted, t.count_in(supply)) for t in targets)
     assert len(set(drawn)) == len(drawn) <= sum(target.wanted for target in targets)
     assert sample(dict(reversed(images.items())), targets[::-1], seed) == drawn
 

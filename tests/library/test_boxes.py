@@ -17,7 +17,7 @@ def test_iou_is_the_share_of_pixels_in_both(a, b):
     assert iou(a, b) == iou(b, a) == len(first & second) / (len(first | second) or 1)
 
 
-def test_the_distance_between_boxes_is_that_of_their_least_alike_edges():
+def test_edge_distance_is_the_largest_distance_between_corresponding_edges():
     assert edge_distances([[0, 0, 9, 9]], [[1, 0, 9, 5], [0, 0, 9, 9]]).tolist() == [[4, 0]]
 
 

@@ -36,5 +36,5 @@ characters = st.characters(min_codepoint=0x3400, max_codepoint=0x9FA5)
 
 
 @given(characters, characters)
-def test_likeness_between_characters_is_mutual(a, b):
+def test_error_type_of_two_characters_is_symmetric(a, b):
     assert error_type(a, b) == error_type(b, a)

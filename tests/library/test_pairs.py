@@ -18,12 +18,12 @@ phrases = st.text("abA 处醋,", max_size=8)
         (("ｓａｍｅ", "same "), []),
     ],
 )
-def test_a_pair_is_cut_to_the_tokens_that_differ(pair, expected):
+def test_a_pair_is_split_into_the_tokens_that_differ(pair, expected):
     assert split_pair(*pair) == expected
 
 
 @given(phrases, phrases)
-def test_cutting_twice_changes_nothing(wrong, correct):
+def test_splitting_twice_changes_nothing(wrong, correct):
     assert all(split_pair(*pair) == [pair] for pair in split_pair(wrong, correct))
 
 

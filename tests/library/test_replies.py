@@ -38,7 +38,7 @@ def test_the_answer_is_what_is_left_without_reasoning_and_fences(reply, expected
         ("No JSON here.", []),
     ],
 )
-def test_values_come_mended_and_last_first(reply, expected):
+def test_values_are_repaired_and_come_last_first(reply, expected):
     assert list(json_values(reply)) == expected
 
 
@@ -57,7 +57,7 @@ def test_no_reply_raises(reply):
     assert all(isinstance(value, list | dict) for value in json_values(reply))
 
 
-def test_deep_nesting_and_long_broken_json_are_given_up():
+def test_deep_nesting_and_long_broken_json_are_skipped():
     assert list(json_values("[" * (MAX_DEPTH + 1) + "]" * (MAX_DEPTH + 1))) == []
     assert list(json_values("[" + "a," * MAX_REPAIRED + "]")) == []
 

@@ -18,9 +18,9 @@ def test_presets_are_complete_in_both_languages(name):
 
 
 def test_a_label_is_found_by_id_or_name_in_any_case():
-    found = {preset("revico").resolve(typed) for typed in ("SPLIT-WORD", " split word", "单词拆分")}
+    ids = {preset("revico").resolve(typed) for typed in ("SPLIT-WORD", " split word", "单词拆分")}
 
-    assert found == {"split-word"}
+    assert ids == {"split-word"}
 
 
 def test_a_name_that_two_labels_share_finds_neither():

@@ -21,7 +21,7 @@ def test_normalising_keeps_letter_case_and_folding_does_not():
         ("$ → !", ""),
     ],
 )
-def test_bare_text_is_letters_marks_and_digits_of_any_script(text, expected):
+def test_alphanumeric_keeps_letters_marks_and_digits_of_any_script(text, expected):
     assert bare(text) == expected
 
 

@@ -22,7 +22,7 @@ constants.HF_HUB_DISABLE_TELEMETRY = True
 
 @pytest.fixture(scope="session")
 def model_folder(tmp_path_factory):
-    """The model, set to see an image as one tile, which is many times quicker."""
+    """Return the model's folder, set to see an image as one tile, which is much faster."""
     files = snapshot_download(MODEL, allow_patterns=["*.json", "*.txt", "*.safetensors"])
     folder = tmp_path_factory.mktemp("smolvlm")
     for file in Path(files).iterdir():
@@ -36,7 +36,7 @@ def model_folder(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def model_url(model_folder, tmp_path_factory):
-    """The address of `transformers serve`. The id of its model is `model_folder`."""
+    """Yield the address of `transformers serve`. The id of its model is `model_folder`."""
     port = services.free_port()
     program = Path(sys.executable).with_name("transformers")
     options = ["--host", "127.0.0.1", "--port", port, "--device", "cpu", "--dtype", "float32"]
@@ -59,7 +59,7 @@ def model_url(model_folder, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def simple_prompt():
-    """A drafting prompt that so small a model can follow. Its questions may hold their answers."""
+    """Return a drafting prompt that so small a model can follow."""
     return "Target: {text} at {box}.\nWrite one question about the sign in this image."
 
 

@@ -14,16 +14,16 @@ def kl(p, q):
 
 
 def direct_loss(student, teacher, roles, beta, gamma, gated_by=None):
-    above = below = 0
+    numerator = denominator = 0
     for i, role in enumerate(roles):
         s, t = softmax(student[i]), softmax(teacher[i])
         if role == ANALYSIS:
-            sureness = max(softmax((gated_by or student)[i]))
-            gate = 1 / (1 + exp(-gamma * (log(max(t)) - log(sureness))))
+            confidence = max(softmax((gated_by or student)[i]))
+            gate = 1 / (1 + exp(-gamma * (log(max(t)) - log(confidence))))
             m = [beta * a + (1 - beta) * b for a, b in zip(t, s, strict=True)]
-            above += gate * (beta * kl(t, m) + (1 - beta) * kl(s, m))
-            below += gate
+            numerator += gate * (beta * kl(t, m) + (1 - beta) * kl(s, m))
+            denominator += gate
         elif role == ANSWER:
-            above += kl(t, s)
-            below += 1
-    return above / (below + 1e-8)
+            numerator += kl(t, s)
+            denominator += 1
+    return numerator / (denominator + 1e-8)

@@ -4,7 +4,7 @@ from PIL import Image, ImageDraw
 
 
 def sign(word, size=(512, 384)):
-    """A PNG of one large word, white on red."""
+    """Return a PNG of one large word, white on red."""
     image, file = Image.new("RGB", size, "red"), BytesIO()
     middle = size[0] / 2, size[1] / 2
     ImageDraw.Draw(image).text(middle, word, "white", anchor="mm", font_size=size[0] / 4.5)

@@ -15,12 +15,12 @@ from twinread.errors import InputError
 def test_a_map_equals_the_one_from_the_whole_attention_matrix(name, grid, request):
     settings = ModelSettings(model=request.getfixturevalue(name), max_tokens=5)
 
-    found = attend(settings, picture("open"), "read it", [1, 2])
+    attention_result = attend(settings, picture("open"), "read it", [1, 2])
 
     processor, model = load(settings.model, attn_implementation="eager")
 
     def on_image(prompt, tokens, layer):
-        inputs = build_inputs(prompt, found.image, processor, model)
+        inputs = build_inputs(prompt, attention_result.image, processor, model)
         steps = model.generate(
             **inputs, max_new_tokens=tokens, output_attentions=True, return_dict_in_generate=True
         ).attentions
@@ -29,9 +29,9 @@ def test_a_map_equals_the_one_from_the_whole_attention_matrix(name, grid, reques
 
     for layer in (1, 2):
         expected = on_image("read it", 5, layer) / on_image(_NEUTRAL, 1, layer)
-        np.testing.assert_allclose(found.maps[layer], expected.reshape(grid), rtol=1e-3)
+        np.testing.assert_allclose(attention_result.maps[layer], expected.reshape(grid), rtol=1e-3)
     with open_backend(settings) as backend:
-        assert found.reply == reply_of(backend, "read it", picture("open"))
+        assert attention_result.reply == reply_of(backend, "read it", picture("open"))
 
 
 def test_the_overlay_is_brightest_over_the_token_with_most_attention():

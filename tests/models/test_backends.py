@@ -36,7 +36,7 @@ def settings(request):
 
 @pytest.fixture
 def batches(monkeypatch):
-    """The size of each batch that reaches `generate`, which has room for three calls."""
+    """Record the size of each batch. More than three calls run out of memory."""
     import torch
     from transformers import GenerationMixin
 
@@ -49,9 +49,8 @@ def batches(monkeypatch):
         return generate(model, **inputs)
 
     monkeypatch.setattr(GenerationMixin, "generate", counted)
-    monkeypatch.setattr(
-        _batching, "BATCH_WAIT_SECONDS", 600
-    )  # Every batch is full, however busy the machine.
+    # Wait until every batch is full, however busy the machine is.
+    monkeypatch.setattr(_batching, "BATCH_WAIT_SECONDS", 600)
     return sizes
 
 

@@ -51,9 +51,9 @@ def test_rapidocr_passes_its_trial():
 def test_rapidocr_spots_text_in_an_image_that_was_scaled_down():
     image = Image.new("RGB", (1200, 600), "white")
     draw, regions = ImageDraw.Draw(image), []
-    for text, place in {"Fresh baguettes": (60, 60), "Empty pizza": (600, 400)}.items():
-        draw.text(place, text, "black", font_size=90)
-        regions.append({"text": text, "box": list(draw.textbbox(place, text, font_size=90))})
+    for text, corner in {"Fresh baguettes": (60, 60), "Empty pizza": (600, 400)}.items():
+        draw.text(corner, text, "black", font_size=90)
+        regions.append({"text": text, "box": list(draw.textbbox(corner, text, font_size=90))})
     signs = benchmark("regions", {"regions": regions})
     strategy = choose_strategy(signs, OCR)
     (case,) = strategy.cases(signs, OCR, HASHES)

@@ -33,7 +33,7 @@ OTSD = replace(PRESETS["otsd", "armorocr"], **SHORT)
 
 @pytest.fixture(autouse=True, scope="module")
 def _quick_collections():
-    """Each training collects garbage, which would otherwise walk all that is imported."""
+    """Freeze imported objects, so that each training's garbage collection skips them."""
     gc.freeze()
     yield
     gc.unfreeze()
@@ -142,7 +142,7 @@ def test_the_loss_falls_and_is_still_taken_from_the_first_model(
     (after,) = trainer.held_out_losses([lesson])
 
     def expectations(model, prompt, shown):
-        """A pass for each token, which sees only those before it."""
+        """Return the logits from one pass for each token, which sees only those before it."""
         inputs = build_inputs(prompt, shown, processor, model)
         ids, pixels = inputs["input_ids"][0].tolist(), inputs["pixel_values"]
         return [

@@ -47,7 +47,7 @@ def _save(folder, config):
 
 
 def save_smolvlm(folder):
-    """It sees an image as 4 × 4 tokens."""
+    """Save a model that sees an image as 4 × 4 tokens."""
     side = {"longest_edge": 64}
     processor = transformers.Idefics3Processor(
         transformers.Idefics3ImageProcessorPil(
@@ -80,7 +80,7 @@ class _StillsOnly(transformers.Qwen3VLProcessor):
 
 
 def save_qwen(folder):
-    """The papers' architecture, with a token for each 32 × 32 pixels. Returns its processor."""
+    """Save the papers' architecture, with a token per 32 × 32 pixels, and return its processor."""
     marks = ["<|vision_start|>", "<|image_pad|>", "<|vision_end|>", "<|video_pad|>"]
     processor = _StillsOnly(
         transformers.Qwen2VLImageProcessorPil(patch_size=16, min_pixels=1024, max_pixels=10**5),
@@ -103,7 +103,7 @@ def save_qwen(folder):
 
 
 def reply_of(backend, prompt, image):
-    """Also one that holds no answer, as a random model's may not."""
+    """Return the raw reply, even an empty one, which a random model may give."""
     try:
         return backend.ask(prompt, image).raw
     except NoAnswerError as error:

@@ -46,7 +46,7 @@ class Statistics:
         zero_width = {name: low for name, (low, high) in intervals.items() if high - low < 1e-12}
         if not zero_width:
             return dict(intervals)
-        sums, units = self.tally.sums(weights), self._units and self._units.sums(weights)
+        sums, units = self.tally.sums(weights), self._units.sums(weights) if self._units else None
         bounds = [
             self._coefficients(
                 self._at_bound(sums, images, bound),
@@ -92,4 +92,4 @@ def _at_bound(hits: Floats, total: Floats, images: int, bound: int) -> Floats:
     """Return the number of hits at the lower (0) or upper (1) bound of their interval."""
     shares = np.nan_to_num(divide(hits, total)).clip(0, 1)
     bounds = [wilson(share * images, images)[bound] for share in shares.ravel().tolist()]
-    return np.reshape(bounds, shares.shape) * total
+    return np.asarray(np.reshape(bounds, shares.shape) * total)

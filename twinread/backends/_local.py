@@ -53,7 +53,7 @@ class LocalModel(Backend):
     def _generate_batch(self, calls: Sequence[Call]) -> list[Reply | ModelError]:
         max_seconds = self.settings.timeout * len(calls)
         with _model_lock:
-            processor, model = _get_loaded(self.settings.model)
+            processor, model = _in_memory(self.settings.model)
             started = time.perf_counter()
             try:
                 inputs = processor.apply_chat_template(
@@ -128,7 +128,7 @@ def unload() -> None:
     gc.collect()
 
 
-def _get_loaded(name: str) -> tuple[Any, Any]:
+def _in_memory(name: str) -> tuple[Any, Any]:
     if name not in _loaded:
         if _loaded:
             unload()  # Free the previous model's weights before loading the next.

@@ -3,6 +3,7 @@
 The ground truth has a file gt_NAME.txt for each image, and the results have res_NAME.txt.
 """
 
+import io
 import re
 import zipfile
 import zlib
@@ -151,7 +152,7 @@ def _open_files(path: Path) -> Iterator[dict[str, Callable[[], IO[bytes]]]]:
         else:
             root = path if path.is_dir() else path.parent
             paths = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
-            yield {file.relative_to(root).as_posix(): partial(open, file, "rb") for file in paths}
+            yield {file.relative_to(root).as_posix(): partial(io.FileIO, file) for file in paths}
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
         raise InputError(Problem(path.name, cause)) from None

@@ -58,7 +58,7 @@ class _Format(NamedTuple):
     name: str
     signature: bytes
     open: Callable[[BytesIO], Image.Image]
-    stripped: Callable[[bytes], bytes | None] | None = None
+    strip: Callable[[bytes], bytes | None] | None = None
     extension: str = "png"
     applies_orientation: bool = False
 

@@ -20,12 +20,14 @@ from twinread.taxonomy import Taxonomy
 
 CORRECTIONS, LABELS, REGIONS = KINDS["corrections"], KINDS["labels"], KINDS["regions"]
 COEFFICIENTS = ("kappa", "alpha", "ac1", "pabak")
-ONE_OF = Taxonomy.read({"categories": [{"id": "all", "labels": [{"id": id_} for id_ in "wxyz"]}]})
-SEVERAL_OF = ONE_OF.model_copy(update={"multiple": True})
+SINGLE_CHOICE = Taxonomy.read(
+    {"categories": [{"id": "all", "labels": [{"id": id_} for id_ in "wxyz"]}]}
+)
+MULTIPLE_CHOICE = SINGLE_CHOICE.model_copy(update={"multiple": True})
 
 
 def labelled(first, second, raters="ab", language="en", times=1):
-    """Each letter is a label."""
+    """Return a record in which each letter is a label."""
     ratings = [(tuple(first), tuple(second))]
     return Record(
         tuple(raters), language, first == second, bool(first + second), ratings, {}, times
@@ -33,7 +35,7 @@ def labelled(first, second, raters="ab", language="en", times=1):
 
 
 def corrected(first, second, shared, times=1):
-    """The numbers of pairs that each found, and that both did."""
+    """Return a record from how many pairs each rater found, and how many both did."""
     ratings = [tuple(("error" if found else "clean",) for found in (first, second))]
     counts = {"pairs": first + second, "shared_pairs": 2 * shared}
     agreed = first == second == shared
@@ -61,9 +63,9 @@ def simulated(choices, team="ab", images=150):
 
 
 def columns(records, rate="".join):
-    """Each annotator's ratings, for two annotators."""
+    """Return the ratings of each of two annotators."""
     by_name = [sorted(zip(r.raters, r.ratings[0], strict=True)) for r in records]
-    return [[rate(sides[place][1]) for sides in by_name] for place in (0, 1)]
+    return [[rate(sides[side][1]) for sides in by_name] for side in (0, 1)]
 
 
 def nominal_alpha(first, second):
@@ -96,9 +98,11 @@ def values(report):
 
 def team_kappa(records, rate="".join):
     rated = [dict(zip(r.raters, map(rate, r.ratings[0]), strict=True)) for r in records]
-    own = {name: Counter(row[name] for row in rated if name in row) for name in set().union(*rated)}
+    counts = {
+        name: Counter(row[name] for row in rated if name in row) for name in set().union(*rated)
+    }
     chance = mean(
-        sum(own[a][k] / own[a].total() * own[b][k] / own[b].total() for k in own[a])
+        sum(counts[a][k] / counts[a].total() * counts[b][k] / counts[b].total() for k in counts[a])
         for a, b in rated
     )
     return (mean(len(set(row.values())) == 1 for row in rated) - chance) / (1 - chance)
@@ -110,18 +114,22 @@ def team_kappa(records, rate="".join):
 def test_single_choice_figures_equal_the_references(choices, q):
     records = simulated(choices)
 
-    assert values(measure(LABELS, ONE_OF, records)) == approx(references(*columns(records), q))
+    assert values(measure(LABELS, SINGLE_CHOICE, records)) == approx(
+        references(*columns(records), q)
+    )
 
 
 def test_several_labels_average_the_references_over_the_labels_in_use():
     records = simulated(["x", "xy", "", "yz", "z"])
-    each = {k: references(*columns(records, lambda r, k=k: k in r), q=2) for k in "xyz"}
+    by_label = {k: references(*columns(records, lambda r, k=k: k in r), q=2) for k in "xyz"}
 
-    report = measure(LABELS, SEVERAL_OF, records)
+    report = measure(LABELS, MULTIPLE_CHOICE, records)
 
-    for label, expected in each.items():
+    for label, expected in by_label.items():
         assert values(report["by_label"][label]) == approx(expected)
-    assert values(report) == approx({c: mean(e[c] for e in each.values()) for c in COEFFICIENTS})
+    assert values(report) == approx(
+        {c: mean(e[c] for e in by_label.values()) for c in COEFFICIENTS}
+    )
     assert report["by_label"]["w"]["used"] == 0
     assert values(report["by_label"]["w"]) == dict.fromkeys(COEFFICIENTS)
 
@@ -129,7 +137,7 @@ def test_several_labels_average_the_references_over_the_labels_in_use():
 def test_a_teams_kappa_takes_chance_from_each_annotators_own_shares():
     records = simulated("wxyz", team="abc")
 
-    report = measure(LABELS, ONE_OF, records)
+    report = measure(LABELS, SINGLE_CHOICE, records)
 
     assert report["kappa"]["value"] == approx(team_kappa(records))
     assert report["by_label"]["x"]["kappa"]["value"] == approx(
@@ -140,29 +148,31 @@ def test_a_teams_kappa_takes_chance_from_each_annotators_own_shares():
 def test_each_pair_has_its_own_cohens_kappa():
     records = simulated("wxyz", team="cab")
 
-    by_pair = measure(LABELS, ONE_OF, records)["by_pair"]
+    by_pair = measure(LABELS, SINGLE_CHOICE, records)["by_pair"]
 
     assert [pair["annotators"] for pair in by_pair] == [["a", "b"], ["a", "c"], ["b", "c"]]
     for pair in by_pair:
         shared = [r for r in records if sorted(r.raters) == pair["annotators"]]
         assert (pair["items"], pair["agreed"]) == (len(shared), sum(r.agreed for r in shared))
         assert pair["kappa"]["value"] == approx(cohen_kappa_score(*columns(shared)))
-        assert pair["kappa"] == approx(measure(LABELS, ONE_OF, shared)["kappa"])
+        assert pair["kappa"] == approx(measure(LABELS, SINGLE_CHOICE, shared)["kappa"])
 
 
-def test_a_crowds_pairs_have_values_without_intervals():
+def test_a_large_teams_pairs_have_values_without_intervals():
     records = [labelled(*answers, (f"a{i}", "b")) for i in range(201) for answers in ("xx", "yy")]
 
-    report = measure(LABELS, ONE_OF, records)
+    report = measure(LABELS, SINGLE_CHOICE, records)
 
     assert report["by_pair"][200]["kappa"] == {"value": 1, "low": None, "high": None, "n": 2}
 
 
-def test_a_language_is_measured_as_if_it_stood_alone():
+def test_a_language_has_the_same_figures_as_when_measured_alone():
     records = simulated("wxyz", team="abc")
-    alone = measure(LABELS, ONE_OF, [r for r in records if r.language == "zh"], breakdowns=False)
+    alone = measure(
+        LABELS, SINGLE_CHOICE, [r for r in records if r.language == "zh"], breakdowns=False
+    )
 
-    assert measure(LABELS, ONE_OF, records)["by_language"]["zh"] | {"notes": []} == alone
+    assert measure(LABELS, SINGLE_CHOICE, records)["by_language"]["zh"] | {"notes": []} == alone
 
 
 def test_corrections_have_detection_kappa_and_pair_f1():
@@ -184,7 +194,7 @@ def test_label_kappa_rates_each_partnered_region():
         boxed(("", ""), alone=2, iou=0.5),
     ]
 
-    report = measure(REGIONS, SEVERAL_OF, records)
+    report = measure(REGIONS, MULTIPLE_CHOICE, records)
 
     assert report["label_kappa"]["value"] == approx(cohen_kappa_score([1, 1, 0, 0], [1, 0, 0, 0]))
     assert (report["label_kappa"]["n"], report["kappa"]["n"]) == (4, 6)
@@ -192,10 +202,10 @@ def test_label_kappa_rates_each_partnered_region():
     assert figures == approx([0.8, 0.8, 0.75])
 
 
-def test_confusion_sets_what_one_had_against_what_the_other_had_instead():
+def test_confusion_matrix_pairs_the_labels_that_only_one_rater_gave():
     records = [labelled("wx", "wy", times=3), labelled("y", "x"), labelled("w", "wz")]
 
-    assert measure(LABELS, SEVERAL_OF, [*records, labelled("", "", times=2)])["confusion"] == {
+    assert measure(LABELS, MULTIPLE_CHOICE, [*records, labelled("", "", times=2)])["confusion"] == {
         "categories": ["w", "x", "y", "z", None],
         "counts": [
             [4, 0, 0, 0, 0],
@@ -207,17 +217,17 @@ def test_confusion_sets_what_one_had_against_what_the_other_had_instead():
     }
 
 
-def test_earlier_answers_with_several_labels_outlast_a_change_to_single_choice():
+def test_answers_with_several_labels_survive_a_change_to_single_choice():
     records = simulated(["x", "xy", "z"])
 
-    assert measure(LABELS, ONE_OF, records) == measure(LABELS, SEVERAL_OF, records)
+    assert measure(LABELS, SINGLE_CHOICE, records) == measure(LABELS, MULTIPLE_CHOICE, records)
 
 
 @pytest.mark.parametrize(("agreed", "items"), [(0, 30), (184, 200), (5, 5)])
 def test_agreement_has_wilsons_interval(agreed, items):
     records = [labelled("x", "x", times=agreed), labelled("x", "y", times=items - agreed)]
 
-    figure = measure(LABELS, ONE_OF, records)["agreement_interval"]
+    figure = measure(LABELS, SINGLE_CHOICE, records)["agreement_interval"]
 
     wilson = binomtest(agreed, items).proportion_ci(method="wilson")
     assert (figure["low"], figure["high"]) == approx(tuple(wilson))
@@ -228,7 +238,7 @@ def test_kappas_interval_matches_a_plain_bootstrap(team):
     records, generator = simulated("wxyz", team, images=120), random.Random(2)
     plain = [team_kappa(generator.choices(records, k=120)) for _ in range(500)]
 
-    kappa = measure(LABELS, ONE_OF, records)["kappa"]
+    kappa = measure(LABELS, SINGLE_CHOICE, records)["kappa"]
 
     assert [kappa["low"], kappa["high"]] == approx(np.quantile(plain, [0.025, 0.975]), abs=0.025)
 
@@ -236,7 +246,7 @@ def test_kappas_interval_matches_a_plain_bootstrap(team):
 def test_the_bootstrap_draws_images_and_not_regions():
     def interval(copies):
         records = [boxed(*[("x", "x"), ("", "")] * copies), boxed(*[("x", ""), ("", "")] * copies)]
-        kappa = measure(REGIONS, SEVERAL_OF, records * 20)["kappa"]
+        kappa = measure(REGIONS, MULTIPLE_CHOICE, records * 20)["kappa"]
         return kappa["low"], kappa["high"]
 
     assert interval(copies=25) == approx(interval(copies=1), abs=0.03)
@@ -251,7 +261,7 @@ def renamed(records, names):
     return [replace(r, raters=tuple(names["abcde".index(n)] for n in r.raters)) for r in records]
 
 
-def nameless(report):
+def without_names(report):
     pairs = sorted(json.dumps(pair | {"annotators": None}) for pair in report["by_pair"])
     return report | {"by_pair": pairs}
 
@@ -269,7 +279,12 @@ RECORDS = st.lists(
 
 
 @settings(derandomize=True, max_examples=40, deadline=None)
-@given(RECORDS, st.sampled_from([ONE_OF, SEVERAL_OF]), st.permutations("vwxyz"), st.randoms())
+@given(
+    RECORDS,
+    st.sampled_from([SINGLE_CHOICE, MULTIPLE_CHOICE]),
+    st.permutations("vwxyz"),
+    st.randoms(),
+)
 def test_order_sides_grouping_and_names_change_nothing(records, taxonomy, names, generator):
     singles = [replace(r, times=1) for r in renamed(records, names) for _ in range(r.times)]
     changed = [swapped(r) if generator.random() < 0.5 else r for r in singles]
@@ -277,7 +292,7 @@ def test_order_sides_grouping_and_names_change_nothing(records, taxonomy, names,
 
     report = measure(LABELS, taxonomy, records)
 
-    assert nameless(measure(LABELS, taxonomy, changed)) == nameless(report)
+    assert without_names(measure(LABELS, taxonomy, changed)) == without_names(report)
     assert json.loads(json.dumps(report, allow_nan=False)) == report
 
 
@@ -286,8 +301,8 @@ def test_names_change_nothing_even_among_annotators_who_answered_alike(names):
     ring = ["ab", "bc", "cd", "de", "ea"]
     records = [labelled(*answers, pair, times=3) for pair in ring for answers in ("xx", "yy", "xy")]
 
-    assert nameless(measure(LABELS, ONE_OF, renamed(records, names))) == nameless(
-        measure(LABELS, ONE_OF, records)
+    assert without_names(measure(LABELS, SINGLE_CHOICE, renamed(records, names))) == without_names(
+        measure(LABELS, SINGLE_CHOICE, records)
     )
 
 
@@ -295,15 +310,15 @@ def test_the_headline_is_the_same_without_breakdowns_or_languages():
     records = simulated(["x", "xy", "z"], team="abc")
     one_language = [replace(record, language="und") for record in records]
 
-    headline = measure(LABELS, SEVERAL_OF, one_language, breakdowns=False)
+    headline = measure(LABELS, MULTIPLE_CHOICE, one_language, breakdowns=False)
 
     assert "by_pair" not in headline
-    assert headline.items() <= measure(LABELS, SEVERAL_OF, records).items()
+    assert headline.items() <= measure(LABELS, MULTIPLE_CHOICE, records).items()
 
 
 @pytest.mark.parametrize("kind", KINDS.values(), ids=KINDS)
-@pytest.mark.parametrize("taxonomy", [None, ONE_OF], ids=["plain", "labelled"])
-def test_without_images_every_figure_says_so(kind, taxonomy):
+@pytest.mark.parametrize("taxonomy", [None, SINGLE_CHOICE], ids=["plain", "labelled"])
+def test_without_images_every_figure_has_a_reason(kind, taxonomy):
     report = measure(kind, taxonomy, [])
 
     assert (report["items"], report["agreement"], report["by_pair"]) == (0, None, [])
@@ -322,7 +337,7 @@ def test_where_every_image_is_clean_kappa_is_undefined_and_ac1_is_not():
 
 def test_regions_without_labels_or_partners_have_no_kappa():
     assert "label" in measure(REGIONS, None, [boxed(("", ""))])["kappa"]["reason"]
-    report = measure(REGIONS, SEVERAL_OF, [boxed(alone=2)])
+    report = measure(REGIONS, MULTIPLE_CHOICE, [boxed(alone=2)])
     assert (report["kappa"]["value"], report["mean_iou"]["value"]) == (None, None)
     assert report["box_f1"]["value"] == 0
 
@@ -330,11 +345,19 @@ def test_regions_without_labels_or_partners_have_no_kappa():
 @pytest.mark.parametrize(
     ("taxonomy", "counts", "note"),
     [
-        (ONE_OF, {("x", "x"): 94, ("x", "y"): 5, ("y", "y"): 1}, "96% of the ratings are “x”"),
-        (ONE_OF, {("", ""): 94, ("", "y"): 5, ("y", "y"): 1}, "96% of the answers hold no label"),
-        (SEVERAL_OF, {("", ""): 94, ("", "y"): 5, ("y", "y"): 1}, "absent almost everywhere"),
-        (ONE_OF, {("x", "x"): 9, ("y", "y"): 9, ("x", "y"): 2}, "fewer than 30"),
-        (ONE_OF, {("x", "x"): 41, ("y", "y"): 41, ("x", "y"): 18}, None),
+        (
+            SINGLE_CHOICE,
+            {("x", "x"): 94, ("x", "y"): 5, ("y", "y"): 1},
+            "96% of the ratings are “x”",
+        ),
+        (
+            SINGLE_CHOICE,
+            {("", ""): 94, ("", "y"): 5, ("y", "y"): 1},
+            "96% of the answers hold no label",
+        ),
+        (MULTIPLE_CHOICE, {("", ""): 94, ("", "y"): 5, ("y", "y"): 1}, "absent almost everywhere"),
+        (SINGLE_CHOICE, {("x", "x"): 9, ("y", "y"): 9, ("x", "y"): 2}, "fewer than 30"),
+        (SINGLE_CHOICE, {("x", "x"): 41, ("y", "y"): 41, ("x", "y"): 18}, None),
     ],
 )
 def test_a_note_appears_only_where_kappa_could_be_misread(taxonomy, counts, note):

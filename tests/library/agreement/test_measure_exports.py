@@ -11,7 +11,7 @@ def label_studio(path, *images, user=1):
     return write(path, [task(image, (user, marked)) for image in images])
 
 
-def test_each_two_formats_meet_on_one_image_whatever_its_name_and_size(tmp_path):
+def test_any_two_formats_match_one_image_whatever_its_name_and_size(tmp_path):
     files = [
         write(tmp_path / "ana/gt_1.txt", "40,30,240,30,240,90,40,90,OPEN"),
         label_studio(tmp_path / "a.json", "/data/upload/1/0a1b2c3d-1.png"),
@@ -21,9 +21,9 @@ def test_each_two_formats_meet_on_one_image_whatever_its_name_and_size(tmp_path)
         ),
     ]
     doubled = cvat({"1.png": [box((80, 60, 480, 180), text="OPEN")]}, size=(800, 600))
-    twos = [[a, b] for n, a in enumerate(files) for b in files[n + 1 :]]
+    pairs = [[a, b] for n, a in enumerate(files) for b in files[n + 1 :]]
 
-    for paths in [*twos, [files[3], write(tmp_path / "d.xml", doubled)]]:
+    for paths in [*pairs, [files[3], write(tmp_path / "d.xml", doubled)]]:
         report = measure_file(paths)
         assert (report["agreed"], report["unpaired"], report["mean_iou"]["value"]) == (1, 0, 1)
 

@@ -19,9 +19,9 @@ def answers(tmp_path):
     return write
 
 
-def two_each(*images):
+def two_answers_each(*images):
     return [
-        (f"{i}.jpg", f"a{seat}", parts[seat]) for i, parts in enumerate(images) for seat in (0, 1)
+        (f"{i}.jpg", f"a{side}", parts[side]) for i, parts in enumerate(images) for side in (0, 1)
     ]
 
 
@@ -39,7 +39,7 @@ def test_a_file_gives_the_figures_of_a_project_with_the_same_answers(answers):
     compared = [kind.compare({"regions": a}, {"regions": b}, Rules(taxonomy)) for a, b in images]
     records = [Record.of(c, ("a0", "a1"), "und") for c in compared]
     project = measure(kind, taxonomy, records)
-    path = answers("regions", *two_each(*images), ("lone.jpg", "a0", []))
+    path = answers("regions", *two_answers_each(*images), ("lone.jpg", "a0", []))
 
     report = measure_file(path, taxonomy=taxonomy)
 
@@ -53,14 +53,14 @@ def test_a_file_gives_the_figures_of_a_project_with_the_same_answers(answers):
 def test_labels_are_single_choice_among_those_seen_if_every_answer_has_one(answers):
     images = [(["x"], ["x"]), (["y"], [" Y"]), (["z"], ["y"]), (["x"], ["x"])]
 
-    report = measure_file(answers("labels", *two_each(*images)))
+    report = measure_file(answers("labels", *two_answers_each(*images)))
 
     assert list(report["by_label"]) == ["x", "y", "z"]
     assert report["pabak"]["value"] == pytest.approx((3 * 0.75 - 1) / 2)
 
 
 def test_labels_are_otherwise_each_present_or_absent(answers):
-    report = measure_file(answers("labels", *two_each((["x"], ["x"]), ([], ["y"]))))
+    report = measure_file(answers("labels", *two_answers_each((["x"], ["x"]), ([], ["y"]))))
 
     assert report["pabak"]["value"] == (1 + 0) / 2
 
@@ -68,7 +68,7 @@ def test_labels_are_otherwise_each_present_or_absent(answers):
 def test_a_region_may_leave_its_labels_out_where_no_taxonomy_is_given(answers):
     images = [([region(0)], [region(0, labels=[])]), ([region(0, labels=["x"])], [region(0)])]
 
-    assert measure_file(answers("regions", *two_each(*images)))["agreed"] == 1
+    assert measure_file(answers("regions", *two_answers_each(*images)))["agreed"] == 1
 
 
 def test_the_same_answer_twice_counts_once(answers):
@@ -106,7 +106,7 @@ def test_a_third_annotator_a_changed_answer_and_an_unknown_label_are_errors_in_t
 def test_a_file_may_have_more_labels_than_a_taxonomy(answers):
     images = [([str(n)], [str(n + n % 2)]) for n in range(2100)]
 
-    report = measure_file(answers("labels", *two_each(*images)))
+    report = measure_file(answers("labels", *two_answers_each(*images)))
 
     assert report["kappa"]["value"] == pytest.approx(0.5, abs=0.001)
     assert (len(report["by_label"]), len(report["confusion"]["counts"])) == (2101, 200)

@@ -1,4 +1,4 @@
-"""Agreement on regions, where a missed or misread region counts."""
+"""Agreement on regions, where a missed or misread region is a disagreement."""
 
 import random
 import tracemalloc
@@ -20,7 +20,7 @@ REGIONS, LABELS = KINDS["regions"], KINDS["labels"]
 
 
 def image(*pairs, raters=("a", "b")):
-    """Each pair holds the two texts at one position. None is no region."""
+    """Return a record from pairs of texts at one position. None means no region."""
     a, b = (
         {
             "regions": [
@@ -61,7 +61,7 @@ images = st.lists(st.lists(st.tuples(words, words), max_size=4), min_size=1, max
 @given(images)
 def test_kappa_and_alpha_equal_those_of_the_reference_packages(drawn):
     records = [image(("X", "Y"), ("X", "X")), *(image(*pairs) for pairs in drawn)]
-    _, codes = np.unique([unit for one in records for unit in one.units], return_inverse=True)
+    _, codes = np.unique([unit for record in records for unit in record.units], return_inverse=True)
     ratings = codes.reshape(-1, 2).T
 
     report = measure(REGIONS, None, records)
@@ -87,11 +87,13 @@ def team(images, vocabulary):
 
 def test_a_teams_chance_agreement_comes_from_the_two_who_rated():
     records = team(60, 6)
-    own = {name: [] for name in "abcde"}
+    ratings_by_name = {name: [] for name in "abcde"}
     for record in records:
         for name, ratings in zip(record.raters, zip(*record.units, strict=True), strict=True):
-            own[name] += ratings
-    chance = np.mean([np.equal.outer(*(own[name] for name in r.raters)).mean() for r in records])
+            ratings_by_name[name] += ratings
+    chance = np.mean(
+        [np.equal.outer(*(ratings_by_name[name] for name in r.raters)).mean() for r in records]
+    )
     observed = np.mean([a == b for record in records for a, b in record.units])
 
     kappa = measure(REGIONS, None, records)["kappa"]["value"]
@@ -133,7 +135,9 @@ def test_no_interval_of_regions_has_zero_width(name):
 def test_five_agreeing_images_take_their_bounds_from_wilson():
     agreed = [LABELS.compare({"labels": [x]}, {"labels": [x]}, Rules()) for x in "xxxyy"]
 
-    kappa = measure(LABELS, None, [Record.of(one, ("a", "b")) for one in agreed])["kappa"]
+    kappa = measure(LABELS, None, [Record.of(comparison, ("a", "b")) for comparison in agreed])[
+        "kappa"
+    ]
 
     chance = 0.6**2 + 0.4**2
     assert (kappa["low"], kappa["high"]) == approx(((wilson(5, 5)[0] - chance) / (1 - chance), 1))

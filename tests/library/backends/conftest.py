@@ -12,7 +12,7 @@ def endpoint():
 
 @pytest.fixture
 def ask(endpoint):
-    """Script the endpoint, and ask it once with these settings."""
+    """Return a function that scripts the endpoint and calls it once."""
 
     def ask(*steps, **settings):
         endpoint.script(*steps)

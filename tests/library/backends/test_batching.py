@@ -12,25 +12,25 @@ from twinread.errors import Message
 
 
 class Model:
-    """Echoes each prompt. It holds a first batch until all the other calls are waiting."""
+    """A model that echoes prompts. It blocks on a first batch until all other calls are waiting."""
 
-    def __init__(self, most, fault=lambda prompts: None):
-        self.batches, self.fault = [], fault
+    def __init__(self, max_size, error_for=lambda prompts: None):
+        self.batches, self.error_for = [], error_for
         self.busy, self.released = threading.Event(), threading.Event()
-        self.batcher = Batcher(self.generate, most)
+        self.batcher = Batcher(self.generate, max_size)
 
     def generate(self, calls):
         prompts = [call.prompt for call in calls]
         if self.busy.is_set():
             self.batches.append(prompts)
-            if error := self.fault(prompts):
+            if error := self.error_for(prompts):
                 raise error
         self.busy.set()
         assert self.released.wait(60)
         return [Reply(raw=prompt) for prompt in prompts]
 
     def ask(self, calls, then=lambda: None):
-        """Each call's reply or error."""
+        """Return each call's reply or error."""
         with ThreadPoolExecutor(len(calls) + 1) as pool:
             pool.submit(self.batcher.ask, Call("first", None))
             assert self.busy.wait(60)
@@ -67,7 +67,7 @@ def test_calls_with_and_without_an_image_never_share_a_batch():
     assert model.batches == [["a"], ["b"]]
 
 
-def test_a_batch_is_halved_until_it_fits_and_stays_so():
+def test_a_batch_is_halved_until_it_fits_and_later_batches_stay_small():
     model = Model(8, lambda prompts: len(prompts) > 2 and MemoryError())
 
     assert model.ask(texts("abcdefghijkl")) == list("abcdefghijkl")
@@ -112,8 +112,8 @@ def test_closing_leaves_no_caller_waiting():
 
 @settings(max_examples=15)
 @given(st.lists(st.text("ab", min_size=1), max_size=9), st.integers(1, 6), st.integers(1, 6))
-def test_each_caller_gets_its_own_reply(prompts, most, room):
-    model = Model(most, lambda batch: len(batch) > room and MemoryError())
+def test_each_caller_gets_its_own_reply(prompts, max_size, capacity):
+    model = Model(max_size, lambda batch: len(batch) > capacity and MemoryError())
 
     assert model.ask(texts(prompts)) == prompts
-    assert all(len(batch) <= most for batch in model.batches)
+    assert all(len(batch) <= max_size for batch in model.batches)

@@ -19,7 +19,7 @@ from twinread.backends import (
 
 @pytest.fixture
 def waits(monkeypatch):
-    """The seconds that the client would have slept."""
+    """Record the seconds that the client would have slept, without sleeping."""
     seconds = []
     monkeypatch.setattr(time, "sleep", seconds.append)
     return seconds
@@ -54,7 +54,7 @@ def test_token_use_may_be_absent(ask, usage):
 
 
 @pytest.mark.parametrize("field", ["reasoning", "reasoning_content"])
-def test_reasoning_is_kept_apart(ask, field):
+def test_reasoning_is_separate_from_the_text(ask, field):
     reply = ask(completion("OPEN", **{field: "It is red."}))
 
     assert (reply.text, reply.reasoning) == ("OPEN", "It is red.")
@@ -78,7 +78,7 @@ def test_a_reply_can_always_be_stored(ask):
     assert (reply.raw, reply.reasoning) == ("A\ufffdB\ufffd 😀", "\ufffd")
 
 
-def test_bytes_that_are_not_utf_8_spoil_only_themselves(ask):
+def test_invalid_utf_8_replaces_only_the_bad_bytes(ask):
     assert ask(Response(b'{"choices": [{"message": {"content": "A\xe5B"}}]}')).raw == "A\ufffdB"
 
 
@@ -106,7 +106,7 @@ def test_a_refusal_or_an_empty_reply_is_no_answer(ask, endpoint, response, cause
     assert len(endpoint.requests) == 1
 
 
-def test_no_answer_still_tells_its_cost(ask):
+def test_no_answer_error_includes_the_token_counts(ask):
     with pytest.raises(NoAnswerError) as raised:
         ask(completion(None, refusal="No."))
 
@@ -131,7 +131,7 @@ def test_no_answer_still_tells_its_cost(ask):
         (Response("", 307, {"Location": "/elsewhere"}), "status 307"),
     ],
 )
-def test_what_would_fail_every_time_stops_at_once(ask, endpoint, response, cause):
+def test_a_permanent_error_is_not_retried(ask, endpoint, response, cause):
     with pytest.raises(ModelUnavailableError, match=cause):
         ask(response)
 
@@ -139,9 +139,9 @@ def test_what_would_fail_every_time_stops_at_once(ask, endpoint, response, cause
 
 
 def test_an_address_where_nothing_listens_stops_the_job(ask):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        url = f"http://127.0.0.1:{deaf.getsockname()[1]}/v1"
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
         with pytest.raises(ModelUnavailableError, match=f"cannot connect to {url}"):
             ask(url=url, retries=0, timeout=1)
 
@@ -154,12 +154,12 @@ def test_a_proxy_that_the_client_cannot_use_stops_the_job(ask, endpoint, monkeyp
         ask("OPEN")
 
 
-def test_a_rate_limit_is_waited_out(ask, waits):
+def test_a_rate_limit_is_retried_after_its_delay(ask, waits):
     assert ask(failure(429, retry_after="7"), "OPEN").text == "OPEN"
     assert waits == [pytest.approx(7, abs=2)]
 
 
-def test_a_wait_of_hours_is_not_made(ask, waits):
+def test_a_retry_delay_of_hours_fails_the_call(ask, waits):
     with pytest.raises(CallFailedError, match="429: Tomorrow"):
         ask(failure(429, "Tomorrow.", retry_after="86400"), "OPEN")
 
@@ -177,7 +177,7 @@ def test_a_wait_of_hours_is_not_made(ask, waits):
     ],
 )
 @pytest.mark.usefixtures("waits")
-def test_a_passing_fault_is_retried_a_bounded_number_of_times(ask, endpoint, response, cause):
+def test_a_temporary_error_is_retried_a_limited_number_of_times(ask, endpoint, response, cause):
     with pytest.raises(CallFailedError, match=cause):
         ask(response, retries=2)
 
@@ -242,8 +242,8 @@ def test_anything_else_fails_one_call_with_a_short_cause(ask, response):
 )
 def test_a_rejected_field_is_replaced_or_left_out_from_then_on(endpoint, status, rejected, left):
     def server(request):
-        found = [name for name in rejected if name in request.body]
-        return failure(status, f"Unsupported parameter: '{found[0]}'") if found else "OPEN"
+        present = [name for name in rejected if name in request.body]
+        return failure(status, f"Unsupported parameter: '{present[0]}'") if present else "OPEN"
 
     endpoint.script(server)
     with open_backend(ModelSettings(url=endpoint.url, model="m")) as backend:
@@ -265,13 +265,13 @@ def test_an_error_that_only_mentions_the_fields_changes_nothing(endpoint):
     assert endpoint.requests[-1].body == endpoint.requests[0].body
 
 
-def test_threads_fill_the_concurrency_limit_and_keep_to_it(endpoint):
-    three, room, overflows = threading.Barrier(3, timeout=60), threading.Semaphore(3), []
+def test_threads_reach_the_concurrency_limit_but_never_exceed_it(endpoint):
+    three, slots, overflows = threading.Barrier(3, timeout=60), threading.Semaphore(3), []
 
     def server(request):
-        overflows.append(not room.acquire(blocking=False))
+        overflows.append(not slots.acquire(blocking=False))
         three.wait()
-        room.release()
+        slots.release()
         return request.prompt
 
     endpoint.script(server)

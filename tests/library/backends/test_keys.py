@@ -80,7 +80,7 @@ def test_an_echoed_key_reaches_no_reply(ask):
     assert reply.raw == "Bearer [key]"
 
 
-def test_a_stand_in_key_does_not_blank_a_word_that_the_model_read(ask, monkeypatch):
+def test_a_short_dummy_key_is_not_redacted_from_the_reply_text(ask, monkeypatch):
     monkeypatch.setenv("MODEL_KEY", "EMPTY")
 
     assert ask("EMPTY, Bearer EMPTY", key_env="MODEL_KEY").raw == "EMPTY, Bearer [key]"

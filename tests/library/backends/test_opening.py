@@ -14,7 +14,7 @@ from twinread.backends import (
 
 
 @pytest.mark.parametrize(("reply", "read"), [("It says “Garden”.", True), ("What image?", False)])
-def test_a_trial_tells_whether_the_model_read_its_word(endpoint, reply, read):
+def test_a_trial_reports_whether_the_model_read_its_word(endpoint, reply, read):
     endpoint.script(reply)
 
     trial = try_model(ModelSettings(url=endpoint.url, model="m"))

@@ -105,7 +105,7 @@ def edges(side):
 
 
 @given(st.sampled_from(BoxConvention), edges(6000), edges(3000))
-def test_a_box_comes_back_around_itself_and_within_one_step(convention, xs, ys):
+def test_a_box_converted_both_ways_contains_the_original_within_one_step(convention, xs, ys):
     picture = Frame((2000, 1000), (6000, 3000), convention)
 
     left, top, right, bottom = picture.box_from_model(

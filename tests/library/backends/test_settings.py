@@ -36,7 +36,7 @@ def test_a_bad_setting_is_refused_at_its_field_without_repeating_it(field, value
 
 
 @pytest.mark.parametrize("url", ["http://[::1]:8000/v1", "https://gpu_box/v1beta/openai/"])
-def test_unusual_addresses_are_taken(url):
+def test_unusual_addresses_are_accepted(url):
     assert ModelSettings(model="m", url=url).url == url
 
 

@@ -51,8 +51,8 @@ def test_the_schema_describes_polygons_ignored_regions_and_the_unit(tmp_path):
     def errors(name, answer, unit):
         folder = converted(tmp_path / name, "gold-json", answers=[answer] * 3, unit=unit)
         validator = jsonschema.Draft202012Validator(json.loads(SCHEMA.read_bytes()))
-        found = validator.iter_errors(json.loads((folder / "benchmark.json").read_bytes()))
-        return {error.path[-1] for error in found}
+        errors_found = validator.iter_errors(json.loads((folder / "benchmark.json").read_bytes()))
+        return {error.path[-1] for error in errors_found}
 
     line = {"regions": [], "ignored": [SLANTED | {"polygon": [[1, 2], [3, 4]]}]}
     assert errors("good", WITH_POLYGONS, "word") == set()

@@ -22,7 +22,7 @@ from twinread.errors import InputError, Message
         ("Which way does the → point?", "→"),
     ],
 )
-def test_a_question_that_holds_its_answer(question, answer):
+def test_a_question_that_contains_its_answer_gets_a_warning(question, answer):
     assert check_question(question, answer) == ["holds-answer"]
 
 
@@ -42,7 +42,7 @@ def test_a_question_that_holds_its_answer(question, answer):
         ("What is on the box: 2 words?", "OPEN"),
     ],
 )
-def test_a_sound_question(question, answer):
+def test_a_good_question_gets_no_warning(question, answer):
     assert check_question(question, answer) == []
 
 
@@ -61,7 +61,7 @@ def test_a_sound_question(question, answer):
         "边界框内的文字是什么？",
     ],
 )
-def test_a_question_that_holds_coordinates(question):
+def test_a_question_with_coordinates_gets_a_warning(question):
     assert check_question(question, "OPEN") == ["holds-coordinates"]
 
 

@@ -92,6 +92,6 @@ def test_unusable_replies_give_no_question_but_are_all_kept(draft, reply, cause)
 @pytest.mark.parametrize(
     ("status", "error"), [(401, ModelUnavailableError), (500, CallFailedError)]
 )
-def test_a_servers_fault_is_not_taken_for_a_bad_draft(draft, status, error):
+def test_a_server_error_is_raised_and_not_counted_as_a_bad_draft(draft, status, error):
     with pytest.raises(error):
         draft(question("Is it OPEN?"), failure(status))

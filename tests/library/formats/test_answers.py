@@ -57,7 +57,7 @@ def test_keys_and_annotators_ignore_letter_case_and_padding(lines):
 
 
 def test_every_problem_is_reported_at_once(lines):
-    found = problems(
+    reported = problems(
         lines(
             line({"pairs": []}),
             "{oops",
@@ -69,7 +69,7 @@ def test_every_problem_is_reported_at_once(lines):
         )
     )
 
-    assert [problem.partition(":")[0] for problem in found] == [
+    assert [problem.partition(":")[0] for problem in reported] == [
         "a.jsonl, line 2",
         "a.jsonl, line 3, pairs[0].correct",
         "a.jsonl, line 4",
@@ -88,7 +88,7 @@ def test_a_file_without_answers_is_refused(lines, table):
     assert problems(table("image,annotator,label")) == ["a.csv: The file holds no answers."]
 
 
-def test_the_rows_of_one_answer_are_joined_wherever_they_stand(table):
+def test_the_rows_of_one_answer_are_joined_even_if_not_adjacent(table):
     path = table("image,annotator,wrong,correct", "x,a1,teh,the", "x,a2,,", "x,A1,adn,and")
 
     assert read_answers(path) == (
@@ -107,16 +107,16 @@ def test_a_table_of_labels_has_a_row_for_each(table):
 
 
 def test_bad_rows_of_a_table_are_each_named(table):
-    found = problems(
+    reported = problems(
         table("image,annotator,wrong,correct", "x,a1,teh,the", "x,a1,adn,", "x,a1,,", ",a2,,")
     )
 
-    assert found[0] == "a.csv, row 3: A pair needs both the wrong text and its correction."
-    assert found[1].startswith("a.csv, row 4: a1 has both an empty row")
-    assert found[2] == "a.csv, row 5: “image” needs a name."
+    assert reported[0] == "a.csv, row 3: A pair needs both the wrong text and its correction."
+    assert reported[1].startswith("a.csv, row 4: a1 has both an empty row")
+    assert reported[2] == "a.csv, row 5: “image” needs a name."
 
 
-def test_columns_that_fit_two_kinds_need_the_kind_said(table):
+def test_columns_that_fit_two_kinds_require_the_kind_option(table):
     path = table("image,annotator,wrong,correct,label", "x,a1,teh,the,tiny")
 
     assert "--kind" in problems(path)[0]

@@ -8,18 +8,18 @@ from twinread.formats import benchmark
 from twinread.formats.benchmark import Benchmark, read_benchmark
 
 ITEM = {"id": "a", "width": 8, "height": 6, "answer": {"regions": []}}
-LEAST = {"format": "twinread/1", "kind": "regions", "items": [ITEM]}
+MINIMAL = {"format": "twinread/1", "kind": "regions", "items": [ITEM]}
 
 
 def zipped(path, *names):
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
         for name in names:
-            archive.writestr(name, json.dumps(LEAST))
+            archive.writestr(name, json.dumps(MINIMAL))
     return path
 
 
 def test_a_folder_a_zip_and_the_file_alone_read_alike(tmp_path):
-    (tmp_path / "benchmark.json").write_text(json.dumps(LEAST, indent=1), "utf-8-sig")
+    (tmp_path / "benchmark.json").write_text(json.dumps(MINIMAL, indent=1), "utf-8-sig")
     paths = [
         tmp_path,
         tmp_path / "benchmark.json",
@@ -27,7 +27,7 @@ def test_a_folder_a_zip_and_the_file_alone_read_alike(tmp_path):
         zipped(tmp_path / "again.zip", "v1/benchmark.json", "__MACOSX/v1/._benchmark.json"),
     ]
 
-    assert [read_benchmark(path) for path in paths] == [Benchmark.read(LEAST)] * 4
+    assert [read_benchmark(path) for path in paths] == [Benchmark.read(MINIMAL)] * 4
 
 
 @pytest.mark.parametrize(
@@ -45,9 +45,9 @@ def test_a_folder_a_zip_and_the_file_alone_read_alike(tmp_path):
         ({"items": [ITEM | {"questions": [{"id": "q", "answer": "A"}]}]}, r"questions\[0\].box"),
     ],
 )
-def test_a_fault_is_named_with_its_place(change, cause):
+def test_an_error_names_its_location(change, cause):
     with pytest.raises(InputError, match=cause):
-        Benchmark.read(LEAST | change)
+        Benchmark.read(MINIMAL | change)
 
 
 @pytest.mark.parametrize(

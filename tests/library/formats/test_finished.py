@@ -24,8 +24,8 @@ def causes(path):
     return [(p.where.partition(", ")[2], str(p.cause)) for p in read(path).problems]
 
 
-def test_finished_gold_is_told_from_answers(tmp_path):
-    talk = {"messages": [{"role": "user"}]}
+def test_finished_gold_is_distinguished_from_answers(tmp_path):
+    conversation = {"messages": [{"role": "user"}]}
     texts = {
         "gold.json": json.dumps([sample()]),
         "gold.jsonl": json.dumps(sample()),
@@ -35,7 +35,7 @@ def test_finished_gold_is_told_from_answers(tmp_path):
         "answers.tsv": "image\tannotator\tlabel\n",
         "typos.tsv": "image\twrong\tcorrect\na.png\tindex\tquestion\nb.png\tindx\tindex\n",
         "more-columns.tsv": "index\timage\tannotator\tquestion\tlabel\n",
-        "label-studio.json": json.dumps([{"id": 1, "annotations": [], "data": talk}]),
+        "label-studio.json": json.dumps([{"id": 1, "annotations": [], "data": conversation}]),
         "empty.json": "",
         "broken.zip": "PK",
     }
@@ -59,9 +59,12 @@ def test_finished_gold_is_told_from_answers(tmp_path):
     ],
 )
 def test_every_form_that_advspots_script_loads(tmp_path, written):
-    talk = [{"from": "Human", "value": "Read it.\n<image>"}, {"from": "gpt", "value": "['A', 7]"}]
+    conversation = [
+        {"from": "Human", "value": "Read it.\n<image>"},
+        {"from": "gpt", "value": "['A', 7]"},
+    ]
     inline = "data:image/png;base64," + base64.b64encode(SMALL).decode()
-    second = {"id": 2, "image": inline, "conversations": talk, "bbox": "[1, 2, '3', 4]"}
+    second = {"id": 2, "image": inline, "conversations": conversation, "bbox": "[1, 2, '3', 4]"}
     second["labels"] = "['Imaging Degradation-Post-processing Artifacts']"
     (tmp_path / "a.json").write_text(written([sample(), second]), "utf-8-sig")
 
@@ -72,8 +75,8 @@ def test_every_form_that_advspots_script_loads(tmp_path, written):
         [{"box": [100, 200, 555, 400], "text": "OPEN", "labels": ["mirrored"]}],
         [{"box": [1, 2, 3, 4], "text": "A", "labels": ["post-processing"]}],
     ]
-    [asked] = finished.records[1].questions
-    assert (asked.id, asked.wording, asked.also_accepted) == ("2", "Read it.", ["7"])
+    [question] = finished.records[1].questions
+    assert (question.id, question.wording, question.also_accepted) == ("2", "Read it.", ["7"])
     assert finished.records[1].picture.read() == SMALL
 
 
@@ -89,8 +92,8 @@ def test_images_are_read_only_from_under_the_files_folder(tmp_path):
 
     finished = read(write_json(folder.parent / "a.json", samples))
 
-    found, *others = (record.picture for record in finished.records)
-    assert (found.name, found.read()) == ("images/a.png", SMALL)
+    picture_inside, *others = (record.picture for record in finished.records)
+    assert (picture_inside.name, picture_inside.read()) == ("images/a.png", SMALL)
     assert [picture.read for picture in others] == [None] * 4
     assert [p.cause[:4] for p in finished.problems] == ["Both"]
 
@@ -122,7 +125,7 @@ def test_every_bad_sample_is_named(tmp_path):
     ]
 
 
-def test_a_tsv_carries_its_images_and_may_repeat_one_by_its_index(tmp_path):
+def test_a_tsv_embeds_its_images_and_may_repeat_one_by_its_index(tmp_path):
     rows = [
         (0, 2, 'Which "word",\nhere?', "['007', 'Bond']", "Regular Text"),
         (1, SMALL, "价格是多少？", "nan", "Digits"),
@@ -141,7 +144,7 @@ def test_a_tsv_carries_its_images_and_may_repeat_one_by_its_index(tmp_path):
     assert list(finished.taxonomy.labels) == ["Regular Text", "Digits"]
 
 
-def test_what_a_tsv_may_not_hold(tmp_path):
+def test_unsupported_tsv_rows_are_reported(tmp_path):
     two = str([base64.b64encode(data).decode() for data in (SMALL, LARGE)])
     rows = [
         (0, SMALL, "Which?", "A", "", "cat", "dog"),
@@ -151,9 +154,9 @@ def test_what_a_tsv_may_not_hold(tmp_path):
         (4, "", "Which?", "OPEN"),
     ]
 
-    found = causes(write_tsv(tmp_path / "a.tsv", rows, (*VLMEVALKIT, "A", "B")))
+    problems = causes(write_tsv(tmp_path / "a.tsv", rows, (*VLMEVALKIT, "A", "B")))
 
-    assert [(where, cause[:16]) for where, cause in found] == [
+    assert [(where, cause[:16]) for where, cause in problems] == [
         ("row 2", "A question with "),
         ("row 3", "A question about"),
         ("row 4", "“image” holds ne"),
@@ -177,7 +180,7 @@ _anything = st.recursive(
 
 
 @given(st.dictionaries(st.sampled_from([*sample(), "wording", "language"]), _anything, max_size=2))
-def test_any_sample_is_read_or_named(tmp_path_factory, fields):
+def test_any_sample_is_read_or_reported(tmp_path_factory, fields):
     path = tmp_path_factory.getbasetemp() / "any.json"
     path.write_text(json.dumps([sample("first", labels=[]), sample() | fields]))
 

@@ -39,7 +39,7 @@ def test_a_bad_line_is_named_with_its_cause(read, line, cause):
         read(b"1\n" + line + b"\n3\n")
 
 
-def test_indented_json_is_told_so_once(read):
+def test_indented_json_is_reported_once(read):
     with pytest.raises(InputError, match="line 1: This is JSON spread over") as raised:
         read(b'[\n  {\n    "a": 1\n  }\n]\n')
 

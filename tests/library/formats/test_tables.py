@@ -123,7 +123,7 @@ def test_a_workbook_is_read_from_the_sheet_that_has_the_columns(workbook):
     assert list(read_table(path, ["image", "label"])) == [(4, ROWS[0]), (5, ROWS[1])]
 
 
-def test_a_workbooks_numbers_dates_and_truths_become_text(workbook):
+def test_a_workbooks_numbers_dates_and_booleans_become_text(workbook):
     path = workbook(Data=[["label"], [7], [0], [2.5], [True], [date(2025, 1, 2)]])
 
     assert [r["label"] for r in cells(path, ["label"])] == ["7", "0", "2.5", "TRUE", "2025-01-02"]
@@ -148,7 +148,7 @@ def test_two_sheets_with_the_columns_are_ambiguous(workbook):
         cells(workbook(One=[["image", "label"]], Two=[["image", "label"]]))
 
 
-def test_the_size_that_a_sheet_states_is_not_believed(workbook):
+def test_the_size_that_a_sheet_states_is_ignored(workbook):
     path = workbook(Data=[["image", "label"], *(list(row.values()) for row in ROWS)])
     rewrite_sheet(path, b'ref="A1:B3"', b'ref="A1:A1"')
 

@@ -10,7 +10,7 @@ from twinread.formats.release import zip_stream
 
 
 def by_zipfile(files):
-    """As the first releases were written."""
+    """Return the zip that `zipfile` writes, as it did for the first releases."""
     with zipfile.ZipFile(stream := BytesIO(), "w") as archive:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)
@@ -24,12 +24,12 @@ def by_zipfile(files):
     st.sampled_from([100, 2**31 - 1]),
     st.sampled_from([2, 0xFFFF]),
 )
-def test_the_bytes_are_zipfiles_on_both_sides_of_the_limits_of_zip64(files, size, entries):
+def test_the_bytes_equal_those_of_zipfile_on_both_sides_of_the_zip64_limits(files, size, entries):
     in_pieces = [(name, iter([content[:3], content[3:]])) for name, content in files.items()]
 
     with (
         patch.multiple(zipfile, ZIP64_LIMIT=size, ZIP_FILECOUNT_LIMIT=entries),
-        patch.multiple(_zip_writing, _MOST_BYTES=size, _MOST_ENTRIES=entries),
+        patch.multiple(_zip_writing, _MAX_PLAIN_BYTES=size, _MAX_PLAIN_ENTRIES=entries),
     ):
         wanted = by_zipfile(files)
         assert b"".join(zip_stream(files.items())) == b"".join(zip_stream(in_pieces)) == wanted

@@ -39,7 +39,7 @@ def _pillow_writes_heic():
 
 
 def quarters():
-    """96 × 64, in four colours."""
+    """Return a 96 × 64 image in four colours."""
     return Image.fromarray(np.uint8(CORNERS).reshape(2, 2, 3).repeat(32, 0).repeat(48, 1))
 
 
@@ -124,14 +124,14 @@ def test_every_orientation_is_stored_upright(format, orientation):
     assert not opened(image.content).getexif()
 
 
-def test_a_turned_jpeg_keeps_every_artefact():
+def test_a_rotated_jpeg_keeps_every_artefact():
     original = saved(noise(), "JPEG", quality=20, exif=exif(6))
 
     assert np.array_equal(AS_STORED[6](pixels(prepare(original).content)), pixels(original))
 
 
 @pytest.mark.parametrize("tags", [exif(0), exif(9), exif(6)[:12], b"Exif\0\0nonsense"])
-def test_an_orientation_that_makes_no_sense_turns_nothing(tags):
+def test_an_invalid_orientation_is_ignored(tags):
     assert_shows_quarters(prepare(saved(quarters(), "JPEG", exif=tags)).content)
 
 
@@ -332,7 +332,7 @@ def test_more_than_100_mb_is_refused():
 
 
 def claiming(format, side):
-    """A tiny file whose header says that it is `side` pixels square."""
+    """Return a tiny file whose header says that it is `side` pixels square."""
     if format == "PNG":
         return png(side, side, IDAT=zlib.compress(b"\0"))
     data = saved(Image.new("RGB", (77, 77)), format)
@@ -358,9 +358,9 @@ def test_a_damaged_file_gives_a_whole_image_or_a_message(format):
 
     @settings(max_examples=40, derandomize=True, deadline=None, database=None)
     @given(st.integers(0, len(whole) - 1), st.integers(0, 255))
-    def check(place, byte):
+    def check(index, byte):
         with suppress(InputError):
-            image = prepare(whole[:place] + bytes([byte]) + whole[place + 1 :])
+            image = prepare(whole[:index] + bytes([byte]) + whole[index + 1 :])
             assert pixels(image.content).shape == (image.height, image.width, 3)
 
     check()

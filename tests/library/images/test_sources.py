@@ -42,7 +42,7 @@ def packed(request, root):
 
 
 def read(path):
-    """The content of each entry that has one, and the others' messages."""
+    """Return the content of each readable entry, and the errors of the others."""
     contents, refusals = {}, []
     with open_source(path) as source:
         for entry in source.entries:
@@ -73,10 +73,10 @@ def test_images_come_in_natural_order_under_their_relative_names(packed):
     assert list(contents.items()) == [(name, name.encode()) for name in names]
 
 
-def test_litter_is_passed_over_and_other_files_are_counted(packed):
-    litter = ["__MACOSX/._a.jpg", "._a.jpg", ".DS_Store", "Thumbs.db", ".cache/b.jpg"]
+def test_system_files_are_skipped_and_other_files_are_counted(packed):
+    junk = ["__MACOSX/._a.jpg", "._a.jpg", ".DS_Store", "Thumbs.db", ".cache/b.jpg"]
 
-    with open_source(packed(dict.fromkeys([*litter, "a.jpg", "notes.txt"], b"x"))) as source:
+    with open_source(packed(dict.fromkeys([*junk, "a.jpg", "notes.txt"], b"x"))) as source:
         assert [entry.name for entry in source.entries] == ["a.jpg"]
         assert source.ignored == 1
 
@@ -207,7 +207,7 @@ def test_a_manifest_lists_images_with_their_details(root, suffix):
 
 
 @pytest.mark.parametrize("given", ["manifest.csv", "."])
-def test_a_manifest_may_spell_a_name_otherwise_if_only_one_file_fits(root, given):
+def test_a_manifest_may_spell_a_name_differently_if_only_one_file_matches(root, given):
     listing = "image,language\nSHOPS/a\xa0b.JPG,en\nAB.jpg,en\nab.jpg,en\n"
     files = {
         "shops/a b.jpg": b"1",
@@ -270,7 +270,7 @@ def test_a_bad_row_is_named_and_the_others_are_read(root, row, cause):
         ("m.jsonl", b'{"file": "a.jpg"}\n', "m.jsonl, line 1: “image” is missing"),
     ],
 )
-def test_a_manifest_that_cannot_be_made_out_is_refused_whole(root, name, listing, message):
+def test_a_manifest_that_cannot_be_parsed_is_refused_whole(root, name, listing, message):
     with pytest.raises(InputError, match=message):
         read(folder_of(root, {name: listing}) / name)
 

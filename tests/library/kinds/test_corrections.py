@@ -14,7 +14,7 @@ def compare(a, b, taxonomy=None):
     return KIND.compare({"pairs": a}, {"pairs": b}, Rules(taxonomy))
 
 
-def test_pairs_agree_once_cut_and_gold_takes_the_spelling_that_sorts_last():
+def test_pairs_agree_once_split_and_gold_takes_the_spelling_that_sorts_last():
     comparison = compare([{"wrong": "TEH END", "correct": "THE END"}], [TEH])
 
     assert comparison.agreed

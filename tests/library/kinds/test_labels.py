@@ -21,7 +21,7 @@ def test_a_single_choice_taxonomy_takes_one_label():
 @pytest.mark.parametrize(
     ("taxonomy", "sides"), [(ONE, [("a", "b")]), (SEVERAL, [("a", None), (None, "b")])]
 )
-def test_two_labels_are_one_choice_only_where_they_exclude_each_other(taxonomy, sides):
+def test_two_labels_are_one_difference_only_if_they_exclude_each_other(taxonomy, sides):
     comparison = KIND.compare({"labels": ["a"]}, {"labels": ["b"]}, Rules(taxonomy))
 
     assert [(d.a, d.b) for d in comparison.differences] == sides

@@ -26,10 +26,10 @@ def texts(parts):
 
 
 def test_a_polygon_decides_its_box():
-    given = answer({"polygon": RISING, "text": "A"}, {"polygon": RISING, **word("B", 500)})
+    cleaned = answer({"polygon": RISING, "text": "A"}, {"polygon": RISING, **word("B", 500)})
 
-    assert [region["box"] for region in given["regions"]] == [[0, 0, 100, 100]] * 2
-    assert "ignored" not in given
+    assert [region["box"] for region in cleaned["regions"]] == [[0, 0, 100, 100]] * 2
+    assert "ignored" not in cleaned
 
 
 @pytest.mark.parametrize("field", ["regions", "ignored"])
@@ -83,7 +83,7 @@ def test_ignored_regions_cause_no_dispute_and_gold_has_each_once():
 
 
 @pytest.mark.parametrize(("left", "cause"), [(24, "unreadable"), (25, "missed")])
-def test_text_that_only_one_could_read_is_a_question(left, cause):
+def test_text_that_only_one_annotator_could_read_is_a_difference(left, cause):
     result = compare(answer(word("OPEN", 0)), answer(ignored=[[left, 0, 90, 20]]))
 
     [difference] = result.differences
@@ -125,7 +125,7 @@ def test_gold_is_trimmed_and_quotation_marks_do_not_differ():
 
 
 def slanted(text, x, y):
-    """A word on a line that rises one pixel in two."""
+    """Return a word on a line that rises one pixel in two."""
     return {"polygon": [[x, y], [x + 80, y - 40], [x + 88, y - 24], [x + 8, y + 16]], "text": text}
 
 

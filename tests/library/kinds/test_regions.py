@@ -65,13 +65,15 @@ crowded = st.lists(
 
 
 @given(crowded, crowded)
-def test_no_assignment_has_more_agreeing_partners_or_then_more_overlapping_ones(a, b):
-    def worth(pairs):
+def test_matching_maximises_agreeing_partners_and_then_overlapping_ones(a, b):
+    def quality(pairs):
         close = [x["text"] == y["text"] for x, y in pairs if iou(x["box"], y["box"]) >= 0.5]
         return sum(close), len(close)
 
     fewer, more = sorted([a, b], key=len)
-    best = max(worth(zip(fewer, chosen, strict=True)) for chosen in permutations(more, len(fewer)))
+    best = max(
+        quality(zip(fewer, chosen, strict=True)) for chosen in permutations(more, len(fewer))
+    )
 
     comparison = compare(a, b, edge_tolerance=0)
 

@@ -9,19 +9,19 @@ from twinread.leaderboard._ranking import holm, paired_tests
 
 
 def right_on(images, of):
-    """A run with one case an image, which is right on these."""
+    """Return a run with one case per image, which is right on these images."""
     return np.array([[image in images, 1] for image in range(of)], float)
 
 
 def f1_run(seed, skill, images):
-    dice = np.random.default_rng(seed)
+    generator = np.random.default_rng(seed)
     gold = np.random.default_rng(0).integers(0, 4, images)
-    tp, fp = dice.binomial(gold, skill), dice.poisson(0.3, images)
+    tp, fp = generator.binomial(gold, skill), generator.poisson(0.3, images)
     return np.stack([2 * tp, tp + fp + gold], axis=1).astype(float)
 
 
 def scipy_gap(a, b):
-    """SciPy shuffles the numbers of rows, since a row has two terms."""
+    """Return row numbers and a statistic for SciPy, which cannot shuffle two-term rows."""
     rows = np.concatenate([a, b])
 
     def gap(first, second, axis):
@@ -97,13 +97,15 @@ def test_one_run_is_first():
     assert rank([right_on([], 3)]).rank_of(0) == Rank(1, 1)
 
 
-def test_equally_good_runs_are_seldom_told_apart():
+def test_equally_good_runs_rarely_differ_significantly():
     boards = ([f1_run(4 * board + n + 1, 0.6, 40) for n in range(4)] for board in range(40))
 
     assert sum(min(rank(runs).p.values()) <= 0.05 for runs in boards) <= 4
 
 
-_image = st.integers(0, 3).flatmap(lambda below: st.tuples(st.integers(0, below), st.just(below)))
+_image = st.integers(0, 3).flatmap(
+    lambda denominator: st.tuples(st.integers(0, denominator), st.just(denominator))
+)
 
 
 @settings(max_examples=25)
@@ -112,9 +114,9 @@ def test_the_order_of_the_runs_changes_nothing(images):
     runs = list(np.array(images, float).swapaxes(0, 1))
     ranking, backwards = rank(runs), rank(runs[::-1])
 
-    for place, run in enumerate(ranking.order, start=1):
+    for position, run in enumerate(ranking.order, start=1):
         best, worst = ranking.rank_of(run)
-        assert best <= place <= worst
+        assert best <= position <= worst
         assert backwards.rank_of(2 - run) == (best, worst)
     assert ranking.p[0, 1] == backwards.p[1, 2] == ranking.p[1, 0]
     assert ranking.differences[0, 1] == pytest.approx(backwards.differences[2, 1])

@@ -67,13 +67,13 @@ def test_error_types_and_languages_have_their_own_scores(report):
     assert counts(report["by_language"]["en"]["token_correction"]) == (1, 2, 2)
 
 
-def test_a_type_in_the_gold_outranks_the_rule(scored):
+def test_a_type_in_the_gold_overrides_the_rule(scored):
     items = [{"answer": {"pairs": [{"wrong": "teh", "correct": "the", "type": "typo"}]}}]
 
     assert list(scored("corrections", items, {})["by_label"]) == ["typo"]
 
 
-def test_published_scores_neither_cut_nor_normalise(scored):
+def test_published_scores_neither_split_nor_normalise(scored):
     reply = '[["陈处", "陈醋"], ["ｔｅｈ", "the"], ["same", "same"]]'
 
     report = scored("corrections", [item(("处", "醋"), ("teh", "the"))], {0: reply})
@@ -133,7 +133,7 @@ def test_counts_follow_the_papers_formulas(scored, images):
     report = scored(
         "corrections",
         [item(*gold) for gold, _ in images],
-        {place: answer(*predicted) for place, (_, predicted) in enumerate(images)},
+        {index: answer(*predicted) for index, (_, predicted) in enumerate(images)},
     )
 
     def overlap(sets):

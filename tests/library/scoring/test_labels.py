@@ -23,9 +23,9 @@ def test_scores_equal_scikit_learns(scored, images):
 
     assert report["accuracy"] == pytest.approx(accuracy_score(*truth))
     assert report["macro_f1"] == pytest.approx(f1_score(*truth, average="macro"))
-    each = dict(zip(binary.classes_, f1_score(*truth, average=None), strict=True))
+    f1_by_label = dict(zip(binary.classes_, f1_score(*truth, average=None), strict=True))
     assert {label: group["f1"] for label, group in report["by_label"].items()} == pytest.approx(
-        {label: each[label] for label in set().union(*gold)}
+        {label: f1_by_label[label] for label in set().union(*gold)}
     )
 
 

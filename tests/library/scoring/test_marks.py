@@ -39,10 +39,10 @@ def test_every_headline_is_a_plain_ratio(scorer):
 
 def test_a_subset_scores_as_a_benchmark_of_its_own():
     items = typos(("teh", "the")), typos(), typos(("adn", "and"))
-    given = replies(_0='[["teh", "the"]]', _1='[["a", "b"]]', _2="[]")
+    predictions = replies(_0='[["teh", "the"]]', _1='[["a", "b"]]', _2="[]")
 
-    assert score(benchmark("corrections", *items), given, only=["0", "1"]) == score(
-        benchmark("corrections", *items[:2]), given[:2]
+    assert score(benchmark("corrections", *items), predictions, only=["0", "1"]) == score(
+        benchmark("corrections", *items[:2]), predictions[:2]
     )
 
 
@@ -64,7 +64,7 @@ def test_corrections():
     )
     gold, predicted = marks.sides(marks.marks[0])
 
-    assert [marks.is_right(one) for one in marks] == [False, True]
+    assert [marks.is_right(case_mark) for case_mark in marks] == [False, True]
     assert marks.labels_lost(marks.marks[0]) == {"letter-omission"}
     assert gold[2] == Marked("an → and", False, ["letter-omission"])
     assert [part.matched for part in (*gold, *predicted)] == [True, True, False] * 2
@@ -94,7 +94,7 @@ def test_a_region_spotted_twice_is_matched_once():
     assert [part.matched for part in predicted] == [False, True]
 
 
-def test_a_label_loses_by_being_missed_and_by_being_given():
+def test_a_label_counts_as_an_error_when_missed_and_when_wrongly_given():
     items = ({"answer": {"labels": labels}} for labels in (["a", "b"], ["c"]))
     marks = mark(benchmark("labels", *items), replies(_0='["a", "c"]'))
 

@@ -68,7 +68,7 @@ def test_a_question_counts_under_each_of_its_labels(scored):
 
 
 @pytest.mark.parametrize(("answer", "warned"), [("20", 1), ("醋", 1), ("陈醋", 0), ("BUS", 0)])
-def test_very_short_answers_bring_a_warning(scored, answer, warned):
+def test_very_short_answers_cause_a_warning(scored, answer, warned):
     report = scored("regions", [item(answer)], {"q": {"text": answer, "box": BOX}})
 
     assert [warning[:10] for warning in report["warnings"]] == ["Very short"] * warned
@@ -77,7 +77,7 @@ def test_very_short_answers_bring_a_warning(scored, answer, warned):
 @pytest.mark.parametrize(
     ("box", "warning"), [([0, 0, 1400, 90], "beyond 1000: 1"), ([0, "n/a"], "readable box: 1")]
 )
-def test_doubtful_boxes_bring_a_warning(scored, box, warning):
+def test_doubtful_boxes_cause_a_warning(scored, box, warning):
     report = scored("regions", [item()], {"q": {"text": "OPEN", "bbox": box}})
 
     assert warning in report["warnings"][0]

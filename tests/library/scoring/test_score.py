@@ -24,7 +24,7 @@ def test_unknown_and_repeated_ids_are_named_together():
     ]
 
 
-def test_a_parsed_answer_outranks_the_reply_beside_it():
+def test_a_parsed_answer_overrides_the_raw_reply():
     benchmark = Benchmark(KINDS["labels"], [Item("a", TINY)])
 
     assert score(benchmark, [Prediction("a", TINY, reply="[]")])["accuracy"] == 1
@@ -45,7 +45,7 @@ def test_a_perfect_score_is_not_certain(scored):
 
 
 def questions(outcomes):
-    """An item for each row, and a question that is answered rightly or not for each cell."""
+    """Return items and predictions: an item for each row, a right or wrong one for each cell."""
     asked = {"answer": "OPEN", "box": [0, 0, 5, 5], "labels": ["tiny"]}
     items = [
         {"id": i, "width": 9, "height": 9, "answer": {"regions": []}}

@@ -223,10 +223,10 @@ CONVENTIONS = [
 
 @pytest.mark.parametrize(("settings", "key", "box"), CONVENTIONS)
 def test_a_box_in_the_models_convention_scores_as_the_gold(settings, key, box):
-    found = json.dumps({"text": "OPEN", key: box})
+    reading = json.dumps({"text": "OPEN", key: box})
 
-    answered = scored("grounded", f"```json\n{found}\n```", settings)
-    spotted = scored("spotting", f"[{found}]", settings)
+    answered = scored("grounded", f"```json\n{reading}\n```", settings)
+    spotted = scored("spotting", f"[{reading}]", settings)
 
     for figures in (answered, answered["published"]):
         assert (figures["accuracy"], figures["mean_iou"]) == (1, pytest.approx(1, abs=0.001))
@@ -275,7 +275,7 @@ def test_any_box_gives_a_prediction_that_can_be_stored_and_scored(name, settings
 
 
 @pytest.mark.parametrize("name", ["grounded", "spotting"])
-def test_text_that_no_database_stores_is_mended_in_the_answer(name):
+def test_unstorable_characters_are_replaced_in_the_answer(name):
     reply = r'[{"text": "A\u0000\ud800", "bbox": [1, 2, 3, 4]}]'
     case = case_of(name, settings=CONVENTIONS[3][0])
 

@@ -21,7 +21,7 @@ def endpoint():
 
 @pytest.fixture
 def model(endpoint):
-    """Script the one endpoint, and give the settings of a model there."""
+    """Return a function that scripts the endpoint and returns a model's settings for it."""
 
     def model(*steps, **settings):
         endpoint.script(*steps)
@@ -32,7 +32,7 @@ def model(endpoint):
 
 @pytest.fixture
 def editor(model):
-    """An image-editing model that applies a function to the image it is sent."""
+    """Return a function that makes an editing model, which applies `change` to its image."""
 
     def editor(change, **settings):
         def step(request):
@@ -47,7 +47,7 @@ def editor(model):
 
 @pytest.fixture
 def released():
-    """A folder's benchmark.json, once the schema and the importer have taken it."""
+    """Return a function that validates and imports a folder, and returns its benchmark.json."""
     schema = json.loads((files("twinread.formats") / "release.schema.json").read_bytes())
 
     def released(folder):

@@ -126,7 +126,7 @@ def test_what_cannot_be_drawn_is_refused_before_anything_is_written(tmp_path, ch
 
 
 def test_what_has_to_be_installed_is_named(tmp_path, monkeypatch):
-    monkeypatch.setattr(_fonts, "_chinese", list)
+    monkeypatch.setattr(_fonts, "_find_chinese_faces", list)
     monkeypatch.setitem(sys.modules, "faker", None)
 
     with pytest.raises(InputError, match=r"no Chinese font.*--font.*--language en"):
@@ -226,7 +226,7 @@ def test_a_template_that_came_back_unchanged_is_no_fusion(tmp_path, editor):
         (failure(401), "needs a key"),
     ],
 )
-def test_an_editors_fault_is_told(tmp_path, model, endpoint, reply, cause):
+def test_an_editors_error_is_reported(tmp_path, model, endpoint, reply, cause):
     with pytest.raises(InputError, match=cause):
         replace(FUSION, editor=model(reply)).make(tmp_path, 1)
     assert len(endpoint.requests) == 1

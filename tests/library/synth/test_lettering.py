@@ -9,7 +9,7 @@ from twinread.synth import _lettering
 from twinread.synth._fonts import bundled_face, faces
 from twinread.synth._lettering import ENCODINGS, write
 
-ROOM = (20, 20, 400, 280)
+AREA = (20, 20, 400, 280)
 TEXTS = {"en": "Quay 7", "zh": "清茶"}
 INKED = ["rotated", "mirrored", "tiny", "stylized", "handwritten", "low-contrast"]
 SURFACES = ["pattern-overlay", "capture-artifacts", "post-processing"]
@@ -24,7 +24,7 @@ def blank():
 def written(labels, language="en", seed=0, size=100):
     image, face = blank(), faces(language)[0]
     style = {"face": face, "size": size, "colour": "#1b2450", "random": Random(seed)}
-    return image, write(image, ROOM, TEXTS[language], labels, **style)
+    return image, write(image, AREA, TEXTS[language], labels, **style)
 
 
 def changed(first, second):
@@ -59,15 +59,17 @@ def test_a_surface_keeps_the_box_of_the_ink_beneath_it(label, language, monkeypa
 def test_an_encodings_box_is_where_its_field_would_differ_without_the_text(
     label, language, monkeypatch
 ):
-    def bare(ink):
+    def field_only(ink):
         return ink._replace(marks=ink.field)
 
-    within = _lettering._within
+    shrink = _lettering._shrink_to_fit
     for seed in range(4):
         image, result = written([label], language, seed, size=80)
         with monkeypatch.context() as patch:
             patch.setattr(_lettering, "STRENGTHS", [result.strength])
-            patch.setattr(_lettering, "_within", lambda *given: bare(within(*given)))
+            patch.setattr(
+                _lettering, "_shrink_to_fit", lambda *arguments: field_only(shrink(*arguments))
+            )
             field, _ = written([label], language, seed, size=80)
 
         assert changed(image, field) == result.box
@@ -104,10 +106,10 @@ def test_tiny_text_is_tiny_and_faint_text_is_faint_but_there(language):
     assert 10 <= lightest - darkest <= 20
 
 
-def test_an_effect_that_destroys_the_text_is_eased_until_it_shows(monkeypatch):
-    def wipe(picture, hand, colour):
+def test_an_effect_that_destroys_the_text_is_weakened_until_it_is_legible(monkeypatch):
+    def wipe(picture, style, colour):
         noise = np.random.default_rng(0).integers(0, 255, np.shape(picture), np.uint8)
-        return Image.fromarray(noise) if hand.strength > 0.5 else picture, "Wiped."
+        return Image.fromarray(noise) if style.strength > 0.5 else picture, "Wiped."
 
     monkeypatch.setitem(_lettering._SURFACES, "pattern-overlay", wipe)
     image, result = written(["pattern-overlay"])

@@ -28,13 +28,13 @@ def sign(text, face=BOLD, ink="#f4e9c8", ground="#7a2530"):
     return image
 
 
-def apart(first, second):
+def difference(first, second):
     return np.mean(np.asarray(ImageChops.difference(first, second).crop(BOX)) > 60)
 
 
 @pytest.fixture
 def source(tmp_path):
-    """A release with a sign for each text. Other fields go into every item."""
+    """Return a function that writes a release with a sign for each text."""
 
     def source(*texts, kind="regions", **fields):
         (folder := tmp_path / "source").mkdir()
@@ -88,22 +88,22 @@ def test_a_rule_changes_one_whole_word_or_character(pieces, seed):
     types = random.sample([*ENGLISH, *CHINESE], 9)
 
     if mistake := propose_by_rule(find_tokens(0, text), types, faces("zh")[0], random):
-        place = mistake.place
-        assert place.token in tokens(text.replace("-", " "))
-        assert place.replaced(text, place.token) == text != place.replaced(text, mistake.wrong)
+        token = mistake.token
+        assert token.text in tokens(text.replace("-", " "))
+        assert token.replace_in(text, token.text) == text != token.replace_in(text, mistake.wrong)
 
 
 @pytest.mark.parametrize(("ink", "ground"), [("#f4e9c8", "#7a2530"), ("#202060", "#e8e8d0")])
 @pytest.mark.parametrize("angle", [0, 5])
 def test_a_redraw_looks_like_a_sign_that_was_painted_with_the_error(ink, ground, angle):
-    before, meant = (
+    before, expected = (
         sign(text, BOLD, ink, ground).rotate(angle, Image.Resampling.BICUBIC, center=(160, 65))
         for text in ("Bakery", "Bakry")
     )
 
     after = redraw_text(before, BOX, "Bakery", "Bakry", [bundled_face("DejaVuSerif"), BOLD])
 
-    assert apart(after, meant) < apart(before, meant) / 2
+    assert difference(after, expected) < difference(before, expected) / 2
     after.paste(before.crop(near := grow_box(BOX, 7, before.size)), near)
     assert after == before
 
@@ -156,8 +156,10 @@ def test_each_step_drops_what_it_should(source, tmp_path, model, endpoint, relea
             pair = ["Flower", "Flour"] if request.image else ["bakry", "bakery"]
         return f"<answer>{json.dumps([pair])}</answer>"
 
-    one = model(models)
-    report = replace(plan, writer=one, text_only=one, examiner=one).make(tmp_path / "out")
+    settings_for_all = model(models)
+    report = replace(
+        plan, writer=settings_for_all, text_only=settings_for_all, examiner=settings_for_all
+    ).make(tmp_path / "out")
 
     assert report.dropped == {"unusable": 0, "generate": 2, "text_only": 1, "edit": 0, "examine": 1}
     assert "1  dropped. Examine" in (tmp_path / "out/README.md").read_text()
@@ -180,7 +182,7 @@ def test_an_editor_changes_the_region_alone(source, tmp_path, editor, endpoint, 
 
     assert "“Flour” in the middle with “Flower”" in endpoint.requests[0].body["prompt"]
     after = Image.open(tmp_path / "out" / released(tmp_path / "out")["items"][0]["image"])
-    assert apart(after, ImageOps.invert(sign("Flour"))) < 0.01
+    assert difference(after, ImageOps.invert(sign("Flour"))) < 0.01
     assert ImageChops.difference(after, sign("Flour")).getbbox() == grow_box(BOX, 12, after.size)
     assert replace(plan, editor=editor(Image.Image.copy)).make(tmp_path / "same").dropped["edit"]
 
@@ -194,12 +196,12 @@ def test_an_editor_changes_the_region_alone(source, tmp_path, editor, endpoint, 
         ({"image": "gone.png"}, r"items\[0\]: Its image is not in the release"),
     ],
 )
-def test_a_source_that_will_not_do_is_named(source, tmp_path, fields, cause):
+def test_an_unusable_source_is_reported(source, tmp_path, fields, cause):
     with pytest.raises(InputError, match=cause):
         source("Bakery", **fields).make(tmp_path / "out")
 
 
-def test_a_withheld_photo_is_passed_over(source, tmp_path):
+def test_a_withheld_photo_is_skipped(source, tmp_path):
     report = source("Bakery", image=None, sha256="0" * 64).make(tmp_path / "out")
 
     assert (report.kept, report.dropped["unusable"]) == (0, 1)
@@ -207,7 +209,7 @@ def test_a_withheld_photo_is_passed_over(source, tmp_path):
 
 def test_chinese_errors_need_a_font_and_types_must_be_known(source, tmp_path, monkeypatch):
     plan = source("新鲜水果", "Bakery")
-    monkeypatch.setattr(_fonts, "_chinese", list)
+    monkeypatch.setattr(_fonts, "_find_chinese_faces", list)
 
     with pytest.raises(InputError, match="no Chinese font"):
         plan.make(tmp_path / "out")

@@ -17,7 +17,7 @@ def picture(word, format="PNG", **options):
 
 
 def sign(word, **fields):
-    """An item with one region and one question. `content` becomes its file."""
+    """Return an item with one region and one question. `content` becomes its file."""
     question = {"id": f"{word}-1", "question": "What does it say?", "answer": word, "box": BOX}
     return {
         "id": word,

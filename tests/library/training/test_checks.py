@@ -1,4 +1,4 @@
-"""What is refused before any model is loaded."""
+"""The checks that run before any model is loaded."""
 
 import shutil
 import sys
@@ -19,7 +19,7 @@ GRPO = PRESETS["grpo", "armorocr"]
 PHOTO = picture("exam")
 HASH = sha256(PHOTO).hexdigest()
 MADE_FROM_IT = {"synthesis": {"source_sha256": HASH}}
-PASSED = r'pip install "\.\[train\]"'
+NEEDS_EXTRA = r'pip install "\.\[train\]"'
 
 
 @pytest.fixture(autouse=True)
@@ -44,9 +44,9 @@ def signs(tmp_path):
         (MADE_FROM_IT, {"content": picture("edited"), **MADE_FROM_IT}),
     ],
 )
-def test_an_image_of_the_test_set_is_refused(ours, theirs, tmp_path):
-    seen = write_release(tmp_path / "seen", sign("fine"), sign("leak", **ours))
-    test = write_release(tmp_path / "test", sign("other"), sign("exam", **theirs))
+def test_an_image_of_the_test_set_is_refused(train_fields, test_fields, tmp_path):
+    seen = write_release(tmp_path / "seen", sign("fine"), sign("leak", **train_fields))
+    test = write_release(tmp_path / "test", sign("other"), sign("exam", **test_fields))
 
     for named in ({"test_sets": [test]}, {"held_out": test}):
         with pytest.raises(InputError, match=r"^seen, item leak: .* item exam of test[^\n]*$"):
@@ -60,7 +60,7 @@ def test_a_release_may_be_a_folder_a_zip_or_its_benchmark_file(signs, tmp_path):
     nested = shutil.make_archive(tmp_path / "nested", "zip", tmp_path, "signs")
 
     for release in (signs, signs / "benchmark.json", tmp_path / flat, tmp_path / nested):
-        with pytest.raises(InputError, match=PASSED):
+        with pytest.raises(InputError, match=NEEDS_EXTRA):
             train(GRPO, "m", release, tmp_path / "out", test_sets=[test])
         with pytest.raises(InputError, match="also item open"):
             train(GRPO, "m", signs, tmp_path / "out", test_sets=[test, release])
@@ -100,14 +100,14 @@ def test_a_folder_of_other_things_is_left_alone(signs):
         ("grpo --set colour", "--set: Write NAME=VALUE"),
         ("otsd --preset revico", "--preset: Use armorocr"),
         ("otsd --jsd-beta 1", "--jsd-beta: Give a number"),
-        ("otsd --preset ArmorOCR", PASSED),
+        ("otsd --preset ArmorOCR", NEEDS_EXTRA),
     ],
 )
 def test_the_command_names_the_flag_at_fault(arguments, cause, signs, tmp_path):
-    places = [str(signs), "--model", "m", "--out", str(tmp_path / "out")]
+    paths = [str(signs), "--model", "m", "--out", str(tmp_path / "out")]
 
     with pytest.raises(InputError, match=cause):
-        CliRunner().invoke(app, ["train", *arguments.split(), *places], catch_exceptions=False)
+        CliRunner().invoke(app, ["train", *arguments.split(), *paths], catch_exceptions=False)
 
 
 def test_on_its_own_devices_a_preset_takes_the_papers_steps():
@@ -131,9 +131,9 @@ def test_a_round_of_sampling_holds_whole_groups(rollouts, device_batch, devices,
 
 
 @pytest.mark.parametrize("ours", [{"content": PHOTO}, MADE_FROM_IT])
-def test_a_withheld_photo_is_known_by_its_id_once_its_metadata_is_gone(ours, tmp_path):
+def test_a_withheld_photo_is_known_by_its_id_once_its_metadata_is_gone(train_fields, tmp_path):
     withheld = sign("exam", id=HASH[:16], image=None, sha256="0" * 64)
-    seen = write_release(tmp_path / "seen", sign("leak", **ours))
+    seen = write_release(tmp_path / "seen", sign("leak", **train_fields))
     test = write_release(tmp_path / "test", withheld)
 
     with pytest.raises(InputError, match=f"also item {HASH[:16]}"):

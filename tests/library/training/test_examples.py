@@ -87,7 +87,7 @@ def test_tasks_that_do_not_fit_are_refused(item, facts, tasks, cause, release):
         task_examples(release(item, **facts), tasks, SETTINGS)
 
 
-def test_only_the_teacher_is_told_the_text_and_the_prior(release):
+def test_only_the_teacher_is_given_the_text_and_the_prior(release):
     taxonomy = preset("advspot")
     made = sign("bakery", synthesis={"prior": "Dots spell it, for $5."})
     real = sign("b", answer=regions("cake", "tea", labels=["mirrored"]))

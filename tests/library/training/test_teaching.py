@@ -36,7 +36,7 @@ def test_a_view_suits_the_text_and_keeps_within_the_longest_side(view, box, size
     assert apply_view(IMAGE, item_with(box), view, 500).size == size
 
 
-def test_the_judge_reads_five_views_untold_and_the_best_reading_wins():
+def test_the_judge_reads_five_views_without_the_text_and_the_best_reading_wins():
     item = item_with([0, 0, 90, 48])
     readings = ["", "O", "bakery", "It says TEA, then Bakeri.", "tea"]
     with (

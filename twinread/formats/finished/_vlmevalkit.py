@@ -35,7 +35,7 @@ def read_vlmevalkit(path: Path, taxonomy: Taxonomy | None) -> Finished:
         is_twinread_export = "wording" in find_columns(table, _REQUIRED, _OPTIONAL)
         rows = list(read_table(table, _REQUIRED, _OPTIONAL))
     embedded = {row["index"]: picture for _, row in rows if (picture := _embedded_image(path, row))}
-    parse = partial(_parse, embedded, ImageFolder(path), is_own=is_twinread_export)
+    parse = partial(_parse, embedded, ImageFolder(path), is_twinread_export=is_twinread_export)
     located = ((f"{path.name}, row {number}", row) for number, row in rows)
     return from_rows(path, "vlmevalkit", located, parse, taxonomy)
 

@@ -9,16 +9,16 @@ from twinread.kinds import KINDS
 
 @pytest.fixture(scope="session")
 def read():
-    """With a `size`, answers are checked as for a project whose images have it."""
+    """Return a function that reads answers. A `size` validates them as a project would."""
 
     def read(*paths, kind=None, taxonomy=None, size=None, **options):
         reader = AnswerReader(paths, KINDS.get(kind), taxonomy, any_label=not size, **options)
         rows = []
         with reader:
-            for given in reader:
-                with reader.log.collecting(given.where):
-                    answer = reader.clean(given, size) if size else reader.read(given)
-                    rows.append((given.image, given.annotator, answer))
+            for raw in reader:
+                with reader.log.collecting(raw.where):
+                    answer = reader.clean(raw, size) if size else reader.read(raw)
+                    rows.append((raw.image, raw.annotator, answer))
         return SimpleNamespace(
             who=[row[:2] for row in rows],
             answers=[answer for *_, answer in rows],

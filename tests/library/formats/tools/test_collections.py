@@ -15,8 +15,8 @@ COCO = json.dumps(coco({"1.png": []}))
 LINE = json.dumps({"image": "1.png", "annotator": "ana", "answer": {"labels": []}})
 
 
-def names(found):
-    return [annotator for _, annotator in found.who]
+def names(result):
+    return [annotator for _, annotator in result.who]
 
 
 @pytest.mark.parametrize(
@@ -28,12 +28,12 @@ def names(found):
     ],
 )
 def test_annotators_are_named_after_their_files_or_folders(read, tmp_path, files):
-    litter = {"__MACOSX/._ana.xml": "\0", "manifest.csv": "image", "notes.json": "{}", "1.png": ""}
-    paths = [write(tmp_path / "team" / name, content) for name, content in (files | litter).items()]
+    junk = {"__MACOSX/._ana.xml": "\0", "manifest.csv": "image", "notes.json": "{}", "1.png": ""}
+    paths = [write(tmp_path / "team" / name, content) for name, content in (files | junk).items()]
 
-    for given in paths[:2], [tmp_path / "team"], [zipped(tmp_path / "team.zip", files | litter)]:
-        assert names(read(*given)) == ["ana", "李雷"]
-    assert "passed over: “team/notes.json”" in read(tmp_path / "team").notes
+    for sources in paths[:2], [tmp_path / "team"], [zipped(tmp_path / "team.zip", files | junk)]:
+        assert names(read(*sources)) == ["ana", "李雷"]
+    assert "skipped: “team/notes.json”" in read(tmp_path / "team").notes
 
 
 def test_a_zip_may_hold_a_zip_for_each_annotator_but_no_deeper(read, refusal, tmp_path):
@@ -72,9 +72,9 @@ def test_twinreads_own_answers_are_read_under_any_suffix(read, tmp_path, name, c
 def test_problems_of_every_file_are_listed_under_their_paths(refusal, tmp_path):
     files = {"a/t.csv": "image,annotator,label\n,x,y", "b/t.csv": "image", "c.json": "[" * 10**5}
 
-    found = refusal(zipped(tmp_path / "z.zip", files), tmp_path / "absent.xml").splitlines()
+    result = refusal(zipped(tmp_path / "z.zip", files), tmp_path / "absent.xml").splitlines()
 
-    assert [line.partition(": ")[0] for line in found] == [
+    assert [line.partition(": ")[0] for line in result] == [
         "z.zip/a/t.csv, row 2",
         "z.zip/b/t.csv",
         "z.zip/c.json",
@@ -136,6 +136,6 @@ def test_a_workbooks_number_keeps_the_zeros_that_it_is_shown_with(read, tmp_path
     workbook.active["A2"].number_format = "000"
     workbook.save(tmp_path / "a.xlsx")
 
-    found = read(tmp_path / "a.xlsx")
+    result = read(tmp_path / "a.xlsx")
 
-    assert (found.who, found.parts) == ([("007", "nan")], ["7"])
+    assert (result.who, result.parts) == ([("007", "nan")], ["7"])

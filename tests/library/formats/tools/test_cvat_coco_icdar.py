@@ -29,10 +29,10 @@ def test_cvat_attributes_are_read_by_their_declared_types(read, xml):
     marked = box(label="sign", says="0003", faded="true", lit="false", ink="red", count="2")
     types = {"says": "text", "faded": "checkbox", "lit": "checkbox", "count": "number"}
 
-    found = read(xml(marked, ink="select", **types))
+    result = read(xml(marked, ink="select", **types))
 
-    assert found.parts == [region("0003", BOX, ["sign", "faded", "red"])]
-    assert "The text is taken from the field “says”." in found.notes
+    assert result.parts == [region("0003", BOX, ["sign", "faded", "red"])]
+    assert "The text is taken from the field “says”." in result.notes
 
 
 def test_cvat_expresses_labels_and_pairs(read, xml):
@@ -47,10 +47,10 @@ def test_cvat_expresses_labels_and_pairs(read, xml):
 
 
 def test_an_image_with_no_shape_is_nothing_here_and_the_report_says_so(read, refusal, xml):
-    found = read(xml(), kind="regions")
+    result = read(xml(), kind="regions")
 
-    assert found.answers == [{"regions": []}]
-    assert "“nothing here”: 1 (“1.png”)" in found.notes
+    assert result.answers == [{"regions": []}]
+    assert "“nothing here”: 1 (“1.png”)" in result.notes
     assert read(xml(), kind="regions", skip_empty=True).answers == []
     assert "holds no answers" in refusal(xml(), skip_empty=True)
 
@@ -70,12 +70,12 @@ def test_an_image_with_no_shape_is_nothing_here_and_the_report_says_so(read, ref
     ],
     ids=range(9),
 )
-def test_bad_xml_is_refused_with_its_place(refusal, tmp_path, content, problem):
+def test_bad_xml_is_refused_with_its_location(refusal, tmp_path, content, problem):
     assert problem in refusal(write(tmp_path / "a.xml", content))
 
 
 def test_coco_boxes_polygons_rotations_and_crowds(read, json_):
-    found = read(
+    result = read(
         json_(
             {"bbox": [40, 30, 200, 60], "utf8_string": "nan", "attributes": {"occluded": True}},
             {"bbox": [], "segmentation": [[1, 2, 9, 4, 6, 7]], "attributes": {"text": "B"}},
@@ -86,14 +86,14 @@ def test_coco_boxes_polygons_rotations_and_crowds(read, json_):
         )
     )
 
-    assert found.parts == [
+    assert result.parts == [
         region("nan", BOX),
         region("B", (1, 2, 9, 7)) | {"polygon": [[1, 2], [9, 4], [6, 7]]},
         region("", (40, 50, 60, 250), ["tiny"])
         | {"polygon": [[60, 50], [60, 250], [40, 250], [40, 50]]},
         region("42", (0, 0, 5, 5), ["logo"]),
     ]
-    assert found.answers[0]["ignored"] == [{"box": [0, 0, 5, 5]}]
+    assert result.answers[0]["ignored"] == [{"box": [0, 0, 5, 5]}]
 
 
 def test_coco_expresses_labels_and_pairs(read, json_):
@@ -124,29 +124,29 @@ def test_each_bad_coco_annotation_is_named(refusal, json_):
     ],
 )
 def test_icdar_lines_of_each_year(read, gt, line, text):
-    found = read(gt(line, ""))
+    result = read(gt(line, ""))
 
-    assert (found.who, found.parts) == ([("img_1", "ana")], [region(text, BOX)])
+    assert (result.who, result.parts) == ([("img_1", "ana")], [region(text, BOX)])
 
 
 def test_a_bad_icdar_line_is_named(refusal, gt):
     assert refusal(gt("", "1,2,3,OPEN").parent).startswith("ana/gt_img_1.txt, line 2: A line is")
 
 
-def test_more_corners_are_not_taken_for_text_nor_an_empty_column(read, refusal, gt):
+def test_extra_corners_and_an_empty_last_column_are_not_read_as_text(read, refusal, gt):
     quad = "40,30,240,30,240,90,40,90"
 
     assert "more than four corners" in refusal(gt(f"{quad},35,70,35,50,OPEN"))
     assert read(gt(f"{quad},1,000,000,", ",,,", f"{quad},###,")).parts == [region("1,000,000", BOX)]
 
 
-def test_boxes_follow_a_resized_copy_and_no_other_picture(read, refusal, xml, gt):
+def test_boxes_are_scaled_to_a_resized_copy_but_refused_for_another_image(read, refusal, xml, gt):
     path = xml(box())
 
-    found = read(path, size=(800, 601))
+    result = read(path, size=(800, 601))
 
-    assert found.parts[0]["box"] == [80, 60.1, 480, 180.3]
-    assert "scaled to the image: 1 (“1.png”)" in found.notes
+    assert result.parts[0]["box"] == [80, 60.1, 480, 180.3]
+    assert "scaled to the image: 1 (“1.png”)" in result.notes
     assert "400 × 300, but the upright image is 300 × 400" in refusal(path, size=(300, 400))
     assert "another picture" in refusal(path, size=(400, 400))
     unsized = gt("40,30,240,30,240,90,40,90,A")
@@ -172,20 +172,20 @@ def test_every_format_gives_the_same_region(read, tmp_path_factory, corner, side
     assert read(folder, size=(400, 300)).parts == [region(text, (*corner, *edges))] * 4
 
 
-def places(value):
+def all_slots(value):
     keys = value if isinstance(value, dict) else range(len(value) if type(value) is list else 0)
     for key in keys:
         yield value, key
-        yield from places(value[key])
+        yield from all_slots(value[key])
 
 
 @pytest.mark.parametrize("odd", [None, "", "\ud800", -1, 1e308, [], [[1]], {}, {"a": 1}], ids=ascii)
-def test_no_value_out_of_place_gives_a_traceback(read, tmp_path, odd):
+def test_no_misplaced_value_gives_a_traceback(read, tmp_path, bad_value):
     outline = {"bbox": [1, 1, 5, 5], "segmentation": [[1, 1, 5, 2, 3, 5]], "attributes": {"a": "b"}}
     outcomes = set()
     for document in [task("1.png", (1, results(percent(), text="A")))], coco({"1.png": [outline]}):
-        for parent, key in list(places(document)):
-            before, parent[key] = parent[key], odd
+        for parent, key in list(all_slots(document)):
+            before, parent[key] = parent[key], bad_value
             try:
                 outcomes.add(read(write(tmp_path / "a.json", document)).notes.encode() and "read")
             except InputError:

@@ -15,21 +15,21 @@ def export(tmp_path):
 
 
 @pytest.fixture
-def one(export):
+def single_task(export):
     return lambda *regions: export(task("1.png", (1, [r for joined in regions for r in joined])))
 
 
-def test_results_are_joined_by_their_id_and_percentages_become_pixels(read, one):
+def test_results_are_joined_by_their_id_and_percentages_become_pixels(read, single_task):
     first = results(percent(), transcription="007", style=["Printed"], sight=["Clear"])
     second = results(percent(x=0, y=50), id_="s", transcription="null")
 
-    found = read(one(first[:1], second, first[1:], results({}, id_="q", quality=["Good"])))
+    result = read(single_task(first[:1], second, first[1:], results({}, id_="q", quality=["Good"])))
 
-    assert found.parts == [
+    assert result.parts == [
         region("007", BOX, ["Printed", "Clear"]),
         region("null", (0, 150, 200, 210)),
     ]
-    assert found.notes == "Labels and text for a whole image, left out: “quality”."
+    assert result.notes == "Labels and text for a whole image, left out: “quality”."
 
 
 @pytest.mark.parametrize(
@@ -39,20 +39,20 @@ def test_results_are_joined_by_their_id_and_percentages_become_pixels(read, one)
         (percent(x=-1, width=102), [0, 30, 400, 90], "Shapes cut"),
     ],
 )
-def test_a_backward_or_overshooting_rectangle_becomes_a_box(read, one, shape, box, note):
-    found = read(one(results(shape, text="A")))
+def test_a_backward_or_overshooting_rectangle_becomes_a_box(read, single_task, shape, box, note):
+    result = read(single_task(results(shape, text="A")))
 
-    assert found.parts == [region("A", box)]
-    assert found.notes.startswith(note) if note else not found.notes
+    assert result.parts == [region("A", box)]
+    assert result.notes.startswith(note) if note else not result.notes
 
 
-def test_points_brushes_and_stray_clicks_are_left_out_and_counted(read, one):
+def test_points_brushes_and_stray_clicks_are_left_out_and_counted(read, single_task):
     shapes = [{"x": 5, "y": 5, "width": 1}, {"rle": [0]}, percent(width=0), percent()]
 
-    found = read(one(*(results(shape, id_=str(n)) for n, shape in enumerate(shapes))))
+    result = read(single_task(*(results(shape, id_=str(n)) for n, shape in enumerate(shapes))))
 
-    assert found.parts == [region("", BOX)]
-    assert "no box, left out: 3" in found.notes
+    assert result.parts == [region("", BOX)]
+    assert "no box, left out: 3" in result.notes
 
 
 def test_only_submitted_blind_annotations_count(read, export):
@@ -60,7 +60,7 @@ def test_only_submitted_blind_annotations_count(read, export):
     starred = {"completed_by": 8, "result": [], "ground_truth": True}
     ana = {"id": 3, "email": "ana@example.org"}
 
-    found = read(
+    result = read(
         export(
             task("1.png", skipped, ("2", []), (ana, []), starred),
             task("2.png", (None, []), starred),
@@ -68,14 +68,14 @@ def test_only_submitted_blind_annotations_count(read, export):
         )
     )
 
-    assert found.who == [
+    assert result.who == [
         ("1.png", "label-studio-2"),
         ("1.png", "ana@example.org"),
         ("2.png", "export"),
         ("2.png", "label-studio-8"),
     ]
     for note in ("annotations, left out: 2", "two others, left out: 1", "annotation for: 1"):
-        assert note in found.notes
+        assert note in result.notes
 
 
 @pytest.mark.parametrize(
@@ -93,21 +93,23 @@ def test_the_image_is_found_in_the_tasks_data(read, export, data, image):
     assert read(export(task("", (1, [])) | {"data": data})).who[0][0] == image
 
 
-def test_the_kind_follows_from_what_is_marked_or_is_said(read, one):
+def test_the_kind_is_inferred_from_the_marks_unless_given(read, single_task):
     whole = results({}, id_="q", quality=["Good"])
     pair = results(percent(), transcription="teh", correction="the")
     leaf = [{"value": {"taxonomy": [["Shape", "Tiny"]]}}]
 
-    assert read(one(leaf)).answers == [{"labels": ["Tiny"]}]
-    assert read(one(whole)).answers == [{"labels": ["Good"]}]
-    assert read(one(whole, pair), kind="labels").answers == [{"labels": ["Good"]}]
-    assert read(one(pair)).parts == [{"wrong": "teh", "correct": "the", "box": list(BOX)}]
+    assert read(single_task(leaf)).answers == [{"labels": ["Tiny"]}]
+    assert read(single_task(whole)).answers == [{"labels": ["Good"]}]
+    assert read(single_task(whole, pair), kind="labels").answers == [{"labels": ["Good"]}]
+    assert read(single_task(pair)).parts == [{"wrong": "teh", "correct": "the", "box": list(BOX)}]
 
 
-def test_lists_of_wrong_and_correct_words_are_paired_in_order(read, refusal, one):
+def test_lists_of_wrong_and_correct_words_are_paired_in_order(read, refusal, single_task):
     def typed(wrong, correct):
         both = {"wrong": wrong, "correct": correct}
-        return one([{"id": n, "from_name": n, "value": {"text": v}} for n, v in both.items()])
+        return single_task(
+            [{"id": n, "from_name": n, "value": {"text": v}} for n, v in both.items()]
+        )
 
     assert read(typed(["teh", "adn"], ["the", "and"])).parts == [
         {"wrong": "teh", "correct": "the"},
@@ -116,47 +118,49 @@ def test_lists_of_wrong_and_correct_words_are_paired_in_order(read, refusal, one
     assert "annotation 1: A pair needs both" in refusal(typed(["teh", "adn"], ["the"]))
 
 
-def test_marks_of_another_kind_are_not_taken_for_nothing_here(refusal, one):
-    assert "kind “corrections”" in refusal(one(results(percent(), text="A")), kind="corrections")
-    assert "kind “labels”" in refusal(one(results(percent(), text="A")), kind="labels")
-    assert "kind “regions”" in refusal(one(results({}, style=["x"])), kind="regions")
+def test_marks_of_another_kind_are_refused_and_not_read_as_empty(refusal, single_task):
+    assert "kind “corrections”" in refusal(
+        single_task(results(percent(), text="A")), kind="corrections"
+    )
+    assert "kind “labels”" in refusal(single_task(results(percent(), text="A")), kind="labels")
+    assert "kind “regions”" in refusal(single_task(results({}, style=["x"])), kind="regions")
 
 
-def test_the_same_choice_under_two_questions_is_two_labels(read, one):
-    path = one(results({}, blurred=["yes"], turned=["yes"], style=["Printed"]))
+def test_the_same_choice_under_two_questions_is_two_labels(read, single_task):
+    path = single_task(results({}, blurred=["yes"], turned=["yes"], style=["Printed"]))
 
     assert read(path).parts == ["blurred: yes", "turned: yes", "Printed"]
 
 
-def test_a_field_counts_if_the_taxonomy_has_any_of_its_choices(read, refusal, one):
+def test_a_field_counts_if_the_taxonomy_has_any_of_its_choices(read, refusal, single_task):
     project = {"taxonomy": preset("advspot"), "size": (400, 300)}
     known = results(percent(), text="A", style=["Tiny"], sight=["Clear"])
 
-    found = read(one(known), **project)
+    result = read(single_task(known), **project)
 
-    assert found.parts == [region("A", BOX, ["tiny"])]
-    assert found.notes.endswith("lacks, left out: “Clear”.")
+    assert result.parts == [region("A", BOX, ["tiny"])]
+    assert result.notes.endswith("lacks, left out: “Clear”.")
     assert "“Huge” is not" in refusal(
-        one(known, results(percent(), id_="s", style=["Huge"])), **project
+        single_task(known, results(percent(), id_="s", style=["Huge"])), **project
     )
-    assert "“Good” is not" in refusal(one(results({}, quality=["Good"])), **project)
+    assert "“Good” is not" in refusal(single_task(results({}, quality=["Good"])), **project)
 
 
-def test_two_unknown_text_fields_need_the_transcription_named(read, refusal, one):
-    path = one(results(percent(), says="OPEN", remark="faded"))
+def test_two_unknown_text_fields_need_the_transcription_named(read, refusal, single_task):
+    path = single_task(results(percent(), says="OPEN", remark="faded"))
 
     assert "“remark”, “says”. Say which" in refusal(path)
     assert "named “nope”" in refusal(path, text_field="nope")
-    found = read(path, text_field="Says")
-    assert (found.parts, found.notes) == (
+    result = read(path, text_field="Says")
+    assert (result.parts, result.notes) == (
         [region("OPEN", BOX)],
         "Text fields that are left out: “remark”.",
     )
 
 
-def test_without_a_stated_size_percentages_are_of_the_stored_image(read, refusal, one):
-    assert read(one(results(percent(), None)), size=(400, 300)).parts == [region("", BOX)]
-    assert "needs “original_width”" in refusal(one(results(percent(rotation=5), None)))
+def test_without_a_stated_size_percentages_are_of_the_stored_image(read, refusal, single_task):
+    assert read(single_task(results(percent(), None)), size=(400, 300)).parts == [region("", BOX)]
+    assert "needs “original_width”" in refusal(single_task(results(percent(rotation=5), None)))
 
 
 def test_each_bad_task_is_named(refusal, export):

@@ -52,18 +52,18 @@ def circle(count):
 
 
 def runs_of(pixels):
-    """Unset and set pixels in turn."""
+    """Return the run lengths of unset and set pixels."""
     changes = np.flatnonzero(np.diff(pixels, prepend=0))
     return np.diff([0, *changes, len(pixels)]).tolist()
 
 
 def mask_files(folder, pixels):
-    """The same mask as CVAT's XML, as CVAT's COCO and as compressed COCO."""
+    """Write the same mask as CVAT's XML, as CVAT's COCO and as compressed COCO."""
     size = pixels.shape[::-1]
     (left, right), (top, bottom) = (np.flatnonzero(pixels.any(axis))[[0, -1]] for axis in (0, 1))
     runs = ", ".join(map(str, runs_of(pixels[top : bottom + 1, left : right + 1].ravel())))
-    place = f'left="{left}" top="{top}" width="{right - left + 1}" height="{bottom - top + 1}"'
-    mask = element("mask", f'rle="{runs}" {place}', text="A")
+    bounds = f'left="{left}" top="{top}" width="{right - left + 1}" height="{bottom - top + 1}"'
+    mask = element("mask", f'rle="{runs}" {bounds}', text="A")
     write(folder / "a.xml", cvat({"1.png": [mask]}, size))
     compressed = coco_masks.encode(np.asfortranarray(pixels))["counts"].decode()
     assert decode_runs(compressed) == runs_of(pixels.ravel("F"))
@@ -78,29 +78,29 @@ def mask_files(folder, pixels):
 def test_a_polygon_keeps_its_points_in_their_order(read, tmp_path, format_):
     points = QUAD[2:] + QUAD[:2]
 
-    found = read(file_with(tmp_path, format_, points), size=SIZE)
+    result = read(file_with(tmp_path, format_, points), size=SIZE)
 
-    assert found.parts == [
+    assert result.parts == [
         {"box": [40, 30, 240, 90], "polygon": points, "text": "OPEN", "labels": []}
     ]
 
 
 @pytest.mark.parametrize("format_", ENTRIES)
 def test_a_polygon_that_crosses_itself_is_repaired_and_reported(read, tmp_path, format_):
-    found = read(file_with(tmp_path, format_, [QUAD[i] for i in (0, 1, 3, 2)]), size=SIZE)
+    result = read(file_with(tmp_path, format_, [QUAD[i] for i in (0, 1, 3, 2)]), size=SIZE)
 
-    assert found.parts[0]["polygon"] == QUAD
-    assert "crossed themselves and were repaired: 1." in found.notes
+    assert result.parts[0]["polygon"] == QUAD
+    assert "crossed themselves and were repaired: 1." in result.notes
 
 
 @pytest.mark.parametrize("format_", ["studio", "cvat", "coco", "icdar"])
 def test_hashes_make_an_ignored_region(read, tmp_path, format_):
-    found = read(file_with(tmp_path, format_, QUAD, "###"), size=SIZE)
+    result = read(file_with(tmp_path, format_, QUAD, "###"), size=SIZE)
 
-    assert found.answers == [
+    assert result.answers == [
         {"regions": [], "ignored": [{"box": [40, 30, 240, 90], "polygon": QUAD}]}
     ]
-    assert "(### or iscrowd): 1." in found.notes
+    assert "(### or iscrowd): 1." in result.notes
 
 
 @pytest.mark.parametrize("format_", ENTRIES)
@@ -126,10 +126,10 @@ def test_a_bad_polygon_is_refused_with_its_entry(refusal, tmp_path, format_, poi
 
 @pytest.mark.parametrize("format_", ["studio", "cvat", "coco", "icdar"])
 def test_a_corner_a_little_outside_is_moved_to_the_edge(read, tmp_path, format_):
-    found = read(file_with(tmp_path, format_, [[-4, 36], *QUAD[1:3], [40, 303]]), size=SIZE)
+    result = read(file_with(tmp_path, format_, [[-4, 36], *QUAD[1:3], [40, 303]]), size=SIZE)
 
-    assert found.parts[0]["polygon"] == [[0, 36], *QUAD[1:3], [40, 300]]
-    assert "cut at the image’s edge: 1." in found.notes
+    assert result.parts[0]["polygon"] == [[0, 36], *QUAD[1:3], [40, 300]]
+    assert "cut at the image’s edge: 1." in result.notes
 
 
 def test_a_long_scribble_is_refused(refusal, tmp_path):
@@ -141,10 +141,10 @@ def test_a_long_scribble_is_refused(refusal, tmp_path):
 
 
 def test_a_polygon_with_many_points_is_simplified_and_follows_a_resized_copy(read, tmp_path):
-    found = read(file_with(tmp_path, "cvat", circle(900)), size=(800, 600))
+    result = read(file_with(tmp_path, "cvat", circle(900)), size=(800, 600))
 
-    assert shapely.Polygon(found.parts[0]["polygon"]).area == pytest.approx(math.pi * 198**2, 0.01)
-    assert "were simplified: 1." in found.notes
+    assert shapely.Polygon(result.parts[0]["polygon"]).area == pytest.approx(math.pi * 198**2, 0.01)
+    assert "were simplified: 1." in result.notes
 
 
 def test_rotated_rectangles_turn_about_each_tools_own_pivot(read, tmp_path):
@@ -161,12 +161,12 @@ def test_an_ellipse_becomes_a_polygon_and_a_line_nothing(read, tmp_path):
     ellipse = element("ellipse", 'cx="50" cy="50" rx="20" ry="10" rotation="90"')
     line = element("polyline", 'points="1,2;3,4"')
 
-    found = read(write(tmp_path / "a.xml", cvat({"1.png": [ellipse, line]})))
+    result = read(write(tmp_path / "a.xml", cvat({"1.png": [ellipse, line]})))
 
-    (part,) = found.parts
+    (part,) = result.parts
     assert part["box"] == [40, 30, 60, 70]
     assert shapely.Polygon(part["polygon"]).area == pytest.approx(math.pi * 200, 0.01)
-    assert "no box, left out: 1" in found.notes
+    assert "no box, left out: 1" in result.notes
 
 
 def test_a_mask_becomes_its_outline_and_is_not_ignored_if_it_has_text(read, tmp_path):
@@ -174,21 +174,21 @@ def test_a_mask_becomes_its_outline_and_is_not_ignored_if_it_has_text(read, tmp_
     arch &= shapely.box(0, 0, 400, 200)
     ys, xs = np.mgrid[:300, :400] + 0.5
 
-    found = read(mask_files(tmp_path, shapely.contains_xy(arch, xs, ys).astype(np.uint8)))
+    result = read(mask_files(tmp_path, shapely.contains_xy(arch, xs, ys).astype(np.uint8)))
 
-    assert len(found.parts) == 3
-    for part in found.parts:
+    assert len(result.parts) == 3
+    for part in result.parts:
         assert (shapely.Polygon(part["polygon"]) ^ arch).area < 0.05 * arch.area
 
 
 @settings(max_examples=25, derandomize=True, deadline=None)
 @given(arrays(np.uint8, (6, 9), elements=st.integers(0, 1)).filter(np.any))
 def test_any_mask_gives_a_simple_polygon_around_its_pixels(read, tmp_path_factory, pixels):
-    found = read(mask_files(tmp_path_factory.mktemp("masks"), pixels), size=(9, 6))
+    result = read(mask_files(tmp_path_factory.mktemp("masks"), pixels), size=(9, 6))
 
     ys, xs = np.nonzero(pixels)
-    assert len(found.parts) == 3
-    for points in map(outline, found.parts):
+    assert len(result.parts) == 3
+    for points in map(outline, result.parts):
         assert is_simple(points)
         assert shapely.contains_xy(shapely.Polygon(points).buffer(0.5), xs + 0.5, ys + 0.5).all()
 
@@ -196,10 +196,10 @@ def test_any_mask_gives_a_simple_polygon_around_its_pixels(read, tmp_path_factor
 def test_a_coco_segmentation_in_pieces_becomes_one_polygon(read, tmp_path):
     pieces = [[0, 0, 10, 0, 0, 10], [30, 20, 30, 30, 20, 30]]
 
-    found = read(write(tmp_path / "a.json", coco({"1.png": [{"segmentation": pieces}]})))
+    result = read(write(tmp_path / "a.json", coco({"1.png": [{"segmentation": pieces}]})))
 
-    assert found.parts[0]["polygon"] == [[0, 0], [10, 0], [30, 20], [30, 30], [20, 30], [0, 10]]
-    assert "several pieces" in found.notes
+    assert result.parts[0]["polygon"] == [[0, 0], [10, 0], [30, 20], [30, 30], [20, 30], [0, 10]]
+    assert "several pieces" in result.notes
 
 
 @pytest.mark.parametrize(
@@ -216,6 +216,6 @@ def test_a_damaged_mask_is_refused_with_its_entry(read, tmp_path, mask):
 def test_a_pair_takes_a_polygons_bounding_box(read, tmp_path):
     typo = element("polygon", 'points="1,2;9,4;6,7"', wrong="teh", correct="the")
 
-    found = read(write(tmp_path / "a.xml", cvat({"1.png": [typo]})))
+    result = read(write(tmp_path / "a.xml", cvat({"1.png": [typo]})))
 
-    assert found.parts == [{"wrong": "teh", "correct": "the", "box": [1, 2, 9, 7]}]
+    assert result.parts == [{"wrong": "teh", "correct": "the", "box": [1, 2, 9, 7]}]

@@ -85,19 +85,19 @@ def test_vlmevalkits_predictions_in_each_of_its_formats(tmp_path):
     assert [replies(tmp_path / f"m.{end}") for end in ("xlsx", "tsv", "json")] == [REPLIES] * 3
 
 
-def test_in_somebody_elses_tsv_the_index_is_the_id(tmp_path):
+def test_in_another_authors_tsv_the_index_is_the_id(tmp_path):
     path = write_tsv(tmp_path / "m.tsv", [(4, "theirs", "OPEN")], ("index", "id", "prediction"))
 
     assert replies(path) == [("4", "OPEN")]
 
 
 @pytest.mark.parametrize("targets", [("EXIT", "OPEN", "['SALE', '促销']"), ("s2", "s1", "s3")])
-def test_lmms_evals_samples_are_placed_by_their_target(benchmark, tmp_path, targets):
+def test_lmms_eval_samples_are_matched_by_their_target(benchmark, tmp_path, targets):
     lines = zip((1, 0, 2), targets, (WRONG, [RIGHT], [["x"]]), strict=True)
 
-    found = replies(samples_file(tmp_path / "samples.jsonl", *lines), benchmark.items)
+    result = replies(samples_file(tmp_path / "samples.jsonl", *lines), benchmark.items)
 
-    assert found == [("s2", WRONG), ("s1", RIGHT), ("s3", "x")]
+    assert result == [("s2", WRONG), ("s1", RIGHT), ("s3", "x")]
 
 
 def test_samples_of_another_benchmark_or_order_are_refused(benchmark, tmp_path):
@@ -123,7 +123,7 @@ def test_json_that_would_fill_the_memory_is_refused(tmp_path, monkeypatch):
         read_benchmark(write_json(tmp_path / "a.json", [sample()] * 100))
 
 
-def test_a_fault_after_empty_lines_is_in_its_own_line(tmp_path):
+def test_an_error_after_empty_lines_has_the_right_line_number(tmp_path):
     (path := tmp_path / "a.json").write_text("\n\n[\n?]")
 
     with pytest.raises(InputError, match=r"^a\.json, line 4: "):
