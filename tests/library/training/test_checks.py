@@ -33,7 +33,7 @@ def signs(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("ours", "theirs"),
+    ("train_fields", "test_fields"),
     [
         ({"content": PHOTO}, {}),
         ({"content": picture("exam", "BMP")}, {}),
@@ -130,7 +130,7 @@ def test_a_round_of_sampling_holds_whole_groups(rollouts, device_batch, devices,
     assert round_ * device_batch * devices % rollouts == 0
 
 
-@pytest.mark.parametrize("ours", [{"content": PHOTO}, MADE_FROM_IT])
+@pytest.mark.parametrize("train_fields", [{"content": PHOTO}, MADE_FROM_IT])
 def test_a_withheld_photo_is_known_by_its_id_once_its_metadata_is_gone(train_fields, tmp_path):
     withheld = sign("exam", id=HASH[:16], image=None, sha256="0" * 64)
     seen = write_release(tmp_path / "seen", sign("leak", **train_fields))

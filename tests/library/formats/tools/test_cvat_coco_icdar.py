@@ -179,7 +179,9 @@ def all_slots(value):
         yield from all_slots(value[key])
 
 
-@pytest.mark.parametrize("odd", [None, "", "\ud800", -1, 1e308, [], [[1]], {}, {"a": 1}], ids=ascii)
+@pytest.mark.parametrize(
+    "bad_value", [None, "", "\ud800", -1, 1e308, [], [[1]], {}, {"a": 1}], ids=ascii
+)
 def test_no_misplaced_value_gives_a_traceback(read, tmp_path, bad_value):
     outline = {"bbox": [1, 1, 5, 5], "segmentation": [[1, 1, 5, 2, 3, 5]], "attributes": {"a": "b"}}
     outcomes = set()
