@@ -72,7 +72,7 @@ def draw_spot_checks(project: Project, size: int, *, by: User | None = None) -> 
     golds = gold_of(project).filter(subject__paused=False)
     agreed = golds.exclude(decided_by=Gold.DecidedBy.ADJUDICATION)
     pool = list(agreed.exclude(item__in=looked_at.values("item")).values_list("item", flat=True))
-    drawn = SystemRandom().sample(pool, min(size, MOST_DRAWN, len(pool)))
+    drawn = SystemRandom().sample(sorted(pool), min(size, MOST_DRAWN, len(pool)))
     items = project.items.in_bulk(drawn)
     wanted = [Recheck(item=items[pk], reason=Recheck.Reason.SPOT) for pk in drawn]
     if not (sent := open_rechecks(Check(), wanted, audit.Event.SPOT_CHECK, by)):

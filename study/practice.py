@@ -151,7 +151,7 @@ def add(
     ).values_list("pk", flat=True)
     chosen = [pk for chunk in chunks_of(item_ids) for pk in usable.filter(pk__in=chunk)]
     if size is not None:
-        chosen = SystemRandom().sample(chosen, min(size, len(chosen)))
+        chosen = SystemRandom().sample(sorted(chosen), min(size, len(chosen)))
     items = project.items.filter(pk__in=chosen).order_by("pk")
     items = items.filter(pk__in=lock_in_play(items))
     golds = dict(Gold.objects.current().filter(item__in=items).values_list("item", "body"))

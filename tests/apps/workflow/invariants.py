@@ -78,7 +78,7 @@ class Invariants:
 
     def no_work_is_lost_or_offered_wrongly(self):
         seats, waiting = defaultdict(list), defaultdict(Counter)
-        for seat in Seat.objects.all():
+        for seat in Seat.objects.order_by("position"):
             seats[seat.subject_id].append(seat)
         for subject in Subject.objects.all():
             table, image = Table(subject, seats[subject.pk]), subject.item_id
