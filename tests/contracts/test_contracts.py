@@ -57,4 +57,5 @@ def test_a_project_freezes_into_the_same_benchmark(check, db):
     archive = ZipFile(BytesIO(b"".join(as_zip(project.releases.get()))))
     text = archive.read("benchmark.json").decode()
     text = text.replace(json.loads(text)["date"], "DATE")
+    text = re.sub(r'"A[12]"', '"A?"', text)  # Pseudonyms are given out at random.
     check("benchmark.txt", re.sub(r"(\.\d{9})\d+", r"\1", text))
