@@ -14,10 +14,10 @@ demo: install
 test: .venv/installed-dev
 	@if [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ]; then $(MAKE) -s programs; fi
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
-	$(BIN)/pytest -q -n auto --maxprocesses 4 --postgresql tests/apps
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --postgresql -m postgresql
 
 test-models: .venv/installed-models
-	$(BIN)/pytest -q tests/models
+	$(BIN)/pytest -q tests/real_models
 
 programs:
 	@sh tests/support/install-programs.sh

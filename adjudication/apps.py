@@ -8,7 +8,8 @@ class AdjudicationConfig(AppConfig):
         from adjudication import comparisons, rechecks
         from adjudication.disputes import Adjudicate
         from adjudication.signals import gold_replaced
-        from annotation import signals, stages
+        from annotation import signals
+        from annotation.stages import base as stages
 
         stages.register(Adjudicate())
         stages.register(rechecks.SecondLook())

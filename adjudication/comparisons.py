@@ -18,11 +18,11 @@ from adjudication.gold import (
 )
 from adjudication.models import Comparison, Dispute, Gold
 from adjudication.rechecks import reopen_rechecks, withdraw_rechecks
-from annotation.annotate import BLIND_ANSWERS
+from annotation.db import compiled, insert
 from annotation.models import Answer, Item, Project, Seat, Subject
 from annotation.queue.seats import Table, lock_item
+from annotation.stages.annotate import BLIND_ANSWERS
 from twinread import kinds
-from twinread_db import compiled, insert
 
 
 class _Given(NamedTuple):

@@ -8,13 +8,13 @@ from django.utils.translation import gettext_lazy as _
 from adjudication.gold import is_overtaken, record_gold, with_relabels, withdraw_gold
 from adjudication.models import Dispute, Gold
 from adjudication.rechecks import reopen_rechecks
-from annotation.annotate import BLIND_ANSWERS
+from annotation.db import insert
 from annotation.models import Answer, Assignment, Item, Project, Role
 from annotation.queue.conflicts import ChangedError
 from annotation.queue.seats import Table, new_seat
-from annotation.stages import Stage
+from annotation.stages.annotate import BLIND_ANSWERS
+from annotation.stages.base import Stage
 from twinread import kinds
-from twinread_db import insert
 
 
 class Adjudicate(Stage):

@@ -13,12 +13,12 @@ from accounts import audit
 from accounts.models import User
 from adjudication.models import Comparison, Gold
 from adjudication.signals import gold_changed, gold_replaced
+from annotation.db import Change, compiled_change, insert
 from annotation.models import Assignment, Item, Project, Seat, Subject
 from annotation.queue.seats import lock_all, lock_item
-from annotation.stages import STAGES
+from annotation.stages.base import STAGES
 from twinread import kinds
 from twinread.errors import InputError, Message
-from twinread_db import Change, compiled_change, insert
 
 
 class InvalidGoldError(InputError):

@@ -15,11 +15,11 @@ from accounts.models import User
 from adjudication.gold import is_overtaken, record_gold, with_relabels
 from adjudication.models import Gold, Recheck
 from annotation.access import Access
-from annotation.annotate import Annotate
-from annotation.errands import Errand, lock_in_play
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
 from annotation.queue.conflicts import ChangedError
 from annotation.queue.seats import Table, lock_all
+from annotation.stages.annotate import Annotate
+from annotation.stages.on_demand import Errand, lock_in_play
 
 MOST_SENT = 200
 """Suspects at a time."""

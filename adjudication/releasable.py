@@ -6,7 +6,7 @@ from django.db.models import Case, Exists, F, OuterRef, Q, QuerySet, TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from adjudication.models import Recheck
-from annotation.flags import is_flagged
+from annotation.images.flags import is_flagged
 from annotation.models import Flag, Item, Project
 
 

@@ -1,1 +1,1 @@
-"""Projects, members, images, taxonomies, guidelines, the queue, imports and jobs."""
+"""Projects, images, the queue and its first stages, jobs and file storage."""

@@ -10,10 +10,10 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from annotation.db import compiled
+from annotation.images.visibility import Audience, visible_to
 from annotation.models import Assignment, Item, Membership, Project, Role
-from annotation.stages import STAGES, Stage
-from annotation.visibility import Audience, visible_to
-from twinread_db import compiled
+from annotation.stages.base import STAGES, Stage
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,8 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation import annotate, answer_imports, image_imports, jobs, screening, stages
+        from annotation.stages import annotate, screening
+        from annotation.stages import base as stages
 
         stages.register(screening.Screen())
         stages.register(annotate.Annotate())
-        jobs.register(image_imports.IMPORT_IMAGES)
-        jobs.register(image_imports.IMPORT_UPLOAD)
-        jobs.register(answer_imports.IMPORT_ANSWERS)

@@ -6,10 +6,10 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import Access
-from annotation.annotate import Annotate
+from annotation.db import compiled
 from annotation.models import Answer, Assignment, Bar, Item, Seat
-from annotation.stages import STAGES
-from twinread_db import compiled
+from annotation.stages.annotate import Annotate
+from annotation.stages.base import STAGES
 
 
 def end_revisions(access: Access) -> None:

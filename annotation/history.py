@@ -4,7 +4,7 @@ from annotation.access import Access
 from annotation.models import Answer, Bar, Item, Role
 from annotation.queue.leases import bar, held
 from annotation.queue.seats import lock_item
-from annotation.stages import STAGES
+from annotation.stages.base import STAGES
 
 
 @transaction.atomic

@@ -2,9 +2,10 @@ import logging
 
 from celery import shared_task
 
-from annotation import jobs, uploads
+from annotation import jobs
 from annotation.queue.leases import lapse_idle
-from annotation.storage import StoreUnavailableError
+from annotation.storage import uploads
+from annotation.storage.local import StoreUnavailableError
 
 logger = logging.getLogger(__name__)
 

@@ -47,11 +47,11 @@ def photograph(seed: int) -> bytes:
 
 
 def build(images: int, folder: Path) -> "Release":
-    from annotation.answer_imports import import_path
-    from annotation.items import add_items, store_image
+    from annotation.images.items import add_items, store_image
     from annotation.models import Item
-    from annotation.projects import create_project
+    from annotation.projects.configuration import create_project
     from exports.releases import start_release
+    from imports.answers import import_path
 
     project = create_project(f"run-{time.time_ns()}", "corrections")
     items = [

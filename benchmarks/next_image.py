@@ -74,12 +74,12 @@ def build(folder: Path) -> str:
 
     from accounts.users import ensure_user
     from annotation.access import enter
-    from annotation.image_imports import import_path
-    from annotation.members import add_member
-    from annotation.projects import create_project
+    from annotation.projects.configuration import create_project
+    from annotation.projects.members import add_member
     from annotation.queue.leases import renew
     from annotation.queue.taking import take_next
-    from annotation.stages import STAGES
+    from annotation.stages.base import STAGES
+    from imports.images import import_path
     from twinread.taxonomy import preset
     from twinread_site.cli.site import finish
 

@@ -5,7 +5,8 @@ class EvaluationConfig(AppConfig):
     name = "evaluation"
 
     def ready(self) -> None:
-        from annotation import jobs, stages
+        from annotation import jobs
+        from annotation.stages import base as stages
         from evaluation import tasks  # noqa: F401 (gives workers its tasks)
         from evaluation.baselines import Baseline, BaselineQuestions
         from evaluation.runs import RUN

@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from accounts.models import User
 from annotation.access import Access
-from annotation.errands import Errand, lock_in_play
 from annotation.models import Answer, Assignment, Bar, Role, Seat, Subject
 from annotation.queue.seats import Table, lock_all
-from annotation.stages import validated
+from annotation.stages.base import validated
+from annotation.stages.on_demand import Errand, lock_in_play
 from evaluation import samples
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Prediction, Run, SampledCase

@@ -8,13 +8,13 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation import jobs
-from annotation.chunks import chunks_of
+from annotation.db.chunks import chunks_of
+from annotation.images.visibility import Audience, hidden_keys
 from annotation.models import Job, Project
-from annotation.visibility import Audience, hidden_keys
 from evaluation import leaderboard, steps
-from evaluation.asking import work_through
 from evaluation.benchmarks import benchmark_of
 from evaluation.claims import holders, place_of
+from evaluation.model_calls import work_through
 from evaluation.models import Call, Run
 from evaluation.scores import finish
 from evaluation.status import failures_of

@@ -10,9 +10,9 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from annotation.chunks import chunks_of
+from annotation.db.chunks import chunks_of
+from annotation.images.visibility import Audience, hidden_keys
 from annotation.models import Image, Item
-from annotation.visibility import Audience, hidden_keys
 from evaluation.benchmarks import benchmark_of, images_of
 from evaluation.models import Call, Prediction, Run, Transcription
 from evaluation.scores import storable

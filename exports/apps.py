@@ -6,12 +6,8 @@ class ExportsConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import jobs, signals
-        from exports import imports
-        from exports.gold_imports import IMPORT_GOLD
-        from exports.imported_names import IDENTIFY
         from exports.releases import FREEZE
         from exports.withdrawal import withdraw_releases
 
-        for job_type in (FREEZE, IMPORT_GOLD, imports.PREVIEW, imports.CONFIRMED, IDENTIFY):
-            jobs.register(job_type)
+        jobs.register(FREEZE)
         signals.item_erased.connect(withdraw_releases)

@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from annotation.blackouts import Blackout
+from annotation.images.blackouts import Blackout
 from twinread.kinds import Kind
 from twinread.text import fold
 

@@ -10,10 +10,10 @@ from typing import Any
 from django.db.models import Q
 
 from accounts.models import User
-from adjudication.agreement import reported
-from adjudication.drops import drops_of
 from adjudication.models import Gold
-from adjudication.tallies import causes_of_disputes
+from adjudication.stats.agreement import reported
+from adjudication.stats.drops import drops_of
+from adjudication.stats.tallies import causes_of_disputes
 from annotation.jobs import Progress
 from annotation.models import Project
 from exports.changes import Changes
@@ -24,7 +24,7 @@ from exports.rows import BATCH, LEFT_OUT, Row, as_item, rows_of
 from questions.accepted import drafting_facts
 from questions.funnel import listed
 from questions.models import Question
-from study.account import funnel_of, study_facts
+from study.summary import funnel_of, study_facts
 from twinread.agreement import Record, hide_categories, measure
 from twinread.errors import InputError, Message
 from twinread.formats.release import FORMAT, ReleaseWriter

@@ -6,8 +6,8 @@ from pathlib import PurePosixPath
 from django.core.files.storage import default_storage
 
 from annotation.access import Access
+from annotation.images.visibility import hidden_keys
 from annotation.models import Item
-from annotation.visibility import hidden_keys
 from exports.models import Release
 from twinread.errors import Message
 from twinread.formats.release import CHECKSUMS

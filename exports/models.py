@@ -1,7 +1,7 @@
 from django.db import models
 from django.shortcuts import get_object_or_404
 
-from annotation.gone import GoneError
+from annotation.errors import GoneError
 from annotation.models import Job, Project
 from study.models import SavedSelection
 from twinread.errors import Message

@@ -9,7 +9,7 @@ from pydantic_core import from_json
 
 from adjudication.models import Dispute
 from adjudication.releasable import Hold, release_status
-from annotation.blackouts import blackouts_of
+from annotation.images.blackouts import blackouts_of
 from annotation.models import Item
 from exports.blackouts import redact_row
 from exports.models import Release

@@ -6,7 +6,8 @@ class QuestionsConfig(AppConfig):
 
     def ready(self) -> None:
         from adjudication.signals import gold_changed
-        from annotation import jobs, signals, stages
+        from annotation import jobs, signals
+        from annotation.stages import base as stages
         from questions import tasks  # noqa: F401 (gives workers its task)
         from questions.drafting import DRAFT
         from questions.regions import follow_gold

@@ -6,11 +6,11 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation import jobs
+from annotation.db import compiled
 from annotation.models import Job, Project
 from questions.drafts import draft_all, undrafted
 from questions.models import Drafter, VisionModel
 from twinread.errors import InputError, Message
-from twinread_db import compiled
 
 
 @transaction.atomic

@@ -15,10 +15,10 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation import jobs
+from annotation.images.visibility import Audience, visible_to
 from annotation.messages import Lines, restored, stored
 from annotation.models import Job, Project
 from annotation.queue.seats import lock_all
-from annotation.visibility import Audience, visible_to
 from questions import wordings
 from questions.models import Draft, Prompt, Question, VisionModel, Wording
 from questions.prompts import current_prompt

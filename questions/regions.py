@@ -9,13 +9,13 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from adjudication.models import Gold
+from annotation.db import compiled, insert
 from annotation.models import Project
 from questions.drafting import draft_new_regions
 from questions.models import Question, Wording
 from questions.wordings import retire, review_again
 from twinread.boxes import iou
 from twinread.text import bare
-from twinread_db import compiled, insert
 
 SAME_PLACE_IOU = 0.5
 

@@ -7,13 +7,13 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel, StrictBool
 
 from adjudication.models import Gold
-from annotation import flags
+from annotation.images import flags
 from annotation.messages import translated
 from annotation.models import Answer, Assignment, Flag, Item, Role
 from annotation.queue.conflicts import ChangedError
 from annotation.queue.seats import Table
 from annotation.signals import flags_changed
-from annotation.stages import Stage, validated
+from annotation.stages.base import Stage, validated
 from questions import wordings
 from questions.models import Question, Wording
 from twinread import kinds

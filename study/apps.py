@@ -6,8 +6,9 @@ class StudyConfig(AppConfig):
 
     def ready(self) -> None:
         from adjudication.signals import gold_changed, gold_replaced
-        from annotation import signals, stages
-        from annotation.languages import language_changed
+        from annotation import signals
+        from annotation.images.languages import language_changed
+        from annotation.stages import base as stages
         from study import blackouts, checks, languages, oracle, pilots, practice
 
         for stage in (

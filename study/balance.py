@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Count
 
 from adjudication.releasable import releasable_items
-from adjudication.tallies import profiles_of
-from annotation.batches import plain_name
-from annotation.chunks import chunks_of
+from adjudication.stats.tallies import profiles_of
+from annotation.db.chunks import chunks_of
+from annotation.images.batches import plain_name
 from annotation.models import Item, Project
 from study.models import SavedSelection, Target
 from twinread import balance

@@ -11,12 +11,12 @@ from django.utils.translation import gettext_lazy as _
 from accounts import audit
 from accounts.models import User
 from adjudication.models import Gold, Recheck
-from adjudication.overview import proportion
 from adjudication.rechecks import SecondLook, findings, open_rechecks, withdraw_rechecks
-from adjudication.tallies import gold_of
-from annotation import flags
+from adjudication.stats.overview import proportion
+from adjudication.stats.tallies import gold_of
 from annotation.access import Access, members_of
-from annotation.chunks import chunks_of
+from annotation.db.chunks import chunks_of
+from annotation.images import flags
 from annotation.models import Answer, Assignment, Item, ItemEvent, Project, Role, Seat, Subject
 from annotation.queue.seats import Table, lock_all
 from twinread.errors import InputError, Message

@@ -6,7 +6,7 @@ from functools import partial
 from django.db import transaction
 
 from annotation.models import Project
-from study.admissions import admit_those_who_passed
+from study.entry_test import admit_those_who_passed
 
 
 def follow_language(project: Project, item_ids: Sequence[int], tag: str, **_: object) -> None:

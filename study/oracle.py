@@ -9,11 +9,11 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import AfterValidator, BaseModel, Field
 
 from adjudication.models import Gold
-from annotation.blackouts import blackouts_of
-from annotation.chunks import chunks_of
+from annotation.db.chunks import chunks_of
+from annotation.images.blackouts import blackouts_of
 from annotation.models import Answer, Assignment, Item, Project, Role, Subject
 from annotation.queue.seats import Table, lock_all, open_subjects
-from annotation.stages import Stage, validated
+from annotation.stages.base import Stage, validated
 from study.models import Transcript
 from twinread import kinds
 from twinread.errors import InputError, Message, Problem

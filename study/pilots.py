@@ -15,12 +15,12 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation.access import Access
-from annotation.chunks import chunks_of
-from annotation.errands import lock_in_play
+from annotation.db.chunks import chunks_of
+from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Item, ItemEvent, Project, Role, Seat, Subject
 from annotation.queue.seats import Table, lock_all, open_subjects
-from annotation.stages import Stage
-from annotation.visibility import Audience, visible_to
+from annotation.stages.base import Stage
+from annotation.stages.on_demand import lock_in_play
 from study.models import Pilot
 from twinread.agreement import measure_panel
 from twinread.errors import InputError, Message

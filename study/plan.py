@@ -3,9 +3,9 @@
 from django.db import transaction
 
 from annotation.models import Project
-from annotation.projects import validate
+from annotation.projects.configuration import validate
 from study import oracle
-from study.admissions import admit_those_at_work, admit_those_who_passed
+from study.entry_test import admit_those_at_work, admit_those_who_passed
 from study.models import Practice
 from twinread.errors import InputError, Message
 

@@ -11,15 +11,15 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from adjudication.models import Gold
 from annotation.access import Access, enter
-from annotation.annotate import Annotate
-from annotation.chunks import chunks_of
-from annotation.errands import lock_in_play
+from annotation.db.chunks import chunks_of
+from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
 from annotation.queue.leases import lease_end
 from annotation.queue.seats import Table, lock_all, lock_with_item, open_subjects
-from annotation.stages import Stage
-from annotation.visibility import Audience, visible_to
-from study.admissions import (
+from annotation.stages.annotate import Annotate
+from annotation.stages.base import Stage
+from annotation.stages.on_demand import lock_in_play
+from study.entry_test import (
     admit_if_passed,
     admit_those_who_passed,
     describe_result,

@@ -8,13 +8,13 @@ from django.db.models import Count
 
 from accounts import audit
 from accounts.models import User
-from adjudication.progress import unanswered_repeats
-from annotation.annotate import BLIND_ANSWERS, Annotate, open_for_annotation
-from annotation.chunks import chunks_of
-from annotation.errands import lock_in_play
+from adjudication.stats.progress import unanswered_repeats
+from annotation.db.chunks import chunks_of
 from annotation.models import Assignment, Bar, Item, ItemEvent, Project, Subject
 from annotation.queue.seats import lock_all
-from annotation.screening import Screen
+from annotation.stages.annotate import BLIND_ANSWERS, Annotate, open_for_annotation
+from annotation.stages.on_demand import lock_in_play
+from annotation.stages.screening import Screen
 from study.models import Round
 from study.pilots import PilotStage
 from twinread.errors import InputError, Message

@@ -9,17 +9,17 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from adjudication import tallies
-from adjudication.agreement import reported
-from adjudication.effort import answered_seats
 from adjudication.models import Comparison
-from adjudication.overview import uncounted_revisions
 from adjudication.releasable import Hold, held_items, releasable_items
+from adjudication.stats import tallies
+from adjudication.stats.agreement import reported
+from adjudication.stats.effort import answered_seats
+from adjudication.stats.overview import uncounted_revisions
 from annotation.access import Access
-from annotation.annotate import Annotate
+from annotation.images.rights import unknown_licences
 from annotation.models import Flag, Item, Project, Role
-from annotation.rights import unknown_licences
-from annotation.stranded import stranded_seats
+from annotation.queue.unassignable import stranded_seats
+from annotation.stages.annotate import Annotate
 
 Cell = tuple[str, str]
 """A place in the confusion matrix. An empty category is "nothing"."""

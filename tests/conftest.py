@@ -17,6 +17,33 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+APPS = {
+    *("accounts", "adjudication", "annotation", "api", "evaluation", "exports", "frontend"),
+    *("imports", "inference", "questions", "study", "twinread_site", "workflow"),
+}
+ACCESS_TESTS = {"test_blindness.py", "test_routes.py"}
+
+
+def folder_of(test):
+    return test.path.relative_to(services.ROOT / "tests").parts[0]
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give the apps' tests the database, and mark those that also run on PostgreSQL."""
+    for test in items:
+        if folder_of(test) in APPS:
+            test.add_marker(test.get_closest_marker("django_db") or pytest.mark.django_db)
+        if folder_of(test) in APPS or test.path.name in ACCESS_TESTS:
+            test.add_marker(pytest.mark.postgresql)
+
+
+@pytest.fixture(autouse=True)
+def _database(request):
+    """A test with threads also asks for `transactional_db`."""
+    if folder_of(request.node) in APPS:
+        request.getfixturevalue("db")
+
 
 @pytest.fixture(autouse=True)
 def _empty_cache():

@@ -80,7 +80,7 @@ def run_worker(queue: str) -> None:
     from twinread_site.celery import app
 
     django.setup()
-    from annotation.workers import on_duty
+    from annotation.jobs.workers import on_duty
 
     _create_broker()
     # That warning is about unpickling messages as root, and messages here are JSON.

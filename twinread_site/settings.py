@@ -42,11 +42,14 @@ if PROXIES and SESSION_COOKIE_SECURE:
 
 INSTALLED_APPS = [
     "frontend",
+    "api",
+    "imports",
     "evaluation",
     "exports",
     "questions",
     "study",
     "adjudication",
+    "inference",
     "annotation",
     "accounts",
     "axes",
@@ -67,13 +70,13 @@ MIDDLEWARE = [
     "twinread_site.logs.log_requests",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
-    "frontend.middleware.content_security_policy",
+    "frontend.common.middleware.content_security_policy",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
-    "frontend.middleware.bounded_uploads",
+    "frontend.common.middleware.bounded_uploads",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
@@ -94,7 +97,7 @@ TEMPLATES = [
         },
     }
 ]
-FORM_RENDERER = "frontend.forms.rendering.Renderer"
+FORM_RENDERER = "frontend.common.form_rendering.Renderer"
 
 # The database
 
@@ -114,7 +117,7 @@ if _database["ENGINE"].endswith("sqlite3"):
 else:
     _database["CONN_HEALTH_CHECKS"] = True
     _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
-    _database["OPTIONS"].setdefault("prepare_threshold", 1)  # Only `twinread_db` prepares any.
+    _database["OPTIONS"].setdefault("prepare_threshold", 1)  # Only `annotation.db` prepares any.
 # Each thread keeps its connection. After a restart, psycopg's pool sleeps for each stale one.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 
@@ -131,7 +134,7 @@ CACHES = {
 
 if _bucket := env.str("TWINREAD_S3_BUCKET", ""):
     _files: dict[str, Any] = {
-        "BACKEND": "annotation.buckets.BucketStorage",
+        "BACKEND": "annotation.storage.s3.BucketStorage",
         "OPTIONS": {
             "bucket_name": _bucket,
             "endpoint_url": env.str("AWS_S3_ENDPOINT_URL", "") or None,
@@ -140,7 +143,7 @@ if _bucket := env.str("TWINREAD_S3_BUCKET", ""):
     }
 else:
     _files = {
-        "BACKEND": "annotation.storage.AtomicFileStorage",
+        "BACKEND": "annotation.storage.local.AtomicFileStorage",
         "OPTIONS": {"location": DATA_FOLDER / "files"},
     }
 STORAGES = {
@@ -198,7 +201,7 @@ AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = timedelta(minutes=15)
 AXES_HANDLER = "accounts.lockouts.LockoutHandler"
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]
-AXES_LOCKOUT_TEMPLATE = "frontend/locked_out.html"
+AXES_LOCKOUT_TEMPLATE = "frontend/accounts/locked_out.html"
 # Colleagues who share an address must not prolong its lockout by trying again.
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_RESET_ON_SUCCESS = True
@@ -209,14 +212,14 @@ AXES_VERBOSE = False
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
-        "accounts.authentication.TokenAuthentication",
+        "api.authentication.TokenAuthentication",
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_PARSER_CLASSES": ["annotation.api.parsing.StorableJSONParser"],
+    "DEFAULT_PARSER_CLASSES": ["api.parsing.StorableJSONParser"],
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
-    "EXCEPTION_HANDLER": "annotation.api.errors.handle_exception",
+    "EXCEPTION_HANDLER": "api.errors.handle_exception",
 }
 SPECTACULAR_SETTINGS = {"TITLE": "Twinread", "VERSION": "1", "SCHEMA_PATH_PREFIX": "/api/v1"}
 

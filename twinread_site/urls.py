@@ -16,13 +16,10 @@ def health(request: HttpRequest) -> JsonResponse:
 
 
 urlpatterns = [
-    path("api/v1/", include("annotation.api.urls")),
-    path("api/v1/", include("adjudication.api")),
-    path("api/v1/", include("exports.api")),
-    path("api/v1/", include("evaluation.api")),
+    path("api/v1/", include("api.urls")),
     path("api/v1/schema", SpectacularAPIView.as_view()),
     path("healthz", health),
     path("", include("frontend.urls")),
 ]
 
-handler500 = "frontend.views.outages.server_error"
+handler500 = "frontend.common.outages.server_error"

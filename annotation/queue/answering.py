@@ -7,6 +7,8 @@ from django.db.models import Prefetch, QuerySet
 from django.utils import timezone
 
 from annotation.access import Access
+from annotation.db import Change, compiled, compiled_change, insert, save
+from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Assignment, Bar
 from annotation.queue.conflicts import (
     AlreadyAnsweredError,
@@ -18,11 +20,9 @@ from annotation.queue.conflicts import (
 )
 from annotation.queue.leases import bar, regain, require_latest_draft, why_lost
 from annotation.queue.seats import Table, lock_with_item
-from annotation.stages import STAGES, Stage, shown_as
-from annotation.visibility import Audience, visible_to
+from annotation.stages.base import STAGES, Stage, shown_as
 from twinread import kinds
 from twinread.errors import InputError
-from twinread_db import Change, compiled, compiled_change, insert, save
 
 REVISION_WINDOW = timedelta(minutes=10)
 MOST_RECENT = 30

@@ -9,11 +9,11 @@ from typing import NamedTuple
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.access import Access
+from annotation.db import compiled
 from annotation.models import Bar, Seat
 from annotation.queue.seats import has_rival, unpack_rivals
-from annotation.stages import Stage
+from annotation.stages.base import Stage
 from twinread.languages import UNDETERMINED
-from twinread_db import compiled
 
 _ABOVE_ALL_RIVALS = 2**63 - 1
 

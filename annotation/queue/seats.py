@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from django.db.models import F, Q, QuerySet
 from django.db.models.lookups import Exact
 
+from annotation.db import compiled, save
 from annotation.models import Assignment, Bar, Batch, Item, Seat, Subject
 from annotation.models.queue import MOST_SEATS, OPEN_ENDED
 from annotation.queue.conflicts import SeatLostError as SeatLostError
 from twinread.languages import base_language
-from twinread_db import compiled, save
 
 BATCHED = ("screen", "annotate", "adjudicate")
 """The stages in which a batch's turn counts."""

@@ -11,12 +11,12 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.access import Access
+from annotation.db import Change, compiled, compiled_change, insert
 from annotation.models import Assignment, Batch, Membership, Role, Seat, Subject
 from annotation.queue.leases import held, lapse_idle, lease_end
 from annotation.queue.searching import Group, all_choices, choices, groups, has_bar, languages_of
 from annotation.queue.seats import BATCHED, tables
-from annotation.stages import STAGES, Stage, shown_as
-from twinread_db import Change, compiled, compiled_change, insert
+from annotation.stages.base import STAGES, Stage, shown_as
 
 
 class Empty(TextChoices):

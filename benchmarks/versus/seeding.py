@@ -13,14 +13,14 @@ from django.test import Client
 
 from accounts.tokens import issue_token
 from accounts.users import ensure_user
-from annotation.answer_imports import import_path
-from annotation.items import add_items
-from annotation.members import add_member
+from annotation.images.items import add_items
 from annotation.models import Answer, Image, Item, Project
-from annotation.projects import create_project
+from annotation.projects.configuration import create_project
+from annotation.projects.members import add_member
 from benchmarks.versus.answers import HEIGHT, SLIPS, WIDTH, annotator, five_boxes
 from benchmarks.versus.copies import in_bulk, multiply, take_sample
 from benchmarks.versus.ours import SLUG, Seed
+from imports.answers import import_path
 from twinread.taxonomy import preset
 from twinread_site.cli.site import finish
 

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
-from adjudication.overview import Overview, Period, proportion
-from adjudication.trends import Report
+from adjudication.stats.overview import Overview, Period, proportion
+from adjudication.stats.trends import Report
 from annotation.messages import translated
 from frontend.dashboard import charts
 from frontend.dashboard.panel import HALF, WHOLE, Panel, Row, figure_heads, figure_values

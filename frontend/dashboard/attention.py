@@ -7,11 +7,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from adjudication.overview import Overview
+from adjudication.stats.overview import Overview
 from annotation.messages import translated
-from annotation.stranded import stranded_seats
+from annotation.queue.unassignable import stranded_seats
 from frontend.dashboard.wording import Wording, language_title, number
-from study.admissions import waiting_for_lead
+from study.entry_test import waiting_for_lead
 from study.selections import Need, Outcome, open_flags
 from twinread.errors import Message
 

@@ -5,9 +5,9 @@ from functools import cached_property
 
 from django.utils import timezone
 
-from adjudication.overview import Annotator, Overview
-from adjudication.progress import expected_finish, workloads
 from adjudication.releasable import Hold
+from adjudication.stats.overview import Annotator, Overview
+from adjudication.stats.progress import expected_finish, workloads
 from annotation.models import Project
 from frontend.dashboard import attention, contents, work
 from frontend.dashboard.agreement import AgreementPanels

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import ceil, floor
 from typing import NamedTuple
 
-from adjudication.trends import Report
+from adjudication.stats.trends import Report
 from frontend.dashboard.svg import Drawing, shortened, width_of
 from frontend.dashboard.wording import number
 

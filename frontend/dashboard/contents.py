@@ -7,8 +7,8 @@ from functools import partial
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from adjudication.overview import Overview
-from adjudication.tallies import Occurrences
+from adjudication.stats.overview import Overview
+from adjudication.stats.tallies import Occurrences
 from frontend.dashboard import charts
 from frontend.dashboard.agreement import MOST_IN_MATRIX, with_limit
 from frontend.dashboard.panel import HALF, WHOLE, Panel, Row

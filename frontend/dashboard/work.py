@@ -10,13 +10,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from adjudication.disputes import Adjudicate
-from adjudication.overview import Overview
-from adjudication.progress import Workload, expected_finish
 from adjudication.releasable import Hold
-from annotation.annotate import Annotate
+from adjudication.stats.overview import Overview
+from adjudication.stats.progress import Workload, expected_finish
 from annotation.messages import translated
 from annotation.models import Item
-from annotation.stages import STAGES
+from annotation.stages.annotate import Annotate
+from annotation.stages.base import STAGES
 from frontend.dashboard import charts
 from frontend.dashboard.panel import Panel, Row, figure_heads, figure_values
 from frontend.dashboard.wording import STATES, Wording, short_date

@@ -5,7 +5,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from adjudication.releasable import Hold
-from adjudication.trends import Report
+from adjudication.stats.trends import Report
 from annotation.models import Image, Item
 from frontend.dashboard import wording
 from frontend.dashboard.panel import Value

@@ -5,9 +5,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from annotation import jobs
-from annotation.guidelines import render_markdown
 from annotation.messages import translated
 from annotation.models import Job
+from annotation.projects.guidelines import render_markdown
 
 register = template.Library()
 

@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from annotation.messages import restored, translated
 from annotation.models import Project
-from frontend.dashboard.layers import svg_points
+from frontend.images.layers import svg_points
 from questions import funnel, registry
 from questions.models import Question
 from questions.reviews import Verdict

@@ -4,8 +4,8 @@ from django.db import models
 from django.utils import timezone
 
 from accounts.models import User
+from annotation.images.visibility import Audience
 from annotation.models import Job, Project
-from annotation.visibility import Audience
 from twinread.backends import ModelSettings
 
 

@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from frontend.views import leaderboard as views
-from tests.apps.frontend.leaderboard.boards import baseline, correcting, signs, typos
+from frontend.leaderboard import views
+from tests.frontend.leaderboard.boards import baseline, correcting, signs, typos
 from tests.support.browsing import axe_findings
 from tests.support.factories import member
 

@@ -5,10 +5,10 @@ from django.core.cache import cache
 from django.db.models import F
 from playwright.sync_api import expect
 
-from adjudication import overview
-from annotation.flags import flag
+from adjudication.stats import overview
+from annotation.images.flags import flag
 from study import pilots
-from tests.apps.frontend.leads.teams import work_on
+from tests.frontend.dashboard.teams import work_on
 from tests.support.browsing import axe_findings
 from tests.support.factories import (
     add_images,

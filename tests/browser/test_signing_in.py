@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from annotation.members import invite_member
+from annotation.projects.members import invite_member
 from tests.support.factories import make_project
 
 

@@ -14,7 +14,7 @@ import pytest
 from PIL import Image
 
 from annotation import jobs
-from annotation.items import add_items, store_image
+from annotation.images.items import add_items, store_image
 from annotation.models import Item
 from exports.delivery import as_zip
 from exports.releases import start_release

@@ -78,7 +78,7 @@ def read_gold(path):
 
 
 def parse_request(body):
-    import_string("annotation.api.parsing.StorableJSONParser")().parse(body)
+    import_string("api.parsing.StorableJSONParser")().parse(body)
 
 
 @case("an upload", "413", FAR * 100)
@@ -93,7 +93,7 @@ def _(count):
 
 @case("depth of a path in an upload", "cannot be a file’s name", 100_000)
 def _(depth):
-    import_string("annotation.uploads.keep")([("/".join("a" * depth), File(BytesIO()))])
+    import_string("annotation.storage.uploads.keep")([("/".join("a" * depth), File(BytesIO()))])
 
 
 @case("a form, without its files", "RequestDataTooBig")
@@ -130,13 +130,13 @@ def _(length):
 
 @case("a note with an answer", "no more than 2000")
 def _(length):
-    body = import_string("annotation.api.shapes.SubmitBody")
+    body = import_string("api.serializers.SubmitBody")
     body(data={"answer": {}, "note": "x" * length}).is_valid(raise_exception=True)
 
 
 @case("guidelines", "at most 50000")
 def _(length):
-    import_string("annotation.guidelines.revise_guidelines")(None, "x" * length)
+    import_string("annotation.projects.guidelines.revise_guidelines")(None, "x" * length)
 
 
 @case("a drafting prompt", "10,?000")

@@ -12,7 +12,7 @@ from annotation import jobs
 from annotation.models import Job, Role
 from questions.models import VisionModel
 from questions.registry import run_trial
-from tests.apps.evaluation.support import freeze, register
+from tests.evaluation.support import freeze, register
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.factories import (
     Api,

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import frontend
-from frontend.middleware import POLICY
+from frontend.common.middleware import POLICY
 from tests.support.populated import Site
 from tests.support.routes import Tour
 

@@ -19,7 +19,7 @@ def queries_by_page(size):
 
 @pytest.mark.django_db
 def test_no_list_or_page_makes_more_queries_for_more_rows(monkeypatch):
-    monkeypatch.setattr("frontend.views.leaderboard.PATIENCE", float("inf"))
+    monkeypatch.setattr("frontend.leaderboard.views.PATIENCE", float("inf"))
 
     few, more = queries_by_page(1), queries_by_page(2)
 

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from frontend.middleware import POLICY
+from frontend.common.middleware import POLICY
 from tests.support.routes import ANYBODY, MEMBERS, RULES, routes
 
 METHODS = ("get", "post", "put")

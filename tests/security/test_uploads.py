@@ -55,7 +55,7 @@ def bucket(settings):
             "access_key": "test",
             "secret_key": "test",
         }
-        store = {"BACKEND": "annotation.buckets.BucketStorage", "OPTIONS": options}
+        store = {"BACKEND": "annotation.storage.s3.BucketStorage", "OPTIONS": options}
         settings.STORAGES = settings.STORAGES | {"default": store}
         yield server
         server.shutdown()

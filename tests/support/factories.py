@@ -12,13 +12,13 @@ from PIL import Image
 from accounts.tokens import issue_token
 from accounts.users import ensure_user
 from annotation.access import enter
-from annotation.items import add_items, store_image
-from annotation.members import add_member
+from annotation.images.items import add_items, store_image
 from annotation.models import Item
-from annotation.projects import create_project
+from annotation.projects.configuration import create_project
+from annotation.projects.members import add_member
 from annotation.queue.answering import submit
 from annotation.queue.taking import take_next
-from annotation.stages import STAGES
+from annotation.stages.base import STAGES
 from twinread.images import prepare
 from twinread.taxonomy import preset
 

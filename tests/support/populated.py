@@ -7,20 +7,21 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from accounts.invitations import invite
 from accounts.tokens import issue_token
 from accounts.users import ensure_user
-from annotation import batches, erasure, flags, jobs
+from annotation import jobs
 from annotation.access import enter
-from annotation.guidelines import revise_guidelines
-from annotation.image_imports import import_upload
-from annotation.members import invite_member
+from annotation.images import batches, erasure, flags
+from annotation.images.rights import set_rights
 from annotation.models import Flag, Item, Role
-from annotation.projects import create_project
-from annotation.rights import set_rights
+from annotation.projects.configuration import create_project
+from annotation.projects.guidelines import revise_guidelines
+from annotation.projects.members import invite_member
 from evaluation import baselines
 from evaluation.runs import start_run
 from evaluation.suspects import send_suspects
 from evaluation.uploads import add_run
-from exports.imports import preview_upload
 from exports.releases import start_release
+from imports.images import import_upload
+from imports.previews import preview_upload
 from questions.drafting import start_drafting
 from questions.models import VisionModel
 from questions.prompts import revise_prompt

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.apps.questions.support import good_question, lines, target_of
+from tests.questions.support import good_question, lines, target_of
 from tests.support.endpoint import SILENCE, ScriptedEndpoint, failure
 from tests.support.factories import picture
 from tests.support.services import wait_for

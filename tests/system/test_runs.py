@@ -10,7 +10,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.apps.evaluation.support import CLEAN, RIGHT, TYPO
+from tests.evaluation.support import CLEAN, RIGHT, TYPO
 from tests.support.endpoint import SILENCE, ScriptedEndpoint, failure
 from tests.support.factories import picture
 from tests.support.services import wait_for

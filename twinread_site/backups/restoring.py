@@ -22,7 +22,7 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from accounts.models import AuditEntry, User
-from annotation.chunks import CHUNK
+from annotation.db.chunks import CHUNK
 from annotation.models import Project
 from questions.models import VisionModel
 from twinread.errors import InputError, Problem

@@ -63,7 +63,7 @@ def agreement(
         measured = KINDS[report["kind"]]
     elif names and len(names) == 1 and not (file or kind or taxonomy or options):
         project = open_project(names[0])
-        from adjudication.agreement import agreement_of
+        from adjudication.stats.agreement import agreement_of
 
         report, measured = agreement_of(project), project.kind
     else:

@@ -7,8 +7,8 @@ from typing import Any
 
 import typer
 
-from annotation.answer_imports import Options, find_questions, listed
 from annotation.models import Project
+from imports.answers import Options, find_questions, listed
 from twinread.formats.finished import is_finished_gold
 from twinread.text import fold
 

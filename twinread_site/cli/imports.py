@@ -37,7 +37,7 @@ def images(
 ) -> None:
     """Import images. A bad file is named, and the rest still go in."""
     project = open_project(slug)
-    from annotation.image_imports import import_path
+    from imports.images import import_path
 
     typer.echo(finish(import_path(project, path, language, batch)))
 
@@ -85,9 +85,9 @@ def answers(
     flags = {"keep_empty": keep_empty, "add_labels": add_labels, "ignore_labels": ignore_labels}
     options |= {name: True for name, is_set in flags.items() if is_set}
     project = open_project(slug)
-    from annotation.answer_imports import listed
-    from exports.imported_names import unidentified_names
-    from exports.imports import import_paths
+    from imports.annotator_names import unidentified_names
+    from imports.answers import listed
+    from imports.previews import import_paths
     from twinread_site.cli import import_questions
 
     asks = import_questions.can_ask() and not dry_run
@@ -111,9 +111,9 @@ def identify(
     """Give imported answers to the member who made them, who then cannot judge them."""
     project = open_project(slug)
     from accounts.users import user_named
-    from exports import imported_names
+    from imports import annotator_names
 
-    typer.echo(finish(imported_names.identify(project, name, user_named(member))))
+    typer.echo(finish(annotator_names.identify(project, name, user_named(member))))
 
 
 def reading_options(

@@ -68,7 +68,7 @@ def add_members(slug: Slug, names: Names, roles: Roles, languages: Languages = N
     from django.db import transaction
 
     from accounts.users import user_named
-    from annotation.members import add_member
+    from annotation.projects.members import add_member
 
     with transaction.atomic():
         added = [add_member(project, user_named(name), roles, languages or []) for name in names]
@@ -86,7 +86,7 @@ def add_members(slug: Slug, names: Names, roles: Roles, languages: Languages = N
 def invite(slug: Slug, roles: Roles, languages: Languages = None) -> None:
     """Print a link that lets one person join."""
     project = open_project(slug)
-    from annotation.members import invite_member
+    from annotation.projects.members import invite_member
 
     typer.echo(link(invite_member(project, roles, languages or [])))
 
@@ -96,7 +96,7 @@ def remove(slug: Slug, name: str) -> None:
     """Take someone out of a project. Their answers stay."""
     project = open_project(slug)
     from accounts.users import user_named
-    from annotation.members import remove_member
+    from annotation.projects.members import remove_member
 
     member = project.memberships.filter(user=user_named(name)).first()
     if member is None:

@@ -56,7 +56,7 @@ def create(
     """Start a project."""
     labels = _taxonomy(taxonomy, multiple)
     open_site()
-    from annotation.projects import create_project
+    from annotation.projects.configuration import create_project
 
     create_project(
         slug,
@@ -96,10 +96,10 @@ def change(
     project = open_project(slug)
     from django.db import transaction
 
-    from annotation.guidelines import revise_guidelines
-    from annotation.projects import change_settings
-    from annotation.rights import allow_restricted_images
-    from annotation.taxonomies import set_taxonomy
+    from annotation.images.rights import allow_restricted_images
+    from annotation.projects.configuration import change_settings
+    from annotation.projects.guidelines import revise_guidelines
+    from annotation.projects.taxonomies import set_taxonomy
     from study.plan import change_plan
 
     with transaction.atomic():

@@ -71,7 +71,7 @@ def worker(
     if queue not in PROCESSES:
         raise InputError(f"“{queue}” is not a queue. Use {' or '.join(PROCESSES)}.")
     open_site()
-    from annotation import workers
+    from annotation.jobs import workers
 
     if not check:
         run_worker(queue)

@@ -38,7 +38,7 @@ def open_site(*, migrate: bool = True) -> None:
 
 def open_project(slug: str) -> "Project":
     open_site()
-    from annotation.projects import project_named
+    from annotation.projects.configuration import project_named
 
     return project_named(slug)
 

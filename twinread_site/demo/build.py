@@ -14,11 +14,11 @@ from rich.console import Console
 from accounts.models import User
 from accounts.users import new_user
 from annotation import jobs
-from annotation.guidelines import revise_guidelines
-from annotation.items import add_items, store_image
-from annotation.members import add_member
+from annotation.images.items import add_items, store_image
 from annotation.models import Item, Project, Role
-from annotation.projects import create_project
+from annotation.projects.configuration import create_project
+from annotation.projects.guidelines import revise_guidelines
+from annotation.projects.members import add_member
 from exports.releases import start_release
 from twinread.images import prepare
 from twinread.taxonomy import preset

@@ -6,11 +6,11 @@ from accounts.users import ensure_user
 from adjudication.gold import record_gold
 from adjudication.models import Gold
 from annotation.access import Access, enter
-from annotation.members import add_member
 from annotation.models import Project, Role
+from annotation.projects.members import add_member
 from annotation.queue.answering import submit
 from annotation.queue.taking import take_next
-from annotation.stages import STAGES
+from annotation.stages.base import STAGES
 from questions.models import Question
 from questions.wordings import STAGE, write
 from twinread.languages import base_language

@@ -8,12 +8,12 @@ from django.utils import timezone
 from accounts.users import ensure_user
 from adjudication.models import Comparison, Gold
 from annotation.access import Access, enter
-from annotation.flags import flag
-from annotation.members import add_member
+from annotation.images.flags import flag
 from annotation.models import Assignment, Flag, Project, Role
+from annotation.projects.members import add_member
 from annotation.queue.answering import submit
 from annotation.queue.taking import take_next
-from annotation.stages import STAGES
+from annotation.stages.base import STAGES
 from twinread.kinds import Answer
 from twinread_site.demo.slips import SLIPS
 

@@ -5,10 +5,10 @@ from playwright.sync_api import expect
 
 from adjudication.models import Gold, Recheck
 from evaluation.models import Run
-from tests.apps.evaluation.people.support import accept_questions, freeze, model_run, with_gold
-from tests.apps.questions.support import lines
 from tests.browser.workspace import driving
 from tests.browser.workspace.driving import finished, press, ready, submitting
+from tests.evaluation.baselines.support import accept_questions, freeze, model_run, with_gold
+from tests.questions.support import lines
 from tests.support.browsing import axe_findings
 from tests.support.factories import make_project, member, pairs, region
 

@@ -5,7 +5,7 @@ from annotation import jobs
 from questions import tasks
 from questions.drafting import drafting_jobs
 from questions.models import VisionModel
-from tests.apps.questions.support import gold, good_question, wording_for
+from tests.questions.support import gold, good_question, wording_for
 from tests.support.browsing import axe_findings
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.factories import make_project

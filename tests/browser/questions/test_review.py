@@ -3,7 +3,6 @@ from playwright.sync_api import expect
 
 from annotation.models import Answer, Flag
 from questions.wordings import write
-from tests.apps.questions.support import fresh, gold
 from tests.browser.workspace.driving import (
     finished,
     press,
@@ -13,6 +12,7 @@ from tests.browser.workspace.driving import (
     submitting,
     type_slowly,
 )
+from tests.questions.support import fresh, gold
 from tests.support.browsing import axe_findings
 from tests.support.factories import make_project, member
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from annotation.items import add_items, store_image
+from annotation.images.items import add_items, store_image
 from annotation.models import Item
 from tests.browser.workspace.driving import add_region, drag, press, submit
 from tests.browser.workspace.records import bodies

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.guidelines import revise_guidelines
+from annotation.projects.guidelines import revise_guidelines
 from tests.browser.workspace.driving import (
     add_region,
     decide,

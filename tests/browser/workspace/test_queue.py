@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
-from annotation.guidelines import revise_guidelines
 from annotation.models import Bar, Flag, Membership
+from annotation.projects.guidelines import revise_guidelines
 from tests.browser.workspace.driving import (
     finished,
     press,

@@ -6,7 +6,7 @@ from http.client import HTTPException
 from threading import Event
 from urllib.error import HTTPError
 
-from tests.apps.questions.support import lines
+from tests.questions.support import lines
 from tests.support.commands import call
 from tests.support.services import wait_for
 

@@ -5,16 +5,16 @@ from django.core.files.storage import default_storage
 
 from accounts.tokens import issue_token
 from annotation import jobs
-from annotation.image_imports import import_upload
 from annotation.models import Answer, Job
-from annotation.projects import project_named
-from annotation.storage import StoreUnavailableError
+from annotation.projects.configuration import project_named
+from annotation.storage.local import StoreUnavailableError
 from evaluation import runs
 from exports.releases import start_release
+from imports.images import import_upload
 from questions import drafting
 from questions.models import Drafter, VisionModel
 from questions.registry import model_named, save_model
-from tests.apps.questions.support import gold
+from tests.questions.support import gold
 from tests.support.factories import add_images, make_project, member, picture
 from twinread.backends import ModelSettings
 from twinread.images import prepare

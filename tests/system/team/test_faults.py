@@ -10,7 +10,7 @@ import psycopg
 import pytest
 from redis import Redis
 
-from tests.apps.questions.support import good_question, target_of
+from tests.questions.support import good_question, target_of
 from tests.support.commands import call
 from tests.support.endpoint import SILENCE
 from tests.support.services import wait_for

@@ -1,0 +1,1 @@
+"""The figures that the dashboard shows, computed from stored comparisons and gold."""

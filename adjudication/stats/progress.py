@@ -1,0 +1,82 @@
+"""How far a project is, and when it will finish at its present pace."""
+
+from collections import Counter
+from datetime import date, timedelta
+from math import ceil
+from typing import NamedTuple
+
+from django.db.models import Count, QuerySet
+
+from adjudication.disputes import Adjudicate
+from adjudication.releasable import Hold, held_items
+from adjudication.stats.effort import Effort
+from annotation.models import Item, Project, Seat
+from annotation.stages.annotate import BLIND_ANSWERS, Annotate
+from annotation.stages.screening import Screen
+
+FURTHEST = timedelta(days=3650)
+
+
+class Workload(NamedTuple):
+    """One stage, in answers."""
+
+    stage: str
+    done: int
+    left: int
+    per_day: float
+
+
+def count_states(project: Project) -> Counter[str]:
+    """Count images by state, so that `Item.State.GOLD` counts those that can be released.
+
+    Other gold counts under its `Hold`, and so does an excluded image in any state.
+    """
+    states = Counter(dict(project.items.values_list("state").annotate(Count("pk"))))
+    for state, hold, n in held_items(project).values_list("state", "status").annotate(Count("pk")):
+        if hold == Hold.EXCLUDED or state == Item.State.GOLD:
+            states[state] -= n
+            states[hold] += n
+    return +states
+
+
+def unanswered_repeats(project: Project) -> QuerySet[Seat]:
+    """The annotation seats of rounds after the first."""
+    return project.seats.filter(
+        stage=Annotate.name, answer=None, subject__round__gt=1, subject__item__excluded=False
+    )
+
+
+def workloads(
+    project: Project, states: Counter[str], effort: Effort, agreement: float | None
+) -> list[Workload]:
+    """The images to come are expected to be kept, and disputed, as often as those before."""
+    new, started, left = states[Item.State.NEW], states[Item.State.STARTED], {}
+    if candidates := states[Item.State.CANDIDATE]:
+        screened, left[Screen.name] = states.total() - candidates, candidates
+        new += round(candidates * (1 - states[Item.State.REJECTED] / max(screened, 1)))
+    left[Annotate.name] = BLIND_ANSWERS * new + started
+    if project.latest_round > 1:
+        left[Annotate.name] += unanswered_repeats(project).count()
+    disputed = states[Item.State.DISPUTED] + states[Hold.SENT_BACK]
+    if project.on_disagreement == Project.OnDisagreement.ADJUDICATE:
+        coming = 0 if agreement is None else round((new + started) * (1 - agreement))
+        left[Adjudicate.name] = disputed + coming
+    elif disputed:
+        left[Adjudicate.name] = disputed
+    return [
+        Workload(
+            stage,
+            sum(volume.answers for volume in effort.volumes[stage].values()),
+            left[stage],
+            effort.per_day[stage],
+        )
+        for stage in left
+    ]
+
+
+def expected_finish(loads: list[Workload], today: date) -> date | None:
+    """Stages run side by side, so the slowest decides. None if one with work has no useful pace."""
+    waiting = [load for load in loads if load.left]
+    if any(load.left > load.per_day * FURTHEST.days for load in waiting):
+        return None
+    return today + timedelta(ceil(max((load.left / load.per_day for load in waiting), default=0)))

@@ -1,0 +1,160 @@
+"""Functions that describe a query with the ORM, and are turned into SQL on their first call.
+
+    @compiled
+    def seats_on(subjects: list[int], *, free: bool) -> QuerySet[Seat]: ...
+
+    seats_on([7], free=True)  # a list of seats
+
+Positional arguments are the values: numbers, text, times, or a list of one of them. The function
+is called once with a stand-in for each, so it may only pass them to the ORM. Keyword arguments
+may decide the query's shape, and each combination is compiled by itself. With any other value,
+such as a longer list, the function's query simply goes through the ORM. An empty list stands for
+no rows, and nothing is run.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from datetime import datetime
+from operator import itemgetter
+from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
+
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
+from django.db.models import Expression, Model, QuerySet
+from django.db.models.query import FlatValuesListIterable, ModelIterable, get_related_populators
+from django.db.models.sql import UpdateQuery
+
+from annotation.db.cursors import database, preparing_cursor
+
+_P = ParamSpec("_P")
+_Query = TypeVar("_Query")
+_Result = TypeVar("_Result")
+_Row = TypeVar("_Row")
+
+
+class Change(NamedTuple):
+    """An update of rows that are chosen without a join."""
+
+    rows: QuerySet[Any]
+    values: dict[str, Any]
+
+
+class _Slot(Expression):
+    """Stands for an argument, and leaves itself among the parameters where that belongs."""
+
+    def __init__(self, position: int) -> None:
+        super().__init__()
+        self.position = position
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
+        return "%s", (self,)
+
+
+class _Statement(NamedTuple, Generic[_Result]):
+    sql: str
+    parameters: Sequence[Any]
+    read: Callable[[CursorWrapper], _Result]
+
+
+class _Compiled(ABC, Generic[_P, _Query, _Result]):
+    def __init__(self, describe: Callable[_P, _Query]) -> None:
+        self.describe = describe
+        self._statements: dict[Hashable, _Statement[_Result]] = {}
+
+    def __call__(self, *arguments: _P.args, **shape: _P.kwargs) -> _Result:
+        if [] in arguments:
+            return self._nothing()
+        values: list[Any] = [a[0] if isinstance(a, list) and len(a) == 1 else a for a in arguments]
+        if not all(map(_is_plain, values)):
+            return self._evaluate(self.describe(*arguments, **shape))
+        db, key = database(), (len(values), *shape.items())
+        if (statement := self._statements.get(key)) is None:
+            slots = map(_Slot, range(len(values)))
+            describe: Callable[..., _Query] = self.describe
+            statement = self._statements[key] = self._compile(describe(*slots, **shape), db)
+        adapt = db.ops.adapt_datetimefield_value
+        values = [adapt(value) if isinstance(value, datetime) else value for value in values]
+        bound = [values[p.position] if isinstance(p, _Slot) else p for p in statement.parameters]
+        with preparing_cursor(db) as cursor:
+            cursor.execute(statement.sql, bound)
+            return statement.read(cursor)
+
+    @abstractmethod
+    def _nothing(self) -> _Result: ...
+
+    @abstractmethod
+    def _evaluate(self, query: _Query) -> _Result: ...
+
+    @abstractmethod
+    def _compile(self, query: _Query, db: BaseDatabaseWrapper) -> _Statement[_Result]: ...
+
+
+class _Select(_Compiled[_P, QuerySet[Any, _Row], list[_Row]]):
+    def _nothing(self) -> list[_Row]:
+        return []
+
+    def _evaluate(self, query: QuerySet[Any, _Row]) -> list[_Row]:
+        return list(query)
+
+    def _compile(
+        self, query: QuerySet[Any, _Row], db: BaseDatabaseWrapper
+    ) -> _Statement[list[_Row]]:
+        compiler: Any = query.query.get_compiler(connection=db)
+        sql, parameters = compiler.as_sql()
+        converters = compiler.get_converters([column for column, _, _ in compiler.select])
+        build: Callable[[Sequence[Any]], Any] = tuple
+        if query._iterable_class is ModelIterable:
+            build = _model_builder(compiler)
+        elif query._iterable_class is FlatValuesListIterable:
+            build = itemgetter(0)
+
+        def read(cursor: CursorWrapper) -> list[_Row]:
+            return [build(row) for row in compiler.apply_converters(cursor.fetchall(), converters)]
+
+        return _Statement(sql, parameters, read)
+
+
+class _Update(_Compiled[_P, Change, int]):
+    def _nothing(self) -> int:
+        return 0
+
+    def _evaluate(self, query: Change) -> int:
+        return query.rows.update(**query.values)
+
+    def _compile(self, query: Change, db: BaseDatabaseWrapper) -> _Statement[int]:
+        update: Any = query.rows.query.chain(UpdateQuery)
+        update.add_update_values(query.values)
+        sql, parameters = update.get_compiler(connection=db).as_sql()
+        return _Statement(sql, parameters, lambda cursor: int(cursor.rowcount))
+
+
+def compiled(describe: Callable[_P, QuerySet[Any, _Row]]) -> _Select[_P, _Row]:
+    """For models, with `select_related` if need be, or a `values_list`. Calls return a list."""
+    return _Select(describe)
+
+
+def compiled_change(describe: Callable[_P, Change]) -> _Update[_P]:
+    """Calls return the number of rows that were changed."""
+    return _Update(describe)
+
+
+def _is_plain(value: object) -> bool:
+    """The ORM knows that a number too large for any column matches nothing."""
+    return isinstance(value, str | datetime) or (isinstance(value, int) and abs(value) < 2**63)
+
+
+def _model_builder(compiler: Any) -> Callable[[Sequence[Any]], Model]:
+    """What Django's `ModelIterable` does with a row."""
+    info, alias = compiler.klass_info, compiler.connection.alias
+    model: type[Model] = info["model"]
+    own = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
+    names = [column.target.attname for column, _, _ in compiler.select[own]]
+    populators = get_related_populators(info, compiler.select, alias)  # type: ignore[call-arg]
+
+    def build(row: Sequence[Any]) -> Model:
+        instance = model.from_db(alias, names, row[own])
+        for populator in populators:
+            populator.populate(row, instance)
+        return instance
+
+    return build

@@ -1,0 +1,57 @@
+"""Batches of images, which a lead puts first or pauses. A seat that is held stays held."""
+
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import F
+
+from annotation.db.chunks import chunks_of
+from annotation.models import Batch, Item, Project, Seat, Subject
+from annotation.queue.seats import BATCHED, HEAD_START
+from twinread.errors import InputError, Message
+
+MAX_NAME = 100
+
+
+def plain_name(typed: str) -> str:
+    name = " ".join(typed.split())
+    if len(name) > MAX_NAME or not name.isprintable():
+        raise InputError(
+            Message("A name is plain text of at most %(most)s characters.", most=MAX_NAME)
+        )
+    return name
+
+
+def batch_named(project: Project, name: str) -> Batch | None:
+    """A new name makes a batch. No name is no batch."""
+    return project.batches.get_or_create(name=name)[0] if (name := plain_name(name)) else None
+
+
+@transaction.atomic
+def put_in_batch(project: Project, item_ids: Sequence[int], name: str) -> None:
+    project.lock()
+    batch = batch_named(project, name)
+    for chunk in chunks_of(item_ids):
+        _reorder(chunk, batch.turn if batch else Batch.Turn.USUAL)
+        Item.objects.filter(pk__in=chunk).update(batch=batch)
+
+
+@transaction.atomic
+def set_turn(batch: Batch, turn: Batch.Turn) -> None:
+    batch.project.lock()
+    batch.turn = turn
+    batch.save(update_fields=["turn"])
+    for chunk in chunks_of(list(batch.items.order_by("pk").values_list("pk", flat=True))):
+        _reorder(chunk, turn)
+
+
+def _reorder(item_ids: Sequence[int], turn: str) -> None:
+    subjects = Subject.objects.filter(item__in=item_ids)
+    list(subjects.select_for_update(no_key=True).order_by("pk").values_list("pk"))
+    seats = Seat.objects.filter(subject__in=subjects, stage__in=BATCHED, answer=None)
+    seats.update(
+        on_offer=False,
+        deferred=turn == Batch.Turn.PAUSED,
+        rank=F("subject") - HEAD_START * (turn == Batch.Turn.FIRST),
+    )
+    seats.filter(holder=None, deferred=False, subject__paused=False).update(on_offer=True)

@@ -1,0 +1,71 @@
+"""Blacking out part of an image, and erasing one: the exceptions to "only appended"."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from django.core.cache import cache
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from accounts import audit
+from accounts.models import User
+from annotation.images.items import store_image
+from annotation.models import Answer, Image, Item, Seat
+from annotation.queue.seats import lock_item
+from annotation.signals import item_erased
+from twinread import images
+from twinread.boxes import Box, require_inside
+from twinread.errors import InputError, Message
+
+
+def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
+    """Paint boxes black. The item keeps its id and its answers; see `annotation.images.blackouts`."""
+    original = item.image
+    for box in boxes:
+        require_inside(box, original.size)
+    with default_storage.open(original.path) as file:
+        painted = images.black_out(file.read(), boxes)
+    if painted.sha256 == original.sha256:
+        raise InputError(Message("That part of the image is black already."))
+    with transaction.atomic():
+        _begin(item, lead, boxes)
+        [item.image] = Image.objects.bulk_create([store_image(painted)], ignore_conflicts=True)
+        item.save(update_fields=["image"])
+        _discard_if_unused(original)
+
+
+@transaction.atomic
+def erase(item: Item, lead: User) -> None:
+    """Delete an item, with everything that anybody said about it."""
+    _begin(item, lead)
+    Seat.objects.filter(subject__item=item).delete()
+    Answer.objects.filter(assignment__subject__item=item).delete()
+    item.delete()
+    _discard_if_unused(item.image)
+    transaction.on_commit(cache.clear)  # Figures that are kept there can quote its gold.
+
+
+def other_projects_with(item: Item) -> int:
+    """While there are any, the picture's file stays in the store."""
+    return Item.objects.filter(image=item.image_id).exclude(project=item.project_id).count()
+
+
+def _begin(item: Item, lead: User, boxes: Sequence[Box] = ()) -> None:
+    """Lock the item, tell the other apps, and record the erasure of `boxes` or else of it all."""
+    whole = not boxes
+    default_storage.exists(item.image.path)  # With the store away, refuse: the pixels would stay.
+    project = item.project.lock()
+    lock_item(item.pk)
+    if not project.items.filter(pk=item.pk, image=item.image_id).exists():
+        raise InputError(Message("The image has changed meanwhile. Look at it again."))
+    event = audit.Event.ERASED if whole else audit.Event.BLACKED_OUT
+    audit.record(event, lead, project.slug, images=[item.key])
+    item_erased.send(Item, item=item, whole=whole, lead=lead)
+    project.erasures.create(key=item.key, whole=whole, boxes=list(boxes), author=lead)
+
+
+def _discard_if_unused(image: Image) -> None:
+    if not Item.objects.filter(image=image).exists():
+        Image.objects.filter(pk=image.pk).delete()
+        for path in (image.path, image.thumbnail_path):
+            transaction.on_commit(partial(default_storage.delete, path))

@@ -1,0 +1,47 @@
+"""Putting prepared images into the store and into a project."""
+
+from collections.abc import Sequence
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from annotation.db import insert
+from annotation.images.batches import batch_named
+from annotation.images.near_duplicates import quarters_of
+from annotation.models import Image, Item, Project
+from annotation.stages.annotate import open_for_annotation
+from annotation.stages.screening import open_for_screening
+from twinread.images import PreparedImage
+
+KEY_LENGTH = 16
+
+
+def store_image(prepared: PreparedImage) -> Image:
+    """Write an image's files and return its unsaved row. Safe in any thread."""
+    image = Image(
+        sha256=prepared.sha256,
+        extension=prepared.extension,
+        width=prepared.width,
+        height=prepared.height,
+        **quarters_of(prepared.likeness),
+    )
+    default_storage.save(image.path, ContentFile(prepared.content))
+    default_storage.save(image.thumbnail_path, ContentFile(prepared.thumbnail))
+    return image
+
+
+@transaction.atomic
+def add_items(project: Project, offered: Sequence[Item], batch_name: str = "") -> None:
+    """Add those unsaved items whose stored pictures the project lacks, and open their seats."""
+    screens = project.lock().screens
+    batch = batch_named(project, batch_name)
+    for item in offered:
+        item.project, item.key, item.batch = project, item.image.sha256[:KEY_LENGTH], batch
+        item.state = Item.State.CANDIDATE if screens else Item.State.NEW
+    present = {item.key: item for item in project.items.filter(key__in=[i.key for i in offered])}
+    new = [item for item in offered if present.setdefault(item.key, item) is item]
+    # In one order, so that imports into two projects cannot deadlock on the same pictures.
+    images = sorted((item.image for item in new), key=lambda image: image.sha256)
+    Image.objects.bulk_create(images, ignore_conflicts=True)
+    (open_for_screening if screens else open_for_annotation)(insert(new))

@@ -1,0 +1,50 @@
+"""Where a project's images came from, and what may be done with them."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from django.db import transaction
+from django.db.models import Count
+
+from accounts import audit
+from accounts.models import User
+from annotation.db.chunks import chunks_of
+from annotation.models import Item, Project
+from twinread.rights import check_rights, is_known
+
+
+@transaction.atomic
+def set_rights(
+    item_ids: Sequence[int],
+    *,
+    source: str = "",
+    url: str = "",
+    licence: str = "",
+    redistributable: bool | None = None,
+) -> None:
+    """Change what is given, and leave the rest."""
+    texts = {"source": source, "url": url, "licence": licence}
+    check_rights(texts)
+    given = {**texts, "redistributable": redistributable}
+    if changes := {name: value for name, value in given.items() if value not in ("", None)}:
+        for chunk in chunks_of(item_ids):
+            Item.objects.filter(pk__in=chunk).update(**changes)
+
+
+def count_licences(project: Project) -> Counter[str]:
+    return Counter(dict(project.items.values_list("licence").annotate(Count("pk"))))
+
+
+def unknown_licences(project: Project) -> list[str]:
+    """The ways in which this project's images say that they have none."""
+    return [licence for licence in count_licences(project) if not is_known(licence)]
+
+
+@transaction.atomic
+def allow_restricted_images(project: Project, allowed: bool, by: User | None = None) -> None:
+    """Set whether hosted models may be sent images that are flagged or withheld."""
+    project.sends_restricted_images = allowed
+    row = Project.objects.filter(pk=project.pk, sends_restricted_images=not allowed)
+    if row.update(sends_restricted_images=allowed):
+        event = audit.Event.SENDING_ALLOWED if allowed else audit.Event.SENDING_STOPPED
+        audit.record(event, by, project.slug)

@@ -1,0 +1,1 @@
+"""Stages: what the holder of a seat sees, what they answer, and what follows."""

@@ -1,0 +1,1 @@
+"""File storage, in a local folder or an S3 bucket."""

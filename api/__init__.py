@@ -1,0 +1,1 @@
+"""The REST API under /api/v1/: its views and serializers."""

@@ -1,0 +1,32 @@
+from typing import Any
+
+from rest_framework import status
+from rest_framework.exceptions import ValidationError
+from rest_framework.response import Response
+from rest_framework.views import exception_handler
+
+from annotation.errors import GoneError
+from annotation.messages import translated_problems
+from annotation.queue.conflicts import SeatLostError
+from twinread.errors import InputError, Problem
+
+
+def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Every error has a `detail`; bad input also has `problems`, and a conflict has a `code`."""
+    if isinstance(error, SeatLostError):
+        body = {"detail": str(error.message), "code": error.code, **error.fields}
+        return Response(body, status.HTTP_409_CONFLICT)
+    if isinstance(error, ValidationError) and isinstance(error.detail, dict):
+        error = InputError(
+            *(
+                Problem(str(field), " ".join(map(str, causes)))
+                for field, causes in error.detail.items()
+            )
+        )
+    if isinstance(error, InputError):
+        problems = translated_problems(error)
+        return Response(
+            {"detail": str(InputError(*problems)), "problems": [p._asdict() for p in problems]},
+            status.HTTP_410_GONE if isinstance(error, GoneError) else status.HTTP_400_BAD_REQUEST,
+        )
+    return exception_handler(error, context)

@@ -1,0 +1,24 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.access import enter
+from annotation.projects.guidelines import render_markdown
+from api.base import View
+from api.serializers import Shape
+
+
+class GuidelinesReply(Shape):
+    version = serializers.IntegerField(help_text="0 while there are none.")
+    text = serializers.CharField()
+    html = serializers.CharField()
+
+
+class Guidelines(View):
+    @extend_schema(responses=GuidelinesReply)
+    def get(self, request: Request, slug: str) -> Response:
+        """The latest guidelines."""
+        latest = enter(self.user, slug).project.guidelines.first()
+        version, text = (latest.version, latest.text) if latest else (0, "")
+        return Response({"version": version, "text": text, "html": render_markdown(text)})

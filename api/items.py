@@ -1,0 +1,75 @@
+from django.core.files.storage import default_storage
+from django.http import FileResponse, Http404
+from django.shortcuts import get_object_or_404
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.pagination import CursorPagination
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotation.access import enter
+from annotation.blindness import end_revisions
+from annotation.images.near_duplicates import shown_lookalike
+from annotation.models import Item, Role
+from api.base import FileView, View
+from api.serializers import ItemShape, Shape
+
+
+class ListedItem(ItemShape):
+    thumbnail_url = serializers.CharField()
+
+    class Meta(ItemShape.Meta):
+        fields = [
+            *ItemShape.Meta.fields,
+            *("thumbnail_url", "state", "excluded", "source", "url", "licence", "redistributable"),
+        ]
+
+
+class ItemPage(Shape):
+    next = serializers.URLField(allow_null=True)
+    previous = serializers.URLField(allow_null=True)
+    results = ListedItem(many=True)
+
+
+class InOrderOfImport(CursorPagination):
+    ordering = "id"
+    page_size = 100
+
+
+class Items(View):
+    @extend_schema(parameters=[OpenApiParameter("cursor")], responses=ItemPage)
+    def get(self, request: Request, slug: str) -> Response:
+        """A page of the project's images."""
+        access, pages = enter(self.user, slug, Role.LEAD), InOrderOfImport()
+        try:
+            page = pages.paginate_queryset(access.items(), request)
+        except ValueError:
+            raise serializers.ValidationError({"cursor": [pages.invalid_cursor_message]}) from None
+        end_revisions(access)
+        return pages.get_paginated_response(ListedItem(page, many=True).data)
+
+
+class ItemImage(FileView):
+    def path(self, item: Item) -> str:
+        return item.image.path
+
+    @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
+    def get(self, request: Request, slug: str, key: str) -> FileResponse:
+        """The picture, for a lead or for someone who was given it to work on."""
+        item = get_object_or_404(enter(self.user, slug).items(), key=key)
+        response = FileResponse(default_storage.open(self.path(item)))
+        response["Cache-Control"] = "private, max-age=3600"
+        return response
+
+
+class ItemThumbnail(ItemImage):
+    def path(self, item: Item) -> str:
+        return item.image.thumbnail_path
+
+
+class LookalikeThumbnail(ItemImage):
+    def path(self, item: Item) -> str:
+        if (twin := shown_lookalike(item)) is None:
+            raise Http404
+        return twin.image.thumbnail_path

@@ -1,0 +1,154 @@
+from typing import Any
+
+from django.http import StreamingHttpResponse
+from django.urls import path
+from django.utils.http import content_disposition_header
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, status
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+import api.releases  # noqa: F401 (registers the converter for versions)
+from annotation.access import RELEASE_READERS, enter
+from annotation.messages import translated
+from api.base import FileView, View
+from evaluation import runs, uploads
+from evaluation.models import Run
+from evaluation.scores import current_report
+from evaluation.status import State, status_of, statuses_of
+from exports.models import Release
+from questions.registry import model_named
+
+JSON_LINES = "application/jsonl"
+
+
+class StartShape(serializers.Serializer[Any]):
+    model = serializers.CharField(help_text="A registered model's name.")
+    strategy = serializers.CharField(default="", max_length=40)
+    reader = serializers.CharField(default="", help_text="The model that reads for ocr-llm.")
+
+
+class UploadShape(serializers.Serializer[Any]):
+    title = serializers.CharField(max_length=uploads.MAX_TITLE)
+    strategy = serializers.CharField(default="", max_length=uploads.MAX_STRATEGY)
+    file = serializers.FileField()
+
+
+class ProgressShape(serializers.Serializer[Any]):
+    state = serializers.ChoiceField(State.values)
+    done = serializers.IntegerField()
+    total = serializers.IntegerField()
+    failed = serializers.IntegerField()
+    seconds_left = serializers.FloatField(allow_null=True)
+    causes = serializers.ListField(child=serializers.CharField())
+
+
+class RunShape(serializers.ModelSerializer[Run]):
+    version = serializers.CharField(source="release.version")
+    progress = serializers.SerializerMethodField()
+    left_out = serializers.ListField(
+        child=serializers.CharField(), help_text="The images that its hosted model was not sent."
+    )
+    score = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Run
+        fields = [
+            *("id", "version", "title", "source", "model_id", "strategy", "prompts", "settings"),
+            *("set_aside", "left_out", "created_at", "finished_at", "progress", "score"),
+        ]
+
+    def get_score(self, run: Run) -> dict[str, Any] | None:
+        return current_report(run) if run.score else None
+
+    def get_progress(self, run: Run) -> ProgressShape:
+        progress = self.context["statuses"][run.pk] if self.context else status_of(run)
+        causes = tuple(map(translated, progress.causes))
+        return ProgressShape(progress._replace(causes=causes)).data  # type: ignore[return-value]
+
+
+class RunView(View):
+    def release(self, slug: str, version: str) -> Release:
+        project = enter(self.user, slug, *RELEASE_READERS).project
+        return project.releases.get_frozen(version=version)
+
+    def run(self, slug: str, run_id: int) -> Run:
+        project = enter(self.user, slug, *RELEASE_READERS).project
+        return runs.run_in(project, run_id)
+
+
+class Runs(RunView):
+    @extend_schema(responses=RunShape(many=True))
+    def get(self, request: Request, slug: str, version: str) -> Response:
+        """The release's runs, newest first."""
+        found = list(self.release(slug, version).runs.select_related("job"))
+        return Response(RunShape(found, many=True, context={"statuses": statuses_of(found)}).data)
+
+    @extend_schema(request=StartShape, responses={200: RunShape, 202: RunShape})
+    def post(self, request: Request, slug: str, version: str) -> Response:
+        """Start a run, or resume the unfinished one. A finished one is only returned."""
+        release, body = self.release(slug, version), self.body(StartShape)
+        run = runs.start_run(
+            release,
+            model_named(body["model"]),
+            self.user,
+            strategy=body["strategy"],
+            reader=model_named(body["reader"]) if body["reader"] else None,
+        )
+        code = status.HTTP_200_OK if run.finished_at else status.HTTP_202_ACCEPTED
+        return Response(RunShape(runs.send(run)).data, code)
+
+
+class Upload(RunView):
+    parser_classes = [MultiPartParser]
+
+    @extend_schema(request=UploadShape, responses={201: RunShape})
+    def post(self, request: Request, slug: str, version: str) -> Response:
+        """Score a file of predictions, and keep it as a run. Sending it again makes no second."""
+        run = uploads.upload(
+            self.release(slug, version), author=self.user, **self.body(UploadShape)
+        )
+        return Response(RunShape(run).data, status.HTTP_201_CREATED)
+
+
+class OneRun(RunView):
+    @extend_schema(responses=RunShape)
+    def get(self, request: Request, slug: str, run_id: int) -> Response:
+        """Its progress and, once it is finished, its score."""
+        return Response(RunShape(self.run(slug, run_id)).data)
+
+
+class Cancel(RunView):
+    @extend_schema(request=None, responses=RunShape)
+    def post(self, request: Request, slug: str, run_id: int) -> Response:
+        """Stop asking. The replies so far stay."""
+        runs.cancel(self.run(slug, run_id))
+        return Response(RunShape(self.run(slug, run_id)).data)
+
+
+class Predictions(FileView, RunView):
+    @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
+    def get(self, request: Request, slug: str, run_id: int) -> StreamingHttpResponse:
+        """As `twinread score` reads them, each with its latency and token use."""
+        run = self.run(slug, run_id)
+        disposition = content_disposition_header(True, f"{run.release}-run-{run.pk}.jsonl")
+        return StreamingHttpResponse(
+            uploads.as_lines(run),
+            content_type=JSON_LINES,
+            headers={"Content-Disposition": disposition},
+        )
+
+
+urlpatterns = [
+    path("projects/<slug:slug>/releases/<version:version>/runs", Runs.as_view()),
+    path("projects/<slug:slug>/releases/<version:version>/predictions", Upload.as_view()),
+    path("projects/<slug:slug>/runs/<int:run_id>", OneRun.as_view()),
+    path("projects/<slug:slug>/runs/<int:run_id>/cancel", Cancel.as_view()),
+    path(
+        "projects/<slug:slug>/runs/<int:run_id>/predictions",
+        Predictions.as_view(),
+        name="api-run-predictions",
+    ),
+]

@@ -1,0 +1,160 @@
+"""The bodies and replies of the queue's routes."""
+
+from typing import Any
+
+from rest_framework import serializers
+
+from annotation.models import Assignment, Item
+from annotation.queue.taking import Empty
+from annotation.stages.base import STAGES, face_of, open_stages
+
+Shape = serializers.Serializer[Any]
+MAX_ACTIVE_SECONDS = 24 * 60 * 60
+
+
+def _note() -> serializers.CharField:
+    return serializers.CharField(default="", allow_blank=True, max_length=2000)
+
+
+def _draft_version() -> serializers.IntegerField:
+    return serializers.IntegerField(
+        default=None,
+        allow_null=True,
+        min_value=0,
+        max_value=2**30,
+        help_text="The one that you last saw. If a newer draft has been saved, the reply is 409.",
+    )
+
+
+class AnswerField(serializers.DictField):
+    """An object in the shape of the project's kind."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(child=serializers.JSONField(allow_null=True), **options)
+
+
+class HoldingBody(Shape):
+    ahead = serializers.BooleanField(default=False, help_text="Also hold the seat after the next.")
+    count = serializers.IntegerField(
+        required=False, min_value=1, help_text="Hold so many, as far as the stage allows."
+    )
+
+
+class NextBody(HoldingBody):
+    stage = serializers.ChoiceField([stage.name for stage in open_stages()])
+
+
+class LeavingBody(HoldingBody):
+    next = serializers.BooleanField(default=False, help_text="Reply with the next seat.")
+
+
+class DraftBody(Shape):
+    answer = AnswerField(help_text="It may be unfinished.")
+    draft_version = _draft_version()
+
+
+class SubmitBody(LeavingBody):
+    answer = AnswerField()
+    note = _note()
+    draft_version = _draft_version()
+    seconds = serializers.FloatField(
+        default=None, allow_null=True, min_value=0, max_value=MAX_ACTIVE_SECONDS
+    )
+
+
+class SkipBody(LeavingBody):
+    reason = _note()
+
+
+class FlagBody(SkipBody):
+    """`reason` is personal, unreadable, solvable or other. Any other text is taken as a note."""
+
+    note = _note()
+
+
+class ItemShape(serializers.ModelSerializer[Item]):
+    id = serializers.CharField(source="key")
+    image_url = serializers.CharField()
+    width = serializers.IntegerField(source="image.width")
+    height = serializers.IntegerField(source="image.height")
+
+    class Meta:
+        model = Item
+        fields = ["id", "name", "image_url", "width", "height", "language"]
+
+
+class AssignmentShape(Shape):
+    id = serializers.IntegerField()
+    stage = serializers.CharField()
+    expires_at = serializers.DateTimeField(allow_null=True)
+    draft = AnswerField(allow_null=True)
+    draft_version = serializers.IntegerField()
+    guideline_version = serializers.IntegerField()
+    item = ItemShape()
+    answers = serializers.ListField(child=AnswerField(), required=False)
+    comparison = serializers.DictField(required=False)
+    question = serializers.DictField(required=False)
+    gold = AnswerField(required=False)
+    thumbnail_url = serializers.CharField(required=False)
+    lookalike = serializers.DictField(required=False, allow_null=True)
+    transcript = serializers.DictField(required=False)
+
+
+class NextReply(Shape):
+    assignment = AssignmentShape(allow_null=True)
+    ahead = AssignmentShape(allow_null=True, required=False)
+    assignments = AssignmentShape(many=True, required=False, help_text="With `count`.")
+    reason = serializers.CharField(required=False)
+    code = serializers.ChoiceField(Empty.values, required=False)
+    result = serializers.DictField(required=False, help_text="Of the entry test.")
+
+
+class UnskipReply(Shape):
+    assignment = AssignmentShape()
+
+
+class SavedReply(NextReply):
+    saved = serializers.BooleanField()
+    feedback = serializers.DictField(required=False, help_text="In the entry test.")
+    assignment = AssignmentShape(allow_null=True, required=False)
+
+
+class LeaseReply(Shape):
+    expires_at = serializers.DateTimeField()
+
+
+class DraftReply(LeaseReply):
+    draft_version = serializers.IntegerField()
+
+
+class AnsweredShape(AssignmentShape):
+    answer = AnswerField()
+    note = serializers.CharField()
+    revisable_until = serializers.DateTimeField()
+
+
+class RecentReply(Shape):
+    assignments = AnsweredShape(many=True)
+
+
+def present(assignment: Assignment) -> dict[str, Any]:
+    """An `AssignmentShape`, with whatever its stage adds."""
+    item = assignment.item
+    item.project = assignment.project
+    return {
+        "id": assignment.pk,
+        "stage": face_of(assignment.stage).name,
+        "expires_at": assignment.expires_at,
+        "draft": assignment.draft,
+        "draft_version": assignment.draft_version,
+        "guideline_version": assignment.project.guideline_version,
+        "item": {
+            "id": item.key,
+            "name": item.name if STAGES[assignment.stage].shows_name else item.key,
+            "image_url": item.image_url,
+            "width": item.image.width,
+            "height": item.image.height,
+            "language": item.language,
+        },
+        **STAGES[assignment.stage].present(assignment),
+    }

@@ -1,0 +1,103 @@
+"""Signing in, one's own account, and the admin's list of accounts."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import PasswordChangeForm
+from django.contrib.auth.views import LoginView
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods, require_POST
+
+from accounts import invitations, tokens, users
+from accounts.models import User
+from frontend.accounts.forms import AccountForm, TokenForm
+from frontend.accounts.invitations import link_to
+from frontend.common.repeated_posts import acts_once, set_acted
+from frontend.common.views import admin_view, errors_shown_above, errors_shown_on, posted, signed_in
+
+
+class SignIn(LoginView):
+    template_name = "frontend/accounts/sign_in.html"
+
+    def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
+        return super().get_context_data(nobody_yet=not User.objects.exists(), **kwargs)
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+@acts_once
+def account(request: HttpRequest) -> HttpResponse:
+    user = signed_in(request)
+    form = PasswordChangeForm(user, posted(request, "change-password"))
+    form.fields["old_password"].widget.attrs.pop("autofocus")
+    form.fields["new_password1"].help_text = _("At least 8 characters, and not a common one.")
+    if form.is_valid():
+        update_session_auth_hash(request, form.save())
+        messages.success(request, _("Your password has changed."))
+        return redirect("account")
+    token_form, new_token = TokenForm(posted(request, "new-token")), None
+    if token_form.is_valid():
+        new_token = tokens.issue_token(user, token_form.cleaned_data["days"])
+        set_acted(request)
+    context = {
+        "form": form,
+        "token_form": token_form,
+        "new_token": new_token,
+        "tokens": user.tokens.order_by("-pk"),
+    }
+    return TemplateResponse(request, "frontend/accounts/account.html", context)
+
+
+@require_POST
+@acts_once
+def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
+    tokens.revoke_token(signed_in(request), token_id)
+    return redirect("account")
+
+
+@never_cache
+@require_http_methods(["GET", "POST"])
+@admin_view
+def people(request: HttpRequest) -> HttpResponse:
+    """List the accounts. A POST adds one, or makes a password link for one."""
+    admin, invited, secret = signed_in(request), None, ""
+    wants_link = posted(request, "password-link")
+    form = AccountForm(None if wants_link else posted(request))
+    if wants_link:
+        with errors_shown_above(request):
+            invited = users.user_named(wants_link.get("password-link", ""))
+            secret = invitations.invite(invited, by=admin)[1]
+    elif form.is_valid():
+        with errors_shown_on(form):
+            name, makes_admin = form.cleaned_data["username"], form.cleaned_data["admin"]
+            invited, secret = invitations.add_account(name, admin=makes_admin, by=admin)
+            form = AccountForm()
+    set_acted(request, bool(secret))
+    context = {
+        "form": form,
+        "people": User.objects.all(),
+        "invited": invited,
+        "link": secret and link_to(request, secret),
+    }
+    return TemplateResponse(request, "frontend/accounts/people.html", context)
+
+
+@require_POST
+@admin_view
+def person(request: HttpRequest, user_id: int) -> HttpResponse:
+    user = get_object_or_404(User, pk=user_id)
+    with errors_shown_above(request):
+        if posted(request, "grant-admin"):
+            users.grant_admin(user, by=signed_in(request))
+            messages.success(request, _("%s is an admin now, and leads every project.") % user)
+        elif posted(request, "withdraw-admin"):
+            users.withdraw_admin(user, by=signed_in(request))
+        elif posted(request, "shut-out"):
+            users.shut_out(user, by=signed_in(request))
+            messages.success(request, _("%s needs a new password link to get in again.") % user)
+    return redirect("people")

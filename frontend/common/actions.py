@@ -1,0 +1,68 @@
+"""Pages that have several small forms, each of which makes one change."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.http import HttpRequest
+from django.utils.functional import Promise
+
+from annotation.models import Project
+from frontend.common.views import errors_shown_on, posted, signed_in
+from twinread.errors import InputError, Message
+
+
+class Action(forms.Form):
+    name: ClassVar[str]
+    title: ClassVar[Promise]
+    hint: ClassVar[Promise]
+    button: ClassVar[Promise]
+
+    seen = forms.CharField(required=False, widget=forms.HiddenInput)
+
+    def __init__(self, request: HttpRequest, project: Project) -> None:
+        super().__init__(posted(request, self.name), prefix=self.name)
+        self.project, self.user = project, signed_in(request)
+        self.prepare()
+        self.initial["seen"] = self.version(project)
+
+    def prepare(self) -> None:
+        """Fit the fields to the project."""
+
+    def version(self, project: Project) -> str:
+        """Return a text that changes whenever this action is applied, or an empty one.
+
+        An action with a version is refused on a page that was loaded before the last change, so
+        a second tab neither repeats it nor reverts it.
+        """
+        return ""
+
+    def apply(self) -> str:
+        """Make the change, and return a message that says what happened. Raises `InputError`."""
+        raise NotImplementedError
+
+    def apply_unless_stale(self) -> str:
+        if not (seen := self.cleaned_data.pop("seen")):
+            return self.apply()
+        with transaction.atomic():
+            if seen == (current := self.version(self.project.lock())):
+                return self.apply()
+        self.data = {**dict(self.data.items()), self.add_prefix("seen"): current}
+        raise InputError(
+            Message(
+                "This has been done or changed since the page was opened, perhaps in another tab. "
+                "Nothing was done now. If you still want it, press the button again."
+            )
+        )
+
+
+def act(request: HttpRequest, actions: Sequence[Action]) -> bool:
+    """Apply the action whose button was pressed. If this returns False, it holds the errors."""
+    for action in actions:
+        if action.is_valid():
+            with errors_shown_on(action):
+                messages.success(request, action.apply_unless_stale())
+                return True
+    return False

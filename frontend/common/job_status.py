@@ -1,0 +1,25 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_http_methods
+from django_htmx.http import trigger_client_event
+
+from annotation import jobs
+from annotation.access import Access
+from annotation.models import Role
+from frontend.common.views import project_view
+from imports.images import IMPORT_UPLOAD
+
+
+@require_http_methods(["GET", "POST"])
+@project_view()
+def job(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
+    """A job's row, which polls here until the job ends. A POST cancels it."""
+    found = get_object_or_404(access.project.jobs, pk=job_id)
+    if (found.type, found.author_id) != (IMPORT_UPLOAD.name, access.user.pk):
+        access.require(Role.LEAD)
+    if request.method == "POST":
+        jobs.cancel(found)
+        found.refresh_from_db()
+    row = TemplateResponse(request, "frontend/parts/job.html", {"job": found})
+    return trigger_client_event(row, "job-finished") if found.is_finished else row

@@ -1,0 +1,21 @@
+import sys
+
+from django.db import InterfaceError, OperationalError
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.template.loader import render_to_string
+from django.utils.translation import gettext as _
+from django.views import defaults
+
+from annotation.storage.local import StoreUnavailableError
+
+RETRY = {"Retry-After": "5"}
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """An outage is a 503, which tells the workspace and scripts to send the same again."""
+    if not isinstance(sys.exception(), OperationalError | InterfaceError | StoreUnavailableError):
+        return defaults.server_error(request)
+    detail = _("The database or the file store is full or away. Try again in a moment.")
+    if request.path.startswith("/api/"):
+        return JsonResponse({"detail": detail}, status=503, headers=RETRY)
+    return HttpResponse(render_to_string("503.html", {"detail": detail}), status=503, headers=RETRY)

@@ -1,0 +1,1 @@
+"""The Images pages: the list, one image's history, bulk actions and erasing."""

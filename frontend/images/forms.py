@@ -1,0 +1,156 @@
+"""The filters of the Images page, whose address is how the dashboard points at images."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import fields
+from datetime import date
+from typing import Any
+from urllib.parse import urlencode
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.db.models import Exists, OuterRef, QuerySet
+from django.http import QueryDict
+from django.utils.formats import localize
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from annotation.db import compiled
+from annotation.images.languages import languages_in
+from annotation.models import Assignment
+from frontend.dashboard.wording import STATES, Wording, language_title
+from study.selections import Content, Need, Outcome, Selection
+
+_LARGEST_ID = 2**63 - 1
+_LARGEST_COUNT = 2**15 - 1
+_KEYSET = ("after", "before")
+
+
+def _plausible(day: date) -> None:
+    if not 1970 < day.year < 3000:
+        raise ValidationError(_("That year is out of range."))
+
+
+def _any_of(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+    return [("", _("Any")), *choices]
+
+
+@compiled
+def _workers(project: int) -> QuerySet[User, str]:
+    worked = Assignment.objects.filter(holder=OuterRef("pk"), project=project)
+    return User.objects.filter(Exists(worked)).values_list("username", flat=True)
+
+
+class _FlatSelect(forms.Select):
+    """Django's renders two templates an option, which adds up with a thousand annotators."""
+
+    template_name = "frontend/forms/flat_select.html"
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        return forms.Widget.get_context(self, name, value, attrs) | {"choices": self.choices}
+
+
+class LongChoiceField(forms.ChoiceField):
+    """A choice that renders quickly with thousands of options."""
+
+    widget = _FlatSelect
+
+
+class SelectionForm(forms.Form):
+    use_required_attribute = False
+
+    name = forms.CharField(label=_("Name"), max_length=500, widget=forms.SearchInput)
+    state = LongChoiceField(label=_("State"), choices=_any_of(STATES.items()))
+    outcome = LongChoiceField(label=_("Comparison"), choices=_any_of(Outcome.choices))
+    cause = LongChoiceField(label=_("Cause"))
+    label = LongChoiceField(label=_("Label in the gold"))
+    language = LongChoiceField(label=_("Language"))
+    annotator = LongChoiceField(label=_("Annotator"))
+    needs = LongChoiceField(label=_("Attention"), choices=_any_of(Need.choices))
+    batch = LongChoiceField(label=_("Batch"))
+
+    # Only links set these.
+    saved = forms.CharField(label=_("Selection"), widget=forms.HiddenInput)
+    licence = forms.CharField(label=_("Licence"), widget=forms.HiddenInput)
+    in_language = forms.CharField(label=_("Language"), widget=forms.HiddenInput)
+    content = forms.ChoiceField(label=_("Gold"), widget=forms.HiddenInput)
+    round = forms.IntegerField(
+        label=_("Round"), min_value=1, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
+    )
+    in_round = forms.IntegerField(
+        label=_("Sent for round"), min_value=1, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
+    )
+    counted = forms.BooleanField(label=_("Counts in agreement"), widget=forms.HiddenInput)
+    piloted = forms.BooleanField(label=_("Used in a pilot"), widget=forms.HiddenInput)
+    guideline = forms.IntegerField(
+        label=_("Guidelines"), min_value=0, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
+    )
+    partner = forms.CharField(label=_("Partner"), widget=forms.HiddenInput)
+    day = forms.DateField(label=_("Answered on"), validators=[_plausible], widget=forms.HiddenInput)
+    since = forms.DateTimeField(
+        label=_("Compared from"), validators=[_plausible], widget=forms.HiddenInput
+    )
+    until = forms.DateTimeField(
+        label=_("Compared before"), validators=[_plausible], widget=forms.HiddenInput
+    )
+    rating = forms.ChoiceField(label=_("Either gave"), widget=forms.HiddenInput)
+    cell = forms.MultipleChoiceField(label=_("The two gave"), widget=forms.MultipleHiddenInput)
+    at_stake = forms.ChoiceField(label=_("Label on a difference"), widget=forms.HiddenInput)
+
+    after = forms.IntegerField(min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput)
+    before = forms.IntegerField(min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput)
+
+    def __init__(self, words: Wording, query: QueryDict) -> None:
+        super().__init__(query, label_suffix="")
+        project = words.project
+        self._titles = {
+            "cause": words.causes,
+            "label": words.labels,
+            "at_stake": words.labels,
+            "rating": words.ratings,
+            "cell": words.ratings,
+            "language": {tag: language_title(tag) for tag in languages_in(project)},
+            "annotator": {name: name for name in _workers(project.pk)},
+            "batch": {batch.name: batch.name for batch in project.batches.all()},
+            "content": {value: str(title) for value, title in Content.choices},
+        }
+        for name, field in self.fields.items():
+            field.required = False
+            if name in self._titles and isinstance(field, forms.ChoiceField):
+                field.choices = _any_of(self._titles[name].items())
+        for name in ("label", "batch"):
+            if not self._titles[name]:
+                self.fields[name].widget = forms.HiddenInput()
+
+    def clean_cell(self) -> tuple[str, ...] | None:
+        cell = tuple(self.cleaned_data["cell"])
+        if len(cell) not in (0, 2):
+            raise ValidationError(_("A cell of the confusion matrix has two ratings."))
+        return cell or None
+
+    def selection(self) -> Selection:
+        return Selection(**{f.name: self.cleaned_data[f.name] for f in fields(Selection)})
+
+    def keyset(self) -> dict[str, int]:
+        return {name: self.cleaned_data[name] or 0 for name in _KEYSET}
+
+    def is_filtering(self) -> bool:
+        return bool(set(self.changed_data) - set(_KEYSET))
+
+    def carried(self) -> Iterator[tuple[forms.BoundField, str, str]]:
+        """Each condition that has no control, its value in words, and the query without it."""
+        for field in self.hidden_fields():
+            value = self.cleaned_data.get(field.name)
+            is_set = value is not False and value not in field.field.empty_values
+            if field.name not in _KEYSET and is_set:
+                kept = [name for name in self.changed_data if name not in (field.name, *_KEYSET)]
+                rest = urlencode({name: self[name].data for name in kept}, doseq=True)
+                titles = self._titles.get(field.name, {})
+                values: Sequence[Any] = value if isinstance(value, tuple) else [value]
+                words = [str(titles.get(one, localize(one))) for one in values]
+                yield field, "" if value is True else " × ".join(words), rest
+
+
+class RelabelForm(forms.Form):
+    gold = forms.IntegerField(min_value=0, max_value=_LARGEST_ID)
+    position = forms.IntegerField()
+    label = forms.CharField()

@@ -1,0 +1,32 @@
+"""The images that a page showed, carried in its forms so that an action takes exactly those."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+from django.core import signing
+from django.core.exceptions import BadRequest
+
+from annotation.db.chunks import chunks_of
+from annotation.models import Project
+
+FIELD = "shown"
+
+
+def sign_ids(project: Project, ids: Sequence[int]) -> str:
+    """Return a signed token for sorted ids. It holds the gaps between them, which compress well."""
+    gaps = [later - earlier for earlier, later in pairwise([0, *ids])]
+    return signing.dumps(gaps, salt=_salt(project), compress=True)
+
+
+def read_ids(project: Project, token: str) -> list[int]:
+    """Return the ids in a token, without those of images that have been erased since."""
+    try:
+        ids = list(accumulate(signing.loads(token, salt=_salt(project))))
+    except signing.BadSignature:
+        raise BadRequest from None
+    existing = project.items.order_by("pk").values_list("pk", flat=True)
+    return [pk for chunk in chunks_of(ids) for pk in existing.filter(pk__in=chunk)]
+
+
+def _salt(project: Project) -> str:
+    return f"{__name__}/{project.pk}"

@@ -1,0 +1,51 @@
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST
+
+from annotation.access import RELEASE_READERS, Access
+from annotation.models import Role
+from evaluation import baselines
+from frontend.common.views import errors_shown_on, posted, project_view
+from frontend.leaderboard.baseline_forms import BaselineForm
+from frontend.releases.views import release_in
+from frontend.runs.score_tables import headline
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(*RELEASE_READERS)
+def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
+    release = release_in(access, version)
+    form = BaselineForm(posted(request))
+    if form.is_bound:
+        access.require(Role.LEAD)
+    if form.is_valid():
+        with errors_shown_on(form):
+            baselines.start(release, lead=access.user, **form.cleaned_data)
+            return redirect("baselines", access.project.slug, version)
+    runs = list(baselines.baselines_of(release))
+    unfinished = next((run for run in runs if not run.finished_at), None)
+    context: dict[str, Any] = {
+        "release": release,
+        "form": form,
+        "open": unfinished,
+        "progress": unfinished and baselines.progress_of(unfinished),
+        "finished": [(run, headline(run.score)) for run in runs if run.score],
+    }
+    return TemplateResponse(request, "frontend/leaderboard/baselines.html", context)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def close(request: HttpRequest, access: Access, version: str, run_id: int) -> HttpResponse:
+    release = release_in(access, version)
+    runs = baselines.baselines_of(release).filter(pk=run_id)
+    if run := runs.first():
+        baselines.close(run)
+        if not runs.exists():
+            messages.success(request, _("Nobody had answered, so the sample is discarded."))
+    return redirect("baselines", access.project.slug, version)

@@ -1,0 +1,103 @@
+from typing import NamedTuple
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from adjudication import rechecks
+from adjudication.models import Recheck
+from adjudication.stats.overview import proportion
+from annotation.access import RELEASE_READERS, Access
+from annotation.models import Role
+from evaluation.models import Run
+from evaluation.suspects import FEWEST_MODELS, Suspect, runs_by_model, send_suspects, suspects_of
+from exports.hidden_images import hidden_among
+from exports.models import Release
+from frontend.common.views import project_view
+from frontend.leaderboard.baseline_forms import SuspectsForm
+from frontend.leaderboard.cases import ShownCase, shown_with_one_run
+from frontend.leaderboard.names import Names
+from frontend.releases.views import release_in
+
+PAGE_SIZE = 12
+
+
+class ShownObjection(NamedTuple):
+    omission: bool
+    parts: list[str]
+    models: list[str]
+
+
+class Row(NamedTuple):
+    case: ShownCase
+    objections: list[ShownObjection]
+    backers: list[str]
+    recheck: Recheck | None
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(*RELEASE_READERS)
+def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
+    project = access.project
+    release = release_in(access, version)
+    form = SuspectsForm({"fewest": request.GET.get("fewest", FEWEST_MODELS)})
+    fewest = form.cleaned_data["fewest"] if form.is_valid() else FEWEST_MODELS
+    if request.method == "POST":
+        access.require(Role.LEAD)
+        messages.success(request, _sent(*send_suspects(release, fewest, by=access.user)))
+        return redirect(request.get_full_path())
+
+    suspects = suspects_of(release, fewest)
+    sendable = set(rechecks.sendable(project).values_list("key", flat=True))
+    shown = Paginator(suspects, PAGE_SIZE).get_page(request.GET.get("page"))
+    findings = [rechecks.findings(project, reason) for reason in rechecks.OF_MODELS]
+    rows = _rows(release, list(shown))
+    context = {
+        "release": release,
+        "form": form,
+        "models": len(runs_by_model(release)),
+        "page": shown,
+        "rows": rows,
+        "hidden_images": hidden_among(access, [row.case.exhibit.item for row in rows]),
+        "unsent": min(sum(s.item_id in sendable for s in suspects), rechecks.MOST_SENT),
+        "findings": [
+            (title, found, proportion(found.changed, found.decided))
+            for title, found in zip((_("Suspects"), _("Controls")), findings, strict=True)
+        ]
+        if any(found.waiting or found.decided for found in findings)
+        else [],
+        "stranded": len(rechecks.SecondLook().stranded(project)),
+    }
+    return TemplateResponse(request, "frontend/leaderboard/suspects.html", context)
+
+
+def _sent(suspects: int, controls: int) -> str:
+    if not suspects:
+        return _("Every suspect has been sent already, or is flagged.")
+    sentence = _("Sent for a second look. Suspects: %(suspects)s. Controls: %(controls)s.")
+    return sentence % {"suspects": suspects, "controls": controls}
+
+
+def _rows(release: Release, suspects: list[Suspect]) -> list[Row]:
+    names = Names(release)
+    runs = Run.objects.in_bulk(suspect.objections[0].run_id for suspect in suspects)
+    cases = shown_with_one_run(release, {s.case_id: runs[s.objections[0].run_id] for s in suspects})
+    items = [case.exhibit.item for case in cases]
+    looks = Recheck.objects.filter(item__in=items, reason__in=rechecks.OF_MODELS)
+    rows, by_item = [], {recheck.item_id: recheck for recheck in looks}
+    for suspect, case in zip(suspects, cases, strict=True):
+        objections = [
+            ShownObjection(
+                one.omission,
+                [part.text or ", ".join(map(names.label, part.labels)) for part in one.parts],
+                sorted(one.models),
+            )
+            for one in suspect.objections
+        ]
+        recheck = by_item.get(case.exhibit.item.pk)
+        rows.append(Row(case, objections, sorted(suspect.backers), recheck))
+    return rows

@@ -1,0 +1,124 @@
+from dataclasses import replace
+
+from django.core.files.storage import default_storage
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+from django.views.decorators.http import require_safe
+
+from annotation.access import RELEASE_READERS, Access
+from evaluation.leaderboard import Leaderboard, scorer_name
+from evaluation.mistakes import released_item, split
+from evaluation.runs import run_in
+from exports.hidden_images import hidden_among
+from exports.models import Release
+from frontend.common.downloads import download
+from frontend.common.views import project_view
+from frontend.leaderboard.cases import shown_cases
+from frontend.leaderboard.forms import MistakesForm
+from frontend.leaderboard.tables import Sections
+from frontend.leaderboard.verdicts import caveats, verdicts
+from frontend.releases.views import release_in
+from twinread.leaderboard import as_csv, as_latex, as_markdown
+
+PAGE_SIZE = 12
+PATIENCE = 2.0
+"""Seconds for which a request scores runs, before it shows how many steps are left."""
+
+FORMATS = {
+    "csv": (as_csv, "text/csv"),
+    "md": (as_markdown, "text/markdown"),
+    "tex": (as_latex, "application/x-tex"),
+}
+
+
+@require_safe
+@project_view(*RELEASE_READERS)
+def leaderboard(request: HttpRequest, access: Access) -> HttpResponse:
+    """Of the version asked for, or else the latest that has a finished run."""
+    releases = access.project.releases.frozen()
+    versions = list(releases.values_list("version", flat=True))
+    context: dict[str, object] = {"versions": versions}
+    release: Release | None
+    if version := request.GET.get("version"):
+        release = release_in(access, version)
+    else:
+        release = releases.filter(runs__finished_at__isnull=False).first() or releases.first()
+    if release:
+        board = Leaderboard(release, request.GET.get("scorer", ""))
+        context |= {
+            "release": release,
+            "leaderboard": board,
+            "scorer": board.scorer.name,
+            "unfinished": release.runs.filter(finished_at=None).count(),
+            "steps_left": (steps_left := board.catch_up(PATIENCE)),
+        }
+        if not steps_left:
+            sections = Sections(board)
+            context["sheets"] = sections.sheets
+            if main := sections.main:
+                context |= {"verdicts": list(verdicts(main)), "caveats": caveats(main)}
+    return TemplateResponse(request, "frontend/leaderboard/leaderboard.html", context)
+
+
+@require_safe
+@project_view(*RELEASE_READERS)
+def table_file(
+    request: HttpRequest, access: Access, version: str, scorer: str, name: str, extension: str
+) -> HttpResponse:
+    board = Leaderboard(release := release_in(access, version), scorer)
+    if board.scorer.name != scorer or extension not in FORMATS:
+        raise Http404
+    if (table := Sections(board).table(name)) is None:
+        raise Http404
+    write, content_type = FORMATS[extension]
+    content = write(replace(table, title=f"{access.project.name} {version} · {table.title}"))
+    file_name = f"{release}-{scorer}-{name}.{extension}"
+    return download(content, f"{content_type}; charset=utf-8", file_name)
+
+
+@require_safe
+@project_view(*RELEASE_READERS)
+def mistakes(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
+    template = "frontend/leaderboard/mistakes.html"
+    run = run_in(access.project, run_id)
+    context: dict[str, object] = {"run": run, "release": run.release}
+    if run.finished_at is None:
+        return TemplateResponse(request, template, context)
+
+    entries = {e.run.pk: e for e in Leaderboard(run.release, scorer_name(run)).entries}
+    own = entries.pop(run.pk)
+    form = MistakesForm(request.GET, own, list(entries.values()))
+    context |= {"own": own, "form": form, "scorer": scorer_name(run)}
+    if not form.is_valid():
+        return TemplateResponse(request, template, context, status=400)
+    chosen = form.cleaned_data
+    other = entries.get(chosen["beside"])
+    shown = [own, other] if other else [own]
+    cases = split(own.run, other.run if other else None, chosen["label"], chosen["language"])
+    wrong = (other and chosen["wrong"]) or next(
+        (k for k, v in cases._asdict().items() if v), "first"
+    )
+    page = Paginator(getattr(cases, wrong), PAGE_SIZE).get_page(request.GET.get("page"))
+    listed = shown_cases(run.release, [e.run for e in shown], list(page), [*map(str, shown)])
+    context |= {
+        "other": other,
+        "split": cases,
+        "wrong": wrong,
+        "page": page,
+        "cases": listed,
+        "hidden_images": hidden_among(access, [case.exhibit.item for case in listed]),
+    }
+    return TemplateResponse(request, template, context)
+
+
+@require_safe
+@project_view(*RELEASE_READERS)
+def release_image(request: HttpRequest, access: Access, version: str, key: str) -> FileResponse:
+    """Serve an image of a release, unless it is hidden from this reader."""
+    item = released_item(release_in(access, version), key)
+    if item is None or hidden_among(access, [item]):
+        raise Http404
+    response = FileResponse(default_storage.open(item.image.path))
+    response["Cache-Control"] = "private, max-age=3600"
+    return response

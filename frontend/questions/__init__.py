@@ -1,0 +1,1 @@
+"""The Questions pages: drafting, prompts and each question's history."""

@@ -1,0 +1,1 @@
+"""The Runs pages: starting a run, its progress and its scores."""

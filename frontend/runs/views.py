@@ -1,0 +1,134 @@
+from math import ceil
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.template.response import TemplateResponse
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_GET, require_http_methods
+from django_htmx.http import HttpResponseClientRefresh
+
+from annotation.access import RELEASE_READERS, Access
+from annotation.images.rights import allow_restricted_images
+from annotation.images.visibility import Audience, visible_to
+from annotation.models import Role
+from evaluation import runs, uploads
+from evaluation.benchmarks import benchmark_of
+from evaluation.models import Run
+from evaluation.scores import current_report, predecessor
+from evaluation.status import Status, failures_of, status_of, statuses_of, usage_of
+from frontend.common.views import errors_shown_above, errors_shown_on, posted, project_view
+from frontend.releases.views import release_in
+from frontend.runs.forms import StartForm, UploadForm
+from frontend.runs.score_tables import ScoreTables, headline
+from questions.models import VisionModel
+from twinread.strategies import strategies_for
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(*RELEASE_READERS)
+def run_list(request: HttpRequest, access: Access) -> HttpResponse:
+    if choice := posted(request, "send-restricted"):
+        access.require(Role.LEAD)
+        allow_restricted_images(access.project, choice["send-restricted"] == "yes", access.user)
+        return redirect(request.get_full_path())
+    restricted = access.project.items.exclude(visible_to(Audience.RESEARCHER)).count()
+    slug, releases = access.project.slug, list(access.project.releases.frozen())
+    version = request.GET.get("version", "")
+    release = next((each for each in releases if version in ("", each.version)), None)
+    if release is None:
+        if version:
+            release_in(access, version)
+        return TemplateResponse(request, "frontend/runs/list.html", {"restricted": restricted})
+    start = StartForm(posted(request, "start"), strategies_for(benchmark_of(release)))
+    if start.is_valid():
+        with errors_shown_on(start):
+            started = runs.start_run(release, author=access.user, **start.cleaned_data)
+            return redirect("run", slug, runs.send(started).pk)
+    upload = UploadForm(posted(request, "upload"), request.FILES)
+    if upload.is_valid():
+        with errors_shown_on(upload):
+            uploaded = uploads.upload(release, author=access.user, **upload.cleaned_data)
+            return redirect("run", slug, uploaded.pk)
+    listed = list(release.runs.select_related("job"))
+    statuses = statuses_of(listed)
+    context = {
+        "releases": releases,
+        "release": release,
+        "has_models": VisionModel.objects.exists(),
+        "restricted": restricted,
+        "start_form": start,
+        "upload_form": upload,
+        "rows": [_standing(run, statuses[run.pk]) for run in listed],
+    }
+    return TemplateResponse(request, "frontend/runs/list.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(*RELEASE_READERS)
+def run(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
+    found = runs.run_in(access.project, run_id)
+    if request.method == "POST":
+        with errors_shown_above(request):
+            return _act(request, access, found)
+        return redirect("run", access.project.slug, run_id)
+    earlier = predecessor(found)
+    context = {
+        **_standing(found),
+        "earlier": earlier,
+        "other_setup": earlier and not found.has_setup_of(earlier),
+        "tables": found.score and ScoreTables(found, earlier),
+        "usage": usage_of(found.predictions.all()),
+        "reader_usage": usage_of(found.transcriptions.all()),
+        "failures": failures_of(found.predictions.all()) + failures_of(found.transcriptions.all()),
+        "may_delete": found.source != Run.Source.PEOPLE
+        and (access.is_lead or found.author == access.user),
+    }
+    return TemplateResponse(request, "frontend/runs/run.html", context)
+
+
+@require_GET
+@project_view(*RELEASE_READERS)
+def run_status(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
+    """A live run polls here. On its own page, where it is `alone`, its end brings the scores."""
+    context = _standing(runs.run_in(access.project, run_id))
+    context["alone"] = "alone" in request.GET
+    if context["alone"] and not context["status"].is_live:
+        return HttpResponseClientRefresh()
+    return TemplateResponse(request, "frontend/runs/status.html", context)
+
+
+def _act(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
+    slug = access.project.slug
+    if "delete" in request.POST and run.source != Run.Source.PEOPLE:
+        if run.author != access.user:
+            access.require(Role.LEAD)
+        runs.delete(run)
+        return redirect(reverse("runs", args=[slug], query={"version": run.release.version}))
+    if "cancel" in request.POST:
+        runs.cancel(run)
+    elif "resume" in request.POST:
+        run = runs.send(runs.resume(run, access.user))
+    return redirect("run", slug, run.pk)
+
+
+def _standing(run: Run, status: Status | None = None) -> dict[str, Any]:
+    status = status or status_of(run)
+    return {
+        "run": run,
+        "status": status,
+        "headline": run.score and headline(current_report(run)),
+        "time_left": _time_left(status.seconds_left),
+    }
+
+
+def _time_left(seconds: float | None) -> str:
+    if not seconds:
+        return ""
+    if seconds < 55:
+        return _("About %(seconds)s s left") % {"seconds": 5 * ceil(seconds / 5)}
+    hours, minutes = divmod(round(seconds / 60), 60)
+    if not hours:
+        return _("About %(minutes)s min left") % {"minutes": minutes}
+    return _("About %(hours)s h %(minutes)s min left") % {"hours": hours, "minutes": minutes}

@@ -1,0 +1,1 @@
+"""The Set-up pages: images, imports, members, taxonomy, guidelines and settings."""

@@ -1,0 +1,152 @@
+from collections.abc import Iterable
+
+from django import forms
+from django.db.models import QuerySet
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from accounts.models import User
+from annotation.images.batches import MAX_NAME
+from imports.answers import Options, Questions
+from twinread.rights import LONGEST
+from twinread.text import fold
+
+
+class UploadForm(forms.Form):
+    """The files themselves are read from the request, each beside its path."""
+
+    language = forms.CharField(
+        label=_("Language of the text"),
+        required=False,
+        max_length=30,
+        help_text=_("Such as en or zh. An image without one is offered to everybody."),
+    )
+
+
+class ImagesForm(UploadForm):
+    batch = forms.CharField(
+        label=_("Batch"),
+        required=False,
+        max_length=MAX_NAME,
+        help_text=_("Optional. A batch can be put first in the queue, or paused."),
+    )
+
+
+class RightsForm(forms.Form):
+    source = forms.CharField(label=_("Source"), required=False, max_length=LONGEST["source"])
+    url = forms.CharField(label=_("Web address"), required=False, max_length=LONGEST["url"])
+    licence = forms.CharField(label=_("Licence"), required=False, max_length=LONGEST["licence"])
+
+
+class CandidatesForm(RightsForm, UploadForm):
+    pass
+
+
+class PreviewForm(forms.Form):
+    """Asks who each annotator in the files is, and whatever else the files leave open."""
+
+    OTHER = "other"
+
+    labels = forms.ChoiceField(
+        label=_("What should happen to them?"),
+        widget=forms.RadioSelect,
+        choices=[
+            ("add_labels", _("Add them to the taxonomy")),
+            ("ignore_labels", _("Leave them out of the answers")),
+        ],
+    )
+    unmarked = forms.ChoiceField(
+        label=_("Has the annotator checked them?"),
+        widget=forms.RadioSelect,
+        choices=[
+            ("keep_empty", _("Yes, they have nothing to mark")),
+            ("skip_empty", _("No, leave them unanswered")),
+        ],
+    )
+    annotator = forms.CharField(
+        label=_("One annotator for all the files"),
+        required=False,
+        max_length=150,
+        help_text=_("For one person’s work, such as a table without the column annotator."),
+    )
+    text_field = forms.CharField(
+        label=_("Text field"),
+        required=False,
+        max_length=150,
+        help_text=_("The other tool’s name for the transcription, if it was not recognised."),
+    )
+
+    def __init__(
+        self,
+        data: QueryDict | None,
+        questions: Questions,
+        options: Options,
+        members: Iterable[User],
+    ) -> None:
+        initial = {
+            "annotator": "".join(options.get("annotators", ())),
+            "text_field": options.get("text_field", ""),
+            "labels": next(filter(options.get, ("add_labels", "ignore_labels")), ""),
+            "unmarked": next(filter(options.get, ("keep_empty", "skip_empty")), ""),
+        }
+        super().__init__(data, initial=initial, label_suffix="")
+        self.fields["labels"].required = bool(questions.labels)
+        self.fields["unmarked"].required = bool(questions.unmarked)
+        self._previewed, self._found = options, questions.annotators
+        self._members = {str(user.pk): user.username for user in members}
+        ids = {fold(name): pk for pk, name in self._members.items()}
+        choices = [("", _("Choose…")), *self._members.items(), (self.OTHER, _("Not a member"))]
+        for index, found in enumerate(self._found):
+            earlier = options.get("renames", {}).get(found)
+            self.fields[f"who_{index}"] = forms.ChoiceField(
+                label=found,
+                choices=choices,
+                initial=ids.get(fold(earlier or found), self.OTHER if earlier else ""),
+            )
+            self.fields[f"name_{index}"] = forms.CharField(
+                initial=found if fold(earlier or found) in ids else earlier or found,
+                max_length=150,
+                required=False,
+                widget=forms.TextInput({"aria-label": _("Name, if not a member")}),
+            )
+
+    @property
+    def people(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
+        return [(self[f"who_{n}"], self[f"name_{n}"]) for n in range(len(self._found))]
+
+    def options(self) -> Options:
+        typed = self.cleaned_data
+        names = {
+            found: self._members.get(typed[f"who_{n}"]) or typed[f"name_{n}"] or found
+            for n, found in enumerate(self._found)
+        }
+        return {
+            "annotators": [typed["annotator"]] if typed["annotator"] else [],
+            # With another annotator for all, the names that were found will not be found again.
+            "renames": {} if "annotator" in self.changed_data else names,
+            "text_field": typed["text_field"],
+            **{choice: True for choice in (typed["labels"], typed["unmarked"]) if choice},
+        }
+
+    def changes_the_preview(self) -> bool:
+        """Return whether these options would import anything but what was previewed."""
+        return _effective(self.options()) != _effective(self._previewed)
+
+
+def _effective(options: Options) -> Options:
+    renames = {
+        old: new for old, new in options.get("renames", {}).items() if fold(old) != fold(new)
+    }
+    return {name: value for name, value in {**options, "renames": renames}.items() if value}
+
+
+class IdentifyForm(forms.Form):
+    def __init__(
+        self, data: QueryDict | None, names: Iterable[User], members: "QuerySet[User]"
+    ) -> None:
+        super().__init__(data, label_suffix="")
+        choices = [("", _("Choose…")), *((user.username, user.username) for user in names)]
+        self.fields["name"] = forms.ChoiceField(label=_("Imported name"), choices=choices)
+        self.fields["member"] = forms.ModelChoiceField(
+            members, label=_("Member"), empty_label=_("Choose…")
+        )

@@ -1,0 +1,92 @@
+"""Bringing in answers or gold from elsewhere: the upload, then its preview."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods
+
+from accounts.models import User
+from annotation import jobs
+from annotation.access import Access
+from annotation.messages import translated
+from annotation.models import Project, Role
+from annotation.storage import uploads
+from frontend.common.views import errors_shown_above, errors_shown_on, posted, project_view
+from frontend.setup.candidates import uploaded_files
+from frontend.setup.checklist import setup_page
+from frontend.setup.import_forms import IdentifyForm, PreviewForm
+from imports import annotator_names, previews
+from imports.answers import listed
+
+JOBS_SHOWN = 10
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.LEAD)
+def upload(request: HttpRequest, access: Access) -> HttpResponse:
+    project = access.project
+    names = list(annotator_names.unidentified_names(project))
+    form = IdentifyForm(posted(request, "identify"), names, _members(project))
+    if form.is_valid():
+        with errors_shown_on(form):
+            jobs.send(annotator_names.identify(project, **form.cleaned_data, author=access.user))
+            return redirect("setup-answers", project.slug)
+    if request.method == "POST" and not form.is_bound:
+        with errors_shown_above(request):
+            job = previews.preview_upload(project, uploaded_files(request), access.user)
+            jobs.send(job)
+            return redirect("preview-answers", project.slug, job.pk)
+    job_types = [*previews.IMPORTS, annotator_names.IDENTIFY.name]
+    context = {
+        "form": form,
+        "names": names,
+        "previews": project.jobs.filter(type=previews.PREVIEW.name, arguments__has_key="held"),
+        "jobs": project.jobs.filter(type__in=job_types)[:JOBS_SHOWN],
+        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+    }
+    return setup_page(request, project, "answers", context)
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.LEAD)
+def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
+    project = access.project
+    job = get_object_or_404(project.jobs, pk=job_id, type=previews.PREVIEW.name)
+    if posted(request, "discard"):
+        uploads.discard_held(job)
+        return redirect("setup-answers", project.slug)
+    if "held" not in job.arguments:
+        messages.info(request, _("These files have been imported or discarded already."))
+        return redirect("setup-answers", project.slug)
+    questions = previews.questions_of(job)
+    form = PreviewForm(posted(request), questions, job.arguments["options"], _members(project))
+    if form.is_valid():
+        with errors_shown_on(form):
+            # What is imported is always what was previewed.
+            if "confirm" in request.POST and not form.changes_the_preview():
+                jobs.send(previews.confirm(job, access.user))
+                return redirect("setup-answers", project.slug)
+            again = previews.preview_again(job, form.options(), access.user)
+            jobs.send(again)
+            if "confirm" in request.POST:
+                messages.info(request, _("You made changes, so here is the preview again."))
+            return redirect("preview-answers", project.slug, again.pk)
+    report = jobs.report_of(job)
+    context = {
+        "job": job,
+        "form": form,
+        "questions": questions,
+        "labels": listed(questions.labels),
+        "unmarked": listed(questions.unmarked),
+        "report": report,
+        "summary": translated(report.summary).splitlines(),
+        "can_confirm": previews.can_confirm(job),
+    }
+    return setup_page(request, project, "preview", context)
+
+
+def _members(project: Project) -> QuerySet[User]:
+    return User.objects.filter(pk__in=project.memberships.values("user"))

@@ -1,0 +1,1 @@
+"""The Study pages: pilots, rounds, targets, quality control and rights."""

@@ -1,0 +1,117 @@
+"""The forms of the Study pages."""
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from annotation.images.batches import MAX_NAME
+from annotation.models import Project
+from frontend.common.actions import Action
+from frontend.dashboard.wording import MARKED, Wording
+from frontend.images.forms import LongChoiceField
+from frontend.setup.forms import NewProjectForm
+from study import balance, checks
+from study.plan import SWITCHES, change_plan
+
+
+class Switches(Action):
+    button = _("Save")
+
+    def prepare(self) -> None:
+        self.initial = self._values(self.project)
+
+    def version(self, project: Project) -> str:
+        return str(self._values(project))
+
+    def _values(self, project: Project) -> dict[str, object]:
+        return {name: getattr(project, name) for name in self.fields if name in SWITCHES}
+
+    def apply(self) -> str:
+        change_plan(self.project, **self.cleaned_data)
+        return gettext("The settings are saved.")
+
+
+class Steps(Switches):
+    name, title = "steps", _("Optional steps")
+    hint = _("Screening holds for images that come after it is switched on.")
+
+    screens = NewProjectForm.base_fields["screens"]
+    has_oracle = forms.BooleanField(
+        label=_("Collect oracle text"),
+        required=False,
+        help_text=_("One reviewer types all the text of each gold image, and another checks it."),
+    )
+
+    def prepare(self) -> None:
+        if not self.project.kind.has_oracle:
+            del self.fields["has_oracle"]
+        super().prepare()
+
+
+class PracticePlan(Switches):
+    name, title = "plan", _("Entry test and practice")
+    hint = _("Zero switches either off. Those who have already annotated need no test.")
+
+    pass_mark = forms.IntegerField(label=_("Pass mark, in percent"), min_value=0, max_value=100)
+    practice_every = forms.IntegerField(
+        label=_("Unseen practice: one image in"), min_value=0, max_value=1000
+    )
+
+
+class DrawSpotChecks(Action):
+    name, title, button = "spot", _("Spot checks"), _("Draw")
+    hint = _(
+        "An adjudicator checks agreed images, drawn at random. Two people can make one mistake."
+    )
+
+    size = forms.IntegerField(
+        label=_("Images"), min_value=1, max_value=checks.MOST_DRAWN, initial=50
+    )
+
+    def version(self, project: Project) -> str:
+        found = checks.spot_check_of(project)
+        return str(found["waiting"] + found["checked"])
+
+    def apply(self) -> str:
+        drawn = checks.draw_spot_checks(self.project, self.cleaned_data["size"], by=self.user)
+        return gettext("Images drawn: %s. Adjudicators find them on their home page.") % drawn
+
+
+class SetTarget(Action):
+    name, title, button = "target", _("Targets"), _("Set the target")
+    hint = _("So many gold images that meet every condition. Wanting 0 removes a target.")
+
+    label = LongChoiceField(label=_("Label"), required=False)
+    language = forms.CharField(
+        label=_("Language"), required=False, max_length=30, widget=forms.TextInput({"size": 6})
+    )
+    marked = forms.NullBooleanField(
+        label=_("Gold"),
+        required=False,
+        widget=forms.Select(choices=[("", _("Any")), *MARKED.items()]),
+    )
+    wanted = forms.IntegerField(label=_("Wanted"), min_value=0, max_value=10**7)
+
+    def prepare(self) -> None:
+        field, labels = self.fields["label"], Wording(self.project).labels
+        if labels and isinstance(field, forms.ChoiceField):
+            field.choices = [("", _("Any")), *labels.items()]
+        else:
+            del self.fields["label"]
+
+    def apply(self) -> str:
+        balance.set_target(self.project, **self.cleaned_data)
+        return gettext("The targets are saved.")
+
+
+class DrawSample(Action):
+    name, title, button = "sample", _("Selections"), _("Draw a sample")
+    hint = _("A sample meets the targets as far as the gold allows. One seed gives one sample.")
+
+    called = forms.CharField(label=_("Name"), max_length=MAX_NAME)
+    seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=10**9, initial=1)
+
+    def apply(self) -> str:
+        chosen = self.cleaned_data
+        saved = balance.draw_sample(self.project, chosen["called"], chosen["seed"])
+        return gettext("“%s” is saved. The Releases page offers it.") % saved.name

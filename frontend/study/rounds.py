@@ -1,0 +1,113 @@
+"""Pilots and fresh rounds."""
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.response import TemplateResponse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from annotation.access import Access
+from annotation.blindness import would_lose_work
+from annotation.history import open_answers
+from annotation.images.visibility import Audience, visible_to
+from annotation.messages import translated
+from annotation.models import Item, Project, Role
+from frontend.common.lead_views import lead_view
+from frontend.common.views import project_view
+from frontend.dashboard.wording import SHARES, Wording
+from frontend.images.layers import layer_of
+from study import pilots, rounds
+
+_RULES = {
+    "min_iou": _("Least overlap"),
+    "edge_tolerance": _("Edge tolerance"),
+    "text_tolerance": _("Two texts agree when they are"),
+}
+
+
+@require_safe
+@lead_view
+def page(request: HttpRequest, access: Access) -> HttpResponse:
+    project, unfinished = access.project, rounds.count_unfinished(access.project)
+    images = rounds.count_images(project)
+    context = {
+        "pilots": pilots.summaries(project),
+        "rounds": [
+            (one, images[one.number], unfinished[one.number]) for one in project.rounds.all()
+        ],
+    }
+    return TemplateResponse(request, "frontend/study/rounds.html", context)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def stop(request: HttpRequest, access: Access, number: int) -> HttpResponse:
+    rounds.stop(get_object_or_404(access.project.rounds, number=number))
+    return redirect("study-rounds", access.project.slug)
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.LEAD)
+def pilot(request: HttpRequest, access: Access, number: int) -> HttpResponse:
+    """A POST closes it."""
+    found = get_object_or_404(access.project.pilots, number=number)
+    if request.method == "POST":
+        pilots.close(found)
+        return redirect(request.path)
+    results, ratios = pilots.results_of(found), access.project.kind.ratios
+    columns = [
+        ("alpha", gettext("Krippendorff’s α"), False),
+        ("agreement", gettext("Agreement"), True),
+    ]
+    columns += [(key, translated(ratio.title), key in SHARES) for key, ratio in ratios.items()]
+    items = _shown_in_pilots(access).in_bulk([image.item_id for image in results.images])
+    tolerances = dict(Project.TextTolerance.choices)
+    context = {
+        "pilot": found,
+        "hidden": len(results.images) - len(items),
+        "annotators": pilots.count_annotators(found),
+        "figures": [(title, results.report[key], share) for key, title, share in columns],
+        "trials": [
+            (
+                _RULES[trial.rule],
+                tolerances.get(trial.value) or f"{trial.value:g}",
+                trial.is_current,
+                [(trial.report[key], share) for key, _title, share in columns],
+            )
+            for trial in results.trials
+        ],
+        "images": [
+            (items[image.item_id], image)
+            for image in sorted(results.images, key=lambda i: (i.agreement is None, i.agreement))
+            if image.item_id in items
+        ],
+    }
+    return TemplateResponse(request, "frontend/study/pilot.html", context)
+
+
+@require_http_methods(["GET", "POST"])
+@project_view(Role.LEAD)
+def pilot_image(request: HttpRequest, access: Access, number: int, key: str) -> HttpResponse:
+    """A lead who could still work on the image is asked first, and says yes with a POST."""
+    found, words = get_object_or_404(access.project.pilots, number=number), Wording(access.project)
+    subject = get_object_or_404(found.subjects, item__key=key)
+    item = get_object_or_404(_shown_in_pilots(access), key=key)
+    is_closed = request.method != "POST" and would_lose_work(access, item)
+    context = {
+        "pilot": found,
+        "item": item,
+        "is_closed": is_closed,
+        "layers": [
+            [layer_of(words, "a", str(answer.assignment.holder), answer.body)]
+            for answer in ([] if is_closed else open_answers(access, item))
+            if answer.assignment.subject_id == subject.pk and hasattr(answer, "seat")
+        ],
+    }
+    return TemplateResponse(request, "frontend/study/pilot_image.html", context)
+
+
+def _shown_in_pilots(access: Access) -> QuerySet[Item]:
+    """Return the images that the team may see, since a lead goes through a pilot with the team."""
+    return access.items().filter(visible_to(Audience.TEAM))

@@ -1,0 +1,1 @@
+"""Importing images, answers and finished gold from files: read, preview and save."""

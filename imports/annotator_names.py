@@ -1,0 +1,89 @@
+"""Saying, after an import, which member an imported name is."""
+
+from django.db import transaction
+from django.db.models import Exists, F, OuterRef, QuerySet
+from django.utils.translation import gettext_lazy
+
+from accounts.models import User
+from adjudication.models import Comparison
+from annotation import jobs
+from annotation.db import insert
+from annotation.db.chunks import chunks_of
+from annotation.models import Assignment, Bar, Job, Project, Seat, Subject
+from annotation.projects.members import unclaimed_users
+from annotation.queue.seats import lock_all
+from twinread.errors import InputError, Message, Problem
+
+
+def unidentified_names(project: Project) -> QuerySet[User]:
+    """Return the imported names with answers in this project that nobody has claimed."""
+    here = Assignment.objects.filter(project=project, holder=OuterRef("pk"))
+    return unclaimed_users().filter(Exists(here))
+
+
+def identify(project: Project, name: str, member: User, author: User | None = None) -> Job:
+    """Return a job that gives a name's answers to a member, who then cannot judge them."""
+    imported = unidentified_names(project).filter(pk__in=User.objects.named(name)).first()
+    if imported is None:
+        raise InputError(
+            Message("No imported answers in this project are under “%(name)s”.", name=name)
+        )
+    if not project.memberships.filter(user=member).exists():
+        raise InputError(Message("“%(name)s” is not a member of the project.", name=str(member)))
+    title = f"{imported} → {member}"
+    return jobs.new_job(project, IDENTIFY, title, author, imported=imported.pk, member=member.pk)
+
+
+def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
+    imported, member = job.arguments["imported"], job.arguments["member"]
+    seats = Seat.objects.filter(project=job.project, holder=imported)
+    item_ids = list(seats.order_by("subject").values_list("subject__item", flat=True))
+    done = 0
+    for chunk in chunks_of(item_ids):
+        progress.report(done, len(item_ids))
+        _move_answers(list(chunk), imported, member)
+        done += len(chunk)
+    cause = Message(
+        "The member has also annotated or adjudicated this image, so the answer keeps the "
+        "imported name. If they judged their own answer, send the image back."
+    )
+    problems = [
+        Problem(name, cause) for name in seats.values_list("subject__item__name", flat=True)
+    ]
+    moved = len(item_ids) - len(problems)
+    return jobs.Report(Message("Answers given to the member: %(count)s.", count=moved), problems)
+
+
+@transaction.atomic
+def _move_answers(item_ids: list[int], imported: int, member: int) -> None:
+    tables = lock_all(Subject.objects.filter(item__in=item_ids))
+    held = Assignment.objects.filter(holder=member)
+    moved = []
+    for table in tables:
+        if (own := table.seat_of(member)) and own.answer_id is None:
+            table.vacate(held, Assignment.State.LAPSED)
+        if (seat := table.seat_of(imported)) and not table.seat_of(member):
+            seat.holder_id = member
+            moved.append(table)
+    seats = [seat for table in moved for seat in table.seats]
+    for table in moved:
+        for seat in table.seats:
+            table.restate(seat)
+    insert(seats, unique=("id",), update=("holder", "on_offer", "rivals"))
+    subjects = [table.subject.pk for table in moved]
+    # An assignment that the member skipped or let lapse makes room for the imported one.
+    held.filter(subject__in=subjects).update(state=Assignment.State.OUTDATED, outdated_id=F("pk"))
+    Assignment.objects.filter(subject__in=subjects, holder=imported).update(holder=member)
+    for side in ("annotator_a", "annotator_b"):
+        Comparison.objects.filter(subject__in=subjects, **{side: imported}).update(**{side: member})
+    bars = Bar.objects.filter(subject__item__in=item_ids, user=imported)
+    Bar.objects.bulk_create(
+        [
+            Bar(subject_id=b.subject_id, user_id=member, reason=b.reason, stage=b.stage)
+            for b in bars
+        ],
+        ignore_conflicts=True,
+    )
+
+
+IDENTIFY = jobs.JobType("identify_name", gettext_lazy("Who is who"), _work)

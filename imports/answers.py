@@ -1,0 +1,247 @@
+"""The job that imports blind answers. It takes all of the files or none of them."""
+
+from collections import deque
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import closing, suppress
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from django.db import IntegrityError, transaction
+from django.utils.translation import gettext_lazy
+
+from accounts.models import User
+from accounts.users import ensure_user, user_named
+from annotation import jobs
+from annotation.messages import Lines, stored
+from annotation.models import Item, Job, Project
+from annotation.projects.taxonomies import change_taxonomy
+from annotation.queue.leases import lapse_idle
+from annotation.stages.annotate import BLIND_ANSWERS
+from annotation.storage import uploads
+from imports.answer_rows import Row, Rows
+from imports.image_names import ImageNames
+from imports.save_imported_answers import Seating
+from twinread.errors import InputError, Message, Problem
+from twinread.formats.answers import AnswerReader, FoundLabels, find_labels
+from twinread.taxonomy import Taxonomy
+from twinread.text import fold
+
+BATCH = 2000
+NAMES_SHOWN = 30
+MAX_NAMES_ASKED = 500
+
+Options = Mapping[str, Any]
+"""`keep_empty`, `add_labels` and `AnswerReader`'s own options, where given."""
+
+
+class Questions(NamedTuple):
+    """What only the lead can decide about some files."""
+
+    annotators: list[str]
+    """Each name as it is in the files."""
+    labels: list[str]
+    """The first of the labels that the taxonomy lacks."""
+    label_count: int
+    unmarked: list[str]
+    """The first of the images with nothing marked, which perhaps nobody has opened."""
+    unmarked_count: int
+
+    @classmethod
+    def of(cls, reader: AnswerReader, taxonomy: Taxonomy | None) -> Self:
+        labels, unmarked = reader.labels.missing_from(taxonomy), reader.unmarked
+        shown = (list(map(stored, names[: NAMES_SHOWN + 1])) for names in (labels, unmarked))
+        annotators = list(reader.annotators)[:MAX_NAMES_ASKED]
+        return cls(annotators, next(shown), len(labels), next(shown), len(unmarked))
+
+    def asks_about_labels(self, options: Options) -> bool:
+        return bool(self.labels and not (options.get("add_labels") or options.get("ignore_labels")))
+
+    def asks_about_unmarked(self, options: Options) -> bool:
+        return bool(self.unmarked and not (options.get("keep_empty") or options.get("skip_empty")))
+
+    def unanswered(self, options: Options) -> list[Problem]:
+        """Return a problem for each question that the command's options leave open."""
+        labels = Message(
+            "Labels that the project’s taxonomy lacks: %(count)s (%(names)s). Use --add-labels to "
+            "add them to it, or --ignore-labels to leave them out.",
+            count=self.label_count,
+            names=listed(self.labels),
+        )
+        unmarked = Message(
+            "Images with nothing marked: %(count)s (%(names)s). CVAT and COCO also list images "
+            "that nobody has opened. Use --keep-empty if they were checked and have nothing, or "
+            "--skip-empty to leave them unanswered.",
+            count=self.unmarked_count,
+            names=listed(self.unmarked),
+        )
+        causes = [labels] * self.asks_about_labels(options)
+        causes += [unmarked] * self.asks_about_unmarked(options)
+        return [Problem("", cause) for cause in causes]
+
+
+def import_path(
+    project: Project, *paths: Path, options: Options | None = None, dry_run: bool = False
+) -> Job:
+    return jobs.new_job(
+        project,
+        IMPORT_ANSWERS,
+        uploads.title_of([path.absolute().name for path in paths]),
+        None,
+        paths=[str(path.absolute()) for path in paths],
+        options=options or {},
+        dry_run=dry_run,
+    )
+
+
+def find_questions(project: Project, paths: Sequence[Path], options: Options) -> Questions:
+    """Read the files only to learn what to ask. Their problems are left for the import."""
+    reader = _reader(project, project.taxonomy, paths, options)
+    with suppress(InputError), reader:
+        deque(reader, maxlen=0)
+    return Questions.of(reader, project.taxonomy)
+
+
+def import_answers(
+    project: Project,
+    paths: Sequence[Path],
+    options: Options,
+    progress: jobs.Progress,
+    *,
+    dry_run: bool,
+    ask: Callable[[Questions], None] | None = None,
+) -> jobs.Report:
+    """Import the files. A dry run does the same work, undoes it, and returns its problems.
+
+    A dry run may give the questions to `ask`. Otherwise each unanswered one is a problem.
+    """
+    before, found = project.taxonomy, FoundLabels()
+    if options.get("add_labels"):
+        found = find_labels(paths, project.kind, **_reading(options))
+    reader = _reader(project, found.added_to(before, project.kind), paths, options)
+    with closing(Rows()) as rows:
+        _read(project, reader, rows, progress)
+        questions = Questions.of(reader, before)
+        if unanswered := questions.unanswered(options):
+            reader.log.clear_notes()  # They would state an outcome that is not yet decided.
+        if ask and dry_run:
+            ask(questions)
+        else:
+            reader.log.problems[:0] = unanswered
+        return _import(project, reader, rows, found, progress, dry_run)
+
+
+def _reading(options: Options) -> dict[str, Any]:
+    return {name: options[name] for name in options.keys() - {"keep_empty", "add_labels"}}
+
+
+def _reader(
+    project: Project, taxonomy: Taxonomy | None, paths: Sequence[Path], options: Options
+) -> AnswerReader:
+    return AnswerReader(paths, project.kind, taxonomy, any_label=False, **_reading(options))
+
+
+def _import(
+    project: Project,
+    reader: AnswerReader,
+    rows: Rows,
+    labels: FoundLabels,
+    progress: jobs.Progress,
+    dry_run: bool,
+) -> jobs.Report:
+    problems, count = reader.log.problems, rows.counts.total()
+    findings = _findings(reader, rows) if dry_run else []
+    lapse_idle(project)
+    with transaction.atomic():
+        seating = Seating(project, _accounts(rows, problems), problems)
+        if new := labels.missing_from(project.taxonomy):
+            change_taxonomy(project, partial(labels.added_to, kind=project.kind))
+            findings.append(Message("New labels in the taxonomy: %(names)s.", names=listed(new)))
+        seating.seat(rows)
+        if problems and not dry_run:
+            raise InputError(*problems)
+        progress.report(count, count)  # The last moment at which cancelling undoes everything.
+        transaction.set_rollback(dry_run)
+    counts = {"added": seating.added, "present": count - seating.added}
+    if problems:
+        outcome = Message("Nothing can be imported until the problems are mended.")
+    elif dry_run:
+        outcome = Message(
+            "Nothing is imported yet. Answers to add: %(added)s. Already here: %(present)s.",
+            **counts,
+        )
+    else:
+        outcome = Message("Answers added: %(added)s. Already here: %(present)s.", **counts)
+    return jobs.Report(Lines([outcome, *findings, *reader.log.notes()]), problems)
+
+
+def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
+    given = job.arguments
+    paths = [Path(path) for path in given["paths"]]
+    return import_answers(job.project, paths, given["options"], progress, dry_run=given["dry_run"])
+
+
+def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress) -> None:
+    """Add the sound answers to `rows`. What is wrong with the others is in the reader's log."""
+    names = ImageNames(project)
+    with suppress(InputError), reader:
+        for position, given in enumerate(reader):
+            if position % BATCH == 0:
+                progress.report(position, max(position, BLIND_ANSWERS * len(names)))
+            with reader.log.collecting(given.where):
+                image = names.find_for(given)
+                if image.state in Item.SEATLESS:
+                    raise InputError(
+                        Message(
+                            "“%(name)s” is not kept for annotation, or not yet.", name=given.image
+                        )
+                    )
+                body = reader.clean(given, image.size)
+                rows.add(image.item_id, Row(given.where, given.annotator, body))
+
+
+def _findings(reader: AnswerReader, rows: Rows) -> list[Message]:
+    findings = []
+    if reader.formats:
+        findings.append(Message("Format: %(formats)s.", formats=", ".join(reader.formats)))
+    if not (answers := rows.counts):
+        return findings
+    images, paired = rows.count_images()
+    findings += [
+        Message(
+            "Images matched: %(count)s. With two answers in these files: %(paired)s.",
+            count=images,
+            paired=paired,
+        ),
+        Message(
+            "Annotators, with their answers: %(names)s.",
+            names=listed([f"{name} ({count})" for name, count in answers.items()]),
+        ),
+    ]
+    if new := [name for name in answers if not User.objects.named(name).exists()]:
+        findings.append(
+            Message("New accounts, which cannot sign in: %(names)s.", names=listed(new))
+        )
+    return findings
+
+
+def listed(names: list[str]) -> str:
+    """Join the first names, with control characters escaped so that they are safe to print."""
+    shown = [repr(name)[1:-1] for name in names[:NAMES_SHOWN]]
+    return ", ".join([*shown, "…"] if names[NAMES_SHOWN:] else shown)
+
+
+def _accounts(rows: Rows, problems: list[Problem]) -> dict[str, User]:
+    """Made in one order and before any lock, so that two imports cannot deadlock."""
+    places, users = rows.first_places, {}
+    for name in sorted(places, key=fold):
+        try:
+            users[name] = ensure_user(name)
+        except IntegrityError:  # Another import has just made it.
+            users[name] = user_named(name)
+        except InputError as error:
+            problems += error.at(places[name]).problems
+    return users
+
+
+IMPORT_ANSWERS = jobs.JobType("import_answers", gettext_lazy("Import answers"), _work)

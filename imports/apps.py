@@ -1,0 +1,19 @@
+"""Registers the jobs that import files."""
+
+from django.apps import AppConfig
+
+
+class ImportsConfig(AppConfig):
+    name = "imports"
+
+    def ready(self) -> None:
+        from annotation import jobs
+        from imports import annotator_names, answers, gold, images, previews
+
+        jobs.register(images.IMPORT_IMAGES)
+        jobs.register(images.IMPORT_UPLOAD)
+        jobs.register(answers.IMPORT_ANSWERS)
+        jobs.register(gold.IMPORT_GOLD)
+        jobs.register(previews.PREVIEW)
+        jobs.register(previews.CONFIRMED)
+        jobs.register(annotator_names.IDENTIFY)

@@ -1,0 +1,197 @@
+"""The jobs that import images, from a path or from a browser's upload."""
+
+import hashlib
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from django.core.files import File
+from django.utils.translation import gettext_lazy
+
+from accounts.models import User
+from annotation import jobs
+from annotation.db.chunks import CHUNK
+from annotation.images.batches import plain_name
+from annotation.images.items import KEY_LENGTH, add_items, store_image
+from annotation.images.languages import set_language
+from annotation.images.rights import set_rights
+from annotation.models import Image, Item, Job, Project
+from annotation.storage import uploads
+from twinread.errors import InputError, Message, Problem
+from twinread.images import Entry, open_source, open_upload, page_frames, page_name, prepare
+from twinread.languages import language_tag
+from twinread.rights import check_rights
+
+CORES = os.cpu_count() or 1
+THREADS = min(4 * CORES, 64)
+"""One for each core decodes, while the others wait for the file store."""
+BATCH = min(32 * CORES, CHUNK)
+_cores = threading.Semaphore(CORES)
+
+
+class _File(NamedTuple):
+    entry: Entry
+    sha256: str
+    pages: int
+
+
+def import_path(project: Project, path: Path, language: str = "", batch: str = "") -> Job:
+    """A job for a folder, a zip or a manifest. `language` is for images that name none."""
+    return jobs.new_job(
+        project,
+        IMPORT_IMAGES,
+        path.absolute().name,
+        None,
+        path=str(path.absolute()),
+        language=language_tag(language),
+        batch=plain_name(batch),
+    )
+
+
+def import_upload(
+    project: Project,
+    files: Sequence[tuple[str, "File[Any]"]],
+    language: str,
+    author: User,
+    *,
+    batch: str = "",
+    found: Mapping[str, str] | None = None,
+) -> Job:
+    """A job for images, zips and manifests, each sent with its path.
+
+    `found` says that the author found them, and has the `source`, `url` and `licence` they gave.
+    """
+    check_rights(found or {})
+    options = {"language": language_tag(language), "batch": plain_name(batch)}
+    title = uploads.title_of([name for name, _ in files])
+    return jobs.new_job(
+        project, IMPORT_UPLOAD, title, author, uploads=uploads.keep(files), found=found, **options
+    )
+
+
+def _work_on_path(job: Job, progress: jobs.Progress) -> jobs.Report:
+    with open_source(Path(job.arguments["path"])) as source:
+        return _import(job, progress, source.entries, source.ignored)
+
+
+def _work_on_upload(job: Job, progress: jobs.Progress) -> jobs.Report:
+    with uploads.fetched(job) as folder, open_upload(folder) as source:
+        return _import(job, progress, source.entries, source.ignored)
+
+
+def _import(
+    job: Job, progress: jobs.Progress, entries: Sequence[Entry], ignored: int
+) -> jobs.Report:
+    problems: list[Problem] = []
+    pages = 0
+    with ThreadPoolExecutor(THREADS) as pool:
+        for start in range(0, len(entries), BATCH):
+            progress.report(start, len(entries))
+            # Hashing first lets a repeated or resumed import skip files without decoding them.
+            files = list(pool.map(_inspect, entries[start : start + BATCH]))
+            pages += sum(file.pages for file in files)
+            problems += _import_batch(job, files, pool)
+    progress.report(len(entries), len(entries))
+    # Counted from the rows, so that a resumed job also counts what its earlier runs added.
+    added = job.items.count()
+    summary = Message(
+        "Added: %(added)s. Already here: %(present)s. Refused: %(refused)s. "
+        "Other files passed over: %(ignored)s.",
+        added=added,
+        present=pages - added - len(problems),
+        refused=len(problems),
+        ignored=ignored,
+    )
+    return jobs.Report(summary, problems)
+
+
+def _import_batch(job: Job, files: Sequence[_File], pool: Executor) -> list[Problem]:
+    known = defaultdict(list)
+    here = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
+    for sha256, pk in here.values_list("original_sha256", "pk"):
+        known[sha256].append(pk)
+    if job.arguments.get("found") is None:  # Only a lead's manifest corrects an image.
+        _correct(job, [(file.entry, known[file.sha256]) for file in files if file.sha256 in known])
+    unseen = [file.entry for file in files if len(known.get(file.sha256, ())) < file.pages]
+    erased = set(job.project.erasures.values_list("key", flat=True))
+    outcomes = list(chain.from_iterable(pool.map(partial(_items_from, job, erased), unseen)))
+    items = [outcome for outcome in outcomes if isinstance(outcome, Item)]
+    for start in range(0, len(items), CHUNK):
+        add_items(job.project, items[start : start + CHUNK], job.arguments["batch"])
+    return [outcome for outcome in outcomes if isinstance(outcome, Problem)]
+
+
+def _correct(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> None:
+    """Give images that the project already has the rights and language that a manifest states."""
+    languages: dict[str, list[int]] = defaultdict(list)
+    for entry, item_ids in present:
+        if rights := _rights_in(entry):
+            set_rights(item_ids, **rights)
+        if entry.language:
+            languages[entry.language] += item_ids
+    for tag, item_ids in languages.items():
+        set_language(job.project, item_ids, tag, by=job.author)
+
+
+def _inspect(entry: Entry) -> _File:
+    try:
+        data = entry.read()
+        return _File(entry, hashlib.sha256(data).hexdigest(), len(page_frames(data)))
+    except InputError:
+        return _File(entry, "", 1)  # No item has this hash, so the file is tried and reported.
+
+
+def _rights_in(entry: Entry) -> dict[str, Any]:
+    given = {name: getattr(entry, name) for name in ("source", "url", "licence", "redistributable")}
+    return {name: value for name, value in given.items() if value not in ("", None)}
+
+
+def _items_from(job: Job, erased: set[str], entry: Entry) -> list[Item | Problem]:
+    """Store each page of a file, and return its unsaved item or the reason for refusing it."""
+    try:
+        with _cores:
+            frames = page_frames(data := entry.read())
+    except InputError as error:
+        return [entry.problem(error)]
+    found, sha256 = job.arguments.get("found"), hashlib.sha256(data).hexdigest()
+    outcomes: list[Item | Problem] = []
+    for number, frame in enumerate(frames, 1):
+        page = replace(entry, name=page_name(entry.name, number))
+        try:
+            image = _store_page(data, frame, erased)
+        except InputError as error:
+            outcomes.append(page.problem(error))
+            continue
+        outcomes.append(
+            Item(
+                image=image,
+                name=page.name,
+                original_sha256=sha256,
+                language=entry.language or job.arguments["language"],
+                found_by_id=None if found is None else job.author_id,
+                job=job,
+                **(found or {}) | _rights_in(entry),
+            )
+        )
+    return outcomes
+
+
+def _store_page(data: bytes, frame: int, erased: set[str]) -> Image:
+    with _cores:
+        prepared = prepare(data, frame)
+    if prepared.sha256[:KEY_LENGTH] in erased:
+        raise InputError(Message("A lead has erased this picture, or a part of it, for good."))
+    return store_image(prepared)
+
+
+IMPORT_IMAGES = jobs.JobType("import_images", gettext_lazy("Import images"), _work_on_path)
+IMPORT_UPLOAD = jobs.JobType(
+    "import_upload", gettext_lazy("Import images"), _work_on_upload, uploads.discard
+)

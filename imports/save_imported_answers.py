@@ -1,0 +1,112 @@
+"""Putting imported answers on seats."""
+
+from accounts.models import User
+from annotation import jobs
+from annotation.db import insert
+from annotation.models import Answer, Assignment, Project, Seat, Subject
+from annotation.queue.seats import Table, lock_all
+from annotation.stages.annotate import BLIND_ANSWERS, Annotate, advance
+from imports.answer_rows import Row, Rows
+from twinread import kinds
+from twinread.errors import InputError, Message, Problem
+
+
+class Seating:
+    """Puts rows on seats, a batch of locked subjects at a time."""
+
+    def __init__(self, project: Project, users: dict[str, User], problems: list[Problem]) -> None:
+        self.project, self.users, self.problems = project, users, problems
+        self.added = 0
+
+    def seat(self, rows: Rows) -> None:
+        """The caller's transaction is to be undone if there are problems."""
+        for chunk in rows.chunks():
+            self._seat(lock_all(Subject.objects.filter(item__in=list(chunk), round=1)), chunk)
+
+    def _seat(self, tables: list[Table], rows: dict[int, list[Row]]) -> None:
+        counted = Answer.objects.filter(seat__subject__in=[table.subject for table in tables])
+        bodies = dict(counted.values_list("seat", "body"))
+        filled: list[tuple[Table, Seat]] = []
+        for table in tables:
+            for row in rows[table.subject.item_id]:
+                if len(self.problems) > jobs.MAX_PROBLEMS:
+                    return
+                try:
+                    if seat := self._choose(table, row, bodies):
+                        bodies[seat.pk] = row.body
+                        filled.append((table, seat))
+                except InputError as error:
+                    self.problems += error.at(row.where).problems
+        if not self.problems:
+            self._save(filled, bodies)
+
+    def _choose(self, table: Table, row: Row, bodies: dict[int, kinds.Answer]) -> Seat | None:
+        """The seat that a row fills, now in its annotator's name; None if it is there already."""
+        if (user := self.users.get(row.annotator)) is None:
+            return None  # The name has been refused.
+        if not (blind := table.seats[:BLIND_ANSWERS]):
+            raise InputError(
+                Message("This image’s gold was imported, so it takes no blind answers.")
+            )
+        own = next((seat for seat in blind if seat.holder_id == user.pk), None)
+        if own and own.pk in bodies:
+            if self._same(bodies[own.pk], row.body):
+                return None
+            raise InputError(
+                Message("%(name)s has given another answer to this image.", name=row.annotator)
+            )
+        if seat := own or next((seat for seat in blind if seat.holder_id is None), None):
+            seat.holder_id = user.pk
+            return seat
+        if all(seat.pk in bodies for seat in blind):
+            others = User.objects.filter(pk__in=[seat.holder_id for seat in blind])
+            raise InputError(
+                Message(
+                    "%(annotator)s is a third annotator on this image, after %(others)s.",
+                    annotator=row.annotator,
+                    others=", ".join(f"“{other}”" for other in others),
+                )
+            )
+        raise InputError(Message("Somebody is annotating this image now. Try again later."))
+
+    def _same(self, a: kinds.Answer, b: kinds.Answer) -> bool:
+        kind, rules = self.project.kind, self.project.rules
+        return a == b or kind.as_gold(a, rules) == kind.as_gold(b, rules)
+
+    def _save(self, filled: list[tuple[Table, Seat]], bodies: dict[int, kinds.Answer]) -> None:
+        assignments = insert(
+            (
+                Assignment(
+                    project_id=self.project.pk,
+                    subject_id=seat.subject_id,
+                    stage=Annotate.name,
+                    holder_id=seat.holder_id,
+                    state=Assignment.State.ANSWERED,
+                )
+                for _, seat in filled
+            ),
+            unique=Assignment.KEY,
+            update=("state", "expires_at"),
+        )
+        answers = insert(
+            Answer(
+                assignment_id=assignment.pk,
+                body=bodies[seat.pk],
+                guideline_version=self.project.guideline_version,
+                imported=True,
+            )
+            for assignment, (_, seat) in zip(assignments, filled, strict=True)
+        )
+        for answer, (_, seat) in zip(answers, filled, strict=True):
+            seat.answer = answer
+        changed = list({table.subject.pk: table for table, _ in filled}.values())
+        for table in changed:
+            for seat in table.seats:
+                table.restate(seat)
+        insert(
+            [seat for table in changed for seat in table.seats],
+            unique=("id",),
+            update=("holder", "answer", "on_offer", "rivals"),
+        )
+        advance(self.project, changed)
+        self.added += len(filled)

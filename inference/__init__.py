@@ -1,0 +1,1 @@
+"""Registered models, and calling one many times."""

@@ -1,0 +1,27 @@
+from importlib import import_module
+
+from django.apps import apps
+
+from annotation.images import flags
+from annotation.models import Bar, ItemEvent
+from tests.support.factories import make_project, member, take
+
+migration = import_module("annotation.migrations.0007_copy_flag_replies")
+
+
+def test_earlier_replies_become_events_and_bars_from_a_flag_are_lifted():
+    project = make_project(images=1)
+    first, second = (take(member(project, name)) for name in ("a1", "a2"))
+    lead, late = member(project, "lead", "lead").user, first.subject.bars
+    flags.flag(first, "personal")
+    flags.flag(first, "other")
+    late.create(user=second.holder, reason="late")
+    flags.restore(first.item, lead)
+    overtaken = late.create(user=lead, reason="late")
+    ItemEvent.objects.all().delete()
+
+    migration.copy_flag_replies(apps, None)
+    migration.lift_bars_from_flags(apps, None)
+
+    assert list(first.item.events.values_list("kind", "author")) == [("returned", lead.pk)]
+    assert Bar.objects.get() == overtaken

@@ -1,0 +1,1 @@
+from tests.frontend.dashboard.conftest import lead, project  # noqa: F401

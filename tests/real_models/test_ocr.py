@@ -1,0 +1,81 @@
+from dataclasses import replace
+from io import BytesIO
+
+import pytest
+from PIL import Image, ImageDraw
+
+from tests.real_models.pictures import sign
+from twinread.backends import ModelSettings, open_backend, try_model
+from twinread.scoring import Benchmark, score
+from twinread.strategies import STRATEGIES, ask, choose_strategy, transcription, transcription_cases
+
+OCR = ModelSettings(model="rapidocr", max_side=400)
+HASHES = {"a": "1" * 64}
+
+
+def benchmark(kind, answer):
+    item = {"id": "a", "answer": answer, "width": 1200, "height": 600}
+    return Benchmark.read({"format": "twinread/1", "kind": kind, "items": [item]})
+
+
+def png(image):
+    image.save(file := BytesIO(), "PNG")
+    return file.getvalue()
+
+
+def test_rapidocr_boxes_each_word_where_the_unit_is_the_word():
+    image = Image.new("RGB", (1200, 600), "white")
+    draw, regions = ImageDraw.Draw(image), []
+    for text, left in {"Fresh": 60, "baguettes": 320}.items():
+        draw.text((left, 200), text, "black", font_size=90)
+        regions.append({"text": text, "box": list(draw.textbbox((left, 200), text, font_size=90))})
+    settings, scores = ModelSettings(model="rapidocr"), {}
+
+    for unit in ("word", "line"):
+        signs = replace(benchmark("regions", {"regions": regions}), unit=unit)
+        strategy = choose_strategy(signs, settings)
+        (case,) = strategy.cases(signs, settings, HASHES)
+        with open_backend(settings) as backend:
+            prediction = strategy.prediction(case, ask(backend, case, png(image)).raw)
+        scores[unit] = score(signs, [prediction])
+
+    assert scores["word"]["icdar"]["end_to_end"]["f1"] == 1
+    assert scores["line"]["icdar"]["end_to_end"]["f1"] == 0
+    assert scores["line"]["characters"]["recall"] == 1
+
+
+def test_rapidocr_passes_its_trial():
+    assert try_model(OCR).read
+
+
+def test_rapidocr_spots_text_in_an_image_that_was_scaled_down():
+    image = Image.new("RGB", (1200, 600), "white")
+    draw, regions = ImageDraw.Draw(image), []
+    for text, corner in {"Fresh baguettes": (60, 60), "Empty pizza": (600, 400)}.items():
+        draw.text(corner, text, "black", font_size=90)
+        regions.append({"text": text, "box": list(draw.textbbox(corner, text, font_size=90))})
+    signs = benchmark("regions", {"regions": regions})
+    strategy = choose_strategy(signs, OCR)
+    (case,) = strategy.cases(signs, OCR, HASHES)
+
+    with open_backend(OCR) as backend:
+        prediction = strategy.prediction(case, ask(backend, case, png(image)).raw)
+
+    assert score(signs, [prediction])["spotting"]["f1"] == 1
+
+
+@pytest.mark.parametrize("size", [(64, 64), (1, 1), (2000, 1), (1, 2000), (30, 2000)])
+def test_a_blank_image_of_any_shape_has_no_text(size):
+    with open_backend(ModelSettings(model="rapidocr")) as backend:
+        assert backend.ask("", png(Image.new("L", size, "white"))).raw == "[]"
+
+
+def test_rapidocr_hands_a_misspelling_to_the_language_model():
+    typos = benchmark("corrections", {"pairs": []})
+    (reading,) = transcription_cases(typos, OCR, HASHES)
+
+    with open_backend(OCR) as backend:
+        texts = {"a": transcription(reading, ask(backend, reading, sign("Recieve")).raw)}
+
+    (case,) = STRATEGIES["ocr-llm"].cases(typos, ModelSettings(model="m"), HASHES, texts)
+    assert "<text>\nRecieve\n</text>" in case.prompt
