@@ -20,7 +20,7 @@ from adjudication.models import Comparison, Dispute, Gold
 from adjudication.rechecks import reopen_rechecks, withdraw_rechecks
 from annotation.db import compiled, insert
 from annotation.models import Answer, Item, Project, Seat, Subject
-from annotation.queue.seats import Table, lock_item
+from annotation.queue.seats import LockedSubject, lock_item
 from annotation.stages.annotate import BLIND_ANSWERS
 from twinread import kinds
 
@@ -31,11 +31,11 @@ class _Given(NamedTuple):
 
 
 class _Result(NamedTuple):
-    table: Table
+    table: LockedSubject
     gold: kinds.Answer | None
 
 
-def compare_answers(project: Project, tables: Sequence[Table], **_: object) -> None:
+def compare_answers(project: Project, tables: Sequence[LockedSubject], **_: object) -> None:
     """Make gold of what agrees, and dispute or drop the rest."""
     results = _compare(project, tables)
     for table in tables:
@@ -44,7 +44,7 @@ def compare_answers(project: Project, tables: Sequence[Table], **_: object) -> N
     _settle(project, results)
 
 
-def compare_again(project: Project, table: Table, answer: Answer, **_: object) -> None:
+def compare_again(project: Project, table: LockedSubject, answer: Answer, **_: object) -> None:
     """Compare after a revision, and reopen the decision and the second looks that came after."""
     withdraw_dispute(table)
     Comparison.objects.filter(subject=table.subject).delete()
@@ -67,7 +67,7 @@ def forget_comparisons(item: Item, whole: bool, **_: object) -> None:
         item.comparisons.all().delete()
 
 
-def _compare(project: Project, tables: Sequence[Table]) -> list[_Result]:
+def _compare(project: Project, tables: Sequence[LockedSubject]) -> list[_Result]:
     """Store each subject's comparison, and its dispute if the answers differ."""
     items = {item.pk: item for item in _items([table.subject.item_id for table in tables])}
     _load_answers([seat for table in tables for seat in table.seats[:BLIND_ANSWERS]])
@@ -129,7 +129,7 @@ def _drops(project: Project) -> bool:
     return project.on_disagreement == Project.OnDisagreement.DROP
 
 
-def _end_earlier_work(latest: Table) -> None:
+def _end_earlier_work(latest: LockedSubject) -> None:
     """Whatever is still open about an earlier round's result must not overwrite this one's."""
     others = [
         table for table in lock_item(latest.subject.item_id) if table.subject != latest.subject

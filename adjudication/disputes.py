@@ -11,7 +11,7 @@ from adjudication.rechecks import reopen_rechecks
 from annotation.db import insert
 from annotation.models import Answer, Assignment, Item, Project, Role
 from annotation.queue.conflicts import ChangedError
-from annotation.queue.seats import Table, new_seat
+from annotation.queue.seats import LockedSubject, new_seat
 from annotation.stages.annotate import BLIND_ANSWERS
 from annotation.stages.base import Stage
 from twinread import kinds
@@ -31,21 +31,21 @@ class Adjudicate(Stage):
             "comparison": {"common": dispute.common, "differences": dispute.differences},
         }
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         """Settle a dispute. Both blind answers stay as they were, so κ does not move."""
         _record(answer.assignment, _save_decision(answer))
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         body = _save_decision(answer)
         if not is_overtaken(table.subject):
             reopen_rechecks(table.subject)
             _record(answer.assignment, with_relabels(body, answer.assignment))
 
-    def note_revised(self, table: Table, answer: Answer) -> None:
+    def note_revised(self, table: LockedSubject, answer: Answer) -> None:
         Dispute.objects.filter(pk=table.subject.pk).update(decision=answer)
 
 
-def open_disputes(project: Project, tables: Sequence[Table]) -> None:
+def open_disputes(project: Project, tables: Sequence[LockedSubject]) -> None:
     seats = []
     for table in tables:
         seat = new_seat(table.subject, table.subject.item, Adjudicate.name, BLIND_ANSWERS)
@@ -56,7 +56,7 @@ def open_disputes(project: Project, tables: Sequence[Table]) -> None:
     withdraw_gold(project, [table.subject.item_id for table in tables], Item.State.DISPUTED)
 
 
-def withdraw_dispute(table: Table) -> None:
+def withdraw_dispute(table: LockedSubject) -> None:
     """Take away the third seat. Its holder is told, and a decision that was made stops counting."""
     if table.seats[BLIND_ANSWERS:]:
         table.outdate(Adjudicate.name, answered=True)

@@ -17,26 +17,26 @@ from adjudication.models import Gold, Recheck
 from annotation.access import Access
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
 from annotation.queue.conflicts import ChangedError
-from annotation.queue.seats import Table, lock_all
+from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.annotate import Annotate
-from annotation.stages.on_demand import Errand, lock_in_play
+from annotation.stages.on_demand import OnDemandStage, lock_active_items
 
 MOST_SENT = 200
 """Suspects at a time."""
 OF_MODELS = (Recheck.Reason.SUSPECT, Recheck.Reason.CONTROL)
 
 
-class SecondLook(Errand):
+class SecondLook(OnDemandStage):
     name = "recheck"
     title = _("Second look")
     role = Role.ADJUDICATOR
     shows_gold = True
 
-    def knows_too_much(self, access: Access) -> Q:
+    def ineligible_filter(self, access: Access) -> Q:
         seats = Seat.objects.filter(stage=Annotate.name, holder=access.user)
         return Q(Exists(seats.filter(subject__item=OuterRef("subject__item"))))
 
-    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+    def ineligible_users(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
         annotated = seats.filter(subject__item__subjects__seats__stage=Annotate.name)
         return annotated.values_list("pk", "subject__item__subjects__seats__holder")
 
@@ -44,7 +44,7 @@ class SecondLook(Errand):
         recheck = _recheck(assignment)
         return {"gold": (recheck.judged if recheck.outcome else _current(recheck)).body}
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         """A fix appends gold. The blind answers stay as they were, so κ does not move."""
         recheck = _recheck(answer.assignment)
         # A lead may have corrected a label since the page loaded, so it may have shown either.
@@ -54,7 +54,7 @@ class SecondLook(Errand):
         recheck.outcome = _apply(recheck, answer, standing)
         recheck.save()
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         recheck = _recheck(answer.assignment)
         recheck.changed = _differs(answer, [recheck.judged])
         if not is_overtaken(recheck.judged.subject):
@@ -103,7 +103,7 @@ def open_rechecks(
     stage: SecondLook, wanted: Sequence[Recheck], event: audit.Event, by: User | None
 ) -> list[Recheck]:
     """Save those whose image has gold, is not paused and waits for no other, and offer them."""
-    in_play = lock_in_play([recheck.item for recheck in wanted])
+    in_play = lock_active_items([recheck.item for recheck in wanted])
     waiting = Recheck.objects.filter(changed=None, item__in=in_play).values("item")
     current = Gold.objects.current().filter(item__in=in_play).exclude(item__in=waiting)
     golds = {gold.item_id: gold for gold in current}
@@ -116,7 +116,7 @@ def open_rechecks(
     return Recheck.objects.bulk_create(wanted)
 
 
-def withdraw_rechecks(tables: Sequence[Table]) -> None:
+def withdraw_rechecks(tables: Sequence[LockedSubject]) -> None:
     """Of these, close the ones that wait for a second look at gold which is about to go."""
     waiting = Recheck.objects.filter(subject__in=[table.subject for table in tables], changed=None)
     subject_ids = set(waiting.values_list("pk", flat=True))

@@ -61,7 +61,7 @@ class Access:
 RELEASE_READERS = (Role.LEAD, Role.RESEARCHER)
 
 
-def enter(user: User, slug: str, *roles: Role) -> Access:
+def get_project_access(user: User, slug: str, *roles: Role) -> Access:
     """404 for an outsider, as if the project did not exist; 403 for a member without the role."""
     return _enter(user, _membership_by_slug(user.pk, slug), roles, slug=slug)
 

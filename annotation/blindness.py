@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from annotation.access import Access
 from annotation.db import compiled
-from annotation.models import Answer, Assignment, Bar, Item, Seat
+from annotation.models import Answer, Assignment, Ineligibility, Item, Seat
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
 
@@ -18,8 +18,11 @@ def end_revisions(access: Access) -> None:
     They tell how the lead's own latest answers compared, so a revision of those no longer counts.
     """
     subjects = _revisable_and_compared(access.project.pk, access.user.pk, timezone.now())
-    Bar.objects.bulk_create(
-        [Bar(subject_id=pk, user=access.user, reason=Bar.Reason.VIEWED) for pk in subjects],
+    Ineligibility.objects.bulk_create(
+        [
+            Ineligibility(subject_id=pk, user=access.user, reason=Ineligibility.Reason.VIEWED)
+            for pk in subjects
+        ],
         ignore_conflicts=True,
     )
 
@@ -29,7 +32,9 @@ def would_lose_work(access: Access, item: Item) -> bool:
     here = {"subject": OuterRef("subject")}
     seats = Seat.objects.filter(
         ~Exists(
-            Bar.objects.filter(Q(stage="") | Q(stage=OuterRef("stage")), user=access.user, **here)
+            Ineligibility.objects.filter(
+                Q(stage="") | Q(stage=OuterRef("stage")), user=access.user, **here
+            )
         ),
         ~Exists(Seat.objects.filter(holder=access.user, answer__isnull=False, **here)),
         subject__item=item,

@@ -5,7 +5,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from adjudication.stats.agreement import agreement_of
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.blindness import end_revisions
 from annotation.models import Role
 from api.base import View
@@ -15,7 +15,7 @@ class Agreement(View):
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, slug: str) -> Response:
         """The same figures as `twinread agreement --json`."""
-        access = enter(self.user, slug, Role.LEAD)
+        access = get_project_access(self.user, slug, Role.LEAD)
         report = agreement_of(access.project)
         end_revisions(access)
         return Response(report)

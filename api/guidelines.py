@@ -3,13 +3,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.projects.guidelines import render_markdown
 from api.base import View
-from api.serializers import Shape
+from api.serializers import Serializer
 
 
-class GuidelinesReply(Shape):
+class GuidelinesReply(Serializer):
     version = serializers.IntegerField(help_text="0 while there are none.")
     text = serializers.CharField()
     html = serializers.CharField()
@@ -19,6 +19,6 @@ class Guidelines(View):
     @extend_schema(responses=GuidelinesReply)
     def get(self, request: Request, slug: str) -> Response:
         """The latest guidelines."""
-        latest = enter(self.user, slug).project.guidelines.first()
+        latest = get_project_access(self.user, slug).project.guidelines.first()
         version, text = (latest.version, latest.text) if latest else (0, "")
         return Response({"version": version, "text": text, "html": render_markdown(text)})

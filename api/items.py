@@ -8,25 +8,25 @@ from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.blindness import end_revisions
 from annotation.images.near_duplicates import shown_lookalike
 from annotation.models import Item, Role
 from api.base import FileView, View
-from api.serializers import ItemShape, Shape
+from api.serializers import ItemSerializer, Serializer
 
 
-class ListedItem(ItemShape):
+class ListedItem(ItemSerializer):
     thumbnail_url = serializers.CharField()
 
-    class Meta(ItemShape.Meta):
+    class Meta(ItemSerializer.Meta):
         fields = [
-            *ItemShape.Meta.fields,
+            *ItemSerializer.Meta.fields,
             *("thumbnail_url", "state", "excluded", "source", "url", "licence", "redistributable"),
         ]
 
 
-class ItemPage(Shape):
+class ItemPage(Serializer):
     next = serializers.URLField(allow_null=True)
     previous = serializers.URLField(allow_null=True)
     results = ListedItem(many=True)
@@ -41,7 +41,7 @@ class Items(View):
     @extend_schema(parameters=[OpenApiParameter("cursor")], responses=ItemPage)
     def get(self, request: Request, slug: str) -> Response:
         """A page of the project's images."""
-        access, pages = enter(self.user, slug, Role.LEAD), InOrderOfImport()
+        access, pages = get_project_access(self.user, slug, Role.LEAD), InOrderOfImport()
         try:
             page = pages.paginate_queryset(access.items(), request)
         except ValueError:
@@ -57,7 +57,7 @@ class ItemImage(FileView):
     @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, key: str) -> FileResponse:
         """The picture, for a lead or for someone who was given it to work on."""
-        item = get_object_or_404(enter(self.user, slug).items(), key=key)
+        item = get_object_or_404(get_project_access(self.user, slug).items(), key=key)
         response = FileResponse(default_storage.open(self.path(item)))
         response["Cache-Control"] = "private, max-age=3600"
         return response

@@ -5,12 +5,12 @@ from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import Access, enter, own_assignment
+from annotation.access import Access, get_project_access, own_assignment
 from annotation.images import flags
 from annotation.models import Answer, Assignment, Flag
 from annotation.queue import answering, leases, taking
 from annotation.queue.conflicts import ChangedError
-from annotation.stages.base import STAGES, Stage, face_of, open_stages
+from annotation.stages.base import STAGES, Stage, get_displayed_stage, open_stages
 from api import serializers
 from api.base import View
 
@@ -19,7 +19,7 @@ class Next(View):
     @extend_schema(request=serializers.NextBody, responses=serializers.NextReply)
     def post(self, request: Request, slug: str) -> Response:
         """The seat that you hold, or else the next one."""
-        access = enter(self.user, slug)
+        access = get_project_access(self.user, slug)
         body = self.body(serializers.NextBody)
         return Response(_next(access, STAGES[body["stage"]], body))
 
@@ -31,7 +31,7 @@ class Recent(View):
     )
     def get(self, request: Request, slug: str) -> Response:
         """Your answers that can still be revised, newest first."""
-        access = enter(self.user, slug)
+        access = get_project_access(self.user, slug)
         query = serializers.NextBody(data=request.query_params)
         query.is_valid(raise_exception=True)
         stage = STAGES[query.validated_data["stage"]]
@@ -105,7 +105,7 @@ class RaiseFlag(View):
 
 
 def _saved(access: Access, assignment: Assignment, body: dict[str, Any], **told: Any) -> Response:
-    following = _next(access, face_of(assignment.stage), body) if body["next"] else {}
+    following = _next(access, get_displayed_stage(assignment.stage), body) if body["next"] else {}
     return Response({"saved": True, **told, **following})
 
 

@@ -12,7 +12,7 @@ from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from annotation.access import RELEASE_READERS, enter
+from annotation.access import RELEASE_READERS, get_project_access
 from annotation.messages import translated
 from api.base import FileView, View
 from exports.delivery import DEFAULT, as_download, file_name
@@ -34,7 +34,7 @@ class Releases(View):
     @extend_schema(responses=ReleaseShape(many=True))
     def get(self, request: Request, slug: str) -> Response:
         """The project's releases, newest first."""
-        project = enter(self.user, slug, *RELEASE_READERS).project
+        project = get_project_access(self.user, slug, *RELEASE_READERS).project
         return Response(ReleaseShape(project.releases.frozen(), many=True).data)
 
 
@@ -49,7 +49,7 @@ class Download(FileView):
     )
     def get(self, request: Request, slug: str, version: str) -> StreamingHttpResponse:
         """A zip of the release, or as `gold-json` benchmark.json alone. Its bytes never vary."""
-        access = enter(self.user, slug, *RELEASE_READERS)
+        access = get_project_access(self.user, slug, *RELEASE_READERS)
         release = access.project.releases.get_frozen(version=version)
         asked = request.query_params.get("format", "")
         format_name = DEFAULT if asked in ("", "json") else asked  # Some clients add it everywhere.

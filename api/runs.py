@@ -11,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 import api.releases  # noqa: F401 (registers the converter for versions)
-from annotation.access import RELEASE_READERS, enter
+from annotation.access import RELEASE_READERS, get_project_access
 from annotation.messages import translated
 from api.base import FileView, View
 from evaluation import runs, uploads
@@ -71,11 +71,11 @@ class RunShape(serializers.ModelSerializer[Run]):
 
 class RunView(View):
     def release(self, slug: str, version: str) -> Release:
-        project = enter(self.user, slug, *RELEASE_READERS).project
+        project = get_project_access(self.user, slug, *RELEASE_READERS).project
         return project.releases.get_frozen(version=version)
 
     def run(self, slug: str, run_id: int) -> Run:
-        project = enter(self.user, slug, *RELEASE_READERS).project
+        project = get_project_access(self.user, slug, *RELEASE_READERS).project
         return runs.run_in(project, run_id)
 
 

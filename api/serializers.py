@@ -6,9 +6,9 @@ from rest_framework import serializers
 
 from annotation.models import Assignment, Item
 from annotation.queue.taking import Empty
-from annotation.stages.base import STAGES, face_of, open_stages
+from annotation.stages.base import STAGES, get_displayed_stage, open_stages
 
-Shape = serializers.Serializer[Any]
+Serializer = serializers.Serializer[Any]
 MAX_ACTIVE_SECONDS = 24 * 60 * 60
 
 
@@ -33,7 +33,7 @@ class AnswerField(serializers.DictField):
         super().__init__(child=serializers.JSONField(allow_null=True), **options)
 
 
-class HoldingBody(Shape):
+class HoldingBody(Serializer):
     ahead = serializers.BooleanField(default=False, help_text="Also hold the seat after the next.")
     count = serializers.IntegerField(
         required=False, min_value=1, help_text="Hold so many, as far as the stage allows."
@@ -48,7 +48,7 @@ class LeavingBody(HoldingBody):
     next = serializers.BooleanField(default=False, help_text="Reply with the next seat.")
 
 
-class DraftBody(Shape):
+class DraftBody(Serializer):
     answer = AnswerField(help_text="It may be unfinished.")
     draft_version = _draft_version()
 
@@ -72,7 +72,7 @@ class FlagBody(SkipBody):
     note = _note()
 
 
-class ItemShape(serializers.ModelSerializer[Item]):
+class ItemSerializer(serializers.ModelSerializer[Item]):
     id = serializers.CharField(source="key")
     image_url = serializers.CharField()
     width = serializers.IntegerField(source="image.width")
@@ -83,14 +83,14 @@ class ItemShape(serializers.ModelSerializer[Item]):
         fields = ["id", "name", "image_url", "width", "height", "language"]
 
 
-class AssignmentShape(Shape):
+class AssignmentSerializer(Serializer):
     id = serializers.IntegerField()
     stage = serializers.CharField()
     expires_at = serializers.DateTimeField(allow_null=True)
     draft = AnswerField(allow_null=True)
     draft_version = serializers.IntegerField()
     guideline_version = serializers.IntegerField()
-    item = ItemShape()
+    item = ItemSerializer()
     answers = serializers.ListField(child=AnswerField(), required=False)
     comparison = serializers.DictField(required=False)
     question = serializers.DictField(required=False)
@@ -100,26 +100,26 @@ class AssignmentShape(Shape):
     transcript = serializers.DictField(required=False)
 
 
-class NextReply(Shape):
-    assignment = AssignmentShape(allow_null=True)
-    ahead = AssignmentShape(allow_null=True, required=False)
-    assignments = AssignmentShape(many=True, required=False, help_text="With `count`.")
+class NextReply(Serializer):
+    assignment = AssignmentSerializer(allow_null=True)
+    ahead = AssignmentSerializer(allow_null=True, required=False)
+    assignments = AssignmentSerializer(many=True, required=False, help_text="With `count`.")
     reason = serializers.CharField(required=False)
     code = serializers.ChoiceField(Empty.values, required=False)
     result = serializers.DictField(required=False, help_text="Of the entry test.")
 
 
-class UnskipReply(Shape):
-    assignment = AssignmentShape()
+class UnskipReply(Serializer):
+    assignment = AssignmentSerializer()
 
 
 class SavedReply(NextReply):
     saved = serializers.BooleanField()
     feedback = serializers.DictField(required=False, help_text="In the entry test.")
-    assignment = AssignmentShape(allow_null=True, required=False)
+    assignment = AssignmentSerializer(allow_null=True, required=False)
 
 
-class LeaseReply(Shape):
+class LeaseReply(Serializer):
     expires_at = serializers.DateTimeField()
 
 
@@ -127,23 +127,23 @@ class DraftReply(LeaseReply):
     draft_version = serializers.IntegerField()
 
 
-class AnsweredShape(AssignmentShape):
+class AnsweredAssignmentSerializer(AssignmentSerializer):
     answer = AnswerField()
     note = serializers.CharField()
     revisable_until = serializers.DateTimeField()
 
 
-class RecentReply(Shape):
-    assignments = AnsweredShape(many=True)
+class RecentReply(Serializer):
+    assignments = AnsweredAssignmentSerializer(many=True)
 
 
 def present(assignment: Assignment) -> dict[str, Any]:
-    """An `AssignmentShape`, with whatever its stage adds."""
+    """An `AssignmentSerializer`, with whatever its stage adds."""
     item = assignment.item
     item.project = assignment.project
     return {
         "id": assignment.pk,
-        "stage": face_of(assignment.stage).name,
+        "stage": get_displayed_stage(assignment.stage).name,
         "expires_at": assignment.expires_at,
         "draft": assignment.draft,
         "draft_version": assignment.draft_version,

@@ -73,7 +73,7 @@ def build(folder: Path) -> str:
     from django.test import Client
 
     from accounts.users import ensure_user
-    from annotation.access import enter
+    from annotation.access import get_project_access
     from annotation.projects.configuration import create_project
     from annotation.projects.members import add_member
     from annotation.queue.leases import renew
@@ -99,7 +99,9 @@ def build(folder: Path) -> str:
         add_member(project, user, ["annotator"])
         finish(import_path(project, pictures))
     for slug, regions in (("boxes", GRID), ("polygons", SLANTED)):
-        renew(take_next(enter(user, slug), STAGES["annotate"])[0], {"regions": regions})
+        renew(
+            take_next(get_project_access(user, slug), STAGES["annotate"])[0], {"regions": regions}
+        )
     client = Client()
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client.cookies["sessionid"].value

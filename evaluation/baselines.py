@@ -10,10 +10,10 @@ from pydantic import BaseModel
 
 from accounts.models import User
 from annotation.access import Access
-from annotation.models import Answer, Assignment, Bar, Role, Seat, Subject
-from annotation.queue.seats import Table, lock_all
+from annotation.models import Answer, Assignment, Ineligibility, Role, Seat, Subject
+from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.base import validated
-from annotation.stages.on_demand import Errand, lock_in_play
+from annotation.stages.on_demand import OnDemandStage, lock_active_items
 from evaluation import samples
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Prediction, Run, SampledCase
@@ -28,13 +28,13 @@ MOST_CASES = 2000
 TITLE = "People"
 
 
-class Baseline(Errand):
+class Baseline(OnDemandStage):
     name = "baseline"
     title = _("Human baseline")
     role = Role.ANNOTATOR
     shows_name = False  # A model is not told it either, and it may hold the answer.
 
-    def knows_too_much(self, access: Access) -> Q:
+    def ineligible_filter(self, access: Access) -> Q:
         """Any other dealing with the same picture, in any project."""
         others = Subject.objects.filter(
             Exists(Assignment.objects.filter(subject=OuterRef("pk"), holder=access.user))
@@ -43,21 +43,21 @@ class Baseline(Errand):
         )
         return Q(Exists(others.exclude(pk=OuterRef("subject"))))
 
-    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+    def ineligible_users(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
         alike = "subject__item__image__items__subjects__seats"
         for rows, person in ((Assignment.objects, "holder"), (_sightings(), "user")):
             dealings = rows.filter(**{f"{alike}__in": seats})
             found = dealings.values_list(alike, f"{alike}__subject", "subject", person)
             yield from ((seat, user) for seat, own, other, user in found if other != own)
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         case = _case(answer.assignment)
         if run := _lock_if_open(case.run_id):
             _save_prediction(run, case, answer)
             if run.predictions.count() == run.settings["drawn"]:
                 _conclude(run)
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Replace the prediction. A baseline that has finished meanwhile is scored again."""
         case = _case(answer.assignment)
         runs = Run.objects.select_for_update(no_key=True).filter(pk=case.run_id or 0)
@@ -109,7 +109,7 @@ def start(release: Release, size: int, seed: int, lead: User | None = None) -> R
         Release.objects.select_for_update(no_key=True).get(pk=release.pk)
         if baselines_of(release).filter(finished_at=None).exists():
             raise InputError(Message("This version has an open baseline. Close that one first."))
-        unpaused = lock_in_play(items.values())
+        unpaused = lock_active_items(items.values())
         cases = [c for c in cases if c.item_id in items and items[c.item_id].pk in unpaused]
         if not cases:
             raise InputError(Message("Every image that could be drawn is flagged or excluded."))
@@ -146,7 +146,7 @@ def close(run: Run) -> None:
 
 def progress_of(run: Run) -> Progress:
     project, seats = run.release.project, _seats(run)
-    stranded = Baseline().stranded(project) | BaselineQuestions().stranded(project)
+    stranded = Baseline().unassignable(project) | BaselineQuestions().stranded(project)
     return Progress(
         answered=run.predictions.count(),
         drawn=run.settings["drawn"],
@@ -155,9 +155,9 @@ def progress_of(run: Run) -> Progress:
     )
 
 
-def _sightings() -> QuerySet[Bar]:
+def _sightings() -> QuerySet[Ineligibility]:
     """Return the bars that show a dealing with an image. `SEEN` only follows from another one."""
-    return Bar.objects.exclude(reason=Bar.Reason.SEEN)
+    return Ineligibility.objects.exclude(reason=Ineligibility.Reason.SEEN)
 
 
 def _save_prediction(run: Run, case: SampledCase, answer: Answer) -> None:

@@ -9,7 +9,7 @@ from adjudication.models import Comparison
 from annotation import jobs
 from annotation.db import insert
 from annotation.db.chunks import chunks_of
-from annotation.models import Assignment, Bar, Job, Project, Seat, Subject
+from annotation.models import Assignment, Ineligibility, Job, Project, Seat, Subject
 from annotation.projects.members import unclaimed_users
 from annotation.queue.seats import lock_all
 from twinread.errors import InputError, Message, Problem
@@ -69,17 +69,17 @@ def _move_answers(item_ids: list[int], imported: int, member: int) -> None:
     for table in moved:
         for seat in table.seats:
             table.restate(seat)
-    insert(seats, unique=("id",), update=("holder", "on_offer", "rivals"))
+    insert(seats, unique=("id",), update=("holder", "on_offer", "other_holders"))
     subjects = [table.subject.pk for table in moved]
     # An assignment that the member skipped or let lapse makes room for the imported one.
     held.filter(subject__in=subjects).update(state=Assignment.State.OUTDATED, outdated_id=F("pk"))
     Assignment.objects.filter(subject__in=subjects, holder=imported).update(holder=member)
     for side in ("annotator_a", "annotator_b"):
         Comparison.objects.filter(subject__in=subjects, **{side: imported}).update(**{side: member})
-    bars = Bar.objects.filter(subject__item__in=item_ids, user=imported)
-    Bar.objects.bulk_create(
+    bars = Ineligibility.objects.filter(subject__item__in=item_ids, user=imported)
+    Ineligibility.objects.bulk_create(
         [
-            Bar(subject_id=b.subject_id, user_id=member, reason=b.reason, stage=b.stage)
+            Ineligibility(subject_id=b.subject_id, user_id=member, reason=b.reason, stage=b.stage)
             for b in bars
         ],
         ignore_conflicts=True,

@@ -10,7 +10,7 @@ from adjudication.gold import record_gold
 from adjudication.models import Gold, Origin
 from annotation.db.chunks import CHUNK
 from annotation.models import Image, Item, Project, Subject
-from annotation.queue.seats import Table, lock_all
+from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.screening import Screen
 from questions.models import Question, Wording
 from twinread import kinds
@@ -125,13 +125,13 @@ def still_to_add(
     return fresh
 
 
-def _blind_work(items: Iterable[Item]) -> list[Table]:
+def _blind_work(items: Iterable[Item]) -> list[LockedSubject]:
     """An image's screening and annotation. Its part in a pilot has no bearing on gold."""
     tables = lock_all(Subject.objects.filter(item__in=items))
     return [t for t in tables if t.subject.round or any(s.stage == Screen.name for s in t.seats)]
 
 
-def _is_begun(table: Table) -> bool:
+def _is_begun(table: LockedSubject) -> bool:
     return bool(table.subject.round) and any(seat.holder_id for seat in table.seats)
 
 

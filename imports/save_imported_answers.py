@@ -4,7 +4,7 @@ from accounts.models import User
 from annotation import jobs
 from annotation.db import insert
 from annotation.models import Answer, Assignment, Project, Seat, Subject
-from annotation.queue.seats import Table, lock_all
+from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.annotate import BLIND_ANSWERS, Annotate, advance
 from imports.answer_rows import Row, Rows
 from twinread import kinds
@@ -23,10 +23,10 @@ class Seating:
         for chunk in rows.chunks():
             self._seat(lock_all(Subject.objects.filter(item__in=list(chunk), round=1)), chunk)
 
-    def _seat(self, tables: list[Table], rows: dict[int, list[Row]]) -> None:
+    def _seat(self, tables: list[LockedSubject], rows: dict[int, list[Row]]) -> None:
         counted = Answer.objects.filter(seat__subject__in=[table.subject for table in tables])
         bodies = dict(counted.values_list("seat", "body"))
-        filled: list[tuple[Table, Seat]] = []
+        filled: list[tuple[LockedSubject, Seat]] = []
         for table in tables:
             for row in rows[table.subject.item_id]:
                 if len(self.problems) > jobs.MAX_PROBLEMS:
@@ -40,7 +40,9 @@ class Seating:
         if not self.problems:
             self._save(filled, bodies)
 
-    def _choose(self, table: Table, row: Row, bodies: dict[int, kinds.Answer]) -> Seat | None:
+    def _choose(
+        self, table: LockedSubject, row: Row, bodies: dict[int, kinds.Answer]
+    ) -> Seat | None:
         """The seat that a row fills, now in its annotator's name; None if it is there already."""
         if (user := self.users.get(row.annotator)) is None:
             return None  # The name has been refused.
@@ -73,7 +75,9 @@ class Seating:
         kind, rules = self.project.kind, self.project.rules
         return a == b or kind.as_gold(a, rules) == kind.as_gold(b, rules)
 
-    def _save(self, filled: list[tuple[Table, Seat]], bodies: dict[int, kinds.Answer]) -> None:
+    def _save(
+        self, filled: list[tuple[LockedSubject, Seat]], bodies: dict[int, kinds.Answer]
+    ) -> None:
         assignments = insert(
             (
                 Assignment(
@@ -106,7 +110,7 @@ class Seating:
         insert(
             [seat for table in changed for seat in table.seats],
             unique=("id",),
-            update=("holder", "answer", "on_offer", "rivals"),
+            update=("holder", "answer", "on_offer", "other_holders"),
         )
         advance(self.project, changed)
         self.added += len(filled)

@@ -11,7 +11,7 @@ from annotation.images import flags
 from annotation.messages import translated
 from annotation.models import Answer, Assignment, Flag, Item, Role
 from annotation.queue.conflicts import ChangedError
-from annotation.queue.seats import Table
+from annotation.queue.seats import LockedSubject
 from annotation.signals import flags_changed
 from annotation.stages.base import Stage, validated
 from questions import wordings
@@ -76,12 +76,12 @@ class Review(Stage):
             raise error.at("question") from None
         return {"verdict": Verdict.EDIT.value, "question": text}
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         _decide(table, _wording(answer.assignment))
         if answer.body["verdict"] == Verdict.WRONG_GOLD:
             _update_report(answer.assignment)
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Decide on the wording again. An edit that rests on the earlier verdict is discarded."""
         wording = _wording(answer.assignment)
         edits = _edits_since(wording)
@@ -92,7 +92,7 @@ class Review(Stage):
         if Verdict.WRONG_GOLD in (answer.body["verdict"], earlier.body["verdict"]):
             _update_report(answer.assignment)
 
-    def note_revised(self, table: Table, answer: Answer) -> None:
+    def note_revised(self, table: LockedSubject, answer: Answer) -> None:
         if answer.body["verdict"] == Verdict.WRONG_GOLD:
             _update_report(answer.assignment)
 
@@ -135,7 +135,7 @@ def _edits_since(wording: Wording) -> list[int]:
     return edits
 
 
-def _decide(table: Table, wording: Wording) -> None:
+def _decide(table: LockedSubject, wording: Wording) -> None:
     """Work out a wording's outcome from the reviews that count, and act on it."""
     question = wording.question
     reviews = Answer.objects.filter(seat__subject=wording.pk).order_by("pk")

@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 
 from accounts.models import User
 from annotation.models import ItemEvent, Seat, Subject
-from annotation.queue.seats import Table, lock, lock_all, lock_item, new_seat
+from annotation.queue.seats import LockedSubject, lock_all, lock_item, lock_subject, new_seat
 from questions.models import Question, Wording
 from twinread.drafting import QuestionWarning, check_question, clean_question
 from twinread.errors import InputError, Message
@@ -75,7 +75,7 @@ def review_again(question: Question) -> None:
     wording = question.wording
     assert wording is not None
     retire(question.wordings.all())
-    open_seats(lock(wording.pk))
+    open_seats(lock_subject(wording.pk))
     wording.outcome, question.state = Wording.Outcome.OPEN, Question.State.IN_REVIEW
     wording.save(update_fields=["outcome"])
     question.save(update_fields=["state"])
@@ -89,12 +89,12 @@ def propose(wording: Wording, *, paused: bool) -> None:
     question = wording.question
     wording.subject = Subject.objects.create(item=question.item, round=None, paused=paused)
     wording.save(force_insert=True)
-    open_seats(Table(wording.subject, []), first_holder=wording.author_id)
+    open_seats(LockedSubject(wording.subject, []), first_holder=wording.author_id)
     question.wording, question.state = wording, Question.State.IN_REVIEW
     question.save(update_fields=["wording", "state"])
 
 
-def open_seats(table: Table, first_holder: int | None = None) -> None:
+def open_seats(table: LockedSubject, first_holder: int | None = None) -> None:
     """Add whichever of its two seats a wording lacks."""
     lacking = sorted(set(range(ACCEPTANCES)) - {seat.position for seat in table.seats})
     seats = [new_seat(table.subject, table.subject.item, STAGE, position) for position in lacking]

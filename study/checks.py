@@ -18,7 +18,7 @@ from annotation.access import Access, members_of
 from annotation.db.chunks import chunks_of
 from annotation.images import flags
 from annotation.models import Answer, Assignment, Item, ItemEvent, Project, Role, Seat, Subject
-from annotation.queue.seats import Table, lock_all
+from annotation.queue.seats import LockedSubject, lock_all
 from twinread.errors import InputError, Message
 
 MOST_DRAWN = 500
@@ -37,14 +37,14 @@ class Check(SecondLook):
         """A lead can decide on gold that was sent back, since a project may have no adjudicator."""
         return (Role.ADJUDICATOR, Role.LEAD)
 
-    def knows_too_much(self, access: Access) -> Q:
-        annotated = super().knows_too_much(access)
+    def ineligible_filter(self, access: Access) -> Q:
+        annotated = super().ineligible_filter(access)
         if Role.ADJUDICATOR in access.roles:
             return annotated
         return annotated | Q(Exists(_drawn().filter(pk=OuterRef("subject"))))
 
-    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
-        yield from super().knowers(seats)
+    def ineligible_users(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+        yield from super().ineligible_users(seats)
         if drawn := list(seats.filter(subject__in=_drawn().values("pk"))):
             leads = [m for m in members_of(drawn[0].project) if Role.ADJUDICATOR not in m.roles]
             yield from ((seat.pk, lead.user.pk) for seat in drawn for lead in leads)
@@ -56,7 +56,7 @@ class Check(SecondLook):
             sent_back = {"note": recheck.note, **({"reported": True} if recheck.reported else {})}
         return super().present(assignment) | {"sent_back": sent_back}
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         """Decide on the gold. If it was sent back, this also closes reports that it is wrong."""
         super().answered(table, answer)
         assignment = answer.assignment

@@ -8,7 +8,7 @@ from django.db.models import Count, Exists, OuterRef, Q, TextChoices
 from django.utils.translation import gettext_lazy as _
 
 from annotation.access import Access, members_of
-from annotation.models import Assignment, Bar, Membership, Project, Role
+from annotation.models import Assignment, Ineligibility, Membership, Project, Role
 from annotation.queue.eligibility import reads_language
 from annotation.stages.annotate import Annotate
 from annotation.stages.screening import Screen
@@ -166,7 +166,7 @@ def _untried_entry_images(
         *other.exclude(stage=Screen.name).values_list("subject__item", "holder"),
         *test.values_list("item", "item__found_by"),
     }
-    bars = Bar.objects.filter(subject__in=test.values("subject"), user__in=people)
+    bars = Ineligibility.objects.filter(subject__in=test.values("subject"), user__in=people)
     given_up = set(bars.values_list("subject__item", "user"))
     images = list(test.filter(subject__paused=False).values_list("item", "item__language"))
     counts = {}

@@ -12,7 +12,7 @@ from adjudication.models import Gold
 from annotation.db.chunks import chunks_of
 from annotation.images.blackouts import blackouts_of
 from annotation.models import Answer, Assignment, Item, Project, Role, Subject
-from annotation.queue.seats import Table, lock_all, open_subjects
+from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.base import Stage, validated
 from study.models import Transcript
 from twinread import kinds
@@ -52,13 +52,13 @@ class Transcribe(Stage):
             raise InputError(Problem("text", lack))
         return {"text": text}
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         Transcript.objects.filter(pk=table.subject.pk).update(
             text=answer.body["text"], checked=self.name == Proofread.name
         )
         follow_gold(answer.assignment.project, [table.subject.item_id])
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Store the changed text. A changed transcription is proofread again."""
         if self.name != Proofread.name:
             table.outdate(Proofread.name, answered=True)

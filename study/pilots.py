@@ -18,9 +18,9 @@ from annotation.access import Access
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Item, ItemEvent, Project, Role, Seat, Subject
-from annotation.queue.seats import Table, lock_all, open_subjects
+from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.base import Stage
-from annotation.stages.on_demand import lock_in_play
+from annotation.stages.on_demand import lock_active_items
 from study.models import Pilot
 from twinread.agreement import measure_panel
 from twinread.errors import InputError, Message
@@ -45,7 +45,7 @@ class PilotStage(Stage):
     def off_limits(self, access: Access) -> Q:
         return Q(Exists(Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)))
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         """Its figures are worked out when a lead asks for them."""
 
 
@@ -86,7 +86,7 @@ def start(
         for pk in eligible.filter(pk__in=chunk).values_list("pk", flat=True)
     ]
     drawn = eligible.filter(pk__in=SystemRandom().sample(pool, min(size or len(pool), len(pool))))
-    if not (items := list(drawn.filter(pk__in=lock_in_play(drawn)).order_by("pk"))):
+    if not (items := list(drawn.filter(pk__in=lock_active_items(drawn)).order_by("pk"))):
         raise InputError(
             Message("Each of these images is rejected, flagged, excluded or in an open pilot.")
         )

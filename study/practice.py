@@ -10,15 +10,15 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from adjudication.models import Gold
-from annotation.access import Access, enter
+from annotation.access import Access, get_project_access
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
 from annotation.queue.leases import lease_end
-from annotation.queue.seats import Table, lock_all, lock_with_item, open_subjects
+from annotation.queue.seats import LockedSubject, lock_all, lock_with_item, open_subjects
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import Stage
-from annotation.stages.on_demand import lock_in_play
+from annotation.stages.on_demand import lock_active_items
 from study.entry_test import (
     admit_if_passed,
     admit_those_who_passed,
@@ -45,7 +45,7 @@ class Known(Stage):
     def off_limits(self, access: Access) -> Q:
         return _has_seat(access)
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         """Store the known answer, and mark any earlier attempts against it."""
         project = answer.assignment.project
         if (practice := Practice.objects.filter(pk=table.subject.pk).first()) is None:
@@ -64,7 +64,7 @@ class _Attempted(Stage):
     def off_limits(self, access: Access) -> Q:
         return _has_seat(access) | has_met(access)
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         assignment = answer.assignment
         if practice := Practice.objects.filter(pk=table.subject.pk).first():  # Or it is retired.
             right = _is_right(assignment.project, answer.body, known_answer(practice))
@@ -82,7 +82,7 @@ class EntryTest(_Attempted):
         )
         return super().off_limits(access) | (~Q(Exists(begun)) if access.admitted else Q())
 
-    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
+    def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
         return True  # They have been told the answer.
 
     def explain_empty(self, access: Access, asked: Stage) -> dict[str, Any]:
@@ -90,14 +90,14 @@ class EntryTest(_Attempted):
         if not access.project.pass_mark or (asked is not self and access.is_admitted_to(asked)):
             return {}
         admit_if_passed(access)
-        return describe_result(record_of(enter(access.user, access.project.slug)))
+        return describe_result(record_of(get_project_access(access.user, access.project.slug)))
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         super().answered(table, answer)
         assignment = answer.assignment
         # Later, since a membership's lock comes before a subject's.
         transaction.on_commit(
-            lambda: admit_if_passed(enter(assignment.holder, assignment.project.slug))
+            lambda: admit_if_passed(get_project_access(assignment.holder, assignment.project.slug))
         )
 
     def feedback(self, assignment: Assignment) -> dict[str, Any]:
@@ -118,7 +118,7 @@ class EntryTest(_Attempted):
 class HiddenPractice(_Attempted):
     name = Practice.Use.HIDDEN.value
     title = _("Practice")
-    poses_as = Annotate.name
+    displayed_as = Annotate.name
 
     def is_due(self, access: Access) -> bool:
         every = access.project.practice_every
@@ -153,7 +153,7 @@ def add(
     if size is not None:
         chosen = SystemRandom().sample(sorted(chosen), min(size, len(chosen)))
     items = project.items.filter(pk__in=chosen).order_by("pk")
-    items = items.filter(pk__in=lock_in_play(items))
+    items = items.filter(pk__in=lock_active_items(items))
     golds = dict(Gold.objects.current().filter(item__in=items).values_list("item", "body"))
     unanswered = list(items.filter(state__in=[Item.State.NEW, Item.State.PRACTICE]))
     for table in lock_all(Subject.objects.filter(item__in=unanswered, round=1)):
@@ -185,7 +185,7 @@ def correct(practice: Practice, lead: User) -> None:
     if own and not own.answer_id:
         return  # The request was repeated.
     table.outdate(Known.name, answered=True)
-    table.subject.bars.filter(user=lead).delete()
+    table.subject.ineligibilities.filter(user=lead).delete()
     table.hand(seat, lead.pk)
     Assignment.objects.update_or_create(
         subject=table.subject,

@@ -10,10 +10,10 @@ from accounts import audit
 from accounts.models import User
 from adjudication.stats.progress import unanswered_repeats
 from annotation.db.chunks import chunks_of
-from annotation.models import Assignment, Bar, Item, ItemEvent, Project, Subject
+from annotation.models import Assignment, Ineligibility, Item, ItemEvent, Project, Subject
 from annotation.queue.seats import lock_all
 from annotation.stages.annotate import BLIND_ANSWERS, Annotate, open_for_annotation
-from annotation.stages.on_demand import lock_in_play
+from annotation.stages.on_demand import lock_active_items
 from annotation.stages.screening import Screen
 from study.models import Round
 from study.pilots import PilotStage
@@ -29,7 +29,7 @@ def start(project: Project, item_ids: Sequence[int], *, by: User | None = None) 
     number, sent = locked.latest_round + 1, 0
     for chunk in chunks_of(item_ids):
         items = project.items.filter(pk__in=chunk, state__in=Item.COMPARED)
-        items = items.filter(pk__in=lock_in_play(items)).select_related("batch").order_by("pk")
+        items = items.filter(pk__in=lock_active_items(items)).select_related("batch").order_by("pk")
         busy = unanswered_repeats(project).filter(subject__item__in=chunk).values("subject__item")
         if taken := list(items.exclude(pk__in=busy)):
             sent += _repeat(taken, number)
@@ -77,14 +77,19 @@ def _repeat(items: list[Item], number: int) -> int:
     """Whoever has been shown other people's answers to an image cannot give a blind one."""
     earlier = {"subject__item__in": items}
     shown = Assignment.objects.filter(**earlier).exclude(stage__in=_SHOW_NO_ANSWER)
-    viewed = Bar.objects.filter(reason=Bar.Reason.VIEWED, **earlier)
+    viewed = Ineligibility.objects.filter(reason=Ineligibility.Reason.VIEWED, **earlier)
     knowing = {
         *shown.values_list("subject__item", "holder"),
         *viewed.values_list("subject__item", "user"),
     }
     subjects = {subject.item_id: subject for subject in open_for_annotation(items, number)}
-    Bar.objects.bulk_create(
-        Bar(subject=subjects[item], user_id=user, reason=Bar.Reason.SEEN, stage=Annotate.name)
+    Ineligibility.objects.bulk_create(
+        Ineligibility(
+            subject=subjects[item],
+            user_id=user,
+            reason=Ineligibility.Reason.SEEN,
+            stage=Annotate.name,
+        )
         for item, user in knowing
     )
     return len(subjects)

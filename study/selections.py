@@ -18,7 +18,7 @@ from adjudication.stats.overview import uncounted_revisions
 from annotation.access import Access
 from annotation.images.rights import unknown_licences
 from annotation.models import Flag, Item, Project, Role
-from annotation.queue.unassignable import stranded_seats
+from annotation.queue.unassignable import unassignable_seats
 from annotation.stages.annotate import Annotate
 
 Cell = tuple[str, str]
@@ -204,7 +204,7 @@ def _related(project: Project, chosen: Selection) -> Iterator[QuerySet[Any, Any]
     if chosen.needs == Need.FLAG:
         yield open_flags(project).values("item")
     elif chosen.needs == Need.STRANDED:
-        yield stranded_seats(project).values("subject__item")
+        yield unassignable_seats(project).values("subject__item")
     elif chosen.needs == Need.UNCOUNTED:
         yield uncounted_revisions(project).values("assignment__subject__item")
 

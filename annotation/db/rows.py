@@ -27,8 +27,8 @@ def insert(
         return model._default_manager.bulk_create(
             rows, update_conflicts=bool(update), unique_fields=unique, update_fields=update
         )
-    sql, names = _insertion(model, rows[0].pk is None, unique, update)
-    records = to_json([{name: vars(row)[name] for name in names} for row in rows])
+    sql, attributes = _insertion(model, rows[0].pk is None, unique, update)
+    records = to_json([{column: vars(row)[name] for column, name in attributes} for row in rows])
     with preparing_cursor(db) as cursor:
         cursor.execute(sql, [records.decode()])
         for row, (pk,) in zip(rows, cursor.fetchall(), strict=True):
@@ -47,7 +47,8 @@ def save(row: Model, *names: str) -> None:
 @cache
 def _insertion(
     model: type[Model], numbered: bool, unique: tuple[str, ...], update: tuple[str, ...]
-) -> tuple[str, list[str]]:
+) -> tuple[str, list[tuple[str, str]]]:
+    """Return the statement, and each column with the attribute that holds its value."""
     meta, table = model._meta, _quoted(model._meta.db_table)
     fields = [field for field in meta.fields if not (numbered and field.primary_key)]
     columns = ", ".join(map(_column, fields))
@@ -57,7 +58,7 @@ def _insertion(
         keys = ", ".join(map(_column, _fields(model, unique)))
         changes = ", ".join(f"{c} = EXCLUDED.{c}" for c in map(_column, _fields(model, update)))
         sql += f" ON CONFLICT ({keys}) DO UPDATE SET {changes}"
-    return f"{sql} RETURNING {_column(meta.pk)}", [field.attname for field in fields]
+    return f"{sql} RETURNING {_column(meta.pk)}", [(str(f.column), f.attname) for f in fields]
 
 
 @cache

@@ -19,7 +19,7 @@ from twinread.errors import InputError, Message
 
 
 def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
-    """Paint boxes black. The item keeps its id and its answers; see `annotation.images.blackouts`."""
+    """Paint boxes black. The item keeps its id and its answers; see `blackouts.py`."""
     original = item.image
     for box in boxes:
         require_inside(box, original.size)

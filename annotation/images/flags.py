@@ -6,8 +6,8 @@ from django.utils import timezone
 
 from accounts.models import User
 from annotation.images.visibility import Audience, visible_to
-from annotation.models import Assignment, Bar, Flag, Item, ItemEvent
-from annotation.queue.leases import bar
+from annotation.models import Assignment, Flag, Ineligibility, Item, ItemEvent
+from annotation.queue.leases import mark_ineligible
 from annotation.queue.seats import lock_item, lock_with_item
 from annotation.signals import flags_changed
 
@@ -21,7 +21,7 @@ def flag(assignment: Assignment, reason: Flag.Reason, note: str = "") -> None:
     table = lock_with_item(assignment.subject)
     assignment.refresh_from_db(fields=["state"])
     if assignment.state != Assignment.State.ANSWERED:
-        bar(table, assignment.holder, Bar.Reason.FLAGGED, note)
+        mark_ineligible(table, assignment.holder, Ineligibility.Reason.FLAGGED, note)
     Flag.objects.get_or_create(
         item=assignment.item,
         author=assignment.holder,
@@ -42,7 +42,7 @@ def exclude(item: Item, by: User) -> None:
 def restore(item: Item, by: User) -> None:
     """Return a flagged or excluded image to the queue, for those who flagged it too."""
     _resolve(item, by, Flag.Outcome.RETURNED)
-    Bar.objects.filter(subject__item=item, reason=Bar.Reason.FLAGGED).delete()
+    Ineligibility.objects.filter(subject__item=item, reason=Ineligibility.Reason.FLAGGED).delete()
 
 
 def gold_reports(item: Item) -> QuerySet[Flag]:

@@ -2,17 +2,17 @@ from annotation.models.events import ItemEvent
 from annotation.models.items import Batch, Erasure, Flag, Image, Item
 from annotation.models.jobs import Job, Worker
 from annotation.models.projects import Guideline, Membership, Project, ProjectInvitation, Role
-from annotation.models.queue import Answer, Assignment, Bar, Seat, Subject
+from annotation.models.queue import Answer, Assignment, Ineligibility, Seat, Subject
 
 __all__ = [
     "Answer",
     "Assignment",
-    "Bar",
     "Batch",
     "Erasure",
     "Flag",
     "Guideline",
     "Image",
+    "Ineligibility",
     "Item",
     "ItemEvent",
     "Job",

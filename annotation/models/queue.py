@@ -9,7 +9,7 @@ from annotation.models.projects import Project
 
 OPEN_ENDED = ["pilot", "entry", "practice"]
 """Stages whose subjects get another seat whenever the last is taken."""
-MOST_SEATS = 1000
+MAX_SEATS = 1000
 
 
 class Subject(models.Model):
@@ -44,7 +44,9 @@ class Seat(models.Model):
     language = models.CharField(max_length=3)
     on_offer = models.BooleanField(default=True)
     deferred = models.BooleanField(default=False, help_text="It waits for its batch, or for gold.")
-    rivals = models.BigIntegerField(default=0, help_text="The other seats' holders, packed.")
+    other_holders = models.BigIntegerField(
+        default=0, db_column="rivals", help_text="The other seats' holders, packed."
+    )
     # Not the id: PostgreSQL would walk the primary key, past every finished seat, to sort by it.
     rank = models.BigIntegerField()
 
@@ -58,7 +60,7 @@ class Seat(models.Model):
                 | Q(stage__in=["screen", "known", "transcribe", "check", "recheck"], position=0)
                 | Q(stage__in=["baseline", "baseline-questions"], position=0)
                 | Q(stage="proofread", position=1)
-                | Q(stage__in=OPEN_ENDED, position__lt=MOST_SEATS),
+                | Q(stage__in=OPEN_ENDED, position__lt=MAX_SEATS),
                 name="seats_are_bounded",
             ),
             models.CheckConstraint(
@@ -68,12 +70,12 @@ class Seat(models.Model):
         ]
         indexes = [
             models.Index(
-                fields=["project", "stage", "rivals", "rank"],
+                fields=["project", "stage", "other_holders", "rank"],
                 condition=Q(on_offer=True),
                 name="seat_on_offer",
             ),
             models.Index(
-                fields=["project", "stage", "language", "rivals", "rank"],
+                fields=["project", "stage", "language", "other_holders", "rank"],
                 condition=Q(on_offer=True),
                 name="seat_on_offer_by_language",
             ),
@@ -160,12 +162,12 @@ class Answer(models.Model):
         return f"answer {self.pk}"
 
 
-class BarQuerySet(models.QuerySet["Bar"]):
-    def at(self, stage: str) -> "BarQuerySet":
+class IneligibilityQuerySet(models.QuerySet["Ineligibility"]):
+    def at(self, stage: str) -> "IneligibilityQuerySet":
         return self.filter(stage__in=["", stage])
 
 
-class Bar(models.Model):
+class Ineligibility(models.Model):
     """Keeps a subject from being offered to a person."""
 
     class Reason(models.TextChoices):
@@ -176,16 +178,19 @@ class Bar(models.Model):
         SEEN = "seen", _("Had seen too much to judge it")
         FOUND = "found", _("Found it")
 
-    subject = models.ForeignKey(Subject, models.CASCADE, related_name="bars", db_index=False)
+    subject = models.ForeignKey(
+        Subject, models.CASCADE, related_name="ineligibilities", db_index=False
+    )
     user = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     reason = models.CharField(max_length=20, choices=Reason)
     stage = models.CharField(max_length=20, blank=True, help_text="If it holds for one alone.")
     note = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
-    objects = BarQuerySet.as_manager()
+    objects = IneligibilityQuerySet.as_manager()
 
     class Meta:
+        db_table = "annotation_bar"
         constraints = [
             models.UniqueConstraint(fields=["subject", "user", "reason"], name="bar_once")
         ]

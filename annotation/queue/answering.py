@@ -9,7 +9,7 @@ from django.utils import timezone
 from annotation.access import Access
 from annotation.db import Change, compiled, compiled_change, insert, save
 from annotation.images.visibility import Audience, visible_to
-from annotation.models import Answer, Assignment, Bar
+from annotation.models import Answer, Assignment, Ineligibility
 from annotation.queue.conflicts import (
     AlreadyAnsweredError,
     ChangedError,
@@ -18,9 +18,9 @@ from annotation.queue.conflicts import (
     SeenResultsError,
     TooLateError,
 )
-from annotation.queue.leases import bar, regain, require_latest_draft, why_lost
-from annotation.queue.seats import Table, lock_with_item
-from annotation.stages.base import STAGES, Stage, shown_as
+from annotation.queue.leases import mark_ineligible, regain, require_latest_draft, why_lost
+from annotation.queue.seats import LockedSubject, lock_with_item
+from annotation.stages.base import STAGES, Stage, stages_displayed_as
 from twinread import kinds
 from twinread.errors import InputError
 
@@ -79,7 +79,7 @@ def count_today(access: Access, stage: Stage) -> int:
 
 
 def _answered_by(access: Access, stage: Stage) -> QuerySet[Assignment]:
-    names = [each.name for each in shown_as(stage)]
+    names = [each.name for each in stages_displayed_as(stage)]
     return Assignment.objects.filter(holder=access.user, project=access.project, stage__in=names)
 
 
@@ -113,7 +113,7 @@ def _record_first(answer: Answer, draft_version: int | None) -> SeatLostError | 
     if isinstance(refusal, PausedError):
         Assignment.objects.filter(pk=assignment.pk).update(draft=answer.body)
     elif not isinstance(refusal, ChangedError):
-        bar(table, assignment.holder, Bar.Reason.LATE)
+        mark_ineligible(table, assignment.holder, Ineligibility.Reason.LATE)
     _keep_uncounted(answer)
     return refusal
 
@@ -145,7 +145,7 @@ def _record_revision(answer: Answer, *, is_meant: bool) -> SeatLostError | None:
     return refusal
 
 
-def _count(table: Table, answer: Answer, earlier: Answer | None = None) -> None:
+def _count(table: LockedSubject, answer: Answer, earlier: Answer | None = None) -> None:
     stage, seat = STAGES[answer.assignment.stage], table.seat_of(answer.assignment.holder_id)
     assert seat is not None
     [seat.answer] = insert([answer])

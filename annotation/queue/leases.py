@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import User
-from annotation.models import Assignment, Bar, Project
+from annotation.models import Assignment, Ineligibility, Project
 from annotation.queue.conflicts import (
     AlreadyAnsweredError,
     CannotUnskipError,
@@ -18,7 +18,7 @@ from annotation.queue.conflicts import (
     SeatLostError,
     StaleDraftError,
 )
-from annotation.queue.seats import Table, lock
+from annotation.queue.seats import LockedSubject, lock_subject
 
 LEASE = timedelta(minutes=30)
 
@@ -53,7 +53,7 @@ def renew(
         return until
 
     with transaction.atomic():
-        table = lock(assignment.subject_id)
+        table = lock_subject(assignment.subject_id)
         assignment.refresh_from_db(
             fields=["state", "draft", "draft_version"],
             from_queryset=Assignment.objects.select_for_update(no_key=True),
@@ -77,7 +77,7 @@ def require_latest_draft(assignment: Assignment, version: int | None) -> None:
         raise StaleDraftError(assignment.draft, assignment.draft_version)
 
 
-def why_lost(table: Table, assignment: Assignment) -> SeatLostError:
+def why_lost(table: LockedSubject, assignment: Assignment) -> SeatLostError:
     """Return the reason why an unanswered assignment has no seat."""
     if assignment.state == Assignment.State.OUTDATED:
         return ChangedError()
@@ -86,7 +86,7 @@ def why_lost(table: Table, assignment: Assignment) -> SeatLostError:
     return SeatLostError()
 
 
-def regain(table: Table, assignment: Assignment) -> bool:
+def regain(table: LockedSubject, assignment: Assignment) -> bool:
     """Whether an unanswered assignment has a seat, once a lapsed one has taken any that is free."""
     if assignment.state == Assignment.State.LAPSED and (
         seat := table.seat_for(assignment.holder_id, assignment.stage)
@@ -101,7 +101,7 @@ def lapse(assignments: QuerySet[Assignment]) -> int:
     subject_ids = sorted(set(assignments.values_list("subject", flat=True)))
     for subject_id in subject_ids:
         with suppress(SeatLostError), transaction.atomic():
-            lock(subject_id).vacate(assignments, Assignment.State.LAPSED)
+            lock_subject(subject_id).vacate(assignments, Assignment.State.LAPSED)
     return len(subject_ids)
 
 
@@ -112,26 +112,28 @@ def lapse_idle(project: Project | None = None) -> int:
 @transaction.atomic
 def skip(assignment: Assignment, note: str = "") -> None:
     """Give up a seat, and never be offered it again. Repeating it changes nothing."""
-    table = lock(assignment.subject_id)
+    table = lock_subject(assignment.subject_id)
     assignment.refresh_from_db(fields=["state"])
     if assignment.state == Assignment.State.ANSWERED:
         raise AlreadyAnsweredError
     if assignment.state == Assignment.State.OUTDATED:
         raise ChangedError
-    bar(table, assignment.holder, Bar.Reason.SKIPPED, note)
+    mark_ineligible(table, assignment.holder, Ineligibility.Reason.SKIPPED, note)
 
 
 @transaction.atomic
 def unskip(assignment: Assignment) -> None:
     """Undo a skip and hold the seat again, with its draft. Repeating it changes nothing."""
-    table = lock(assignment.subject_id)
+    table = lock_subject(assignment.subject_id)
     assignment.refresh_from_db(fields=["state", "draft", "draft_version"])
     if assignment.state == Assignment.State.ANSWERED:
         raise AlreadyAnsweredError
     if assignment.state == Assignment.State.OUTDATED:
         raise ChangedError
     if assignment.state != Assignment.State.HELD:
-        table.subject.bars.filter(user=assignment.holder_id, reason=Bar.Reason.SKIPPED).delete()
+        table.subject.ineligibilities.filter(
+            user=assignment.holder_id, reason=Ineligibility.Reason.SKIPPED
+        ).delete()
         if (seat := table.seat_for(assignment.holder_id, assignment.stage)) is None:
             raise CannotUnskipError
         table.hand(seat, assignment.holder_id)
@@ -139,9 +141,11 @@ def unskip(assignment: Assignment) -> None:
     assignment.save(update_fields=["state", "expires_at"])
 
 
-def bar(table: Table, user: User, reason: Bar.Reason, note: str = "") -> None:
+def mark_ineligible(
+    table: LockedSubject, user: User, reason: Ineligibility.Reason, note: str = ""
+) -> None:
     """Never offer this subject to this person again, and free any seat that they hold on it."""
-    Bar.objects.get_or_create(
+    Ineligibility.objects.get_or_create(
         subject=table.subject, user=user, reason=reason, defaults={"note": note}
     )
     table.vacate(Assignment.objects.filter(holder=user), Assignment.State.LEFT)

@@ -10,12 +10,12 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotation.access import Access
 from annotation.db import compiled
-from annotation.models import Bar, Seat
-from annotation.queue.seats import has_rival, unpack_rivals
+from annotation.models import Ineligibility, Seat
+from annotation.queue.seats import has_other_holder, unpack_holders
 from annotation.stages.base import Stage
 from twinread.languages import UNDETERMINED
 
-_ABOVE_ALL_RIVALS = 2**63 - 1
+_ABOVE_ALL_HOLDERS = 2**63 - 1
 
 
 class Group(NamedTuple):
@@ -23,7 +23,7 @@ class Group(NamedTuple):
 
     access: Access
     stage: Stage
-    rivals: int
+    other_holders: int
     language: tuple[str, ...]
 
     def seats(self) -> QuerySet[Seat]:
@@ -40,7 +40,7 @@ class Group(NamedTuple):
         return next(iter(found), None)
 
     def _values(self) -> tuple[int, str, int, int]:
-        return self.access.project.pk, self.stage.name, self.rivals, self.access.user.pk
+        return self.access.project.pk, self.stage.name, self.other_holders, self.access.user.pk
 
 
 def choices(access: Access, stage: Stage) -> Iterator[Group]:
@@ -49,37 +49,43 @@ def choices(access: Access, stage: Stage) -> Iterator[Group]:
         yield from groups(access, stage)
         return
     ranges = [groups(access, stage, language) for language in languages_of(access)]
-    rivals = attrgetter("rivals")
-    for _, same_rivals in groupby(heapq.merge(*ranges, key=rivals, reverse=True), rivals):
-        equal = list(same_rivals)
+    other_holders = attrgetter("other_holders")
+    for _, same_other_holders in groupby(
+        heapq.merge(*ranges, key=other_holders, reverse=True), other_holders
+    ):
+        equal = list(same_other_holders)
         yield from sorted(equal, key=_lowest_rank) if equal[1:] else equal
 
 
 def all_choices(access: Access, stage: Stage) -> list[QuerySet[Seat]]:
     """The same seats in two ranges, on either side of those that wait beside this person alone."""
     me = access.user.pk
-    seats = _on_offer(access.project.pk, stage.name).order_by("rivals")
+    seats = _on_offer(access.project.pk, stage.name).order_by("other_holders")
     if access.languages:
         seats = seats.filter(language__in=languages_of(access))
-    seats = seats.exclude(has_rival(me) | has_bar(me, stage.name) | stage.off_limits(access))
-    return [seats.filter(rivals__lt=me), seats.filter(rivals__gt=me)]
+    seats = seats.exclude(
+        has_other_holder(me) | is_ineligible(me, stage.name) | stage.off_limits(access)
+    )
+    return [seats.filter(other_holders__lt=me), seats.filter(other_holders__gt=me)]
 
 
 def groups(access: Access, stage: Stage, *language: str) -> Iterator[Group]:
-    """Step down the index from one value of `rivals` to the next.
+    """Step down the index from one value of `other_holders` to the next.
 
     However many subjects a person is already on, passing over them costs one step per partner.
     """
-    rivals = _ABOVE_ALL_RIVALS
-    while rivals and (found := _next_rivals(access.project.pk, stage.name, rivals, *language)):
-        [rivals] = found
-        if access.user.pk not in unpack_rivals(rivals):
-            yield Group(access, stage, rivals, language)
+    other_holders = _ABOVE_ALL_HOLDERS
+    while other_holders and (
+        found := _next_other_holders(access.project.pk, stage.name, other_holders, *language)
+    ):
+        [other_holders] = found
+        if access.user.pk not in unpack_holders(other_holders):
+            yield Group(access, stage, other_holders, language)
 
 
-def has_bar(user: int, stage: str) -> Q:
+def is_ineligible(user: int, stage: str) -> Q:
     """A condition on rows that have a `subject`."""
-    return Q(Exists(Bar.objects.at(stage).filter(subject=OuterRef("subject"), user=user)))
+    return Q(Exists(Ineligibility.objects.at(stage).filter(subject=OuterRef("subject"), user=user)))
 
 
 def languages_of(access: Access) -> list[str]:
@@ -96,9 +102,11 @@ def _on_offer(project: int, stage: str, *language: str) -> QuerySet[Seat]:
     return seats.filter(language=language[0]) if language else seats
 
 
-def _unbarred(project: int, stage: str, rivals: int, user: int, *language: str) -> QuerySet[Seat]:
-    seats = _on_offer(project, stage, *language).filter(rivals=rivals)
-    return seats.exclude(has_bar(user, stage)).order_by("rank")
+def _unbarred(
+    project: int, stage: str, other_holders: int, user: int, *language: str
+) -> QuerySet[Seat]:
+    seats = _on_offer(project, stage, *language).filter(other_holders=other_holders)
+    return seats.exclude(is_ineligible(user, stage)).order_by("rank")
 
 
 def _locking_first(seats: QuerySet[Seat], skip_locked: bool) -> QuerySet[Seat]:
@@ -109,12 +117,14 @@ def _locking_first(seats: QuerySet[Seat], skip_locked: bool) -> QuerySet[Seat]:
 
 @compiled
 def _lock_first(
-    project: int, stage: str, rivals: int, user: int, *language: str, skip_locked: bool
+    project: int, stage: str, other_holders: int, user: int, *language: str, skip_locked: bool
 ) -> QuerySet[Seat]:
-    return _locking_first(_unbarred(project, stage, rivals, user, *language), skip_locked)
+    return _locking_first(_unbarred(project, stage, other_holders, user, *language), skip_locked)
 
 
 @compiled
-def _next_rivals(project: int, stage: str, below: int, *language: str) -> QuerySet[Seat, int]:
-    seats = _on_offer(project, stage, *language).filter(rivals__lt=below)
-    return seats.order_by("-rivals").values_list("rivals", flat=True)[:1]
+def _next_other_holders(
+    project: int, stage: str, below: int, *language: str
+) -> QuerySet[Seat, int]:
+    seats = _on_offer(project, stage, *language).filter(other_holders__lt=below)
+    return seats.order_by("-other_holders").values_list("other_holders", flat=True)[:1]

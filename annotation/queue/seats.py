@@ -8,35 +8,38 @@ from django.db.models import F, Q, QuerySet
 from django.db.models.lookups import Exact
 
 from annotation.db import compiled, save
-from annotation.models import Assignment, Bar, Batch, Item, Seat, Subject
-from annotation.models.queue import MOST_SEATS, OPEN_ENDED
+from annotation.models import Assignment, Batch, Ineligibility, Item, Seat, Subject
+from annotation.models.queue import MAX_SEATS, OPEN_ENDED
 from annotation.queue.conflicts import SeatLostError as SeatLostError
 from twinread.languages import base_language
 
 BATCHED = ("screen", "annotate", "adjudicate")
 """The stages in which a batch's turn counts."""
 HEAD_START = 2**48
-_BITS_PER_RIVAL = 31
+_BITS_PER_HOLDER = 31
 
 
-def pack_rivals(user_ids: Iterable[int]) -> int:
+def pack_holders(user_ids: Iterable[int]) -> int:
     """Up to two holders as one number that an index can order; 0 for none."""
-    return sum(user << _BITS_PER_RIVAL * place for place, user in enumerate(sorted(user_ids)))
+    return sum(user << _BITS_PER_HOLDER * place for place, user in enumerate(sorted(user_ids)))
 
 
-def unpack_rivals(rivals: int) -> set[int]:
-    return set(divmod(rivals, 1 << _BITS_PER_RIVAL)) - {0}
+def unpack_holders(other_holders: int) -> set[int]:
+    return set(divmod(other_holders, 1 << _BITS_PER_HOLDER)) - {0}
 
 
-def has_rival(user_id: int) -> Q:
+def has_other_holder(user_id: int) -> Q:
     """A condition on seats."""
-    rivals = F("rivals")
-    places = rivals.bitand((1 << _BITS_PER_RIVAL) - 1), rivals.bitrightshift(_BITS_PER_RIVAL)
+    other_holders = F("other_holders")
+    places = (
+        other_holders.bitand((1 << _BITS_PER_HOLDER) - 1),
+        other_holders.bitrightshift(_BITS_PER_HOLDER),
+    )
     return Q(Exact(places[0], user_id)) | Q(Exact(places[1], user_id))
 
 
 @dataclass
-class Table:
+class LockedSubject:
     """A locked subject with its seats. Valid until the end of the transaction that locked it."""
 
     subject: Subject
@@ -48,7 +51,7 @@ class Table:
     def seat_for(self, user_id: int, stage: str) -> Seat | None:
         """A seat of this stage that this person may take now."""
         free = next((seat for seat in self.seats if seat.on_offer and seat.stage == stage), None)
-        if free is None or self.seat_of(user_id) or self.bars(user_id, stage):
+        if free is None or self.seat_of(user_id) or self.is_ineligible(user_id, stage):
             return None
         return free
 
@@ -57,7 +60,7 @@ class Table:
         """Whether it is out of the queue for now: flagged, excluded, or in a paused batch."""
         return self.subject.paused or any(s.deferred and not s.holder_id for s in self.seats)
 
-    def bars(self, user_id: int, stage: str) -> bool:
+    def is_ineligible(self, user_id: int, stage: str) -> bool:
         return bool(_bars(self.subject.pk, user_id, stage))
 
     def hand(self, seat: Seat, user_id: int | None) -> None:
@@ -70,7 +73,7 @@ class Table:
     def add(self, stage: str) -> None:
         """Put another seat on offer, after the last."""
         position = self.seats[-1].position + 1 if self.seats else 0
-        if position < MOST_SEATS:
+        if position < MAX_SEATS:
             self.seats.append(seat := new_seat(self.subject, self.subject.item, stage, position))
             self.restate(seat)
             seat.save()
@@ -143,29 +146,29 @@ class Table:
     def save_offers(self, changed: Seat | None = None) -> None:
         for seat in self.seats:
             if self.restate(seat) or seat is changed:
-                save(seat, "holder", "on_offer", "rivals")
+                save(seat, "holder", "on_offer", "other_holders")
 
     def restate(self, seat: Seat) -> bool:
         """Work out, in memory, whether and to whom a seat is on offer. True if that changed."""
-        before = seat.on_offer, seat.rivals
+        before = seat.on_offer, seat.other_holders
         seat.on_offer = seat.holder_id is None and not (self.subject.paused or seat.deferred)
         holders = [other.holder_id for other in self.seats if other.holder_id]
         # An open-ended subject can have any number of holders, so its stages look them up instead.
         is_open_ended = self.seats[-1].stage in OPEN_ENDED
-        seat.rivals = 0 if seat.holder_id or is_open_ended else pack_rivals(holders)
-        return (seat.on_offer, seat.rivals) != before
+        seat.other_holders = 0 if seat.holder_id or is_open_ended else pack_holders(holders)
+        return (seat.on_offer, seat.other_holders) != before
 
 
-def lock(subject_id: int) -> Table:
-    return _pick(tables(_lock(subject_id)), subject_id)
+def lock_subject(subject_id: int) -> LockedSubject:
+    return _pick(load_seats(_lock(subject_id)), subject_id)
 
 
-def lock_with_item(subject: Subject) -> Table:
+def lock_with_item(subject: Subject) -> LockedSubject:
     """One subject's table, with the locks of all its item's, which a change of gold needs."""
     return _pick(lock_item(subject.item_id), subject.pk)
 
 
-def lock_item(item_id: int) -> list[Table]:
+def lock_item(item_id: int) -> list[LockedSubject]:
     """Every subject of an item, also one that was added while this waited for another's lock."""
     subjects = Subject.objects.filter(item=item_id)
     while len(locked := lock_all(subjects)) != subjects.count():
@@ -173,16 +176,16 @@ def lock_item(item_id: int) -> list[Table]:
     return locked
 
 
-def lock_all(subjects: QuerySet[Subject]) -> list[Table]:
-    return tables(list(_locking(subjects)))
+def lock_all(subjects: QuerySet[Subject]) -> list[LockedSubject]:
+    return load_seats(list(_locking(subjects)))
 
 
-def tables(locked: Sequence[Subject]) -> list[Table]:
+def load_seats(locked: Sequence[Subject]) -> list[LockedSubject]:
     """The seats of subjects that the caller has locked."""
     seats = defaultdict(list)
     for seat in _seats_on([subject.pk for subject in locked]):
         seats[seat.subject_id].append(seat)
-    return [Table(subject, seats[subject.pk]) for subject in locked]
+    return [LockedSubject(subject, seats[subject.pk]) for subject in locked]
 
 
 def new_seat(subject: Subject, item: Item, stage: str, position: int) -> Seat:
@@ -208,7 +211,7 @@ def open_subjects(items: Sequence[Item], stage: str, paused: Container[int] = ()
     return subjects
 
 
-def _pick(locked: Sequence[Table], subject_id: int) -> Table:
+def _pick(locked: Sequence[LockedSubject], subject_id: int) -> LockedSubject:
     for table in locked:
         if table.subject.pk == subject_id:
             return table
@@ -230,5 +233,9 @@ def _seats_on(subjects: list[int]) -> QuerySet[Seat]:
 
 
 @compiled
-def _bars(subject: int, user: int, stage: str) -> QuerySet[Bar, int]:
-    return Bar.objects.at(stage).filter(subject=subject, user=user).values_list("pk", flat=True)
+def _bars(subject: int, user: int, stage: str) -> QuerySet[Ineligibility, int]:
+    return (
+        Ineligibility.objects.at(stage)
+        .filter(subject=subject, user=user)
+        .values_list("pk", flat=True)
+    )

@@ -14,9 +14,16 @@ from annotation.access import Access
 from annotation.db import Change, compiled, compiled_change, insert
 from annotation.models import Assignment, Batch, Membership, Role, Seat, Subject
 from annotation.queue.leases import held, lapse_idle, lease_end
-from annotation.queue.searching import Group, all_choices, choices, groups, has_bar, languages_of
-from annotation.queue.seats import BATCHED, tables
-from annotation.stages.base import STAGES, Stage, shown_as
+from annotation.queue.searching import (
+    Group,
+    all_choices,
+    choices,
+    groups,
+    is_ineligible,
+    languages_of,
+)
+from annotation.queue.seats import BATCHED, load_seats
+from annotation.stages.base import STAGES, Stage, stages_displayed_as
 
 
 class Empty(TextChoices):
@@ -35,7 +42,7 @@ def take_next(access: Access, stage: Stage, count: int = 1) -> list[Assignment]:
     access.require(*stage.roles)
     if not access.is_admitted_to(stage):
         return []
-    wanted = min(count, stage.most_held)
+    wanted = min(count, stage.max_held)
     assignments = _hold(access, stage, wanted)
     if not assignments and lapse_idle(access.project):
         assignments = _hold(access, stage, wanted)
@@ -57,7 +64,7 @@ def why_empty(access: Access, stage: Stage) -> Empty:
     if not access.is_admitted_to(stage):
         return Empty.ENTRY_TEST
     mine = Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)
-    barred = has_bar(access.user.pk, stage.name) | stage.off_limits(access)
+    barred = is_ineligible(access.user.pk, stage.name) | stage.off_limits(access)
     others = held(access.project).filter(~Exists(mine), ~barred, stage=stage.name)
     if access.languages:
         others = others.filter(subject__seats__language__in=languages_of(access))
@@ -109,7 +116,11 @@ def _lock_membership(access: Access, stage: Stage) -> None:
 def _lock_subject(access: Access, stage: Stage) -> tuple[Subject, str] | None:
     """The subject with this person's next seat, and that seat's own stage."""
     # Only while there is real work, or the last seats would be known for what they are.
-    due = [s for s in shown_as(stage) if s.is_due(access) and _any_seat(choices(access, stage))]
+    due = [
+        s
+        for s in stages_displayed_as(stage)
+        if s.is_due(access) and _any_seat(choices(access, stage))
+    ]
     # A locked subject is passed over at first. It may still have a seat for this person once its
     # lock is released, so "empty" is only said after a look that waits. During that one, somebody
     # may start a subject, whose other seat then joins a group that has been passed: hence a third.
@@ -127,7 +138,7 @@ def _lease(access: Access, locked: Subject, stage: str) -> bool:
 
     Someone who gets a subject back after a lapse gets their assignment, and draft, back too.
     """
-    [table] = tables([locked])
+    [table] = load_seats([locked])
     if (seat := table.seat_for(access.user.pk, stage)) is None:
         return False
     table.hand(seat, access.user.pk)
@@ -152,7 +163,7 @@ def _any_seat(offered: Iterable[Group]) -> bool:
 
 
 def _held_by(project: int, user: int, stage: Stage) -> QuerySet[Assignment]:
-    names = [each.name for each in shown_as(stage)]
+    names = [each.name for each in stages_displayed_as(stage)]
     return held().filter(project=project, stage__in=names, holder=user)
 
 

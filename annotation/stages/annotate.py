@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from django.utils.translation import gettext_lazy as _
 
 from annotation.db import Change, compiled_change, insert
-from annotation.models import Answer, Assignment, Bar, Item, Project, Role, Subject
-from annotation.queue.seats import Table, new_seat
+from annotation.models import Answer, Assignment, Ineligibility, Item, Project, Role, Subject
+from annotation.queue.seats import LockedSubject, new_seat
 from annotation.signals import answer_revised, answers_complete, note_revised
 from annotation.stages.base import STAGES, Stage
 
@@ -19,7 +19,7 @@ class Annotate(Stage):
     role = Role.ANNOTATOR
     needs_admission = True
 
-    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
+    def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
         """Being shown the gold at another stage, as a reviewer for example, counts too."""
         gold_shown = Assignment.objects.filter(
             subject__item=table.subject.item_id,
@@ -28,16 +28,16 @@ class Annotate(Stage):
         )
         return super().has_seen_results(table, assignment) or gold_shown.exists()
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         advance(answer.assignment.project, [table])
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         if has_both_answers(table):
             answer_revised.send(
                 Annotate, project=answer.assignment.project, table=table, answer=answer
             )
 
-    def note_revised(self, table: Table, answer: Answer) -> None:
+    def note_revised(self, table: LockedSubject, answer: Answer) -> None:
         note_revised.send(Annotate, answer=answer)
 
 
@@ -49,20 +49,22 @@ def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
         for subject in subjects
         for position in range(BLIND_ANSWERS)
     )
-    Bar.objects.bulk_create(
-        Bar(subject=subject, user_id=finder, reason=Bar.Reason.FOUND, stage=Annotate.name)
+    Ineligibility.objects.bulk_create(
+        Ineligibility(
+            subject=subject, user_id=finder, reason=Ineligibility.Reason.FOUND, stage=Annotate.name
+        )
         for subject in subjects
         if (finder := subject.item.found_by_id)
     )
     return subjects
 
 
-def has_both_answers(table: Table) -> bool:
+def has_both_answers(table: LockedSubject) -> bool:
     """A round that was stopped has fewer than two seats."""
     return sum(bool(seat.answer_id) for seat in table.seats[:BLIND_ANSWERS]) == BLIND_ANSWERS
 
 
-def advance(project: Project, tables: Sequence[Table]) -> None:
+def advance(project: Project, tables: Sequence[LockedSubject]) -> None:
     """Move on images that have just had a blind answer."""
     complete, started = [], []
     for table in tables:

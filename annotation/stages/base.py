@@ -8,7 +8,7 @@ from django.utils.functional import Promise
 from pydantic import BaseModel, ValidationError
 
 from annotation.models import Answer, Assignment, Role
-from annotation.queue.seats import Table, lock, lock_with_item
+from annotation.queue.seats import LockedSubject, lock_subject, lock_with_item
 from twinread import kinds
 from twinread.errors import InputError
 
@@ -34,8 +34,8 @@ class Stage(ABC):
     """Whether a draft is still of use after the gold that was shown has changed."""
     needs_admission: ClassVar[bool] = False
     """Whether a project's entry test comes before it."""
-    most_held: ClassVar[int] = 2
-    poses_as: ClassVar[str] = ""
+    max_held: ClassVar[int] = 2
+    displayed_as: ClassVar[str] = ""
     """Another stage, among whose seats its own are dealt, and from which nobody can tell them."""
 
     @property
@@ -51,11 +51,11 @@ class Stage(ABC):
         """What this person is never offered, besides their bars: a condition on `subject`."""
         return Q()
 
-    def lock(self, assignment: Assignment) -> Table:
+    def lock(self, assignment: Assignment) -> LockedSubject:
         """Lock whatever an answer may change, and return the assignment's own table."""
         subject = assignment.subject
         # Only the first round's subject comes before all whose locks a change of gold takes.
-        return lock(subject.pk) if subject.round == 1 else lock_with_item(subject)
+        return lock_subject(subject.pk) if subject.round == 1 else lock_with_item(subject)
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
         """Return what the holder sees besides the image. It takes no lock.
@@ -77,22 +77,22 @@ class Stage(ABC):
         """Return what this stage adds to the reply when there is no work at the stage `asked`."""
         return {}
 
-    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
+    def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
         """Return whether the holder has learnt something that rules out revising this answer."""
-        return self.blind and table.bars(assignment.holder_id, self.name)
+        return self.blind and table.is_ineligible(assignment.holder_id, self.name)
 
     @abstractmethod
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         """Act on a first answer."""
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Act on a changed answer, and reopen whatever rests on `earlier`.
 
         All of the image's subjects are locked.
         """
         self.answered(table, answer)
 
-    def note_revised(self, table: Table, answer: Answer) -> None:  # noqa: B027
+    def note_revised(self, table: LockedSubject, answer: Answer) -> None:  # noqa: B027
         """Act on a revision that changes only the note, and so reopens nothing."""
 
 
@@ -113,13 +113,13 @@ def register(stage: Stage) -> None:
 
 def open_stages() -> list[Stage]:
     """Those that a person can ask for."""
-    return [stage for stage in STAGES.values() if not stage.poses_as]
+    return [stage for stage in STAGES.values() if not stage.displayed_as]
 
 
-def face_of(name: str) -> Stage:
+def get_displayed_stage(name: str) -> Stage:
     """The stage that the holder of a seat believes it to be."""
-    return STAGES[STAGES[name].poses_as or name]
+    return STAGES[STAGES[name].displayed_as or name]
 
 
-def shown_as(stage: Stage) -> list[Stage]:
-    return [each for each in STAGES.values() if face_of(each.name) is stage]
+def stages_displayed_as(stage: Stage) -> list[Stage]:
+    return [each for each in STAGES.values() if get_displayed_stage(each.name) is stage]

@@ -8,15 +8,15 @@ from typing import ClassVar
 
 from django.db.models import Q, QuerySet
 
-from annotation.access import Access, enter, members_of
-from annotation.models import Assignment, Bar, Item, Project, Seat, Subject
+from annotation.access import Access, get_project_access, members_of
+from annotation.models import Assignment, Ineligibility, Item, Project, Seat, Subject
 from annotation.queue.eligibility import can_work_at
-from annotation.queue.leases import bar
-from annotation.queue.seats import Table, lock_all, open_subjects
+from annotation.queue.leases import mark_ineligible
+from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.base import Stage
 
 
-class Errand(Stage):
+class OnDemandStage(Stage):
     """Each subject has one seat."""
 
     occasional = True
@@ -24,38 +24,38 @@ class Errand(Stage):
     """Whoever may read releases can look up too much for most errands."""
 
     @abstractmethod
-    def knows_too_much(self, access: Access) -> Q:
+    def ineligible_filter(self, access: Access) -> Q:
         """As `off_limits`, for a person who may not read releases."""
 
     @abstractmethod
-    def knowers(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+    def ineligible_users(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
         """The same for everybody at once: pairs of a seat's id and a person's."""
 
     def is_open_to(self, access: Access) -> bool:
         return self.open_to_readers or not access.may_read_releases
 
     def off_limits(self, access: Access) -> Q:
-        return self.knows_too_much(access) if self.is_open_to(access) else Q(pk__isnull=False)
+        return self.ineligible_filter(access) if self.is_open_to(access) else Q(pk__isnull=False)
 
-    def lock(self, assignment: Assignment) -> Table:
+    def lock(self, assignment: Assignment) -> LockedSubject:
         """Lock the subject. Somebody who has learnt too much since they took the seat loses it."""
         table = super().lock(assignment)
         if self._is_off_limits(assignment):
-            bar(table, assignment.holder, Bar.Reason.SEEN)
+            mark_ineligible(table, assignment.holder, Ineligibility.Reason.SEEN)
         return table
 
-    def has_seen_results(self, table: Table, assignment: Assignment) -> bool:
+    def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
         return super().has_seen_results(table, assignment) or self._is_off_limits(assignment)
 
     def _is_off_limits(self, assignment: Assignment) -> bool:
-        access = enter(assignment.holder, assignment.project.slug)
+        access = get_project_access(assignment.holder, assignment.project.slug)
         return Assignment.objects.filter(self.off_limits(access), pk=assignment.pk).exists()
 
     def hand_out(self, items: Sequence[Item]) -> list[Subject]:
-        """A subject for each item, offered in this order. Call `lock_in_play` first."""
+        """A subject for each item, offered in this order. Call `lock_active_items` first."""
         return open_subjects(items, self.name)
 
-    def stranded(self, project: Project) -> set[int]:
+    def unassignable(self, project: Project) -> set[int]:
         """The ids of the seats on offer that no member can take."""
         offered = project.seats.filter(stage=self.name, on_offer=True)
         if not (languages := dict(offered.values_list("pk", "language"))):
@@ -66,16 +66,19 @@ class Errand(Stage):
         def speakers(language: str) -> set[int]:
             return {member.user.pk for member in staff if can_work_at(member, self, language)}
 
-        bars = Bar.objects.at(self.name).filter(subject__seats__in=offered)
+        bars = Ineligibility.objects.at(self.name).filter(subject__seats__in=offered)
         shut_out = defaultdict(set)
-        for seat, user in [*bars.values_list("subject__seats", "user"), *self.knowers(offered)]:
+        for seat, user in [
+            *bars.values_list("subject__seats", "user"),
+            *self.ineligible_users(offered),
+        ]:
             shut_out[seat].add(user)
         return {
             seat for seat, language in languages.items() if speakers(language) <= shut_out[seat]
         }
 
 
-def lock_in_play(items: Collection[Item]) -> set[int]:
+def lock_active_items(items: Collection[Item]) -> set[int]:
     """Lock these images against flags, and return the ids of those that nobody has paused."""
     tables = lock_all(Subject.objects.filter(item__in=items))
     paused = {table.subject.item_id for table in tables if table.subject.paused}

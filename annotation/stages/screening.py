@@ -14,7 +14,7 @@ from annotation.images.flags import update_pauses
 from annotation.images.languages import apply_language
 from annotation.images.near_duplicates import earlier_lookalike, shown_lookalike
 from annotation.models import Answer, Assignment, Item, ItemEvent, Role, Subject
-from annotation.queue.seats import Table, lock_all, open_subjects
+from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.annotate import open_for_annotation
 from annotation.stages.base import Stage, validated
 from twinread import kinds
@@ -38,7 +38,7 @@ class Screen(Stage):
     role = Role.ANNOTATOR
     occasional = True
     blind = False
-    most_held = 48
+    max_held = 48
 
     def present(self, assignment: Assignment) -> dict[str, Any]:
         item = assignment.item
@@ -57,7 +57,7 @@ class Screen(Stage):
             [verdict.label] = resolve_labels([verdict.label], assignment.project.taxonomy)
         return {name: value for name, value in verdict if value not in (None, "")}
 
-    def answered(self, table: Table, answer: Answer) -> None:
+    def answered(self, table: LockedSubject, answer: Answer) -> None:
         item = Item.objects.get(pk=table.subject.item_id)
         is_in_pilot = item.subjects.exclude(pk=table.subject.pk).exists()
         if language := answer.body.get("language"):
@@ -71,7 +71,7 @@ class Screen(Stage):
         if is_in_pilot:
             update_pauses(item)
 
-    def revised(self, table: Table, answer: Answer, earlier: Answer) -> None:
+    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Apply a changed verdict. Work that was done on the image meanwhile is never deleted.
 
         Rejecting an image that has been compared, or is used for practice, excludes it.

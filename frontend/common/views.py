@@ -12,7 +12,7 @@ from django.http import HttpRequest, HttpResponseBase, QueryDict
 from django.template.response import TemplateResponse
 
 from accounts.models import User
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.errors import GoneError
 from annotation.messages import translated_problems
 from annotation.models import Role
@@ -49,7 +49,7 @@ def project_view(*roles: Role) -> Callable[[View], View]:
 
         @wraps(view)
         def entered(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
-            access = enter(signed_in(request), slug, *roles)
+            access = get_project_access(signed_in(request), slug, *roles)
             try:
                 response = view(request, access, **arguments)
             except GoneError as error:

@@ -9,7 +9,7 @@ from django.utils.translation import ngettext
 
 from adjudication.stats.overview import Overview
 from annotation.messages import translated
-from annotation.queue.unassignable import stranded_seats
+from annotation.queue.unassignable import unassignable_seats
 from frontend.dashboard.wording import Wording, language_title, number
 from study.entry_test import waiting_for_lead
 from study.selections import Need, Outcome, open_flags
@@ -34,7 +34,7 @@ def notes(words: Wording, overview: Overview | None) -> Iterator[Note]:
             count,
         )
         yield Note(sentence % {"count": f"{count:,}"}, words.images(needs=Need.FLAG))
-    if count := stranded_seats(words.project).values("subject__item").distinct().count():
+    if count := unassignable_seats(words.project).values("subject__item").distinct().count():
         sentence = ngettext(
             "%(count)s image has work that no member can take. "
             "Add somebody who has the role and the language.",

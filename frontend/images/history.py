@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from adjudication.models import Comparison, Dispute, Gold
 from adjudication.rechecks import SecondLook
-from annotation.models import Answer, Assignment, Bar, Flag, Item, ItemEvent
+from annotation.models import Answer, Assignment, Flag, Ineligibility, Item, ItemEvent
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
 from annotation.stages.screening import Screen
@@ -168,10 +168,10 @@ class History:
 
     def _bar_events(self) -> Iterator[Event]:
         """A flag and a late answer tell of their own bars."""
-        bars = Bar.objects.filter(
+        bars = Ineligibility.objects.filter(
             subject__item=self._item,
             subject__round__isnull=False,
-            reason__in=[Bar.Reason.SKIPPED, Bar.Reason.VIEWED],
+            reason__in=[Ineligibility.Reason.SKIPPED, Ineligibility.Reason.VIEWED],
         )
         for bar in bars.select_related("user"):
             yield Event(bar.created_at, bar.get_reason_display(), bar.user, note=bar.note)

@@ -70,7 +70,7 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
         ]
         if any(found.waiting or found.decided for found in findings)
         else [],
-        "stranded": len(rechecks.SecondLook().stranded(project)),
+        "stranded": len(rechecks.SecondLook().unassignable(project)),
     }
     return TemplateResponse(request, "frontend/leaderboard/suspects.html", context)
 

@@ -10,7 +10,7 @@ from adjudication.stats.overview import standing_of
 from annotation.history import open_answers
 from annotation.images import flags
 from annotation.queue.answering import submit
-from annotation.queue.unassignable import stranded_seats
+from annotation.queue.unassignable import unassignable_seats
 from exports.delivery import as_zip
 from tests.evaluation.baselines.support import (
     accept_questions,
@@ -121,14 +121,14 @@ def test_the_earlier_adjudicator_may_decide_again_but_no_annotator_lead_or_resea
         ("r", "researcher"),
     ):
         assert take(member(project, name, "adjudicator", role), STAGE) is None
-    assert not stranded_seats(project).exists()
+    assert not unassignable_seats(project).exists()
     assert answer(member(project, "judge"), TYPO, STAGE).item == item
 
 
 def test_it_is_stranded_where_only_its_annotators_adjudicate(project, item):
     member(project, "a1", "adjudicator")
 
-    assert stranded_seats(project).get().subject.item == item
+    assert unassignable_seats(project).get().subject.item == item
 
 
 def test_a_fix_can_be_revised_and_taken_back(item, judge):

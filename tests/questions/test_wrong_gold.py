@@ -5,7 +5,7 @@ import pytest
 from adjudication.releasable import releasable_items
 from annotation.images import flags
 from annotation.queue.answering import submit
-from annotation.queue.unassignable import stranded_seats
+from annotation.queue.unassignable import unassignable_seats
 from questions.wordings import write
 from study import checks
 from tests.questions.support import ACCEPT, WRONG_GOLD, fresh, gold, lines, review
@@ -26,7 +26,7 @@ def report(question, reviewers):
 
 def test_a_lead_fixes_it_in_a_project_without_an_adjudicator(project, lead, question, report):
     assert not releasable_items(project).exists()
-    assert not stranded_seats(project).exists()
+    assert not unassignable_seats(project).exists()
     api = Api(lead.user)
     seat = api.post("projects/signs/next", stage="check").json()["assignment"]
     assert seat["sent_back"] == {"note": "“OPEM” It says OPEN.", "reported": True}
@@ -59,4 +59,4 @@ def test_a_lead_is_not_offered_spot_checks(project, lead, question):
     checks.draw_spot_checks(project, 1)
 
     assert take(lead, "check") is None
-    assert stranded_seats(project).filter(stage="check").exists()
+    assert unassignable_seats(project).filter(stage="check").exists()

@@ -5,7 +5,7 @@ import pytest
 from adjudication.stats.agreement import agreement_of
 from annotation.images.flags import exclude
 from annotation.images.languages import set_language
-from annotation.queue.unassignable import stranded_seats
+from annotation.queue.unassignable import unassignable_seats
 from questions.wordings import write
 from tests.questions.support import gold
 from tests.study.support import OTHER, TYPO
@@ -71,4 +71,4 @@ def test_the_checklist_needs_a_team_for_each_language(
 
     assert status in page.text
     assert page.context["ready"] == (status == "Enough to start")
-    assert not (page.context["ready"] and stranded_seats(project))
+    assert not (page.context["ready"] and unassignable_seats(project))

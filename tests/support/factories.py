@@ -11,7 +11,7 @@ from PIL import Image
 
 from accounts.tokens import issue_token
 from accounts.users import ensure_user
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.images.items import add_items, store_image
 from annotation.models import Item
 from annotation.projects.configuration import create_project
@@ -57,7 +57,7 @@ def member(project, name, *roles, languages=()):
     """The `Access` of a member, an annotator by default. Its `user` is their account."""
     user = ensure_user(name)
     add_member(project, user, roles or ["annotator"], languages)
-    return enter(user, project.slug)
+    return get_project_access(user, project.slug)
 
 
 def take(access, stage="annotate"):

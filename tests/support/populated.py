@@ -8,7 +8,7 @@ from accounts.invitations import invite
 from accounts.tokens import issue_token
 from accounts.users import ensure_user
 from annotation import jobs
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.images import batches, erasure, flags
 from annotation.images.rights import set_rights
 from annotation.models import Flag, Item, Role
@@ -73,7 +73,7 @@ class Site:
         }[self.project.kind_name]
 
     def access(self, name):
-        return enter(self.people[name], SLUG)
+        return get_project_access(self.people[name], SLUG)
 
     def _elsewhere(self):
         """A project that the outsider leads, with a release of the same version."""

@@ -17,7 +17,7 @@ from accounts.invitations import find_invitation
 from accounts.users import user_named
 from adjudication.models import Gold
 from annotation import jobs
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.models import Answer, Item, Job, Project
 from annotation.queue.answering import submit
 from evaluation.runs import start_run
@@ -101,7 +101,7 @@ def _finish_waiting_jobs():
 
 def _check_that_work_goes_on(project):
     """An adjudicator had a dispute open, with a draft."""
-    assignment = take(enter(user_named("adjudicator"), project.slug), "adjudicate")
+    assignment = take(get_project_access(user_named("adjudicator"), project.slug), "adjudicate")
     first = Answer.objects.filter(assignment__subject=assignment.subject_id).earliest("pk")
 
     submit(assignment, first.body)

@@ -5,8 +5,8 @@ import re
 from collections import Counter, defaultdict
 
 from adjudication.models import Comparison, Gold, Recheck
-from annotation.models import Answer, Assignment, Bar, Seat, Subject
-from annotation.queue.seats import Table
+from annotation.models import Answer, Assignment, Ineligibility, Seat, Subject
+from annotation.queue.seats import LockedSubject
 from evaluation.models import Prediction, SampledCase
 from study.models import Attempt, Transcript
 from tests.workflow.books import NEVER_OUTDATED, texts_in
@@ -81,7 +81,7 @@ class Invariants:
         for seat in Seat.objects.order_by("position"):
             seats[seat.subject_id].append(seat)
         for subject in Subject.objects.all():
-            table, image = Table(subject, seats[subject.pk]), subject.item_id
+            table, image = LockedSubject(subject, seats[subject.pk]), subject.item_id
             assert not any([table.restate(seat) for seat in table.seats])  # noqa: C419
             for seat in (seat for seat in table.seats if not seat.answer_id):
                 assert subject.paused == self.is_paused(image)
@@ -100,7 +100,7 @@ class Invariants:
         for image, stages in waiting.items():
             wanted = image in looks and self.gold(image) is not None
             assert stages["check"] + stages["recheck"] == wanted
-        bars = Bar.objects.filter(reason__in=["skipped", "late"])
+        bars = Ineligibility.objects.filter(reason__in=["skipped", "late"])
         assert set(bars.values_list("user__username", "subject")) == self.barred
 
     def marks_transcripts_and_predictions_follow(self):

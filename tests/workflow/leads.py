@@ -3,7 +3,7 @@
 from adjudication import rechecks
 from adjudication.gold import relabel
 from adjudication.models import Gold
-from annotation.access import enter
+from annotation.access import get_project_access
 from annotation.history import open_answers
 from annotation.images import flags
 from annotation.models import Flag
@@ -67,7 +67,7 @@ class LeadSteps:
 
     def look_at_answers(self):
         for item in self.some(1):
-            open_answers(enter(self.lead, self.project.slug), item)
+            open_answers(get_project_access(self.lead, self.project.slug), item)
             self.looked.add(("lead", item.pk))
 
     def start_or_close_pilot(self):

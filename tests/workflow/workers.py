@@ -5,11 +5,11 @@ from datetime import timedelta
 
 from django.db.models import F
 
-from annotation.access import enter
-from annotation.models import Assignment, Bar, Seat
+from annotation.access import get_project_access
+from annotation.models import Assignment, Ineligibility, Seat
 from annotation.queue.leases import lapse_idle
 from annotation.queue.taking import count_available
-from annotation.stages.base import STAGES, face_of
+from annotation.stages.base import STAGES, get_displayed_stage
 from tests.questions.support import lines
 from tests.support.factories import pairs
 from tests.workflow.books import LEASE, SECOND_LOOKS, SHOW_GOLD, WINDOW, Task, texts_in
@@ -102,13 +102,14 @@ class WorkerSteps:
 
     def read_recent(self):
         if task := self.pick("answered"):
-            stage = face_of(task.stage).name
+            stage = get_displayed_stage(task.stage).name
             reply = self.apis[task.who].get("projects/signs/recent", stage=stage).json()
             shown = {one["id"]: (one["answer"], one["note"]) for one in reply["assignments"]}
             assert shown == {
                 t.id: (t.body, t.note)
                 for t in self.tasks.values()
-                if (t.who, face_of(t.stage).name, t.state) == (task.who, stage, "answered")
+                if (t.who, get_displayed_stage(t.stage).name, t.state)
+                == (task.who, stage, "answered")
                 and t.minutes < WINDOW
                 and not self.is_withheld(t.image)
             }
@@ -158,12 +159,14 @@ class WorkerSteps:
                 if who not in waiting or stage not in ("annotate", "practice")
                 if any(self.is_new_to(who, stage, *place) for place in offered[stage])
             ]
-            if people and (task := self.take(self.dice.choice(people), face_of(stage).name)):
+            if people and (
+                task := self.take(self.dice.choice(people), get_displayed_stage(stage).name)
+            ):
                 return task
         return None
 
     def take(self, who, stage):
-        access = enter(self.users[who], self.project.slug)
+        access = get_project_access(self.users[who], self.project.slug)
         count = count_available(access, STAGES[stage], most=99)
         plain = stage in OPEN_TO_ANY_MEMBER and access.is_admitted_to(STAGES[stage])
         free = self.free_seats(who, stage) if plain else []
@@ -176,7 +179,7 @@ class WorkerSteps:
             return None
         row = Assignment.objects.select_related("subject").get(pk=given["id"])
         assert row.pk == held or not held or row.stage == "practice", "asking again is the same"
-        if row.stage == "annotate" and not held and any(seat.rivals for seat in free):
+        if row.stage == "annotate" and not held and any(seat.other_holders for seat in free):
             assert row.subject.seats.exclude(holder=None).count() == 2, "started images come first"
         subject = row.subject
         if (task := self.tasks.get(row.pk)) is None:
@@ -270,7 +273,9 @@ class WorkerSteps:
     def free_seats(self, who, stage):
         user = self.users[who]
         seats = Seat.objects.filter(stage=stage, holder=None, subject__paused=False)
-        return list(seats.exclude(subject__seats__holder=user).exclude(subject__bars__user=user))
+        return list(
+            seats.exclude(subject__seats__holder=user).exclude(subject__ineligibilities__user=user)
+        )
 
     def could_regain(self, task):
         seats = self.free_seats(task.who, task.stage) if task.state == "lapsed" else []
@@ -326,7 +331,7 @@ class WorkerSteps:
         return (
             list(Assignment.objects.order_by("pk").values_list("pk", "state", "draft_version")),
             list(Seat.objects.order_by("pk").values_list("pk", "holder", "answer", "on_offer")),
-            Bar.objects.count(),
+            Ineligibility.objects.count(),
             [
                 self.project.items.filter(**{f"{rows}__isnull": False}).count()
                 for rows in ("subjects__assignments__answers", "golds", "flags", "events")

@@ -5,7 +5,7 @@ from itertools import groupby
 from accounts.users import ensure_user
 from adjudication.gold import record_gold
 from adjudication.models import Gold
-from annotation.access import Access, enter
+from annotation.access import Access, get_project_access
 from annotation.models import Project, Role
 from annotation.projects.members import add_member
 from annotation.queue.answering import submit
@@ -40,7 +40,7 @@ def add_questions(project: Project) -> None:
 
 def _join(project: Project, name: str) -> Access:
     add_member(project, user := ensure_user(name), [Role.REVIEWER])
-    return enter(user, project.slug)
+    return get_project_access(user, project.slug)
 
 
 def _wordings(project: Project) -> list[tuple[Question, str]]:

@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts.users import ensure_user
 from adjudication.models import Comparison, Gold
-from annotation.access import Access, enter
+from annotation.access import Access, get_project_access
 from annotation.images.flags import flag
 from annotation.models import Assignment, Flag, Project, Role
 from annotation.projects.members import add_member
@@ -49,7 +49,7 @@ class Team:
 
     def _join(self, name: str, role: Role) -> Access:
         add_member(self.project, user := ensure_user(name), [role])
-        return enter(user, self.project.slug)
+        return get_project_access(user, self.project.slug)
 
     def _annotate(self, access: Access, moment: datetime) -> None:
         if assignment := _take(access, "annotate"):

@@ -16,7 +16,7 @@ from annotation.queue.answering import submit
 from annotation.queue.conflicts import SeatLostError, StaleDraftError
 from annotation.queue.leases import held, lapse, renew, skip
 from annotation.queue.searching import Group
-from annotation.queue.seats import lock, tables
+from annotation.queue.seats import load_seats, lock_subject
 from annotation.queue.taking import take_next
 from annotation.stages.base import STAGES
 from study.plan import change_plan
@@ -43,7 +43,7 @@ def team(project, size, *roles):
 def assert_consistent():
     """What each seat repeats of other rows is still true, and each image is where it should be."""
     for item in Item.objects.all():
-        [table] = tables(list(item.subjects.all()))
+        [table] = load_seats(list(item.subjects.all()))
         assert not any([table.restate(seat) for seat in table.seats])  # noqa: C419
         seated = {(s.holder_id, s.stage, bool(s.answer_id)) for s in table.seats if s.holder_id}
         live = table.subject.assignments.filter(state__in=["held", "answered"])
@@ -92,7 +92,7 @@ def test_a_locked_subject_is_waited_for_before_the_queue_says_empty():
 
     @transaction.atomic
     def hold_the_lock():
-        lock(Seat.objects.first().subject_id)
+        lock_subject(Seat.objects.first().subject_id)
         locked.set()
         asked.wait(0.3)
 

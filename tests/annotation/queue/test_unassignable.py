@@ -1,7 +1,7 @@
 from annotation.history import open_answers
 from annotation.images.flags import exclude
 from annotation.queue.leases import skip
-from annotation.queue.unassignable import stranded_seats
+from annotation.queue.unassignable import unassignable_seats
 from tests.support.factories import (
     add_images,
     answer,
@@ -14,7 +14,7 @@ from tests.support.factories import (
 
 
 def stranded(project):
-    return {(seat.subject.item.name, seat.stage) for seat in stranded_seats(project)}
+    return {(seat.subject.item.name, seat.stage) for seat in unassignable_seats(project)}
 
 
 def test_an_image_in_nobodys_language_is_stranded_until_somebody_reads_it():

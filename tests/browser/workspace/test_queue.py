@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from annotation.models import Bar, Flag, Membership
+from annotation.models import Flag, Ineligibility, Membership
 from annotation.projects.guidelines import revise_guidelines
 from tests.browser.workspace.driving import (
     finished,
@@ -23,7 +23,7 @@ def test_skipping_and_flagging_move_on(work):
     assert shown(page) == "3.png"
 
     saved(page)
-    assert [bar.reason for bar in Bar.objects.order_by("pk")] == ["skipped", "flagged"]
+    assert [bar.reason for bar in Ineligibility.objects.order_by("pk")] == ["skipped", "flagged"]
     flag = Flag.objects.get()
     assert (flag.item.name, flag.reason, flag.note) == ("2.png", "unreadable", "1 blur")
 

@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from annotation.models import Bar
+from annotation.models import Ineligibility
 from tests.browser.workspace.driving import (
     add_region,
     drag,
@@ -42,7 +42,7 @@ def test_typing_a_word_never_skips_or_submits(work, kind, stage, settings):
         assert shown(page) == "1.png", word
 
     saved(page)
-    assert (bodies(), Bar.objects.count()) == ([], 0)
+    assert (bodies(), Ineligibility.objects.count()) == ([], 0)
 
 
 def test_a_word_on_the_last_image_and_the_enter_after_a_word_submit_nothing(work):
@@ -77,7 +77,7 @@ def test_a_skip_is_undone_with_its_draft_by_undo_or_from_recent(work):
     submit(page)
 
     assert bodies() == [{"pairs": []}, pairs(("teh", "the"))]
-    assert not Bar.objects.exists()
+    assert not Ineligibility.objects.exists()
 
 
 def test_a_skip_that_can_no_longer_be_undone_says_so(work, failed_requests):

@@ -14,7 +14,7 @@ from annotation.projects.members import change_member
 from annotation.queue import leases
 from annotation.queue.answering import submit
 from annotation.queue.seats import SeatLostError
-from annotation.queue.unassignable import stranded_seats
+from annotation.queue.unassignable import unassignable_seats
 from evaluation import baselines
 from evaluation.models import Run
 from questions.wordings import write
@@ -148,7 +148,7 @@ def test_any_earlier_sight_of_an_image_rules_it_out(how):
 
     assert list(work_through(member(project, "person"), STAGE, lambda _: TYPO)) == unseen
     assert baselines.progress_of(run) == (1, 2, 1, 0)
-    assert [seat.subject.item for seat in stranded_seats(project)] == [seen]
+    assert [seat.subject.item for seat in unassignable_seats(project)] == [seen]
 
 
 def test_somebody_who_may_read_the_release_by_now_loses_their_seat(project, run, new):
@@ -165,11 +165,11 @@ def test_somebody_who_may_read_the_release_by_now_loses_their_seat(project, run,
 def test_work_is_stranded_until_somebody_has_the_language(project, run):
     member(project, "zh", languages=["zh"])
     member(project, "lead", "lead", "annotator")
-    assert baselines.progress_of(run).stranded == stranded_seats(project).count() == 4
+    assert baselines.progress_of(run).stranded == unassignable_seats(project).count() == 4
 
     member(project, "en", languages=["en"])
 
-    assert baselines.progress_of(run).stranded == stranded_seats(project).count() == 0
+    assert baselines.progress_of(run).stranded == unassignable_seats(project).count() == 0
 
 
 def test_closing_early_shrinks_the_sample_for_good(project, items, run, new):

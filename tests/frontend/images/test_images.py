@@ -6,7 +6,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from annotation.images.flags import flag
-from annotation.models import Answer, Bar, Flag
+from annotation.models import Answer, Flag, Ineligibility
 from annotation.projects.guidelines import revise_guidelines
 from annotation.queue.answering import submit
 from annotation.queue.conflicts import SeatLostError, SeenResultsError
@@ -257,7 +257,7 @@ def test_a_lead_who_has_seen_how_their_answer_compared_cannot_revise_it(project,
     submit(alone, TEH)
 
     assert [a.outcome for a in Answer.objects.order_by("pk")][-2:] == ["late", "counted"]
-    assert Bar.objects.get().subject == compared.subject
+    assert Ineligibility.objects.get().subject == compared.subject
 
 
 @pytest.mark.parametrize(
