@@ -1,4 +1,4 @@
-"""Exceeds each limit in docs/security.md under a memory cap, and prints what came of it.
+"""Exceeds each limit in docs/reference/limits.md under a memory cap, and prints what came of it.
 
 A case gets a size: one more than the docs allow and, where that is cheap to make, far more.
 """
@@ -38,8 +38,8 @@ CASES = {}
 
 
 def documented_limits():
-    text = Path(__file__).parents[2].joinpath("docs/security.md").read_text()
-    rows = re.findall(r"^\| (.+) \| ([\d,.]+) ?(\w*) \|$", text.partition("## Limits")[2], re.M)
+    text = Path(__file__).parents[2].joinpath("docs/reference/limits.md").read_text()
+    rows = re.findall(r"^\| (.+) \| ([\d,.]+) ?(\w*) \|$", text, re.M)
     return {what: int(float(n.replace(",", "")) * UNITS.get(unit, 1)) for what, n, unit in rows}
 
 

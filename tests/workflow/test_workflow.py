@@ -1,4 +1,4 @@
-"""People do anything in any order, and the queue keeps the guarantees of docs/architecture.md.
+"""People do anything in any order, and the queue keeps the guarantees of docs/methods/design.md.
 
 Each run takes other steps. To repeat one, set WORKFLOW_SEED to the seed that it printed.
 """
