@@ -146,7 +146,7 @@ def close(run: Run) -> None:
 
 def progress_of(run: Run) -> Progress:
     project, seats = run.release.project, _seats(run)
-    stranded = Baseline().unassignable(project) | BaselineQuestions().stranded(project)
+    stranded = Baseline().unassignable(project) | BaselineQuestions().unassignable(project)
     return Progress(
         answered=run.predictions.count(),
         drawn=run.settings["drawn"],
