@@ -70,4 +70,4 @@ def test_wherever_a_list_is_cut_off_its_whole_members_are_read(keys):
     )
 
     for length in range(len(second) + 1):
-        assert parse_readings(f"[{first}, {second[:length]}")[0] == ("OPEN", [1, 2, 30, 40])
+        assert parse_readings(f"[{first}, {second[:length]}")[0][:2] == ("OPEN", [1, 2, 30, 40])

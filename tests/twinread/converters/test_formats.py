@@ -15,8 +15,12 @@ from twinread.formats.statements import bibtex
 
 
 def table_in(folder):
-    with (folder / "signs-1.0.0.tsv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file, dialect="excel-tab"))
+    default_limit = csv.field_size_limit(10**7)  # A cell holds a whole image.
+    try:
+        with (folder / "signs-1.0.0.tsv").open(encoding="utf-8", newline="") as file:
+            return list(csv.DictReader(file, dialect="excel-tab"))
+    finally:
+        csv.field_size_limit(default_limit)
 
 
 def samples_in(folder):
