@@ -14,9 +14,10 @@ from matplotlib import colormaps
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
-from twinread.backends import ModelSettings, Picture, mended
+from twinread.backends import ModelSettings, Picture
 from twinread.backends._local import build_inputs, load
 from twinread.errors import InputError
+from twinread.text import replace_unstorable
 
 __all__ = ["Attention", "attend"]
 
@@ -70,14 +71,16 @@ def attend(
         processor.image_processor.do_image_splitting = False
 
     inputs, neutral = (
-        build_inputs(mended(p), picture, processor, model) for p in (prompt, _NEUTRAL)
+        build_inputs(replace_unstorable(p), picture, processor, model) for p in (prompt, _NEUTRAL)
     )
     grid = _token_grid(inputs, processor, model)
     reply, attention = _generate_with_attention(model, inputs, settings.max_tokens, layers)
     _, baseline = _generate_with_attention(model, neutral, 1, layers)
     relative = attention / np.maximum(baseline, np.finfo(np.float32).tiny)
     maps = {layer: values.reshape(grid) for layer, values in zip(layers, relative, strict=True)}
-    return Attention(mended(processor.decode(reply, skip_special_tokens=True)), picture, maps)
+    return Attention(
+        replace_unstorable(processor.decode(reply, skip_special_tokens=True)), picture, maps
+    )
 
 
 def _token_grid(inputs: Any, processor: Any, model: Any) -> tuple[int, int]:

@@ -13,7 +13,9 @@ _CHUNK = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 _RUN = re.compile(f"[{_UNSPACED}]|[^{_UNSPACED}]+")
 _LETTER = f"[^\\W\\d_{_UNSPACED}]"
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
+UNSTORABLE_CHARACTERS = "\x00\ud800-\udfff"
+"""NUL and half surrogate pairs, as a regex range. PostgreSQL and UTF-8 files cannot hold them."""
+_UNSTORABLE = re.compile(f"[{UNSTORABLE_CHARACTERS}]")
 
 
 def tidy(text: str) -> str:
@@ -74,11 +76,25 @@ def tokens(text: str) -> list[str]:
     return result
 
 
+def is_storable(text: str) -> bool:
+    return not _UNSTORABLE.search(text)
+
+
 def storable(text: str) -> str:
-    """Refuse NUL and half surrogate pairs, which no database or UTF-8 file can hold."""
-    if _UNSTORABLE.search(text):
+    """Return the text, or raise ValueError if it cannot be stored. For use as a validator."""
+    if not is_storable(text):
         raise ValueError(Message("The text holds a NUL or a broken Unicode character."))
     return text
+
+
+def replace_unstorable(text: str) -> str:
+    """Replace each character that cannot be stored with U+FFFD."""
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def escape_unstorable(text: str) -> str:
+    """Replace each character that cannot be stored with its backslash escape."""
+    return text.encode(errors="backslashreplace").decode().replace("\0", "\\0")
 
 
 def _is_punctuation(character: str) -> bool:

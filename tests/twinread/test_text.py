@@ -2,7 +2,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinread.text import bare, fold, normalise, storable, tokens
+from twinread.text import (
+    bare,
+    escape_unstorable,
+    fold,
+    normalise,
+    replace_unstorable,
+    storable,
+    tokens,
+)
 
 
 def test_normalising_keeps_letter_case_and_folding_does_not():
@@ -38,3 +46,8 @@ def test_tokens_lose_nothing_but_white_space(text):
 def test_text_that_cannot_be_stored_is_refused(text):
     with pytest.raises(ValueError, match="NUL or a broken"):
         storable(text)
+
+
+def test_unstorable_characters_can_be_replaced_or_escaped():
+    assert replace_unstorable("a\x00\ud83d😀") == "a\ufffd\ufffd😀"
+    assert escape_unstorable("a\x00\ud83d😀") == r"a\0\ud83d😀"

@@ -7,7 +7,6 @@ from twinread.backends._base import (
     ModelUnavailableError,
     NoAnswerError,
     Reply,
-    mended,
 )
 from twinread.backends._ocr import OCR_LINES, OCR_WORDS
 from twinread.backends._opening import Trial, open_backend, try_model
@@ -28,7 +27,6 @@ __all__ = [
     "Picture",
     "Reply",
     "Trial",
-    "mended",
     "open_backend",
     "try_model",
 ]

@@ -1,6 +1,5 @@
 """The interface of every back end, its replies and its three types of error."""
 
-import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from typing import Self
@@ -9,9 +8,9 @@ from twinread.backends._pictures import Picture
 from twinread.backends._settings import ModelSettings
 from twinread.errors import InputError, Message
 from twinread.replies import answer_text
+from twinread.text import replace_unstorable
 
 _MAX_QUOTED = 300
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +75,7 @@ class Backend(ABC):
         returned with `cut_off_message` set.
         """
         picture = Picture.of(image, self.settings) if isinstance(image, bytes) else image
-        reply = self._generate(mended(prompt), picture)
+        reply = self._generate(replace_unstorable(prompt), picture)
         if not reply.text:
             cause = (
                 cut_off_message(self.settings) if reply.cut_off else Message("The reply was empty.")
@@ -113,11 +112,6 @@ def timeout_error(settings: ModelSettings) -> CallFailedError:
 def call_failed_error(error: Exception) -> CallFailedError:
     detail = shorten_for_message(str(error) or type(error).__name__)
     return CallFailedError(Message("The model failed: %(detail)s", detail=detail))
-
-
-def mended(text: str) -> str:
-    """With U+FFFD for each NUL and half surrogate pair."""
-    return _UNSTORABLE.sub("\ufffd", text)
 
 
 def shorten_for_message(text: str) -> str:

@@ -15,7 +15,6 @@ from twinread.backends._base import (
     ModelUnavailableError,
     Reply,
     call_failed_error,
-    mended,
     shorten_for_message,
     timeout_error,
 )
@@ -23,6 +22,7 @@ from twinread.backends._batching import Batcher, Call
 from twinread.backends._pictures import Picture
 from twinread.backends._settings import ModelSettings
 from twinread.errors import Message
+from twinread.text import replace_unstorable
 
 # CUDA has an error class for this, but MPS and the CPU raise a plain RuntimeError.
 _NO_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory|ALLOC_FAILED")
@@ -86,7 +86,7 @@ class LocalModel(Backend):
                 # A reply that ends early is padded to the longest.
                 end = next((i + 1 for i, token in enumerate(row) if token in end_tokens), None)
                 reply = Reply(
-                    raw=mended(processor.decode(row[:end], skip_special_tokens=True)),
+                    raw=replace_unstorable(processor.decode(row[:end], skip_special_tokens=True)),
                     cut_off=end is None,
                     input_tokens=input_tokens,
                     output_tokens=end or len(row),

@@ -14,11 +14,11 @@ from twinread.backends._base import (
     ModelUnavailableError,
     Reply,
     call_failed_error,
-    mended,
 )
 from twinread.backends._pictures import Picture
 from twinread.errors import Message
 from twinread.polygons import area_of, bounding_box
+from twinread.text import replace_unstorable
 
 OCR_LINES, OCR_WORDS = "lines", "words"
 
@@ -57,7 +57,9 @@ class RapidOcr(Backend):
             regions = list(_words(texts, result.word_results))
         else:
             regions = [_region(text, result.boxes[i]) for i, text in enumerate(texts)]
-        return Reply(raw=mended(json.dumps(regions, ensure_ascii=False)), seconds=seconds)
+        return Reply(
+            raw=replace_unstorable(json.dumps(regions, ensure_ascii=False)), seconds=seconds
+        )
 
 
 def _words(texts: Sequence[str], lines: Sequence[Any]) -> Iterator[dict[str, object]]:

@@ -12,11 +12,11 @@ from twinread.backends._base import (
     ModelUnavailableError,
     NoAnswerError,
     Reply,
-    mended,
     shorten_for_message,
 )
 from twinread.backends._settings import ModelSettings
 from twinread.errors import Message
+from twinread.text import replace_unstorable
 
 MAX_BYTES = 4_000_000
 _MAX_SEARCHED = 2000
@@ -179,4 +179,4 @@ def _safe_text(content: object, key: str) -> str:
     elif key:
         # A short dummy key such as EMPTY may be the very word that the model read.
         content = content.replace(f"Bearer {key}", "Bearer [key]")
-    return mended(content)
+    return replace_unstorable(content)

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from twinread.errors import InputError, Message, Problem
-from twinread.text import storable
+from twinread.text import is_storable
 
 MAX_LINE_LENGTH = 5_000_000
 MAX_PROBLEMS = 1000
@@ -80,8 +80,6 @@ def json_errors() -> Iterator[None]:
 def _check_line(line: str) -> Message | None:
     if len(line) > MAX_LINE_LENGTH:
         return Message("The line is longer than %(most)s characters.", most=f"{MAX_LINE_LENGTH:,}")
-    try:
-        storable(line)
-    except ValueError:
+    if not is_storable(line):
         return Message("This is not UTF-8 text, or holds a NUL. Save the file as UTF-8.")
     return None

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
 from twinread.images._limits import check_file_size
+from twinread.text import UNSTORABLE_CHARACTERS
 
 _IMAGE_SUFFIXES = frozenset(
     {".bmp", ".gif", ".heic", ".heif", ".hif", ".png", ".tif", ".tiff", ".webp"}
@@ -21,7 +22,7 @@ MAX_NAME_LENGTH = 500
 OUTSIDE = Message("The path leads outside the imported folder.")
 NOT_A_FILE = Message("This is not an ordinary file.")
 
-_UNSTORABLE = re.compile("[\x00-\x1f\x7f\ud800-\udfff]")
+_ESCAPED_IN_NAMES = re.compile(f"[{UNSTORABLE_CHARACTERS}\x01-\x1f\x7f]")
 _ABSOLUTE = re.compile("/|[A-Za-z]:/")
 _NUMBER = re.compile("([0-9]+)")
 _JUNK_NAMES = {"__macosx", "thumbs.db", "desktop.ini"}
@@ -61,8 +62,8 @@ def failing_entry(name: str, cause: str, row: str = "") -> Entry:
 
 
 def stored_name(path: str) -> str:
-    """Control characters and bytes that are not UTF-8 become %XX, so that names stay apart."""
-    name = _UNSTORABLE.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", path)
+    """Return a path as a name, with control characters and bytes that are not UTF-8 as %XX."""
+    name = _ESCAPED_IN_NAMES.sub(lambda match: f"%{ord(match[0]) & 0xFF:02X}", path)
     name = unicodedata.normalize("NFC", name)
     return name if len(name) <= MAX_NAME_LENGTH else "…" + name[1 - MAX_NAME_LENGTH :]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from twinread.backends import OCR_LINES, OCR_WORDS, BoxConvention, ModelSettings, mended
+from twinread.backends import OCR_LINES, OCR_WORDS, BoxConvention, ModelSettings
 from twinread.errors import InputError, Message
 from twinread.formats.benchmark import Benchmark
 from twinread.formats.predictions import Prediction
@@ -15,6 +15,7 @@ from twinread.kinds.regions.spotting import SpottingScorer, parse_readings
 from twinread.kinds.scorers import Item
 from twinread.strategies._base import Case, Strategy, prompt_language
 from twinread.strategies._prompts import HOW_MANY_LABELS, SKIP_UNREADABLE, UNITS
+from twinread.text import replace_unstorable
 
 
 class Direct(Strategy):
@@ -153,7 +154,8 @@ def _uses_scorer_scale(case: Case) -> bool:
 
 
 def _in_pixels(reading: Reading, case: Case) -> dict[str, object]:
-    region: dict[str, object] = {"text": mended(reading.text)}  # JSON's escapes can spell a NUL.
+    # JSON's escapes can spell a NUL.
+    region: dict[str, object] = {"text": replace_unstorable(reading.text)}
     if reading.box:
         region["box"] = case.frame.box_from_model(reading.box)
     if reading.polygon:
