@@ -1,18 +1,16 @@
 """Reading the parts of a release that runs and scoring need."""
 
-import zipfile
-import zlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
-from typing import IO, Annotated, Any, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
 from twinread.boxes import Box
 from twinread.errors import InputError, Message, Problem
-from twinread.formats._archives import open_zip
+from twinread.formats._zip_reading import ZipReader
 from twinread.formats.lines import MAX_PROBLEMS, parse_json
 from twinread.formats.predictions import Id
 from twinread.formats.release import BENCHMARK, FORMAT
@@ -114,8 +112,14 @@ def display_name(path: Path) -> str:
 def read_contents(path: Path) -> Any:
     name = display_name(path)
     try:
-        with (source := path / BENCHMARK if path.is_dir() else path).open("rb") as file:
-            text = _read_from_zip(source) if file.peek(2).startswith(b"PK") else _read_text(file)
+        source = path / BENCHMARK if path.is_dir() else path
+        with source.open("rb") as file:
+            is_zipped = file.peek(2).startswith(b"PK")
+            text = (
+                _read_from_zip(source)
+                if is_zipped
+                else _read_text(iter(lambda: file.read(2**20), b""))
+            )
         return parse_json(text)
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
@@ -125,23 +129,19 @@ def read_contents(path: Path) -> Any:
 
 
 def _read_from_zip(path: Path) -> str:
-    try:
-        with open_zip(path) as archive:
-            # Zipping a release's folder again puts the folder itself in the zip.
-            names = [n for n in archive.namelist() if PurePosixPath(n).name == BENCHMARK]
-            if len(names) != 1:
-                raise InputError(Message("The zip must hold exactly one benchmark.json."))
-            _require_small(archive.getinfo(names[0]).file_size)
-            with archive.open(names[0]) as member:
-                return _read_text(member)
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError, UnicodeError):
-        raise InputError(Message("The zip is damaged or encrypted.")) from None
+    with ZipReader(path) as archive:
+        # Zipping a release's folder again puts the folder itself in the zip.
+        members = archive.find(BENCHMARK)
+        if len(members) != 1:
+            raise InputError(Message("The zip must hold exactly one benchmark.json."))
+        _require_small(members[0].size)
+        return _read_text(members[0].chunks())
 
 
-def _read_text(file: IO[bytes]) -> str:
+def _read_text(chunks: Iterable[bytes]) -> str:
     content = bytearray()
-    while block := file.read(1 << 20):
-        content += block
+    for chunk in chunks:
+        content += chunk
         _require_small(len(content))
     try:
         return content.decode("utf-8-sig")

@@ -3,18 +3,15 @@
 The ground truth has a file gt_NAME.txt for each image, and the results have res_NAME.txt.
 """
 
-import io
 import re
-import zipfile
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path, PurePosixPath
-from typing import IO, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats._archives import open_zip
+from twinread.formats._zip_reading import ZipReader
 from twinread.formats.benchmark import Benchmark
 from twinread.formats.icdar import IGNORED_TEXT, Line, is_blank, parse_line, remove_extra_columns
 from twinread.formats.lines import MAX_PROBLEMS
@@ -23,6 +20,7 @@ from twinread.formats.release import BENCHMARK
 from twinread.kinds import KINDS
 from twinread.kinds.scorers import UNKNOWN_SIZE, Item
 from twinread.polygons import bounding_box
+from twinread.text import escape_unstorable
 
 MAX_FILE_BYTES = 5_000_000
 MAX_TOTAL_BYTES = 1_000_000_000
@@ -92,13 +90,12 @@ def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
     problems: list[Problem] = []
     total = 0
     with _open_files(path) as members:
-        for name, open_member in members.items():
+        for name, read in members.items():
             where = path.name if path.name == name else f"{path.name}/{name}"
             file_name = PurePosixPath(name).name
             if file_name.startswith(".") or not file_name.lower().endswith(".txt"):
                 continue
-            with open_member() as member:
-                content = member.read(MAX_FILE_BYTES + 1)
+            content = read(MAX_FILE_BYTES + 1)
             if (total := total + len(content)) > MAX_TOTAL_BYTES:
                 raise InputError(Problem(path.name, Message("The files are larger than 1 GB.")))
             try:
@@ -143,18 +140,24 @@ def _parse(content: bytes) -> list[Line]:
 
 
 @contextmanager
-def _open_files(path: Path) -> Iterator[dict[str, Callable[[], IO[bytes]]]]:
-    """Yield a function that opens each file in a zip or folder, under the file's name."""
+def _open_files(path: Path) -> Iterator[dict[str, Callable[[int], bytes]]]:
+    """Map each file's name in a zip or folder to a function that reads up to so many bytes."""
     try:
         if path.suffix.lower() == ".zip" and not path.is_dir():
-            with open_zip(path) as archive:
-                yield {name: partial(archive.open, name) for name in sorted(archive.namelist())}
+            with ZipReader(path) as archive:
+                members = sorted(archive.members(), key=lambda member: member.name)
+                yield {escape_unstorable(member.name): member.read for member in members}
         else:
             root = path if path.is_dir() else path.parent
             paths = sorted(filter(Path.is_file, path.rglob("*"))) if path.is_dir() else [path]
-            yield {file.relative_to(root).as_posix(): partial(io.FileIO, file) for file in paths}
+            yield {file.relative_to(root).as_posix(): partial(_read_file, file) for file in paths}
     except OSError as error:
         cause = Message("The file cannot be read: %(reason)s.", reason=error.strerror)
         raise InputError(Problem(path.name, cause)) from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, UnicodeError):
-        raise InputError(Problem(path.name, Message("The zip is damaged or encrypted."))) from None
+    except InputError as error:  # Errors from the zip have no location yet.
+        raise (error if error.problems[0].where else error.at(path.name)) from None
+
+
+def _read_file(path: Path, max_bytes: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(max_bytes)

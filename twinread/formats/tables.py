@@ -11,7 +11,7 @@ from pathlib import Path, PurePath
 from typing import Any, NamedTuple, Protocol
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats._archives import open_zip
+from twinread.formats._zip_reading import DamagedZipError, ZipReader
 from twinread.formats.lines import MAX_PROBLEMS, read_lines
 from twinread.text import fold
 
@@ -229,9 +229,9 @@ def _open_workbook(path: Path) -> Any:
     # openpyxl takes a quarter of a second to import.
     from openpyxl import load_workbook
 
-    with open_zip(path) as archive:
-        # zipfile never unpacks more of a member than the size that it states.
-        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+    # If it is not a zip, openpyxl reports that below.
+    with suppress(DamagedZipError), ZipReader(path) as archive:
+        if sum(member.size for member in archive.members()) > MAX_WORKBOOK_BYTES:
             cause = Message(
                 "The workbook unpacks to more than %(most)s MB. Save it as CSV.",
                 most=MAX_WORKBOOK_BYTES // 1_000_000,

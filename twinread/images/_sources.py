@@ -3,8 +3,6 @@
 import os
 import posixpath
 import stat
-import threading
-import zipfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -12,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats._archives import open_zip
+from twinread.formats._zip_reading import Member, ZipReader
 from twinread.formats.release import BENCHMARK
 from twinread.images._entries import (
     NOT_A_FILE,
@@ -36,7 +34,6 @@ from twinread.images._manifests import (
     read_manifest,
 )
 
-_ENCRYPTED, _UTF8_NAME = 0x1, 0x800
 _NO_IMAGE = Message("There is no JPEG, PNG, WebP, TIFF, BMP, GIF or HEIC image in it.")
 
 
@@ -67,7 +64,7 @@ def open_source(path: Path) -> Iterator[Source]:
             elif not stat.S_ISREG(mode):
                 raise InputError(Problem(where, NOT_A_FILE))
             elif path.suffix.lower() == ".zip":
-                source = _list_zip(_open_zip(path, where, stack)).with_manifests()
+                source = _list_zip(stack.enter_context(_open_zip(path, where))).with_manifests()
             elif has_manifest_suffix(path):
                 source = Source(read_manifest(path), ignored=0)
             elif has_image_suffix(path.name):
@@ -165,61 +162,33 @@ def _listing(images: list[Entry], manifests: list[Entry], others: list[str]) -> 
     return _Listing(included, in_natural_order(manifests), ignored)
 
 
-def _open_zip(path: Path, where: str, stack: ExitStack) -> zipfile.ZipFile:
+def _open_zip(path: Path, where: str) -> ZipReader:
     try:
-        return stack.enter_context(open_zip(path))
+        return ZipReader(path)
     except InputError as error:
         raise error.at(where) from None
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        cause = Message("This is not a zip, or it is cut short or damaged.")
-        raise InputError(Problem(where, cause)) from None
 
 
-def _list_zip(archive: zipfile.ZipFile) -> _Listing:
-    entries, manifests, others, lock = [], [], [], threading.Lock()
-    for member in archive.infolist():
-        written = _written_name(member).replace("\\", "/")
-        path = PurePosixPath(written)
-        if written.endswith("/") or any(map(is_junk, path.parts)):
+def _list_zip(archive: ZipReader) -> _Listing:
+    entries, manifests, others = [], [], []
+    for member in archive.members():
+        path = PurePosixPath(member.name)
+        if any(map(is_junk, path.parts)):
             continue
         name = stored_name(str(path))
         if is_named_manifest(name):
-            manifests.append(Entry(name, partial(_unpack, archive, member, lock)))
-        elif not has_image_suffix(written):
+            manifests.append(Entry(name, partial(_unpack, member)))
+        elif not has_image_suffix(member.name):
             others.append(name)
-        elif is_absolute(written) or ".." in path.parts:
+        elif is_absolute(member.name) or ".." in path.parts:
             entries.append(failing_entry(name, OUTSIDE))
         else:
-            entries.append(Entry(name, partial(_unpack, archive, member, lock)))
+            entries.append(Entry(name, partial(_unpack, member)))
     return _listing(entries, manifests, others)
 
 
-def _written_name(member: zipfile.ZipInfo) -> str:
-    if member.flag_bits & _UTF8_NAME:
-        return member.orig_filename
-    # macOS writes UTF-8 without saying so, and zipfile then reads it as code page 437.
-    return member.orig_filename.encode("cp437").decode(errors="surrogateescape")
-
-
-def _unpack(archive: zipfile.ZipFile, member: zipfile.ZipInfo, lock: threading.Lock) -> bytes:
-    if stat.S_ISLNK(member.external_attr >> 16):
+def _unpack(member: Member) -> bytes:
+    if member.is_link:
         raise InputError(NOT_A_FILE)
-    if member.flag_bits & _ENCRYPTED:
-        raise InputError(Message("The file is encrypted. Make the zip without a password."))
-    # zipfile can bound what it inflates for no other method.
-    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        raise InputError(
-            Message("The file is packed in an unusual way. Make the zip with Deflate.")
-        )
-    check_file_size(member.file_size)
-    try:
-        with lock:  # zipfile counts its open members without a lock of its own.
-            file = archive.open(member)
-        try:
-            # Inflating stops at the stated size, and a false size then fails the checksum.
-            return file.read(member.file_size + 1)
-        finally:
-            with lock:
-                file.close()
-    except Exception as error:  # A damaged member raises any of six unrelated errors.
-        raise InputError(Message("The file is damaged inside the zip.")) from error
+    check_file_size(member.size)
+    return member.read(member.size + 1)

@@ -2,21 +2,21 @@
 
 import hashlib
 import re
-import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path, PurePosixPath
-from typing import Any
+from zipfile import is_zipfile
 
 from PIL import Image
 from pydantic import BaseModel, ValidationError
 
 from twinread.errors import InputError, Problem
-from twinread.formats.benchmark import read_benchmark
+from twinread.formats._zip_reading import Member, ZipReader
+from twinread.formats.benchmark import read_benchmark, read_contents
 from twinread.formats.release import BENCHMARK
 from twinread.images import prepare
 from twinread.images._limits import MAX_BYTES
@@ -46,7 +46,7 @@ class Photo:
     """An item whose image can be read, unless it is withheld."""
 
     item: Item
-    file: Path | zipfile.Path | None
+    file: Path | Member | None
     prior: str
     sha256: str
     hashes: frozenset[str]
@@ -66,25 +66,26 @@ class Release:
     @cached_property
     def photos(self) -> list[Photo]:
         """Return the photos. Each is decoded now, so that a bad one stops training at the start."""
-        index = self._index()
+        find_file = self._file_finder()
         with _errors_at(f"{self.path.name}/{BENCHMARK}"):
-            rows = _Rows.model_validate_json(index.read_text(encoding="utf-8-sig")).items
+            rows = _Rows.model_validate(read_contents(self.path)).items
 
         def photo(item: Item, row: _Row) -> Photo:
             with _errors_at(f"{self.path.name}, item {item.id}"):
-                return _photo(item, row, index.parent)
+                return _photo(item, row, find_file)
 
         with ThreadPoolExecutor() as pool:
             return list(pool.map(photo, self.benchmark.items, rows))
 
-    def _index(self) -> Any:
-        if self.path.is_dir():
-            return self.path / BENCHMARK
-        if not zipfile.is_zipfile(self.path):
-            return self.path
-        archive = zipfile.ZipFile(self.path)
-        name = next(n for n in archive.namelist() if PurePosixPath(n).name == BENCHMARK)
-        return zipfile.Path(archive, name)
+    def _file_finder(self) -> Callable[[str], Path | Member | None]:
+        """Return a function that finds a file by its path from benchmark.json."""
+        if self.path.is_dir() or not is_zipfile(self.path):
+            folder = self.path if self.path.is_dir() else self.path.parent
+            return lambda name: folder / name if (folder / name).is_file() else None
+        archive = ZipReader(self.path)  # It stays open for as long as a photo refers to it.
+        prefix = archive.find(BENCHMARK)[0].name.removesuffix(BENCHMARK)
+        members = {member.name: member for member in archive.members()}
+        return lambda name: members.get(prefix + name)
 
 
 def require_no_overlap(training: Release, tests: Sequence[Release]) -> None:
@@ -105,7 +106,7 @@ def require_no_overlap(training: Release, tests: Sequence[Release]) -> None:
         raise InputError(*problems)
 
 
-def _photo(item: Item, row: _Row, folder: Path | zipfile.Path) -> Photo:
+def _photo(item: Item, row: _Row, find_file: Callable[[str], Path | Member | None]) -> Photo:
     synthesis = row.synthesis or _Synthesis()
     prior = synthesis.prior or ""
     hashes = {hash_.lower() for hash_ in (row.sha256, synthesis.source_sha256) if hash_}
@@ -118,7 +119,7 @@ def _photo(item: Item, row: _Row, folder: Path | zipfile.Path) -> Photo:
 
     if (name := PurePosixPath(row.image)).is_absolute() or ".." in name.parts:
         raise InputError(f"Its image, {row.image}, lies outside the release.")
-    if not (file := folder / str(name)).is_file():
+    if not (file := find_file(str(name))):
         raise InputError(f"Its image, {row.image}, is missing.")
     stored = prepare(content := _read(file))
     with Image.open(BytesIO(stored.content)) as image:
@@ -127,11 +128,14 @@ def _photo(item: Item, row: _Row, folder: Path | zipfile.Path) -> Photo:
     return Photo(item, file, prior, stored.sha256, frozenset(h[:16] for h in hashes))
 
 
-def _read(file: Path | zipfile.Path) -> bytes:
+def _read(file: Path | Member) -> bytes:
+    max_bytes = MAX_BYTES + 1  # Enough for `prepare` to refuse it.
+    if isinstance(file, Member):
+        return file.read(max_bytes)
     try:
         with file.open("rb") as opened:
-            return opened.read(MAX_BYTES + 1)  # Enough for `prepare` to refuse.
-    except Exception as error:  # Each way of compressing has errors of its own.
+            return opened.read(max_bytes)
+    except OSError as error:
         raise InputError(f"{file.name} cannot be read: {error}") from error
 
 

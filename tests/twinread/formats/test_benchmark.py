@@ -55,7 +55,7 @@ def test_an_error_names_its_location(change, cause):
     [
         (b"", "b.json, line 1: This is not JSON"),
         ("{}".encode("utf-16"), "not UTF-8"),
-        (b"PK\x03\x04 cut short", "zip is damaged"),
+        (b"PK\x03\x04 cut short", "not a zip, or it is cut short"),
         (b"[" * 100_000, "nested too deeply"),
     ],
     ids=["empty", "utf-16", "damaged", "deep"],

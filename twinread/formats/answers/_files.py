@@ -1,16 +1,15 @@
 """Finding the files that may hold answers, inside folders and zips."""
 
 import re
-import shutil
-import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 from tempfile import mkdtemp
 from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats._archives import open_zip
+from twinread.formats._zip_reading import ZipReader
 from twinread.formats.release import BENCHMARK
+from twinread.text import replace_unstorable
 
 MAX_BYTES = 500_000_000
 """The limit for everything that one import unpacks from zips."""
@@ -26,7 +25,6 @@ _DEFAULT_EXPORT_NAME = re.compile(
     r"|/annotations|/result|/gt|/(train|valid|test)/_annotations\.coco){1,3}$",
     re.IGNORECASE,
 )
-_UTF8_NAME = 0x800
 
 
 class UnknownFormatError(Exception):
@@ -68,15 +66,10 @@ class FileFinder:
             raise InputError(Problem(file.name, Message("The zips are nested too deeply.")))
         else:
             try:
-                with open_zip(file.path) as archive:
+                with ZipReader(file.path) as archive:
                     members = self._unpack(archive, file)
             except InputError as error:
                 raise error.at(file.name) from None
-            except OSError:
-                raise
-            except Exception:  # noqa: BLE001  A damaged zip raises any of six unrelated errors.
-                cause = Message("The zip is damaged or encrypted.")
-                raise InputError(Problem(file.name, cause)) from None
             for member in members:
                 yield from self.files_in(member, depth + 1)
 
@@ -96,26 +89,21 @@ class FileFinder:
                 File(paths[name], f"{folder.name}/{name}", folder.location / name)
             )
 
-    def _unpack(self, archive: zipfile.ZipFile, outer: File) -> list[File]:
-        members = [(name, m) for m in archive.infolist() if _is_wanted(name := _name_of(m))]
-        # zipfile never gives more of a member than the size that it states.
-        self._count(len(members), sum(member.file_size for _, member in members))
+    def _unpack(self, archive: ZipReader, outer: File) -> list[File]:
+        named = ((replace_unstorable(member.name), member) for member in archive.members())
+        members = [(name, member) for name, member in named if _is_wanted(name)]
+        self._count(len(members), sum(member.size for _, member in members))
         by_name = dict(members)
         if len(by_name) < len(members):
             raise InputError(Message("Two files in the zip have the same name."))
         files, folders = [], dict[PurePosixPath, str]()
         for name in _prefer_release(list(by_name)):
             member, inner = by_name[name], PurePosixPath(name.lstrip("/"))
-            # It can bound what it inflates in memory for no other method.
-            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-                raise InputError(
-                    Message("The file is packed in an unusual way. Make the zip with Deflate.")
-                )
             if inner.parent not in folders:
                 folders[inner.parent] = mkdtemp(dir=self._scratch)
             path = Path(folders[inner.parent], inner.name)
-            with archive.open(member) as packed, path.open("xb") as copy:
-                shutil.copyfileobj(packed, copy)
+            with path.open("xb") as copy:
+                copy.writelines(member.chunks())
             files.append(
                 File(path, f"{outer.name}/{inner}", outer.location.with_suffix("") / inner)
             )
@@ -134,20 +122,9 @@ class FileFinder:
             )
 
 
-def _name_of(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    if not member.flag_bits & _UTF8_NAME:  # macOS writes UTF-8 without saying so.
-        name = name.encode("cp437").decode(errors="replace")
-    return name.replace("\\", "/")
-
-
 def _is_wanted(name: str) -> bool:
     path = PurePosixPath(name)
-    if (
-        name.endswith("/")
-        or any(map(_JUNK_NAME.match, path.parts))
-        or path.stem.lower() == "manifest"
-    ):
+    if any(map(_JUNK_NAME.match, path.parts)) or path.stem.lower() == "manifest":
         return False
     return path.suffix.lower() in _SUFFIXES or bool(_ICDAR.fullmatch(path.name))
 

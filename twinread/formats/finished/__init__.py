@@ -2,13 +2,12 @@
 
 import mmap
 import re
-import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats._archives import open_zip
+from twinread.formats._zip_reading import ZipReader
 from twinread.formats.finished._advspot import read_advspot
 from twinread.formats.finished._records import Asked, Finished, Picture, Record
 from twinread.formats.finished._release import open_release
@@ -56,7 +55,7 @@ def open_finished(path: Path, taxonomy: Taxonomy | None = None) -> Iterator[Fini
 
 def _identify(path: Path) -> tuple[str, Path] | None:
     """Return the format and its file. A folder must be a release, or hold a single such file."""
-    with suppress(OSError, ValueError, zipfile.BadZipFile, NotImplementedError):
+    with suppress(OSError, ValueError):
         if not path.is_dir():
             return (name, path) if path.is_file() and (name := _detect_format(path)) else None
         if (path / BENCHMARK).is_file():
@@ -70,9 +69,8 @@ def _identify(path: Path) -> tuple[str, Path] | None:
 def _detect_format(path: Path) -> str | None:
     suffix = path.suffix.lower()
     if suffix == ".zip":
-        with open_zip(path) as archive:
-            names = {PurePosixPath(name).name for name in archive.namelist()}
-        return "twinread" if BENCHMARK in names else None
+        with ZipReader(path) as archive:
+            return "twinread" if archive.find(BENCHMARK) else None
     with path.open("rb") as file:
         if suffix == ".tsv":
             return "vlmevalkit" if _has_question_header(file.read(_HEAD_BYTES)) else None
