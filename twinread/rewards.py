@@ -11,6 +11,7 @@ from typing import Any
 from twinread.boxes import iou
 from twinread.errors import InputError
 from twinread.kinds.corrections.scorer import parse_pairs
+from twinread.kinds.parsing import field
 from twinread.kinds.regions.questions import contains, parse_reading
 from twinread.kinds.regions.readings import to_reading, to_region_reading
 from twinread.kinds.regions.spotting import (
@@ -20,7 +21,6 @@ from twinread.kinds.regions.spotting import (
     parse_readings,
     similarity,
 )
-from twinread.kinds.scorers import field
 from twinread.pairs import comparison_keys
 from twinread.polygons import Shape
 from twinread.replies import answer_text

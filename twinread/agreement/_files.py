@@ -14,7 +14,7 @@ from twinread.agreement._report import measure
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import AnswerReader, Given
 from twinread.formats.answers._names import unify_image_names
-from twinread.formats.answers._native import ONLY_GOLD
+from twinread.formats.answers._release import ONLY_GOLD
 from twinread.formats.finished import is_other_tools_gold
 from twinread.kinds import Answer, Kind, Rules
 from twinread.taxonomy import Category, Taxonomy

@@ -6,7 +6,8 @@ from typing import Any
 
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.tables import find_columns, read_table
-from twinread.kinds.scorers import Item, Question, field
+from twinread.kinds.parsing import field
+from twinread.kinds.scorers import Item, Question
 
 Lines = Iterable[tuple[str, object]]
 """Each line's location for a `Problem`, and its value."""

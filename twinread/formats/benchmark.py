@@ -16,7 +16,8 @@ from twinread.formats.predictions import Id
 from twinread.formats.release import BENCHMARK, FORMAT
 from twinread.kinds import Kind, kind_named
 from twinread.kinds.base import Text
-from twinread.kinds.scorers import Item, Question, field
+from twinread.kinds.parsing import field
+from twinread.kinds.scorers import Item, Question
 from twinread.languages import language_tag
 from twinread.taxonomy import Taxonomy
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from openpyxl import Workbook
 
 from twinread.errors import InputError
-from twinread.formats import tables
+from twinread.formats import _workbooks
 from twinread.formats.tables import is_table, read_table
 
 ROWS = [{"image": "a.jpg", "label": "007"}, {"image": "b, c.jpg", "label": "nan"}]
@@ -156,7 +156,7 @@ def test_the_size_that_a_sheet_states_is_ignored(workbook):
 
 
 def test_a_row_number_beyond_any_spreadsheet_is_refused(workbook, monkeypatch):
-    monkeypatch.setattr(tables, "_EXCEL_ROWS", 1000)
+    monkeypatch.setattr(_workbooks, "_EXCEL_ROWS", 1000)
     path = workbook(Data=[["image", "label"], ["a", "b"]])
     rewrite_sheet(path, b'<row r="2"', b'<row r="99999999999"')
 
@@ -165,7 +165,7 @@ def test_a_row_number_beyond_any_spreadsheet_is_refused(workbook, monkeypatch):
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(workbook, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_WORKBOOK_BYTES", 1000)
+    monkeypatch.setattr(_workbooks, "MAX_WORKBOOK_BYTES", 1000)
 
     with pytest.raises(InputError, match="unpacks to more than"):
         cells(workbook(Data=[["image", "label"]]))

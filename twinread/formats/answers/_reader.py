@@ -20,6 +20,7 @@ from twinread.formats.answers._converting import MarkConverter, infer_kind
 from twinread.formats.answers._cvat import read_cvat
 from twinread.formats.answers._documents import Document
 from twinread.formats.answers._files import File, FileFinder, UnknownFormatError
+from twinread.formats.answers._fitting import fit_to_image
 from twinread.formats.answers._icdar import read_icdar
 from twinread.formats.answers._label_studio import is_task, read_label_studio
 from twinread.formats.answers._labels import FoundLabels
@@ -31,7 +32,7 @@ from twinread.formats.answers._raw_answer import (
     clean_name,
     format_names,
 )
-from twinread.formats.answers._shapes import fit_to_image
+from twinread.formats.answers._release import Release, read_release
 from twinread.formats.finished import is_other_tools_gold
 from twinread.formats.lines import read_json_lines
 from twinread.formats.release import FORMAT
@@ -90,7 +91,7 @@ class AnswerReader:
         self.formats: list[str] = []
         self.annotators: dict[str, str] = {}
         """Maps each name in the files to the name that its answers get."""
-        self.release: _native.Release | None = None
+        self.release: Release | None = None
         self.labels = FoundLabels()
         """The labels in other tools' files, whether or not the taxonomy has them."""
         self.unmarked: list[str] = []
@@ -282,7 +283,7 @@ class AnswerReader:
             raise InputError(Message("The file holds several documents. Keep one in a file."))
         if is_coco(first):
             return "COCO", read_coco(first, file.name, self.log, self._text_field)
-        self.release, answers = _native.read_release(first, file.name)
+        self.release, answers = read_release(first, file.name)
         self.kind = self.kind or self.release.kind
         return "Twinread", iter(answers)
 

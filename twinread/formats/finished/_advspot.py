@@ -12,7 +12,7 @@ from twinread.formats.finished._pictures import ImageFolder, decode_base64
 from twinread.formats.finished._records import Finished, Picture
 from twinread.formats.finished._rows import NO_QUESTION, as_list, from_rows, one_image
 from twinread.images._entries import stored_name
-from twinread.kinds.scorers import as_text, field
+from twinread.kinds.parsing import as_text, field
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 

@@ -18,7 +18,8 @@ from twinread.formats.repairs import repair_polygons
 from twinread.images import open_source
 from twinread.images._entries import stored_name
 from twinread.kinds.base import Text
-from twinread.kinds.scorers import Item, Question, field
+from twinread.kinds.parsing import field
+from twinread.kinds.scorers import Item, Question
 from twinread.rights import LONGEST, check_rights
 from twinread.text import storable
 

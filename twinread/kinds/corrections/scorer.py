@@ -4,6 +4,7 @@ from collections.abc import Iterator, Set
 
 from twinread.error_types import error_type_in
 from twinread.errors import Message
+from twinread.kinds.parsing import as_text, field, parts_in_reply, read_parts
 from twinread.kinds.scorers import (
     Case,
     Counts,
@@ -13,11 +14,7 @@ from twinread.kinds.scorers import (
     Scorer,
     Sides,
     Tally,
-    as_text,
     count_hits,
-    field,
-    parts_in_reply,
-    read_parts,
     recall_metric,
     retrieval_metrics,
 )

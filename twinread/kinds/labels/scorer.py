@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from twinread.errors import InputError, Message
+from twinread.kinds.parsing import as_text, field, read_parts
 from twinread.kinds.scorers import (
     Case,
     Marked,
@@ -12,10 +13,7 @@ from twinread.kinds.scorers import (
     Scorer,
     Sides,
     Tally,
-    as_text,
     count_hits,
-    field,
-    read_parts,
     retrieval_metrics,
 )
 from twinread.replies import answer_text, json_values

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from twinread.boxes import Box, iou, to_scale
 from twinread.errors import Message
+from twinread.kinds.parsing import as_text, field
 from twinread.kinds.regions.readings import (
     Reading,
     box_warnings,
@@ -14,18 +15,7 @@ from twinread.kinds.regions.readings import (
     to_box,
     to_reading,
 )
-from twinread.kinds.scorers import (
-    Case,
-    Counts,
-    Marked,
-    Metric,
-    Question,
-    Scorer,
-    Sides,
-    Tally,
-    as_text,
-    field,
-)
+from twinread.kinds.scorers import Case, Counts, Marked, Metric, Question, Scorer, Sides, Tally
 from twinread.replies import answer_text, json_values
 from twinread.text import bare, fold
 

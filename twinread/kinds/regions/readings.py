@@ -7,7 +7,8 @@ from pydantic import TypeAdapter, ValidationError
 
 from twinread.boxes import SCALE, Box, Size, to_scale
 from twinread.errors import InputError, Message
-from twinread.kinds.scorers import UNKNOWN_SIZE, Counts, Marked, as_text, field
+from twinread.kinds.parsing import as_text, field
+from twinread.kinds.scorers import UNKNOWN_SIZE, Counts, Marked
 from twinread.polygons import Point, Points, bounding_box, check_point_count
 
 _TEXT = ("text", "text_content", "transcription", "answer")

@@ -12,6 +12,7 @@ from rapidfuzz.distance import Levenshtein
 
 from twinread.boxes import ROUNDING
 from twinread.errors import InputError, Message
+from twinread.kinds.parsing import parts_in_reply, read_parts
 from twinread.kinds.regions import characters
 from twinread.kinds.regions.icdar import DETECTION, END_TO_END, icdar_counts
 from twinread.kinds.regions.readings import (
@@ -29,8 +30,6 @@ from twinread.kinds.scorers import (
     Sides,
     Tally,
     count_hits,
-    parts_in_reply,
-    read_parts,
     recall_metric,
     retrieval_metrics,
 )
