@@ -102,7 +102,7 @@ class MarkConverter:
             "pairs": self._pairs,
             "labels": self._image_labels,
         }
-        self._build = builders[kind.field]
+        self._build = builders.get(kind.field, lambda mark, _: self._leave_out(mark))
         self._choices: dict[str, set[str]] = defaultdict(set)
         self._left_out = 0
 

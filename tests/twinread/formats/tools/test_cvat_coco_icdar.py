@@ -5,6 +5,8 @@ from hypothesis import strategies as st
 from tests.support.factories import region
 from tests.support.tools import box, coco, cvat, element, percent, results, task, write
 from twinread.errors import InputError
+from twinread.formats.answers import read_answers
+from twinread.kinds.labels import Labels
 from twinread.taxonomy import preset
 
 BOX = (40, 30, 240, 90)
@@ -195,3 +197,11 @@ def test_no_misplaced_value_gives_a_traceback(read, tmp_path, bad_value):
             parent[key] = before
 
     assert "refused" in outcomes
+
+
+def test_a_kind_that_other_tools_cannot_express_is_refused_with_a_message(xml):
+    class Counts(Labels):
+        name = field = "counts"
+
+    with pytest.raises(InputError, match="makes an answer of the kind “counts”"):
+        read_answers(xml(box()), Counts())
