@@ -95,7 +95,7 @@ def _token_grid(inputs: Any, processor: Any, model: Any) -> tuple[int, int]:
         or getattr(processor.image_processor, "do_center_crop", False)
         or (isqrt(tokens) ** 2 != tokens)
     ):
-        raise InputError("This model crops or tiles its images, so its tokens cannot be placed.")
+        raise InputError("This model crops or tiles its images, so no attention map can be drawn.")
     return isqrt(tokens), isqrt(tokens)
 
 

@@ -11,7 +11,7 @@ from typing import Any
 from twinread.boxes import iou
 from twinread.errors import InputError
 from twinread.kinds.corrections.scorer import parse_pairs
-from twinread.kinds.parsing import field
+from twinread.kinds.parsing import get_field
 from twinread.kinds.regions.questions import contains, parse_reading
 from twinread.kinds.regions.readings import to_reading, to_region_reading
 from twinread.kinds.regions.spotting import (
@@ -50,7 +50,7 @@ def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
     gold: list[Shape] = []
     ignored: list[Shape] = []
     for region in regions:
-        reading, is_ignored = to_region_reading(region), bool(field(region, "ignored"))
+        reading, is_ignored = to_region_reading(region), bool(get_field(region, "ignored"))
         if reading is None or reading.box is None or not (is_ignored or to_reading(region)):
             raise InputError(f"A region is an object with “box” and “text”, not {region!r}.")
         (ignored if is_ignored else gold).append(as_shape(reading))

@@ -43,9 +43,9 @@ def add_unit_structure(
     repeats, equal = times[rows].astype(np.uint64), (sides[0] == sides[1]).astype(np.uint64)
     for _ in range(3):
         uses = np.zeros_like(colours)
-        for own, other in ((0, 1), (1, 0)):
-            context = combine(combine(prints[rows, own], equal), colours[sides[other]])
-            uses += sum_by(sides[own], context * repeats, len(colours))
+        for side, other in ((0, 1), (1, 0)):
+            context = combine(combine(prints[rows, side], equal), colours[sides[other]])
+            uses += sum_by(sides[side], context * repeats, len(colours))
         colours = combine(colours, uses)
         prints = combine(prints, unit_views(rows, colours[sides], len(prints)))
     return prints

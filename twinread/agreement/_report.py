@@ -36,7 +36,7 @@ _NOTHING_TO_COUNT = Message("The answers hold nothing for this figure to count."
 _NO_LABELS = Message("Nothing that both people rated has a label.")
 _NO_CONTENT = Message("No region has text or labels, so box F1 is the figure to read.")
 _UNUSED = Message("Nobody has given this rating.")
-_NO_VARIETY = Message("The ratings never vary, so agreement cannot be told from chance.")
+_NO_VARIETY = Message("The ratings never vary, so agreement beyond chance is undefined.")
 
 
 def measure(

@@ -32,12 +32,12 @@ def parquet(rows: Iterable[object], shape: Mapping[str, Shape]) -> Iterator[byte
 
 
 def _fields(shape: Mapping[str, Shape]) -> list[Field]:
-    return [Field(name, _type_of(field)) for name, field in shape.items()]
+    return [Field(name, _arrow_type(field)) for name, field in shape.items()]
 
 
-def _type_of(shape: Shape) -> DataType:
+def _arrow_type(shape: Shape) -> DataType:
     if isinstance(shape, Mapping):
         return DataType.struct(_fields(shape))
     if isinstance(shape, list):
-        return DataType.list(Field("item", _type_of(shape[0])))
+        return DataType.list(Field("item", _arrow_type(shape[0])))
     return _TYPES[shape]

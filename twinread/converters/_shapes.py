@@ -28,17 +28,17 @@ QUESTION: Mapping[str, Shape] = {
 def answer_shape(kind: Kind) -> dict[str, Shape]:
     root = kind.schema.json_schema()
 
-    def fields_of(schema: Mapping[str, Any]) -> dict[str, Shape]:
-        return {name: shape_of(field) for name, field in schema["properties"].items()}
+    def read_fields(schema: Mapping[str, Any]) -> dict[str, Shape]:
+        return {name: read_shape(field) for name, field in schema["properties"].items()}
 
-    def shape_of(schema: Mapping[str, Any]) -> Shape:
+    def read_shape(schema: Mapping[str, Any]) -> Shape:
         if "$ref" in schema:
-            return fields_of(root["$defs"][schema["$ref"].rpartition("/")[2]])
+            return read_fields(root["$defs"][schema["$ref"].rpartition("/")[2]])
         if schema["type"] == "array":
-            return [shape_of(schema["items"])]
+            return [read_shape(schema["items"])]
         return float if schema["type"] == "number" else str
 
-    return fields_of(root)
+    return read_fields(root)
 
 
 def apply_shape(value: Any, shape: Shape) -> Any:

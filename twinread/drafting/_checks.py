@@ -42,7 +42,7 @@ class QuestionWarning(StrEnum):
 
 _MESSAGES = {
     QuestionWarning.HOLDS_ANSWER: Message("The question holds its own answer."),
-    QuestionWarning.HOLDS_COORDINATES: Message("The question speaks of coordinates."),
+    QuestionWarning.HOLDS_COORDINATES: Message("The question mentions coordinates."),
     QuestionWarning.REPEATS_ANOTHER: Message("The question repeats another on this image."),
     QuestionWarning.LEADS_ELSEWHERE: Message("The question did not lead a model to this region."),
     QuestionWarning.GUESSABLE: Message("A model answered the question without seeing the image."),

@@ -6,7 +6,7 @@ from typing import Any
 
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.tables import find_columns, read_table
-from twinread.kinds.parsing import field
+from twinread.kinds.parsing import get_field
 from twinread.kinds.scorers import Item, Question
 
 Lines = Iterable[tuple[str, object]]
@@ -28,10 +28,10 @@ def from_table(path: Path) -> Lines:
 
 def from_document(where: str, value: object) -> Lines:
     """Read VLMEvalKit's list of rows or AdvSpot's replies by id. Yield anything else unchanged."""
-    if isinstance(value, list) and any(field(row, "prediction") is not None for row in value):
+    if isinstance(value, list) and any(get_field(row, "prediction") is not None for row in value):
         for number, row in enumerate(value, 1):
             id_, reply = _choose_columns(row if isinstance(row, dict) else ())
-            yield f"{where}, row {number}", _line(field(row, id_), field(row, reply))
+            yield f"{where}, row {number}", _line(get_field(row, id_), get_field(row, reply))
     elif isinstance(value, dict) and value and all(_is_advspot_result(v) for v in value.values()):
         for id_, result in value.items():
             yield where, _line(id_, None if result.get("error") else result["pred"])

@@ -16,7 +16,7 @@ from twinread.formats.predictions import Id
 from twinread.formats.release import BENCHMARK, FORMAT
 from twinread.kinds import Kind, kind_named
 from twinread.kinds.base import Text
-from twinread.kinds.parsing import field
+from twinread.kinds.parsing import get_field
 from twinread.kinds.scorers import Item, Question
 from twinread.languages import language_tag
 from twinread.taxonomy import Taxonomy
@@ -91,7 +91,7 @@ class Benchmark:
         protocol = release.protocol or _Protocol()
         partly = release.counts.partly_annotated if release.counts else None
         drops = protocol.on_disagreement == "drop" if partly is None else partly > 0
-        partial = any(field(field(item, "imported"), "partial") for item in release.items)
+        partial = any(get_field(get_field(item, "imported"), "partial") for item in release.items)
         items = _items(release.items, kind)
         ignores = any("ignored" in item.answer for item in items)
         return cls(kind, items, release.taxonomy, drops, partial, protocol.unit, ignores)

@@ -218,7 +218,9 @@ def resolve_labels(typed: Iterable[str], taxonomy: Taxonomy | None) -> list[str]
     if taxonomy is None:
         if typed:
             raise InputError(
-                Message("The project has no taxonomy, so “%(label)s” is no label.", label=typed[0])
+                Message(
+                    "The project has no taxonomy, so “%(label)s” is not a label.", label=typed[0]
+                )
             )
         return []
     labels = sorted({taxonomy.resolve(label) for label in typed})

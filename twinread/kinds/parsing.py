@@ -8,7 +8,7 @@ from twinread.replies import json_values
 _Part = TypeVar("_Part")
 
 
-def field(value: object, *names: str) -> object:
+def get_field(value: object, *names: str) -> object:
     """Return an object's value under the first of these names that it has, in any letter case."""
     if not isinstance(value, dict):
         return None
@@ -27,7 +27,7 @@ def read_parts(
     value: object, read_part: Callable[[object], _Part | None], names: Sequence[str]
 ) -> list[_Part] | None:
     """Return the parts in a list, or in an object that holds the list under one of `names`."""
-    members = field(value, *names) if isinstance(value, dict) else value
+    members = get_field(value, *names) if isinstance(value, dict) else value
     if not isinstance(members, list | tuple):
         return None
     parts = [read_part(member) for member in members if member not in ([], {})]

@@ -45,7 +45,7 @@ class DroppedError(Exception):
 @dataclass(frozen=True)
 class Report:
     tried: int
-    kept: int
+    kept_entries: int
     dropped: dict[str, int]
     """The count for each step that was run, in order."""
     steps: Mapping[str, str]
@@ -144,7 +144,7 @@ def _require_same(earlier: dict[str, Any], recipe: dict[str, Any], folder: Path)
     for name, value in recipe.items():
         if earlier.get(name) != value:
             cause = (
-                f"This folder was begun with {name} {json.dumps(earlier.get(name))}, not "
+                f"This folder was started with {name} {json.dumps(earlier.get(name))}, not "
                 f"{json.dumps(value)}. Give the same options again, or name a new folder."
             )
             raise InputError(Problem(str(folder), cause))
@@ -207,13 +207,13 @@ def _read_journal(journal: Path) -> Iterator[dict[str, Any]]:
 
 
 def _write_release(job: Job, folder: Path, recipe: dict[str, Any], report: Report) -> None:
-    def kept() -> Iterator[dict[str, Any]]:
+    def kept_entries() -> Iterator[dict[str, Any]]:
         return (entry for entry in _read_journal(folder / JOURNAL) if "item" in entry)
 
     kind = kind_named(job.kind)
     tallies = {name: Counter[str]() for name in ("by_language", "by_label", "by_licence")}
     with ReleaseWriter(folder) as writer, (folder / MANIFEST).open("wb") as manifest:
-        for entry in kept():
+        for entry in kept_entries():
             writer.add(item := entry["item"], entry["sha256"])
             _append(manifest, {k: item[k] for k in ("image", "language", *LONGEST) if k in item})
             tallies["by_language"][item["language"]] += 1
@@ -233,4 +233,4 @@ def _write_release(job: Job, folder: Path, recipe: dict[str, Any], report: Repor
             "counts": {"released": report.kept, "dropped": report.dropped, **counts},
         }
         writer.finish(facts, datasheet(facts, job.description, str(report)))
-    contact_sheet(folder, (entry["item"] for entry in kept()), kind).save(folder / SHEET)
+    contact_sheet(folder, (entry["item"] for entry in kept_entries()), kind).save(folder / SHEET)

@@ -145,11 +145,11 @@ def _typeset(text: str, old: str, face: Face, line: _Line, size: tuple[int, int]
         ImageDraw.Draw(mask := sheet.copy()).text((_HEIGHT, _HEIGHT // 3), words, 255, font)
         return mask, mask.getbbox() or (0, 0, 1, 1)
 
-    (mask, own), (_, model) = drawn(text), drawn(old)
-    across = max(model[2] - model[0], own[2] - own[0]) / (line.right - line.left)
-    down = (model[3] - model[1]) / (line.bottom - line.top)
-    x = (own[0] + own[2] - across * (line.left + line.right)) / 2
-    y = model[1] - down * (line.top - line.slope * size[0] / 2)
+    (mask, new_box), (_, old_box) = drawn(text), drawn(old)
+    across = max(old_box[2] - old_box[0], new_box[2] - new_box[0]) / (line.right - line.left)
+    down = (old_box[3] - old_box[1]) / (line.bottom - line.top)
+    x = (new_box[0] + new_box[2] - across * (line.left + line.right)) / 2
+    y = old_box[1] - down * (line.top - line.slope * size[0] / 2)
     affine = across, 0, x, -down * line.slope, down, y
     placed = mask.transform(size, Image.Transform.AFFINE, affine, Image.Resampling.BILINEAR)
     return np.asarray(placed, np.float32) / np.float32(255)

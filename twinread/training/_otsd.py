@@ -63,9 +63,9 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
             self.teacher = teacher.requires_grad_(False).eval().to(args.device)
 
     def compute_loss(self, model: Any, inputs: Any, *_: object, **__: object) -> torch.Tensor:
-        return self.loss_of(model, inputs["lesson"], self.state.global_step + 1)
+        return self.lesson_loss(model, inputs["lesson"], self.state.global_step + 1)
 
-    def loss_of(self, model: Any, lesson: Lesson, step: int = 0) -> torch.Tensor:
+    def lesson_loss(self, model: Any, lesson: Lesson, step: int = 0) -> torch.Tensor:
         """Return a lesson's loss. The seed depends on the image and step, so resuming is exact."""
         example, processor = lesson.example, self.processing_class
         torch.manual_seed(crc32(f"{self.recipe.seed} {step} {example.photo.sha256}".encode()))
@@ -87,7 +87,7 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
     def held_out_losses(self, lessons: Sequence[Lesson]) -> list[float]:
         self.model.eval()
         with torch.no_grad():
-            return [self.loss_of(self.model, lesson).item() for lesson in lessons]
+            return [self.lesson_loss(self.model, lesson).item() for lesson in lessons]
 
     def sample(self, inputs: Any) -> torch.Tensor:
         """Sample from the whole distribution (equation 6), ignoring the model's own settings."""

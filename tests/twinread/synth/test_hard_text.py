@@ -87,7 +87,7 @@ def test_processes_and_interruptions_change_no_byte_but_the_seed_does(tmp_path):
         plan.make(resumed, 1, interrupt)
     with (resumed / "unfinished.jsonl").open("a") as journal:
         journal.write('{"item": {"id": "half a li')
-    with pytest.raises(InputError, match="begun with seed 3, not 4"):
+    with pytest.raises(InputError, match="started with seed 3, not 4"):
         replace(plan, seed=4).make(resumed, 1)
     report = plan.make(resumed, 1, lambda done, total: steps.append(done))
     replace(plan, seed=4, count=2).make(other, 1)

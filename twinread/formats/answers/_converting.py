@@ -29,7 +29,7 @@ _TEXT_FROM = Message("The text is taken from the field %(names)s.")
 _NO_TEXT = Message("Regions without a transcription, whose text is left empty: %(count)s.")
 _UNUSED_TEXT = Message("Text fields that are left out: %(names)s.")
 _UNUSED_LABELS = Message("Labels that the project’s taxonomy lacks, left out: %(names)s.")
-_UNUSED_BOXES = Message("Boxes that answers of this kind have no place for, left out: %(count)s.")
+_UNUSED_BOXES = Message("Boxes left out because this kind of answer has none: %(count)s.")
 _UNUSED_TAGS = Message("Labels and text for a whole image, left out: %(names)s.")
 
 field_name = lru_cache(maxsize=256)(fold)

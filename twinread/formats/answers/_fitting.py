@@ -116,7 +116,7 @@ def _require_same_proportions(drawn_on: Size, size: Size) -> None:
         raise InputError(
             Message(
                 "The boxes were drawn on a picture of %(drawn_on)s, but the upright image is "
-                "%(size)s. The tool showed it on its side, and the file does not say which.",
+                "%(size)s. The tool showed it rotated, and the file does not say which way.",
                 **sizes,
             )
         )

@@ -106,11 +106,11 @@ class ImageIndex(Generic[_Image]):
 
 def unify_image_names(answers: Sequence[Given], log: ImportLog) -> dict[tuple[str, str], str]:
     """Map each (origin, name) to one name for its image, when there is no project to match."""
-    own = _own_spellings([raw for raw in answers if raw.naming is NameSource.OWN])
+    spellings = _own_spellings([raw for raw in answers if raw.naming is NameSource.OWN])
     index = ImageIndex[str]()
-    for name in dict.fromkeys(own.values()):
+    for name in dict.fromkeys(spellings.values()):
         index.add(name, name, name)
-    names = {(g.origin, g.image): own[g.image] for g in answers if g.naming is NameSource.OWN}
+    names = {(g.origin, g.image): spellings[g.image] for g in answers if g.naming is NameSource.OWN}
     origins: dict[str, dict[str, Given]] = defaultdict(dict)
     for raw in answers:
         if raw.naming is not NameSource.OWN:

@@ -12,7 +12,7 @@ from twinread.formats.finished._pictures import ImageFolder, decode_base64
 from twinread.formats.finished._records import Finished, Picture
 from twinread.formats.finished._rows import NO_QUESTION, as_list, from_rows, one_image
 from twinread.images._entries import stored_name
-from twinread.kinds.parsing import as_text, field
+from twinread.kinds.parsing import as_text, get_field
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 
@@ -25,7 +25,7 @@ def read_advspot(path: Path, taxonomy: Taxonomy | None) -> Finished:
 
 def _samples(path: Path) -> Iterator[tuple[str, object]]:
     for where, value in read_json_or_lines(path):
-        members = field(value, "data") or value
+        members = get_field(value, "data") or value
         if isinstance(members, dict) and all(isinstance(m, dict) for m in members.values()):
             members = list(members.values())
         if isinstance(members, list):
@@ -36,9 +36,9 @@ def _samples(path: Path) -> Iterator[tuple[str, object]]:
 
 def _parse(images: ImageFolder, sample: object) -> tuple[Picture, dict[str, Any]]:
     question, answer = _question_and_answer(sample)
-    if field(sample, "wording") == "":
+    if get_field(sample, "wording") == "":
         raise InputError(NO_QUESTION)
-    image, id_ = one_image(field(sample, "image")), field(sample, "id")
+    image, id_ = one_image(get_field(sample, "image")), get_field(sample, "id")
     if image.startswith("data:image"):
         picture = Picture(
             stored_name(str(id_)), partial(decode_base64, image.partition("base64,")[2])
@@ -47,20 +47,20 @@ def _parse(images: ImageFolder, sample: object) -> tuple[Picture, dict[str, Any]
         picture = images.picture(image)
     return picture, {
         "id": id_,
-        "question": field(sample, "wording") or question.replace("<image>", "").strip(),
+        "question": get_field(sample, "wording") or question.replace("<image>", "").strip(),
         "answer": answer,
-        "bbox": field(sample, "bbox"),
-        "labels": [_label(str(label)) for label in as_list(field(sample, "labels"))],
-        "language": field(sample, "language") or "",
+        "bbox": get_field(sample, "bbox"),
+        "labels": [_label(str(label)) for label in as_list(get_field(sample, "labels"))],
+        "language": get_field(sample, "language") or "",
     }
 
 
 def _question_and_answer(sample: object) -> tuple[str, object]:
     turns = []
-    for turn in as_list(field(sample, "conversations", "messages")):
-        role = fold(as_text(field(turn, "from", "role")) or "")
+    for turn in as_list(get_field(sample, "conversations", "messages")):
+        role = fold(as_text(get_field(turn, "from", "role")) or "")
         if role != "system":
-            turns.append((_ROLES.get(role, role), field(turn, "value", "content")))
+            turns.append((_ROLES.get(role, role), get_field(turn, "value", "content")))
     match turns:
         case [("user", str(question)), ("assistant", answer)]:
             return question, answer

@@ -18,7 +18,7 @@ from twinread.formats.repairs import repair_polygons
 from twinread.images import open_source
 from twinread.images._entries import stored_name
 from twinread.kinds.base import Text
-from twinread.kinds.parsing import field
+from twinread.kinds.parsing import get_field
 from twinread.kinds.scorers import Item, Question
 from twinread.rights import LONGEST, check_rights
 from twinread.text import storable
@@ -73,8 +73,8 @@ class _Item(BaseModel):
 @contextmanager
 def open_release(path: Path) -> Iterator[Finished]:
     contents = read_contents(path)
-    items = field(contents, "items")
-    answers = (field(item, "answer") for item in (items if isinstance(items, list) else ()))
+    items = get_field(contents, "items")
+    answers = (get_field(item, "answer") for item in (items if isinstance(items, list) else ()))
     repaired = sum(map(repair_polygons, answers))
     try:
         benchmark = Benchmark.read(contents)
@@ -104,7 +104,7 @@ def open_release(path: Path) -> Iterator[Finished]:
                 records.append(
                     Record(where, picture, answer, questions, origin, item.language, rights)
                 )
-        measured = bool(field(contents.get("agreement"), "items"))
+        measured = bool(get_field(contents.get("agreement"), "items"))
         yield Finished(
             benchmark.kind,
             benchmark.taxonomy,

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 
 from twinread.error_types import error_type_in
 from twinread.errors import Message
-from twinread.kinds.parsing import as_text, field, parts_in_reply, read_parts
+from twinread.kinds.parsing import as_text, get_field, parts_in_reply, read_parts
 from twinread.kinds.scorers import (
     Case,
     Counts,
@@ -137,7 +137,7 @@ def count_pairs(predicted: Set[TextPair], gold: Set[TextPair]) -> Counts:
 
 def _pair(value: object) -> TextPair | None:
     if isinstance(value, dict):
-        value = [field(value, *_WRONG), field(value, *_CORRECT)]
+        value = [get_field(value, *_WRONG), get_field(value, *_CORRECT)]
     if not isinstance(value, list | tuple) or len(value) != 2:
         return None
     wrong, correct = map(as_text, value)

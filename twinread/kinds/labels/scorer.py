@@ -5,7 +5,7 @@ from contextlib import suppress
 from functools import cached_property
 
 from twinread.errors import InputError, Message
-from twinread.kinds.parsing import as_text, field, read_parts
+from twinread.kinds.parsing import as_text, get_field, read_parts
 from twinread.kinds.scorers import (
     Case,
     Marked,
@@ -37,7 +37,7 @@ class LabelsScorer(Scorer[set[str]]):
     example = '{"labels": ["low-contrast"]}'
 
     def read_answer(self, answer: object, case: Case) -> set[str] | None:
-        single = field(answer, *_NAMES)
+        single = get_field(answer, *_NAMES)
         typed = read_parts([single] if isinstance(single, str) else answer, as_text, _NAMES)
         return None if typed is None else {self._id(label) for label in typed if label.strip()}
 

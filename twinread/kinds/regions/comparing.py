@@ -177,7 +177,7 @@ def _split_differences(whole: _Side, parts: _Side) -> Iterator[Difference]:
 def _group_by_container(
     regions: Sequence[Shape], indexes: list[int], containers: Sequence[Shape]
 ) -> dict[int, list[int]]:
-    """Map a container's index to the regions that lie mostly in it, and in no other more so."""
+    """Map a container's index to the regions mostly in it. A region goes to its best fit."""
     container_of: dict[int, int] = {}
     for member, container in mostly_inside([regions[index] for index in indexes], containers):
         container_of.setdefault(indexes[member], container)

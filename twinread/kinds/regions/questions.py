@@ -7,7 +7,7 @@ from functools import cached_property
 
 from twinread.boxes import Box, iou, to_scale
 from twinread.errors import Message
-from twinread.kinds.parsing import as_text, field
+from twinread.kinds.parsing import as_text, get_field
 from twinread.kinds.regions.readings import (
     Reading,
     box_warnings,
@@ -50,10 +50,10 @@ class QuestionsScorer(Scorer[Reading]):
     def read_answer(self, answer: object, case: Case) -> Reading | None:
         if (text := as_text(answer)) is not None:
             return Reading(text, None)
-        if (regions := field(answer, "regions")) == []:
+        if (regions := get_field(answer, "regions")) == []:
             return Reading("", None)
         reading = to_reading(_unwrap(regions or answer), case.item.size)
-        return _Converted(*reading) if reading and field(answer, "converted_from") else reading
+        return _Converted(*reading) if reading and get_field(answer, "converted_from") else reading
 
     def read_reply(self, reply: str, case: Case) -> Reading | None:
         return _parse_json_reading(reply)

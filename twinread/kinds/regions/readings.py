@@ -7,7 +7,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from twinread.boxes import SCALE, Box, Size, to_scale
 from twinread.errors import InputError, Message
-from twinread.kinds.parsing import as_text, field
+from twinread.kinds.parsing import as_text, get_field
 from twinread.kinds.scorers import UNKNOWN_SIZE, Counts, Marked
 from twinread.polygons import Point, Points, bounding_box, check_point_count
 
@@ -39,7 +39,7 @@ class Reading(NamedTuple):
 
 def to_reading(value: object, size: Size = (SCALE, SCALE)) -> Reading | None:
     """Parse an object's text and box. `box` is in pixels of this size, and `bbox` is 0 to 1000."""
-    text = as_text(field(value, *_TEXT))
+    text = as_text(get_field(value, *_TEXT))
     if text is None and isinstance(value, dict) and value.get("text", "") is None:
         text = ""
     return None if text is None else Reading(text, to_box(value, size))
@@ -56,9 +56,9 @@ def to_region_reading(
     if not isinstance(value, dict):
         return None
     reading = to_reading(value, size) or Reading("", to_box(value, size))
-    if size == UNKNOWN_SIZE and field(value, *_SCALED_BOX) is not None:
+    if size == UNKNOWN_SIZE and get_field(value, *_SCALED_BOX) is not None:
         raise InputError(Message("The images’ sizes are unknown, so give “box” in pixels."))
-    if (points := field(value, "polygon")) is not None:
+    if (points := get_field(value, "polygon")) is not None:
         try:
             polygon = [[x * SCALE / size[0], y * SCALE / size[1]] for x, y in _points(points)]
         except ValueError as error:
@@ -72,8 +72,8 @@ def to_region_reading(
 def to_box(value: object, size: Size = (SCALE, SCALE)) -> Box | None:
     if not isinstance(value, dict):
         return _box(value)
-    in_pixels = _box(field(value, "box"))
-    return to_scale(in_pixels, size) if in_pixels else _box(field(value, *_SCALED_BOX))
+    in_pixels = _box(get_field(value, "box"))
+    return to_scale(in_pixels, size) if in_pixels else _box(get_field(value, *_SCALED_BOX))
 
 
 def count_box_faults(readings: Sequence[Reading]) -> Counts:
