@@ -9,7 +9,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.access import Access, accesses, may_create_projects
 from annotation.models import Role
 from annotation.projects.configuration import create_project
-from annotation.queue.taking import count_available, why_empty
+from annotation.queue.taking import count_available, describe_empty
 from annotation.stages.base import Stage, open_stages
 from frontend.common.repeated_posts import acts_once
 from frontend.common.views import errors_shown_on, posted, project_view, signed_in
@@ -80,7 +80,6 @@ def _work(access: Access) -> list[Work]:
             waiting = count_available(access, stage, most=MOST_COUNTED)
             if stage.occasional and not waiting:
                 continue
-            work.append(
-                Work(stage, waiting, "" if waiting else str(why_empty(access, stage).label))
-            )
+            reason = "" if waiting else describe_empty(access, stage)["reason"]
+            work.append(Work(stage, waiting, reason))
     return sorted(work, key=lambda one: list(Role).index(one.stage.role))

@@ -8,15 +8,14 @@ from urllib.parse import urlencode
 
 from django import forms
 from django.core.exceptions import ValidationError
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef
 from django.http import QueryDict
 from django.utils.formats import localize
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
-from annotation.db import compiled
 from annotation.images.languages import languages_in
-from annotation.models import Assignment
+from annotation.models import Assignment, Project
 from frontend.dashboard.wording import STATES, Wording, language_title
 from study.selections import Content, Need, Outcome, Selection
 
@@ -34,10 +33,9 @@ def _any_of(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     return [("", _("Any")), *choices]
 
 
-@compiled
-def _workers(project: int) -> QuerySet[User, str]:
+def _list_annotators(project: Project) -> list[str]:
     worked = Assignment.objects.filter(holder=OuterRef("pk"), project=project)
-    return User.objects.filter(Exists(worked)).values_list("username", flat=True)
+    return list(User.objects.filter(Exists(worked)).values_list("username", flat=True))
 
 
 class _FlatSelect(forms.Select):
@@ -109,7 +107,7 @@ class SelectionForm(forms.Form):
             "rating": words.ratings,
             "cell": words.ratings,
             "language": {tag: language_title(tag) for tag in languages_in(project)},
-            "annotator": {name: name for name in _workers(project.pk)},
+            "annotator": {name: name for name in _list_annotators(project)},
             "batch": {batch.name: batch.name for batch in project.batches.all()},
             "content": {value: str(title) for value, title in Content.choices},
         }

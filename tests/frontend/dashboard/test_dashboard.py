@@ -94,13 +94,13 @@ def test_corrections_give_detection_kappa_and_pair_f1_equal_weight(project, lead
     ]
 
 
-def test_regions_without_labels_say_why_they_have_no_kappa():
+def test_regions_without_text_or_labels_say_why_they_have_no_kappa():
     project = make_project("regions", images=1)
-    answer_twice(project, {"regions": [region()]})
+    answer_twice(project, {"regions": [region("")]})
 
     response = lead_of(project).get(DASHBOARD)
 
-    assert "Nothing that both people rated has a label." in response.text
+    assert "No region has text or labels" in response.text
     assert [p.name for p in response.context["board"].details] == [
         *("by-pair", "by-language", "causes")
     ]
