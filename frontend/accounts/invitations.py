@@ -5,7 +5,6 @@ from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
@@ -17,10 +16,6 @@ from frontend.accounts.forms import SignUpForm
 from frontend.common.views import errors_shown_on, posted, signed_in
 
 
-def link_to(request: HttpRequest, secret: str) -> str:
-    return request.build_absolute_uri(reverse("invitation", args=[secret]))
-
-
 @login_not_required
 @never_cache
 @sensitive_post_parameters("password")
@@ -28,7 +23,7 @@ def link_to(request: HttpRequest, secret: str) -> str:
 def invitation(request: HttpRequest, secret: str) -> HttpResponse:
     found = find_invitation(secret)
     if found is None:
-        return TemplateResponse(request, "frontend/accounts/invitation_gone.html", status=410)
+        return TemplateResponse(request, "frontend/accounts/invitation_invalid.html", status=410)
     place = members.place_offered(found)
     joining = place if request.user.is_authenticated else None
     form = forms.Form(posted(request)) if joining else SignUpForm(posted(request), user=found.user)

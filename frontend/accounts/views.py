@@ -16,9 +16,15 @@ from django.views.decorators.http import require_http_methods, require_POST
 from accounts import invitations, tokens, users
 from accounts.models import User
 from frontend.accounts.forms import AccountForm, TokenForm
-from frontend.accounts.invitations import link_to
 from frontend.common.repeated_posts import acts_once, set_acted
-from frontend.common.views import admin_view, errors_shown_above, errors_shown_on, posted, signed_in
+from frontend.common.views import (
+    admin_view,
+    errors_shown_above,
+    errors_shown_on,
+    link_to,
+    posted,
+    signed_in,
+)
 
 
 class SignIn(LoginView):

@@ -7,8 +7,8 @@ from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
+from frontend.administration.forms import VisionModelForm
 from frontend.common.views import admin_view, posted
-from frontend.questions.forms import VisionModelForm
 from questions import registry
 from questions.models import VisionModel
 

@@ -10,9 +10,9 @@ from django.utils.translation import gettext as _
 from adjudication.stats.overview import Overview, Period, proportion
 from adjudication.stats.trends import Report
 from annotation.messages import translated
+from frontend.common.display import SHARES, Wording, in_words, language_title, number, short_date
 from frontend.dashboard import charts
 from frontend.dashboard.panel import HALF, WHOLE, Panel, Row, figure_heads, figure_values
-from frontend.dashboard.wording import SHARES, Wording, in_words, language_title, number, short_date
 from study.selections import Outcome
 from twinread.figures import agreement_figures
 

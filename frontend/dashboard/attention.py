@@ -10,7 +10,7 @@ from django.utils.translation import ngettext
 from adjudication.stats.overview import Overview
 from annotation.messages import translated
 from annotation.queue.unassignable import unassignable_seats
-from frontend.dashboard.wording import Wording, language_title, number
+from frontend.common.display import Wording, language_title, number
 from study.entry_test import waiting_for_lead
 from study.selections import Need, Outcome, open_flags
 from twinread.errors import Message

@@ -6,8 +6,8 @@ from math import ceil, floor
 from typing import NamedTuple
 
 from adjudication.stats.trends import Report
+from frontend.common.display import number
 from frontend.dashboard.svg import Drawing, shortened, width_of
-from frontend.dashboard.wording import number
 
 _LEGEND, _AXIS, _TALL = 26, 22, 200
 _LONGEST_NAME, _WIDEST_CELL = 150, 230

@@ -9,10 +9,10 @@ from django.utils.translation import ngettext
 
 from adjudication.stats.overview import Overview
 from adjudication.stats.tallies import Occurrences
+from frontend.common.display import Wording, language_title
 from frontend.dashboard import charts
 from frontend.dashboard.agreement import MOST_IN_MATRIX, with_limit
 from frontend.dashboard.panel import HALF, WHOLE, Panel, Row
-from frontend.dashboard.wording import Wording, language_title
 from study.balance import Standing
 from study.selections import Outcome
 

@@ -6,12 +6,11 @@ from adjudication.releasable import Hold
 from adjudication.stats.overview import claim_adding_up, last_standing, standing_of
 from annotation.access import Access
 from annotation.models import Item
-from frontend.common.downloads import download
-from frontend.common.lead_views import lead_view
-from frontend.dashboard import attention, work
-from frontend.dashboard.board import Board
+from frontend.common.display import Wording
+from frontend.common.views import download, lead_view
+from frontend.dashboard import attention, progress
+from frontend.dashboard.layout import Board
 from frontend.dashboard.panel import Panel
-from frontend.dashboard.wording import Wording
 
 _OUT_OF_PLAY = (Item.State.REJECTED, Item.State.PRACTICE, Hold.EXCLUDED)
 
@@ -32,7 +31,7 @@ def dashboard(request: HttpRequest, access: Access) -> HttpResponse:
         "in_play": states.total() - sum(states[state] for state in _OUT_OF_PLAY),
         "gold": states[Item.State.GOLD],
         "is_current": is_current,
-        "progress": work.progress(words, states),
+        "progress": progress.progress(words, states),
         "notes": list(attention.notes(words, overview)),
         "board": overview and Board(words, states, overview),
     }

@@ -13,7 +13,7 @@ from annotation.queue.taking import count_available, describe_empty
 from annotation.stages.base import Stage, open_stages
 from frontend.common.repeated_posts import acts_once
 from frontend.common.views import errors_shown_on, posted, project_view, signed_in
-from frontend.setup.forms import NewProjectForm
+from frontend.home.forms import NewProjectForm
 from twinread.taxonomy import preset
 
 MOST_COUNTED = 1000

@@ -5,8 +5,8 @@ from django.views.decorators.http import require_http_methods
 
 from annotation.access import Access
 from frontend.common.actions import act
-from frontend.common.lead_views import lead_view
-from frontend.dashboard.wording import Wording
+from frontend.common.display import Wording
+from frontend.common.views import lead_view
 from frontend.images import shown_images
 from frontend.images.bulk_forms import actions_on
 from frontend.images.forms import SelectionForm
@@ -37,4 +37,4 @@ def actions(request: HttpRequest, access: Access) -> HttpResponse:
         "items": access.items().filter(pk__in=ids[:SHOWN]).order_by("pk"),
         "grid": grid,
     }
-    return TemplateResponse(request, "frontend/images/selected.html", context)
+    return TemplateResponse(request, "frontend/images/bulk_actions.html", context)

@@ -13,7 +13,7 @@ from annotation.images.languages import set_language
 from annotation.models import Project
 from annotation.stages import screening
 from frontend.common.actions import Action
-from frontend.setup.import_forms import RightsForm
+from frontend.common.forms import RightsForm
 from study import balance, checks, pilots, practice, rounds
 from study.models import Practice
 

@@ -16,7 +16,8 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from annotation.images.languages import languages_in
 from annotation.models import Assignment, Project
-from frontend.dashboard.wording import STATES, Wording, language_title
+from frontend.common.display import STATES, Wording, language_title
+from frontend.common.forms import LongChoiceField
 from study.selections import Content, Need, Outcome, Selection
 
 _LARGEST_ID = 2**63 - 1
@@ -36,21 +37,6 @@ def _any_of(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
 def _list_annotators(project: Project) -> list[str]:
     worked = Assignment.objects.filter(holder=OuterRef("pk"), project=project)
     return list(User.objects.filter(Exists(worked)).values_list("username", flat=True))
-
-
-class _FlatSelect(forms.Select):
-    """Django's renders two templates an option, which adds up with a thousand annotators."""
-
-    template_name = "frontend/forms/flat_select.html"
-
-    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
-        return forms.Widget.get_context(self, name, value, attrs) | {"choices": self.choices}
-
-
-class LongChoiceField(forms.ChoiceField):
-    """A choice that renders quickly with thousands of options."""
-
-    widget = _FlatSelect
 
 
 class SelectionForm(forms.Form):

@@ -13,8 +13,8 @@ from annotation.models import Answer, Assignment, Flag, Ineligibility, Item, Ite
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
 from annotation.stages.screening import Screen
-from frontend.dashboard.wording import Wording
-from frontend.images.layers import Layer, ShownPart, layer_of, shown_part, shown_parts
+from frontend.common.display import Wording
+from frontend.common.layers import Layer, ShownPart, layer_of, shown_part, shown_parts
 from twinread.kinds.base import Difference
 
 

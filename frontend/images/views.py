@@ -15,9 +15,8 @@ from annotation.blindness import would_lose_work
 from annotation.history import open_answers
 from annotation.images import flags
 from annotation.models import Item, Role
-from frontend.common.lead_views import lead_view
-from frontend.common.views import errors_shown_above, project_view
-from frontend.dashboard.wording import Wording
+from frontend.common.display import Wording
+from frontend.common.views import errors_shown_above, lead_view, project_view
 from frontend.images.forms import RelabelForm, SelectionForm
 from frontend.images.history import History
 from study.selections import open_flags, page_of

@@ -10,9 +10,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Role
 from evaluation import baselines
-from frontend.common.views import errors_shown_on, posted, project_view
-from frontend.leaderboard.baseline_forms import BaselineForm
-from frontend.releases.views import release_in
+from frontend.common.views import errors_shown_on, posted, project_view, release_in
+from frontend.leaderboard.forms import BaselineForm
 from frontend.runs.score_tables import headline
 
 

@@ -11,7 +11,7 @@ from annotation.models import Image
 from evaluation.mistakes import Attempt, Exhibit, exhibits
 from evaluation.models import Run
 from exports.models import Release
-from frontend.images.layers import Layer, ShownPart
+from frontend.common.layers import Layer, ShownPart
 from frontend.leaderboard.names import Names
 from twinread.boxes import Box
 from twinread.kinds.scorers import Marked

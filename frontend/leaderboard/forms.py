@@ -7,9 +7,11 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
+from evaluation.baselines import MOST_CASES
 from evaluation.leaderboard import Entry
 from evaluation.mistakes import Split
-from frontend.dashboard.wording import language_title
+from evaluation.suspects import FEWEST_MODELS
+from frontend.common.display import language_title
 from frontend.leaderboard.names import Names, in_order
 
 
@@ -41,3 +43,14 @@ class MistakesForm(forms.Form):
             cast(forms.ChoiceField, self.fields[name]).choices = offered
             if len(offered) == 1 or (name == "language" and len(tags) == 1):
                 self.fields[name].widget = forms.HiddenInput()
+
+
+class BaselineForm(forms.Form):
+    size = forms.IntegerField(label=_("Images"), min_value=1, max_value=MOST_CASES, initial=200)
+    seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=10**9, initial=1)
+
+
+class SuspectsForm(forms.Form):
+    fewest = forms.IntegerField(
+        label=_("Models that must agree"), min_value=FEWEST_MODELS, max_value=99
+    )

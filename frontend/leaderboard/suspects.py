@@ -17,11 +17,10 @@ from evaluation.models import Run
 from evaluation.suspects import FEWEST_MODELS, Suspect, runs_by_model, send_suspects, suspects_of
 from exports.hidden_images import hidden_among
 from exports.models import Release
-from frontend.common.views import project_view
-from frontend.leaderboard.baseline_forms import SuspectsForm
+from frontend.common.views import project_view, release_in
 from frontend.leaderboard.cases import ShownCase, shown_with_one_run
+from frontend.leaderboard.forms import SuspectsForm
 from frontend.leaderboard.names import Names
-from frontend.releases.views import release_in
 
 PAGE_SIZE = 12
 

@@ -9,7 +9,7 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from evaluation.leaderboard import PUBLISHED, Board, Leaderboard, Report, main_metrics
-from frontend.dashboard.wording import language_title
+from frontend.common.display import language_title
 from frontend.leaderboard.names import Names, column_of, in_order
 from twinread.figures import score_figures
 from twinread.kinds.scorers import Metric

@@ -2,7 +2,6 @@
 
 from django.urls import path
 
-import api.releases  # noqa: F401 (registers the converter for versions)
 from frontend.leaderboard import baselines, suspects, views
 
 project_pages = [

@@ -12,13 +12,11 @@ from evaluation.mistakes import released_item, split
 from evaluation.runs import run_in
 from exports.hidden_images import hidden_among
 from exports.models import Release
-from frontend.common.downloads import download
-from frontend.common.views import project_view
+from frontend.common.views import download, project_view, release_in
 from frontend.leaderboard.cases import shown_cases
 from frontend.leaderboard.forms import MistakesForm
+from frontend.leaderboard.summary import caveats, verdicts
 from frontend.leaderboard.tables import Sections
-from frontend.leaderboard.verdicts import caveats, verdicts
-from frontend.releases.views import release_in
 from twinread.leaderboard import as_csv, as_latex, as_markdown
 
 PAGE_SIZE = 12

@@ -1,69 +1,8 @@
-from typing import Any
-
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from annotation.messages import translated, translated_problems
 from questions.models import VisionModel
-from questions.registry import save_model
-from twinread.backends import BoxConvention, ModelSettings
 from twinread.drafting import MAX_PROMPT, MAX_QUESTION
-from twinread.errors import InputError
-
-
-class VisionModelForm(forms.Form):
-    name = forms.CharField(label=_("Name"), help_text=_("What leads and commands call it."))
-    url = forms.CharField(
-        label=_("Address"),
-        required=False,
-        max_length=500,
-        help_text=_(
-            "An OpenAI-compatible server, such as http://localhost:8000/v1. "
-            "Leave it empty to run a transformers model in a worker."
-        ),
-    )
-    model = forms.CharField(
-        label=_("Model id"),
-        max_length=500,
-        help_text=_(
-            "As the server knows it. For a local model, its Hugging Face id or its folder. "
-            "For the OCR engine, rapidocr."
-        ),
-    )
-    key_env = forms.CharField(
-        label=_("Variable that holds the key"),
-        required=False,
-        help_text=_(
-            "Its name only, such as OPENAI_API_KEY. Workers read it from their environment."
-        ),
-    )
-    box_convention = forms.ChoiceField(
-        label=_("How it writes boxes"),
-        choices=lambda: [(choice.value, translated(choice.label)) for choice in BoxConvention],
-    )
-    concurrency = forms.IntegerField(label=_("Calls at once"), initial=ModelSettings.concurrency)
-    timeout = forms.FloatField(label=_("Seconds for a call"), initial=ModelSettings.timeout)
-    max_side = forms.IntegerField(
-        label=_("Longest side, in pixels"), initial=ModelSettings.max_side
-    )
-    max_tokens = forms.IntegerField(label=_("Tokens in a reply"), initial=ModelSettings.max_tokens)
-
-    def __init__(self, data: Any, model: VisionModel) -> None:
-        super().__init__(data, initial={"name": model.name, **(model.options or {})})
-        self.instance = model
-
-    def save(self) -> bool:
-        """False if it was refused, and the form then says why."""
-        options = dict(self.cleaned_data)
-        self.instance.name = options.pop("name")
-        try:
-            save_model(self.instance, ModelSettings(**options))
-        except InputError as error:
-            for field, cause in translated_problems(error):
-                self.add_error(field, cause)
-                if field in ("key_env", "url"):  # It may be a key, which no page shows.
-                    self.data = {name: self.data[name] for name in self.data if name != field}
-        return not self.errors
 
 
 class DrafterForm(forms.Form):

@@ -1,6 +1,4 @@
-import re
-
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.views.decorators.http import require_http_methods
@@ -10,12 +8,11 @@ from annotation import jobs
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Job, Role
 from exports.hidden_images import download_refusal
-from exports.models import Release
-from exports.releases import FREEZE, VERSION, start_release
+from exports.releases import FREEZE, start_release
 from exports.rights import warnings_about
 from exports.rows import LEFT_OUT
 from frontend.common.views import errors_shown_on, posted, project_view
-from frontend.setup.forms import ReleaseForm
+from frontend.releases.forms import ReleaseForm
 from twinread.converters import FORMATS
 from twinread.figures import agreement_figures
 from twinread.formats.statements import bibtex, methods
@@ -73,10 +70,3 @@ def releases(request: HttpRequest, access: Access) -> HttpResponse:
         "jobs": unfrozen[:3] if access.is_lead else [],
     }
     return TemplateResponse(request, "frontend/releases/releases.html", context)
-
-
-def release_in(access: Access, version: str) -> Release:
-    """`version` may be any text from an address."""
-    if not re.fullmatch(VERSION, version):
-        raise Http404
-    return access.project.releases.get_frozen(version=version)

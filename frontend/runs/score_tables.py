@@ -7,17 +7,16 @@ from urllib.parse import urlencode
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
+from evaluation.leaderboard import PUBLISHED
 from evaluation.models import Run
 from evaluation.scores import current_report
-from frontend.dashboard.wording import language_title
+from frontend.common.display import language_title
 from twinread import leaderboard
 from twinread.figures import Figure, score_figures
 from twinread.kinds import KINDS
 from twinread.kinds.scorers import Metric, Scorer
 from twinread.scoring import headline_of
 from twinread.taxonomy import Taxonomy
-
-PUBLISHED = "published."
 
 
 class Cell(NamedTuple):

@@ -18,8 +18,13 @@ from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
 from evaluation.scores import current_report, predecessor
 from evaluation.status import Status, failures_of, status_of, statuses_of, usage_of
-from frontend.common.views import errors_shown_above, errors_shown_on, posted, project_view
-from frontend.releases.views import release_in
+from frontend.common.views import (
+    errors_shown_above,
+    errors_shown_on,
+    posted,
+    project_view,
+    release_in,
+)
 from frontend.runs.forms import StartForm, UploadForm
 from frontend.runs.score_tables import ScoreTables, headline
 from questions.models import VisionModel

@@ -1,7 +1,5 @@
 """The page on which any member adds candidates."""
 
-from typing import Any
-
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -11,9 +9,8 @@ from django.views.decorators.http import require_http_methods
 from annotation import jobs
 from annotation.access import Access
 from frontend.common.views import errors_shown_on, posted, project_view
-from frontend.setup.import_forms import CandidatesForm
+from frontend.setup.import_forms import CandidatesForm, uploaded_files
 from imports.images import IMPORT_UPLOAD, import_upload
-from twinread.errors import InputError, Message
 
 JOBS_SHOWN = 5
 
@@ -36,13 +33,3 @@ def collect(request: HttpRequest, access: Access) -> HttpResponse:
         "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
     return TemplateResponse(request, "frontend/setup/candidates.html", context)
-
-
-def uploaded_files(request: HttpRequest) -> list[tuple[str, Any]]:
-    """Django drops the folders from a file's name, so the page sends each path beside its file."""
-    files = request.FILES.getlist("files")
-    if not files:
-        raise InputError(Message("Choose some files first."))
-    paths = request.POST.getlist("paths")
-    names = paths if len(paths) == len(files) else [file.name or "" for file in files]
-    return list(zip(names, files, strict=True))

@@ -14,7 +14,7 @@ from annotation.models import Item, Job, Project
 from annotation.queue.eligibility import can_work_at
 from annotation.stages.annotate import BLIND_ANSWERS, Annotate
 from annotation.stages.base import STAGES
-from frontend.dashboard.wording import language_title
+from frontend.common.display import language_title
 from imports.previews import IMPORTS
 from twinread.languages import UNDETERMINED, base_language
 

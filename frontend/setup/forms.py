@@ -4,61 +4,16 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from annotation.messages import translated
 from annotation.models import Project, Role
 from annotation.projects import guidelines
 from annotation.projects.configuration import rules_are_fixed
-from twinread.kinds import KINDS
-
-PRESET_TITLES = {"revico": _("ReViCo: types of error"), "advspot": _("AdvSpot: kinds of hard text")}
-
-
-class NewProjectForm(forms.Form):
-    name = forms.CharField(label=_("Name"), max_length=100)
-    slug = forms.SlugField(
-        label=_("Short name"),
-        max_length=50,
-        help_text=_("For addresses and commands, such as shop-signs. It cannot change."),
-    )
-    kind = forms.ChoiceField(
-        label=_("What annotators mark"),
-        choices=lambda: [(name, translated(kind.title)) for name, kind in KINDS.items()],
-        widget=forms.RadioSelect,
-    )
-    unit = forms.ChoiceField(
-        label=_("One region is"),
-        choices=Project.Unit.choices,
-        required=False,
-        help_text=_("For boxes with transcriptions. Annotators and models are told this."),
-    )
-    taxonomy = forms.ChoiceField(
-        label=_("Taxonomy"),
-        required=False,
-        choices=[("", _("The usual one for this kind")), *PRESET_TITLES.items()],
-        help_text=_("You can edit it, or upload your own, in Set-up."),
-    )
-    on_disagreement = forms.ChoiceField(
-        label=_("When two answers differ"),
-        choices=Project.OnDisagreement.choices,
-        initial=Project.OnDisagreement.ADJUDICATE,
-        widget=forms.RadioSelect,
-    )
-    screens = forms.BooleanField(
-        label=_("Screen images before they are annotated"),
-        required=False,
-        help_text=_("Members can then add candidates, and one person keeps or rejects each."),
-    )
-
-    def clean_unit(self) -> str:
-        """Return the chosen unit, or the default for a kind that has no regions."""
-        kind = KINDS.get(self.cleaned_data.get("kind", ""))
-        return (kind and kind.has_tolerances and self.cleaned_data["unit"]) or Project.Unit.ANY
+from frontend.common.forms import ON_DISAGREEMENT_FIELD, UNIT_FIELD
 
 
 class SettingsForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=100)
-    unit = NewProjectForm.base_fields["unit"]
-    on_disagreement = NewProjectForm.base_fields["on_disagreement"]
+    unit = UNIT_FIELD
+    on_disagreement = ON_DISAGREEMENT_FIELD
     min_iou = forms.FloatField(
         label=_("Least overlap"),
         help_text=_("Two boxes match from this intersection over union."),
@@ -121,23 +76,3 @@ class GuidelinesForm(forms.Form):
         max_length=guidelines.MAX_LENGTH,
         widget=forms.Textarea({"rows": 16}),
     )
-
-
-class ReleaseForm(forms.Form):
-    version = forms.CharField(
-        label=_("Version"), max_length=40, widget=forms.TextInput({"placeholder": "1.0.0"})
-    )
-    blind_answers = forms.BooleanField(
-        label=_("Include both blind answers, under pseudonyms, so that readers can recompute κ"),
-        required=False,
-    )
-
-    def __init__(self, data: QueryDict | None, project: Project) -> None:
-        super().__init__(data)
-        if project.selections.exists():
-            self.fields["selection"] = forms.ModelChoiceField(
-                project.selections.all(),
-                label=_("Selection"),
-                required=False,
-                empty_label=_("All images"),
-            )

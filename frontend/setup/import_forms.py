@@ -1,14 +1,16 @@
 from collections.abc import Iterable
+from typing import Any
 
 from django import forms
 from django.db.models import QuerySet
-from django.http import QueryDict
+from django.http import HttpRequest, QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation.images.batches import MAX_NAME
+from frontend.common.forms import RightsForm
 from imports.answers import Options, Questions
-from twinread.rights import LONGEST
+from twinread.errors import InputError, Message
 from twinread.text import fold
 
 
@@ -30,12 +32,6 @@ class ImagesForm(UploadForm):
         max_length=MAX_NAME,
         help_text=_("Optional. A batch can be put first in the queue, or paused."),
     )
-
-
-class RightsForm(forms.Form):
-    source = forms.CharField(label=_("Source"), required=False, max_length=LONGEST["source"])
-    url = forms.CharField(label=_("Web address"), required=False, max_length=LONGEST["url"])
-    licence = forms.CharField(label=_("Licence"), required=False, max_length=LONGEST["licence"])
 
 
 class CandidatesForm(RightsForm, UploadForm):
@@ -150,3 +146,13 @@ class IdentifyForm(forms.Form):
         self.fields["member"] = forms.ModelChoiceField(
             members, label=_("Member"), empty_label=_("Choose…")
         )
+
+
+def uploaded_files(request: HttpRequest) -> list[tuple[str, Any]]:
+    """Django drops the folders from a file's name, so the page sends each path beside its file."""
+    files = request.FILES.getlist("files")
+    if not files:
+        raise InputError(Message("Choose some files first."))
+    paths = request.POST.getlist("paths")
+    names = paths if len(paths) == len(files) else [file.name or "" for file in files]
+    return list(zip(names, files, strict=True))

@@ -15,9 +15,8 @@ from annotation.messages import translated
 from annotation.models import Project, Role
 from annotation.storage import uploads
 from frontend.common.views import errors_shown_above, errors_shown_on, posted, project_view
-from frontend.setup.candidates import uploaded_files
 from frontend.setup.checklist import setup_page
-from frontend.setup.import_forms import IdentifyForm, PreviewForm
+from frontend.setup.import_forms import IdentifyForm, PreviewForm, uploaded_files
 from imports import annotator_names, previews
 from imports.answers import listed
 

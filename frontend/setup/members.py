@@ -9,9 +9,8 @@ from accounts.users import user_named
 from annotation.access import Access
 from annotation.models import Role
 from annotation.projects import members
-from frontend.accounts.invitations import link_to
 from frontend.common.repeated_posts import set_acted
-from frontend.common.views import errors_shown_above, errors_shown_on, posted, project_view
+from frontend.common.views import errors_shown_above, errors_shown_on, link_to, posted, project_view
 from frontend.setup.checklist import setup_page
 from frontend.setup.forms import NewMemberForm, PlaceForm
 

@@ -13,7 +13,7 @@ from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext_lazy as _
 
-from frontend.setup.forms import PRESET_TITLES
+from frontend.common.forms import PRESET_TITLES
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.taxonomies import load_taxonomy
 from twinread.taxonomy import Category, Label, Taxonomy, preset

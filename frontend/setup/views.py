@@ -14,10 +14,9 @@ from annotation.projects.configuration import change_settings
 from annotation.projects.guidelines import revise_guidelines
 from annotation.projects.taxonomies import change_taxonomy
 from frontend.common.views import errors_shown_on, posted, project_view
-from frontend.setup.candidates import uploaded_files
 from frontend.setup.checklist import setup_page
 from frontend.setup.forms import GuidelinesForm, SettingsForm
-from frontend.setup.import_forms import ImagesForm
+from frontend.setup.import_forms import ImagesForm, uploaded_files
 from frontend.setup.taxonomy_forms import ReplacementForm, TaxonomyForm, revision_of
 from imports import images as image_imports
 

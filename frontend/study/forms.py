@@ -7,9 +7,8 @@ from django.utils.translation import gettext_lazy as _
 from annotation.images.batches import MAX_NAME
 from annotation.models import Project
 from frontend.common.actions import Action
-from frontend.dashboard.wording import MARKED, Wording
-from frontend.images.forms import LongChoiceField
-from frontend.setup.forms import NewProjectForm
+from frontend.common.display import MARKED, Wording
+from frontend.common.forms import SCREENS_FIELD, LongChoiceField
 from study import balance, checks
 from study.plan import SWITCHES, change_plan
 
@@ -35,7 +34,7 @@ class Steps(Switches):
     name, title = "steps", _("Optional steps")
     hint = _("Screening holds for images that come after it is switched on.")
 
-    screens = NewProjectForm.base_fields["screens"]
+    screens = SCREENS_FIELD
     has_oracle = forms.BooleanField(
         label=_("Collect oracle text"),
         required=False,

@@ -14,10 +14,9 @@ from annotation.history import open_answers
 from annotation.images.visibility import Audience, visible_to
 from annotation.messages import translated
 from annotation.models import Item, Project, Role
-from frontend.common.lead_views import lead_view
-from frontend.common.views import project_view
-from frontend.dashboard.wording import SHARES, Wording
-from frontend.images.layers import layer_of
+from frontend.common.display import SHARES, Wording
+from frontend.common.layers import layer_of
+from frontend.common.views import lead_view, project_view
 from study import pilots, rounds
 
 _RULES = {

@@ -19,9 +19,8 @@ from annotation.images import batches
 from annotation.images.rights import count_licences
 from annotation.models import Batch, Item, Role
 from frontend.common.actions import Action, act
-from frontend.common.lead_views import lead_view
-from frontend.common.views import errors_shown_above, project_view
-from frontend.dashboard.wording import Wording
+from frontend.common.display import Wording
+from frontend.common.views import errors_shown_above, lead_view, project_view
 from frontend.study.forms import DrawSample, DrawSpotChecks, PracticePlan, SetTarget, Steps
 from study import entry_test, practice
 from study.balance import standings

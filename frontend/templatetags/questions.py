@@ -5,7 +5,7 @@ from django.utils.translation import gettext as _
 
 from annotation.messages import restored, translated
 from annotation.models import Project
-from frontend.images.layers import svg_points
+from frontend.common.layers import svg_points
 from questions import funnel, registry
 from questions.models import Question
 from questions.reviews import Verdict
@@ -30,12 +30,6 @@ def verdict_title(verdict: Verdict) -> str:
         Verdict.REJECT: _("Rejected"),
         Verdict.WRONG_GOLD: _("Gold reported wrong"),
     }[verdict]
-
-
-@register.filter
-def rect(question: Question) -> dict[str, float]:
-    left, top, right, bottom = question.region["box"]
-    return {"x": left, "y": top, "width": right - left, "height": bottom - top}
 
 
 @register.filter

@@ -14,8 +14,8 @@ from annotation.models import Flag, Item
 from annotation.queue.answering import count_today
 from annotation.stages.base import STAGES
 from annotation.stages.screening import Screen
+from frontend.common.display import language_title
 from frontend.common.views import project_view
-from frontend.dashboard.wording import language_title
 from twinread.languages import UNDETERMINED
 from twinread.taxonomy import Taxonomy
 
@@ -46,7 +46,9 @@ def workspace(request: HttpRequest, access: Access, stage_name: str) -> HttpResp
         "flag_reasons": [reason for reason in Flag.Reason if reason != Flag.Reason.GOLD],
     }
     if stage.name == Screen.name:
-        return TemplateResponse(request, "frontend/workspace/screen.html", context | _grid(access))
+        return TemplateResponse(
+            request, "frontend/workspace/screening.html", context | _grid(access)
+        )
     return TemplateResponse(request, "frontend/workspace/workspace.html", context)
 
 

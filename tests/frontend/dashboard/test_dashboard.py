@@ -216,7 +216,7 @@ def test_every_chart_downloads_as_a_file_that_needs_no_page():
 
 def test_a_large_team_is_cut_short_on_the_page_but_not_in_its_tables(monkeypatch):
     monkeypatch.setattr("frontend.dashboard.agreement.MOST_IN_MATRIX", 2)
-    monkeypatch.setattr("frontend.dashboard.board.MOST_PEOPLE", 2)
+    monkeypatch.setattr("frontend.dashboard.layout.MOST_PEOPLE", 2)
     lead = lead_of(work_on(make_project()))
 
     page = lead.get(DASHBOARD).text

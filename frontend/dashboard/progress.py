@@ -17,9 +17,9 @@ from annotation.messages import translated
 from annotation.models import Item
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
+from frontend.common.display import STATES, Wording, short_date
 from frontend.dashboard import charts
 from frontend.dashboard.panel import Panel, Row, figure_heads, figure_values
-from frontend.dashboard.wording import STATES, Wording, short_date
 
 DAYS_SHOWN = 14
 _COLOURS = {

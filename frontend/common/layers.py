@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from frontend.dashboard.wording import Wording
+from frontend.common.display import Wording
 from twinread import kinds
 from twinread.kinds.base import Part
 from twinread.polygons import Points, corners

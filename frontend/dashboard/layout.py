@@ -9,10 +9,10 @@ from adjudication.releasable import Hold
 from adjudication.stats.overview import Annotator, Overview
 from adjudication.stats.progress import expected_finish, workloads
 from annotation.models import Project
-from frontend.dashboard import attention, contents, work
+from frontend.common.display import Wording
+from frontend.dashboard import attention, contents, progress
 from frontend.dashboard.agreement import AgreementPanels
 from frontend.dashboard.panel import WHOLE, Panel
-from frontend.dashboard.wording import Wording
 from study.balance import standings
 
 MOST_PEOPLE = 30
@@ -30,10 +30,10 @@ class Board:
         self.tiles = self._agreement.tiles()
         self.caveats = list(attention.caveats(words, overview))
 
-        self.progress = work.progress(words, states)
-        self.stages = work.stages(self.loads, today)
-        self.pace = work.pace(words, overview)
-        self.annotators = work.annotators(words, overview)
+        self.progress = progress.progress(words, states)
+        self.stages = progress.stages(self.loads, today)
+        self.pace = progress.pace(words, overview)
+        self.annotators = progress.annotators(words, overview)
         self.headline = self._agreement.headline()
         self.over_time = self._agreement.over_time()
 

@@ -7,29 +7,29 @@ from django.utils.safestring import SafeString
 from adjudication.releasable import Hold
 from adjudication.stats.trends import Report
 from annotation.models import Image, Item
-from frontend.dashboard import wording
+from frontend.common import display
 from frontend.dashboard.panel import Value
 
 register = template.Library()
 
-register.filter("language_title", wording.language_title)
+register.filter("language_title", display.language_title)
 
 
 @register.filter
 def state_chip(item: Item) -> SafeString:
     """Not `get_state_display`, which translates every state in order to find one."""
     tone, state = ("bad", Hold.EXCLUDED) if item.excluded else (item.state, item.state)
-    return format_html('<span class="chip {}">{}</span>', tone, str(wording.STATES[state]))
+    return format_html('<span class="chip {}">{}</span>', tone, str(display.STATES[state]))
 
 
 @register.filter
 def value(figure: Report, share: bool = False) -> str:
-    return wording.number(figure["value"], share=share)
+    return display.number(figure["value"], share=share)
 
 
 @register.filter
 def interval(figure: Report, share: bool = False) -> str:
-    return wording.interval(figure, share=share)
+    return display.interval(figure, share=share)
 
 
 @register.filter
@@ -42,7 +42,7 @@ def cell(content: Value) -> Value:
 @register.simple_tag(takes_context=True)
 def images_url(context: RequestContext, **selection: object) -> str:
     """Return the address of a selection. A page with many such links passes its `wording`."""
-    words: wording.Wording = context.get("wording") or wording.Wording(context["project"])
+    words: display.Wording = context.get("wording") or display.Wording(context["project"])
     return words.images(**selection)
 
 

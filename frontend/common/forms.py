@@ -1,0 +1,49 @@
+"""Form fields that several features use."""
+
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from annotation.models import Project
+from twinread.rights import LONGEST
+
+PRESET_TITLES = {"revico": _("ReViCo: types of error"), "advspot": _("AdvSpot: kinds of hard text")}
+UNIT_FIELD = forms.ChoiceField(
+    label=_("One region is"),
+    choices=Project.Unit.choices,
+    required=False,
+    help_text=_("For boxes with transcriptions. Annotators and models are told this."),
+)
+ON_DISAGREEMENT_FIELD = forms.ChoiceField(
+    label=_("When two answers differ"),
+    choices=Project.OnDisagreement.choices,
+    initial=Project.OnDisagreement.ADJUDICATE,
+    widget=forms.RadioSelect,
+)
+SCREENS_FIELD = forms.BooleanField(
+    label=_("Screen images before they are annotated"),
+    required=False,
+    help_text=_("Members can then add candidates, and one person keeps or rejects each."),
+)
+
+
+class RightsForm(forms.Form):
+    source = forms.CharField(label=_("Source"), required=False, max_length=LONGEST["source"])
+    url = forms.CharField(label=_("Web address"), required=False, max_length=LONGEST["url"])
+    licence = forms.CharField(label=_("Licence"), required=False, max_length=LONGEST["licence"])
+
+
+class _FlatSelect(forms.Select):
+    """Django's renders two templates an option, which adds up with a thousand annotators."""
+
+    template_name = "frontend/forms/flat_select.html"
+
+    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
+        return forms.Widget.get_context(self, name, value, attrs) | {"choices": self.choices}
+
+
+class LongChoiceField(forms.ChoiceField):
+    """A choice that renders quickly with thousands of options."""
+
+    widget = _FlatSelect
