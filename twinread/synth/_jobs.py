@@ -45,7 +45,7 @@ class DroppedError(Exception):
 @dataclass(frozen=True)
 class Report:
     tried: int
-    kept_entries: int
+    kept: int
     dropped: dict[str, int]
     """The count for each step that was run, in order."""
     steps: Mapping[str, str]
