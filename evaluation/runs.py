@@ -10,6 +10,7 @@ from accounts.models import User
 from annotation import jobs
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, hidden_keys
+from annotation.jobs.arguments import Arguments
 from annotation.models import Job, Project
 from evaluation import leaderboard, steps
 from evaluation.benchmarks import benchmark_of
@@ -76,7 +77,7 @@ def start_run(
             setattr(run, name, value)
         queue = model.queue or (reader.queue if reader else "")
         run.job = jobs.new_job(
-            release.project, RUN, f"{run}, {release.version}", author, queue=queue
+            release.project, RUN, Arguments(), f"{run}, {release.version}", author, queue=queue
         )
         run.save()
     return run
@@ -136,7 +137,7 @@ def _may_be_completed(run: Run, audience: Audience) -> bool:
     return bool(run.left_out) and not hidden_keys(items, audience).issuperset(run.left_out)
 
 
-def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
+def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Report:
     run = Run.objects.select_related("release").get(job=job)
     if run.finished_at is None:
         model, reader = _models_of(run)
@@ -211,4 +212,4 @@ def _models_of(run: Run) -> tuple[VisionModel, VisionModel | None]:
     return run.vision_model, run.reader
 
 
-RUN = jobs.JobType("run", _("Run a model"), _work)
+RUN = jobs.JobType("run", _("Run a model"), Arguments, _work)

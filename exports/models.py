@@ -2,9 +2,14 @@ from django.db import models
 from django.shortcuts import get_object_or_404
 
 from annotation.errors import GoneError
+from annotation.jobs.arguments import Arguments
 from annotation.models import Job, Project
 from study.models import SavedSelection
 from twinread.errors import Message
+
+
+class FreezeArguments(Arguments, frozen=True):
+    blind_answers: bool = False
 
 
 class ReleaseQuerySet(models.QuerySet["Release"]):
@@ -46,7 +51,7 @@ class Release(models.Model):
 
     @property
     def has_blind_answers(self) -> bool:
-        return bool(self.job.arguments.get("blind_answers"))
+        return FreezeArguments.from_job(self.job).blind_answers
 
     def require_standing(self) -> None:
         if self.withdrawn_at:

@@ -16,7 +16,7 @@ from accounts.models import User
 from annotation import jobs
 from annotation.models import Job, Project
 from exports.contents import write_text_files
-from exports.models import Release
+from exports.models import FreezeArguments, Release
 from exports.withdrawal import delete_text_files
 from study.models import SavedSelection
 from twinread.errors import InputError, Message
@@ -44,11 +44,13 @@ def start_release(
         raise InputError(
             Message("Version %(version)s exists, and a release never changes.", version=version)
         )
-    job = jobs.new_job(project, FREEZE, version, author, blind_answers=blind_answers)
+    job = jobs.new_job(
+        project, FREEZE, FreezeArguments(blind_answers=blind_answers), version, author
+    )
     return project.releases.create(version=version, job=job, selection=selection)
 
 
-def _freeze(job: Job, progress: jobs.Progress) -> jobs.Report:
+def _freeze(job: Job, arguments: FreezeArguments, progress: jobs.Progress) -> jobs.Report:
     release = Release.objects.select_related("project", "job").get(job=job)
     if release.frozen_at is None:
         release.frozen_at = timezone.now()
@@ -88,4 +90,4 @@ def _free_version(job: Job) -> None:
     Release.objects.filter(job=job, frozen_at=None).delete()
 
 
-FREEZE = jobs.JobType("freeze", _("Freeze a release"), _freeze, _free_version)
+FREEZE = jobs.JobType("freeze", _("Freeze a release"), FreezeArguments, _freeze, _free_version)

@@ -9,10 +9,18 @@ from adjudication.models import Comparison
 from annotation import jobs
 from annotation.db import insert
 from annotation.db.chunks import chunks_of
+from annotation.jobs.arguments import Arguments
 from annotation.models import Assignment, Ineligibility, Job, Project, Seat, Subject
 from annotation.projects.members import unclaimed_users
 from annotation.queue.seats import lock_all
 from twinread.errors import InputError, Message, Problem
+
+
+class IdentifyArguments(Arguments, frozen=True):
+    """The user ids of the imported name and of the member who gets its answers."""
+
+    imported: int
+    member: int
 
 
 def unidentified_names(project: Project) -> QuerySet[User]:
@@ -30,12 +38,12 @@ def identify(project: Project, name: str, member: User, author: User | None = No
         )
     if not project.memberships.filter(user=member).exists():
         raise InputError(Message("“%(name)s” is not a member of the project.", name=str(member)))
-    title = f"{imported} → {member}"
-    return jobs.new_job(project, IDENTIFY, title, author, imported=imported.pk, member=member.pk)
+    arguments = IdentifyArguments(imported=imported.pk, member=member.pk)
+    return jobs.new_job(project, IDENTIFY, arguments, f"{imported} → {member}", author)
 
 
-def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
-    imported, member = job.arguments["imported"], job.arguments["member"]
+def _work(job: Job, arguments: IdentifyArguments, progress: jobs.Progress) -> jobs.Report:
+    imported, member = arguments.imported, arguments.member
     seats = Seat.objects.filter(project=job.project, holder=imported)
     item_ids = list(seats.order_by("subject").values_list("subject__item", flat=True))
     done = 0
@@ -86,4 +94,4 @@ def _move_answers(item_ids: list[int], imported: int, member: int) -> None:
     )
 
 
-IDENTIFY = jobs.JobType("identify_name", gettext_lazy("Who is who"), _work)
+IDENTIFY = jobs.JobType("identify_name", gettext_lazy("Who is who"), IdentifyArguments, _work)

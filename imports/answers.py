@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy
 from accounts.models import User
 from accounts.users import ensure_user, user_named
 from annotation import jobs
+from annotation.jobs.arguments import Arguments
 from annotation.messages import Lines, stored
 from annotation.models import Item, Job, Project
 from annotation.projects.taxonomies import change_taxonomy
@@ -33,6 +34,12 @@ MAX_NAMES_ASKED = 500
 
 Options = Mapping[str, Any]
 """`keep_empty`, `add_labels` and `AnswerReader`'s own options, where given."""
+
+
+class AnswerArguments(Arguments, frozen=True):
+    paths: list[str]
+    options: Options
+    dry_run: bool
 
 
 class Questions(NamedTuple):
@@ -83,15 +90,11 @@ class Questions(NamedTuple):
 def import_path(
     project: Project, *paths: Path, options: Options | None = None, dry_run: bool = False
 ) -> Job:
-    return jobs.new_job(
-        project,
-        IMPORT_ANSWERS,
-        uploads.title_of([path.absolute().name for path in paths]),
-        None,
-        paths=[str(path.absolute()) for path in paths],
-        options=options or {},
-        dry_run=dry_run,
+    arguments = AnswerArguments(
+        paths=[str(path.absolute()) for path in paths], options=options or {}, dry_run=dry_run
     )
+    title = uploads.title_of([path.absolute().name for path in paths])
+    return jobs.new_job(project, IMPORT_ANSWERS, arguments, title, None)
 
 
 def find_questions(project: Project, paths: Sequence[Path], options: Options) -> Questions:
@@ -175,10 +178,11 @@ def _import(
     return jobs.Report(Lines([outcome, *findings, *reader.log.notes()]), problems)
 
 
-def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
-    given = job.arguments
-    paths = [Path(path) for path in given["paths"]]
-    return import_answers(job.project, paths, given["options"], progress, dry_run=given["dry_run"])
+def _work(job: Job, arguments: AnswerArguments, progress: jobs.Progress) -> jobs.Report:
+    paths = [Path(path) for path in arguments.paths]
+    return import_answers(
+        job.project, paths, arguments.options, progress, dry_run=arguments.dry_run
+    )
 
 
 def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress) -> None:
@@ -244,4 +248,6 @@ def _accounts(rows: Rows, problems: list[Problem]) -> dict[str, User]:
     return users
 
 
-IMPORT_ANSWERS = jobs.JobType("import_answers", gettext_lazy("Import answers"), _work)
+IMPORT_ANSWERS = jobs.JobType(
+    "import_answers", gettext_lazy("Import answers"), AnswerArguments, _work
+)

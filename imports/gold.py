@@ -8,6 +8,7 @@ from django.db import transaction
 from django.utils.translation import gettext_lazy
 
 from annotation import jobs
+from annotation.jobs.arguments import Arguments
 from annotation.messages import Lines
 from annotation.models import Job, Project
 from annotation.projects.configuration import change_settings
@@ -21,9 +22,14 @@ from twinread.formats.repairs import REPAIRED
 from twinread.taxonomy import Taxonomy
 
 
+class GoldArguments(Arguments, frozen=True):
+    path: str
+    dry_run: bool
+
+
 def import_path(project: Project, path: Path, *, dry_run: bool = False) -> Job:
-    name, where = path.absolute().name, str(path.absolute())
-    return jobs.new_job(project, IMPORT_GOLD, name, None, path=where, dry_run=dry_run)
+    arguments = GoldArguments(path=str(path.absolute()), dry_run=dry_run)
+    return jobs.new_job(project, IMPORT_GOLD, arguments, path.absolute().name, None)
 
 
 def import_gold(
@@ -58,9 +64,8 @@ def import_gold(
     return jobs.Report(summary)
 
 
-def _work(job: Job, progress: jobs.Progress) -> jobs.Report:
-    path = Path(job.arguments["path"])
-    return import_gold(job.project, path, progress, dry_run=job.arguments["dry_run"])
+def _work(job: Job, arguments: GoldArguments, progress: jobs.Progress) -> jobs.Report:
+    return import_gold(job.project, Path(arguments.path), progress, dry_run=arguments.dry_run)
 
 
 def _require_kind(project: Project, finished: Finished) -> None:
@@ -158,4 +163,4 @@ def _cautions(finished: Finished, pictures: Pictures) -> Iterator[Message]:
         )
 
 
-IMPORT_GOLD = jobs.JobType("import_gold", gettext_lazy("Import gold"), _work)
+IMPORT_GOLD = jobs.JobType("import_gold", gettext_lazy("Import gold"), GoldArguments, _work)

@@ -36,6 +36,17 @@ BATCH = min(32 * CORES, CHUNK)
 _cores = threading.Semaphore(CORES)
 
 
+class ImageArguments(uploads.UploadArguments, frozen=True):
+    """The inputs of an image import, which has either a `path` or `uploads`."""
+
+    path: str = ""
+    language: str
+    """For images whose manifest states none."""
+    batch: str
+    found: Mapping[str, str] | None = None
+    """For images that the job's author found: the `source`, `url` and `licence` they gave."""
+
+
 class _File(NamedTuple):
     entry: Entry
     sha256: str
@@ -44,15 +55,10 @@ class _File(NamedTuple):
 
 def import_path(project: Project, path: Path, language: str = "", batch: str = "") -> Job:
     """A job for a folder, a zip or a manifest. `language` is for images that name none."""
-    return jobs.new_job(
-        project,
-        IMPORT_IMAGES,
-        path.absolute().name,
-        None,
-        path=str(path.absolute()),
-        language=language_tag(language),
-        batch=plain_name(batch),
+    arguments = ImageArguments(
+        path=str(path.absolute()), language=language_tag(language), batch=plain_name(batch)
     )
+    return jobs.new_job(project, IMPORT_IMAGES, arguments, path.absolute().name, None)
 
 
 def import_upload(
@@ -69,25 +75,32 @@ def import_upload(
     `found` says that the author found them, and has the `source`, `url` and `licence` they gave.
     """
     check_rights(found or {})
-    options = {"language": language_tag(language), "batch": plain_name(batch)}
-    title = uploads.title_of([name for name, _ in files])
-    return jobs.new_job(
-        project, IMPORT_UPLOAD, title, author, uploads=uploads.keep(files), found=found, **options
+    arguments = ImageArguments(
+        language=language_tag(language),
+        batch=plain_name(batch),
+        found=found,
+        uploads=uploads.keep(files),  # Last, so that bad input leaves no files behind.
     )
+    title = uploads.title_of([name for name, _ in files])
+    return jobs.new_job(project, IMPORT_UPLOAD, arguments, title, author)
 
 
-def _work_on_path(job: Job, progress: jobs.Progress) -> jobs.Report:
-    with open_source(Path(job.arguments["path"])) as source:
-        return _import(job, progress, source.entries, source.ignored)
+def _work_on_path(job: Job, arguments: ImageArguments, progress: jobs.Progress) -> jobs.Report:
+    with open_source(Path(arguments.path)) as source:
+        return _import(job, arguments, progress, source.entries, source.ignored)
 
 
-def _work_on_upload(job: Job, progress: jobs.Progress) -> jobs.Report:
+def _work_on_upload(job: Job, arguments: ImageArguments, progress: jobs.Progress) -> jobs.Report:
     with uploads.fetched(job) as folder, open_upload(folder) as source:
-        return _import(job, progress, source.entries, source.ignored)
+        return _import(job, arguments, progress, source.entries, source.ignored)
 
 
 def _import(
-    job: Job, progress: jobs.Progress, entries: Sequence[Entry], ignored: int
+    job: Job,
+    arguments: ImageArguments,
+    progress: jobs.Progress,
+    entries: Sequence[Entry],
+    ignored: int,
 ) -> jobs.Report:
     problems: list[Problem] = []
     pages = 0
@@ -97,7 +110,7 @@ def _import(
             # Hashing first lets a repeated or resumed import skip files without decoding them.
             files = list(pool.map(_inspect, entries[start : start + BATCH]))
             pages += sum(file.pages for file in files)
-            problems += _import_batch(job, files, pool)
+            problems += _import_batch(job, arguments, files, pool)
     progress.report(len(entries), len(entries))
     # Counted from the rows, so that a resumed job also counts what its earlier runs added.
     added = job.items.count()
@@ -112,19 +125,22 @@ def _import(
     return jobs.Report(summary, problems)
 
 
-def _import_batch(job: Job, files: Sequence[_File], pool: Executor) -> list[Problem]:
+def _import_batch(
+    job: Job, arguments: ImageArguments, files: Sequence[_File], pool: Executor
+) -> list[Problem]:
     known = defaultdict(list)
     here = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
     for sha256, pk in here.values_list("original_sha256", "pk"):
         known[sha256].append(pk)
-    if job.arguments.get("found") is None:  # Only a lead's manifest corrects an image.
+    if arguments.found is None:  # Only a lead's manifest corrects an image.
         _correct(job, [(file.entry, known[file.sha256]) for file in files if file.sha256 in known])
     unseen = [file.entry for file in files if len(known.get(file.sha256, ())) < file.pages]
     erased = set(job.project.erasures.values_list("key", flat=True))
-    outcomes = list(chain.from_iterable(pool.map(partial(_items_from, job, erased), unseen)))
+    store = partial(_items_from, job, arguments, erased)
+    outcomes = list(chain.from_iterable(pool.map(store, unseen)))
     items = [outcome for outcome in outcomes if isinstance(outcome, Item)]
     for start in range(0, len(items), CHUNK):
-        add_items(job.project, items[start : start + CHUNK], job.arguments["batch"])
+        add_items(job.project, items[start : start + CHUNK], arguments.batch)
     return [outcome for outcome in outcomes if isinstance(outcome, Problem)]
 
 
@@ -153,14 +169,16 @@ def _rights_in(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in given.items() if value not in ("", None)}
 
 
-def _items_from(job: Job, erased: set[str], entry: Entry) -> list[Item | Problem]:
+def _items_from(
+    job: Job, arguments: ImageArguments, erased: set[str], entry: Entry
+) -> list[Item | Problem]:
     """Store each page of a file, and return its unsaved item or the reason for refusing it."""
     try:
         with _cores:
             frames = page_frames(data := entry.read())
     except InputError as error:
         return [entry.problem(error)]
-    found, sha256 = job.arguments.get("found"), hashlib.sha256(data).hexdigest()
+    found, sha256 = arguments.found, hashlib.sha256(data).hexdigest()
     outcomes: list[Item | Problem] = []
     for number, frame in enumerate(frames, 1):
         page = replace(entry, name=page_name(entry.name, number))
@@ -174,7 +192,7 @@ def _items_from(job: Job, erased: set[str], entry: Entry) -> list[Item | Problem
                 image=image,
                 name=page.name,
                 original_sha256=sha256,
-                language=entry.language or job.arguments["language"],
+                language=entry.language or arguments.language,
                 found_by_id=None if found is None else job.author_id,
                 job=job,
                 **(found or {}) | _rights_in(entry),
@@ -191,7 +209,9 @@ def _store_page(data: bytes, frame: int, erased: set[str]) -> Image:
     return store_image(prepared)
 
 
-IMPORT_IMAGES = jobs.JobType("import_images", gettext_lazy("Import images"), _work_on_path)
+IMPORT_IMAGES = jobs.JobType(
+    "import_images", gettext_lazy("Import images"), ImageArguments, _work_on_path
+)
 IMPORT_UPLOAD = jobs.JobType(
-    "import_upload", gettext_lazy("Import images"), _work_on_upload, uploads.discard
+    "import_upload", gettext_lazy("Import images"), ImageArguments, _work_on_upload, uploads.discard
 )

@@ -7,6 +7,7 @@ from typing import Any
 
 from django.core.files import File
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
 from accounts.models import User
@@ -19,6 +20,14 @@ from twinread.errors import InputError, Message
 from twinread.formats.finished import is_finished_gold
 
 
+class PreviewArguments(uploads.UploadArguments, frozen=True):
+    """The inputs of a preview or of its confirmed import, and what the preview found out."""
+
+    options: Options
+    questions: Questions | None = None
+    is_gold: bool = False
+
+
 def import_paths(
     project: Project, paths: Sequence[Path], options: Options, *, dry_run: bool
 ) -> Job:
@@ -29,39 +38,49 @@ def import_paths(
 
 def preview_upload(project: Project, files: Sequence[tuple[str, "File[Any]"]], author: User) -> Job:
     """A dry run, which holds the files until `confirm` or `preview_again` takes them."""
-    title, kept = uploads.title_of([name for name, _ in files]), uploads.keep(files)
-    return jobs.new_job(project, PREVIEW, title, author, uploads=kept, options={}, held=True)
+    title = uploads.title_of([name for name, _ in files])
+    arguments = PreviewArguments(uploads=uploads.keep(files), options={}, held=True)
+    return jobs.new_job(project, PREVIEW, arguments, title, author)
 
 
 @transaction.atomic
 def preview_again(preview: Job, options: Options, author: User) -> Job:
-    return _following(preview, PREVIEW, author, options=options, held=True)
+    arguments = PreviewArguments(uploads=uploads.take_held(preview), options=options, held=True)
+    return jobs.new_job(preview.project, PREVIEW, arguments, preview.subject_line, author)
 
 
 @transaction.atomic
 def confirm(preview: Job, author: User) -> Job:
     if not can_confirm(preview):
         raise InputError(Message("Nothing can be imported until the problems are mended."))
-    return _following(preview, CONFIRMED, author, options=preview.arguments["options"])
+    options = PreviewArguments.from_job(preview).options
+    arguments = PreviewArguments(uploads=uploads.take_held(preview), options=options)
+    return jobs.new_job(preview.project, CONFIRMED, arguments, preview.subject_line, author)
 
 
 def can_confirm(preview: Job) -> bool:
-    if not ({"questions", "is_gold"} & preview.arguments.keys()):
+    arguments = PreviewArguments.from_job(preview)
+    if not (arguments.questions or arguments.is_gold):
         return False
-    is_open = questions_of(preview).unanswered(preview.arguments["options"])
+    is_open = questions_of(preview).unanswered(arguments.options)
     return preview.state == Job.State.DONE and not preview.problems and not is_open
 
 
 def questions_of(preview: Job) -> Questions:
     """Return what a preview found to ask, which is nothing for gold or while it runs."""
-    return Questions(*preview.arguments.get("questions", ([], [], 0, [], 0)))
+    return PreviewArguments.from_job(preview).questions or Questions([], [], 0, [], 0)
 
 
-def _following(preview: Job, job_type: jobs.JobType, author: User, **arguments: Any) -> Job:
-    kept = uploads.take_held(preview)
-    return jobs.new_job(
-        preview.project, job_type, preview.subject_line, author, uploads=kept, **arguments
-    )
+def open_previews(project: Project) -> QuerySet[Job]:
+    """Return the previews that nobody has confirmed or discarded yet."""
+    return project.jobs.filter(uploads.IS_HELD, type=PREVIEW.name)
+
+
+def has_imported(project: Project) -> bool:
+    """Return whether an import of answers or gold has finished. A dry run does not count."""
+    finished = project.jobs.filter(type__in=IMPORTS, state=Job.State.DONE)
+    arguments = (jobs.JOB_TYPES[job.type].arguments.from_job(job) for job in finished)
+    return any(isinstance(a, PreviewArguments) or not a.dry_run for a in arguments)
 
 
 def _is_gold(paths: Sequence[Path], options: Options) -> bool:
@@ -74,25 +93,33 @@ def _is_gold(paths: Sequence[Path], options: Options) -> bool:
     return True
 
 
-def _work(job: Job, progress: jobs.Progress, *, dry_run: bool) -> jobs.Report:
-    def ask(questions: Questions) -> None:
-        progress.row.update(arguments=job.arguments | {"questions": questions})
+def _work(
+    job: Job, arguments: PreviewArguments, progress: jobs.Progress, *, dry_run: bool
+) -> jobs.Report:
+    def record(**findings: object) -> None:
+        progress.row.update(arguments=arguments.model_copy(update=findings).to_stored())
 
-    options = job.arguments["options"]
+    def ask(questions: Questions) -> None:
+        record(questions=questions)
+
+    options = arguments.options
     with uploads.fetched(job) as folder:
         path = uploads.chosen_in(folder)
         if _is_gold([path], options):
-            progress.row.update(arguments=job.arguments | {"is_gold": True})
+            record(is_gold=True)
             return gold.import_gold(job.project, path, progress, dry_run=dry_run)
         return answers.import_answers(
             job.project, [path], options, progress, dry_run=dry_run, ask=ask
         )
 
 
-PREVIEW = jobs.JobType("preview_upload", gettext_lazy("Preview"), partial(_work, dry_run=True))
+PREVIEW = jobs.JobType(
+    "preview_upload", gettext_lazy("Preview"), PreviewArguments, partial(_work, dry_run=True)
+)
 CONFIRMED = jobs.JobType(
     "import_previewed",
     gettext_lazy("Import answers"),
+    PreviewArguments,
     partial(_work, dry_run=False),
     uploads.discard,
 )

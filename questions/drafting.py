@@ -8,7 +8,7 @@ from accounts.models import User
 from annotation import jobs
 from annotation.db import compiled
 from annotation.models import Job, Project
-from questions.drafts import draft_all, undrafted
+from questions.drafts import DraftArguments, draft_all, undrafted
 from questions.models import Drafter, VisionModel
 from twinread.errors import InputError, Message
 
@@ -30,12 +30,12 @@ def start_drafting(
     if not project.kind.has_questions:
         raise InputError(Message("Questions are about regions, and this project has none."))
     project.lock()
-    arguments = {"model": model.pk, "model_checks": model_checks, "retry": retry}
+    arguments = DraftArguments(model=model.pk, model_checks=model_checks, retry=retry)
     for job in drafting_jobs(project).filter(state__in=Job.UNFINISHED):
-        if job.arguments == arguments:
+        if DraftArguments.from_job(job) == arguments:
             return job
         jobs.cancel(job)
-    return jobs.new_job(project, DRAFT, model.name, author, queue=model.queue, **arguments)
+    return jobs.new_job(project, DRAFT, arguments, model.name, author, queue=model.queue)
 
 
 def configure(
@@ -75,5 +75,9 @@ def _automatic_drafter(project: int) -> QuerySet[Drafter]:
 
 
 DRAFT = jobs.JobType(
-    "draft", _("Draft questions"), draft_all, lambda job: draft_new_regions(job.project)
+    "draft",
+    _("Draft questions"),
+    DraftArguments,
+    draft_all,
+    lambda job: draft_new_regions(job.project),
 )

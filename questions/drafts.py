@@ -16,6 +16,7 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
 from annotation import jobs
 from annotation.images.visibility import Audience, visible_to
+from annotation.jobs.arguments import Arguments
 from annotation.messages import Lines, restored, stored
 from annotation.models import Job, Project
 from annotation.queue.seats import lock_all
@@ -31,18 +32,26 @@ MAX_FAILED_CALLS_IN_A_ROW = 10
 REPORT_SECONDS = 1
 
 
+class DraftArguments(Arguments, frozen=True):
+    model: int
+    """The id of a `VisionModel`."""
+    model_checks: bool
+    retry: bool
+    """Whether to include the regions on which earlier jobs failed."""
+
+
 def undrafted(project: Project, audience: Audience = Audience.TEAM) -> QuerySet[Question]:
     """Return the regions without a question whose image reviewers and `audience` may both see."""
     visible = visible_to(Audience.TEAM, "item") & visible_to(audience, "item")
     return project.questions.filter(visible, state=Question.State.UNDRAFTED)
 
 
-def draft_all(job: Job, progress: jobs.Progress) -> jobs.Report:
-    model = take_turn(job.arguments["model"], job, progress)
+def draft_all(job: Job, arguments: DraftArguments, progress: jobs.Progress) -> jobs.Report:
+    model = take_turn(arguments.model, job, progress)
     with open_backend(model.settings) as backend:
         pool = ThreadPoolExecutor(backend.threads)
         try:
-            _Run(job, progress, model, backend, pool).work()
+            _Run(job, arguments, progress, model, backend, pool).work()
         finally:
             pool.shutdown(wait=False)
     return _report(job, model)
@@ -65,15 +74,16 @@ class _Run:
     def __init__(
         self,
         job: Job,
+        arguments: DraftArguments,
         progress: jobs.Progress,
         model: VisionModel,
         backend: Backend,
         pool: ThreadPoolExecutor,
     ) -> None:
         self.job, self.progress, self.model = job, progress, model
-        self.backend, self.pool = backend, pool
+        self.backend, self.pool, self.arguments = backend, pool, arguments
         tried = Draft.objects.filter(question=OuterRef("pk"))
-        tried = tried.filter(job=job) if job.arguments["retry"] else tried
+        tried = tried.filter(job=job) if arguments.retry else tried
         self.wanted = undrafted(job.project, model.audience).filter(~Exists(tried))
         self.done = job.drafts.count()
         self.total = self.done + self.wanted.count()
@@ -126,7 +136,7 @@ class _Run:
         result.text, result.failure = draft.question, draft.best.failure
         result.warnings = list(draft.warnings)
         result.replies = [attempt.reply for attempt in draft.attempts]
-        if result.text and self.job.arguments["model_checks"]:
+        if result.text and self.arguments.model_checks:
             for check in (
                 check_leads_back(self.backend, picture, box, result.text, answer),
                 check_needs_image(self.backend, result.text, answer),

@@ -6,7 +6,7 @@ import socket
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 from uuid import uuid4
 
 from celery import current_app
@@ -18,6 +18,7 @@ from django.utils.functional import Promise
 from kombu.exceptions import OperationalError as BrokerError
 
 from accounts.models import User
+from annotation.jobs.arguments import Arguments
 from annotation.jobs.heartbeats import beating
 from annotation.messages import restored, stored
 from annotation.models import Job, Project
@@ -35,6 +36,7 @@ PROCESS = f"{socket.gethostname()}:{os.getpid()}"
 """Names a worker. The processes that it forks inherit this."""
 
 Watcher = Callable[[int, int], None]
+_Arguments = TypeVar("_Arguments", bound=Arguments)
 
 
 class Report(NamedTuple):
@@ -60,30 +62,31 @@ class Progress:
 
 
 @dataclass(frozen=True)
-class JobType:
+class JobType(Generic[_Arguments]):
     name: str
     title: Promise
-    work: Callable[[Job, Progress], Report]
+    arguments: type[_Arguments]
+    work: Callable[[Job, _Arguments, Progress], Report]
     """Must be safe to run again after being killed at any point."""
     clean_up: Callable[[Job], None] = lambda job: None
     """Runs when the job ends, however it ends."""
 
 
-JOB_TYPES: dict[str, JobType] = {}
+JOB_TYPES: dict[str, JobType[Any]] = {}
 
 
-def register(job_type: JobType) -> None:
+def register(job_type: JobType[Any]) -> None:
     JOB_TYPES[job_type.name] = job_type
 
 
 def new_job(
     project: Project,
-    job_type: JobType,
+    job_type: JobType[_Arguments],
+    arguments: _Arguments,
     subject_line: str,
     author: User | None,
     *,
     queue: str = "",
-    **arguments: Any,
 ) -> Job:
     """A job that waits. Pass it to `send`, or to `run` to do it here."""
     return Job.objects.create(
@@ -92,7 +95,7 @@ def new_job(
         subject_line=stored(subject_line),
         author=author,
         queue=queue,
-        arguments=arguments,
+        arguments=arguments.to_stored(),
     )
 
 
@@ -163,7 +166,8 @@ def _work(job: Job, progress: Progress) -> None:
         if job.attempts > MAX_ATTEMPTS:
             raise InputError(Message("Workers kept dying on this job. Memory may be short."))
         with beating(lambda: progress.row.update(heartbeat_at=timezone.now())):
-            report = JOB_TYPES[job.type].work(job, progress)
+            job_type = JOB_TYPES[job.type]
+            report = job_type.work(job, job_type.arguments.from_job(job), progress)
         state = Job.State.DONE
     except Progress.Stopped:
         return

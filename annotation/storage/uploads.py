@@ -12,14 +12,27 @@ from uuid import uuid4
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from annotation.jobs.arguments import Arguments
 from annotation.models import Job
 from twinread.errors import InputError, Message
 
 MAX_NAME_BYTES = 255
 MAX_DEPTH = 10
 HELD_FOR = timedelta(days=1)
+IS_HELD = Q(arguments__has_key="held")
+"""Selects the jobs whose `UploadArguments.held` is true."""
+
+
+class UploadArguments(Arguments, frozen=True):
+    """The inputs that every job which reads uploaded files has."""
+
+    uploads: dict[str, str] = {}
+    """Maps each file's original path to its name in file storage."""
+    held: bool = False
+    """Whether the files outlast the job, until a lead confirms or discards them."""
 
 
 def keep(files: Sequence[tuple[str, "File[Any]"]]) -> dict[str, str]:
@@ -49,7 +62,7 @@ def fetched(job: Job) -> Iterator[Path]:
     """A temporary folder with a job's uploads under their own names."""
     with TemporaryDirectory() as temporary:
         folder = Path(temporary, "upload")
-        for name, stored_as in job.arguments["uploads"].items():
+        for name, stored_as in UploadArguments.from_job(job).uploads.items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             with default_storage.open(stored_as) as upload, (folder / name).open("wb") as copy:
                 shutil.copyfileobj(upload, copy)
@@ -66,11 +79,12 @@ def chosen_in(folder: Path) -> Path:
 def take_held(job: Job) -> dict[str, str]:
     """Take over the uploads that a finished job has `held` for a decision. One caller gets them."""
     locked = Job.objects.select_for_update().get(pk=job.pk)
-    if not (locked.is_finished and locked.arguments.pop("held", False)):
+    arguments = UploadArguments.from_job(locked)
+    if not (locked.is_finished and arguments.held):
         raise InputError(Message("These files have been imported or discarded already."))
-    taken: dict[str, str] = locked.arguments.pop("uploads")
+    del locked.arguments["held"], locked.arguments["uploads"]
     locked.save(update_fields=["arguments"])
-    return taken
+    return arguments.uploads
 
 
 def discard_held(job: Job) -> None:
@@ -81,13 +95,19 @@ def discard_held(job: Job) -> None:
 
 def discard_abandoned() -> None:
     before = timezone.now() - HELD_FOR
-    for job in Job.objects.filter(finished_at__lt=before, arguments__has_key="held"):
+    for job in Job.objects.filter(IS_HELD, finished_at__lt=before):
         discard_held(job)
 
 
 def discard(job: Job) -> None:
-    for stored_as in job.arguments.get("uploads", {}).values():
+    for stored_as in UploadArguments.from_job(job).uploads.values():
         default_storage.delete(stored_as)
+
+
+def names_in_use(jobs: QuerySet[Job]) -> Iterator[str]:
+    """Yield the storage name of each upload that one of these jobs still needs."""
+    for job in jobs.filter(IS_HELD | Q(state__in=Job.UNFINISHED)).only("arguments"):
+        yield from UploadArguments.from_job(job).uploads.values()
 
 
 def _relative(name: str) -> str:

@@ -9,6 +9,7 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from annotation import jobs
+from annotation.jobs.arguments import Arguments
 from annotation.models import Job
 from annotation.storage.local import StoreUnavailableError
 from tests.support.factories import make_project, together
@@ -18,8 +19,9 @@ from twinread.errors import InputError, Message, Problem
 @pytest.fixture
 def job_that(monkeypatch):
     def make(work):
-        monkeypatch.setitem(jobs.JOB_TYPES, "trial", kind := jobs.JobType("trial", "Trial", work))
-        return jobs.new_job(make_project(), kind, "", None)
+        kind = jobs.JobType("trial", "Trial", Arguments, lambda job, _, report: work(job, report))
+        monkeypatch.setitem(jobs.JOB_TYPES, "trial", kind)
+        return jobs.new_job(make_project(), kind, Arguments(), "", None)
 
     return make
 
