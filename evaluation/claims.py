@@ -17,7 +17,7 @@ from annotation import jobs
 from annotation.messages import stored
 from evaluation.models import Call, Prediction, Transcription
 from evaluation.steps import Step
-from questions.models import VisionModel
+from inference.models import VisionModel
 from twinread.backends import Reply
 from twinread.strategies import Case
 

@@ -15,13 +15,13 @@ from annotation.models import Job, Project
 from evaluation import leaderboard, steps
 from evaluation.benchmarks import benchmark_of
 from evaluation.claims import holders, place_of
-from evaluation.model_calls import work_through
+from evaluation.model_calls import run_step
 from evaluation.models import Call, Run
 from evaluation.scores import finish
 from evaluation.status import failures_of
 from exports.models import Release
-from questions.models import VisionModel
-from questions.registry import take_turn
+from inference.models import VisionModel
+from inference.reservations import end_reservation, reserve_model
 from twinread.errors import InputError, Message
 from twinread.strategies import choose_strategy, oracle_texts
 
@@ -126,7 +126,7 @@ def help_with(run: Run) -> None:
     if steps.is_unchanged(run, model, reader):
         for step in steps.steps_of(run, model, reader):
             if step.model in local:
-                work_through(step, check)
+                run_step(step, check)
             if _done(step) < len(step.allowed()):
                 return
 
@@ -180,12 +180,12 @@ def _finish(run: Run, last: steps.Step, left_out: set[str]) -> None:
 
 
 def _complete(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
-    take_turn(step.model.pk, job, progress)
+    reserve_model(step.model.pk, job, progress)
     steps.plan(step)
-    work_through(step, report := partial(_report, step, progress))
+    run_step(step, report := partial(_report, step, progress))
     report()
     # A run that kept its reader while it waited for its model could wait for ever.
-    VisionModel.objects.filter(pk=step.model.pk, in_use_by=job).update(in_use_by=None)
+    end_reservation(step.model.pk, job)
     if failures := failures_of(step.rows):
         raise InputError(
             Message(

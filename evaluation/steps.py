@@ -17,7 +17,7 @@ from evaluation.benchmarks import benchmark_of, images_of
 from evaluation.models import Call, Prediction, Run, Transcription
 from evaluation.scores import storable
 from exports.models import Release
-from questions.models import VisionModel
+from inference.models import VisionModel
 from twinread import strategies
 from twinread.strategies import Case, Strategy
 

@@ -8,8 +8,9 @@ from accounts.models import User
 from annotation import jobs
 from annotation.db import compiled
 from annotation.models import Job, Project
+from inference.models import VisionModel
 from questions.drafts import DraftArguments, draft_all, undrafted
-from questions.models import Drafter, VisionModel
+from questions.models import Drafter
 from twinread.errors import InputError, Message
 
 

@@ -1,16 +1,11 @@
-"""The work of a drafting job.
-
-Threads only talk to the model. Each region is saved as its reply arrives, so a killed run loses
-no more than the calls that were under way.
-"""
+"""The work of a drafting job: asking a model for a question about each gold region."""
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import cache
+from typing import NamedTuple
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 
@@ -20,16 +15,15 @@ from annotation.jobs.arguments import Arguments
 from annotation.messages import Lines, restored, stored
 from annotation.models import Job, Project
 from annotation.queue.seats import lock_all
+from inference.models import VisionModel
+from inference.reservations import reserve_model
+from inference.runner import ModelRunner
 from questions import wordings
-from questions.models import Draft, Prompt, Question, VisionModel, Wording
+from questions.models import Draft, Prompt, Question, Wording
 from questions.prompts import current_prompt
-from questions.registry import take_turn
 from twinread.backends import Backend, CallFailedError, Picture, Reply, open_backend
 from twinread.drafting import QuestionWarning, check_leads_back, check_needs_image, draft_question
-from twinread.errors import InputError, Message, Problem
-
-MAX_FAILED_CALLS_IN_A_ROW = 10
-REPORT_SECONDS = 1
+from twinread.errors import Message, Problem
 
 
 class DraftArguments(Arguments, frozen=True):
@@ -47,20 +41,21 @@ def undrafted(project: Project, audience: Audience = Audience.TEAM) -> QuerySet[
 
 
 def draft_all(job: Job, arguments: DraftArguments, progress: jobs.Progress) -> jobs.Report:
-    model = take_turn(arguments.model, job, progress)
+    model = reserve_model(arguments.model, job, progress)
     with open_backend(model.settings) as backend:
-        pool = ThreadPoolExecutor(backend.threads)
-        try:
-            _Run(job, arguments, progress, model, backend, pool).work()
-        finally:
-            pool.shutdown(wait=False)
+        _DraftRunner(backend, job, arguments, progress, model).run()
     return _report(job, model)
+
+
+class _Task(NamedTuple):
+    question: Question
+    prompt: Prompt
+    other_wordings: list[str]
+    read_picture: Callable[[str], Picture]
 
 
 @dataclass
 class _Result:
-    question: Question
-    prompt: Prompt
     text: str = ""
     warnings: list[QuestionWarning] = field(default_factory=list)
     replies: list[Reply] = field(default_factory=list)
@@ -68,58 +63,52 @@ class _Result:
     call_failed: bool = False
 
 
-class _Run:
-    """Images go side by side, and each one's regions in turn, so a draft knows those before it."""
+class _DraftRunner(ModelRunner[_Task, _Result]):
+    """Drafts images in parallel, but one region at a time, so a draft sees the earlier ones."""
 
     def __init__(
         self,
+        backend: Backend,
         job: Job,
         arguments: DraftArguments,
         progress: jobs.Progress,
         model: VisionModel,
-        backend: Backend,
-        pool: ThreadPoolExecutor,
     ) -> None:
-        self.job, self.progress, self.model = job, progress, model
-        self.backend, self.pool, self.arguments = backend, pool, arguments
+        super().__init__(backend)
+        self.job, self.arguments, self.progress, self.model = job, arguments, progress, model
         tried = Draft.objects.filter(question=OuterRef("pk"))
         tried = tried.filter(job=job) if arguments.retry else tried
         self.wanted = undrafted(job.project, model.audience).filter(~Exists(tried))
         self.done = job.drafts.count()
         self.total = self.done + self.wanted.count()
-        self.failed_calls = 0
-
-    def work(self) -> None:
         # Images that have failed before go last, so that they cannot hold up the rest for ever.
         items = self.wanted.values("item").annotate(tries=Count("drafts")).order_by("tries", "item")
-        waiting = deque(self._calls(item_id) for item_id in items.values_list("item", flat=True))
-        calls: dict[Future[_Result], Iterator[Future[_Result]]] = {}
-        while waiting or calls:
-            self._report()
-            while waiting and len(calls) < self.backend.threads:
-                if call := next(image := waiting.popleft(), None):
-                    calls[call] = image
-            for call in wait(calls, REPORT_SECONDS, FIRST_COMPLETED).done:
-                self._save(result := call.result())
-                self._stop_if_hopeless(result)
-                waiting.appendleft(calls.pop(call))
+        self.waiting = deque(map(self._tasks_for_image, items.values_list("item", flat=True)))
+        self.started: dict[int, Iterator[_Task]] = {}
+        """The remaining tasks of each image that has a call in progress, by item id."""
 
-    def _calls(self, item_id: int) -> Iterator[Future[_Result]]:
-        """Start on one image's regions, each as it is asked for."""
+    def check(self) -> None:
+        self.progress.report(self.done, max(self.total, self.done))
+
+    def next_tasks(self, limit: int, in_progress: list[_Task]) -> list[_Task]:
+        tasks: list[_Task] = []
+        while self.waiting and len(tasks) < limit:
+            if task := next(remaining := self.waiting.popleft(), None):
+                self.started[task.question.item_id] = remaining
+                tasks.append(task)
+        return tasks
+
+    def _tasks_for_image(self, item_id: int) -> Iterator[_Task]:
+        """Yield a task for each of an image's regions, built after the previous one is saved."""
         questions = self.wanted.filter(item=item_id).select_related("item__image")
-
-        @cache
-        def picture(path: str) -> Picture:
-            with default_storage.open(path) as file:
-                return Picture.of(file.read(), self.backend.settings)
-
+        read_picture = cache(self.read_picture)
         while question := questions.order_by("number").first():
-            result = _Result(question, current_prompt(self.job.project, question.item.language))
-            yield self.pool.submit(self._ask, result, picture, wordings.other_wordings(question))
+            prompt = current_prompt(self.job.project, question.item.language)
+            yield _Task(question, prompt, wordings.other_wordings(question), read_picture)
 
-    def _ask(self, result: _Result, open_: Callable[[str], Picture], others: list[str]) -> _Result:
-        item, answer = result.question.item, result.question.answer
-        picture, box = open_(item.image.path), result.question.region["box"]
+    def call(self, task: _Task) -> _Result:
+        item, answer = task.question.item, task.question.answer
+        picture, box = task.read_picture(item.image.path), task.question.region["box"]
         try:
             draft = draft_question(
                 self.backend,
@@ -127,15 +116,13 @@ class _Run:
                 box,
                 answer,
                 language=item.language,
-                prompt=result.prompt.text,
-                others=others,
+                prompt=task.prompt.text,
+                others=task.other_wordings,
             )
         except CallFailedError as error:
-            result.failure, result.call_failed = error.cause, True
-            return result
-        result.text, result.failure = draft.question, draft.best.failure
-        result.warnings = list(draft.warnings)
-        result.replies = [attempt.reply for attempt in draft.attempts]
+            return _Result(failure=error.cause, call_failed=True)
+        replies = [attempt.reply for attempt in draft.attempts]
+        result = _Result(draft.question, list(draft.warnings), replies, draft.best.failure)
         if result.text and self.arguments.model_checks:
             for check in (
                 check_leads_back(self.backend, picture, box, result.text, answer),
@@ -146,41 +133,29 @@ class _Run:
         return result
 
     @transaction.atomic
-    def _save(self, result: _Result) -> None:
-        question = result.question
+    def save(self, task: _Task, result: _Result) -> str | None:
+        question = task.question
         rounds = lock_all(question.item.subjects.exclude(round=None))
         self.done += 1
-        self._report()  # Raises if another run has the job now.
+        self.check()  # Raises if another worker has the job now.
         draft = self.job.drafts.create(
             question=question,
             model_name=self.model.name,
             model_id=self.model.public_id,
-            prompt=result.prompt,
+            prompt=task.prompt,
             replies=[{"raw": reply.raw, "reasoning": reply.reasoning} for reply in result.replies],
             input_tokens=_total(reply.input_tokens for reply in result.replies),
             output_tokens=_total(reply.output_tokens for reply in result.replies),
             failure=result.failure and stored(result.failure),
         )
-        # While the model wrote, so may a person have, or the gold may have changed.
+        # During the call, a person may have written the question, or the gold may have changed.
         if result.text and undrafted(self.job.project).filter(pk=question.pk).exists():
             wording = Wording(
                 question=question, text=result.text, warnings=result.warnings, draft=draft
             )
-            wordings.propose(wording, paused=any(table.subject.paused for table in rounds))
-
-    def _stop_if_hopeless(self, result: _Result) -> None:
-        self.failed_calls = self.failed_calls + 1 if result.call_failed else 0
-        if self.failed_calls == MAX_FAILED_CALLS_IN_A_ROW:
-            raise InputError(
-                Message(
-                    "%(count)s calls in a row have failed. The last: %(cause)s",
-                    count=self.failed_calls,
-                    cause=result.failure,
-                )
-            )
-
-    def _report(self) -> None:
-        self.progress.report(self.done, max(self.total, self.done))
+            wordings.propose(wording, paused=any(locked.subject.paused for locked in rounds))
+        self.waiting.appendleft(self.started.pop(question.item_id))
+        return result.failure if result.call_failed else None
 
 
 def _total(counts: Iterable[int | None]) -> int | None:

@@ -1,7 +1,6 @@
-"""The models that an admin has registered: adding, trying and sharing them."""
+"""The models that an admin has registered: adding, finding and testing them."""
 
 import re
-import time
 from dataclasses import asdict
 from datetime import timedelta
 
@@ -9,17 +8,14 @@ from celery import current_app
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotation import jobs
 from annotation.messages import stored
-from annotation.models import Job
-from questions.models import VisionModel
+from inference.models import VisionModel
 from twinread.backends import ModelError, ModelSettings, try_model
 from twinread.errors import InputError, Message, Problem
 
 NAME = r"\w[\w.:@+/-]{0,49}"
 TRIAL_PATIENCE = timedelta(minutes=10)
 """Long enough for a worker to load a large model."""
-TURN_POLL_SECONDS = 1
 
 # A model's key is sent to its address, so these must never be named as one.
 _SITE_SECRETS = re.compile(r"(TWINREAD|AWS|POSTGRES)_.*|DATABASE_URL|REDIS_URL|PGPASSWORD")
@@ -96,23 +92,3 @@ def run_trial(model: VisionModel) -> tuple[bool, Message]:
 def trial_is_awaited(model: VisionModel) -> bool:
     asked = model.trial_asked_at
     return bool(asked and not model.trial and timezone.now() - asked < TRIAL_PATIENCE)
-
-
-def take_turn(model_id: int, job: Job, progress: jobs.Progress) -> VisionModel:
-    """Wait until no other live job uses a model, so that its limit holds across all workers."""
-    while True:
-        with transaction.atomic():
-            model = VisionModel.objects.select_for_update(no_key=True).filter(pk=model_id).first()
-            if model is None:
-                raise InputError(Message("The model has been removed."))
-            if model.in_use_by == job or not _is_alive(model.in_use_by):
-                model.in_use_by = job
-                model.save(update_fields=["in_use_by"])
-                return model
-        progress.report(job.done, job.total)
-        time.sleep(TURN_POLL_SECONDS)
-
-
-def _is_alive(job: Job | None) -> bool:
-    heard_since = timezone.now() - jobs.SILENCE
-    return job is not None and job.state == Job.State.RUNNING and job.heartbeat_at >= heard_since

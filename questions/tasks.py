@@ -1,6 +1,6 @@
 from celery import shared_task
 
-from questions.models import VisionModel
+from inference.models import VisionModel
 from questions.registry import run_trial
 
 

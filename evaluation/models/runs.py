@@ -9,7 +9,7 @@ from accounts.models import User
 from annotation.messages import restored, stored
 from annotation.models import Job
 from exports.models import Release
-from questions.models import VisionModel
+from inference.models import VisionModel
 
 
 class RunQuerySet(models.QuerySet["Run"]):

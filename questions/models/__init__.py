@@ -1,4 +1,5 @@
-from questions.models.drafting import Drafter, Prompt, VisionModel
+from inference.models import VisionModel
+from questions.models.drafting import Drafter, Prompt
 from questions.models.questions import Draft, Question, Wording
 
 __all__ = ["Draft", "Drafter", "Prompt", "Question", "VisionModel", "Wording"]

@@ -1,6 +1,7 @@
 import pytest
 
 from evaluation import model_calls
+from inference import runner
 from tests.evaluation.support import RIGHT, add_gold, freeze, register
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.factories import make_project
@@ -21,6 +22,7 @@ def release(project):
 @pytest.fixture
 def endpoint(monkeypatch):
     monkeypatch.setattr(model_calls, "CHECK_SECONDS", 0.01)
+    monkeypatch.setattr(runner, "POLL_SECONDS", 0.01)
     with ScriptedEndpoint(RIGHT) as scripted:
         yield scripted
 

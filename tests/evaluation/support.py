@@ -6,7 +6,7 @@ from annotation import jobs
 from annotation.models import Item
 from evaluation.runs import start_run
 from exports.releases import start_release
-from questions.models import VisionModel
+from inference.models import VisionModel
 from questions.registry import save_model
 from tests.support.factories import add_images, answer_twice, pairs
 from twinread.backends import ModelSettings

@@ -70,7 +70,7 @@ def test_racing_workers_fill_an_endpoints_limit_and_keep_to_it(project, model, e
         return RIGHT
 
     endpoint.script(reply)
-    together(*[lambda: model_calls.work_through(step, lambda: None)] * 3)
+    together(*[lambda: model_calls.run_step(step, lambda: None)] * 3)
 
     assert (max(seen), len(endpoint.requests)) == (2, 8)
     assert step.rows.filter(state="done").count() == 8

@@ -1,6 +1,6 @@
 import pytest
 
-from questions.models import VisionModel
+from inference.models import VisionModel
 from questions.registry import save_model
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.factories import make_project, member

@@ -7,10 +7,12 @@ from django.core.files.storage import default_storage
 from annotation import jobs
 from annotation.images import flags
 from annotation.models import Flag, Job
-from questions import drafts, registry
+from inference import reservations, runner
+from inference.models import VisionModel
+from questions import registry
 from questions.drafting import configure, drafting_jobs, start_drafting
 from questions.funnel import sources
-from questions.models import Draft, VisionModel
+from questions.models import Draft
 from questions.prompts import revise_prompt
 from questions.wordings import write
 from tests.questions.support import (
@@ -116,7 +118,7 @@ def test_a_failure_is_reported_and_the_next_job_tries_again(project, model, endp
     ],
 )
 def test_a_hopeless_job_stops(project, model, endpoint, monkeypatch, fault, cause, most_calls):
-    monkeypatch.setattr(drafts, "MAX_FAILED_CALLS_IN_A_ROW", 3)
+    monkeypatch.setattr(runner, "MAX_FAILED_CALLS_IN_A_ROW", 3)
     endpoint.script(fault)
     for _ in range(3):
         gold(project, "OPEN", "SALE", "EXIT")
@@ -159,7 +161,7 @@ def test_a_person_or_new_gold_wins_over_a_call_that_is_under_way(project, model,
 
 @pytest.mark.django_db(transaction=True)
 def test_a_models_limit_is_reached_and_holds_across_projects(model, endpoint, monkeypatch):
-    monkeypatch.setattr(registry, "TURN_POLL_SECONDS", 0.01)
+    monkeypatch.setattr(reservations, "POLL_SECONDS", 0.01)
     projects = [make_project("regions", slug=slug) for slug in ("one", "two")]
     for project in projects * 4:
         gold(project, project.slug)

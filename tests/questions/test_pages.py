@@ -3,9 +3,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from accounts.users import ensure_user
+from inference.models import VisionModel
 from questions import tasks
 from questions.drafting import drafting_jobs
-from questions.models import Drafter, VisionModel
+from questions.models import Drafter
 from tests.questions.support import ACCEPT, draft, fresh, gold, good_question, review
 from tests.support import endpoint as scripted
 from tests.support.factories import make_project, member, signed_in

@@ -1,4 +1,4 @@
-from questions.models import VisionModel
+from inference.models import VisionModel
 from questions.registry import save_model
 from tests.exports.test_releases import freeze
 from tests.questions.support import ACCEPT, REJECT, draft, gold, good_question, review

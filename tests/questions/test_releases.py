@@ -8,7 +8,7 @@ from annotation import jobs
 from annotation.queue.answering import submit
 from exports.delivery import as_zip
 from exports.releases import start_release
-from questions.models import VisionModel
+from inference.models import VisionModel
 from questions.registry import remove_model
 from questions.wordings import write
 from tests.questions.support import (

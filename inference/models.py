@@ -1,0 +1,46 @@
+"""The table of registered models."""
+
+from pathlib import PurePath
+
+from django.db import models
+
+from annotation.images.visibility import Audience
+from annotation.models import Job
+from twinread.backends import ModelSettings
+
+
+class VisionModel(models.Model):
+    """A model that an admin has registered. Its key stays in the environment."""
+
+    name = models.CharField(max_length=50, unique=True)
+    options = models.JSONField(help_text="The fields of `ModelSettings`.")
+    in_use_by = models.ForeignKey(
+        Job, models.SET_NULL, null=True, related_name="+", help_text="The last job to take a turn."
+    )
+    trial_asked_at = models.DateTimeField(null=True)
+    trial = models.JSONField(null=True, help_text="`replied`, and a stored `message`.")
+
+    class Meta:
+        app_label = "questions"  # That app has its table and its migrations.
+        ordering = ["name"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def settings(self) -> ModelSettings:
+        return ModelSettings(**self.options)
+
+    @property
+    def queue(self) -> str:
+        return "" if self.settings.url else "gpu"
+
+    @property
+    def audience(self) -> Audience:
+        return Audience.HOSTED_MODEL if self.settings.url else Audience.LOCAL_MODEL
+
+    @property
+    def public_id(self) -> str:
+        """Its id, without the folders above a model on disk, which may name their owner."""
+        path = PurePath(self.settings.model)
+        return path.name if path.is_absolute() else self.settings.model
