@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation import jobs
+from annotation.access import Access
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, hidden_keys
 from annotation.jobs.arguments import Arguments
@@ -101,6 +102,11 @@ def cancel(run: Run) -> None:
     """Its replies stay, for whoever resumes it."""
     if run.job:
         jobs.cancel(run.job)
+
+
+def may_delete(run: Run, access: Access) -> bool:
+    """Return whether the user may delete a run: its author or a lead, and never a baseline."""
+    return run.source != Run.Source.PEOPLE and (access.is_lead or run.author == access.user)
 
 
 @transaction.atomic

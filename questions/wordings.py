@@ -1,10 +1,12 @@
 """Putting a wording before reviewers, and taking it away from them."""
 
+from collections import defaultdict
+
 from django.db import transaction
 from django.db.models import QuerySet
 
 from accounts.models import User
-from annotation.models import ItemEvent, Seat, Subject
+from annotation.models import Answer, ItemEvent, Seat, Subject
 from annotation.queue.seats import LockedSubject, lock_all, lock_item, lock_subject, new_seat
 from questions.models import Question, Wording
 from twinread.drafting import QuestionWarning, check_question, clean_question
@@ -22,6 +24,23 @@ def other_wordings(question: Question) -> list[str]:
     """What else is being asked about the same image."""
     others = Question.objects.filter(item=question.item_id, state__in=Question.STANDING)
     return list(others.exclude(pk=question.pk).values_list("wording__text", flat=True))
+
+
+def list_with_reviews(question: Question) -> list[tuple[Wording, list[Answer]]]:
+    """Return a question's wordings, newest first, each with its reviews.
+
+    The reviews of an undecided wording are left out, since a lead may be its next reviewer.
+    """
+    reviews = defaultdict(list)
+    for answer in (
+        Answer.objects.filter(assignment__subject__wording__question=question)
+        .exclude(assignment__subject__wording__outcome=Wording.Outcome.OPEN)
+        .select_related("assignment__holder")
+        .order_by("pk")
+    ):
+        reviews[answer.assignment.subject_id].append(answer)
+    wordings = question.wordings.select_related("author", "draft").order_by("-pk")
+    return [(wording, reviews[wording.pk]) for wording in wordings]
 
 
 def warnings_about(question: Question, text: str) -> list[QuestionWarning]:
