@@ -91,3 +91,14 @@ def test_matching_maximises_agreeing_partners_and_then_overlapping_ones(a, b):
 def test_a_bad_region_is_refused(part, cause):
     with pytest.raises(InputError, match=cause):
         KIND.clean({"regions": [part]}, preset("advspot"), (10, 10))
+
+
+def test_a_duplicate_region_does_not_change_the_order_of_the_gold():
+    line, word = region([0, 0, 50, 16], "A"), region([0, 5, 10, 15], "B")
+
+    with_duplicate, without = (
+        KIND.as_gold({"regions": regions}, Rules())
+        for regions in ([line, word, line], [line, word])
+    )
+
+    assert with_duplicate == without

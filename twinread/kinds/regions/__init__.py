@@ -19,6 +19,7 @@ from twinread.kinds.base import (
 )
 from twinread.kinds.regions.comparing import compare_regions, drop_differences, labels_of
 from twinread.kinds.regions.questions import QuestionsScorer
+from twinread.kinds.regions.reading_order import in_reading_order
 from twinread.kinds.regions.schema import IgnoredRegion, Region, RegionsAnswer
 from twinread.kinds.regions.spotting import SpottingScorer
 from twinread.taxonomy import Taxonomy
@@ -75,7 +76,8 @@ class Regions(Kind):
     def as_gold(self, decision: Answer, rules: Rules) -> Answer:
         gold = super().as_gold(decision, rules)
         distinct = {repr(region): region for region in gold["regions"]}
-        return gold | {"regions": list(distinct.values())}
+        # A duplicate can have changed the order of the others, so sort again.
+        return gold | {"regions": in_reading_order(list(distinct.values()))}
 
     def salvage(self, comparison: Comparison) -> Answer | None:
         if comparison.agreed:
