@@ -1,9 +1,11 @@
+"""The record of posted forms that `common.repeated_posts` keeps."""
+
 from django.db import models
 from django.utils import timezone
 
 
 class FormPost(models.Model):
-    """A form that has been posted, kept so that a repeat of the same post does nothing."""
+    """A form that has been posted, stored so that a repeat of the same post does nothing."""
 
     digest = models.CharField(max_length=64, unique=True)
     location = models.TextField(

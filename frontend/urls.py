@@ -29,7 +29,7 @@ project_pages = [
     *leaderboard.project_pages,
     *setup.project_pages,
     *administration.project_pages,
-    path("jobs/<int:job_id>", job_status.job, name="job"),
+    path("jobs/<int:job_id>", job_status.job_row, name="job"),
 ]
 
 urlpatterns = [

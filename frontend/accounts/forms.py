@@ -1,3 +1,5 @@
+"""The forms for signing up, adding an account and creating an API token."""
+
 from django import forms
 from django.contrib.auth import password_validation
 from django.http import QueryDict

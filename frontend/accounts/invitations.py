@@ -1,3 +1,5 @@
+"""The page that an invitation link opens."""
+
 from django import forms
 from django.contrib import messages
 from django.contrib.auth import login
@@ -13,32 +15,36 @@ from django.views.decorators.http import require_http_methods
 from accounts.invitations import find_invitation
 from annotation.projects import members
 from frontend.accounts.forms import SignUpForm
-from frontend.common.views import errors_shown_on, posted, signed_in
+from frontend.common.views import current_user, errors_on_form, post_data
 
 
 @login_not_required
 @never_cache
 @sensitive_post_parameters("password")
 @require_http_methods(["GET", "POST"])
-def invitation(request: HttpRequest, secret: str) -> HttpResponse:
-    found = find_invitation(secret)
-    if found is None:
+def accept(request: HttpRequest, secret: str) -> HttpResponse:
+    invitation = find_invitation(secret)
+    if invitation is None:
         return TemplateResponse(request, "frontend/accounts/invitation_invalid.html", status=410)
-    place = members.place_offered(found)
-    joining = place if request.user.is_authenticated else None
-    form = forms.Form(posted(request)) if joining else SignUpForm(posted(request), user=found.user)
+    offer = members.place_offered(invitation)
+    joining = offer if request.user.is_authenticated else None
+    form = (
+        forms.Form(post_data(request))
+        if joining
+        else SignUpForm(post_data(request), user=invitation.user)
+    )
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             if joining:
-                members.join(joining, signed_in(request))
+                members.join(joining, current_user(request))
             else:
-                chosen = form.cleaned_data
-                user, claimed = members.sign_up(found, chosen["username"], chosen["password"])
+                values = form.cleaned_data
+                user, claimed = members.sign_up(invitation, values["username"], values["password"])
                 login(request, user, "django.contrib.auth.backends.ModelBackend")
                 if claimed:
                     note = _("The answers that were imported under the name “%s” count as yours.")
                     messages.info(request, note % user)
             messages.success(request, _("Welcome to Twinread."))
             return redirect("home")
-    context = {"form": form, "invitation": found, "place": place, "joining": joining}
+    context = {"form": form, "invitation": invitation, "offer": offer, "joining": joining}
     return TemplateResponse(request, "frontend/accounts/invitation.html", context)

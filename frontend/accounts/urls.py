@@ -9,7 +9,7 @@ from frontend.accounts import invitations, views
 site_pages = [
     path("sign-in", views.SignIn.as_view(), name="sign-in"),
     path("sign-out", login_not_required(LogoutView.as_view()), name="sign-out"),
-    path("invitations/<slug:secret>", invitations.invitation, name="invitation"),
+    path("invitations/<slug:secret>", invitations.accept, name="invitation"),
     path("account", views.account, name="account"),
     path("account/tokens/<int:token_id>/revoke", views.revoke_token, name="revoke-token"),
     path("people", views.people, name="people"),

@@ -19,11 +19,11 @@ from frontend.accounts.forms import AccountForm, TokenForm
 from frontend.common.repeated_posts import acts_once, set_acted
 from frontend.common.views import (
     admin_view,
-    errors_shown_above,
-    errors_shown_on,
-    link_to,
-    posted,
-    signed_in,
+    current_user,
+    errors_as_message,
+    errors_on_form,
+    invitation_url,
+    post_data,
 )
 
 
@@ -38,15 +38,15 @@ class SignIn(LoginView):
 @require_http_methods(["GET", "POST"])
 @acts_once
 def account(request: HttpRequest) -> HttpResponse:
-    user = signed_in(request)
-    form = PasswordChangeForm(user, posted(request, "change-password"))
+    user = current_user(request)
+    form = PasswordChangeForm(user, post_data(request, "change-password"))
     form.fields["old_password"].widget.attrs.pop("autofocus")
     form.fields["new_password1"].help_text = _("At least 8 characters, and not a common one.")
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password has changed."))
         return redirect("account")
-    token_form, new_token = TokenForm(posted(request, "new-token")), None
+    token_form, new_token = TokenForm(post_data(request, "new-token")), None
     if token_form.is_valid():
         new_token = tokens.issue_token(user, token_form.cleaned_data["days"])
         set_acted(request)
@@ -62,7 +62,7 @@ def account(request: HttpRequest) -> HttpResponse:
 @require_POST
 @acts_once
 def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
-    tokens.revoke_token(signed_in(request), token_id)
+    tokens.revoke_token(current_user(request), token_id)
     return redirect("account")
 
 
@@ -71,15 +71,15 @@ def revoke_token(request: HttpRequest, token_id: int) -> HttpResponse:
 @admin_view
 def people(request: HttpRequest) -> HttpResponse:
     """List the accounts. A POST adds one, or makes a password link for one."""
-    admin, invited, secret = signed_in(request), None, ""
-    wants_link = posted(request, "password-link")
-    form = AccountForm(None if wants_link else posted(request))
+    admin, invited, secret = current_user(request), None, ""
+    wants_link = post_data(request, "password-link")
+    form = AccountForm(None if wants_link else post_data(request))
     if wants_link:
-        with errors_shown_above(request):
+        with errors_as_message(request):
             invited = users.user_named(wants_link.get("password-link", ""))
             secret = invitations.invite(invited, by=admin)[1]
     elif form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             name, makes_admin = form.cleaned_data["username"], form.cleaned_data["admin"]
             invited, secret = invitations.add_account(name, admin=makes_admin, by=admin)
             form = AccountForm()
@@ -88,7 +88,7 @@ def people(request: HttpRequest) -> HttpResponse:
         "form": form,
         "people": User.objects.all(),
         "invited": invited,
-        "link": secret and link_to(request, secret),
+        "link": secret and invitation_url(request, secret),
     }
     return TemplateResponse(request, "frontend/accounts/people.html", context)
 
@@ -97,13 +97,13 @@ def people(request: HttpRequest) -> HttpResponse:
 @admin_view
 def person(request: HttpRequest, user_id: int) -> HttpResponse:
     user = get_object_or_404(User, pk=user_id)
-    with errors_shown_above(request):
-        if posted(request, "grant-admin"):
-            users.grant_admin(user, by=signed_in(request))
+    with errors_as_message(request):
+        if post_data(request, "grant-admin"):
+            users.grant_admin(user, by=current_user(request))
             messages.success(request, _("%s is an admin now, and leads every project.") % user)
-        elif posted(request, "withdraw-admin"):
-            users.withdraw_admin(user, by=signed_in(request))
-        elif posted(request, "shut-out"):
-            users.shut_out(user, by=signed_in(request))
+        elif post_data(request, "withdraw-admin"):
+            users.withdraw_admin(user, by=current_user(request))
+        elif post_data(request, "shut-out"):
+            users.shut_out(user, by=current_user(request))
             messages.success(request, _("%s needs a new password link to get in again.") % user)
     return redirect("people")

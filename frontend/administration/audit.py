@@ -1,3 +1,5 @@
+"""The audit log of a project, and of the whole site."""
+
 from typing import Any
 
 from django.core.paginator import Paginator
@@ -16,17 +18,17 @@ PAGE_SIZE = 50
 
 @require_safe
 @project_view(Role.LEAD)
-def of_project(request: HttpRequest, access: Access) -> HttpResponse:
-    return _log(request, AuditEntry.objects.filter(project=access.project.slug))
+def project_log(request: HttpRequest, access: Access) -> HttpResponse:
+    return _render_log(request, AuditEntry.objects.filter(project=access.project.slug))
 
 
 @require_safe
 @admin_view
-def of_site(request: HttpRequest) -> HttpResponse:
-    return _log(request, AuditEntry.objects.all())
+def site_log(request: HttpRequest) -> HttpResponse:
+    return _render_log(request, AuditEntry.objects.all())
 
 
-def _log(request: HttpRequest, entries: QuerySet[AuditEntry]) -> HttpResponse:
+def _render_log(request: HttpRequest, entries: QuerySet[AuditEntry]) -> HttpResponse:
     if (event := request.GET.get("event")) in AuditEntry.Event.values:
         entries = entries.filter(event=event)
     page = Paginator(entries, PAGE_SIZE).get_page(request.GET.get("page"))

@@ -54,7 +54,7 @@ class VisionModelForm(forms.Form):
         self.instance = model
 
     def save(self) -> bool:
-        """False if it was refused, and the form then says why."""
+        """Save the model and return True, or add the errors to the form and return False."""
         options = dict(self.cleaned_data)
         self.instance.name = options.pop("name")
         try:
@@ -62,6 +62,6 @@ class VisionModelForm(forms.Form):
         except InputError as error:
             for field, cause in translated_problems(error):
                 self.add_error(field, cause)
-                if field in ("key_env", "url"):  # It may be a key, which no page shows.
+                if field in ("key_env", "url"):  # It may contain an API key: do not echo it.
                     self.data = {name: self.data[name] for name in self.data if name != field}
         return not self.errors

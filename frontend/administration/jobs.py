@@ -12,25 +12,25 @@ from annotation.jobs import workers
 from annotation.models import Job, Worker
 from frontend.common.views import admin_view
 
-PAGE = 30
+PAGE_SIZE = 30
 
 
 @require_safe
 @admin_view
 def job_list(request: HttpRequest) -> HttpResponse:
-    every = Job.objects.select_related("project").defer("arguments")
+    all_jobs = Job.objects.select_related("project").defer("arguments")
     state = request.GET.get("state", "")
-    listed = every.filter(state=state) if state in Job.State.values else every
-    awaited = set(every.filter(state__in=Job.UNFINISHED).values_list("queue", flat=True))
+    listed = all_jobs.filter(state=state) if state in Job.State.values else all_jobs
+    needed_queues = set(all_jobs.filter(state__in=Job.UNFINISHED).values_list("queue", flat=True))
     context = {
-        "page": Paginator(listed, PAGE).get_page(request.GET.get("page")),
+        "page": Paginator(listed, PAGE_SIZE).get_page(request.GET.get("page")),
         "states": Job.State.choices,
         "chosen": state,
         "workers": Worker.objects.all(),
-        "silent_before": timezone.now() - jobs.SILENCE,
-        "unserved": sorted(awaited - set(workers.alive().values_list("queue", flat=True))),
-        "broker_answers": workers.broker_answers(),
-        "store_answers": workers.store_answers(),
+        "unresponsive_before": timezone.now() - jobs.SILENCE,
+        "unserved": sorted(needed_queues - set(workers.alive().values_list("queue", flat=True))),
+        "broker_is_up": workers.broker_answers(),
+        "storage_is_up": workers.store_answers(),
     }
     return TemplateResponse(request, "frontend/administration/jobs.html", context)
 

@@ -1,4 +1,4 @@
-"""The admin's registry of models."""
+"""The admin's pages for registering and testing models."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
 from frontend.administration.forms import VisionModelForm
-from frontend.common.views import admin_view, posted
+from frontend.common.views import admin_view, post_data
 from questions import registry
 from questions.models import VisionModel
 
@@ -16,7 +16,7 @@ from questions.models import VisionModel
 @require_http_methods(["GET", "POST"])
 @admin_view
 def model_list(request: HttpRequest) -> HttpResponse:
-    form = VisionModelForm(posted(request), VisionModel())
+    form = VisionModelForm(post_data(request), VisionModel())
     if form.is_valid() and form.save():
         messages.success(request, _("The model is saved. Try it before you draft with it."))
         return redirect("models")
@@ -26,14 +26,14 @@ def model_list(request: HttpRequest) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 @admin_view
-def model(request: HttpRequest, model_id: int) -> HttpResponse:
-    found = get_object_or_404(VisionModel, pk=model_id)
-    if posted(request, "remove"):
-        registry.remove_model(found)
+def model_detail(request: HttpRequest, model_id: int) -> HttpResponse:
+    model = get_object_or_404(VisionModel, pk=model_id)
+    if post_data(request, "remove"):
+        registry.remove_model(model)
         messages.success(request, _("The model is removed. What it drafted stays."))
         return redirect("models")
-    form = VisionModelForm(posted(request), found)
-    context = {"form": form, "name": found.name}
+    form = VisionModelForm(post_data(request), model)
+    context = {"form": form, "name": model.name}
     if form.is_valid() and form.save():
         messages.success(request, _("The model is saved. Try it before you draft with it."))
         return redirect("models")
@@ -43,8 +43,8 @@ def model(request: HttpRequest, model_id: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @admin_view
 def trial(request: HttpRequest, model_id: int) -> HttpResponse:
-    """A model's last trial, which polls here while a worker makes one. A POST asks for it."""
-    found = get_object_or_404(VisionModel, pk=model_id)
+    """Show a model's last test, which polls this view while it runs. A POST starts a test."""
+    model = get_object_or_404(VisionModel, pk=model_id)
     if request.method == "POST":
-        registry.ask_for_trial(found)
-    return TemplateResponse(request, "frontend/administration/trial.html", {"model": found})
+        registry.ask_for_trial(model)
+    return TemplateResponse(request, "frontend/administration/trial.html", {"model": model})

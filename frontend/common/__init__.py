@@ -1,1 +1,1 @@
-"""What the pages of every feature share."""
+"""Code that the pages of several features use."""

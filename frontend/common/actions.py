@@ -10,11 +10,13 @@ from django.http import HttpRequest
 from django.utils.functional import Promise
 
 from annotation.models import Project
-from frontend.common.views import errors_shown_on, posted, signed_in
+from frontend.common.views import current_user, errors_on_form, post_data
 from twinread.errors import InputError, Message
 
 
-class Action(forms.Form):
+class ActionForm(forms.Form):
+    """A form with one button that makes one change."""
+
     name: ClassVar[str]
     title: ClassVar[Promise]
     hint: ClassVar[Promise]
@@ -23,13 +25,13 @@ class Action(forms.Form):
     seen = forms.CharField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, request: HttpRequest, project: Project) -> None:
-        super().__init__(posted(request, self.name), prefix=self.name)
-        self.project, self.user = project, signed_in(request)
+        super().__init__(post_data(request, self.name), prefix=self.name)
+        self.project, self.user = project, current_user(request)
         self.prepare()
         self.initial["seen"] = self.version(project)
 
     def prepare(self) -> None:
-        """Fit the fields to the project."""
+        """Adapt the fields to the project."""
 
     def version(self, project: Project) -> str:
         """Return a text that changes whenever this action is applied, or an empty one.
@@ -58,11 +60,11 @@ class Action(forms.Form):
         )
 
 
-def act(request: HttpRequest, actions: Sequence[Action]) -> bool:
-    """Apply the action whose button was pressed. If this returns False, it holds the errors."""
+def apply_posted_action(request: HttpRequest, actions: Sequence[ActionForm]) -> bool:
+    """Apply the action whose button was pressed, and return whether it succeeded."""
     for action in actions:
         if action.is_valid():
-            with errors_shown_on(action):
+            with errors_on_form(action):
                 messages.success(request, action.apply_unless_stale())
                 return True
     return False

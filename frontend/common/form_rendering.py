@@ -1,3 +1,5 @@
+"""Renders every form with the site's own templates."""
+
 from django.forms.renderers import TemplatesSetting
 
 

@@ -35,7 +35,7 @@ class RightsForm(forms.Form):
 
 
 class _FlatSelect(forms.Select):
-    """Django's renders two templates an option, which adds up with a thousand annotators."""
+    """A select that renders in one template. Django's renders two for each option."""
 
     template_name = "frontend/forms/flat_select.html"
 

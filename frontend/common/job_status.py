@@ -1,3 +1,5 @@
+"""The progress row of a background job."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.template.response import TemplateResponse
@@ -13,13 +15,13 @@ from imports.images import IMPORT_UPLOAD
 
 @require_http_methods(["GET", "POST"])
 @project_view()
-def job(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
-    """A job's row, which polls here until the job ends. A POST cancels it."""
-    found = get_object_or_404(access.project.jobs, pk=job_id)
-    if (found.type, found.author_id) != (IMPORT_UPLOAD.name, access.user.pk):
+def job_row(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
+    """Return a job's row, which polls this view until the job ends. A POST cancels the job."""
+    job = get_object_or_404(access.project.jobs, pk=job_id)
+    if (job.type, job.author_id) != (IMPORT_UPLOAD.name, access.user.pk):
         access.require(Role.LEAD)
     if request.method == "POST":
-        jobs.cancel(found)
-        found.refresh_from_db()
-    row = TemplateResponse(request, "frontend/parts/job.html", {"job": found})
-    return trigger_client_event(row, "job-finished") if found.is_finished else row
+        jobs.cancel(job)
+        job.refresh_from_db()
+    row = TemplateResponse(request, "frontend/parts/job.html", {"job": job})
+    return trigger_client_event(row, "job-finished") if job.is_finished else row

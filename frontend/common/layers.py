@@ -1,9 +1,9 @@
-"""An answer, ready to be listed and drawn."""
+"""Prepares an answer to be listed and drawn over its image."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from frontend.common.display import Wording
+from frontend.common.display import ProjectDisplay
 from twinread import kinds
 from twinread.kinds.base import Part
 from twinread.polygons import Points, corners
@@ -21,7 +21,7 @@ class ShownPart(NamedTuple):
 
     @property
     def points(self) -> str:
-        """Return its outline as SVG lists points, or nothing if it has no box."""
+        """Return the outline as an SVG `points` attribute, or an empty string without a box."""
         if not self.box:
             return ""
         left, top, width, height = self.box
@@ -29,7 +29,7 @@ class ShownPart(NamedTuple):
 
 
 class Layer(NamedTuple):
-    """An answer that counts, or the gold. `side` picks its colour."""
+    """An answer or the gold, as drawn over an image. `side` selects its colour."""
 
     side: str
     title: str
@@ -45,24 +45,26 @@ def svg_points(points: Points) -> str:
     return " ".join(f"{x:g},{y:g}" for x, y in points)
 
 
-def layer_of(words: Wording, side: str, title: str, body: kinds.Answer) -> Layer:
-    return Layer(side, title, shown_parts(words, body), body.get("text", ""))
+def build_layer(display: ProjectDisplay, side: str, title: str, body: kinds.Answer) -> Layer:
+    return Layer(side, title, list_shown_parts(display, body), body.get("text", ""))
 
 
-def shown_parts(words: Wording, body: kinds.Answer) -> list[ShownPart]:
+def list_shown_parts(display: ProjectDisplay, body: kinds.Answer) -> list[ShownPart]:
     """Return an answer's parts, followed by any ignored regions."""
     ignored = [region | {"ignored": True} for region in body.get("ignored", ())]
-    return [shown_part(words, part) for part in (*body[words.project.kind.field], *ignored)]
+    return [
+        build_shown_part(display, part) for part in (*body[display.project.kind.field], *ignored)
+    ]
 
 
-def shown_part(words: Wording, part: Part) -> ShownPart:
-    kind = words.project.kind
+def build_shown_part(display: ProjectDisplay, part: Part) -> ShownPart:
+    kind = display.project.kind
     extras, labels = part if isinstance(part, dict) else {}, kind.labels_of(part)
     box = extras.get("box")
     return ShownPart(
         kind.describe(part),
         labels,
-        [words.label(label) for label in labels],
+        [display.label_title(label) for label in labels],
         by_rule="type_source" in extras,
         box=box and [box[0], box[1], box[2] - box[0], box[3] - box[1]],
         polygon=extras.get("polygon"),

@@ -1,3 +1,5 @@
+"""Middleware that sets the content security policy and limits uploads."""
+
 from collections.abc import Callable
 
 from django.conf import settings
@@ -15,7 +17,7 @@ POLICY = (
 
 
 def content_security_policy(get_response: Handler) -> Handler:
-    """Pages run no inline code and load nothing from another host."""
+    """Forbid inline code, and resources from other hosts."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
         response = get_response(request)
@@ -27,7 +29,10 @@ def content_security_policy(get_response: Handler) -> Handler:
 
 
 def bounded_uploads(get_response: Handler) -> Handler:
-    """The CSRF check writes a page's upload to disk before anything has asked who sent it."""
+    """Refuse oversized uploads, and large ones from anonymous users.
+
+    A view cannot do this, since the CSRF check writes an upload to disk before the view runs.
+    """
 
     def middleware(request: HttpRequest) -> HttpResponse:
         try:

@@ -1,3 +1,5 @@
+"""The handler for server errors."""
+
 import sys
 
 from django.db import InterfaceError, OperationalError
@@ -8,14 +10,16 @@ from django.views import defaults
 
 from annotation.storage.local import StoreUnavailableError
 
-RETRY = {"Retry-After": "5"}
+RETRY_HEADERS = {"Retry-After": "5"}
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
-    """An outage is a 503, which tells the workspace and scripts to send the same again."""
+    """Return 503 for an outage, so that the workspace and scripts retry. Otherwise return 500."""
     if not isinstance(sys.exception(), OperationalError | InterfaceError | StoreUnavailableError):
         return defaults.server_error(request)
     detail = _("The database or the file store is full or away. Try again in a moment.")
     if request.path.startswith("/api/"):
-        return JsonResponse({"detail": detail}, status=503, headers=RETRY)
-    return HttpResponse(render_to_string("503.html", {"detail": detail}), status=503, headers=RETRY)
+        return JsonResponse({"detail": detail}, status=503, headers=RETRY_HEADERS)
+    return HttpResponse(
+        render_to_string("503.html", {"detail": detail}), status=503, headers=RETRY_HEADERS
+    )

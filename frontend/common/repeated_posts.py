@@ -24,7 +24,7 @@ from frontend.models import FormPost
 
 View = Callable[..., HttpResponseBase]
 
-KEPT_FOR = timedelta(days=30)
+RETENTION = timedelta(days=30)
 MAX_WAIT = timedelta(seconds=30)
 POLL_SECONDS = 0.1
 _ACTED = "twinread.acted"
@@ -56,7 +56,7 @@ def acts_once(view: View) -> View:
             post.save(update_fields=["location"])
         else:
             post.delete()
-        FormPost.objects.filter(created_at__lt=timezone.now() - KEPT_FOR).delete()
+        FormPost.objects.filter(created_at__lt=timezone.now() - RETENTION).delete()
         return response
 
     guarded.acts_once = True  # type: ignore[attr-defined]
@@ -78,7 +78,7 @@ def _digest(request: HttpRequest) -> str:
                 content.update(chunk)
             upload.seek(0)
             files.append((field, upload.name, content.hexdigest()))
-    values = [one for one in request.POST.lists() if one[0].split("-")[-1] not in _PAGE_STATE]
+    values = [pair for pair in request.POST.lists() if pair[0].split("-")[-1] not in _PAGE_STATE]
     sent = [request.user.pk, request.get_full_path(), sorted(values), files]
     return salted_hmac(__name__, json.dumps(sent), algorithm="sha256").hexdigest()
 

@@ -1,4 +1,4 @@
-"""What the pages of a project share."""
+"""Decorators and helpers for the views of every feature."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -26,8 +26,8 @@ from frontend.common.repeated_posts import View, acts_once, set_acted
 from twinread.errors import MAX_PROBLEMS_SHOWN, InputError
 
 
-def signed_in(request: HttpRequest) -> User:
-    """`LoginRequiredMiddleware` has turned away everybody else."""
+def current_user(request: HttpRequest) -> User:
+    """Return the signed-in user. `LoginRequiredMiddleware` guarantees that there is one."""
     return cast(User, request.user)
 
 
@@ -36,26 +36,26 @@ def admin_view(view: View) -> View:
     view = acts_once(view)
 
     @wraps(view)
-    def checked(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
-        if not signed_in(request).is_admin:
+    def wrapped(request: HttpRequest, **arguments: Any) -> HttpResponseBase:
+        if not current_user(request).is_admin:
             raise PermissionDenied
         return view(request, **arguments)
 
-    return checked
+    return wrapped
 
 
 def project_view(*roles: Role) -> Callable[[View], View]:
     """Allow only members with one of the roles, and ignore a repeated post.
 
-    The view gets the `Access` for the slug in its address. Its template gets that and `project`.
+    The view gets the `Access` for the slug in its URL. Its template gets that and `project`.
     """
 
     def decorate(view: View) -> View:
         view = acts_once(view)
 
         @wraps(view)
-        def entered(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
-            access = get_project_access(signed_in(request), slug, *roles)
+        def wrapped(request: HttpRequest, slug: str, **arguments: Any) -> HttpResponseBase:
+            access = get_project_access(current_user(request), slug, *roles)
             try:
                 response = view(request, access, **arguments)
             except GoneError as error:
@@ -66,19 +66,20 @@ def project_view(*roles: Role) -> Callable[[View], View]:
                 response.context_data = shared | (response.context_data or {})
             return response
 
-        return entered
+        return wrapped
 
     return decorate
 
 
-def posted(request: HttpRequest, button: str = "") -> QueryDict | None:
-    """The data to bind a form to. On a page with several forms, `button` names this one's."""
+def post_data(request: HttpRequest, button: str = "") -> QueryDict | None:
+    """Return the data to bind a form to, or None. `button` selects one of several forms."""
     sent = request.method == "POST" and (not button or button in request.POST)
     return request.POST if sent else None
 
 
 @contextmanager
-def errors_shown_on(form: BaseForm) -> Iterator[None]:
+def errors_on_form(form: BaseForm) -> Iterator[None]:
+    """Catch an `InputError`, and add its problems to the form."""
     try:
         yield
     except InputError as error:
@@ -87,8 +88,8 @@ def errors_shown_on(form: BaseForm) -> Iterator[None]:
 
 
 @contextmanager
-def errors_shown_above(request: HttpRequest) -> Iterator[None]:
-    """For a button that has no form to show them on."""
+def errors_as_message(request: HttpRequest) -> Iterator[None]:
+    """Catch an `InputError`, and show it at the top of the page. Use it where there is no form."""
     try:
         yield
     except InputError as error:
@@ -96,29 +97,33 @@ def errors_shown_above(request: HttpRequest) -> Iterator[None]:
         set_acted(request, False)
 
 
-def lead_view(view: View) -> View:
-    """For a page that tells how answers compared. The view must read before it returns."""
+def lead_results_view(view: View) -> View:
+    """Allow only leads, and record that the lead has seen how answers compared.
+
+    The lead can then no longer revise those answers. The view must read its data before it returns,
+    and not lazily in its template.
+    """
 
     @wraps(view)
-    def telling(request: HttpRequest, access: Access, **arguments: Any) -> HttpResponseBase:
+    def wrapped(request: HttpRequest, access: Access, **arguments: Any) -> HttpResponseBase:
         response = view(request, access, **arguments)
         end_revisions(access)
         return response
 
-    return project_view(Role.LEAD)(telling)
+    return project_view(Role.LEAD)(wrapped)
 
 
-def release_in(access: Access, version: str) -> Release:
-    """`version` may be any text from an address."""
+def get_release_or_404(access: Access, version: str) -> Release:
+    """Return a frozen release. `version` may be any text from a URL."""
     if not re.fullmatch(VERSION, version):
         raise Http404
     return access.project.releases.get_frozen(version=version)
 
 
-def link_to(request: HttpRequest, secret: str) -> str:
+def invitation_url(request: HttpRequest, secret: str) -> str:
     return request.build_absolute_uri(reverse("invitation", args=[secret]))
 
 
-def download(content: bytes, content_type: str, name: str) -> HttpResponse:
+def download_response(content: bytes, content_type: str, name: str) -> HttpResponse:
     disposition = content_disposition_header(as_attachment=True, filename=name)
     return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})

@@ -1,4 +1,4 @@
-"""The panels that say whether the labels are good."""
+"""The dashboard's panels about agreement between annotators."""
 
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
@@ -10,17 +10,33 @@ from django.utils.translation import gettext as _
 from adjudication.stats.overview import Overview, Period, proportion
 from adjudication.stats.trends import Report
 from annotation.messages import translated
-from frontend.common.display import SHARES, Wording, in_words, language_title, number, short_date
+from frontend.common.display import (
+    PERCENT_FIGURES,
+    ProjectDisplay,
+    describe_figure,
+    format_number,
+    format_short_date,
+    language_title,
+)
 from frontend.dashboard import charts
-from frontend.dashboard.panel import HALF, WHOLE, Panel, Row, figure_heads, figure_values
+from frontend.dashboard.panel import (
+    FULL_WIDTH,
+    HALF_WIDTH,
+    Panel,
+    Row,
+    figure_headings,
+    figure_values,
+)
 from study.selections import Outcome
 from twinread.figures import agreement_figures
 
-MOST_IN_MATRIX = 24
-_MOST_IN_HALF = 9
+MAX_CHART_ROWS = 24
+_MAX_COLUMNS_AT_HALF_WIDTH = 9
 
 
 class Tile(NamedTuple):
+    """One agreement figure, with a link to its images."""
+
     title: str
     figure: Report
     is_share: bool
@@ -35,7 +51,9 @@ class _Group(NamedTuple):
 
 
 class AgreementPanels:
-    def __init__(self, wording: Wording, overview: Overview) -> None:
+    """Builds each agreement panel from a project's overview."""
+
+    def __init__(self, wording: ProjectDisplay, overview: Overview) -> None:
         self._words, self._overview, self._report = wording, overview, overview.report
         kind = wording.project.kind
         self._titles = {f.key: translated(f.title) for f in agreement_figures(kind, self._report)}
@@ -48,7 +66,7 @@ class AgreementPanels:
             Tile(
                 self._titles[key],
                 self._report[key],
-                is_share=key in SHARES,
+                is_share=key in PERCENT_FIGURES,
                 is_main=key in self._main,
                 url=self._words.images(
                     outcome=Outcome.MARKED if key == "marked_agreement" else Outcome.COMPARED
@@ -69,7 +87,7 @@ class AgreementPanels:
     def over_time(self) -> Panel:
         periods = self._overview.periods
         groups = [
-            _Group(_name_of(p), p.report, self._words.images(since=p.start, until=p.end))
+            _Group(_format_period(p), p.report, self._words.images(since=p.start, until=p.end))
             for p in periods
         ]
         series, estimates = self._estimates(groups, self._main[:2])
@@ -81,7 +99,7 @@ class AgreementPanels:
             *self._table(
                 _("From"), [g._replace(name=s) for g, s in zip(groups, starts, strict=True)]
             ),
-            partial(charts.trend, series, estimates),
+            partial(charts.draw_trend, series, estimates),
             "" if periods[1:] else _("A trend appears once answers span more than one hour."),
         )
 
@@ -92,7 +110,7 @@ class AgreementPanels:
             earlier = self._words.images(round=round, counted=1)
             groups.append(_Group(_("Before round %(round)s") % {"round": round}, before, earlier))
             groups.append(_Group(_("Round %(round)s") % {"round": round}, report, url))
-        return self._side_by_side(
+        return self._comparison_panel(
             "by-round",
             _("Agreement by round"),
             _(
@@ -112,7 +130,7 @@ class AgreementPanels:
             )
             for version, report in self._overview.guidelines.items()
         ]
-        return self._side_by_side(
+        return self._comparison_panel(
             "by-guidelines",
             _("Agreement by version of the guidelines"),
             _("An image counts under the version that the earlier of its two answers had."),
@@ -127,7 +145,7 @@ class AgreementPanels:
             )
             for tag, report in self._report["by_language"].items()
         ]
-        return self._side_by_side(
+        return self._comparison_panel(
             "by-language",
             _("Agreement by language"),
             _("Lines are intervals (95%), and n counts images."),
@@ -136,39 +154,45 @@ class AgreementPanels:
         )
 
     def by_label(self) -> Panel:
-        used = {label: found for label, found in self._report["by_label"].items() if found["used"]}
+        used = {
+            label: figures for label, figures in self._report["by_label"].items() if figures["used"]
+        }
         keys = ["kappa", "alpha", "ac1", "pabak"]
         rows, estimates = [], []
         for label in sorted(used, key=lambda label: used[label]["kappa"]["value"] or 0):
-            found, name = used[label], self._words.rating(label)
-            url, things = self._words.images(rating=label), found["both"] + found["one"]
-            values = [value for key in keys for value in figure_values(found[key])]
-            rows.append(Row(url, [name, found["both"], found["one"], *values]))
-            words = f"{name}: {in_words('κ', found['kappa'])}"
-            size = f"{found['both']:,} / {things:,}"
-            estimates.append(charts.Estimates(name, [found["kappa"]], size, words, url))
+            figures, name = used[label], self._words.rating(label)
+            url, total = self._words.images(rating=label), figures["both"] + figures["one"]
+            values = [value for key in keys for value in figure_values(figures[key])]
+            rows.append(Row(url, [name, figures["both"], figures["one"], *values]))
+            words = f"{name}: {describe_figure('κ', figures['kappa'])}"
+            size = f"{figures['both']:,} / {total:,}"
+            estimates.append(charts.Estimates(name, [figures["kappa"]], size, words, url))
         titles = self._titles | {"kappa": "κ"}
-        heads = [head for key in keys for head in figure_heads(titles[key])]
+        headings = [heading for key in keys for heading in figure_headings(titles[key])]
         hint = _(
             "Weakest first. On the right: how often both gave it, of the times that either did."
         )
         return Panel(
             "by-label",
             _("κ by label"),
-            with_limit(
+            add_limit_note(
                 hint, len(used), _("The chart shows the %(most)s weakest, and the table shows all.")
             ),
-            [_("Label"), _("Given by both"), _("Given by one"), *heads],
+            [_("Label"), _("Given by both"), _("Given by one"), *headings],
             rows,
-            partial(charts.intervals, ["κ"], estimates[:MOST_IN_MATRIX]),
-            "" if rows else self._no_labels(),
+            partial(charts.draw_intervals, ["κ"], estimates[:MAX_CHART_ROWS]),
+            "" if rows else self._no_labels_message(),
         )
 
     def by_pair(self) -> Panel:
         has_kappa = "kappa" in self._main
         title = self._titles["kappa" if has_kappa else "agreement_interval"]
-        busiest = sorted(self._overview.annotators, key=lambda one: -one.report["items"])
-        names = sorted(one.name for one in busiest[:MOST_IN_MATRIX] if one.report["items"])
+        busiest = sorted(
+            self._overview.annotators, key=lambda annotator: -annotator.report["items"]
+        )
+        names = sorted(
+            annotator.name for annotator in busiest[:MAX_CHART_ROWS] if annotator.report["items"]
+        )
         rows, cells = [], {}
         for pair in self._report["by_pair"]:
             a, b = pair["annotators"]
@@ -178,29 +202,29 @@ class AgreementPanels:
             if a in names and b in names:
                 figure = pair["kappa"] if has_kappa else agreement
                 shade = max(figure["value"] or 0, 0) ** 3
-                words = f"{a}, {b}: {in_words(title, figure)}"
-                cell = charts.Amount("", shade, number(figure["value"]), words, url)
+                words = f"{a}, {b}: {describe_figure(title, figure)}"
+                cell = charts.Amount("", shade, format_number(figure["value"]), words, url)
                 cells[names.index(a), names.index(b)] = cells[names.index(b), names.index(a)] = cell
         hint = _("%(figure)s of each two, on the images that they shared.") % {"figure": title}
         return Panel(
             "by-pair",
             _("Annotator by annotator"),
-            with_limit(hint, len(busiest)),
+            add_limit_note(hint, len(busiest)),
             [
                 *(_("Annotator"), _("Partner")),
-                *figure_heads(self._titles["agreement_interval"]),
-                *figure_heads(self._titles["kappa"]),
+                *figure_headings(self._titles["agreement_interval"]),
+                *figure_headings(self._titles["kappa"]),
             ],
             rows,
-            partial(charts.matrix, names, names, cells),
-            width=WHOLE if len(names) > _MOST_IN_HALF else HALF,
+            partial(charts.draw_matrix, names, names, cells),
+            width=FULL_WIDTH if len(names) > _MAX_COLUMNS_AT_HALF_WIDTH else HALF_WIDTH,
         )
 
     def confusion(self) -> Panel:
         categories = [category or "" for category in self._report["confusion"]["categories"]]
         counts = self._report["confusion"]["counts"]
-        used = [place for place, row in enumerate(counts) if any(row)]
-        shown = sorted(sorted(used, key=lambda place: -sum(counts[place]))[:MOST_IN_MATRIX])
+        used = [index for index, row in enumerate(counts) if any(row)]
+        shown = sorted(sorted(used, key=lambda index: -sum(counts[index]))[:MAX_CHART_ROWS])
         names = [self._words.rating(category) for category in categories]
         rows, cells = [], {}
         for i in used:
@@ -211,24 +235,24 @@ class AgreementPanels:
                     words = f"{names[i]} × {names[j]}: {count:,}"
                     cell = charts.Amount("", count**0.5, f"{count:,}", words, url)
                     cells[shown.index(i), shown.index(j)] = cell
-        heads = [names[place] for place in shown]
+        headings = [names[index] for index in shown]
         hint = _("How often one person gave the row and the other the column. It is symmetric.")
         return Panel(
             "confusion",
             _("Confusion matrix"),
-            with_limit(hint, len(used)),
+            add_limit_note(hint, len(used)),
             [_("One gave"), _("The other gave"), _("Times")],
             rows,
-            partial(charts.matrix, heads, heads, cells),
-            "" if any(categories[place] for place in used) else self._no_labels(),
-            width=WHOLE if len(shown) > _MOST_IN_HALF else HALF,
+            partial(charts.draw_matrix, headings, headings, cells),
+            "" if any(categories[index] for index in used) else self._no_labels_message(),
+            width=FULL_WIDTH if len(shown) > _MAX_COLUMNS_AT_HALF_WIDTH else HALF_WIDTH,
         )
 
-    def _side_by_side(
-        self, name: str, title: str, hint: str, head: str, groups: Sequence[_Group]
+    def _comparison_panel(
+        self, name: str, title: str, hint: str, heading: str, groups: Sequence[_Group]
     ) -> Panel:
-        chart = partial(charts.intervals, *self._estimates(groups, self._main[:2]))
-        return Panel(name, title, hint, *self._table(head, groups), chart)
+        chart = partial(charts.draw_intervals, *self._estimates(groups, self._main[:2]))
+        return Panel(name, title, hint, *self._table(heading, groups), chart)
 
     def _estimates(
         self, groups: Iterable[_Group], keys: Sequence[str]
@@ -238,15 +262,16 @@ class AgreementPanels:
                 name,
                 [report[key] for key in keys],
                 f"n = {report['items']:,}",
-                f"{name}: " + "; ".join(in_words(self._titles[key], report[key]) for key in keys),
+                f"{name}: "
+                + "; ".join(describe_figure(self._titles[key], report[key]) for key in keys),
                 url,
             )
             for name, report, url in groups
         ]
 
-    def _table(self, head: str, groups: Iterable[_Group]) -> tuple[list[str], list[Row]]:
-        heads = [head for key in self._main for head in figure_heads(self._titles[key])]
-        return [head, _("Images"), *heads], [
+    def _table(self, heading: str, groups: Iterable[_Group]) -> tuple[list[str], list[Row]]:
+        headings = [text for key in self._main for text in figure_headings(self._titles[key])]
+        return [heading, _("Images"), *headings], [
             Row(
                 url,
                 [name, report["items"], *(v for k in self._main for v in figure_values(report[k]))],
@@ -255,18 +280,18 @@ class AgreementPanels:
         ]
 
     @staticmethod
-    def _no_labels() -> str:
+    def _no_labels_message() -> str:
         return _("This appears once two people have labelled the same thing.")
 
 
-def _name_of(period: Period) -> str:
-    day = short_date(period.start)
+def _format_period(period: Period) -> str:
+    day = format_short_date(period.start)
     return f"{day} {period.start:%H:%M}" if period.end - period.start < timedelta(days=1) else day
 
 
-def with_limit(hint: str, count: int, limit: str = "") -> str:
-    """Add to a panel's hint that its chart is cut short, if it is."""
-    if count <= MOST_IN_MATRIX:
+def add_limit_note(hint: str, count: int, limit: str = "") -> str:
+    """Add a sentence to a panel's hint if its chart shows only some of the `count` rows."""
+    if count <= MAX_CHART_ROWS:
         return hint
     limit = limit or _("The chart shows the %(most)s with most images, and the table shows all.")
-    return f"{hint} {limit % {'most': MOST_IN_MATRIX}}"
+    return f"{hint} {limit % {'most': MAX_CHART_ROWS}}"

@@ -1,4 +1,4 @@
-"""A few sentences on what needs attention, each only when the data supports it."""
+"""The dashboard's "Needs attention" notes, and its warnings about κ."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -10,12 +10,12 @@ from django.utils.translation import ngettext
 from adjudication.stats.overview import Overview
 from annotation.messages import translated
 from annotation.queue.unassignable import unassignable_seats
-from frontend.common.display import Wording, language_title, number
+from frontend.common.display import ProjectDisplay, format_number, language_title
 from study.entry_test import waiting_for_lead
 from study.selections import Need, Outcome, open_flags
 from twinread.errors import Message
 
-MOST_OF_A_SORT = 3
+MAX_NOTES_OF_ONE_TYPE = 3
 
 
 class Note(NamedTuple):
@@ -25,16 +25,16 @@ class Note(NamedTuple):
     """The link's text, if it does not lead to images."""
 
 
-def notes(words: Wording, overview: Overview | None) -> Iterator[Note]:
-    """The most pressing first."""
-    if count := open_flags(words.project).values("item").distinct().count():
+def list_notes(display: ProjectDisplay, overview: Overview | None) -> Iterator[Note]:
+    """Yield the notes that the data supports, the most urgent first."""
+    if count := open_flags(display.project).values("item").distinct().count():
         sentence = ngettext(
             "%(count)s image is flagged. Exclude it or return it.",
             "%(count)s images are flagged. Exclude or return each.",
             count,
         )
-        yield Note(sentence % {"count": f"{count:,}"}, words.images(needs=Need.FLAG))
-    if count := unassignable_seats(words.project).values("subject__item").distinct().count():
+        yield Note(sentence % {"count": f"{count:,}"}, display.images_url(needs=Need.FLAG))
+    if count := unassignable_seats(display.project).values("subject__item").distinct().count():
         sentence = ngettext(
             "%(count)s image has work that no member can take. "
             "Add somebody who has the role and the language.",
@@ -42,53 +42,60 @@ def notes(words: Wording, overview: Overview | None) -> Iterator[Note]:
             "Add somebody who has the role and the language.",
             count,
         )
-        yield Note(sentence % {"count": f"{count:,}"}, words.images(needs=Need.STRANDED))
-    if count := len(waiting_for_lead(words.project)):
+        yield Note(sentence % {"count": f"{count:,}"}, display.images_url(needs=Need.STRANDED))
+    if count := len(waiting_for_lead(display.project)):
         sentence = ngettext(
             "%(count)s annotator cannot pass the entry test. Admit them, or add test images.",
             "%(count)s annotators cannot pass the entry test. Admit them, or add test images.",
             count,
         )
-        url = reverse("study-quality", args=[words.project.slug])
+        url = reverse("study-quality", args=[display.project.slug])
         yield Note(sentence % {"count": f"{count:,}"}, url, _("See the results"))
     if overview:
-        yield from _shortfalls(words, overview)
+        yield from _list_low_agreement_notes(display, overview)
     if overview and (count := overview.uncounted):
         sentence = ngettext(
             "%(count)s image has a revision that came after its answer had been relied on.",
             "%(count)s images have a revision that came after their answers had been relied on.",
             count,
         )
-        yield Note(sentence % {"count": f"{count:,}"}, words.images(needs=Need.UNCOUNTED))
+        yield Note(sentence % {"count": f"{count:,}"}, display.images_url(needs=Need.UNCOUNTED))
 
 
-def caveats(words: Wording, overview: Overview) -> Iterator[str]:
-    """The library's notes on how κ could be misread, with ratings by their titles."""
+def list_caveats(display: ProjectDisplay, overview: Overview) -> Iterator[str]:
+    """Yield the library's warnings about κ, with each rating's id replaced by its title."""
     for note in overview.report["notes"]:
-        titled = {k: words.rating(v) if k == "rating" else v for k, v in note.values.items()}
+        titled = {
+            k: display.rating_title(v) if k == "rating" else v for k, v in note.values.items()
+        }
         yield translated(Message(note.template, **titled))
 
 
-def _shortfalls(words: Wording, overview: Overview) -> Iterator[Note]:
-    for name, value, rest in overview.weak_annotators[:MOST_OF_A_SORT]:
+def _list_low_agreement_notes(display: ProjectDisplay, overview: Overview) -> Iterator[Note]:
+    for name, value, rest in overview.weak_annotators[:MAX_NOTES_OF_ONE_TYPE]:
         sentence = _(
             "%(name)s agrees with a partner on %(value)s of images, and others in the same "
             "languages on %(rest)s. Go through the differences."
         )
         yield Note(
             sentence % {"name": name, "value": f"{value:.0%}", "rest": f"{rest:.0%}"},
-            words.images(annotator=name, outcome=Outcome.DIFFERED),
+            display.images_url(annotator=name, outcome=Outcome.DIFFERED),
         )
-    for label, value, rest in overview.weak_labels[:MOST_OF_A_SORT]:
+    for label, value, rest in overview.weak_labels[:MAX_NOTES_OF_ONE_TYPE]:
         sentence = _(
             "The label “%(label)s” has a κ of %(value)s, against %(rest)s overall. "
             "Its definition may need an example."
         )
         yield Note(
-            sentence % {"label": words.rating(label), "value": number(value), "rest": number(rest)},
-            words.images(rating=label, outcome=Outcome.DIFFERED),
+            sentence
+            % {
+                "label": display.rating_title(label),
+                "value": format_number(value),
+                "rest": format_number(rest),
+            },
+            display.images_url(rating=label, outcome=Outcome.DIFFERED),
         )
-    for tag, value, rest in overview.weak_languages[:MOST_OF_A_SORT]:
+    for tag, value, rest in overview.weak_languages[:MAX_NOTES_OF_ONE_TYPE]:
         sentence = _(
             "%(language)s: answers agree on %(value)s of images, against %(rest)s elsewhere. "
             "See whether the guidelines cover this language."
@@ -96,5 +103,5 @@ def _shortfalls(words: Wording, overview: Overview) -> Iterator[Note]:
         figures = {"value": f"{value:.0%}", "rest": f"{rest:.0%}"}
         yield Note(
             sentence % (figures | {"language": language_title(tag)}),
-            words.images(language=tag, outcome=Outcome.DIFFERED),
+            display.images_url(language=tag, outcome=Outcome.DIFFERED),
         )

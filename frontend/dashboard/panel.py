@@ -1,4 +1,4 @@
-"""One figure of the dashboard: a table, and usually a chart of it."""
+"""One panel of the dashboard: a table, and usually a chart of it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -14,8 +14,8 @@ from twinread.formats.spreadsheets import csv_bytes
 
 Value = str | float | date | None
 
-HALF, WHOLE = 566, 1190
-"""The widths inside cards, in pixels at the usual size of type."""
+HALF_WIDTH, FULL_WIDTH = 566, 1190
+"""The widths inside cards, in pixels at the default font size."""
 
 
 class Row(NamedTuple):
@@ -31,17 +31,17 @@ class Panel:
     heads: Sequence[str]
     rows: Sequence[Row]
     draw: Callable[[int], Drawing] | None = None
-    why_empty: str = ""
-    """Shown in place of the chart, if given."""
-    width: int = HALF
+    empty_message: str = ""
+    """If set, it is shown instead of the chart."""
+    width: int = HALF_WIDTH
 
     @property
     def is_wide(self) -> bool:
-        return self.width == WHOLE
+        return self.width == FULL_WIDTH
 
     @property
     def has_chart(self) -> bool:
-        return self.draw is not None and not self.why_empty
+        return self.draw is not None and not self.empty_message
 
     def drawing(self) -> Drawing | None:
         return self.draw(self.width) if self.draw and self.has_chart else None
@@ -54,8 +54,8 @@ class Panel:
         return csv_bytes([self.heads, *(row.values for row in self.rows)])
 
 
-def figure_heads(title: str) -> list[str]:
-    """The heads above `figure_values`."""
+def figure_headings(title: str) -> list[str]:
+    """Return the column headings that go with `figure_values`."""
     return [
         title,
         _("%(figure)s, low") % {"figure": title},

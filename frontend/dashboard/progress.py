@@ -1,4 +1,4 @@
-"""The panels that say how far the work is, and who does it."""
+"""The dashboard's panels about progress, pace and annotators."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -17,9 +17,9 @@ from annotation.messages import translated
 from annotation.models import Item
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
-from frontend.common.display import STATES, Wording, short_date
+from frontend.common.display import STATE_TITLES, ProjectDisplay, format_short_date
 from frontend.dashboard import charts
-from frontend.dashboard.panel import Panel, Row, figure_heads, figure_values
+from frontend.dashboard.panel import Panel, Row, figure_headings, figure_values
 
 DAYS_SHOWN = 14
 _COLOURS = {
@@ -38,19 +38,21 @@ _COLOURS = {
 _ALWAYS_SHOWN = (Item.State.GOLD, Item.State.STARTED, Item.State.NEW)
 
 
-def progress(words: Wording, states: Counter[str]) -> Panel:
+def progress(display: ProjectDisplay, states: Counter[str]) -> Panel:
     parts = []
     for state, colour in _COLOURS.items():
-        name, n, url = str(STATES[state]), states[state], words.images(state=state)
+        name, n, url = str(STATE_TITLES[state]), states[state], display.images_url(state=state)
         if n or state in _ALWAYS_SHOWN:
             parts.append((colour, charts.Amount(name, n, f"{n:,}", f"{name}: {n:,}", url)))
     rows = [Row(part.url, [part.name, part.value]) for _colour, part in parts]
-    heads = [_("State"), _("Images")]
-    return Panel("progress", _("Progress"), "", heads, rows, partial(charts.shares, parts))
+    headings = [_("State"), _("Images")]
+    return Panel(
+        "progress", _("Progress"), "", headings, rows, partial(charts.draw_stacked_bar, parts)
+    )
 
 
 def stages(loads: Sequence[Workload], today: date) -> Panel:
-    """It counts answers, some of them still to be foreseen, and so leads to no images."""
+    """Build the table of answers by stage. It includes forecasts, so its rows have no links."""
     rows = []
     for load in loads:
         finish = expected_finish([load], today) if load.left else None
@@ -65,12 +67,16 @@ def stages(loads: Sequence[Workload], today: date) -> Panel:
     )
 
 
-def pace(words: Wording, overview: Overview) -> Panel:
+def pace(display: ProjectDisplay, overview: Overview) -> Panel:
     today, daily = timezone.localdate(overview.made_at), overview.effort.daily
     rows, days = [], []
     for ago in reversed(range(DAYS_SHOWN)):
         day = today - timedelta(ago)
-        name, n, url = short_date(day), daily[Annotate.name][day], words.images(day=day)
+        name, n, url = (
+            format_short_date(day),
+            daily[Annotate.name][day],
+            display.images_url(day=day),
+        )
         images = overview.effort.images_by_day[day]
         rows.append(Row(url, [day, n, daily[Adjudicate.name][day], images]))
         count = ngettext(
@@ -85,26 +91,26 @@ def pace(words: Wording, overview: Overview) -> Panel:
         _("Imported answers are left out."),
         [_("Day"), _("Answers"), _("Decisions"), _("Images")],
         rows,
-        partial(charts.columns, days),
+        partial(charts.draw_columns, days),
         "" if any(day.value for day in days) else _("Nobody has annotated in the last two weeks."),
     )
 
 
-def annotators(words: Wording, overview: Overview) -> Panel:
+def annotators(display: ProjectDisplay, overview: Overview) -> Panel:
     return Panel(
         "annotators",
         _("Annotators"),
         _("Agreement and κ are of the images that each shared with anybody. Time is the median."),
         [
             *(_("Annotator"), _("Answers"), _("Seconds an image")),
-            *figure_heads(_("Agreement")),
-            *figure_heads(translated(words.project.kind.kappa_title)),
-            *figure_heads(_("Adjudicator sided with them")),
+            *figure_headings(_("Agreement")),
+            *figure_headings(translated(display.project.kind.kappa_title)),
+            *figure_headings(_("Adjudicator sided with them")),
             _("Images"),
         ],
         [
             Row(
-                words.images(annotator=name),
+                display.images_url(annotator=name),
                 [
                     *(name, volume.answers, volume.seconds),
                     *figure_values(report["agreement_interval"]),

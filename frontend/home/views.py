@@ -1,3 +1,5 @@
+"""The home page, and creating a project."""
+
 from typing import NamedTuple
 
 from django.core.exceptions import PermissionDenied
@@ -12,26 +14,28 @@ from annotation.projects.configuration import create_project
 from annotation.queue.taking import count_available, describe_empty
 from annotation.stages.base import Stage, open_stages
 from frontend.common.repeated_posts import acts_once
-from frontend.common.views import errors_shown_on, posted, project_view, signed_in
+from frontend.common.views import current_user, errors_on_form, post_data, project_view
 from frontend.home.forms import NewProjectForm
 from twinread.taxonomy import preset
 
-MOST_COUNTED = 1000
+MAX_TASKS_COUNTED = 1000
 
 
 class Work(NamedTuple):
+    """A stage's button on the home page."""
+
     stage: Stage
     waiting: int
-    why_none: str
+    empty_reason: str
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
-    user = signed_in(request)
+    user = current_user(request)
     context = {
-        "projects": [(access, _work(access)) for access in accesses(user)],
+        "projects": [(access, _list_work(access)) for access in accesses(user)],
         "may_create": may_create_projects(user),
-        "most_counted": MOST_COUNTED,
+        "max_counted": MAX_TASKS_COUNTED,
     }
     return TemplateResponse(request, "frontend/home/home.html", context)
 
@@ -39,21 +43,21 @@ def home(request: HttpRequest) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @acts_once
 def new_project(request: HttpRequest) -> HttpResponse:
-    user = signed_in(request)
+    user = current_user(request)
     if not may_create_projects(user):
         raise PermissionDenied
-    form = NewProjectForm(posted(request))
+    form = NewProjectForm(post_data(request))
     if form.is_valid():
-        chosen = form.cleaned_data
-        with errors_shown_on(form):
+        values = form.cleaned_data
+        with errors_on_form(form):
             project = create_project(
-                chosen["slug"],
-                chosen["kind"],
-                name=chosen["name"],
-                taxonomy=preset(chosen["taxonomy"]) if chosen["taxonomy"] else None,
-                on_disagreement=chosen["on_disagreement"],
-                screens=chosen["screens"],
-                unit=chosen["unit"],
+                values["slug"],
+                values["kind"],
+                name=values["name"],
+                taxonomy=preset(values["taxonomy"]) if values["taxonomy"] else None,
+                on_disagreement=values["on_disagreement"],
+                screens=values["screens"],
+                unit=values["unit"],
                 lead=user,
             )
             return redirect("setup", project.slug)
@@ -63,7 +67,7 @@ def new_project(request: HttpRequest) -> HttpResponse:
 @require_safe
 @project_view()
 def project(request: HttpRequest, access: Access) -> HttpResponse:
-    """A project's own address leads to the page that the viewer's role starts from."""
+    """Redirect to the project page that suits the user's role."""
     if access.is_lead:
         return redirect(
             "dashboard" if access.project.items.exists() else "setup", access.project.slug
@@ -73,13 +77,13 @@ def project(request: HttpRequest, access: Access) -> HttpResponse:
     return redirect("home")
 
 
-def _work(access: Access) -> list[Work]:
+def _list_work(access: Access) -> list[Work]:
     work = []
     for stage in open_stages():
         if not access.roles.isdisjoint(stage.roles):
-            waiting = count_available(access, stage, most=MOST_COUNTED)
+            waiting = count_available(access, stage, most=MAX_TASKS_COUNTED)
             if stage.occasional and not waiting:
                 continue
             reason = "" if waiting else describe_empty(access, stage)["reason"]
             work.append(Work(stage, waiting, reason))
-    return sorted(work, key=lambda one: list(Role).index(one.stage.role))
+    return sorted(work, key=lambda row: list(Role).index(row.stage.role))

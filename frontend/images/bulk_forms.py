@@ -1,4 +1,4 @@
-"""What a lead can do with the images that a filter selects."""
+"""One form for each action that a lead can apply to the selected images."""
 
 from collections.abc import Sequence
 
@@ -12,26 +12,28 @@ from annotation.images import batches, rights
 from annotation.images.languages import set_language
 from annotation.models import Project
 from annotation.stages import screening
-from frontend.common.actions import Action
+from frontend.common.actions import ActionForm
 from frontend.common.forms import RightsForm
 from study import balance, checks, pilots, practice, rounds
 from study.models import Practice
 
 
-class OnImages(Action):
+class BulkAction(ActionForm):
     def __init__(self, request: HttpRequest, project: Project, ids: Sequence[int]) -> None:
         self.ids = ids
         super().__init__(request, project)
 
 
-class OnSome(OnImages):
+class SampledBulkAction(BulkAction):
+    """An action on a random sample of the selected images."""
+
     size = forms.IntegerField(label=_("How many, at random"), min_value=1, initial=20)
 
     def prepare(self) -> None:
         self.initial["size"] = min(self.fields["size"].initial, len(self.ids))
 
 
-class Keep(OnImages):
+class Keep(BulkAction):
     name, title, button = "keep", _("Keep without screening"), _("Keep")
     hint = _("Those that are waiting to be screened, or were rejected, go to the annotators.")
 
@@ -39,7 +41,7 @@ class Keep(OnImages):
         return gettext("Images kept: %s.") % screening.keep(self.ids, by=self.user)
 
 
-class StartPilot(OnSome):
+class StartPilot(SampledBulkAction):
     name, title, button = "pilot", _("Pilot"), _("Start a pilot")
     hint = _("Every annotator is offered the same images. Those images then do not count in κ.")
 
@@ -48,11 +50,11 @@ class StartPilot(OnSome):
 
     def apply(self) -> str:
         pilot = pilots.start(self.project, self.ids, size=self.cleaned_data["size"], by=self.user)
-        said = gettext("Pilot %s has started. Annotators find it on their home page.")
-        return said % pilot.number
+        message = gettext("Pilot %s has started. Annotators find it on their home page.")
+        return message % pilot.number
 
 
-class StartRound(OnImages):
+class StartRound(BulkAction):
     name, title, button = "round", _("Fresh round"), _("Start a round")
     hint = _("Those with two answers get two new ones, blind. Their gold stands until then.")
 
@@ -61,11 +63,11 @@ class StartRound(OnImages):
 
     def apply(self) -> str:
         started = rounds.start(self.project, self.ids, by=self.user)
-        said = gettext("Round %(round)s has started. Images: %(images)s.")
-        return said % {"round": started.number, "images": started.images}
+        message = gettext("Round %(round)s has started. Images: %(images)s.")
+        return message % {"round": started.number, "images": started.images}
 
 
-class SetLanguage(OnImages):
+class SetLanguage(BulkAction):
     name, title, button = "language", _("Language"), _("Set the language")
     hint = _("Their open work goes to members who read it. Figures count them under it.")
 
@@ -78,7 +80,7 @@ class SetLanguage(OnImages):
         return gettext("Images changed: %s.") % changed
 
 
-class PutInBatch(OnImages):
+class PutInBatch(BulkAction):
     name, title, button = "batch", _("Batch"), _("Move")
     hint = _("A batch can be put first in the queue, or paused. No name takes them out of theirs.")
 
@@ -89,7 +91,7 @@ class PutInBatch(OnImages):
         return gettext("Images moved: %s.") % len(self.ids)
 
 
-class SaveSelection(OnImages):
+class SaveSelection(BulkAction):
     name, title, button = "save", _("Selection"), _("Save the selection")
     hint = _("A fixed set of images, from which a release can be made.")
 
@@ -100,7 +102,7 @@ class SaveSelection(OnImages):
         return gettext("“%s” is saved. The Releases page offers it.") % saved.name
 
 
-class AddPractice(OnSome):
+class AddPractice(SampledBulkAction):
     name, title, button = "practice", _("Practice"), _("Use for practice")
     hint = _(
         "Gold is the known answer, and stays in the benchmark. An image without answers leaves "
@@ -118,7 +120,7 @@ class AddPractice(OnSome):
         return gettext("Practice images added: %s. Switch them on under Study, Quality.") % added
 
 
-class SendBack(OnImages):
+class SendBack(BulkAction):
     name, title, button = "back", _("Back to adjudication"), _("Send back")
     hint = _("An adjudicator confirms or fixes the gold. Until then, releases leave it out.")
 
@@ -129,7 +131,7 @@ class SendBack(OnImages):
         return gettext("Images sent back: %s.") % sent
 
 
-class SetRights(OnImages, RightsForm):
+class SetRights(BulkAction, RightsForm):
     name, title, button = "rights", _("Rights"), _("Set the rights")
     hint = _("An empty field stays as it is.")
 
@@ -150,7 +152,7 @@ class SetRights(OnImages, RightsForm):
         return gettext("Images changed: %s.") % len(self.ids)
 
 
-def actions_on(request: HttpRequest, project: Project, ids: Sequence[int]) -> list[OnImages]:
+def list_actions(request: HttpRequest, project: Project, ids: Sequence[int]) -> list[BulkAction]:
     offered = [StartPilot, StartRound, PutInBatch, SaveSelection, AddPractice, SendBack]
     offered += [SetLanguage, SetRights]
     screened = project.items.filter(state__in=screening.UNKEPT).exists()

@@ -1,3 +1,5 @@
+"""The forms that confirm erasing or blacking out an image."""
+
 import re
 
 from django import forms
@@ -24,12 +26,12 @@ class BlackOutForm(EraseForm):
 
     def clean_boxes(self) -> list[Box]:
         lines = filter(str.strip, self.cleaned_data["boxes"].splitlines())
-        return [_box_in(line) for line in lines]
+        return [_parse_box(line) for line in lines]
 
 
-def _box_in(line: str) -> Box:
-    if "-" not in line and (found := _BOX.fullmatch(line)):
-        left, top, right, bottom = map(float, found.groups())
+def _parse_box(line: str) -> Box:
+    if "-" not in line and (match := _BOX.fullmatch(line)):
+        left, top, right, bottom = map(float, match.groups())
         if left < right and top < bottom:
             return [left, top, right, bottom]
     raise ValidationError(_("“%(line)s” is not a box."), params={"line": line[:50]})

@@ -1,4 +1,4 @@
-"""The filters of the Images page, whose address is how the dashboard points at images."""
+"""The filters of the Images page. The dashboard links to images through the same fields."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import fields
@@ -16,21 +16,21 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from annotation.images.languages import languages_in
 from annotation.models import Assignment, Project
-from frontend.common.display import STATES, Wording, language_title
+from frontend.common.display import STATE_TITLES, ProjectDisplay, language_title
 from frontend.common.forms import LongChoiceField
 from study.selections import Content, Need, Outcome, Selection
 
-_LARGEST_ID = 2**63 - 1
-_LARGEST_COUNT = 2**15 - 1
+_MAX_ID = 2**63 - 1
+_MAX_SMALL_INT = 2**15 - 1
 _KEYSET = ("after", "before")
 
 
-def _plausible(day: date) -> None:
+def _validate_year(day: date) -> None:
     if not 1970 < day.year < 3000:
         raise ValidationError(_("That year is out of range."))
 
 
-def _any_of(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+def _with_any(choices: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
     return [("", _("Any")), *choices]
 
 
@@ -43,13 +43,13 @@ class SelectionForm(forms.Form):
     use_required_attribute = False
 
     name = forms.CharField(label=_("Name"), max_length=500, widget=forms.SearchInput)
-    state = LongChoiceField(label=_("State"), choices=_any_of(STATES.items()))
-    outcome = LongChoiceField(label=_("Comparison"), choices=_any_of(Outcome.choices))
+    state = LongChoiceField(label=_("State"), choices=_with_any(STATE_TITLES.items()))
+    outcome = LongChoiceField(label=_("Comparison"), choices=_with_any(Outcome.choices))
     cause = LongChoiceField(label=_("Cause"))
     label = LongChoiceField(label=_("Label in the gold"))
     language = LongChoiceField(label=_("Language"))
     annotator = LongChoiceField(label=_("Annotator"))
-    needs = LongChoiceField(label=_("Attention"), choices=_any_of(Need.choices))
+    needs = LongChoiceField(label=_("Attention"), choices=_with_any(Need.choices))
     batch = LongChoiceField(label=_("Batch"))
 
     # Only links set these.
@@ -58,40 +58,42 @@ class SelectionForm(forms.Form):
     in_language = forms.CharField(label=_("Language"), widget=forms.HiddenInput)
     content = forms.ChoiceField(label=_("Gold"), widget=forms.HiddenInput)
     round = forms.IntegerField(
-        label=_("Round"), min_value=1, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
+        label=_("Round"), min_value=1, max_value=_MAX_SMALL_INT, widget=forms.HiddenInput
     )
     in_round = forms.IntegerField(
-        label=_("Sent for round"), min_value=1, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
+        label=_("Sent for round"), min_value=1, max_value=_MAX_SMALL_INT, widget=forms.HiddenInput
     )
     counted = forms.BooleanField(label=_("Counts in agreement"), widget=forms.HiddenInput)
     piloted = forms.BooleanField(label=_("Used in a pilot"), widget=forms.HiddenInput)
     guideline = forms.IntegerField(
-        label=_("Guidelines"), min_value=0, max_value=_LARGEST_COUNT, widget=forms.HiddenInput
+        label=_("Guidelines"), min_value=0, max_value=_MAX_SMALL_INT, widget=forms.HiddenInput
     )
     partner = forms.CharField(label=_("Partner"), widget=forms.HiddenInput)
-    day = forms.DateField(label=_("Answered on"), validators=[_plausible], widget=forms.HiddenInput)
+    day = forms.DateField(
+        label=_("Answered on"), validators=[_validate_year], widget=forms.HiddenInput
+    )
     since = forms.DateTimeField(
-        label=_("Compared from"), validators=[_plausible], widget=forms.HiddenInput
+        label=_("Compared from"), validators=[_validate_year], widget=forms.HiddenInput
     )
     until = forms.DateTimeField(
-        label=_("Compared before"), validators=[_plausible], widget=forms.HiddenInput
+        label=_("Compared before"), validators=[_validate_year], widget=forms.HiddenInput
     )
     rating = forms.ChoiceField(label=_("Either gave"), widget=forms.HiddenInput)
     cell = forms.MultipleChoiceField(label=_("The two gave"), widget=forms.MultipleHiddenInput)
     at_stake = forms.ChoiceField(label=_("Label on a difference"), widget=forms.HiddenInput)
 
-    after = forms.IntegerField(min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput)
-    before = forms.IntegerField(min_value=0, max_value=_LARGEST_ID, widget=forms.HiddenInput)
+    after = forms.IntegerField(min_value=0, max_value=_MAX_ID, widget=forms.HiddenInput)
+    before = forms.IntegerField(min_value=0, max_value=_MAX_ID, widget=forms.HiddenInput)
 
-    def __init__(self, words: Wording, query: QueryDict) -> None:
+    def __init__(self, display: ProjectDisplay, query: QueryDict) -> None:
         super().__init__(query, label_suffix="")
-        project = words.project
+        project = display.project
         self._titles = {
-            "cause": words.causes,
-            "label": words.labels,
-            "at_stake": words.labels,
-            "rating": words.ratings,
-            "cell": words.ratings,
+            "cause": display.causes,
+            "label": display.labels,
+            "at_stake": display.labels,
+            "rating": display.ratings,
+            "cell": display.ratings,
             "language": {tag: language_title(tag) for tag in languages_in(project)},
             "annotator": {name: name for name in _list_annotators(project)},
             "batch": {batch.name: batch.name for batch in project.batches.all()},
@@ -100,7 +102,7 @@ class SelectionForm(forms.Form):
         for name, field in self.fields.items():
             field.required = False
             if name in self._titles and isinstance(field, forms.ChoiceField):
-                field.choices = _any_of(self._titles[name].items())
+                field.choices = _with_any(self._titles[name].items())
         for name in ("label", "batch"):
             if not self._titles[name]:
                 self.fields[name].widget = forms.HiddenInput()
@@ -120,21 +122,21 @@ class SelectionForm(forms.Form):
     def is_filtering(self) -> bool:
         return bool(set(self.changed_data) - set(_KEYSET))
 
-    def carried(self) -> Iterator[tuple[forms.BoundField, str, str]]:
-        """Each condition that has no control, its value in words, and the query without it."""
+    def hidden_filters(self) -> Iterator[tuple[forms.BoundField, str, str]]:
+        """Yield each filter that has no control, its value as text, and the query without it."""
         for field in self.hidden_fields():
             value = self.cleaned_data.get(field.name)
             is_set = value is not False and value not in field.field.empty_values
             if field.name not in _KEYSET and is_set:
-                kept = [name for name in self.changed_data if name not in (field.name, *_KEYSET)]
-                rest = urlencode({name: self[name].data for name in kept}, doseq=True)
+                others = [name for name in self.changed_data if name not in (field.name, *_KEYSET)]
+                query = urlencode({name: self[name].data for name in others}, doseq=True)
                 titles = self._titles.get(field.name, {})
                 values: Sequence[Any] = value if isinstance(value, tuple) else [value]
-                words = [str(titles.get(one, localize(one))) for one in values]
-                yield field, "" if value is True else " × ".join(words), rest
+                texts = [str(titles.get(part, localize(part))) for part in values]
+                yield field, "" if value is True else " × ".join(texts), query
 
 
 class RelabelForm(forms.Form):
-    gold = forms.IntegerField(min_value=0, max_value=_LARGEST_ID)
+    gold = forms.IntegerField(min_value=0, max_value=_MAX_ID)
     position = forms.IntegerField()
     label = forms.CharField()

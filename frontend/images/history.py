@@ -1,4 +1,4 @@
-"""Everything that happened to one image, ready to be shown."""
+"""Collects everything that happened to one image, for its page."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from annotation.models import Answer, Assignment, Flag, Ineligibility, Item, Ite
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
 from annotation.stages.screening import Screen
-from frontend.common.display import Wording
-from frontend.common.layers import Layer, ShownPart, layer_of, shown_part, shown_parts
+from frontend.common.display import ProjectDisplay
+from frontend.common.layers import Layer, ShownPart, build_layer, build_shown_part, list_shown_parts
 from twinread.kinds.base import Difference
 
 
@@ -35,13 +35,15 @@ class Event:
 
 
 class History:
-    """With `answers` None, nothing that anybody answered is read."""
+    """One image's answers, gold and events. If `answers` is None, it reads no answer or gold."""
 
-    def __init__(self, words: Wording, item: Item, answers: Sequence[Answer] | None) -> None:
-        self._words, self._item, self._is_open = words, item, answers is not None
+    def __init__(
+        self, display: ProjectDisplay, item: Item, answers: Sequence[Answer] | None
+    ) -> None:
+        self._display, self._item, self._shows_answers = display, item, answers is not None
         self.flags = list(item.flags.select_related("author", "resolved_by").order_by("pk"))
         self.open_flags = [flag for flag in self.flags if flag.outcome == Flag.Outcome.OPEN]
-        # Pilots, reviews and baselines have subjects without a round, and do not bear on the gold.
+        # Pilots, reviews and baselines have subjects without a round, and do not affect the gold.
         self._answers = [
             a for a in answers or [] if a.assignment.subject.round is not None or _is_second_look(a)
         ]
@@ -54,8 +56,8 @@ class History:
         self._comparison = self._comparisons[-1] if self._comparisons else None
         self._dispute: Dispute | None = getattr(self._comparison, "dispute", None)
 
-    def blind(self) -> list[Layer]:
-        """In the order of the sides of `differences`."""
+    def blind_layers(self) -> list[Layer]:
+        """Return the blind answers, in the order of the sides in `differences`."""
         counted = [
             answer
             for answer in self._answers
@@ -65,25 +67,28 @@ class History:
             order = [self._comparison.answer_a_id, self._comparison.answer_b_id]
             counted = [answer for pk in order for answer in counted if answer.pk == pk]
         return [
-            layer_of(self._words, side, str(answer.assignment.holder), answer.body)
+            build_layer(self._display, side, str(answer.assignment.holder), answer.body)
             for side, answer in zip("ab", counted, strict=False)
         ]
 
-    def golden(self) -> Layer | None:
-        return layer_of(self._words, "gold", _("Gold"), self.gold.body) if self.gold else None
+    def gold_layer(self) -> Layer | None:
+        return build_layer(self._display, "gold", _("Gold"), self.gold.body) if self.gold else None
 
     def differences(self) -> list[ShownDifference]:
-        words, rows = self._words, self._dispute.differences if self._dispute else []
+        display, rows = self._display, self._dispute.differences if self._dispute else []
         return [
             ShownDifference(
-                [words.causes[cause] for cause in one.causes],
-                [[shown_part(words, p) for p in side] for side in (one.a_parts(), one.b_parts())],
+                [display.causes[cause] for cause in difference.causes],
+                [
+                    [build_shown_part(display, p) for p in side]
+                    for side in (difference.a_parts(), difference.b_parts())
+                ],
             )
-            for one in (Difference(**row) for row in rows)
+            for difference in (Difference(**row) for row in rows)
         ]
 
     def events(self) -> list[Event]:
-        """Oldest first. Of those at one moment, causes come before their effects."""
+        """Return every event, oldest first. At equal times, a cause comes before its effect."""
         events = [
             Event(self._item.created_at, _("Imported"), self._item.found_by),
             *map(self._verdict_event, self._verdicts),
@@ -92,7 +97,7 @@ class History:
             *map(self._gold_event, self._golds),
             *self._flag_events(),
             *self._recorded_events(),
-            *self._bar_events(),
+            *self._ineligibility_events(),
             *self._erasure_events(),
         ]
         return sorted(events, key=lambda event: event.at)
@@ -112,8 +117,8 @@ class History:
             else:
                 what = _("Decided")
             seen.add(assignment.pk)
-            what = _in_round(what, assignment.subject.round)
-            parts = shown_parts(self._words, answer.body)
+            what = _add_round(what, assignment.subject.round)
+            parts = list_shown_parts(self._display, answer.body)
             note = answer.note
             if assignment.state == Assignment.State.OUTDATED:
                 outdated = _("No longer counts: what it was based on has changed.")
@@ -125,12 +130,12 @@ class History:
         if dispute := getattr(comparison, "dispute", None):
             what = _("Differences were dropped") if dispute.dropped else _("The answers differed")
             tone = "warn"
-        return Event(comparison.compared_at, _in_round(what, comparison.round), tone=tone)
+        return Event(comparison.compared_at, _add_round(what, comparison.round), tone=tone)
 
     def _verdict_event(self, answer: Answer) -> Event:
         verdict, reasons = answer.body, dict(Item.Rejection.choices)
         if verdict["keep"]:
-            what, note = _("Kept in screening"), self._words.label(verdict.get("label", ""))
+            what, note = _("Kept in screening"), self._display.label_title(verdict.get("label", ""))
         else:
             reason = verdict.get("reason", "")
             what, note = _("Rejected in screening"), str(reasons.get(reason, reason))
@@ -139,7 +144,7 @@ class History:
         return Event(answer.created_at, what, answer.assignment.holder, note=note)
 
     def _erasure_events(self) -> Iterator[Event]:
-        for erasure in self._words.project.erasures.filter(key=self._item.key):
+        for erasure in self._display.project.erasures.filter(key=self._item.key):
             yield Event(erasure.created_at, _("Blacked out a part"), erasure.author, "bad")
 
     def _gold_event(self, gold: Gold) -> Event:
@@ -152,7 +157,7 @@ class History:
         else:
             what = _("Gold, by adjudication")
         tone, note = ("", _("No longer the gold.")) if gold.superseded_at else ("good", "")
-        parts = shown_parts(self._words, gold.body)
+        parts = list_shown_parts(self._display, gold.body)
         return Event(gold.created_at, what, gold.relabelled_by, tone, note, parts=parts)
 
     def _flag_events(self) -> Iterator[Event]:
@@ -163,23 +168,25 @@ class History:
     def _recorded_events(self) -> Iterator[Event]:
         """Yield what leads did. A withdrawn question's text may reveal the gold, as answers do."""
         for event in self._item.events.select_related("author").order_by("pk"):
-            note = event.note if self._is_open or event.kind == ItemEvent.Kind.LANGUAGE else ""
+            note = (
+                event.note if self._shows_answers or event.kind == ItemEvent.Kind.LANGUAGE else ""
+            )
             yield Event(event.created_at, event.get_kind_display(), event.author, note=note)
 
-    def _bar_events(self) -> Iterator[Event]:
-        """A flag and a late answer tell of their own bars."""
-        bars = Ineligibility.objects.filter(
+    def _ineligibility_events(self) -> Iterator[Event]:
+        """Yield skips and views by leads. Flags and late answers already have their own events."""
+        ineligibilities = Ineligibility.objects.filter(
             subject__item=self._item,
             subject__round__isnull=False,
             reason__in=[Ineligibility.Reason.SKIPPED, Ineligibility.Reason.VIEWED],
         )
-        for bar in bars.select_related("user"):
-            yield Event(bar.created_at, bar.get_reason_display(), bar.user, note=bar.note)
+        for row in ineligibilities.select_related("user"):
+            yield Event(row.created_at, row.get_reason_display(), row.user, note=row.note)
 
 
 def _is_second_look(answer: Answer) -> bool:
     return isinstance(STAGES[answer.assignment.stage], SecondLook)
 
 
-def _in_round(what: str, round: int | None) -> str:
+def _add_round(what: str, round: int | None) -> str:
     return what if round in (None, 1) else f"{what} · {_('Round %(round)s') % {'round': round}}"

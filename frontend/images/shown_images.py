@@ -1,4 +1,4 @@
-"""The images that a page showed, carried in its forms so that an action takes exactly those."""
+"""Signs the ids of the images on a page, so that an action applies to exactly those."""
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise

@@ -1,3 +1,5 @@
+"""The grid of images, and one image's page with its buttons."""
+
 from django.contrib import messages
 from django.core.exceptions import BadRequest
 from django.db.models import prefetch_related_objects
@@ -15,8 +17,8 @@ from annotation.blindness import would_lose_work
 from annotation.history import open_answers
 from annotation.images import flags
 from annotation.models import Item, Role
-from frontend.common.display import Wording
-from frontend.common.views import errors_shown_above, lead_view, project_view
+from frontend.common.display import ProjectDisplay
+from frontend.common.views import errors_as_message, lead_results_view, project_view
 from frontend.images.forms import RelabelForm, SelectionForm
 from frontend.images.history import History
 from study.selections import open_flags, page_of
@@ -25,10 +27,10 @@ PAGE_SIZE = 48
 
 
 @require_safe
-@lead_view
+@lead_results_view
 def grid(request: HttpRequest, access: Access) -> HttpResponse:
-    words = Wording(access.project)
-    form = SelectionForm(words, request.GET)
+    display = ProjectDisplay(access.project)
+    form = SelectionForm(display, request.GET)
     if not form.is_valid():
         return TemplateResponse(request, "frontend/images/grid.html", {"form": form}, status=400)
     page = page_of(access, form.selection(), PAGE_SIZE, **form.keyset())
@@ -39,32 +41,34 @@ def grid(request: HttpRequest, access: Access) -> HttpResponse:
         "page": page,
         "flagged": set(flagged),
         "sent_back": set(sent_back.values_list("pk", flat=True)),
-        "address": words.images(),
+        "grid_url": display.images_url(),
     }
     return TemplateResponse(request, "frontend/images/grid.html", context)
 
 
 @require_safe
-@lead_view
+@lead_results_view
 def image(request: HttpRequest, access: Access, key: str) -> HttpResponse:
-    """A lead who could still work on the image is asked before being shown its answers."""
-    item, words = _item(access, key), Wording(access.project)
+    """Show one image. A lead who could still work on it must confirm before seeing answers."""
+    item, display = _get_item_or_404(access, key), ProjectDisplay(access.project)
     answers = None if would_lose_work(access, item) else open_answers(access, item)
     prefetch_related_objects(answers or [], "assignment__subject")
-    history, taxonomy = History(words, item, answers), access.project.taxonomy
-    blind, golden = history.blind(), history.golden()
+    history, taxonomy = History(display, item, answers), access.project.taxonomy
+    blind, gold_layer = history.blind_layers(), history.gold_layer()
     labels = taxonomy.labels.values() if taxonomy and access.project.kind.relabelable else []
     context = {
         "item": item,
-        "is_closed": answers is None,
+        "hides_answers": answers is None,
         "history": history,
         "blind": blind,
-        "golden": golden,
-        "drawn": [layer for layer in [*blind, golden] if layer and layer.has_boxes],
-        "shown": blind if history.differences() or not golden else [golden],
+        "gold_layer": gold_layer,
+        "drawn": [layer for layer in [*blind, gold_layer] if layer and layer.has_boxes],
+        "shown": blind if history.differences() or not gold_layer else [gold_layer],
         "transcript": None if answers is None else item.transcripts.filter(current=True).first(),
         "is_sent_back": access.items().filter(is_sent_back(), pk=item.pk).exists(),
-        "types": [(label.id, words.label(label.id)) for label in labels if not label.retired],
+        "types": [
+            (label.id, display.label_title(label.id)) for label in labels if not label.retired
+        ],
     }
     return TemplateResponse(request, "frontend/images/image.html", context)
 
@@ -72,43 +76,43 @@ def image(request: HttpRequest, access: Access, key: str) -> HttpResponse:
 @require_POST
 @project_view(Role.LEAD)
 def open_image(request: HttpRequest, access: Access, key: str) -> HttpResponse:
-    open_answers(access, _item(access, key))
-    return _back(request, access, key)
+    open_answers(access, _get_item_or_404(access, key))
+    return _redirect_to_image(request, access, key)
 
 
 @require_POST
 @project_view(Role.LEAD)
 def exclude(request: HttpRequest, access: Access, key: str) -> HttpResponse:
-    flags.exclude(_item(access, key), access.user)
+    flags.exclude(_get_item_or_404(access, key), access.user)
     messages.success(request, _("The image is out of the queue and of later releases."))
-    return _back(request, access, key)
+    return _redirect_to_image(request, access, key)
 
 
 @require_POST
 @project_view(Role.LEAD)
 def restore(request: HttpRequest, access: Access, key: str) -> HttpResponse:
-    flags.restore(_item(access, key), access.user)
+    flags.restore(_get_item_or_404(access, key), access.user)
     messages.success(request, _("The image is back in the project."))
-    return _back(request, access, key)
+    return _redirect_to_image(request, access, key)
 
 
 @require_POST
 @project_view(Role.LEAD)
 def relabel(request: HttpRequest, access: Access, key: str) -> HttpResponse:
-    item, form = _item(access, key), RelabelForm(request.POST)
+    item, form = _get_item_or_404(access, key), RelabelForm(request.POST)
     if not (form.is_valid() and access.project.kind.relabelable):
         raise BadRequest
-    chosen = form.cleaned_data
-    with errors_shown_above(request):
-        gold.relabel(item, chosen["gold"], chosen["position"], chosen["label"], access.user)
+    values = form.cleaned_data
+    with errors_as_message(request):
+        gold.relabel(item, values["gold"], values["position"], values["label"], access.user)
         messages.success(request, _("The type is changed. Later releases will have it."))
-    return _back(request, access, key)
+    return _redirect_to_image(request, access, key)
 
 
-def _item(access: Access, key: str) -> Item:
+def _get_item_or_404(access: Access, key: str) -> Item:
     return get_object_or_404(access.items(), key=key)
 
 
-def _back(request: HttpRequest, access: Access, key: str) -> HttpResponse:
-    """The query is that of the grid from which the lead came."""
+def _redirect_to_image(request: HttpRequest, access: Access, key: str) -> HttpResponse:
+    """Redirect to the image's page, keeping the filters of the grid that the lead came from."""
     return redirect(reverse("image", args=[access.project.slug, key], query=request.GET))

@@ -1,1 +1,1 @@
-"""The leaderboard and the browser of mistakes, ready to be shown."""
+"""The leaderboard, a run's mistakes, human baselines and suspect labels."""

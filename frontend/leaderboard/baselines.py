@@ -1,3 +1,5 @@
+"""The Human baseline page."""
+
 from typing import Any
 
 from django.contrib import messages
@@ -10,20 +12,20 @@ from django.views.decorators.http import require_http_methods, require_POST
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Role
 from evaluation import baselines
-from frontend.common.views import errors_shown_on, posted, project_view, release_in
+from frontend.common.views import errors_on_form, get_release_or_404, post_data, project_view
 from frontend.leaderboard.forms import BaselineForm
-from frontend.runs.score_tables import headline
+from frontend.runs.score_tables import headline_cell
 
 
 @require_http_methods(["GET", "POST"])
 @project_view(*RELEASE_READERS)
 def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
-    release = release_in(access, version)
-    form = BaselineForm(posted(request))
+    release = get_release_or_404(access, version)
+    form = BaselineForm(post_data(request))
     if form.is_bound:
         access.require(Role.LEAD)
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             baselines.start(release, lead=access.user, **form.cleaned_data)
             return redirect("baselines", access.project.slug, version)
     runs = list(baselines.baselines_of(release))
@@ -33,7 +35,7 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
         "form": form,
         "open": unfinished,
         "progress": unfinished and baselines.progress_of(unfinished),
-        "finished": [(run, headline(run.score)) for run in runs if run.score],
+        "finished": [(run, headline_cell(run.score)) for run in runs if run.score],
     }
     return TemplateResponse(request, "frontend/leaderboard/baselines.html", context)
 
@@ -41,7 +43,7 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
 @require_POST
 @project_view(Role.LEAD)
 def close(request: HttpRequest, access: Access, version: str, run_id: int) -> HttpResponse:
-    release = release_in(access, version)
+    release = get_release_or_404(access, version)
     runs = baselines.baselines_of(release).filter(pk=run_id)
     if run := runs.first():
         baselines.close(run)

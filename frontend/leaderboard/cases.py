@@ -1,4 +1,4 @@
-"""Cases with their gold and one or two runs' answers, as leaderboard/case.html shows them."""
+"""Prepares cases, with their gold and the runs' predictions, for leaderboard/case.html."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -12,15 +12,15 @@ from evaluation.mistakes import Attempt, Exhibit, exhibits
 from evaluation.models import Run
 from exports.models import Release
 from frontend.common.layers import Layer, ShownPart
-from frontend.leaderboard.names import Names
+from frontend.leaderboard.names import ReleaseNames
 from twinread.boxes import Box
 from twinread.kinds.scorers import Marked
 
-MOST_PARTS = 200
+MAX_PARTS_SHOWN = 200
 
 
 class Picture(NamedTuple):
-    """What images/picture.html needs of an item, at an address that a researcher may open."""
+    """The fields of an item that images/picture.html needs, with a URL open to researchers."""
 
     name: str
     image: Image
@@ -28,19 +28,21 @@ class Picture(NamedTuple):
 
 
 class Side(NamedTuple):
+    """The gold, or one run's prediction, in a case."""
+
     layer: Layer
     title: str
-    faults: list[str]
+    errors: list[str]
     """What is wrong with each part, if anything."""
     attempt: Attempt | None = None
 
     @property
     def parts(self) -> list[tuple[ShownPart, str]]:
-        return list(zip(self.layer.parts, self.faults, strict=False))
+        return list(zip(self.layer.parts, self.errors, strict=False))
 
     @property
     def hidden(self) -> int:
-        return len(self.faults) - len(self.layer.parts)
+        return len(self.errors) - len(self.layer.parts)
 
 
 class ShownCase(NamedTuple):
@@ -48,45 +50,52 @@ class ShownCase(NamedTuple):
     picture: Picture
     sides: list[Side]
     drawn: list[Layer]
-    lettering: float
+    font_size: float
 
 
-def shown_cases(
+def build_cases(
     release: Release, runs: Sequence[Run], case_ids: Sequence[str], titles: Sequence[str] = ()
 ) -> list[ShownCase]:
-    """Of one run or two, which go by their `titles` if given."""
-    names, titles = Names(release), titles or [str(run) for run in runs]
-    found = exhibits(release, dict.fromkeys(case_ids, runs))
-    return [_case(release, names, exhibit, titles) for exhibit in found]
+    """Build the cases for one or two runs. `titles`, if given, replace the runs' names."""
+    names, titles = ReleaseNames(release), titles or [str(run) for run in runs]
+    cases = exhibits(release, dict.fromkeys(case_ids, runs))
+    return [_build_case(release, names, case, titles) for case in cases]
 
 
-def shown_with_one_run(release: Release, runs: Mapping[str, Run]) -> list[ShownCase]:
-    """Cases, by id, each with a run of its own."""
-    names, found = Names(release), exhibits(release, {id_: [run] for id_, run in runs.items()})
-    return [_case(release, names, exhibit, [str(runs[exhibit.case_id])]) for exhibit in found]
+def build_cases_with_own_run(release: Release, runs: Mapping[str, Run]) -> list[ShownCase]:
+    """Build cases from a mapping of each case's id to the run to show with it."""
+    names, cases = (
+        ReleaseNames(release),
+        exhibits(release, {id_: [run] for id_, run in runs.items()}),
+    )
+    return [_build_case(release, names, case, [str(runs[case.case_id])]) for case in cases]
 
 
-def _case(release: Release, names: Names, exhibit: Exhibit, titles: Sequence[str]) -> ShownCase:
+def _build_case(
+    release: Release, names: ReleaseNames, exhibit: Exhibit, titles: Sequence[str]
+) -> ShownCase:
     item, attempts = exhibit.item, exhibit.attempts
 
     def layer(colour: str, key: str, parts: Sequence[Marked]) -> Layer:
-        return Layer(colour, key, [_part(p, names, item.image) for p in parts[:MOST_PARTS]], "")
+        return Layer(
+            colour, key, [_build_part(p, names, item.image) for p in parts[:MAX_PARTS_SHOWN]], ""
+        )
 
     golds = zip(*(attempt.gold for attempt in attempts), strict=True)
-    misses = [_missed([part.matched for part in same]) for same in golds]
+    misses = [_describe_miss([part.matched for part in same]) for same in golds]
     sides = [Side(layer("gold", _("Gold"), attempts[0].gold), _("Gold"), misses)]
     for colour, title, attempt in zip("ab", titles, attempts, strict=False):
         key = colour.upper() if len(attempts) > 1 else _("Prediction")
-        faults = ["" if part.matched else _("not in the gold") for part in attempt.parts]
-        sides.append(Side(layer(colour, key, attempt.parts), title, faults, attempt))
+        errors = ["" if part.matched else _("not in the gold") for part in attempt.parts]
+        sides.append(Side(layer(colour, key, attempt.parts), title, errors, attempt))
     url = reverse("release-image", args=[release.project.slug, release.version, item.key])
     drawn = [side.layer for side in sides if side.layer.has_boxes]
-    lettering = max(item.image.width / 34, item.image.height / 24)
-    return ShownCase(exhibit, Picture(item.name, item.image, url), sides, drawn, lettering)
+    font_size = max(item.image.width / 34, item.image.height / 24)
+    return ShownCase(exhibit, Picture(item.name, item.image, url), sides, drawn, font_size)
 
 
-def _missed(found: list[bool]) -> str:
-    match found:
+def _describe_miss(matched: list[bool]) -> str:
+    match matched:
         case [False]:
             return _("missed")
         case [False, False]:
@@ -96,14 +105,14 @@ def _missed(found: list[bool]) -> str:
     return ""
 
 
-def _part(part: Marked, names: Names, image: Image) -> ShownPart:
-    labels, box = [names.label(id_) for id_ in part.labels], part.box and _visible(part.box, image)
+def _build_part(part: Marked, names: ReleaseNames, image: Image) -> ShownPart:
+    labels, box = [names.label(id_) for id_ in part.labels], part.box and _clip_box(part.box, image)
     polygon = part.polygon and np.clip(part.polygon, 0, image.size).tolist()
     return ShownPart(part.text, part.labels, labels, False, box, polygon, part.ignored)
 
 
-def _visible(box: Box, image: Image) -> list[float] | None:
-    """Left, top, width and height. A model's box may be inside out, or off the image."""
+def _clip_box(box: Box, image: Image) -> list[float] | None:
+    """Return left, top, width and height within the image, or None if nothing is visible."""
     left, top = max(box[0], 0), max(box[1], 0)
     width, height = min(box[2], image.width) - left, min(box[3], image.height) - top
     return (

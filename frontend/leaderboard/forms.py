@@ -1,4 +1,4 @@
-"""The filters of a run's mistakes."""
+"""The filters of a run's mistakes, and the forms for baselines and suspect labels."""
 
 from collections.abc import Sequence
 from typing import Any, cast
@@ -12,7 +12,7 @@ from evaluation.leaderboard import Entry
 from evaluation.mistakes import Split
 from evaluation.suspects import FEWEST_MODELS
 from frontend.common.display import language_title
-from frontend.leaderboard.names import Names, in_order
+from frontend.leaderboard.names import ReleaseNames, order_columns
 
 
 class MistakesForm(forms.Form):
@@ -30,9 +30,11 @@ class MistakesForm(forms.Form):
 
     def __init__(self, query: QueryDict, own: Entry, others: Sequence[Entry]) -> None:
         super().__init__(query, label_suffix="")
-        names = Names(own.run.release)
+        names = ReleaseNames(own.run.release)
         scores = [cast(dict[str, Any], entry.run.score) for entry in (own, *others)]
-        labels = in_order({label for score in scores for label in score["by_label"]}, names.labels)
+        labels = order_columns(
+            {label for score in scores for label in score["by_label"]}, names.labels
+        )
         tags = sorted({tag for score in scores for tag in score["by_language"]})
         choices = {
             "label": [("", _("Any")), *((id_, label.title) for id_, label in labels.items())],

@@ -1,4 +1,4 @@
-"""How a release's labels and metrics are named, in the reader's language."""
+"""Translated titles for a release's labels and metrics."""
 
 from collections.abc import Collection, Mapping
 
@@ -11,8 +11,8 @@ from twinread.leaderboard import Column
 from twinread.taxonomy import Taxonomy
 
 
-class Names:
-    """By the taxonomy that was frozen with the release, since the project's may have changed."""
+class ReleaseNames:
+    """Titles from the taxonomy frozen with a release, since the project's may have changed."""
 
     def __init__(self, release: Release) -> None:
         frozen, language = release.facts["taxonomy"], get_language() or ""
@@ -28,11 +28,11 @@ class Names:
         return self.labels.get(id_, Column(id_)).title
 
 
-def in_order(ids: Collection[str], known: Mapping[str, Column]) -> dict[str, Column]:
-    """Those that are known first, in their own order. The others are their own names."""
+def order_columns(ids: Collection[str], known: Mapping[str, Column]) -> dict[str, Column]:
+    """Return a column for each id: known ids in their own order, then the others by id."""
     unknown = {id_: Column(id_) for id_ in sorted(ids) if id_ not in known}
     return {id_: column for id_, column in known.items() if id_ in ids} | unknown
 
 
-def column_of(metric: Metric) -> Column:
+def metric_column(metric: Metric) -> Column:
     return Column(translated(metric.title), translated(metric.heading))

@@ -1,3 +1,5 @@
+"""The Suspect labels page: images on which several models contradict the gold."""
+
 from typing import NamedTuple
 
 from django.contrib import messages
@@ -17,10 +19,10 @@ from evaluation.models import Run
 from evaluation.suspects import FEWEST_MODELS, Suspect, runs_by_model, send_suspects, suspects_of
 from exports.hidden_images import hidden_among
 from exports.models import Release
-from frontend.common.views import project_view, release_in
-from frontend.leaderboard.cases import ShownCase, shown_with_one_run
+from frontend.common.views import get_release_or_404, project_view
+from frontend.leaderboard.cases import ShownCase, build_cases_with_own_run
 from frontend.leaderboard.forms import SuspectsForm
-from frontend.leaderboard.names import Names
+from frontend.leaderboard.names import ReleaseNames
 
 PAGE_SIZE = 12
 
@@ -42,19 +44,21 @@ class Row(NamedTuple):
 @project_view(*RELEASE_READERS)
 def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
     project = access.project
-    release = release_in(access, version)
+    release = get_release_or_404(access, version)
     form = SuspectsForm({"fewest": request.GET.get("fewest", FEWEST_MODELS)})
-    fewest = form.cleaned_data["fewest"] if form.is_valid() else FEWEST_MODELS
+    min_models = form.cleaned_data["fewest"] if form.is_valid() else FEWEST_MODELS
     if request.method == "POST":
         access.require(Role.LEAD)
-        messages.success(request, _sent(*send_suspects(release, fewest, by=access.user)))
+        messages.success(
+            request, _describe_sent(*send_suspects(release, min_models, by=access.user))
+        )
         return redirect(request.get_full_path())
 
-    suspects = suspects_of(release, fewest)
+    suspects = suspects_of(release, min_models)
     sendable = set(rechecks.sendable(project).values_list("key", flat=True))
     shown = Paginator(suspects, PAGE_SIZE).get_page(request.GET.get("page"))
     findings = [rechecks.findings(project, reason) for reason in rechecks.OF_MODELS]
-    rows = _rows(release, list(shown))
+    rows = _build_rows(release, list(shown))
     context = {
         "release": release,
         "form": form,
@@ -64,38 +68,40 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
         "hidden_images": hidden_among(access, [row.case.exhibit.item for row in rows]),
         "unsent": min(sum(s.item_id in sendable for s in suspects), rechecks.MOST_SENT),
         "findings": [
-            (title, found, proportion(found.changed, found.decided))
-            for title, found in zip((_("Suspects"), _("Controls")), findings, strict=True)
+            (title, counts, proportion(counts.changed, counts.decided))
+            for title, counts in zip((_("Suspects"), _("Controls")), findings, strict=True)
         ]
-        if any(found.waiting or found.decided for found in findings)
+        if any(counts.waiting or counts.decided for counts in findings)
         else [],
-        "stranded": len(rechecks.SecondLook().unassignable(project)),
+        "unassignable": len(rechecks.SecondLook().unassignable(project)),
     }
     return TemplateResponse(request, "frontend/leaderboard/suspects.html", context)
 
 
-def _sent(suspects: int, controls: int) -> str:
+def _describe_sent(suspects: int, controls: int) -> str:
     if not suspects:
         return _("Every suspect has been sent already, or is flagged.")
     sentence = _("Sent for a second look. Suspects: %(suspects)s. Controls: %(controls)s.")
     return sentence % {"suspects": suspects, "controls": controls}
 
 
-def _rows(release: Release, suspects: list[Suspect]) -> list[Row]:
-    names = Names(release)
+def _build_rows(release: Release, suspects: list[Suspect]) -> list[Row]:
+    names = ReleaseNames(release)
     runs = Run.objects.in_bulk(suspect.objections[0].run_id for suspect in suspects)
-    cases = shown_with_one_run(release, {s.case_id: runs[s.objections[0].run_id] for s in suspects})
+    cases = build_cases_with_own_run(
+        release, {s.case_id: runs[s.objections[0].run_id] for s in suspects}
+    )
     items = [case.exhibit.item for case in cases]
-    looks = Recheck.objects.filter(item__in=items, reason__in=rechecks.OF_MODELS)
-    rows, by_item = [], {recheck.item_id: recheck for recheck in looks}
+    second_looks = Recheck.objects.filter(item__in=items, reason__in=rechecks.OF_MODELS)
+    rows, by_item = [], {recheck.item_id: recheck for recheck in second_looks}
     for suspect, case in zip(suspects, cases, strict=True):
         objections = [
             ShownObjection(
-                one.omission,
-                [part.text or ", ".join(map(names.label, part.labels)) for part in one.parts],
-                sorted(one.models),
+                objection.omission,
+                [part.text or ", ".join(map(names.label, part.labels)) for part in objection.parts],
+                sorted(objection.models),
             )
-            for one in suspect.objections
+            for objection in suspect.objections
         ]
         recheck = by_item.get(case.exhibit.item.pk)
         rows.append(Row(case, objections, sorted(suspect.backers), recheck))

@@ -1,4 +1,4 @@
-"""The leaderboard's tables, each of which a page shows and a reader can download."""
+"""Builds the leaderboard's tables, for the page and for download."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
@@ -10,27 +10,27 @@ from django.utils.translation import gettext as _
 
 from evaluation.leaderboard import PUBLISHED, Board, Leaderboard, Report, main_metrics
 from frontend.common.display import language_title
-from frontend.leaderboard.names import Names, column_of, in_order
+from frontend.leaderboard.names import ReleaseNames, metric_column, order_columns
 from twinread.figures import score_figures
 from twinread.kinds.scorers import Metric
 from twinread.leaderboard import Cell, Column, Row, Table
 from twinread.scoring import headline_of
 
-_MOST_BESIDE_RANKS = 5
+_MAX_METRICS_IN_RANKING = 5
 
 
-class Sheet(NamedTuple):
+class NamedTable(NamedTuple):
     name: str
-    """In its address."""
-    look: str
+    """The name in its download URL."""
+    style: str
     table: Table
 
 
 class Tables:
-    """Of one board. Runs stand in the order of their headline figure."""
+    """The tables of one board, with runs sorted by their headline figure."""
 
     def __init__(self, board: Board) -> None:
-        self.board, self.scorer, self.names = board, board.scorer, Names(board.release)
+        self.board, self.scorer, self.names = board, board.scorer, ReleaseNames(board.release)
         self.reports, self.ranking, self._changes = board.standings()
         self.headline = headline_of(board.scorer)
         self.label_headline = headline_of(board.scorer, of_labels=True)
@@ -38,12 +38,12 @@ class Tables:
         slug = board.release.project.slug
         self._urls = [reverse("run-errors", args=[slug, entry.run.pk]) for entry in board.entries]
 
-    def ranks(self) -> Sheet:
-        few = len(self._own) <= _MOST_BESIDE_RANKS
+    def ranks(self) -> NamedTable:
+        few = len(self._own) <= _MAX_METRICS_IN_RANKING
         others = [m for m in self._own if (few or m.main) and m != self.headline]
         metrics = [self.headline, *others]
         ties = _("Runs that the test cannot tell apart are tied, and share a range of places.")
-        caption = f"{_in_percent()} {ties}"
+        caption = f"{_percent_caption()} {ties}"
         size = {"n": f"{self.reports[0]['n']:,}"}
         name, title = "ranks", _("Ranking (n = %(n)s)") % size
         if baseline := self.board.baseline:
@@ -56,67 +56,75 @@ class Tables:
                 "%(count)s."
             ) % {"count": f"{count:,}"}
         rows = [
-            self._row(run, _cells(metrics, self.reports[run]))._replace(
+            self._row(run, _build_cells(metrics, self.reports[run]))._replace(
                 rank=self.ranking.rank_of(run)
             )
             for run in self.ranking.order
         ]
-        columns = [column_of(metric) for metric in metrics]
-        return Sheet(name, "ranks", Table(title, caption, _("Run"), columns, rows, _("Rank")))
+        columns = [metric_column(metric) for metric in metrics]
+        return NamedTable(name, "ranks", Table(title, caption, _("Run"), columns, rows, _("Rank")))
 
-    def pairs(self) -> Iterator[Sheet]:
+    def pairs(self) -> Iterator[NamedTable]:
         order, entries = self.ranking.order, self.board.entries
         if len(order) > 1:
             caption = _(
                 "%(figure)s, row minus column, in points. Bold is real: p ≤ 0.05 in a paired test, "
                 "after Holm’s correction for all pairs. The rest are ties. The 95%% intervals are "
                 "not corrected, so a tie’s may leave out 0."
-            ) % {"figure": column_of(self.headline)}
+            ) % {"figure": metric_column(self.headline)}
             columns = [Column(str(entries[run])) for run in order]
-            yield self._sheet(
+            yield self._build_table(
                 *("pairs", "pairs", _("Which differences are real"), caption, columns),
                 lambda run: [self.gap(run, other) if other != run else None for other in order],
             )
 
-    def strategies(self) -> Iterator[Sheet]:
+    def strategies(self) -> Iterator[NamedTable]:
         metrics, rows = main_metrics(self.scorer), []
         for first, *others in self.board.strategies():
             for run in (first, *others):
                 cells: list[Cell | None] = []
-                for metric, score in zip(metrics, _cells(metrics, self.reports[run]), strict=True):
+                for metric, score in zip(
+                    metrics, _build_cells(metrics, self.reports[run]), strict=True
+                ):
                     cells += [score, None if run == first else self._change(metric, run, first)]
                 rows.append(self._row(run, cells))
         if rows:
             caption = _(
                 "Each change is from the model’s first row, with the 95%% interval of a paired "
                 "bootstrap. Only “%(figure)s” is tested, and its real changes are in bold."
-            ) % {"figure": column_of(self.headline)}
+            ) % {"figure": metric_column(self.headline)}
             columns = [
                 Column(title, own.group or own.title)
-                for own in map(column_of, metrics)
+                for own in map(metric_column, metrics)
                 for title in (own.title if own.group else _("Score"), _("Change"))
             ]
             table = Table(_("What a strategy changes"), caption, _("Run"), columns, rows)
-            yield Sheet("strategies", "changes", table)
+            yield NamedTable("strategies", "changes", table)
 
-    def groups(self) -> Iterator[Sheet]:
+    def groups(self) -> Iterator[NamedTable]:
         by_label, names = self.label_headline, self.names
         languages = {tag: Column(language_title(tag)) for tag in self._groups("language", {})}
-        for field, title, known, metric, fewest in (
+        for field, title, known, metric, min_groups in (
             ("label", _("By label"), names.labels, by_label, 1),
             ("category", _("By category"), names.categories, by_label, 2),
             ("language", _("By language"), languages, self.headline, 2),
         ):
-            if len(groups := self._groups(field, known)) >= fewest:
+            if len(groups := self._groups(field, known)) >= min_groups:
                 cells = partial(self._by_group, field, groups, metric)
-                columns, caption = list(groups.values()), _in_percent(metric)
-                yield self._sheet(f"by-{field}", "heat", title, caption, columns, cells)
+                columns, caption = list(groups.values()), _percent_caption(metric)
+                yield self._build_table(f"by-{field}", "heat", title, caption, columns, cells)
 
-    def scores(self) -> Iterator[Sheet]:
-        if len(own := self._own) > _MOST_BESIDE_RANKS:
-            yield self._sheet(
-                *("scores", "plain", _("Every figure"), _in_percent(), [*map(column_of, own)]),
-                lambda run: _cells(own, self.reports[run]),
+    def scores(self) -> Iterator[NamedTable]:
+        if len(own := self._own) > _MAX_METRICS_IN_RANKING:
+            yield self._build_table(
+                *(
+                    "scores",
+                    "plain",
+                    _("Every figure"),
+                    _percent_caption(),
+                    [*map(metric_column, own)],
+                ),
+                lambda run: _build_cells(own, self.reports[run]),
             )
         if published := [m for m in self.scorer.metrics if m.key.startswith(PUBLISHED)]:
             yield self._published(published)
@@ -137,50 +145,52 @@ class Tables:
             return self.gap(run, first)
         return Cell(*self._changes[metric.key][run, first], is_difference=True)
 
-    def _published(self, metrics: Sequence[Metric]) -> Sheet:
-        """Where the paper scores each label too, the labels come before the overall figures."""
+    def _published(self, metrics: Sequence[Metric]) -> NamedTable:
+        """Build the table of the paper's own metrics, with any scores by label first."""
         key = PUBLISHED + self.label_headline.key
         metric = next((m for m in self.scorer.label_metrics if m.key == key), None)
         labels = self._groups("label", self.names.labels) if metric else {}
-        columns = [column_of(one) for one in metrics]
+        columns = [metric_column(m) for m in metrics]
         if labels:
-            columns = [*labels.values(), *(Column(str(one), _("Overall")) for one in columns)]
+            columns = [*labels.values(), *(Column(str(column), _("Overall")) for column in columns)]
 
         def cells(run: int) -> list[Cell | None]:
             by_label = self._by_group("label", labels, metric, run) if metric else []
-            return [*by_label, *_cells(metrics, self.reports[run])]
+            return [*by_label, *_build_cells(metrics, self.reports[run])]
 
         use = _("These follow the paper’s own rules, for its table. Ranks do not use them.")
-        caption = f"{_in_percent(metric if labels else None)} {use}"
-        return self._sheet(
+        caption = f"{_percent_caption(metric if labels else None)} {use}"
+        return self._build_table(
             "published", "plain", _("As the paper scores it"), caption, columns, cells
         )
 
     def _groups(self, field: str, known: Mapping[str, Column]) -> dict[str, Column]:
-        return in_order({id_ for report in self.reports for id_ in report[f"by_{field}"]}, known)
+        return order_columns(
+            {id_ for report in self.reports for id_ in report[f"by_{field}"]}, known
+        )
 
     def _by_group(
         self, field: str, groups: Iterable[str], metric: Metric, run: int
     ) -> list[Cell | None]:
-        leads_on = field != "category" and not metric.key.startswith(PUBLISHED)
+        has_link = field != "category" and not metric.key.startswith(PUBLISHED)
         scores = self.reports[run][f"by_{field}"]
-        cells = {id_: _cells([metric], scores.get(id_, {}))[0] for id_ in groups}
+        cells = {id_: _build_cells([metric], scores.get(id_, {}))[0] for id_ in groups}
         return [
-            cell._replace(url=self.mistakes_url(run, **{field: id_})) if cell and leads_on else cell
+            cell._replace(url=self.mistakes_url(run, **{field: id_})) if cell and has_link else cell
             for id_, cell in cells.items()
         ]
 
-    def _sheet(
+    def _build_table(
         self,
         name: str,
-        look: str,
+        style: str,
         title: str,
         caption: str,
         columns: Sequence[Column],
         cells: Callable[[int], Sequence[Cell | None]],
-    ) -> Sheet:
+    ) -> NamedTable:
         rows = [self._row(run, cells(run)) for run in self.ranking.order]
-        return Sheet(name, look, Table(title, caption, _("Run"), columns, rows))
+        return NamedTable(name, style, Table(title, caption, _("Run"), columns, rows))
 
     def _row(self, run: int, cells: Sequence[Cell | None]) -> Row:
         entry = self.board.entries[run]
@@ -195,26 +205,26 @@ class Sections:
         self.samples = [Tables(board).ranks() for board in leaderboard.samples]
 
     @cached_property
-    def sheets(self) -> dict[str, list[Sheet]]:
+    def tables(self) -> dict[str, list[NamedTable]]:
         if not (main := self.main):
-            return {"better": self.samples}
+            return {"ranking": self.samples}
         return {
-            "better": [main.ranks(), *self.samples],
-            "real": [*main.pairs(), *main.strategies()],
-            "fails": list(main.groups()),
+            "ranking": [main.ranks(), *self.samples],
+            "differences": [*main.pairs(), *main.strategies()],
+            "groups": list(main.groups()),
             "figures": list(main.scores()),
         }
 
     def table(self, name: str) -> Table | None:
-        every = (sheet for sheets in self.sheets.values() for sheet in sheets)
-        return next((sheet.table for sheet in every if sheet.name == name), None)
+        all_tables = (named for tables in self.tables.values() for named in tables)
+        return next((named.table for named in all_tables if named.name == name), None)
 
 
-def _in_percent(metric: Metric | None = None) -> str:
-    figure = column_of(metric) if metric else _("Scores")
+def _percent_caption(metric: Metric | None = None) -> str:
+    figure = metric_column(metric) if metric else _("Scores")
     return _("%(figure)s, in percent, with 95%% intervals.") % {"figure": figure}
 
 
-def _cells(metrics: Sequence[Metric], scores: Report) -> list[Cell | None]:
+def _build_cells(metrics: Sequence[Metric], scores: Report) -> list[Cell | None]:
     figures = score_figures(metrics, scores)
     return [None if f.value is None else Cell(f.value, f.low, f.high, f.n) for f in figures]

@@ -1,3 +1,5 @@
+"""The leaderboard, its downloads, and a run's mistakes."""
+
 from dataclasses import replace
 
 from django.core.files.storage import default_storage
@@ -12,16 +14,16 @@ from evaluation.mistakes import released_item, split
 from evaluation.runs import run_in
 from exports.hidden_images import hidden_among
 from exports.models import Release
-from frontend.common.views import download, project_view, release_in
-from frontend.leaderboard.cases import shown_cases
+from frontend.common.views import download_response, get_release_or_404, project_view
+from frontend.leaderboard.cases import build_cases
 from frontend.leaderboard.forms import MistakesForm
-from frontend.leaderboard.summary import caveats, verdicts
+from frontend.leaderboard.summary import list_caveats, list_findings
 from frontend.leaderboard.tables import Sections
 from twinread.leaderboard import as_csv, as_latex, as_markdown
 
 PAGE_SIZE = 12
 PATIENCE = 2.0
-"""Seconds for which a request scores runs, before it shows how many steps are left."""
+"""How many seconds a request may spend scoring runs before it shows the steps left."""
 
 FORMATS = {
     "csv": (as_csv, "text/csv"),
@@ -33,13 +35,13 @@ FORMATS = {
 @require_safe
 @project_view(*RELEASE_READERS)
 def leaderboard(request: HttpRequest, access: Access) -> HttpResponse:
-    """Of the version asked for, or else the latest that has a finished run."""
+    """Show the requested version, or else the latest one that has a finished run."""
     releases = access.project.releases.frozen()
     versions = list(releases.values_list("version", flat=True))
     context: dict[str, object] = {"versions": versions}
     release: Release | None
     if version := request.GET.get("version"):
-        release = release_in(access, version)
+        release = get_release_or_404(access, version)
     else:
         release = releases.filter(runs__finished_at__isnull=False).first() or releases.first()
     if release:
@@ -53,9 +55,9 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponse:
         }
         if not steps_left:
             sections = Sections(board)
-            context["sheets"] = sections.sheets
+            context["tables"] = sections.tables
             if main := sections.main:
-                context |= {"verdicts": list(verdicts(main)), "caveats": caveats(main)}
+                context |= {"findings": list(list_findings(main)), "caveats": list_caveats(main)}
     return TemplateResponse(request, "frontend/leaderboard/leaderboard.html", context)
 
 
@@ -64,7 +66,7 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponse:
 def table_file(
     request: HttpRequest, access: Access, version: str, scorer: str, name: str, extension: str
 ) -> HttpResponse:
-    board = Leaderboard(release := release_in(access, version), scorer)
+    board = Leaderboard(release := get_release_or_404(access, version), scorer)
     if board.scorer.name != scorer or extension not in FORMATS:
         raise Http404
     if (table := Sections(board).table(name)) is None:
@@ -72,7 +74,7 @@ def table_file(
     write, content_type = FORMATS[extension]
     content = write(replace(table, title=f"{access.project.name} {version} · {table.title}"))
     file_name = f"{release}-{scorer}-{name}.{extension}"
-    return download(content, f"{content_type}; charset=utf-8", file_name)
+    return download_response(content, f"{content_type}; charset=utf-8", file_name)
 
 
 @require_safe
@@ -90,15 +92,15 @@ def mistakes(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
     context |= {"own": own, "form": form, "scorer": scorer_name(run)}
     if not form.is_valid():
         return TemplateResponse(request, template, context, status=400)
-    chosen = form.cleaned_data
-    other = entries.get(chosen["beside"])
+    values = form.cleaned_data
+    other = entries.get(values["beside"])
     shown = [own, other] if other else [own]
-    cases = split(own.run, other.run if other else None, chosen["label"], chosen["language"])
-    wrong = (other and chosen["wrong"]) or next(
+    cases = split(own.run, other.run if other else None, values["label"], values["language"])
+    wrong = (other and values["wrong"]) or next(
         (k for k, v in cases._asdict().items() if v), "first"
     )
     page = Paginator(getattr(cases, wrong), PAGE_SIZE).get_page(request.GET.get("page"))
-    listed = shown_cases(run.release, [e.run for e in shown], list(page), [*map(str, shown)])
+    listed = build_cases(run.release, [e.run for e in shown], list(page), [*map(str, shown)])
     context |= {
         "other": other,
         "split": cases,
@@ -114,7 +116,7 @@ def mistakes(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
 @project_view(*RELEASE_READERS)
 def release_image(request: HttpRequest, access: Access, version: str, key: str) -> FileResponse:
     """Serve an image of a release, unless it is hidden from this reader."""
-    item = released_item(release_in(access, version), key)
+    item = released_item(get_release_or_404(access, version), key)
     if item is None or hidden_among(access, [item]):
         raise Http404
     response = FileResponse(default_storage.open(item.image.path))

@@ -1,3 +1,5 @@
+"""The forms for drafting settings, prompts and a question's wording."""
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 

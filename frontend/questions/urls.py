@@ -7,5 +7,5 @@ from frontend.questions import views
 project_pages = [
     path("questions", views.question_list, name="questions"),
     path("questions/prompts", views.prompts, name="question-prompts"),
-    path("questions/<int:question_id>", views.question, name="question"),
+    path("questions/<int:question_id>", views.question_detail, name="question"),
 ]

@@ -17,7 +17,7 @@ from annotation.access import Access
 from annotation.blindness import end_revisions
 from annotation.images.languages import languages_in
 from annotation.models import Answer, Job, Project, Role
-from frontend.common.views import errors_shown_on, posted, project_view
+from frontend.common.views import errors_on_form, post_data, project_view
 from frontend.questions.forms import DrafterForm, PromptForm, WordingForm
 from questions import drafting, funnel, wordings
 from questions.models import Drafter, Question, VisionModel, Wording
@@ -32,19 +32,19 @@ JOBS_SHOWN = 2
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
 def question_list(request: HttpRequest, access: Access) -> HttpResponse:
-    project = _with_questions(access)
+    project = _get_project_or_404(access)
     drafter = Drafter.objects.filter(project=project).first() or Drafter()
-    form = DrafterForm(posted(request), initial=model_to_dict(drafter))
+    form = DrafterForm(post_data(request), initial=model_to_dict(drafter))
     if form.is_valid():
-        chosen = form.cleaned_data
-        if posted(request, "start"):
+        values = form.cleaned_data
+        if post_data(request, "start"):
             job = drafting.start_drafting(
-                project, chosen["model"], access.user, model_checks=chosen["model_checks"]
+                project, values["model"], access.user, model_checks=values["model_checks"]
             )
             jobs.send(job)
         else:
             messages.success(request, _("The settings are saved."))
-        drafting.configure(project, **chosen)
+        drafting.configure(project, **values)
         return redirect("questions", project.slug)
 
     counts, state = funnel.count_states(project), request.GET.get("state", "")
@@ -59,53 +59,55 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
         "form": form,
         "has_models": VisionModel.objects.exists(),
         "jobs": recent,
-        "held_back": drafter.automatic and stopped,
+        "is_stopped": drafter.automatic and stopped,
         "counts": counts,
         "total": counts.total(),
-        "states": [(one.value, one.label, counts[one]) for one in Question.State if counts[one]],
+        "states": [(s.value, s.label, counts[s]) for s in Question.State if counts[s]],
         "state": state,
         "page": pages.get_page(request.GET.get("page")),
     }
-    return _showing_gold(request, access, "list", context)
+    return _render_with_gold(request, access, "list", context)
 
 
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
-def question(request: HttpRequest, access: Access, question_id: int) -> HttpResponse:
-    project = _with_questions(access)
-    found = get_object_or_404(project.questions, pk=question_id)
-    if posted(request, "withdraw"):
-        wordings.withdraw(found, by=access.user)
-        return redirect("question", project.slug, found.pk)
-    form = WordingForm(posted(request), initial={"text": found.wording})
+def question_detail(request: HttpRequest, access: Access, question_id: int) -> HttpResponse:
+    project = _get_project_or_404(access)
+    question = get_object_or_404(project.questions, pk=question_id)
+    if post_data(request, "withdraw"):
+        wordings.withdraw(question, by=access.user)
+        return redirect("question", project.slug, question.pk)
+    form = WordingForm(post_data(request), initial={"text": question.wording})
     warned = False
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             try:
                 text, insist = form.cleaned_data["text"], "insist" in request.POST
-                unworded = found.wording is None
-                wordings.write(found, text, access.user, insist=insist)
+                is_first_wording = question.wording is None
+                wordings.write(question, text, access.user, insist=insist)
             except wordings.WarningsError:
                 warned = True
                 raise
-            messages.success(request, _("The question about “%s” is saved.") % found.answer)
-            following = _next_undrafted(found) if unworded else None
-            return redirect("question", project.slug, (following or found).pk)
+            messages.success(request, _("The question about “%s” is saved.") % question.answer)
+            next_question = _next_undrafted(question) if is_first_wording else None
+            return redirect("question", project.slug, (next_question or question).pk)
     context = {
-        "question": found,
-        "others": found.item.questions.exclude(pk=found.pk).exclude(state=Question.State.STALE),
+        "question": question,
+        "others": question.item.questions.exclude(pk=question.pk).exclude(
+            state=Question.State.STALE
+        ),
         "form": form,
         "warned": warned,
-        "history": _history(found),
-        "drafts": found.drafts.select_related("prompt").order_by("-pk"),
+        "history": _history(question),
+        "drafts": question.drafts.select_related("prompt").order_by("-pk"),
     }
-    return _showing_gold(request, access, "question", context)
+    return _render_with_gold(request, access, "question", context)
 
 
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
 def prompts(request: HttpRequest, access: Access) -> HttpResponse:
-    project = _with_questions(access)
+    project = _get_project_or_404(access)
     tags = languages_in(project)
     languages = sorted(set(map(base_language, tags))) or [UNDETERMINED]
     language = request.GET.get("language", languages[0])
@@ -113,9 +115,9 @@ def prompts(request: HttpRequest, access: Access) -> HttpResponse:
         raise Http404
     versions = list(project.prompts.filter(language=language).select_related("author"))
     latest = versions[0].text if versions else default_prompt(language)
-    form = PromptForm(posted(request), initial={"text": latest})
+    form = PromptForm(post_data(request), initial={"text": latest})
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             prompt = revise_prompt(project, language, form.cleaned_data["text"], access.user)
             messages.success(request, _("New drafts use version %s.") % prompt.version)
             return redirect(request.get_full_path())
@@ -123,15 +125,17 @@ def prompts(request: HttpRequest, access: Access) -> HttpResponse:
     return TemplateResponse(request, "frontend/questions/prompts.html", context)
 
 
-def _with_questions(access: Access) -> Project:
+def _get_project_or_404(access: Access) -> Project:
+    """Return the project, unless its kind has no questions."""
     if not access.project.kind.has_questions:
         raise Http404
     return access.project
 
 
-def _showing_gold(
+def _render_with_gold(
     request: HttpRequest, access: Access, name: str, context: dict[str, Any]
 ) -> TemplateResponse:
+    """Render a page that shows gold, and record that the lead has seen it."""
     response = TemplateResponse(request, f"frontend/questions/{name}.html", context)
     response.add_post_render_callback(lambda _: end_revisions(access))
     return response

@@ -1,3 +1,5 @@
+"""The Releases page."""
+
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -11,7 +13,7 @@ from exports.hidden_images import download_refusal
 from exports.releases import FREEZE, start_release
 from exports.rights import warnings_about
 from exports.rows import LEFT_OUT
-from frontend.common.views import errors_shown_on, posted, project_view
+from frontend.common.views import errors_on_form, post_data, project_view
 from frontend.releases.forms import ReleaseForm
 from twinread.converters import FORMATS
 from twinread.figures import agreement_figures
@@ -21,11 +23,11 @@ from twinread.formats.statements import bibtex, methods
 @require_http_methods(["GET", "POST"])
 @project_view(*RELEASE_READERS)
 def releases(request: HttpRequest, access: Access) -> HttpResponse:
-    project, form = access.project, ReleaseForm(posted(request), access.project)
+    project, form = access.project, ReleaseForm(post_data(request), access.project)
     if form.is_bound:
         access.require(Role.LEAD)
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             version, selection = form.cleaned_data["version"], form.cleaned_data.get("selection")
             blind = form.cleaned_data["blind_answers"]
             started = start_release(project, version, access.user, selection, blind_answers=blind)
@@ -50,7 +52,7 @@ def releases(request: HttpRequest, access: Access) -> HttpResponse:
             "methods": methods(release.facts),
             "bibtex": bibtex(release.facts, release.checksum),
             "warnings": warnings_about(release.facts),
-            "left_out": [(LEFT_OUT[why], n) for why, n in counts["left_out"].items() if n],
+            "left_out": [(LEFT_OUT[reason], n) for reason, n in counts["left_out"].items() if n],
             "figures": [
                 figure
                 for figure in agreement_figures(project.kind, release.facts["agreement"])

@@ -1,3 +1,5 @@
+"""The forms that start a run and upload predictions."""
+
 from collections.abc import Sequence
 from typing import Any
 

@@ -22,7 +22,7 @@ from twinread.taxonomy import Taxonomy
 class Cell(NamedTuple):
     figure: Figure
     before: Figure | None = None
-    """The same, in the earlier run."""
+    """The same figure in the earlier run."""
 
     @property
     def shown(self) -> leaderboard.Cell:
@@ -32,8 +32,10 @@ class Cell(NamedTuple):
     def change(self) -> str:
         if not (self.before and self.before.n) or None in (self.before.value, self.figure.value):
             return ""
-        moved = self.shown.value - (self.before.value or 0)
-        return leaderboard.Cell(moved, is_difference=True).text if round(moved, 3) else "±0"
+        difference = self.shown.value - (self.before.value or 0)
+        return (
+            leaderboard.Cell(difference, is_difference=True).text if round(difference, 3) else "±0"
+        )
 
 
 class Row(NamedTuple):
@@ -41,7 +43,7 @@ class Row(NamedTuple):
     n: int
     cells: list[Cell]
     query: str
-    """Picks out the row's mistakes, where they can be."""
+    """The query string that filters mistakes to this row, if there is one."""
 
 
 class Table(NamedTuple):
@@ -50,46 +52,50 @@ class Table(NamedTuple):
     rows: list[Row]
 
 
-def headline(score: Mapping[str, Any]) -> Cell:
-    return _cells([headline_of(_scorer(score))], score, None)[0]
+def headline_cell(score: Mapping[str, Any]) -> Cell:
+    return _build_cells([headline_of(_get_scorer(score))], score, None)[0]
 
 
 class ScoreTables:
     def __init__(self, run: Run, earlier: Run | None) -> None:
         self.report = current_report(run)
-        self.scorer = _scorer(self.report)
+        self.scorer = _get_scorer(self.report)
         self._earlier = current_report(earlier) if earlier else {}
         taxonomy = run.release.facts["taxonomy"]
         self._taxonomy = taxonomy and Taxonomy.model_validate(taxonomy)
 
     def main(self) -> list[Cell]:
-        cells = self._overall([m for m in self.scorer.metrics if m.main and not _published(m)])
+        cells = self._overall([m for m in self.scorer.metrics if m.main and not _is_published(m)])
         return [cell for cell in cells if cell.figure.value is not None]
 
-    def every(self) -> list[tuple[Cell, Cell | None]]:
-        """Each figure, beside the same as its paper scores it."""
+    def all_figures(self) -> list[tuple[Cell, Cell | None]]:
+        """Return each figure, paired with the same figure under the paper's rules."""
         cells = {cell.figure.key: cell for cell in self._overall(self.scorer.metrics)}
-        return [(c, cells.get(PUBLISHED + k)) for k, c in cells.items() if not _published(c.figure)]
+        return [
+            (c, cells.get(PUBLISHED + k)) for k, c in cells.items() if not _is_published(c.figure)
+        ]
 
     def groups(self) -> Iterator[Table]:
         language = get_language() or ""
         categories = self._taxonomy.categories if self._taxonomy else ()
         category_names = {group.id: group.name_in(language) for group in categories}
         label_names = {x.id: x.name_in(language) for group in categories for x in group.labels}
-        own = [metric for metric in self.scorer.metrics if not _published(metric)]
-        of_labels = [
-            metric._replace(heading=_("As the paper scores it")) if _published(metric) else metric
+        own = [metric for metric in self.scorer.metrics if not _is_published(metric)]
+        label_metrics = [
+            metric._replace(heading=_("As the paper scores it"))
+            if _is_published(metric)
+            else metric
             for metric in self.scorer.label_metrics
         ]
         tables = [
             self._by("language", _("By language"), own, language_title),
-            self._by("category", _("By category"), of_labels, category_names.get),
-            self._by("label", _("By label or error type"), of_labels, label_names.get),
+            self._by("category", _("By category"), label_metrics, category_names.get),
+            self._by("label", _("By label or error type"), label_metrics, label_names.get),
         ]
         return (table for table in tables if len(table.rows) > (table is tables[0]))
 
     def _overall(self, metrics: Sequence[Metric]) -> list[Cell]:
-        return _cells(metrics, self.report, self._earlier)
+        return _build_cells(metrics, self.report, self._earlier)
 
     def _by(
         self, key: str, title: str, metrics: Sequence[Metric], name: Callable[[str], str | None]
@@ -100,7 +106,7 @@ class ScoreTables:
             Row(
                 name(id_) or id_,
                 scores["n"],
-                _cells(main, scores, earlier.get(id_)),
+                _build_cells(main, scores, earlier.get(id_)),
                 "" if key == "category" else urlencode({key: id_}),
             )
             for id_, scores in self.report[f"by_{key}"].items()
@@ -108,15 +114,15 @@ class ScoreTables:
         return Table(title, main, rows)
 
 
-def _scorer(score: Mapping[str, Any]) -> type[Scorer[Any]]:
+def _get_scorer(score: Mapping[str, Any]) -> type[Scorer[Any]]:
     return next(s for s in KINDS[score["kind"]].scorers if s.name == score["scorer"])
 
 
-def _published(figure: Metric | Figure) -> bool:
+def _is_published(figure: Metric | Figure) -> bool:
     return figure.key.startswith(PUBLISHED)
 
 
-def _cells(
+def _build_cells(
     metrics: Sequence[Metric], scores: Mapping[str, Any], earlier: Mapping[str, Any] | None
 ) -> list[Cell]:
     before = {f.key: f for f in score_figures(metrics, earlier)} if earlier else {}

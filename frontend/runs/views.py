@@ -1,3 +1,5 @@
+"""The list of runs, and one run's page."""
+
 from math import ceil
 from typing import Any
 
@@ -19,14 +21,14 @@ from evaluation.models import Run
 from evaluation.scores import current_report, predecessor
 from evaluation.status import Status, failures_of, status_of, statuses_of, usage_of
 from frontend.common.views import (
-    errors_shown_above,
-    errors_shown_on,
-    posted,
+    errors_as_message,
+    errors_on_form,
+    get_release_or_404,
+    post_data,
     project_view,
-    release_in,
 )
 from frontend.runs.forms import StartForm, UploadForm
-from frontend.runs.score_tables import ScoreTables, headline
+from frontend.runs.score_tables import ScoreTables, headline_cell
 from questions.models import VisionModel
 from twinread.strategies import strategies_for
 
@@ -34,26 +36,26 @@ from twinread.strategies import strategies_for
 @require_http_methods(["GET", "POST"])
 @project_view(*RELEASE_READERS)
 def run_list(request: HttpRequest, access: Access) -> HttpResponse:
-    if choice := posted(request, "send-restricted"):
+    if choice := post_data(request, "send-restricted"):
         access.require(Role.LEAD)
         allow_restricted_images(access.project, choice["send-restricted"] == "yes", access.user)
         return redirect(request.get_full_path())
     restricted = access.project.items.exclude(visible_to(Audience.RESEARCHER)).count()
     slug, releases = access.project.slug, list(access.project.releases.frozen())
     version = request.GET.get("version", "")
-    release = next((each for each in releases if version in ("", each.version)), None)
+    release = next((r for r in releases if version in ("", r.version)), None)
     if release is None:
         if version:
-            release_in(access, version)
+            get_release_or_404(access, version)
         return TemplateResponse(request, "frontend/runs/list.html", {"restricted": restricted})
-    start = StartForm(posted(request, "start"), strategies_for(benchmark_of(release)))
+    start = StartForm(post_data(request, "start"), strategies_for(benchmark_of(release)))
     if start.is_valid():
-        with errors_shown_on(start):
+        with errors_on_form(start):
             started = runs.start_run(release, author=access.user, **start.cleaned_data)
             return redirect("run", slug, runs.send(started).pk)
-    upload = UploadForm(posted(request, "upload"), request.FILES)
+    upload = UploadForm(post_data(request, "upload"), request.FILES)
     if upload.is_valid():
-        with errors_shown_on(upload):
+        with errors_on_form(upload):
             uploaded = uploads.upload(release, author=access.user, **upload.cleaned_data)
             return redirect("run", slug, uploaded.pk)
     listed = list(release.runs.select_related("job"))
@@ -65,30 +67,30 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
         "restricted": restricted,
         "start_form": start,
         "upload_form": upload,
-        "rows": [_standing(run, statuses[run.pk]) for run in listed],
+        "rows": [_get_status_context(run, statuses[run.pk]) for run in listed],
     }
     return TemplateResponse(request, "frontend/runs/list.html", context)
 
 
 @require_http_methods(["GET", "POST"])
 @project_view(*RELEASE_READERS)
-def run(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
-    found = runs.run_in(access.project, run_id)
+def run_detail(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
+    run = runs.run_in(access.project, run_id)
     if request.method == "POST":
-        with errors_shown_above(request):
-            return _act(request, access, found)
+        with errors_as_message(request):
+            return _apply_button(request, access, run)
         return redirect("run", access.project.slug, run_id)
-    earlier = predecessor(found)
+    earlier = predecessor(run)
     context = {
-        **_standing(found),
+        **_get_status_context(run),
         "earlier": earlier,
-        "other_setup": earlier and not found.has_setup_of(earlier),
-        "tables": found.score and ScoreTables(found, earlier),
-        "usage": usage_of(found.predictions.all()),
-        "reader_usage": usage_of(found.transcriptions.all()),
-        "failures": failures_of(found.predictions.all()) + failures_of(found.transcriptions.all()),
-        "may_delete": found.source != Run.Source.PEOPLE
-        and (access.is_lead or found.author == access.user),
+        "other_setup": earlier and not run.has_setup_of(earlier),
+        "tables": run.score and ScoreTables(run, earlier),
+        "usage": usage_of(run.predictions.all()),
+        "reader_usage": usage_of(run.transcriptions.all()),
+        "failures": failures_of(run.predictions.all()) + failures_of(run.transcriptions.all()),
+        "may_delete": run.source != Run.Source.PEOPLE
+        and (access.is_lead or run.author == access.user),
     }
     return TemplateResponse(request, "frontend/runs/run.html", context)
 
@@ -96,15 +98,15 @@ def run(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
 @require_GET
 @project_view(*RELEASE_READERS)
 def run_status(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
-    """A live run polls here. On its own page, where it is `alone`, its end brings the scores."""
-    context = _standing(runs.run_in(access.project, run_id))
+    """Return a run's status for polling. With `alone`, reload the run's page when it ends."""
+    context = _get_status_context(runs.run_in(access.project, run_id))
     context["alone"] = "alone" in request.GET
     if context["alone"] and not context["status"].is_live:
         return HttpResponseClientRefresh()
     return TemplateResponse(request, "frontend/runs/status.html", context)
 
 
-def _act(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
+def _apply_button(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
     slug = access.project.slug
     if "delete" in request.POST and run.source != Run.Source.PEOPLE:
         if run.author != access.user:
@@ -118,17 +120,17 @@ def _act(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
     return redirect("run", slug, run.pk)
 
 
-def _standing(run: Run, status: Status | None = None) -> dict[str, Any]:
+def _get_status_context(run: Run, status: Status | None = None) -> dict[str, Any]:
     status = status or status_of(run)
     return {
         "run": run,
         "status": status,
-        "headline": run.score and headline(current_report(run)),
-        "time_left": _time_left(status.seconds_left),
+        "headline": run.score and headline_cell(current_report(run)),
+        "time_left": _format_time_left(status.seconds_left),
     }
 
 
-def _time_left(seconds: float | None) -> str:
+def _format_time_left(seconds: float | None) -> str:
     if not seconds:
         return ""
     if seconds < 55:

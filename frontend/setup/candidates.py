@@ -8,8 +8,8 @@ from django.views.decorators.http import require_http_methods
 
 from annotation import jobs
 from annotation.access import Access
-from frontend.common.views import errors_shown_on, posted, project_view
-from frontend.setup.import_forms import CandidatesForm, uploaded_files
+from frontend.common.views import errors_on_form, post_data, project_view
+from frontend.setup.import_forms import CandidatesForm, get_uploaded_files
 from imports.images import IMPORT_UPLOAD, import_upload
 
 JOBS_SHOWN = 5
@@ -18,18 +18,18 @@ JOBS_SHOWN = 5
 @require_http_methods(["GET", "POST"])
 @project_view()
 def collect(request: HttpRequest, access: Access) -> HttpResponse:
-    project, form = access.project, CandidatesForm(posted(request))
+    project, form = access.project, CandidatesForm(post_data(request))
     if not project.screens:
         raise Http404
     if form.is_valid():
-        found = dict(form.cleaned_data)
-        with errors_shown_on(form):
-            language, files = found.pop("language"), uploaded_files(request)
-            jobs.send(import_upload(project, files, language, access.user, found=found))
+        rights = dict(form.cleaned_data)
+        with errors_on_form(form):
+            language, files = rights.pop("language"), get_uploaded_files(request)
+            jobs.send(import_upload(project, files, language, access.user, found=rights))
             return redirect("collect", project.slug)
     context = {
         "form": form,
         "jobs": project.jobs.filter(type=IMPORT_UPLOAD.name, author=access.user)[:JOBS_SHOWN],
-        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
     return TemplateResponse(request, "frontend/setup/candidates.html", context)

@@ -1,4 +1,4 @@
-"""The checklist that stands beside every Set-up page."""
+"""The checklist in the sidebar of every Set-up page."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -27,24 +27,26 @@ class Step(NamedTuple):
     needed: bool = True
 
 
-def setup_page(
+def render_setup_page(
     request: HttpRequest, project: Project, name: str, context: dict[str, Any]
 ) -> TemplateResponse:
-    steps = _steps(project)
+    steps = _list_steps(project)
     ready = all(step.done for step in steps if step.needed)
     context = context | {"steps": steps, "ready": ready}
     return TemplateResponse(request, f"frontend/setup/{name}.html", context)
 
 
-def _steps(project: Project) -> list[Step]:
+def _list_steps(project: Project) -> list[Step]:
     def url(name: str) -> str:
         return reverse(name, args=[project.slug])
 
     images, version, taxonomy = project.items.count(), project.guideline_version, project.taxonomy
     offered = sum(not label.retired for label in taxonomy.labels.values()) if taxonomy else 0
     imports = project.jobs.filter(type__in=IMPORTS, state=Job.State.DONE)
-    dry_runs = (given.get("dry_run") for given in imports.values_list("arguments", flat=True))
-    lacking = _people_lacking(project)
+    dry_runs = (
+        arguments.get("dry_run") for arguments in imports.values_list("arguments", flat=True)
+    )
+    missing = _describe_missing_members(project)
     return [
         Step(
             url("setup"),
@@ -59,7 +61,7 @@ def _steps(project: Project) -> list[Step]:
             done=not all(dry_runs),
             needed=False,
         ),
-        Step(url("setup-members"), _("Members"), lacking or _("Enough to start"), not lacking),
+        Step(url("setup-members"), _("Members"), missing or _("Enough to start"), not missing),
         Step(
             url("setup-taxonomy"),
             _("Taxonomy"),
@@ -78,25 +80,25 @@ def _steps(project: Project) -> list[Step]:
     ]
 
 
-def _people_lacking(project: Project) -> str:
+def _describe_missing_members(project: Project) -> str:
     """Return which people the project still needs, or an empty string if it has enough."""
     members = members_of(project)
-    if lacking := _roles_lacking(project, members, UNDETERMINED):
-        return lacking
+    if missing := _describe_missing_roles(project, members, UNDETERMINED):
+        return missing
     waiting = project.items.filter(
         state__in=[Item.State.CANDIDATE, *Item.UNFINISHED], excluded=False
     )
     for tag, state in sorted(waiting.values_list("language", "state").distinct()):
         if state != Item.State.DISPUTED:
-            lacking = _roles_lacking(project, members, tag)
+            missing = _describe_missing_roles(project, members, tag)
         elif not any(can_work_at(member, STAGES[Adjudicate.name], tag) for member in members):
-            lacking = _("Needs a third person to adjudicate")
-        if lacking:
-            return f"{language_title(base_language(tag))}: {lacking}"
+            missing = _("Needs a third person to adjudicate")
+        if missing:
+            return f"{language_title(base_language(tag))}: {missing}"
     return ""
 
 
-def _roles_lacking(project: Project, members: Sequence[Access], tag: str) -> str:
+def _describe_missing_roles(project: Project, members: Sequence[Access], tag: str) -> str:
     annotators, adjudicators = (
         {member.user.pk for member in members if can_work_at(member, STAGES[stage.name], tag)}
         for stage in (Annotate, Adjudicate)

@@ -1,3 +1,5 @@
+"""The forms for a project's settings, members and guidelines."""
+
 import re
 
 from django import forms
@@ -41,7 +43,7 @@ class SettingsForm(forms.Form):
             field.disabled = self.rules_are_fixed and name not in ("name", "unit")
 
 
-class PlaceForm(forms.Form):
+class RolesForm(forms.Form):
     roles = forms.MultipleChoiceField(
         label=_("Roles"),
         choices=Role.choices,
@@ -59,7 +61,7 @@ class PlaceForm(forms.Form):
         return re.findall(r"[^\s,;，、；]+", self.cleaned_data["languages"])
 
 
-class NewMemberForm(PlaceForm):
+class NewMemberForm(RolesForm):
     username = forms.CharField(
         label=_("Account"),
         required=False,

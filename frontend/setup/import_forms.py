@@ -1,3 +1,5 @@
+"""The forms that upload images, and that preview imported answers."""
+
 from collections.abc import Iterable
 from typing import Any
 
@@ -15,7 +17,7 @@ from twinread.text import fold
 
 
 class UploadForm(forms.Form):
-    """The files themselves are read from the request, each beside its path."""
+    """The fields of every image upload. `get_uploaded_files` reads the files themselves."""
 
     language = forms.CharField(
         label=_("Language of the text"),
@@ -39,7 +41,7 @@ class CandidatesForm(RightsForm, UploadForm):
 
 
 class PreviewForm(forms.Form):
-    """Asks who each annotator in the files is, and whatever else the files leave open."""
+    """The questions about an import: who each annotator is, and anything else that is unclear."""
 
     OTHER = "other"
 
@@ -88,19 +90,21 @@ class PreviewForm(forms.Form):
         super().__init__(data, initial=initial, label_suffix="")
         self.fields["labels"].required = bool(questions.labels)
         self.fields["unmarked"].required = bool(questions.unmarked)
-        self._previewed, self._found = options, questions.annotators
+        self._previewed, self._imported_names = options, questions.annotators
         self._members = {str(user.pk): user.username for user in members}
         ids = {fold(name): pk for pk, name in self._members.items()}
         choices = [("", _("Choose…")), *self._members.items(), (self.OTHER, _("Not a member"))]
-        for index, found in enumerate(self._found):
-            earlier = options.get("renames", {}).get(found)
+        for index, imported_name in enumerate(self._imported_names):
+            earlier = options.get("renames", {}).get(imported_name)
             self.fields[f"who_{index}"] = forms.ChoiceField(
-                label=found,
+                label=imported_name,
                 choices=choices,
-                initial=ids.get(fold(earlier or found), self.OTHER if earlier else ""),
+                initial=ids.get(fold(earlier or imported_name), self.OTHER if earlier else ""),
             )
             self.fields[f"name_{index}"] = forms.CharField(
-                initial=found if fold(earlier or found) in ids else earlier or found,
+                initial=imported_name
+                if fold(earlier or imported_name) in ids
+                else earlier or imported_name,
                 max_length=150,
                 required=False,
                 widget=forms.TextInput({"aria-label": _("Name, if not a member")}),
@@ -108,28 +112,31 @@ class PreviewForm(forms.Form):
 
     @property
     def people(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
-        return [(self[f"who_{n}"], self[f"name_{n}"]) for n in range(len(self._found))]
+        return [(self[f"who_{n}"], self[f"name_{n}"]) for n in range(len(self._imported_names))]
 
     def options(self) -> Options:
-        typed = self.cleaned_data
+        values = self.cleaned_data
         names = {
-            found: self._members.get(typed[f"who_{n}"]) or typed[f"name_{n}"] or found
-            for n, found in enumerate(self._found)
+            imported_name: self._members.get(values[f"who_{n}"])
+            or values[f"name_{n}"]
+            or imported_name
+            for n, imported_name in enumerate(self._imported_names)
         }
         return {
-            "annotators": [typed["annotator"]] if typed["annotator"] else [],
-            # With another annotator for all, the names that were found will not be found again.
+            "annotators": [values["annotator"]] if values["annotator"] else [],
+            # A new annotator for all the files replaces the names that were read from them.
             "renames": {} if "annotator" in self.changed_data else names,
-            "text_field": typed["text_field"],
-            **{choice: True for choice in (typed["labels"], typed["unmarked"]) if choice},
+            "text_field": values["text_field"],
+            **{choice: True for choice in (values["labels"], values["unmarked"]) if choice},
         }
 
     def changes_the_preview(self) -> bool:
         """Return whether these options would import anything but what was previewed."""
-        return _effective(self.options()) != _effective(self._previewed)
+        return _drop_no_ops(self.options()) != _drop_no_ops(self._previewed)
 
 
-def _effective(options: Options) -> Options:
+def _drop_no_ops(options: Options) -> Options:
+    """Return the options without those that change nothing."""
     renames = {
         old: new for old, new in options.get("renames", {}).items() if fold(old) != fold(new)
     }
@@ -148,8 +155,8 @@ class IdentifyForm(forms.Form):
         )
 
 
-def uploaded_files(request: HttpRequest) -> list[tuple[str, Any]]:
-    """Django drops the folders from a file's name, so the page sends each path beside its file."""
+def get_uploaded_files(request: HttpRequest) -> list[tuple[str, Any]]:
+    """Return (path, file) pairs. The page sends the paths, since Django drops folder names."""
     files = request.FILES.getlist("files")
     if not files:
         raise InputError(Message("Choose some files first."))

@@ -1,4 +1,4 @@
-"""Bringing in answers or gold from elsewhere: the upload, then its preview."""
+"""The pages that import answers or gold: the upload, then its preview."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -14,9 +14,9 @@ from annotation.access import Access
 from annotation.messages import translated
 from annotation.models import Project, Role
 from annotation.storage import uploads
-from frontend.common.views import errors_shown_above, errors_shown_on, posted, project_view
-from frontend.setup.checklist import setup_page
-from frontend.setup.import_forms import IdentifyForm, PreviewForm, uploaded_files
+from frontend.common.views import errors_as_message, errors_on_form, post_data, project_view
+from frontend.setup.checklist import render_setup_page
+from frontend.setup.import_forms import IdentifyForm, PreviewForm, get_uploaded_files
 from imports import annotator_names, previews
 from imports.answers import listed
 
@@ -28,14 +28,14 @@ JOBS_SHOWN = 10
 def upload(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
     names = list(annotator_names.unidentified_names(project))
-    form = IdentifyForm(posted(request, "identify"), names, _members(project))
+    form = IdentifyForm(post_data(request, "identify"), names, _get_members(project))
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             jobs.send(annotator_names.identify(project, **form.cleaned_data, author=access.user))
             return redirect("setup-answers", project.slug)
     if request.method == "POST" and not form.is_bound:
-        with errors_shown_above(request):
-            job = previews.preview_upload(project, uploaded_files(request), access.user)
+        with errors_as_message(request):
+            job = previews.preview_upload(project, get_uploaded_files(request), access.user)
             jobs.send(job)
             return redirect("preview-answers", project.slug, job.pk)
     job_types = [*previews.IMPORTS, annotator_names.IDENTIFY.name]
@@ -44,9 +44,9 @@ def upload(request: HttpRequest, access: Access) -> HttpResponse:
         "names": names,
         "previews": project.jobs.filter(type=previews.PREVIEW.name, arguments__has_key="held"),
         "jobs": project.jobs.filter(type__in=job_types)[:JOBS_SHOWN],
-        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
-    return setup_page(request, project, "answers", context)
+    return render_setup_page(request, project, "answers", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -54,25 +54,27 @@ def upload(request: HttpRequest, access: Access) -> HttpResponse:
 def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     project = access.project
     job = get_object_or_404(project.jobs, pk=job_id, type=previews.PREVIEW.name)
-    if posted(request, "discard"):
+    if post_data(request, "discard"):
         uploads.discard_held(job)
         return redirect("setup-answers", project.slug)
     if "held" not in job.arguments:
         messages.info(request, _("These files have been imported or discarded already."))
         return redirect("setup-answers", project.slug)
     questions = previews.questions_of(job)
-    form = PreviewForm(posted(request), questions, job.arguments["options"], _members(project))
+    form = PreviewForm(
+        post_data(request), questions, job.arguments["options"], _get_members(project)
+    )
     if form.is_valid():
-        with errors_shown_on(form):
+        with errors_on_form(form):
             # What is imported is always what was previewed.
             if "confirm" in request.POST and not form.changes_the_preview():
                 jobs.send(previews.confirm(job, access.user))
                 return redirect("setup-answers", project.slug)
-            again = previews.preview_again(job, form.options(), access.user)
-            jobs.send(again)
+            new_job = previews.preview_again(job, form.options(), access.user)
+            jobs.send(new_job)
             if "confirm" in request.POST:
                 messages.info(request, _("You made changes, so here is the preview again."))
-            return redirect("preview-answers", project.slug, again.pk)
+            return redirect("preview-answers", project.slug, new_job.pk)
     report = jobs.report_of(job)
     context = {
         "job": job,
@@ -84,8 +86,8 @@ def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
         "summary": translated(report.summary).splitlines(),
         "can_confirm": previews.can_confirm(job),
     }
-    return setup_page(request, project, "preview", context)
+    return render_setup_page(request, project, "preview", context)
 
 
-def _members(project: Project) -> QuerySet[User]:
+def _get_members(project: Project) -> QuerySet[User]:
     return User.objects.filter(pk__in=project.memberships.values("user"))

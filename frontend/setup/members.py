@@ -1,3 +1,5 @@
+"""The pages that add, invite, change and remove members."""
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
@@ -10,24 +12,30 @@ from annotation.access import Access
 from annotation.models import Role
 from annotation.projects import members
 from frontend.common.repeated_posts import set_acted
-from frontend.common.views import errors_shown_above, errors_shown_on, link_to, posted, project_view
-from frontend.setup.checklist import setup_page
-from frontend.setup.forms import NewMemberForm, PlaceForm
+from frontend.common.views import (
+    errors_as_message,
+    errors_on_form,
+    invitation_url,
+    post_data,
+    project_view,
+)
+from frontend.setup.checklist import render_setup_page
+from frontend.setup.forms import NewMemberForm, RolesForm
 
 
 @never_cache
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
 def member_list(request: HttpRequest, access: Access) -> HttpResponse:
-    project, form, link = access.project, NewMemberForm(posted(request)), None
+    project, form, link = access.project, NewMemberForm(post_data(request)), None
     if form.is_valid():
         name, roles, languages = map(form.cleaned_data.pop, ["username", "roles", "languages"])
-        with errors_shown_on(form):
+        with errors_on_form(form):
             if name:
                 members.add_member(project, user_named(name), roles, languages, by=access.user)
                 return redirect("setup-members", project.slug)
             secret = members.invite_member(project, roles, languages, by=access.user)
-            link = link_to(request, secret)
+            link = invitation_url(request, secret)
             set_acted(request)
     context = {
         "form": form,
@@ -35,38 +43,38 @@ def member_list(request: HttpRequest, access: Access) -> HttpResponse:
         "members": project.memberships.select_related("user").order_by("user"),
         "invitations": members.open_invitations(project),
     }
-    return setup_page(request, project, "members", context)
+    return render_setup_page(request, project, "members", context)
 
 
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
 def member(request: HttpRequest, access: Access, member_id: int) -> HttpResponse:
     project = access.project
-    place = get_object_or_404(project.memberships.select_related("user"), pk=member_id)
-    if posted(request, "remove"):
-        with errors_shown_above(request):
-            members.remove_member(place, by=access.user)
-            left = _("%s has left the project. Their answers stay.")
-            messages.success(request, left % place.user)
+    membership = get_object_or_404(project.memberships.select_related("user"), pk=member_id)
+    if post_data(request, "remove"):
+        with errors_as_message(request):
+            members.remove_member(membership, by=access.user)
+            message = _("%s has left the project. Their answers stay.")
+            messages.success(request, message % membership.user)
             return redirect("setup-members", project.slug)
-    initial = {"roles": place.roles, "languages": ", ".join(place.languages)}
-    form = PlaceForm(posted(request, "save"), initial=initial)
+    initial = {"roles": membership.roles, "languages": ", ".join(membership.languages)}
+    form = RolesForm(post_data(request, "save"), initial=initial)
     if form.is_valid():
-        with errors_shown_on(form):
-            members.change_member(place, **form.cleaned_data, by=access.user)
+        with errors_on_form(form):
+            members.change_member(membership, **form.cleaned_data, by=access.user)
             return redirect("setup-members", project.slug)
     context = {
         "form": form,
-        "member": place,
-        "must_stay_lead": members.must_stay_lead(place, access.user),
+        "member": membership,
+        "must_stay_lead": members.must_stay_lead(membership, access.user),
     }
-    return setup_page(request, project, "member", context)
+    return render_setup_page(request, project, "member", context)
 
 
 @require_POST
 @project_view(Role.LEAD)
-def revoke_invitation(request: HttpRequest, access: Access, place_id: int) -> HttpResponse:
-    place = get_object_or_404(access.project.projectinvitations, pk=place_id)
-    if not members.revoke_invitation(place, by=access.user):
+def revoke_invitation(request: HttpRequest, access: Access, invitation_id: int) -> HttpResponse:
+    invitation = get_object_or_404(access.project.projectinvitations, pk=invitation_id)
+    if not members.revoke_invitation(invitation, by=access.user):
         messages.warning(request, _("That invitation has been used or has expired."))
     return redirect("setup-members", access.project.slug)

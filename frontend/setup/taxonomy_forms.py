@@ -26,7 +26,7 @@ LABEL_TEXTS = ("name", "name_zh", "definition", "definition_zh")
 Values = Mapping[str, Any]
 
 
-def revision_of(taxonomy: Taxonomy | None) -> str:
+def get_revision(taxonomy: Taxonomy | None) -> str:
     return _digest([taxonomy.model_dump_json() if taxonomy else ""])
 
 
@@ -94,12 +94,12 @@ def _label_values(category: Category, label: Label) -> Values:
     return values | {"seen": LabelForm.digest(values)}
 
 
-def _labels_of(taxonomy: Taxonomy | None) -> list[tuple[Category, Label]]:
+def _list_labels(taxonomy: Taxonomy | None) -> list[tuple[Category, Label]]:
     return [(c, label) for c in (taxonomy.categories if taxonomy else ()) for label in c.labels]
 
 
 class TaxonomyForm(forms.Form):
-    """Saves only the rows that were edited, so an old page does not revert newer edits."""
+    """One page of labels. It saves only edited rows, so an old page reverts no newer edit."""
 
     multiple = forms.BooleanField(label=_("Several labels may be chosen at once"), required=False)
     was_multiple = forms.BooleanField(required=False, widget=forms.HiddenInput)
@@ -112,7 +112,7 @@ class TaxonomyForm(forms.Form):
         super().__init__(sent, initial={"multiple": multiple, "was_multiple": multiple})
         labels = [
             (category, label)
-            for category, label in _labels_of(taxonomy)
+            for category, label in _list_labels(taxonomy)
             if search.casefold()
             in f"{category.name_in('en')} {label.id} {label.name} {label.name_zh}".casefold()
         ]
@@ -136,48 +136,48 @@ class TaxonomyForm(forms.Form):
 
         Raises InputError for a row that was also changed elsewhere. Saving again then replaces it.
         """
-        labels = {label.id: _label_values(c, label) for c, label in _labels_of(taxonomy)}
+        labels = {label.id: _label_values(c, label) for c, label in _list_labels(taxonomy)}
         categories = {c.id: _category_values(c) for c in (taxonomy.categories if taxonomy else ())}
         rows = [row for row in self.rows if row.is_edited]
         renames = [row for row in self.categories if row.is_edited]
         conflicts = self._conflicts(rows, labels) + self._conflicts(renames, categories)
         if conflicts:
             raise InputError(*conflicts)
-        typed = self.cleaned_data
+        values = self.cleaned_data
         return apply_edits(
             taxonomy,
             [_label_edit(row.cleaned_data) for row in rows],
             [_category_edit(row.cleaned_data) for row in renames],
-            multiple=None if typed["multiple"] == typed["was_multiple"] else typed["multiple"],
+            multiple=None if values["multiple"] == values["was_multiple"] else values["multiple"],
         )
 
     def _conflicts(self, rows: Sequence[RowForm], current: Mapping[str, Values]) -> list[Problem]:
         assert self._sent is not None
         conflicts = []
         for row in rows:
-            typed = row.cleaned_data
-            now = current.get(typed["id"], {})
-            seen = now.get("seen", "")
-            if not typed["id"] or seen in (typed["seen"], row.digest(typed)):
+            values = row.cleaned_data
+            stored = current.get(values["id"], {})
+            seen = stored.get("seen", "")
+            if not values["id"] or seen in (values["seen"], row.digest(values)):
                 continue
             self._sent[row.add_prefix("seen")] = seen
-            texts = [now[name] for name in ("category", *LABEL_TEXTS) if now.get(name)]
+            texts = [stored[name] for name in ("category", *LABEL_TEXTS) if stored.get(name)]
             cause = Message(
                 "This was changed or removed while you were editing, so nothing is saved yet. "
                 "It now reads: %(texts)s. Save again to replace it with yours.",
                 texts=" · ".join(texts) or "–",
             )
-            conflicts.append(Problem(typed["name"], cause))
+            conflicts.append(Problem(values["name"], cause))
         return conflicts
 
 
-def _category_edit(typed: Values) -> CategoryEdit:
-    return CategoryEdit(typed["id"], typed["name"], typed["name_zh"])
+def _category_edit(values: Values) -> CategoryEdit:
+    return CategoryEdit(values["id"], values["name"], values["name_zh"])
 
 
-def _label_edit(typed: Values) -> LabelEdit:
-    texts = {name: typed[name] for name in LABEL_TEXTS}
-    return LabelEdit(typed["id"], typed["category"], texts, removed=typed["retired"])
+def _label_edit(values: Values) -> LabelEdit:
+    texts = {name: values[name] for name in LABEL_TEXTS}
+    return LabelEdit(values["id"], values["category"], texts, removed=values["retired"])
 
 
 class ReplacementForm(forms.Form):
@@ -195,15 +195,15 @@ class ReplacementForm(forms.Form):
         self, data: QueryDict | None, files: "MultiValueDict[str, Any]", taxonomy: Taxonomy | None
     ) -> None:
         self._sent = data.copy() if data is not None else None
-        initial = {"revision": revision_of(taxonomy)}
+        initial = {"revision": get_revision(taxonomy)}
         super().__init__(self._sent, files if data else None, initial=initial)
 
     def apply_to(self, taxonomy: Taxonomy | None) -> Taxonomy:
         """Return the chosen taxonomy, unless the current one has changed since the page loaded."""
         assert self._sent is not None
         chosen, seen = self._chosen(), self.cleaned_data["revision"]
-        if seen not in (revision_of(taxonomy), "") and chosen != taxonomy:
-            self._sent["revision"] = revision_of(taxonomy)
+        if seen not in (get_revision(taxonomy), "") and chosen != taxonomy:
+            self._sent["revision"] = get_revision(taxonomy)
             raise InputError(
                 Message(
                     "The taxonomy has changed since you opened this page. Look at it above, and "

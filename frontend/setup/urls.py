@@ -11,7 +11,7 @@ project_pages = [
     path("setup/members", members.member_list, name="setup-members"),
     path("setup/members/<int:member_id>", members.member, name="setup-member"),
     path(
-        "setup/invitations/<int:place_id>/revoke",
+        "setup/invitations/<int:invitation_id>/revoke",
         members.revoke_invitation,
         name="revoke-invitation",
     ),

@@ -1,4 +1,4 @@
-"""The lead's Set-up pages, but for members and answers."""
+"""The Set-up pages for images, taxonomy, guidelines and settings."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -13,11 +13,11 @@ from annotation.models import Role
 from annotation.projects.configuration import change_settings
 from annotation.projects.guidelines import revise_guidelines
 from annotation.projects.taxonomies import change_taxonomy
-from frontend.common.views import errors_shown_on, posted, project_view
-from frontend.setup.checklist import setup_page
+from frontend.common.views import errors_on_form, post_data, project_view
+from frontend.setup.checklist import render_setup_page
 from frontend.setup.forms import GuidelinesForm, SettingsForm
-from frontend.setup.import_forms import ImagesForm, uploaded_files
-from frontend.setup.taxonomy_forms import ReplacementForm, TaxonomyForm, revision_of
+from frontend.setup.import_forms import ImagesForm, get_uploaded_files
+from frontend.setup.taxonomy_forms import ReplacementForm, TaxonomyForm, get_revision
 from imports import images as image_imports
 
 IMPORTS = (image_imports.IMPORT_IMAGES, image_imports.IMPORT_UPLOAD)
@@ -28,18 +28,18 @@ JOBS_SHOWN = 10
 @project_view(Role.LEAD)
 def images(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
-    form = ImagesForm(posted(request, "images"))
+    form = ImagesForm(post_data(request, "images"))
     if form.is_valid():
-        with errors_shown_on(form):
-            files, chosen = uploaded_files(request), form.cleaned_data
-            jobs.send(image_imports.import_upload(project, files, author=access.user, **chosen))
+        with errors_on_form(form):
+            files, values = get_uploaded_files(request), form.cleaned_data
+            jobs.send(image_imports.import_upload(project, files, author=access.user, **values))
             return redirect("setup", project.slug)
     context = {
         "form": form,
         "jobs": project.jobs.filter(type__in=[job_type.name for job_type in IMPORTS])[:JOBS_SHOWN],
-        "most_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
+        "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
-    return setup_page(request, project, "images", context)
+    return render_setup_page(request, project, "images", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -47,11 +47,11 @@ def images(request: HttpRequest, access: Access) -> HttpResponse:
 def taxonomy(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
     current, search = project.taxonomy, request.GET.get("search", "").strip()
-    form = TaxonomyForm(posted(request, "edit"), current, request.GET.get("page", ""), search)
-    replacement = ReplacementForm(posted(request, "replace"), request.FILES, current)
+    form = TaxonomyForm(post_data(request, "edit"), current, request.GET.get("page", ""), search)
+    replacement = ReplacementForm(post_data(request, "replace"), request.FILES, current)
     for candidate in (form, replacement):
         if candidate.is_valid():
-            with errors_shown_on(candidate):
+            with errors_on_form(candidate):
                 change_taxonomy(project, candidate.apply_to)
                 messages.success(request, _("The taxonomy is saved."))
                 return redirect(request.get_full_path() if candidate is form else request.path)
@@ -59,9 +59,9 @@ def taxonomy(request: HttpRequest, access: Access) -> HttpResponse:
         "form": form,
         "replacement": replacement,
         "search": search,
-        "revision": revision_of(current),
+        "revision": get_revision(current),
     }
-    return setup_page(request, project, "taxonomy", context)
+    return render_setup_page(request, project, "taxonomy", context)
 
 
 @require_http_methods(["GET", "POST"])
@@ -69,24 +69,26 @@ def taxonomy(request: HttpRequest, access: Access) -> HttpResponse:
 def guidelines(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
     versions = list(project.guidelines.select_related("author"))
-    form = GuidelinesForm(posted(request), initial={"text": versions[0].text if versions else ""})
+    form = GuidelinesForm(
+        post_data(request), initial={"text": versions[0].text if versions else ""}
+    )
     # After a refusal the page shows the newer version, so publishing again may replace it.
     context = {"form": form, "versions": versions, "based_on": project.guideline_version}
     if form.is_valid():
         seen = request.POST.get("based_on", "")
         based_on = int(seen) if seen.isdecimal() and len(seen) < 10 else None
-        with errors_shown_on(form):
+        with errors_on_form(form):
             text = form.cleaned_data["text"]
             latest = revise_guidelines(project, text, access.user, based_on=based_on)
             messages.success(request, _("Annotators now see version %s.") % latest.version)
             return redirect("setup-guidelines", project.slug)
-    return setup_page(request, project, "guidelines", context)
+    return render_setup_page(request, project, "guidelines", context)
 
 
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
 def project_settings(request: HttpRequest, access: Access) -> HttpResponse:
-    form = SettingsForm(posted(request), project=access.project)
+    form = SettingsForm(post_data(request), project=access.project)
     for field in form.fields.values():
         field.show_hidden_initial = True
     if form.is_valid():
@@ -96,8 +98,8 @@ def project_settings(request: HttpRequest, access: Access) -> HttpResponse:
             for field in form
             if field.name in form.changed_data or field.html_initial_name not in request.POST
         }
-        with errors_shown_on(form):
+        with errors_on_form(form):
             change_settings(access.project, **changed)
             messages.success(request, _("The settings are saved."))
             return redirect("setup-settings", access.project.slug)
-    return setup_page(request, access.project, "settings", {"form": form})
+    return render_setup_page(request, access.project, "settings", {"form": form})

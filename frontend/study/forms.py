@@ -6,14 +6,16 @@ from django.utils.translation import gettext_lazy as _
 
 from annotation.images.batches import MAX_NAME
 from annotation.models import Project
-from frontend.common.actions import Action
-from frontend.common.display import MARKED, Wording
+from frontend.common.actions import ActionForm
+from frontend.common.display import MARKED_TITLES, ProjectDisplay
 from frontend.common.forms import SCREENS_FIELD, LongChoiceField
 from study import balance, checks
 from study.plan import SWITCHES, change_plan
 
 
-class Switches(Action):
+class SettingsAction(ActionForm):
+    """A form that edits some of the project's study settings."""
+
     button = _("Save")
 
     def prepare(self) -> None:
@@ -30,7 +32,7 @@ class Switches(Action):
         return gettext("The settings are saved.")
 
 
-class Steps(Switches):
+class OptionalSteps(SettingsAction):
     name, title = "steps", _("Optional steps")
     hint = _("Screening holds for images that come after it is switched on.")
 
@@ -47,7 +49,7 @@ class Steps(Switches):
         super().prepare()
 
 
-class PracticePlan(Switches):
+class PracticePlan(SettingsAction):
     name, title = "plan", _("Entry test and practice")
     hint = _("Zero switches either off. Those who have already annotated need no test.")
 
@@ -57,7 +59,7 @@ class PracticePlan(Switches):
     )
 
 
-class DrawSpotChecks(Action):
+class DrawSpotChecks(ActionForm):
     name, title, button = "spot", _("Spot checks"), _("Draw")
     hint = _(
         "An adjudicator checks agreed images, drawn at random. Two people can make one mistake."
@@ -68,15 +70,15 @@ class DrawSpotChecks(Action):
     )
 
     def version(self, project: Project) -> str:
-        found = checks.spot_check_of(project)
-        return str(found["waiting"] + found["checked"])
+        counts = checks.spot_check_of(project)
+        return str(counts["waiting"] + counts["checked"])
 
     def apply(self) -> str:
         drawn = checks.draw_spot_checks(self.project, self.cleaned_data["size"], by=self.user)
         return gettext("Images drawn: %s. Adjudicators find them on their home page.") % drawn
 
 
-class SetTarget(Action):
+class SetTarget(ActionForm):
     name, title, button = "target", _("Targets"), _("Set the target")
     hint = _("So many gold images that meet every condition. Wanting 0 removes a target.")
 
@@ -87,12 +89,12 @@ class SetTarget(Action):
     marked = forms.NullBooleanField(
         label=_("Gold"),
         required=False,
-        widget=forms.Select(choices=[("", _("Any")), *MARKED.items()]),
+        widget=forms.Select(choices=[("", _("Any")), *MARKED_TITLES.items()]),
     )
     wanted = forms.IntegerField(label=_("Wanted"), min_value=0, max_value=10**7)
 
     def prepare(self) -> None:
-        field, labels = self.fields["label"], Wording(self.project).labels
+        field, labels = self.fields["label"], ProjectDisplay(self.project).labels
         if labels and isinstance(field, forms.ChoiceField):
             field.choices = [("", _("Any")), *labels.items()]
         else:
@@ -103,7 +105,7 @@ class SetTarget(Action):
         return gettext("The targets are saved.")
 
 
-class DrawSample(Action):
+class DrawSample(ActionForm):
     name, title, button = "sample", _("Selections"), _("Draw a sample")
     hint = _("A sample meets the targets as far as the gold allows. One seed gives one sample.")
 
@@ -111,6 +113,6 @@ class DrawSample(Action):
     seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=10**9, initial=1)
 
     def apply(self) -> str:
-        chosen = self.cleaned_data
-        saved = balance.draw_sample(self.project, chosen["called"], chosen["seed"])
+        values = self.cleaned_data
+        saved = balance.draw_sample(self.project, values["called"], values["seed"])
         return gettext("“%s” is saved. The Releases page offers it.") % saved.name

@@ -1,4 +1,4 @@
-"""Pilots and fresh rounds."""
+"""The pages for pilots and fresh rounds."""
 
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
@@ -14,12 +14,12 @@ from annotation.history import open_answers
 from annotation.images.visibility import Audience, visible_to
 from annotation.messages import translated
 from annotation.models import Item, Project, Role
-from frontend.common.display import SHARES, Wording
-from frontend.common.layers import layer_of
-from frontend.common.views import lead_view, project_view
+from frontend.common.display import PERCENT_FIGURES, ProjectDisplay
+from frontend.common.layers import build_layer
+from frontend.common.views import lead_results_view, project_view
 from study import pilots, rounds
 
-_RULES = {
+_RULE_TITLES = {
     "min_iou": _("Least overlap"),
     "edge_tolerance": _("Edge tolerance"),
     "text_tolerance": _("Two texts agree when they are"),
@@ -27,15 +27,13 @@ _RULES = {
 
 
 @require_safe
-@lead_view
+@lead_results_view
 def page(request: HttpRequest, access: Access) -> HttpResponse:
     project, unfinished = access.project, rounds.count_unfinished(access.project)
     images = rounds.count_images(project)
     context = {
         "pilots": pilots.summaries(project),
-        "rounds": [
-            (one, images[one.number], unfinished[one.number]) for one in project.rounds.all()
-        ],
+        "rounds": [(r, images[r.number], unfinished[r.number]) for r in project.rounds.all()],
     }
     return TemplateResponse(request, "frontend/study/rounds.html", context)
 
@@ -49,28 +47,30 @@ def stop(request: HttpRequest, access: Access, number: int) -> HttpResponse:
 
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
-def pilot(request: HttpRequest, access: Access, number: int) -> HttpResponse:
-    """A POST closes it."""
-    found = get_object_or_404(access.project.pilots, number=number)
+def pilot_detail(request: HttpRequest, access: Access, number: int) -> HttpResponse:
+    """Show a pilot's results. A POST closes the pilot."""
+    pilot = get_object_or_404(access.project.pilots, number=number)
     if request.method == "POST":
-        pilots.close(found)
+        pilots.close(pilot)
         return redirect(request.path)
-    results, ratios = pilots.results_of(found), access.project.kind.ratios
+    results, ratios = pilots.results_of(pilot), access.project.kind.ratios
     columns = [
         ("alpha", gettext("Krippendorff’s α"), False),
         ("agreement", gettext("Agreement"), True),
     ]
-    columns += [(key, translated(ratio.title), key in SHARES) for key, ratio in ratios.items()]
-    items = _shown_in_pilots(access).in_bulk([image.item_id for image in results.images])
+    columns += [
+        (key, translated(ratio.title), key in PERCENT_FIGURES) for key, ratio in ratios.items()
+    ]
+    items = _get_visible_items(access).in_bulk([image.item_id for image in results.images])
     tolerances = dict(Project.TextTolerance.choices)
     context = {
-        "pilot": found,
+        "pilot": pilot,
         "hidden": len(results.images) - len(items),
-        "annotators": pilots.count_annotators(found),
+        "annotators": pilots.count_annotators(pilot),
         "figures": [(title, results.report[key], share) for key, title, share in columns],
         "trials": [
             (
-                _RULES[trial.rule],
+                _RULE_TITLES[trial.rule],
                 tolerances.get(trial.value) or f"{trial.value:g}",
                 trial.is_current,
                 [(trial.report[key], share) for key, _title, share in columns],
@@ -89,24 +89,27 @@ def pilot(request: HttpRequest, access: Access, number: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @project_view(Role.LEAD)
 def pilot_image(request: HttpRequest, access: Access, number: int, key: str) -> HttpResponse:
-    """A lead who could still work on the image is asked first, and says yes with a POST."""
-    found, words = get_object_or_404(access.project.pilots, number=number), Wording(access.project)
-    subject = get_object_or_404(found.subjects, item__key=key)
-    item = get_object_or_404(_shown_in_pilots(access), key=key)
-    is_closed = request.method != "POST" and would_lose_work(access, item)
+    """Show an image's pilot answers. A lead who could still work on it confirms with a POST."""
+    pilot, display = (
+        get_object_or_404(access.project.pilots, number=number),
+        ProjectDisplay(access.project),
+    )
+    subject = get_object_or_404(pilot.subjects, item__key=key)
+    item = get_object_or_404(_get_visible_items(access), key=key)
+    hides_answers = request.method != "POST" and would_lose_work(access, item)
     context = {
-        "pilot": found,
+        "pilot": pilot,
         "item": item,
-        "is_closed": is_closed,
+        "hides_answers": hides_answers,
         "layers": [
-            [layer_of(words, "a", str(answer.assignment.holder), answer.body)]
-            for answer in ([] if is_closed else open_answers(access, item))
+            [build_layer(display, "a", str(answer.assignment.holder), answer.body)]
+            for answer in ([] if hides_answers else open_answers(access, item))
             if answer.assignment.subject_id == subject.pk and hasattr(answer, "seat")
         ],
     }
     return TemplateResponse(request, "frontend/study/pilot_image.html", context)
 
 
-def _shown_in_pilots(access: Access) -> QuerySet[Item]:
+def _get_visible_items(access: Access) -> QuerySet[Item]:
     """Return the images that the team may see, since a lead goes through a pilot with the team."""
     return access.items().filter(visible_to(Audience.TEAM))

@@ -1,4 +1,4 @@
-"""The lead's Study pages, but for rounds."""
+"""The Study pages for the funnel, balance, quality and rights."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -18,10 +18,10 @@ from annotation.access import Access
 from annotation.images import batches
 from annotation.images.rights import count_licences
 from annotation.models import Batch, Item, Role
-from frontend.common.actions import Action, act
-from frontend.common.display import Wording
-from frontend.common.views import errors_shown_above, lead_view, project_view
-from frontend.study.forms import DrawSample, DrawSpotChecks, PracticePlan, SetTarget, Steps
+from frontend.common.actions import ActionForm, apply_posted_action
+from frontend.common.display import ProjectDisplay
+from frontend.common.views import errors_as_message, lead_results_view, project_view
+from frontend.study.forms import DrawSample, DrawSpotChecks, OptionalSteps, PracticePlan, SetTarget
 from study import entry_test, practice
 from study.balance import standings
 from study.checks import spot_check_of
@@ -30,14 +30,14 @@ from study.oracle import count_checked
 from study.summary import count_rejections, funnel_of
 from twinread.rights import is_known
 
-MOST_LISTED = 100
+MAX_ROWS_SHOWN = 100
 
 
 @require_http_methods(["GET", "POST"])
-@lead_view
+@lead_results_view
 def funnel(request: HttpRequest, access: Access) -> HttpResponse:
     project, reasons = access.project, dict(Item.Rejection.choices)
-    if act(request, actions := [Steps(request, project)]):
+    if apply_posted_action(request, actions := [OptionalSteps(request, project)]):
         return redirect(request.path)
     checked = count_checked(project)
     context = {
@@ -49,50 +49,54 @@ def funnel(request: HttpRequest, access: Access) -> HttpResponse:
         ],
         "oracle": {"checked": checked[True], "total": checked.total()},
     }
-    return _page(request, "funnel", actions, context)
+    return _render_page(request, "funnel", actions, context)
 
 
 @require_http_methods(["GET", "POST"])
-@lead_view
+@lead_results_view
 def balance(request: HttpRequest, access: Access) -> HttpResponse:
-    project, words = access.project, Wording(access.project)
-    if act(request, actions := [SetTarget(request, project), DrawSample(request, project)]):
+    project, display = access.project, ProjectDisplay(access.project)
+    if apply_posted_action(
+        request, actions := [SetTarget(request, project), DrawSample(request, project)]
+    ):
         return redirect(request.path)
     _states, overview, is_current = last_standing(project)
     waiting = Q(items__state__in=[Item.State.CANDIDATE, *Item.UNFINISHED], items__excluded=False)
     context = {
-        "standings": [
-            (words.target(one.target.terms), words.images_for(one.target.terms), one)
-            for one in standings(project, overview.profiles if overview else {})
+        "targets": [
+            (display.target_title(row.target.terms), display.target_url(row.target.terms), row)
+            for row in standings(project, overview.profiles if overview else {})
         ],
         "batches": project.batches.annotate(
             size=Count("items"), waiting=Count("items", filter=waiting)
         ).order_by("name"),
         "figures_from": overview.made_at if overview and not is_current else None,
-        "turns": Batch.Turn.choices,
+        "priorities": Batch.Turn.choices,
         "selections": [
             (selection, sum(target["got"] < target["wanted"] for target in selection.targets))
             for selection in project.selections.annotate(size=Count("items")).order_by("-pk")
         ],
     }
-    return _page(request, "balance", actions, context)
+    return _render_page(request, "balance", actions, context)
 
 
 @require_POST
 @project_view(Role.LEAD)
-def set_turn(request: HttpRequest, access: Access, batch_id: int) -> HttpResponse:
+def set_priority(request: HttpRequest, access: Access, batch_id: int) -> HttpResponse:
     batch = get_object_or_404(access.project.batches, pk=batch_id)
-    if (turn := request.POST.get("turn", "")) not in Batch.Turn.values:
+    if (priority := request.POST.get("turn", "")) not in Batch.Turn.values:
         raise BadRequest
-    batches.set_turn(batch, Batch.Turn(turn))
+    batches.set_turn(batch, Batch.Turn(priority))
     return redirect("study-balance", access.project.slug)
 
 
 @require_http_methods(["GET", "POST"])
-@lead_view
+@lead_results_view
 def quality(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
-    if act(request, actions := [PracticePlan(request, project), DrawSpotChecks(request, project)]):
+    if apply_posted_action(
+        request, actions := [PracticePlan(request, project), DrawSpotChecks(request, project)]
+    ):
         return redirect(request.path)
     images = Practice.objects.filter(item__project=project).select_related("item")
     context = {
@@ -103,7 +107,7 @@ def quality(request: HttpRequest, access: Access) -> HttpResponse:
             tried=Count("attempts"), right=Count("attempts", filter=Q(attempts__right=True))
         ).order_by("use", "pk"),
     }
-    return _page(request, "quality", actions, context)
+    return _render_page(request, "quality", actions, context)
 
 
 @require_POST
@@ -126,9 +130,9 @@ def retire(request: HttpRequest, access: Access, key: str) -> HttpResponse:
 @project_view(Role.LEAD)
 def correct(request: HttpRequest, access: Access, key: str) -> HttpResponse:
     """Open the workspace in which the lead corrects a practice image's known answer."""
-    found = get_object_or_404(Practice, item__project=access.project, item__key=key)
-    with errors_shown_above(request):
-        practice.correct(found, access.user)
+    practice_image = get_object_or_404(Practice, item__project=access.project, item__key=key)
+    with errors_as_message(request):
+        practice.correct(practice_image, access.user)
         return redirect(practice.Known.name, access.project.slug)
     return redirect("study-quality", access.project.slug)
 
@@ -139,16 +143,16 @@ def rights(request: HttpRequest, access: Access) -> HttpResponse:
     project, licences = access.project, count_licences(access.project)
     known = [(name, images) for name, images in licences.most_common() if is_known(name)]
     context = {
-        "licences": known[:MOST_LISTED],
+        "licences": known[:MAX_ROWS_SHOWN],
         "unknown": licences.total() - sum(images for _name, images in known),
         "withheld": project.items.filter(redistributable=False).count(),
-        "erasures": project.erasures.select_related("author").order_by("-pk")[:MOST_LISTED],
+        "erasures": project.erasures.select_related("author").order_by("-pk")[:MAX_ROWS_SHOWN],
     }
-    return _page(request, "rights", [], context)
+    return _render_page(request, "rights", [], context)
 
 
-def _page(
-    request: HttpRequest, name: str, actions: Sequence[Action], context: dict[str, Any]
+def _render_page(
+    request: HttpRequest, name: str, actions: Sequence[ActionForm], context: dict[str, Any]
 ) -> HttpResponse:
     forms = {action.name: action for action in actions}
     return TemplateResponse(request, f"frontend/study/{name}.html", context | {"actions": forms})

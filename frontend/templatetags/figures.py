@@ -1,3 +1,5 @@
+"""Template tags for figures, images and links to images."""
+
 from django import template
 from django.contrib.humanize.templatetags.humanize import intcomma
 from django.template.context import RequestContext
@@ -17,19 +19,19 @@ register.filter("language_title", display.language_title)
 
 @register.filter
 def state_chip(item: Item) -> SafeString:
-    """Not `get_state_display`, which translates every state in order to find one."""
+    """Render an item's state. `get_state_display` is slower, since it translates every state."""
     tone, state = ("bad", Hold.EXCLUDED) if item.excluded else (item.state, item.state)
-    return format_html('<span class="chip {}">{}</span>', tone, str(display.STATES[state]))
+    return format_html('<span class="chip {}">{}</span>', tone, str(display.STATE_TITLES[state]))
 
 
 @register.filter
 def value(figure: Report, share: bool = False) -> str:
-    return display.number(figure["value"], share=share)
+    return display.format_number(figure["value"], share=share)
 
 
 @register.filter
 def interval(figure: Report, share: bool = False) -> str:
-    return display.interval(figure, share=share)
+    return display.format_interval(figure, share=share)
 
 
 @register.filter
@@ -41,12 +43,12 @@ def cell(content: Value) -> Value:
 
 @register.simple_tag(takes_context=True)
 def images_url(context: RequestContext, **selection: object) -> str:
-    """Return the address of a selection. A page with many such links passes its `wording`."""
-    words: display.Wording = context.get("wording") or display.Wording(context["project"])
-    return words.images(**selection)
+    """Return the URL of a selection. A page with many such links passes its `display`."""
+    project_display = context.get("display") or display.ProjectDisplay(context["project"])
+    return project_display.images_url(**selection)
 
 
 @register.filter
-def lettering(image: Image) -> float:
-    """The size of type on a picture, in its pixels."""
+def font_size(image: Image) -> float:
+    """Return the font size for numbers drawn on an image, in the image's pixels."""
     return max(image.width / 48, image.height / 44)

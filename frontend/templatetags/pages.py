@@ -1,3 +1,5 @@
+"""Template tags for navigation, jobs and messages."""
+
 from django import template
 from django.template.context import RequestContext
 from django.urls import reverse
@@ -23,7 +25,7 @@ def job_title(job: Job) -> str:
 
 @register.simple_tag(takes_context=True)
 def tab(context: RequestContext, name: str, title: str) -> SafeString:
-    """A link to one of a project's pages, marked while the viewer is on it or under it."""
+    """Render a link to a project page, marked as current on that page and those under it."""
     url = reverse(name, args=[context["project"].slug])
     current = "page" if context["request"].path.startswith(url) else "false"
     return format_html('<a href="{}" aria-current="{}">{}</a>', url, current, title)

@@ -1,3 +1,5 @@
+"""Template tags for questions and models."""
+
 from typing import Any
 
 from django import template
@@ -39,7 +41,7 @@ def outline_points(question: Question) -> str:
 
 @register.inclusion_tag("frontend/questions/funnel.html")
 def question_funnel(project: Project) -> dict[str, Any]:
-    """A card, or nothing for a project in which no question has been drafted or written."""
+    """Render the question counts, or nothing if no question has been drafted or written."""
     if not project.kind.has_questions or not funnel.has_begun(project):
         return {}
     counts = funnel.count_states(project)

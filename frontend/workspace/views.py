@@ -1,3 +1,5 @@
+"""The workspace page, and the configuration that its script reads."""
+
 from itertools import chain
 from typing import Any
 
@@ -32,12 +34,12 @@ def workspace(request: HttpRequest, access: Access, stage_name: str) -> HttpResp
         "project": {"slug": project.slug, "kind": project.kind_name, "unit": project.unit},
         "user": access.user.pk,
         "stage": stage.name,
-        # Ids start again in a new database, which must not be sent an old one's unsent answers.
+        # A new database reuses ids, so it must not receive an old database's unsent answers.
         "scope": f"{project.slug}/{project.created_at.timestamp()}/{access.user.pk}",
         "api": "/api/v1/",
         "field": project.kind.field,
         "causes": {cause: translated(title) for cause, title in project.kind.causes.items()},
-        "taxonomy": project.taxonomy and _in_this_language(project.taxonomy),
+        "taxonomy": project.taxonomy and _serialise_taxonomy(project.taxonomy),
         "today": count_today(access, stage),
     }
     context = {
@@ -46,23 +48,22 @@ def workspace(request: HttpRequest, access: Access, stage_name: str) -> HttpResp
         "flag_reasons": [reason for reason in Flag.Reason if reason != Flag.Reason.GOLD],
     }
     if stage.name == Screen.name:
-        return TemplateResponse(
-            request, "frontend/workspace/screening.html", context | _grid(access)
-        )
+        context |= _get_screening_context(access)
+        return TemplateResponse(request, "frontend/workspace/screening.html", context)
     return TemplateResponse(request, "frontend/workspace/workspace.html", context)
 
 
-def _grid(access: Access) -> dict[str, Any]:
+def _get_screening_context(access: Access) -> dict[str, Any]:
     used = languages_in(access.project)
-    spoken = access.project.memberships.values_list("languages", flat=True)
-    tags = {"en", "zh", *used, *chain.from_iterable(spoken)} - {UNDETERMINED}
+    member_languages = access.project.memberships.values_list("languages", flat=True)
+    tags = {"en", "zh", *used, *chain.from_iterable(member_languages)} - {UNDETERMINED}
     return {
         "languages": [(tag, language_title(tag)) for tag in sorted(tags)],
         "rejections": list(zip(_REJECTION_KEYS, Item.Rejection, strict=True)),
     }
 
 
-def _in_this_language(taxonomy: Taxonomy) -> dict[str, Any]:
+def _serialise_taxonomy(taxonomy: Taxonomy) -> dict[str, Any]:
     language = str(get_language())
     categories = [
         {

@@ -1,3 +1,5 @@
+"""The `translations` command."""
+
 from pathlib import Path
 from typing import Any
 

@@ -33,7 +33,7 @@ def test_only_an_admin_sees_or_cancels_every_job(admin):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_the_page_names_the_queue_that_no_living_worker_serves(admin):
+def test_the_page_names_the_queue_that_no_running_worker_serves(admin):
     project = make_project()
     start_release(project, "1")
     Job.objects.filter(pk=start_release(project, "2").job_id).update(queue="gpu")

@@ -6,7 +6,7 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.utils import timezone
 
-from frontend.common.repeated_posts import KEPT_FOR
+from frontend.common.repeated_posts import RETENTION
 from frontend.models import FormPost
 from study import checks
 from tests.support.factories import answer_twice, make_project, member, pairs, signed_in, together
@@ -116,8 +116,8 @@ def test_an_upload_is_a_repeat_only_with_the_same_contents(project, client):
     assert project.jobs.count() == 2
 
 
-def test_old_posts_are_forgotten(project, client):
-    FormPost.objects.create(digest="old", location="/", created_at=timezone.now() - KEPT_FOR)
+def test_old_posts_are_deleted(project, client):
+    FormPost.objects.create(digest="old", location="/", created_at=timezone.now() - RETENTION)
 
     client.post(QUALITY, spot_form(client))
 

@@ -34,21 +34,21 @@ def listed(client, url):
 
 
 def eventful_project(kind, policy):
-    """A pilot, a second round by other people, and gold that is sent back, flagged and excluded."""
+    """Build a project with a pilot, a second round, and sent-back, flagged and excluded gold."""
     taxonomy = "advspot" if kind == "regions" else None
-    project, dice = make_project(kind, taxonomy=taxonomy, on_disagreement=policy), Random(2)
+    project, random = make_project(kind, taxonomy=taxonomy, on_disagreement=policy), Random(2)
     lead, draw = member(project, "lead", "lead").user, DRAW[kind]
     piloted = add_images(project, 2)
     pilots.start(project, ids(piloted))
     for _ in piloted:
-        answer_twice(project, draw(dice), draw(dice))
+        answer_twice(project, draw(random), draw(random))
     work_on(project)
     for name in ("a2", "a3", "a1"):
         while take(member(project, name)):
-            answer(member(project, name), draw(dice))
+            answer(member(project, name), draw(random))
     rounds.start(project, ids(project.items.order_by("pk")[1:9]))
     for names in [("a1", "b1"), ("b1", "b2")] * 3:
-        answer_twice(project, draw(dice), draw(dice), names)
+        answer_twice(project, draw(random), draw(random), names)
     sent_back, flagged, excluded = project.items.filter(state="gold").order_by("-pk")[:3]
     checks.send_back(project, [sent_back.pk])
     flagged.flags.create(author=lead, reason="other")
@@ -68,7 +68,7 @@ def test_every_count_equals_its_list(kind, policy):
     project, lead = eventful_project(kind, policy)
     context = lead.get(f"{HOME}/dashboard").context
     board = context["board"]
-    heads = {"by-pair": "Agreement, n", "shortfall": "Gold", "confusion": "Times"}
+    count_columns = {"by-pair": "Agreement, n", "shortfall": "Gold", "confusion": "Times"}
     panels = [board.progress, board.over_time, board.pace, board.annotators, *board.study]
     # These two count regions, of which an image has several.
     by_region = ("by-label", "confusion") if kind == "regions" else ()
@@ -78,19 +78,22 @@ def test_every_count_equals_its_list(kind, policy):
     for panel in panels:
         for url, values in panel.rows:
             row = dict(zip(panel.heads, values, strict=True))
-            assert listed(lead, url) == row[heads.get(panel.name, "Images")], (panel.name, url)
+            assert listed(lead, url) == row[count_columns.get(panel.name, "Images")], (
+                panel.name,
+                url,
+            )
     for tile in board.tiles:
         if tile.title.startswith("Agreement"):
             assert listed(lead, tile.url) == tile.figure["n"]
-    for one in board.overview.annotators:
-        url = f"{HOME}/images?annotator={one.name}&counted=1"
-        assert listed(lead, url) == one.report["items"]
+    for annotator in board.overview.annotators:
+        url = f"{HOME}/images?annotator={annotator.name}&counted=1"
+        assert listed(lead, url) == annotator.report["items"]
     for note in context["notes"]:
         if count := re.match(r"(\d+) image", note.sentence):
             assert listed(lead, note.url) == int(count[1])
 
     link = r'<a href="([^"]+/images\?[^"]+)">'
-    for page, pattern, how_many in [
+    for page, pattern, expected_count in [
         ("dashboard", link + r"\s*<span>Ready for release</span>\s*<strong>(\d+)", 1),
         ("dashboard", link + r"Pilot images[^<]*: (\d+)", 1),
         ("releases", link + r"Ready for release: (\d+)", 1),
@@ -100,9 +103,9 @@ def test_every_count_equals_its_list(kind, policy):
         ("study/quality", link + r"(\d+)</a>", 1),
         ("study/rights", link + r"CC0</a></th><td[^>]*>(\d+)", 1),
     ]:
-        found = re.findall(pattern, lead.get(f"{HOME}/{page}").text)
-        assert len(found) == how_many, pattern
-        for url, count in found:
+        matches = re.findall(pattern, lead.get(f"{HOME}/{page}").text)
+        assert len(matches) == expected_count, pattern
+        for url, count in matches:
             assert listed(lead, url) == int(count) > 0, url
 
     facts = freeze(project).facts
@@ -123,7 +126,7 @@ def test_gold_that_was_sent_back_is_not_ready_and_the_work_is_not_finished():
     assert lead.get(f"{HOME}/images?state=sent_back").context["page"].items == [item]
 
 
-def test_figures_kept_by_the_previous_version_are_not_shown(monkeypatch):
+def test_figures_cached_by_the_previous_version_are_not_shown(monkeypatch):
     project = make_project(images=1)
     answer_twice(project, TYPO)
     monkeypatch.setattr(overview, "MOST_IMAGES_AT_ONCE", 0)

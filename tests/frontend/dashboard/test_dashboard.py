@@ -47,7 +47,7 @@ def table(client, name):
     ("kind", "policy"),
     [("corrections", "adjudicate"), ("labels", "adjudicate"), ("regions", "drop")],
 )
-def test_every_figure_leads_to_exactly_its_images(kind, policy):
+def test_every_figure_links_to_exactly_its_images(kind, policy):
     taxonomy = "advspot" if kind == "regions" else None
     project = work_on(make_project(kind, taxonomy=taxonomy, on_disagreement=policy))
     project.comparisons.filter(language="zh").update(compared_at=F("compared_at") - timedelta(3))
@@ -138,7 +138,7 @@ def test_an_empty_dashboard_says_why(images, answers, sentence):
         assert lead_of(project).get(link).status_code == 200
 
 
-def test_attention_is_asked_for_only_when_something_needs_it(project, lead):
+def test_attention_notes_appear_only_when_something_needs_it(project, lead):
     a1, a2 = member(project, "a1"), member(project, "a2")
     answered = answer(a1, pairs())
     answer(a2, pairs())
@@ -170,7 +170,7 @@ def test_an_annotator_clearly_below_the_rest_is_named_and_listed_first(monkeypat
 
     [note] = context["notes"]
     assert note.sentence.startswith("zed agrees with a partner on 0% of images")
-    assert [(one.name, weak) for one, weak in context["board"].people()][:2] == [
+    assert [(annotator.name, weak) for annotator, weak in context["board"].people()][:2] == [
         ("zed", True),
         ("a1", False),
     ]
@@ -197,7 +197,7 @@ def test_names_stay_text_in_pages_charts_and_spreadsheets():
         assert lead.get(unescape(link)).status_code == 200
 
 
-def test_every_chart_downloads_as_a_file_that_needs_no_page():
+def test_every_chart_downloads_as_a_standalone_file():
     project = work_on(make_project("regions", taxonomy="advspot"))
     project.comparisons.filter(language="zh").update(compared_at=F("compared_at") - timedelta(3))
     lead = lead_of(project)
@@ -214,9 +214,9 @@ def test_every_chart_downloads_as_a_file_that_needs_no_page():
         assert b"href" not in response.content
 
 
-def test_a_large_team_is_cut_short_on_the_page_but_not_in_its_tables(monkeypatch):
-    monkeypatch.setattr("frontend.dashboard.agreement.MOST_IN_MATRIX", 2)
-    monkeypatch.setattr("frontend.dashboard.layout.MOST_PEOPLE", 2)
+def test_a_large_team_is_truncated_on_the_page_but_not_in_its_tables(monkeypatch):
+    monkeypatch.setattr("frontend.dashboard.agreement.MAX_CHART_ROWS", 2)
+    monkeypatch.setattr("frontend.dashboard.layout.MAX_ANNOTATORS_SHOWN", 2)
     lead = lead_of(work_on(make_project()))
 
     page = lead.get(DASHBOARD).text
@@ -226,7 +226,7 @@ def test_a_large_team_is_cut_short_on_the_page_but_not_in_its_tables(monkeypatch
     assert len(table(lead, "by-pair")) == len(table(lead, "annotators")) == 1 + 3
 
 
-def test_a_large_project_shows_its_last_figures_and_asks_for_new_ones(monkeypatch, project, lead):
+def test_a_large_project_shows_its_last_figures_and_polls_for_new_ones(monkeypatch, project, lead):
     monkeypatch.setattr(overview, "MOST_IMAGES_AT_ONCE", 0)
     answer_twice(project, pairs())
     assert "Adding up the answers" in lead.get(DASHBOARD).text
@@ -252,7 +252,7 @@ def test_queries_do_not_grow_with_images_or_annotators(page):
 
 
 @pytest.mark.parametrize("page", ["", "/progress", "/progress.csv", "/progress.svg"])
-def test_only_a_lead_may_look_and_nobody_may_post(project, lead, client, page):
+def test_only_a_lead_may_view_and_post_is_refused(project, lead, client, page):
     others = member(project, "other", "annotator", "adjudicator", "reviewer", "researcher")
     outsider = member(make_project(slug="elsewhere"), "outsider", "lead")
 

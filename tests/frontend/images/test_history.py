@@ -1,4 +1,4 @@
-"""An image's page tells what leads did to it, and shows each kind of difference."""
+"""An image's page shows what leads did to it, and shows each kind of difference."""
 
 from annotation.queue.answering import submit
 from questions.wordings import write
@@ -80,8 +80,8 @@ def test_splits_and_unreadable_regions_are_shown_and_can_be_selected():
     page = lead.get(f"{HOME}/images/{item.key}")
 
     sides = {
-        one.causes[0]: sorted([part.text for part in side] for side in one.sides)
-        for one in page.context["history"].differences()
+        difference.causes[0]: sorted([part.text for part in side] for side in difference.sides)
+        for difference in page.context["history"].differences()
     }
     assert sides["Split differently"] == [["NO", "ENTRY"], ["NO ENTRY"]]
     assert ["faint"] in sides["Readable or not"]

@@ -100,7 +100,7 @@ def test_the_controls_show_what_was_chosen_as_text(project, lead):
         *("day=9999-12-31", "since=0001-01-01T00:00%2B14:00", "until=soon"),
     ],
 )
-def test_a_bad_filter_is_named(lead, query):
+def test_an_invalid_filter_is_named_in_the_error(lead, query):
     response = lead.get(f"{IMAGES}?{query}")
 
     assert response.status_code == 400
@@ -127,8 +127,8 @@ def test_the_history_holds_everything_that_happened(project, lead):
     with pytest.raises(SeatLostError):
         submit(late, pairs(("cta", "cat")))
     answer(judge, TEH, "adjudicate", note="Plainly misspelt")
-    kept = {"body": pairs(), "outcome": "uncounted", "guideline_version": 0}
-    first.answers.create(**kept)  # As earlier versions stored a revision after a decision.
+    stored = {"body": pairs(), "outcome": "uncounted", "guideline_version": 0}
+    first.answers.create(**stored)  # As earlier versions stored a revision after a decision.
 
     response = lead.get(f"{IMAGES}/{item.key}")
 
@@ -153,7 +153,7 @@ def test_the_history_holds_everything_that_happened(project, lead):
     assert response.text.count("guidelines version 1") == 2
 
 
-def test_each_side_of_a_difference_stands_under_its_author():
+def test_each_side_of_a_difference_is_shown_under_its_author():
     project = make_project("regions", images=1)
     item = answer_twice(project, {"regions": [region("by a1")]}, {"regions": [region("by a2")]})
 
@@ -238,7 +238,7 @@ def test_a_lead_who_could_work_on_an_image_sees_its_answers_only_by_giving_that_
     assert take(working, stage) is None
 
 
-def test_no_filter_tells_what_a_single_answer_holds(project, lead):
+def test_no_filter_reveals_a_single_answer(project, lead):
     answer(member(project, "a1"), pairs(("teh", "the")))
 
     for query in ("rating=error", "outcome=marked", "cause=missed", "cell=error&cell=error"):
@@ -267,7 +267,7 @@ def test_a_lead_who_has_seen_how_their_answer_compared_cannot_revise_it(project,
         *((f"/KEY/{action}", "post", "get") for action in ("open", "exclude", "return", "relabel")),
     ],
 )
-def test_only_a_lead_may_and_only_by_the_right_method(project, lead, client, page, method, wrong):
+def test_image_pages_need_a_lead_and_the_right_method(project, lead, client, page, method, wrong):
     others = member(project, "other", "annotator", "adjudicator", "reviewer", "researcher")
     outsider = member(make_project(slug="elsewhere"), "outsider", "lead")
     address = IMAGES + page.replace("KEY", take(others).item.key)

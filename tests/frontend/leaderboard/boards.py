@@ -28,7 +28,7 @@ def freeze(project, version="1"):
 
 
 def typos(english=10, chinese=2, slug="signs"):
-    """A release with one typo in each image."""
+    """Freeze a release with one typo in each image."""
     project = make_project(slug=slug)
     for language, count in ("en", english), ("zh", chinese):
         for _ in add_images(project, count, language):
@@ -41,7 +41,7 @@ def items_of(release):
 
 
 def correcting(release, title, right, strategy="direct", wrong="[]"):
-    """A finished run that is right on the images at these places."""
+    """Add a finished run that is right on the images at the indexes in `right`."""
     predictions = [
         scoring.Prediction(
             item.key, reply=json.dumps([TYPOS[item.language]]) if n in right else wrong
@@ -51,9 +51,9 @@ def correcting(release, title, right, strategy="direct", wrong="[]"):
     return add_run(release, predictions, None, title=title, strategy=strategy)
 
 
-def baseline(release, places):
-    """People, who are right on all of their sample."""
-    items = [items_of(release)[place] for place in places]
+def baseline(release, indexes):
+    """Add a human baseline that is right on all of its sample."""
+    items = [items_of(release)[index] for index in indexes]
     run = release.runs.create(
         title="People", source=Run.Source.PEOPLE, case_ids=[item.key for item in items]
     )
@@ -64,7 +64,7 @@ def baseline(release, places):
 
 
 def signs():
-    """A release of one region with one question, and a run of each task. Both misread it."""
+    """Freeze one region with one question, and add a run of each task that misreads it."""
     project = make_project("regions", 1, taxonomy="advspot")
     item = answer_twice(project, {"regions": [region(labels=["mirrored"])]})
     write(item.questions.get(), "What does the door say?", member(project, "lead", "lead").user)

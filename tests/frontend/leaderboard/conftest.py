@@ -5,7 +5,7 @@ from tests.support.factories import member, signed_in
 
 @pytest.fixture
 def get():
-    """A researcher's request for an address under a release's project."""
+    """Return a function that requests a page of a release's project as a researcher."""
 
     def request(release, path="leaderboard", **query):
         user = member(release.project, "researcher", "researcher").user

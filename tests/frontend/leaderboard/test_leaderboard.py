@@ -18,12 +18,12 @@ from twinread.taxonomy import Taxonomy
 
 
 @pytest.fixture(autouse=True)
-def _patient(monkeypatch):
+def _no_time_limit(monkeypatch):
     monkeypatch.setattr(views, "PATIENCE", 600)
 
 
 def tables(response):
-    return {s.name: s.table for sheets in response.context["sheets"].values() for s in sheets}
+    return {t.name: t.table for section in response.context["tables"].values() for t in section}
 
 
 def lines(table):
@@ -35,7 +35,7 @@ def ranks(table):
 
 
 def answers(response):
-    return [verdict.answer for verdict in response.context["verdicts"]]
+    return [finding.answer for finding in response.context["findings"]]
 
 
 def test_a_board_of_corrections(get):
@@ -72,7 +72,7 @@ def test_a_board_of_corrections(get):
     assert "1 run is unfinished" in page.text
 
 
-def test_the_three_answers_follow_each_new_run(get):
+def test_the_three_findings_follow_each_new_run(get):
     release = typos()
     correcting(release, "large", range(10))
     assert answers(get(release)) == ["large · direct", "Nothing to compare yet", "Phonetic"]
@@ -124,7 +124,9 @@ def test_labels_keep_the_names_that_they_had_in_the_release(get):
     assert lines(table) == [("tiny", None, "100.0"), ("rotated", "0.0", "0.0")]
 
 
-def test_runs_of_one_name_are_told_apart_and_only_the_latest_are_compared(get, monkeypatch):
+def test_runs_with_the_same_name_are_distinguished_and_only_the_latest_are_compared(
+    get, monkeypatch
+):
     monkeypatch.setattr(leaderboard, "MOST_RUNS", 2)
     release = typos(1, 0)
     runs = [correcting(release, "<b>m</b>", [], wrong="[]" + " " * n) for n in range(3)]
@@ -136,7 +138,7 @@ def test_runs_of_one_name_are_told_apart_and_only_the_latest_are_compared(get, m
     assert "<b>" not in page.text
 
 
-def test_a_cold_board_is_worked_out_over_several_requests(get, monkeypatch):
+def test_an_uncached_board_is_computed_over_several_requests(get, monkeypatch):
     monkeypatch.setattr(views, "PATIENCE", -1)
     release = typos(1, 0)
     runs = [correcting(release, title, []) for title in "abc"]
@@ -198,7 +200,7 @@ def test_without_a_release_the_page_says_what_to_do():
         assert advice in client.get("/projects/signs/leaderboard").text
 
 
-def test_only_leads_and_researchers_may_look():
+def test_only_leads_and_researchers_may_view():
     release = typos(1, 0)
     run, key = correcting(release, "large", []), items_of(release)[0].key
     people = [member(release.project, role, role) for role in ("lead", "researcher", "adjudicator")]

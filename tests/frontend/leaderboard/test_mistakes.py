@@ -39,7 +39,7 @@ def test_two_runs_side_by_side(get):
     [case] = pages[0].context["cases"]
     assert [attempt.is_right for attempt in case.exhibit.attempts] == [False, True]
     assert [side.title for side in case.sides] == ["Gold", "a · direct", "b · direct"]
-    assert [page.context["cases"][0].sides[0].faults for page in pages] == [
+    assert [page.context["cases"][0].sides[0].errors for page in pages] == [
         [f"missed by {who}"] for who in ("A", "B", "both")
     ]
 

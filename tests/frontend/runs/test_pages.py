@@ -73,7 +73,7 @@ def test_an_upload_is_refused_with_its_line_or_scored(client, project, release):
     assert "Missing: 3." in send(keys(project)[0])
 
 
-def test_a_run_shows_how_it_moved_since_the_last_version(client, project, release):
+def test_a_run_shows_its_change_since_the_last_version(client, project, release):
     uploaded(release, CLEAN)
     uploaded(release, title="Another")
     page = client.get(f"{RUNS}/{uploaded(freeze(project, '1.1')).pk}").text
@@ -92,7 +92,7 @@ def test_a_run_is_deleted_by_its_author_or_a_lead_once_it_has_stopped(client, re
     assert list(Run.objects.all()) == [live]
 
 
-def test_the_list_costs_the_same_for_any_number_of_finished_runs(client, release):
+def test_the_list_has_the_same_query_count_for_any_number_of_finished_runs(client, release):
     counts = []
     for _ in range(2):
         uploaded(release)
@@ -102,7 +102,7 @@ def test_the_list_costs_the_same_for_any_number_of_finished_runs(client, release
     assert counts[0] == counts[1]
 
 
-def test_other_roles_and_other_projects_are_kept_out(client, project, release):
+def test_other_roles_and_other_projects_are_refused(client, project, release):
     run = uploaded(release)
     outsider = signed_in(member(make_project(slug="other"), "outsider", "lead").user)
     for visitor, code in [(signed_in(member(project, "a1").user), 403), (outsider, 404)]:

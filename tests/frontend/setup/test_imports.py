@@ -36,8 +36,8 @@ def lead(project):
     return signed_in(member(project, "lena", "lead").user)
 
 
-def then(client, response):
-    """Do the job that a request made, and open the page that it led to."""
+def run_job_and_follow(client, response):
+    """Run the job that a request created, and open the page that it redirected to."""
     jobs.run(Job.objects.first().pk)
     return client.get(response.url)
 
@@ -46,7 +46,7 @@ def upload(client, files):
     sent = [
         SimpleUploadedFile("file", c if type(c) is bytes else c.encode()) for c in files.values()
     ]
-    return then(client, client.post(PAGE, {"files": sent, "paths": list(files)}))
+    return run_job_and_follow(client, client.post(PAGE, {"files": sent, "paths": list(files)}))
 
 
 def press(client, page, button="", **changes):
@@ -54,7 +54,7 @@ def press(client, page, button="", **changes):
     return client.post(page.request["PATH_INFO"], values | changes | {button: ""})
 
 
-def is_kept(page):
+def files_exist(page):
     return any(map(default_storage.exists, page.context["job"].arguments["uploads"].values()))
 
 
@@ -75,7 +75,7 @@ def test_a_dry_run_says_what_would_happen_and_changes_nothing(project, tmp_path)
     assert (User.objects.count(), project.items.filter(state="new").count()) == (1, 2)
 
 
-def test_one_bad_file_of_several_keeps_all_out_and_each_problem_is_listed(project, tmp_path):
+def test_one_bad_file_of_several_blocks_the_import_and_each_problem_is_listed(project, tmp_path):
     paths = [
         write(tmp_path / "e.json", EXPORT),
         write(tmp_path / "cy.xml", cvat({"1.png": [], "9.png": [], "2.png": [box((0, 0, "", 1))]})),
@@ -95,21 +95,21 @@ def test_what_was_previewed_is_imported_once_under_the_chosen_names(project, lea
     first = upload(lead, {"export.json": json.dumps(EXPORT)})
     assert press(lead, first, "confirm").context["form"].errors.keys() == {"who_0", "who_1"}
     lena = User.objects.get().pk
-    second = then(lead, press(lead, first, "confirm", who_0=lena, who_1="other"))
+    second = run_job_and_follow(lead, press(lead, first, "confirm", who_0=lena, who_1="other"))
     assert "preview again" in second.text
     assert "lena (2), label-studio-2 (1)" in second.text
     assert not Answer.objects.exists()
 
-    done = then(lead, press(lead, second, "confirm"))
+    done = run_job_and_follow(lead, press(lead, second, "confirm"))
 
     assert "Answers added: 3." in done.text
     assert Answer.objects.filter(assignment__holder__username="lena").count() == 2
     assert Answer.objects.first().body == {"regions": [region(box=(40, 30, 240, 90))]}
     assert "discarded already" in lead.get(press(lead, second, "confirm").url).text
-    assert (Job.objects.count(), is_kept(first)) == (3, False)
+    assert (Job.objects.count(), files_exist(first)) == (3, False)
 
 
-def test_a_preview_with_problems_cannot_be_confirmed_until_they_are_mended(lead):
+def test_a_preview_with_problems_cannot_be_confirmed_until_they_are_fixed(lead):
     xml = cvat({"1.png": [box(says="<b>", remark="x")]}, says="text", remark="text")
     page = upload(lead, {"team/<i>/annotations.xml": xml})
     assert 'name="confirm"' not in page.text
@@ -117,8 +117,8 @@ def test_a_preview_with_problems_cannot_be_confirmed_until_they_are_mended(lead)
     refused = press(lead, page, "confirm", who_0="other")
     assert "until the problems" in refused.context["form"].errors["__all__"][0]
 
-    page = then(lead, press(lead, page, text_field="says", who_0="other"))
-    then(lead, press(lead, page, "confirm"))
+    page = run_job_and_follow(lead, press(lead, page, text_field="says", who_0="other"))
+    run_job_and_follow(lead, press(lead, page, "confirm"))
 
     assert Answer.objects.get().body["regions"][0]["text"] == "<b>"
 
@@ -129,9 +129,9 @@ def test_the_preview_asks_about_labels_and_unmarked_images(project, lead):
     assert "left out" not in page.text
     assert press(lead, page, "confirm").context["form"].errors.keys() == {"labels", "unmarked"}
 
-    page = then(lead, press(lead, page, labels="add_labels", unmarked="skip_empty"))
+    page = run_job_and_follow(lead, press(lead, page, labels="add_labels", unmarked="skip_empty"))
     assert Project.objects.get().taxonomy is None
-    then(lead, press(lead, page, "confirm"))
+    run_job_and_follow(lead, press(lead, page, "confirm"))
 
     assert list(Project.objects.get().taxonomy.labels) == ["Sign"]
     answer = Answer.objects.get()
@@ -146,7 +146,7 @@ def test_a_repeated_upload_or_confirmation_acts_once(lead):
     for _ in range(2):
         file = SimpleUploadedFile("lena.xml", cvat({"1.png": [box()]}).encode())
         response = lead.post(PAGE, form | {"files": file})
-    page = then(lead, response)
+    page = run_job_and_follow(lead, response)
     form = rendered_form(lead, response.url, "confirm") | {"who_0": User.objects.get().pk}
     for _ in range(2):
         lead.post(response.url, form)
@@ -155,7 +155,7 @@ def test_a_repeated_upload_or_confirmation_acts_once(lead):
     assert "discarded already" in lead.get(press(lead, page, "confirm").url).text
 
 
-def test_finished_gold_takes_the_same_way_in(project, lead, tmp_path):
+def test_finished_gold_is_imported_through_the_same_preview(project, lead, tmp_path):
     item = {"id": "7f", "image": "images/7f.png", "width": 400, "height": 300}
     items = [item | {"answer": {"regions": [region()]}}]
     facts = json.dumps({"format": "twinread/1", "kind": "regions", "items": items})
@@ -164,7 +164,7 @@ def test_finished_gold_takes_the_same_way_in(project, lead, tmp_path):
     page = upload(lead, {"r.zip": path.read_bytes()})
     assert project.items.count() == 2
     assert "How the files are read" not in page.text
-    then(lead, press(lead, page, "confirm"))
+    run_job_and_follow(lead, press(lead, page, "confirm"))
 
     assert project.items.filter(state="gold").count() == 1
     assert import_paths(project, [path], {}, dry_run=False).type == "import_gold"
@@ -172,14 +172,14 @@ def test_finished_gold_takes_the_same_way_in(project, lead, tmp_path):
         import_paths(project, [path], {"annotators": ["ana"]}, dry_run=False)
 
 
-def test_an_uploaded_folder_goes_by_its_own_name(lead):
+def test_an_uploaded_folder_is_shown_by_its_name(lead):
     xml = cvat({"1.png": []})
 
     assert "Preview of team<" in upload(lead, {"team/ana.xml": xml, "team/ben.xml": xml}).text
     assert "Preview of ana.xml +1<" in upload(lead, {"ana.xml": xml, "ben.xml": xml}).text
 
 
-def test_files_go_when_they_are_discarded_or_abandoned(lead):
+def test_files_are_deleted_when_they_are_discarded_or_abandoned(lead):
     discarded, old, recent = (upload(lead, {"e.json": json.dumps(EXPORT)}) for _ in range(3))
     Job.objects.filter(pk=old.context["job"].pk).update(
         finished_at=timezone.now() - uploads.HELD_FOR
@@ -188,7 +188,7 @@ def test_files_go_when_they_are_discarded_or_abandoned(lead):
     press(lead, discarded, "discard")
     uploads.discard_abandoned()
 
-    assert list(map(is_kept, (discarded, old, recent))) == [False, False, True]
+    assert list(map(files_exist, (discarded, old, recent))) == [False, False, True]
     assert lead.get(PAGE).text.count("A preview waits") == 1
 
 

@@ -27,14 +27,14 @@ def link_on(response):
 
 
 def fields_of(response):
-    """What a browser would send from the taxonomy's form, unchanged."""
+    """Return what a browser would send from the taxonomy's form, unchanged."""
     form = response.context["form"]
     fields = [*form, *form.rows.management_form, *(f for row in form.rows for f in row)]
     return {f.html_name: f.value() for f in fields if f.value() not in (None, False)} | {"edit": ""}
 
 
 @pytest.mark.parametrize("page", [*SET_UP, "releases"])
-def test_only_a_lead_gets_in(project, lead, page):
+def test_only_a_lead_may_open_the_page(project, lead, page):
     path = f"/projects/signs/{page}"
     annotator = signed_in(member(project, "a1").user)
 
@@ -92,7 +92,7 @@ def test_a_lead_cannot_lock_themselves_out(project, lead):
     assert project.memberships.get().roles == ["lead"]
 
 
-def test_uploaded_images_come_in_as_a_job_that_names_bad_files(project, lead):
+def test_uploaded_images_are_imported_by_a_job_that_names_bad_files(project, lead):
     files = [SimpleUploadedFile("a.png", picture()), SimpleUploadedFile("<b>.jpg", b"no")]
     lead.post("/projects/signs/setup", {"images": "", "files": files, "language": "zh"})
     job = project.jobs.get()
@@ -132,4 +132,4 @@ def test_the_home_page_counts_each_persons_work(project):
     page = signed_in(member(project, "a1", "annotator", "adjudicator").user).get("/")
 
     [(_, work)] = page.context["projects"]
-    assert [(one.stage.name, one.waiting) for one in work] == [("annotate", 1), ("adjudicate", 0)]
+    assert [(row.stage.name, row.waiting) for row in work] == [("annotate", 1), ("adjudicate", 0)]

@@ -95,7 +95,7 @@ def test_a_label_is_not_added_twice_and_one_in_use_is_only_retired(project, lead
     }
 
 
-def test_an_old_page_does_not_replace_a_newer_taxonomy_unasked(lead):
+def test_an_old_page_does_not_replace_a_newer_taxonomy_without_confirmation(lead):
     replacing = rendered_form(lead, PAGE, "replace") | {"preset": "advspot"}
     lead.post(PAGE, fields_of(lead.get(PAGE)) | {"form-0-name": "Arch"})
 
