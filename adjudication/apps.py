@@ -6,13 +6,9 @@ class AdjudicationConfig(AppConfig):
 
     def ready(self) -> None:
         from adjudication import comparisons, rechecks
-        from adjudication.disputes import Adjudicate
         from adjudication.signals import gold_replaced
         from annotation import signals
-        from annotation.stages import base as stages
 
-        stages.register(Adjudicate())
-        stages.register(rechecks.SecondLook())
         signals.answers_complete.connect(comparisons.compare_answers)
         signals.answer_revised.connect(comparisons.compare_again)
         signals.note_revised.connect(comparisons.follow_note)

@@ -5,8 +5,6 @@ class AnnotationConfig(AppConfig):
     name = "annotation"
 
     def ready(self) -> None:
-        from annotation.stages import annotate, screening
-        from annotation.stages import base as stages
+        from annotation.stages.registry import load_stages
 
-        stages.register(screening.Screen())
-        stages.register(annotate.Annotate())
+        load_stages()

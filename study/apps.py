@@ -8,14 +8,8 @@ class StudyConfig(AppConfig):
         from adjudication.signals import gold_changed, gold_replaced
         from annotation import signals
         from annotation.images.languages import language_changed
-        from annotation.stages import base as stages
-        from study import blackouts, checks, languages, oracle, pilots, practice
+        from study import blackouts, checks, languages, oracle, practice
 
-        for stage in (
-            *(practice.Known(), practice.EntryTest(), practice.HiddenPractice()),
-            *(pilots.PilotStage(), checks.Check(), oracle.Transcribe(), oracle.Proofread()),
-        ):
-            stages.register(stage)
         gold_changed.connect(oracle.follow_gold)
         gold_replaced.connect(practice.follow_gold)
         signals.flags_changed.connect(checks.follow_reports)

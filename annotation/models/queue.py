@@ -54,13 +54,13 @@ class Seat(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["subject", "position"], name="seat_position_once"),
             models.UniqueConstraint(fields=["subject", "holder"], name="seat_holders_differ"),
+            # With unique positions, this limits how many people judge a subject. Only the stages
+            # whose number the results depend on are named, so a new stage needs no migration.
             models.CheckConstraint(
-                condition=Q(stage__in=["annotate", "review"], position__lt=2)
-                | Q(stage="adjudicate", position=2)
-                | Q(stage__in=["screen", "known", "transcribe", "check", "recheck"], position=0)
-                | Q(stage__in=["baseline", "baseline-questions"], position=0)
-                | Q(stage="proofread", position=1)
-                | Q(stage__in=OPEN_ENDED, position__lt=MAX_SEATS),
+                condition=Q(position__lt=MAX_SEATS)
+                & (~Q(stage__in=["annotate", "review"]) | Q(position__lt=2))
+                & (~Q(stage="adjudicate") | Q(position=2))
+                & (~Q(stage__in=["baseline", "baseline-questions"]) | Q(position=0)),
                 name="seats_are_bounded",
             ),
             models.CheckConstraint(

@@ -105,6 +105,7 @@ def validated(shape: type[_Shape], raw: object) -> _Shape:
 
 
 STAGES: dict[str, Stage] = {}
+"""Every stage, by name. `annotation.stages.registry` lists their classes."""
 
 
 def register(stage: Stage) -> None:
