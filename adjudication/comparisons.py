@@ -35,7 +35,7 @@ class _Result(NamedTuple):
     gold: kinds.Answer | None
 
 
-def compare_answers(project: Project, tables: Sequence[LockedSubject], **_: object) -> None:
+def compare_answers(project: Project, tables: Sequence[LockedSubject]) -> None:
     """Make gold of what agrees, and dispute or drop the rest."""
     results = _compare(project, tables)
     for table in tables:
@@ -44,7 +44,7 @@ def compare_answers(project: Project, tables: Sequence[LockedSubject], **_: obje
     _settle(project, results)
 
 
-def compare_again(project: Project, table: LockedSubject, answer: Answer, **_: object) -> None:
+def compare_again(project: Project, table: LockedSubject, answer: Answer) -> None:
     """Compare after a revision, and reopen the decision and the second looks that came after."""
     withdraw_dispute(table)
     Comparison.objects.filter(subject=table.subject).delete()
@@ -55,7 +55,7 @@ def compare_again(project: Project, table: LockedSubject, answer: Answer, **_: o
         _settle(project, [result._replace(gold=gold)])
 
 
-def follow_note(answer: Answer, **_: object) -> None:
+def follow_note(answer: Answer) -> None:
     """Point the comparison to an answer that differs from the compared one only in its note."""
     comparison = Comparison.objects.filter(subject=answer.assignment.subject_id)
     comparison.filter(annotator_a=answer.assignment.holder_id).update(answer_a=answer)

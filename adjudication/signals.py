@@ -1,9 +1,18 @@
+"""The signals by which this app tells higher apps that gold has changed.
+
+Each receiver is connected in the `apps.py` of its own app.
+"""
+
 from django.dispatch import Signal
 
 gold_changed = Signal()
-"""Items gained, changed or lost their gold. Sent with `project` and `item_ids`, inside the
-transaction that holds the locks of their subjects."""
+"""Items gained, changed or lost their gold. Sent with `project` and `item_ids`, under the locks of
+their subjects.
+
+Receivers: `questions.regions.follow_gold` and `study.oracle.follow_gold`."""
 
 gold_replaced = Signal()
-"""Sent just before `gold_changed`, unless it is the items' first gold. It also has `only_labels`,
-which is true when a lead has corrected a label."""
+"""Sent just before `gold_changed`, unless this is the items' first gold. It also has `only_labels`,
+which is true when a lead has corrected a label.
+
+Receivers: `study.practice.follow_gold` and `adjudication.rechecks.follow_gold`."""

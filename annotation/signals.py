@@ -1,21 +1,25 @@
-"""With the registry of stages, the only way in which this app reaches those above it."""
+"""The signals by which this app tells higher apps about changes to images.
+
+Each receiver is connected in the `apps.py` of its own app.
+"""
 
 from django.dispatch import Signal
 
-answers_complete = Signal()
-"""Both blind answers are in. Sent with `project` and `tables`, inside the transaction that holds
-their locks."""
-
-answer_revised = Signal()
-"""One of two blind answers has changed. Sent with `project`, `table` and the new `answer`, under
-the locks of all the image's subjects."""
-
-note_revised = Signal()
-"""A blind answer was sent again with another note. Sent with the new `answer`."""
-
 flags_changed = Signal()
-"""An image was flagged, excluded or returned. Sent with `item`, under the locks of its subjects."""
+"""An image was flagged, excluded or returned. Sent with `item`, under the locks of its subjects.
+
+Receivers: `questions.reviews.follow_reports`, `study.checks.follow_reports` and
+`study.practice.follow_item`."""
 
 item_erased = Signal()
-"""An image's pixels are about to go. Sent with `item` and `lead`, under the locks of its project
-and subjects. With `whole`, the item goes too, and otherwise only a part of the picture."""
+"""An image is about to be erased (`whole`) or partly blacked out. Sent with `item`, `whole` and
+`lead`, under the locks of its project and subjects.
+
+Receivers: `exports.withdrawal.withdraw_releases`, `study.practice.follow_item`,
+`study.blackouts.retire_transcript` and `adjudication.comparisons.forget_comparisons`."""
+
+language_changed = Signal()
+"""The language of some images was corrected. Sent with `project`, `item_ids` and the new `tag`,
+under the locks of their subjects.
+
+Receiver: `study.languages.follow_language`."""

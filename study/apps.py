@@ -7,7 +7,6 @@ class StudyConfig(AppConfig):
     def ready(self) -> None:
         from adjudication.signals import gold_changed, gold_replaced
         from annotation import signals
-        from annotation.images.languages import language_changed
         from study import blackouts, checks, languages, oracle, practice
 
         gold_changed.connect(oracle.follow_gold)
@@ -16,4 +15,4 @@ class StudyConfig(AppConfig):
         signals.flags_changed.connect(practice.follow_item)
         signals.item_erased.connect(practice.follow_item)
         signals.item_erased.connect(blackouts.retire_transcript)
-        language_changed.connect(languages.follow_language)
+        signals.language_changed.connect(languages.follow_language)

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 from django.db import connection, transaction
-from django.dispatch import Signal
 
 from accounts.models import User
 from annotation.access import members_of
@@ -11,10 +10,8 @@ from annotation.db.chunks import chunks_of
 from annotation.models import Assignment, Item, ItemEvent, Project, Seat, Subject
 from annotation.queue.eligibility import reads_language
 from annotation.queue.seats import lock_all
+from annotation.signals import language_changed
 from twinread.languages import base_language, language_tag
-
-language_changed = Signal()
-"""Sent with `project`, `item_ids` and the new `tag`, while the images' subjects are locked."""
 
 # Steps through the index from one language to the next, where DISTINCT would read every image.
 _LANGUAGES = """

@@ -1,4 +1,9 @@
-"""Submitting an answer, and revising it."""
+"""Submitting an answer, and revising it.
+
+`submit` stores the answer and calls its stage's `answered` or `revised`. For the way to gold, read
+on in `adjudication.annotate.AnnotateAndCompare` and `adjudication.disputes.Adjudicate`.
+`annotation.stages.registry` lists the classes of the other stages.
+"""
 
 from datetime import datetime, timedelta
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 
+from django.utils.module_loading import import_string
 from django.utils.translation import gettext_lazy as _
 
-from annotation.db import Change, compiled_change, insert
-from annotation.models import Answer, Assignment, Ineligibility, Item, Project, Role, Subject
+from annotation.db import insert
+from annotation.models import Assignment, Ineligibility, Item, Project, Role, Subject
 from annotation.queue.seats import LockedSubject, new_seat
-from annotation.signals import answer_revised, answers_complete, note_revised
 from annotation.stages.base import STAGES, Stage
 
 BLIND_ANSWERS = 2
 
 
 class Annotate(Stage):
+    """Blind annotation. `adjudication.annotate.AnnotateAndCompare` adds what follows an answer."""
+
     name = "annotate"
     title = _("Annotate")
     role = Role.ANNOTATOR
@@ -27,18 +29,6 @@ class Annotate(Stage):
             stage__in=[stage.name for stage in STAGES.values() if stage.shows_gold],
         )
         return super().has_seen_results(table, assignment) or gold_shown.exists()
-
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        advance(answer.assignment.project, [table])
-
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
-        if has_both_answers(table):
-            answer_revised.send(
-                Annotate, project=answer.assignment.project, table=table, answer=answer
-            )
-
-    def note_revised(self, table: LockedSubject, answer: Answer) -> None:
-        note_revised.send(Annotate, answer=answer)
 
 
 def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
@@ -65,19 +55,5 @@ def has_both_answers(table: LockedSubject) -> bool:
 
 
 def advance(project: Project, tables: Sequence[LockedSubject]) -> None:
-    """Move on images that have just had a blind answer."""
-    complete, started = [], []
-    for table in tables:
-        if has_both_answers(table):
-            complete.append(table)
-        else:
-            started.append(table.subject.item_id)
-    _mark_started(started)
-    if complete:
-        answers_complete.send(Annotate, project=project, tables=complete)
-
-
-@compiled_change
-def _mark_started(items: list[int]) -> Change:
-    new = Item.objects.filter(pk__in=items, state=Item.State.NEW)
-    return Change(new, {"state": Item.State.STARTED})
+    """Call `adjudication.annotate.advance`."""
+    import_string("adjudication.annotate.advance")(project, tables)

@@ -21,7 +21,7 @@ STAGE_CLASSES = [
     "adjudication.disputes.Adjudicate",
     "adjudication.rechecks.SecondLook",
     "annotation.stages.screening.Screen",
-    "annotation.stages.annotate.Annotate",
+    "adjudication.annotate.AnnotateAndCompare",
 ]
 
 
