@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from django.core.cache import cache
 from django.db import transaction
-from django.db.models import Count, Exists, Max, OuterRef, Q, QuerySet
+from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -17,7 +17,8 @@ from accounts.models import User
 from annotation.access import Access
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, visible_to
-from annotation.models import Answer, Item, ItemEvent, Project, Role, Seat, Subject
+from annotation.models import Answer, Item, ItemEvent, Project, Role, Subject
+from annotation.queue.eligibility import holds_seat_filter
 from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.base import Stage
 from annotation.stages.on_demand import lock_active_items
@@ -42,8 +43,8 @@ class PilotStage(Stage):
     role = Role.ANNOTATOR
     occasional = True
 
-    def off_limits(self, access: Access) -> Q:
-        return Q(Exists(Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)))
+    def restriction_filter(self, access: Access) -> Q:
+        return holds_seat_filter(access)
 
     def answered(self, table: LockedSubject, answer: Answer) -> None:
         """Its figures are worked out when a lead asks for them."""

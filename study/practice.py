@@ -5,7 +5,7 @@ from random import SystemRandom
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, Q
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
@@ -14,6 +14,7 @@ from annotation.access import Access, get_project_access
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
+from annotation.queue.eligibility import holds_seat_filter
 from annotation.queue.leases import lease_end
 from annotation.queue.seats import LockedSubject, lock_all, lock_with_item, open_subjects
 from annotation.stages.annotate import Annotate
@@ -42,8 +43,8 @@ class Known(Stage):
     occasional = True
     blind = False
 
-    def off_limits(self, access: Access) -> Q:
-        return _has_seat(access)
+    def restriction_filter(self, access: Access) -> Q:
+        return holds_seat_filter(access)
 
     def answered(self, table: LockedSubject, answer: Answer) -> None:
         """Store the known answer, and mark any earlier attempts against it."""
@@ -61,8 +62,8 @@ class _Attempted(Stage):
     role = Role.ANNOTATOR
     occasional = True
 
-    def off_limits(self, access: Access) -> Q:
-        return _has_seat(access) | has_met(access)
+    def restriction_filter(self, access: Access) -> Q:
+        return holds_seat_filter(access) | has_met(access)
 
     def answered(self, table: LockedSubject, answer: Answer) -> None:
         assignment = answer.assignment
@@ -75,12 +76,12 @@ class EntryTest(_Attempted):
     name = Practice.Use.ENTRY.value
     title = _("Entry test")
 
-    def off_limits(self, access: Access) -> Q:
+    def restriction_filter(self, access: Access) -> Q:
         """Somebody who passes before the end may still finish it."""
         begun = Attempt.objects.filter(
             user=access.user, practice__use=self.name, practice__item__project=access.project
         )
-        return super().off_limits(access) | (~Q(Exists(begun)) if access.admitted else Q())
+        return super().restriction_filter(access) | (~Q(Exists(begun)) if access.admitted else Q())
 
     def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
         return True  # They have been told the answer.
@@ -224,10 +225,6 @@ def follow_item(item: Item, **_: object) -> None:
     """Admit those who pass once an entry test's image is flagged, excluded or erased."""
     if Practice.objects.filter(item=item, use=Practice.Use.ENTRY).exists():
         _admit_later(item.project)
-
-
-def _has_seat(access: Access) -> Q:
-    return Q(Exists(Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)))
 
 
 def _mark_again(project: Project, practice: Practice) -> None:

@@ -163,8 +163,9 @@ class Answer(models.Model):
 
 
 class IneligibilityQuerySet(models.QuerySet["Ineligibility"]):
-    def at(self, stage: str) -> "IneligibilityQuerySet":
-        return self.filter(stage__in=["", stage])
+    def at(self, stage: str | models.OuterRef) -> "IneligibilityQuerySet":
+        """Keep the rows that apply at a stage."""
+        return self.filter(Q(stage="") | Q(stage=stage))
 
 
 class Ineligibility(models.Model):

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from accounts import audit, invitations
 from accounts.models import AuditEntry, Invitation, Token, User
 from annotation.models import Answer, Membership, Project, ProjectInvitation, Role
+from annotation.queue.eligibility import has_role
 from annotation.queue.leases import held, lapse
 from annotation.stages.base import STAGES
 from twinread.errors import InputError, Message
@@ -141,7 +142,7 @@ def _save(
     if Role.LEAD in before and Role.LEAD not in member.roles and not member.user.is_admin:
         for place in open_invitations(project).filter(invitation__created_by=member.user):
             revoke_invitation(place, by=by)
-    lost = [stage.name for stage in STAGES.values() if set(stage.roles).isdisjoint(member.roles)]
+    lost = [stage.name for stage in STAGES.values() if not has_role(member.roles, stage)]
     lapse(held(project).filter(holder=member.user, stage__in=lost))
 
 

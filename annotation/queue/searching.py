@@ -6,14 +6,18 @@ from itertools import groupby
 from operator import attrgetter
 from typing import NamedTuple
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import QuerySet
 
 from annotation.access import Access
 from annotation.db import compiled
-from annotation.models import Ineligibility, Seat
-from annotation.queue.seats import has_other_holder, unpack_holders
+from annotation.models import Seat
+from annotation.queue.eligibility import (
+    can_take_filter,
+    ineligibility_filter,
+    offered_languages,
+    unpack_holders,
+)
 from annotation.stages.base import Stage
-from twinread.languages import UNDETERMINED
 
 _ABOVE_ALL_HOLDERS = 2**63 - 1
 
@@ -28,12 +32,12 @@ class Group(NamedTuple):
 
     def seats(self) -> QuerySet[Seat]:
         return _unbarred(*self._values(), *self.language).exclude(
-            self.stage.off_limits(self.access)
+            self.stage.restriction_filter(self.access)
         )
 
     def lock_first(self, *, skip_locked: bool) -> Seat | None:
         """With its subject locked. The seat itself was read before that, and may be gone."""
-        if self.stage.off_limits(self.access):
+        if self.stage.restriction_filter(self.access):
             found = list(_locking_first(self.seats(), skip_locked))
         else:
             found = _lock_first(*self._values(), *self.language, skip_locked=skip_locked)
@@ -48,7 +52,7 @@ def choices(access: Access, stage: Stage) -> Iterator[Group]:
     if not access.languages:
         yield from groups(access, stage)
         return
-    ranges = [groups(access, stage, language) for language in languages_of(access)]
+    ranges = [groups(access, stage, language) for language in offered_languages(access)]
     other_holders = attrgetter("other_holders")
     for _, same_other_holders in groupby(
         heapq.merge(*ranges, key=other_holders, reverse=True), other_holders
@@ -61,11 +65,7 @@ def all_choices(access: Access, stage: Stage) -> list[QuerySet[Seat]]:
     """The same seats in two ranges, on either side of those that wait beside this person alone."""
     me = access.user.pk
     seats = _on_offer(access.project.pk, stage.name).order_by("other_holders")
-    if access.languages:
-        seats = seats.filter(language__in=languages_of(access))
-    seats = seats.exclude(
-        has_other_holder(me) | is_ineligible(me, stage.name) | stage.off_limits(access)
-    )
+    seats = seats.filter(can_take_filter(access, stage))
     return [seats.filter(other_holders__lt=me), seats.filter(other_holders__gt=me)]
 
 
@@ -83,16 +83,6 @@ def groups(access: Access, stage: Stage, *language: str) -> Iterator[Group]:
             yield Group(access, stage, other_holders, language)
 
 
-def is_ineligible(user: int, stage: str) -> Q:
-    """A condition on rows that have a `subject`."""
-    return Q(Exists(Ineligibility.objects.at(stage).filter(subject=OuterRef("subject"), user=user)))
-
-
-def languages_of(access: Access) -> list[str]:
-    """An image of unknown language is offered to everybody."""
-    return [*access.languages, UNDETERMINED] if access.languages else []
-
-
 def _lowest_rank(group: Group) -> int:
     return group.seats().values_list("rank", flat=True).first() or 0
 
@@ -106,7 +96,7 @@ def _unbarred(
     project: int, stage: str, other_holders: int, user: int, *language: str
 ) -> QuerySet[Seat]:
     seats = _on_offer(project, stage, *language).filter(other_holders=other_holders)
-    return seats.exclude(is_ineligible(user, stage)).order_by("rank")
+    return seats.exclude(ineligibility_filter(user, stage)).order_by("rank")
 
 
 def _locking_first(seats: QuerySet[Seat], skip_locked: bool) -> QuerySet[Seat]:

@@ -1,41 +1,21 @@
 """A subject's seats, changed under its lock."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 
 from django.db.models import F, Q, QuerySet
-from django.db.models.lookups import Exact
 
 from annotation.db import compiled, save
 from annotation.models import Assignment, Batch, Ineligibility, Item, Seat, Subject
 from annotation.models.queue import MAX_SEATS, OPEN_ENDED
 from annotation.queue.conflicts import SeatLostError as SeatLostError
+from annotation.queue.eligibility import pack_holders
 from twinread.languages import base_language
 
 BATCHED = ("screen", "annotate", "adjudicate")
 """The stages in which a batch's turn counts."""
 HEAD_START = 2**48
-_BITS_PER_HOLDER = 31
-
-
-def pack_holders(user_ids: Iterable[int]) -> int:
-    """Up to two holders as one number that an index can order; 0 for none."""
-    return sum(user << _BITS_PER_HOLDER * place for place, user in enumerate(sorted(user_ids)))
-
-
-def unpack_holders(other_holders: int) -> set[int]:
-    return set(divmod(other_holders, 1 << _BITS_PER_HOLDER)) - {0}
-
-
-def has_other_holder(user_id: int) -> Q:
-    """A condition on seats."""
-    other_holders = F("other_holders")
-    places = (
-        other_holders.bitand((1 << _BITS_PER_HOLDER) - 1),
-        other_holders.bitrightshift(_BITS_PER_HOLDER),
-    )
-    return Q(Exact(places[0], user_id)) | Q(Exact(places[1], user_id))
 
 
 @dataclass

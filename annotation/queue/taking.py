@@ -5,23 +5,22 @@ from datetime import datetime
 from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import Exists, OuterRef, QuerySet, TextChoices
+from django.db.models import QuerySet, TextChoices
 from django.http import Http404
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from annotation.access import Access
 from annotation.db import Change, compiled, compiled_change, insert
-from annotation.models import Assignment, Batch, Membership, Role, Seat, Subject
-from annotation.queue.leases import held, lapse_idle, lease_end
-from annotation.queue.searching import (
-    Group,
-    all_choices,
-    choices,
-    groups,
-    is_ineligible,
-    languages_of,
+from annotation.models import Assignment, Batch, Membership, Role, Subject
+from annotation.queue.eligibility import (
+    has_role,
+    holds_seat_filter,
+    language_filter,
+    ruled_out_filter,
 )
+from annotation.queue.leases import held, lapse_idle, lease_end
+from annotation.queue.searching import Group, all_choices, choices, groups
 from annotation.queue.seats import BATCHED, load_seats
 from annotation.stages.base import STAGES, Stage, stages_displayed_as
 
@@ -63,11 +62,12 @@ def why_empty(access: Access, stage: Stage) -> Empty:
         return Empty.NO_IMAGES
     if not access.is_admitted_to(stage):
         return Empty.ENTRY_TEST
-    mine = Seat.objects.filter(subject=OuterRef("subject"), holder=access.user)
-    barred = is_ineligible(access.user.pk, stage.name) | stage.off_limits(access)
-    others = held(access.project).filter(~Exists(mine), ~barred, stage=stage.name)
-    if access.languages:
-        others = others.filter(subject__seats__language__in=languages_of(access))
+    others = held(access.project).filter(
+        ~holds_seat_filter(access),
+        ~ruled_out_filter(access, stage),
+        language_filter(access, "subject__seats__language"),
+        stage=stage.name,
+    )
     if others.exists():
         return Empty.HELD
     if access.languages and _any_seat(groups(access, stage)):
@@ -109,7 +109,7 @@ def _hold(access: Access, stage: Stage, wanted: int) -> list[Assignment]:
 def _lock_membership(access: Access, stage: Stage) -> None:
     """Serve one person's requests one at a time, and none after they have lost the role."""
     roles = next(iter(_lock_roles(access.project.pk, access.user.pk)), [])
-    if {*roles, *[Role.LEAD] * access.user.is_admin}.isdisjoint(stage.roles):
+    if not has_role([*roles, Role.LEAD] if access.user.is_admin else roles, stage):
         raise Http404
 
 

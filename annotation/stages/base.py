@@ -1,13 +1,14 @@
 """The registry of stages: what a seat's holder sees, what they must answer, and what follows."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils.functional import Promise
 from pydantic import BaseModel, ValidationError
 
-from annotation.models import Answer, Assignment, Role
+from annotation.models import Answer, Assignment, Role, Seat
 from annotation.queue.seats import LockedSubject, lock_subject, lock_with_item
 from twinread import kinds
 from twinread.errors import InputError
@@ -47,9 +48,20 @@ class Stage(ABC):
         """For a stage that poses as another: whether the next seat is to be one of its own."""
         return False
 
-    def off_limits(self, access: "Access") -> Q:
-        """What this person is never offered, besides their bars: a condition on `subject`."""
+    def is_open_to(self, access: "Access") -> bool:
+        """Return whether a member who has the role may do any work at this stage."""
+        return True
+
+    def restriction_filter(self, access: "Access") -> Q:
+        """Return a condition on rows with a `subject`: this stage never offers it to the person."""
         return Q()
+
+    def ineligible_users(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
+        """Return `restriction_filter` for everybody at once, as pairs of a seat id and a user id.
+
+        Only the search for unassignable work uses it, so the stages that it ignores need none.
+        """
+        return ()
 
     def lock(self, assignment: Assignment) -> LockedSubject:
         """Lock whatever an answer may change, and return the assignment's own table."""

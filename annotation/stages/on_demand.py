@@ -1,16 +1,14 @@
 """Stages whose work a lead hands out now and then."""
 
 from abc import abstractmethod
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
-from functools import cache
 from typing import ClassVar
 
 from django.db.models import Q, QuerySet
 
 from annotation.access import Access, get_project_access, members_of
 from annotation.models import Assignment, Ineligibility, Item, Project, Seat, Subject
-from annotation.queue.eligibility import can_work_at
+from annotation.queue.eligibility import find_takers
 from annotation.queue.leases import mark_ineligible
 from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.base import Stage
@@ -25,7 +23,7 @@ class OnDemandStage(Stage):
 
     @abstractmethod
     def ineligible_filter(self, access: Access) -> Q:
-        """As `off_limits`, for a person who may not read releases."""
+        """As `restriction_filter`, for a person who may not read releases."""
 
     @abstractmethod
     def ineligible_users(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
@@ -34,22 +32,22 @@ class OnDemandStage(Stage):
     def is_open_to(self, access: Access) -> bool:
         return self.open_to_readers or not access.may_read_releases
 
-    def off_limits(self, access: Access) -> Q:
+    def restriction_filter(self, access: Access) -> Q:
         return self.ineligible_filter(access) if self.is_open_to(access) else Q(pk__isnull=False)
 
     def lock(self, assignment: Assignment) -> LockedSubject:
         """Lock the subject. Somebody who has learnt too much since they took the seat loses it."""
         table = super().lock(assignment)
-        if self._is_off_limits(assignment):
+        if self._is_restricted(assignment):
             mark_ineligible(table, assignment.holder, Ineligibility.Reason.SEEN)
         return table
 
     def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
-        return super().has_seen_results(table, assignment) or self._is_off_limits(assignment)
+        return super().has_seen_results(table, assignment) or self._is_restricted(assignment)
 
-    def _is_off_limits(self, assignment: Assignment) -> bool:
+    def _is_restricted(self, assignment: Assignment) -> bool:
         access = get_project_access(assignment.holder, assignment.project.slug)
-        return Assignment.objects.filter(self.off_limits(access), pk=assignment.pk).exists()
+        return Assignment.objects.filter(self.restriction_filter(access), pk=assignment.pk).exists()
 
     def hand_out(self, items: Sequence[Item]) -> list[Subject]:
         """A subject for each item, offered in this order. Call `lock_active_items` first."""
@@ -58,24 +56,8 @@ class OnDemandStage(Stage):
     def unassignable(self, project: Project) -> set[int]:
         """The ids of the seats on offer that no member can take."""
         offered = project.seats.filter(stage=self.name, on_offer=True)
-        if not (languages := dict(offered.values_list("pk", "language"))):
-            return set()
-        staff = [member for member in members_of(project) if self.is_open_to(member)]
-
-        @cache
-        def speakers(language: str) -> set[int]:
-            return {member.user.pk for member in staff if can_work_at(member, self, language)}
-
-        bars = Ineligibility.objects.at(self.name).filter(subject__seats__in=offered)
-        shut_out = defaultdict(set)
-        for seat, user in [
-            *bars.values_list("subject__seats", "user"),
-            *self.ineligible_users(offered),
-        ]:
-            shut_out[seat].add(user)
-        return {
-            seat for seat, language in languages.items() if speakers(language) <= shut_out[seat]
-        }
+        takers = find_takers(members_of(project), self, offered)
+        return {seat for seat, users in takers.items() if not users}
 
 
 def lock_active_items(items: Collection[Item]) -> set[int]:
