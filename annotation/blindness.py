@@ -1,59 +1,85 @@
-"""What looking costs a lead who also annotates or adjudicates."""
+"""Showing answers to a lead, who may also be an annotator or an adjudicator.
 
-from datetime import datetime
+A lead who has seen other people's answers to an image can no longer judge it blind. So pages read
+those answers only through `open_answers`, which records that the lead has seen them.
+"""
 
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.access import Access
-from annotation.db import compiled
-from annotation.models import Answer, Assignment, Ineligibility, Item, Seat
+from annotation.models import Answer, Assignment, Ineligibility, Item, Role, Seat
+from annotation.queue.eligibility import ineligibility_filter
+from annotation.queue.leases import held, mark_ineligible
+from annotation.queue.seats import lock_item
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
 
+_VIEWED = Ineligibility.Reason.VIEWED
 
-def end_revisions(access: Access) -> None:
-    """Call it after reading states or figures for a lead.
 
-    They tell how the lead's own latest answers compared, so a revision of those no longer counts.
+@transaction.atomic
+def open_answers(access: Access, item: Item) -> list[Answer]:
+    """Return every answer to an image, oldest first, and record that the lead has seen them.
+
+    If any is another person's blind answer, the lead becomes ineligible for its blind stages.
     """
-    subjects = _revisable_and_compared(access.project.pk, access.user.pk, timezone.now())
-    Ineligibility.objects.bulk_create(
-        [
-            Ineligibility(subject_id=pk, user=access.user, reason=Ineligibility.Reason.VIEWED)
-            for pk in subjects
-        ],
-        ignore_conflicts=True,
+    access.require(Role.LEAD)
+    subjects = lock_item(item.pk)
+    answers = list(
+        Answer.objects.filter(assignment__subject__item=item)
+        .select_related("assignment__holder", "seat")
+        .order_by("pk")
     )
+    if _blind_answers_by_others(access, item).exists():
+        blind = [s for s in subjects if any(STAGES[seat.stage].blind for seat in s.seats)]
+        _record_viewed(access, [locked.subject.pk for locked in blind])
+        own = held().filter(subject__item=item, holder=access.user)
+        held_ids = set(own.values_list("subject", flat=True))
+        for locked in blind:
+            if locked.subject.pk in held_ids:
+                mark_ineligible(locked, access.user, _VIEWED)
+    return answers
 
 
 def would_lose_work(access: Access, item: Item) -> bool:
-    """Whether opening an image's answers would bar a lead from a seat that they could fill."""
-    here = {"subject": OuterRef("subject")}
+    """Return whether `open_answers` would make a lead ineligible for a seat they could fill."""
+    own_answer = Seat.objects.filter(
+        subject=OuterRef("subject"), holder=access.user, answer__isnull=False
+    )
     seats = Seat.objects.filter(
-        ~Exists(
-            Ineligibility.objects.filter(
-                Q(stage="") | Q(stage=OuterRef("stage")), user=access.user, **here
-            )
-        ),
-        ~Exists(Seat.objects.filter(holder=access.user, answer__isnull=False, **here)),
+        ~ineligibility_filter(access.user.pk, OuterRef("stage")),
+        ~Exists(own_answer),
         subject__item=item,
         answer=None,
         stage__in=[s.name for s in STAGES.values() if s.role in access.roles and not s.occasional],
     )
-    others = Answer.objects.filter(
+    return seats.exists() and _blind_answers_by_others(access, item).exists()
+
+
+def end_revisions(access: Access) -> None:
+    """Stop a lead from revising their recent answers that have been compared.
+
+    Call it after reading states or figures for a lead, since those show how the answers compared.
+    """
+    compared = Assignment.objects.filter(
+        project=access.project,
+        holder=access.user,
+        stage=Annotate.name,
+        revisable_until__gt=timezone.now(),
+        subject__item__state__in=Item.COMPARED,
+    )
+    _record_viewed(access, list(compared.values_list("subject", flat=True)))
+
+
+def _blind_answers_by_others(access: Access, item: Item) -> QuerySet[Answer]:
+    return Answer.objects.filter(
         assignment__subject__item=item,
         assignment__stage__in=[stage.name for stage in STAGES.values() if stage.blind],
     ).exclude(assignment__holder=access.user)
-    return seats.exists() and others.exists()
 
 
-@compiled
-def _revisable_and_compared(project: int, user: int, now: datetime) -> QuerySet[Assignment, int]:
-    return Assignment.objects.filter(
-        project=project,
-        holder=user,
-        stage=Annotate.name,
-        revisable_until__gt=now,
-        subject__item__state__in=Item.COMPARED,
-    ).values_list("subject", flat=True)
+def _record_viewed(access: Access, subject_ids: list[int]) -> None:
+    rows = [Ineligibility(subject_id=pk, user=access.user, reason=_VIEWED) for pk in subject_ids]
+    Ineligibility.objects.bulk_create(rows, ignore_conflicts=True)

@@ -7,7 +7,7 @@ from adjudication.gold import relabel
 from adjudication.models import Gold, Recheck
 from adjudication.stats.agreement import agreement_of
 from adjudication.stats.overview import standing_of
-from annotation.history import open_answers
+from annotation.blindness import open_answers
 from annotation.images import flags
 from annotation.queue.answering import submit
 from annotation.queue.unassignable import unassignable_seats

@@ -1,6 +1,6 @@
 import pytest
 
-from annotation.history import open_answers
+from annotation.blindness import open_answers
 from annotation.images import flags
 from annotation.queue.answering import submit
 from annotation.queue.leases import skip

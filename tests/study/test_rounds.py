@@ -2,7 +2,7 @@ import pytest
 
 from adjudication.stats.agreement import agreement_of
 from adjudication.stats.trends import by_guideline, by_round
-from annotation.history import open_answers
+from annotation.blindness import open_answers
 from annotation.projects.guidelines import revise_guidelines
 from annotation.queue.answering import submit
 from annotation.queue.seats import SeatLostError

@@ -4,7 +4,7 @@ from adjudication import rechecks
 from adjudication.gold import relabel
 from adjudication.models import Gold
 from annotation.access import get_project_access
-from annotation.history import open_answers
+from annotation.blindness import open_answers
 from annotation.images import flags
 from annotation.models import Flag
 from annotation.projects.members import add_member, remove_member

@@ -3,7 +3,7 @@ from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, connection, transaction
 from django.test.utils import CaptureQueriesContext
 
-from annotation.history import open_answers
+from annotation.blindness import open_answers
 from annotation.models import Seat
 from annotation.queue.leases import skip
 from annotation.queue.taking import Empty, count_available, take_next, why_empty

@@ -1,4 +1,4 @@
-from annotation.history import open_answers
+from annotation.blindness import open_answers
 from annotation.images.flags import exclude
 from annotation.queue.leases import skip
 from annotation.queue.unassignable import unassignable_seats
