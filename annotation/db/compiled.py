@@ -50,6 +50,19 @@ class _Slot(Expression):
         return "%s", (self,)
 
 
+class _Placeholder(_Slot):
+    """What the function gets in place of an argument. It raises if it is used as a boolean."""
+
+    def resolve_expression(self, *args: Any, **kwargs: Any) -> Any:
+        return _Slot(self.position)  # Django itself tests the truth of resolved expressions.
+
+    def __bool__(self) -> bool:
+        raise TypeError(
+            "A compiled query cannot test a positional argument, since its SQL is built only once. "
+            "Make it a keyword argument."
+        )
+
+
 class _Statement(NamedTuple, Generic[_Result]):
     sql: str
     parameters: Sequence[Any]
@@ -69,9 +82,9 @@ class _Compiled(ABC, Generic[_P, _Query, _Result]):
             return self._evaluate(self.describe(*arguments, **shape))
         db, key = database(), (len(values), *shape.items())
         if (statement := self._statements.get(key)) is None:
-            slots = map(_Slot, range(len(values)))
+            placeholders = map(_Placeholder, range(len(values)))
             describe: Callable[..., _Query] = self.describe
-            statement = self._statements[key] = self._compile(describe(*slots, **shape), db)
+            statement = self._statements[key] = self._compile(describe(*placeholders, **shape), db)
         adapt = db.ops.adapt_datetimefield_value
         values = [adapt(value) if isinstance(value, datetime) else value for value in values]
         bound = [values[p.position] if isinstance(p, _Slot) else p for p in statement.parameters]

@@ -6,7 +6,6 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 
-from annotation.db import insert
 from annotation.images.batches import batch_named
 from annotation.images.near_duplicates import quarters_of
 from annotation.models import Image, Item, Project
@@ -44,4 +43,4 @@ def add_items(project: Project, offered: Sequence[Item], batch_name: str = "") -
     # In one order, so that imports into two projects cannot deadlock on the same pictures.
     images = sorted((item.image for item in new), key=lambda image: image.sha256)
     Image.objects.bulk_create(images, ignore_conflicts=True)
-    (open_for_screening if screens else open_for_annotation)(insert(new))
+    (open_for_screening if screens else open_for_annotation)(Item.objects.bulk_create(new))

@@ -70,6 +70,15 @@ def test_related_rows_come_along_with_their_types(assignment, django_assert_num_
     assert model_to_dict(found) == model_to_dict(Assignment.objects.get())
 
 
+def test_a_query_cannot_branch_on_a_positional_argument():
+    @compiled
+    def named(name):
+        return Item.objects.filter(name=name) if name else Item.objects.all()
+
+    with pytest.raises(TypeError, match="Make it a keyword argument"):
+        named("1.png")
+
+
 def test_a_change_counts_its_rows(assignment):
     @compiled_change
     def extend(pk, until):
