@@ -1,4 +1,4 @@
-/** Dragging over the picture adds a line to the form's boxes, and the picture shows each line. */
+/** The page for blacking out: a drag adds a line to the `boxes` field, and each line is drawn. */
 
 const svg = /** @type {SVGSVGElement} */ (document.querySelector(".canvas > svg"));
 const field = /** @type {HTMLTextAreaElement} */ (document.querySelector("[name=boxes]"));
@@ -15,7 +15,7 @@ function draw() {
   }
 }
 
-/** The pixel under the pointer, or the nearest one. @param {PointerEvent} event */
+/** Return the image pixel nearest to the pointer. @param {PointerEvent} event */
 function pixelAt({ clientX, clientY }) {
   const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(svg.getScreenCTM()?.inverse());
   return { x: Math.min(Math.max(x, 0), width), y: Math.min(Math.max(y, 0), height) };

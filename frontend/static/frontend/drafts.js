@@ -1,4 +1,4 @@
-/** Keeps what is typed in a form for this tab, so that it survives a reload or signing in again. */
+/** Saves a form's input in sessionStorage, so that it survives a reload or signing in again. */
 
 const form = /** @type {HTMLFormElement} */ (document.querySelector("form[data-draft]"));
 const notice = /** @type {HTMLElement} */ (form.querySelector("[data-draft-notice]"));
@@ -48,7 +48,7 @@ function restore(values) {
 }
 
 const stored = sessionStorage.getItem(key);
-// A page that the server refused already shows what was typed, with newer hidden values.
+// A form that the server rejected already shows what was typed, with newer hidden values.
 if ("sent" in form.dataset) save();
 else if (stored) restore(JSON.parse(stored));
 

@@ -1,4 +1,4 @@
-/** The few behaviours of ordinary pages, each asked for by a data attribute. */
+/** Scripts for ordinary pages: buttons with a data attribute, and a guard against double posts. */
 
 const YEAR = 365 * 24 * 60 * 60;
 
@@ -16,7 +16,7 @@ const actions = {
     const source = button.previousElementSibling;
     if (!source) return;
     getSelection()?.selectAllChildren(source);
-    // Without HTTPS there is no clipboard to write to, and the selection has to do.
+    // Without HTTPS there is no clipboard API, so the text is only selected.
     if (!navigator.clipboard) return;
     await navigator.clipboard.writeText(source.textContent ?? "");
     button.textContent = button.dataset.copied ?? "";
@@ -67,7 +67,7 @@ document.addEventListener("submit", (event) => {
   if (form.getAttribute("method") !== "post" || !form.closest("main")) return;
   if (timeStamp - (sentAt.get(form) ?? -Infinity) < DOUBLE_CLICK_MS) event.preventDefault();
   else sentAt.set(form, timeStamp);
-  // The server knows a repeat by its CSRF token, which changes if Back loads the page again.
+  // The server recognises a repeat by its CSRF token, which changes if Back reloads the page.
   const sent = { token: tokenInputs(form)[0]?.value, cookie: csrfCookie() };
   history.replaceState({ ...history.state, sent }, "");
 });

@@ -1,4 +1,4 @@
-/** An upload: chosen, dropped and pasted files with their paths, and the limit on their number. */
+/** The upload form: collects chosen, dropped and pasted files with their paths, up to a limit. */
 
 const form = /** @type {HTMLFormElement} */ (document.getElementById("upload"));
 const zone = /** @type {HTMLElement} */ (form.querySelector(".drop-zone"));
@@ -6,8 +6,10 @@ const output = /** @type {HTMLOutputElement} */ (form.querySelector("output"));
 const clear = /** @type {HTMLElement} */ (form.querySelector("[data-clear]"));
 const limit = Number(output.dataset.most);
 
-/** Each choice adds to this, so that a manifest can be chosen after a zip. The keys are paths.
- * @type {Map<string, File>} */
+/**
+ * The files by path. Each selection adds to it, so a manifest can follow a zip.
+ * @type {Map<string, File>}
+ */
 const chosen = new Map();
 let foldersBeingRead = 0;
 
@@ -20,21 +22,21 @@ function showChoice() {
 }
 
 /** Add a dropped file, or everything in a dropped folder.
- * @param {FileSystemEntry} entry @param {Map<string, File>} found */
-async function collect(entry, found) {
-  if (found.size > limit) return;
+ * @param {FileSystemEntry} entry @param {Map<string, File>} files */
+async function collect(entry, files) {
+  if (files.size > limit) return;
   if (entry.isFile) {
     const file = /** @type {FileSystemFileEntry} */ (entry);
-    found.set(entry.fullPath.slice(1), await new Promise((ok, fail) => file.file(ok, fail)));
+    files.set(entry.fullPath.slice(1), await new Promise((ok, fail) => file.file(ok, fail)));
     return;
   }
   const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
-  // Each call gives only some of a folder's entries, and then none.
+  // Each call returns a batch of the folder's entries, and an empty one at the end.
   for (;;) {
     /** @type {FileSystemEntry[]} */
     const children = await new Promise((ok, fail) => reader.readEntries(ok, fail));
     if (!children.length) return;
-    for (const child of children) await collect(child, found);
+    for (const child of children) await collect(child, files);
   }
 }
 
@@ -43,14 +45,14 @@ async function addDropped(dropped) {
   // The browser empties `dropped` as soon as the event is over, so read it before any await.
   const items = [...dropped.items].map((item) => item.webkitGetAsEntry() ?? item.getAsFile());
   /** @type {Map<string, File>} */
-  const found = new Map();
+  const files = new Map();
   foldersBeingRead++;
   try {
     for (const item of items) {
-      if (item instanceof File) found.set(item.name, item);
-      else if (item) await collect(item, found);
+      if (item instanceof File) files.set(item.name, item);
+      else if (item) await collect(item, files);
     }
-    for (const [path, file] of found) chosen.set(path, file);
+    for (const [path, file] of files) chosen.set(path, file);
     showChoice();
   } catch {
     output.value = output.dataset.unreadable ?? "";
@@ -79,7 +81,7 @@ clear.addEventListener("click", () => {
   showChoice();
 });
 
-// The whole page takes a drop, since the browser would otherwise leave it to open the file.
+// The whole page accepts drops, or the browser would navigate to the dropped file.
 document.addEventListener("dragleave", () => zone.classList.remove("over"));
 document.addEventListener("dragover", (event) => {
   if (!hasFiles(event)) return;

@@ -90,7 +90,7 @@ def test_the_editor_and_shapely_agree_on_which_polygons_cross_themselves(work):
     found = page.evaluate(
         """async (cases) => {
           const main = document.querySelector("script[src$='main.js']").src;
-          const { crossesItself } = await import(new URL("polygons.js", main));
+          const { crossesItself } = await import(new URL("geometry/polygons.js", main));
           return cases.map((points) => crossesItself(points));
         }""",
         cases,

@@ -1,3 +1,5 @@
+/** The workspace's entry point: loads the stage's module and starts the shell. */
+
 import { config } from "./dom.js";
 import { Shell } from "./shell.js";
 

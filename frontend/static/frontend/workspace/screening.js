@@ -1,15 +1,15 @@
-/** The screening grid: one key keeps or rejects the marked image, and marks the next. */
+/** The screening page: a grid in which one key keeps or rejects the current image. */
 
-import "./dialogs.js";
-import { byId, config, dialogById, h, leaveField, shortId } from "./dom.js";
-import { showGuidelines, toggleGuidelines } from "./guidelines.js";
-import { ARROWS, directionOf, Keys } from "./keys.js";
-import { Outbox } from "./outbox.js";
-import { labelOf, Palette } from "./palette.js";
-import { showStatus } from "./status.js";
-import { say } from "./toast.js";
+import "./widgets/dialogs.js";
+import { blurField, byId, config, dialogById, h, shortId } from "./dom.js";
+import { ARROWS, directionOf, Keys } from "./keyboard/shortcuts.js";
+import { Outbox } from "./server/outbox.js";
+import { showGuidelines, toggleGuidelines } from "./widgets/guidelines.js";
+import { labelOf, Palette } from "./widgets/label-palette.js";
+import { showStatus } from "./widgets/save-status.js";
+import { showToast } from "./widgets/toast.js";
 
-/** @import { Letter } from "./outbox.js" */
+/** @import { Message } from "./server/outbox.js" */
 /** @import { Assignment, Json } from "./types.js" */
 
 /**
@@ -17,22 +17,22 @@ import { say } from "./toast.js";
  * @property {Assignment} assignment
  * @property {HTMLElement} element
  * @property {"open" | "kept" | "rejected" | "skipped" | "refused"} state
- * @property {string} words What the tile says about its state.
+ * @property {string} caption Its state, as text.
  * @property {Json} [verdict] As it was last sent, with its language.
- * @property {string} [language] The menu's choice for it, once it has a verdict.
+ * @property {string} [language] The language menu's value for it, once it has a verdict.
  */
 
 const COLUMNS = 5;
 const PAGE = 20;
-/** Shorter than elsewhere, since the grid is made for one key after another. */
+/** Shorter than elsewhere, since users press keys in quick sequence here. */
 const WORD_PAUSE = 400;
 
 /** @type {Tile[]} Every candidate since the page opened, so that a verdict can be changed. */
 const tiles = [];
 let cursor = 0;
 let answered = 0;
-let isDry = false;
-/** @type {Json | null} Why the server has no more. */
+let isExhausted = false;
+/** @type {Json | null} Why the server has no more images. */
 let empty = null;
 /** The language for images that have no verdict yet. */
 let nextLanguage = "";
@@ -43,64 +43,64 @@ const keys = new Keys(WORD_PAUSE);
 const language = /** @type {HTMLSelectElement} */ (byId("language"));
 const preview = /** @type {HTMLAnchorElement} */ (byId("preview"));
 const reasons = [...byId("reasons").querySelectorAll("button")];
-const outbox = new Outbox({ changed: render, seats: hold, refused, restored }, 2 * PAGE);
+const outbox = new Outbox({ onChange: render, onAssignments, onRefused, onUnskipped }, 2 * PAGE);
 const isOpen = (/** @type {Tile} */ { state }) => state === "open";
 
-/** @param {Json} reply @param {Letter} [letter] */
-function hold(reply, letter) {
-  if (letter) return;
+/** @param {Json} reply @param {Message} [message] */
+function onAssignments(reply, message) {
+  if (message) return;
   /** @type {Assignment[]} */
-  const given = reply.assignments ?? [];
-  isDry = given.length < 2 * PAGE;
-  empty = given.length ? null : reply;
-  for (const assignment of given) {
+  const assignments = reply.assignments ?? [];
+  isExhausted = assignments.length < 2 * PAGE;
+  empty = assignments.length ? null : reply;
+  for (const assignment of assignments) {
     if (!tiles.some((tile) => tile.assignment.id === assignment.id)) addTile(assignment);
   }
-  showGuidelines(given[0]?.guideline_version ?? 0);
+  showGuidelines(assignments[0]?.guideline_version ?? 0);
 }
 
 /** @param {Assignment} assignment */
 function addTile(assignment) {
-  const place = tiles.length;
+  const index = tiles.length;
   const element = h(
     "li",
-    { onclick: () => moveTo(place) },
+    { onclick: () => moveTo(index) },
     h("img", { src: assignment.thumbnail_url, alt: shortId(assignment.item) }),
     assignment.lookalike ? h("span", { className: "chip warn" }, gettext("Near-duplicate")) : "",
     h("strong"),
   );
-  tiles.push({ assignment, element, state: "open", words: "" });
+  tiles.push({ assignment, element, state: "open", caption: "" });
 }
 
-/** @param {number} place */
-function moveTo(place) {
-  if (tiles[place]) cursor = place;
+/** @param {number} index */
+function moveTo(index) {
+  if (tiles[index]) cursor = index;
   render();
 }
 
 /** @param {Assignment} assignment */
 const tileOf = ({ id }) => tiles.find(({ assignment }) => assignment.id === id);
 
-/** @param {Tile} tile @param {Pick<Tile, "state" | "words" | "verdict">} outcome */
-function mark(tile, { state, words, verdict }) {
+/** @param {Tile} tile @param {Pick<Tile, "state" | "caption" | "verdict">} outcome */
+function mark(tile, { state, caption, verdict }) {
   answered += Number(Boolean(verdict)) - Number(Boolean(tile.verdict));
-  Object.assign(tile, { state, words, verdict });
+  Object.assign(tile, { state, caption, verdict });
   tile.element.dataset.state = state;
-  tile.element.lastChild?.replaceWith(h("strong", {}, words));
+  tile.element.lastChild?.replaceWith(h("strong", {}, caption));
 }
 
-/** A tile must not show a verdict that the server does not have. @param {Letter} letter */
-function refused({ assignment, action }) {
+/** Mark the tile, which must not show a verdict that the server lacks. @param {Message} message */
+function onRefused({ assignment, action }) {
   const tile = action === "unskip" ? undefined : tileOf(assignment);
-  if (tile) mark(tile, { ...tile, state: "refused", words: `! ${gettext("Not accepted")}` });
+  if (tile) mark(tile, { ...tile, state: "refused", caption: `! ${gettext("Not accepted")}` });
   render();
 }
 
 /** @param {Assignment} assignment */
-function restored(assignment) {
+function onUnskipped(assignment) {
   const tile = tileOf(assignment);
   if (!tile) return;
-  mark(tile, { state: "open", words: "" });
+  mark(tile, { state: "open", caption: "" });
   moveTo(tiles.indexOf(tile));
 }
 
@@ -109,8 +109,11 @@ function undoSkip() {
   if (tile) outbox.post({ assignment: tile.assignment, action: "unskip" });
 }
 
-/** Return the letter for a tile's verdict or skip. One that follows a verdict is a revision. @param {Tile} tile @param {Json} [earlier] @returns {Letter} */
-const letterOf = ({ assignment, verdict }, earlier) =>
+/**
+ * Return the message for a tile's verdict or skip. After an `earlier` verdict, it is a revision.
+ * @param {Tile} tile @param {Json} [earlier] @returns {Message}
+ */
+const messageFor = ({ assignment, verdict }, earlier) =>
   verdict
     ? {
         assignment: { ...assignment, answer: earlier },
@@ -119,32 +122,32 @@ const letterOf = ({ assignment, verdict }, earlier) =>
       }
     : { assignment, action: "skip" };
 
-/** @param {Tile["state"]} state @param {string} words @param {Json} [verdict] */
-function decide(state, words, verdict) {
-  const [place, tile] = [cursor, tiles[cursor]];
+/** @param {Tile["state"]} state @param {string} caption @param {Json} [verdict] */
+function decide(state, caption, verdict) {
+  const [index, tile] = [cursor, tiles[cursor]];
   if (!tile || tile.state === "skipped" || (!verdict && !isOpen(tile))) return;
   const before = { ...tile };
   tile.language = languageOf(tile);
   const tag = tile.verdict?.language ?? nextLanguage;
-  mark(tile, { state, words, verdict: verdict && { ...verdict, language: tag } });
-  const later = tiles.findIndex((other, place) => place > cursor && isOpen(other));
-  cursor = [later, tiles.findIndex(isOpen), tiles.length].find((place) => place >= 0) ?? 0;
+  mark(tile, { state, caption, verdict: verdict && { ...verdict, language: tag } });
+  const later = tiles.findIndex((other, index) => index > cursor && isOpen(other));
+  cursor = [later, tiles.findIndex(isOpen), tiles.length].find((index) => index >= 0) ?? 0;
   if (!verdict) {
     skipped.push(tile);
-    say(gettext("Skipped. Undo brings it back."), "quiet");
+    showToast(gettext("Skipped. Undo brings it back."), "quiet");
   }
 
-  const { confirm, cancel } = outbox.defer(letterOf(tile, before.verdict));
+  const { confirm, cancel } = outbox.defer(messageFor(tile, before.verdict));
   keys.leave({
     confirm() {
       confirm();
       const left = tiles.filter(isOpen).length;
-      if (!left || (left <= PAGE && !isDry)) outbox.askForSeats();
+      if (!left || (left <= PAGE && !isExhausted)) outbox.requestWork();
     },
     cancel() {
       if (!verdict) skipped.pop();
       mark(tile, before);
-      cursor = place;
+      cursor = index;
       cancel();
     },
   });
@@ -153,16 +156,16 @@ function decide(state, words, verdict) {
 /** @param {Tile | undefined} tile @returns {string} */
 const languageOf = (tile) => (tile?.verdict ? (tile.language ?? "") : nextLanguage);
 
-/** Apply the menu's language to the marked image if it has a verdict, or else from here on. */
+/** Apply the menu's language to the current image if it has a verdict, or else to later ones. */
 function changeLanguage() {
   const tile = tiles[cursor];
-  leaveField();
+  blurField();
   if (tile?.verdict) {
     const earlier = tile.verdict;
     tile.language = language.value;
     // The first verdict may have replaced the imported language, so "as imported" must name it.
     tile.verdict = { ...earlier, language: language.value || tile.assignment.item.language };
-    outbox.post(letterOf(tile, earlier));
+    outbox.post(messageFor(tile, earlier));
   } else nextLanguage = language.value;
 }
 
@@ -172,14 +175,14 @@ const keep = (label) =>
 
 /** @param {HTMLButtonElement} [reason] */
 function reject(reason) {
-  const words = reason?.lastChild?.textContent ?? gettext("Rejected");
-  decide("rejected", `✕ ${words}`, { keep: false, reason: reason?.value });
+  const caption = reason?.lastChild?.textContent ?? gettext("Rejected");
+  decide("rejected", `✕ ${caption}`, { keep: false, reason: reason?.value });
 }
 
 function render() {
   const current = tiles[cursor];
-  const barred = outbox.trouble?.passing === false && outbox.trouble.message;
-  const reason = !current && (barred || (!outbox.waiting.length && empty?.reason));
+  const blocked = outbox.error?.isTemporary === false && outbox.error.message;
+  const reason = !current && (blocked || (!outbox.waiting.length && empty?.reason));
   const state = current ? "ready" : reason ? "empty" : "waiting";
   Object.assign(document.body.dataset, { state, code: empty?.code ?? "" });
   byId("reason").textContent = reason || "";
@@ -197,7 +200,10 @@ function render() {
   if (preview.getAttribute("href") !== current.assignment.item.image_url) showLarge(current);
 }
 
-/** The thumbnail is there at once, and the full picture takes its place. @param {Tile} tile */
+/**
+ * Preview an image: its thumbnail at once, and the full picture when it has loaded.
+ * @param {Tile} tile
+ */
 function showLarge({ assignment: { item, thumbnail_url, lookalike } }) {
   byId("name").textContent = shortId(item);
   const tag = item.language === "und" ? "" : ` · ${item.language}`;
@@ -209,17 +215,17 @@ function showLarge({ assignment: { item, thumbnail_url, lookalike } }) {
   preview.replaceChildren(small);
   byId("twin").hidden = !lookalike;
   if (!lookalike) return;
-  const words = lookalike.rejected
+  const caption = lookalike.rejected
     ? gettext("Much like this one, which was rejected.")
     : gettext("Much like this one, which came earlier.");
   const picture = h("img", { src: lookalike.thumbnail_url, alt: "" });
-  byId("twin").replaceChildren(picture, h("strong", { className: "warn" }, words));
+  byId("twin").replaceChildren(picture, h("strong", { className: "warn" }, caption));
 }
 
 const quickVerdict = { leaves: true, chains: true };
-keys.awake = () => Boolean(tiles[cursor]);
+keys.hasImage = () => Boolean(tiles[cursor]);
 keys.add(gettext("Answering"), [
-  { keys: ["Enter"], always: true, run: () => (tiles[cursor] ? keep() : outbox.askForSeats()) },
+  { keys: ["Enter"], always: true, run: () => (tiles[cursor] ? keep() : outbox.requestWork()) },
   {
     keys: ["K"],
     shown: ["K", "Enter"],
@@ -267,8 +273,8 @@ keys.add(gettext("Answering"), [
 language.onchange = changeLanguage;
 if (config.taxonomy) {
   const palette = new Palette(keys, keep, quickVerdict);
-  palette.advise(gettext("A label keeps the image, as likely to have it."));
+  palette.addHint(gettext("A label keeps the image, as likely to have it."));
   palette.show([]);
   byId("dock").append(palette.element);
 }
-outbox.askForSeats();
+outbox.requestWork();

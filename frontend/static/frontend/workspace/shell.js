@@ -1,25 +1,25 @@
-/** What every stage shares: which assignment is on screen, its history, and the ways to leave it. */
+/** The workspace's controller for every stage: the open assignment, undo, submit, skip and flag. */
 
-import { watchActivity } from "./activity.js";
-import { Crops } from "./crops.js";
-import { askForFlag, askToDiscard, offerRecent } from "./dialogs.js";
-import { byId, dialogById, leaveField, shortId } from "./dom.js";
-import { showEntryResult } from "./entry-result.js";
-import { showGuidelines, toggleGuidelines } from "./guidelines.js";
-import { History } from "./history.js";
-import { Keys } from "./keys.js";
-import { Overlay } from "./overlay.js";
-import { keepPictures, pictureOf } from "./pictures.js";
-import { Queue } from "./queue.js";
-import { clearMessage, inform, showStatus } from "./status.js";
-import { forget, recall, remember } from "./storage.js";
-import { say } from "./toast.js";
-import { Viewer } from "./viewer.js";
+import { blurField, byId, dialogById, shortId } from "./dom.js";
+import { Keys } from "./keyboard/shortcuts.js";
+import { watchActivity } from "./server/activity.js";
+import { Queue } from "./server/queue.js";
+import { loadLocal, removeLocal, saveLocal } from "./server/storage.js";
+import { History } from "./undo-history.js";
+import { Crops } from "./viewer/crops.js";
+import { Overlay } from "./viewer/overlay.js";
+import { getPicture, preloadPictures } from "./viewer/picture-cache.js";
+import { Viewer } from "./viewer/viewer.js";
+import { askForFlag, askToDiscard, showRecent } from "./widgets/dialogs.js";
+import { showEntryResult } from "./widgets/entry-test-result.js";
+import { showGuidelines, toggleGuidelines } from "./widgets/guidelines.js";
+import { clearAlert, showAlert, showStatus } from "./widgets/save-status.js";
+import { showToast } from "./widgets/toast.js";
 
-/** @import { Letter } from "./outbox.js" */
+/** @import { Message } from "./server/outbox.js" */
 /** @import { Assignment, Json, Stage } from "./types.js" */
 
-const RETRY = 3000;
+const RETRY_MS = 3000;
 const MAX_SKIPPED = 9;
 const DAY = 24 * 60 * 60;
 
@@ -31,18 +31,18 @@ export class Shell {
   crops = new Crops(this.viewer);
   /** The side panel's scrolling part. */
   panel = byId("panel");
-  /** Under it, and always in view. */
+  /** The fixed part below it. */
   dock = byId("dock");
   #queue = new Queue({
-    changed: () => this.#refresh(),
-    told: (feedback, about) => this.#stage.told?.(feedback, about),
-    restored: (assignment) => this.#switchTo(assignment),
-    outdated: (letter) => this.#dropOutdated(letter),
-    superseded: (letter, draft) => this.#loadNewerDraft(letter, draft),
+    onChange: () => this.#refresh(),
+    onFeedback: (feedback, about) => this.#stage.onFeedback?.(feedback, about),
+    onUnskipped: (assignment) => this.#switchTo(assignment),
+    onOutdated: (message) => this.#dropOutdated(message),
+    onNewerDraft: (message, draft) => this.#loadNewerDraft(message, draft),
   });
   /** @type {Assignment[]} Skips that can be undone, the latest first. */
   #skipped = [];
-  /** Whether the last thing done was a skip, so that Undo brings that image back. */
+  /** Whether the last action was a skip, which Undo then reverses. */
   #justSkipped = false;
   #startClock = watchActivity(this.#queue);
   #history = new History(/** @type {Work} */ (null));
@@ -63,15 +63,15 @@ export class Shell {
       if (this.#hasUnsentRevision) event.preventDefault();
     });
     this.#stage = await createStage(this);
-    const revision = recall("revision");
+    const revision = loadLocal("revision");
     if (revision) this.#open(revision);
-    this.#queue.outbox.askForSeats();
+    this.#queue.outbox.requestWork();
   }
 
   /**
-   * Make this the work, and save it.
+   * Replace the work and save it as a draft.
    * @param {Work} work
-   * @param {string} [gesture] Names a run of changes, such as typing, that one undo takes back.
+   * @param {string} [gesture] Changes with the same name, such as typing, are undone together.
    */
   change(work, gesture) {
     this.#justSkipped = false;
@@ -79,20 +79,20 @@ export class Shell {
     this.#save();
   }
 
-  /** Send an answer, by default the stage's finished one, and move on. @param {Json} [given] */
-  submit(given) {
+  /** Submit an answer, by default the stage's, and open the next image. @param {Json} [explicit] */
+  submit(explicit) {
     const { current } = this.#queue;
     if (!current || !this.viewer.picture.length) return;
-    if (!this.viewer.hasBeenSeen) return say(gettext("Enlarge the window to see the image."));
+    if (!this.viewer.hasBeenSeen) return showToast(gettext("Enlarge the window to see the image."));
     if (this.overlay.hasUnfinishedPolygon) {
-      return say(gettext("Close the polygon with Enter, or cancel it with Esc."));
+      return showToast(gettext("Close the polygon with Enter, or cancel it with Esc."));
     }
-    const outcome = given ?? this.#stage.finish();
+    const outcome = explicit ?? this.#stage.finish();
     if (!outcome || this.keys.isDouble) return;
     const seconds = Math.min(Math.round((current.seconds ?? 0) * 10) / 10, DAY);
     this.#leave("submit", { ...outcome, seconds });
     const answer = this.#stage.summarise(outcome.answer);
-    say(interpolate(gettext("Submitted: %(answer)s"), { answer }, true), "quiet");
+    showToast(interpolate(gettext("Submitted: %(answer)s"), { answer }, true), "quiet");
   }
 
   #save() {
@@ -101,7 +101,7 @@ export class Shell {
     assignment.draft = this.#stage.draft();
     this.#stage.render();
     // The server keeps no draft of a revision.
-    if (assignment.answer) remember("revision", assignment);
+    if (assignment.answer) saveLocal("revision", assignment);
     else outbox.post({ assignment, action: "draft" });
     this.#refresh();
   }
@@ -112,7 +112,7 @@ export class Shell {
     if (!assignment) return;
     const history = this.#history;
     const { confirm, cancel } = outbox.defer({ assignment, action, body });
-    clearMessage(assignment.item);
+    clearAlert(assignment.item);
     this.#justSkipped = action === "skip";
     if (this.#justSkipped) this.#skipped = [assignment, ...this.#skipped].slice(0, MAX_SKIPPED);
     this.#close();
@@ -127,9 +127,9 @@ export class Shell {
   }
 
   #skip() {
-    if (this.#queue.current?.answer) return this.#afterAsking(() => this.#close());
+    if (this.#queue.current?.answer) return this.#confirmDiscard(() => this.#close());
     this.#leave("skip", {});
-    say(gettext("Skipped. Undo brings it back."), "quiet");
+    showToast(gettext("Skipped. Undo brings it back."), "quiet");
   }
 
   /** @param {Assignment} assignment */
@@ -144,18 +144,24 @@ export class Shell {
     this.#queue.outbox.post({ assignment, action: "unskip" });
   }
 
-  /** Run something that closes the image, after asking if that loses an unsent revision. @param {() => void} run */
-  #afterAsking(run) {
+  /**
+   * Run an action that closes the image. Ask first if it would lose an unsent revision.
+   * @param {() => void} run
+   */
+  #confirmDiscard(run) {
     if (this.#hasUnsentRevision) askToDiscard(run);
     else run();
   }
 
   /** @param {Assignment} assignment */
   #switchTo(assignment) {
-    this.#afterAsking(() => this.#open(assignment));
+    this.#confirmDiscard(() => this.#open(assignment));
   }
 
-  /** Close an image whose answers or gold were revised while it was open. @param {Letter} letter */
+  /**
+   * Close an image whose answers or gold were revised while it was open.
+   * @param {Message} message
+   */
   #dropOutdated({ assignment, action }) {
     const title =
       action === "submit"
@@ -164,21 +170,24 @@ export class Shell {
     const cause = gettext(
       "Somebody revised an answer that you were shown. If the image still needs you, you get it again with the change.",
     );
-    inform(assignment.item, title, cause);
+    showAlert(assignment.item, title, cause);
     if (this.#queue.current?.id === assignment.id) this.#close();
   }
 
-  /** Show another tab's draft, with this tab's own one step back in the history. @param {Letter} letter @param {Json | null} draft */
+  /**
+   * Show another tab's draft, and keep this tab's as an undo step.
+   * @param {Message} message @param {Json | null} draft
+   */
   #loadNewerDraft({ assignment }, draft) {
     const own = assignment.draft;
     assignment.draft = draft;
     const title = gettext("Another tab has saved newer work on %(name)s.");
-    inform(
+    showAlert(
       assignment.item,
       title,
       gettext("This tab now shows it. Undo brings back what was here."),
     );
-    this.#afterAsking(() => {
+    this.#confirmDiscard(() => {
       const history = new History(this.#stage.open(assignment, own));
       history.push(this.#stage.open(assignment, draft));
       this.#open(assignment, history);
@@ -187,21 +196,23 @@ export class Shell {
 
   #close() {
     const queue = this.#queue;
-    if (queue.current?.answer) forget("revision");
-    leaveField();
+    if (queue.current?.answer) removeLocal("revision");
+    blurField();
     queue.current = null;
     this.viewer.show(this.viewer.item, []);
     this.overlay.clear();
     this.#refresh();
   }
 
-  /** @param {Assignment} assignment @param {History<Work>} [history] To go on with. */
+  /**
+   * @param {Assignment} assignment @param {History<Work>} [history] The undo history to restore.
+   */
   #open(assignment, history) {
-    if (this.#queue.current?.answer) forget("revision");
+    if (this.#queue.current?.answer) removeLocal("revision");
     this.#queue.current = assignment;
-    if (this.#hasUnsentRevision) remember("revision", assignment);
+    if (this.#hasUnsentRevision) saveLocal("revision", assignment);
     const { item, draft, answer } = assignment;
-    leaveField();
+    blurField();
     this.overlay.clear();
     this.viewer.show(item, []);
     const work = this.#stage.open(assignment, draft ?? answer ?? null);
@@ -218,37 +229,37 @@ export class Shell {
   /** @param {Assignment} assignment */
   async #showPicture(assignment) {
     const stillOpen = () => this.#queue.current === assignment;
-    const picture = stillOpen() && (await pictureOf(assignment.item));
+    const picture = stillOpen() && (await getPicture(assignment.item));
     if (!stillOpen()) return;
     byId("unloaded").hidden = Boolean(picture);
     if (picture) {
       this.viewer.show(assignment.item, picture);
       this.#startClock(assignment);
       this.#refresh();
-    } else setTimeout(() => this.#showPicture(assignment), RETRY);
+    } else setTimeout(() => this.#showPicture(assignment), RETRY_MS);
   }
 
   #refresh() {
     const queue = this.#queue;
     const { current, open, empty, outbox } = queue;
     if (!current && open[0]) return this.#open(open[0]);
-    const barred = outbox.trouble?.passing === false && outbox.trouble.message;
-    const reason = barred || (!outbox.waiting.length && empty?.reason);
+    const blocked = outbox.error?.isTemporary === false && outbox.error.message;
+    const reason = blocked || (!outbox.waiting.length && empty?.reason);
     let state = reason ? "empty" : "waiting";
     if (current) state = this.viewer.picture.length ? "ready" : "loading";
-    Object.assign(document.body.dataset, { state, code: barred ? "" : (empty?.code ?? "") });
+    Object.assign(document.body.dataset, { state, code: blocked ? "" : (empty?.code ?? "") });
     document.body.classList.toggle("revising", Boolean(current?.answer));
     byId("reason").textContent = reason || "";
     byId("work").inert = !current;
-    showEntryResult(barred ? undefined : empty?.result);
+    showEntryResult(blocked ? undefined : empty?.result);
     const { past, future } = this.#history;
     byId("undo").toggleAttribute("disabled", !(this.#justSkipped || (current && past.length)));
     byId("redo").toggleAttribute("disabled", !(current && future.length));
     showStatus(queue, (assignment) => this.#switchTo(assignment));
     const wanted = [...(current ? [current] : []), ...open].map(({ item }) => item);
-    // The picture that is awaited has the network to itself.
-    if (!outbox.trouble && state !== "loading") keepPictures(wanted);
-    if (!outbox.trouble) showGuidelines(queue.guidelineVersion);
+    // Preload only after the current picture has loaded, so that it gets all the bandwidth.
+    if (!outbox.error && state !== "loading") preloadPictures(wanted);
+    if (!outbox.error) showGuidelines(queue.guidelineVersion);
   }
 
   #bindKeys() {
@@ -256,12 +267,12 @@ export class Shell {
     const { outbox } = queue;
     const revising = () => Boolean(queue.current?.answer);
     /** @param {"past" | "future"} toward */
-    const travel = (toward) => () => {
-      if (this.#history.travel(toward)) this.#save();
+    const step = (toward) => () => {
+      if (this.#history.step(toward)) this.#save();
     };
-    const submit = () => (queue.current ? this.submit() : outbox.askForSeats());
-    this.keys.awake = () => Boolean(queue.current);
-    this.keys.words.checkpoint = () => {
+    const submit = () => (queue.current ? this.submit() : outbox.requestWork());
+    this.keys.hasImage = () => Boolean(queue.current);
+    this.keys.typingGuard.checkpoint = () => {
       const [assignment, work] = [queue.current, this.work];
       return () => {
         if (assignment && queue.current === assignment && this.work !== work) this.change(work);
@@ -286,7 +297,7 @@ export class Shell {
         title: gettext("Reopen a recent answer"),
         always: true,
         run: () =>
-          offerRecent(outbox, this.#skipped, this.#stage.summarise, (recent) =>
+          showRecent(outbox, this.#skipped, this.#stage.summarise, (recent) =>
             recent.answer ? this.#switchTo(recent) : this.#unskip(recent),
           ),
       },
@@ -305,15 +316,15 @@ export class Shell {
         keys: ["Ctrl+Z"],
         title: gettext("Undo a change or a skip"),
         ...anywhere,
-        run: travel("past"),
+        run: step("past"),
       },
       {
         keys: ["Ctrl+Shift+Z", "Ctrl+Y"],
         title: gettext("Redo"),
         ...anywhere,
-        run: travel("future"),
+        run: step("future"),
       },
-      { keys: ["Escape"], title: gettext("Leave the field"), typing: true, run: leaveField },
+      { keys: ["Escape"], title: gettext("Leave the field"), typing: true, run: blurField },
     ]);
   }
 }

@@ -1,57 +1,60 @@
-/** Pairs of a wrong word and its correction. */
+/** The editor for corrections: pairs of a wrong word and its correction. */
 
-import { coincide } from "../boxes.js";
-import { config, h, leaveField } from "../dom.js";
-import { nameOf } from "../keys.js";
-import { marked } from "../letters.js";
-import { labelOf } from "../palette.js";
-import { Rows } from "../rows.js";
+import { blurField, config, h } from "../dom.js";
+import { mostlyOverlap } from "../geometry/boxes.js";
+import { keyName } from "../keyboard/shortcuts.js";
+import { labelOf } from "../widgets/label-palette.js";
+import { highlightDiff } from "../widgets/text-diff.js";
+import { RowList } from "./row-list.js";
 
-/** @import { Bench, Box, Editor } from "../types.js" */
+/** @import { EditorHost, Box, Editor } from "../types.js" */
 
-/** @typedef {{wrong: string, correct: string, box?: Box, type?: string, type_source?: "rule"}} Pair */
+/**
+ * @typedef {{wrong: string, correct: string, box?: Box, type?: string, type_source?: "rule"}} Pair
+ */
 
-/** As the server compares text. @param {string} text */
+/** Normalise text as the server does for comparing. @param {string} text */
 const normalised = (text) => text.normalize("NFKC").trim().replace(/\s+/g, " ");
 
 /** @param {Pair} pair */
 const isBlank = ({ wrong, correct, box }) => !(wrong + correct).trim() && !box;
 
-/** A field over a copy of its text, which carries the marks. @param {HTMLInputElement} field */
+/** Put a copy of a field's text behind it, to show highlights. @param {HTMLInputElement} field */
 function highlighter(field) {
   const copy = h("div", { ariaHidden: "true", dir: "auto" });
   field.onscroll = () => copy.scrollTo(field.scrollLeft, 0);
   return {
     element: h("div", { className: "highlighted" }, copy, field),
-    against: (/** @type {string} */ other) => copy.replaceChildren(marked(field.value, other)),
+    against: (/** @type {string} */ other) =>
+      copy.replaceChildren(highlightDiff(field.value, other)),
   };
 }
 
-/** @param {Bench<Pair>} bench @returns {Editor<Pair>} */
-export default function corrections(bench) {
-  const { shell } = bench;
+/** @param {EditorHost<Pair>} host @returns {Editor<Pair>} */
+export default function corrections(host) {
+  const { shell } = host;
 
-  /** @type {Rows<Pair>} */
-  const rows = new Rows(bench, {
+  /** @type {RowList<Pair>} */
+  const rows = new RowList(host, {
     spare: { wrong: "", correct: "" },
     build(id) {
       const wrong = rows.field(id, "wrong", gettext("As written"));
       const correct = rows.field(id, "correct", gettext("Should be"));
       for (const field of [wrong, correct]) {
         field.onkeydown = (event) => {
-          if (nameOf(event) !== "Enter") return;
+          if (keyName(event) !== "Enter") return;
           event.preventDefault();
           if (event.repeat) return;
           if (field === wrong && wrong.value) correct.focus();
-          else if (bench.deciding || bench.entries().every(({ part }) => isBlank(part))) {
-            leaveField();
+          else if (host.deciding || host.entries().every(({ part }) => isBlank(part))) {
+            blurField();
           } else shell.submit();
         };
         field.addEventListener("input", () => forgetRule(id, field.name));
       }
       const [underWrong, underCorrect] = [highlighter(wrong), highlighter(correct)];
       const arrow = h("span", { ariaHidden: "true" }, "→");
-      const type = bench.deciding && config.taxonomy ? typeMenu(id) : undefined;
+      const type = host.deciding && config.taxonomy ? typeMenu(id) : undefined;
       return {
         nodes: [
           h("div", { className: "fields" }, underWrong.element, arrow, underCorrect.element),
@@ -74,7 +77,10 @@ export default function corrections(bench) {
     { keys: ["P"], title: gettext("Add a pair"), run: () => rows.edit(rows.spareId) },
   ]);
 
-  /** A type that a rule gave was for the old spelling. @param {string} id @param {string} name */
+  /**
+   * Clear an error type that a rule chose for the old spelling.
+   * @param {string} id @param {string} name
+   */
   function forgetRule(id, name) {
     if (!rows.selected?.part.type_source) return;
     rows.update(id, ({ type, type_source, ...pair }) => pair, id + name);
@@ -106,7 +112,7 @@ export default function corrections(bench) {
 
   const hint = h(
     "p",
-    { className: "hint", hidden: bench.deciding },
+    { className: "hint", hidden: host.deciding },
     h("strong", {}, gettext("Type each misspelt word and its correction.")),
     gettext("Enter starts and submits; Tab adds another pair. Drag over a word to magnify it."),
   );
@@ -116,21 +122,21 @@ export default function corrections(bench) {
     reset: () => rows.reset(),
     render: () => rows.render(),
     edit: (id) => rows.edit(id),
-    revive: (raw) => ({ wrong: "", correct: "", ...raw }),
+    parse: (raw) => ({ wrong: "", correct: "", ...raw }),
     shapeOf: ({ box }) => box && { box },
     isVersionOf: (pair, other) =>
       pair.box && other.box
-        ? coincide(pair.box, other.box)
+        ? mostlyOverlap(pair.box, other.box)
         : pair.wrong === other.wrong || pair.correct === other.correct,
     summarise: ({ wrong, correct }) => `${wrong} → ${correct}`,
-    describe: ({ wrong, correct }, rival) => [
-      marked(wrong, rival ? wrong : correct),
+    describe: ({ wrong, correct }, counterpart) => [
+      highlightDiff(wrong, counterpart ? wrong : correct),
       h("span", { className: "muted" }, "→"),
-      marked(correct, rival?.correct ?? wrong),
+      highlightDiff(correct, counterpart?.correct ?? wrong),
     ],
     isBlank,
     begin() {
-      rows.edit(bench.entries()[0]?.id ?? rows.spareId);
+      rows.edit(host.entries()[0]?.id ?? rows.spareId);
       return true;
     },
     check(pair) {

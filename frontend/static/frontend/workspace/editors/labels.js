@@ -1,37 +1,37 @@
-/** Labels for the whole image. */
+/** The editor for labels that apply to the whole image. */
 
 import { config, h } from "../dom.js";
-import { withEntry, without } from "../entries.js";
-import { labelOf, Palette } from "../palette.js";
+import { labelOf, Palette } from "../widgets/label-palette.js";
+import { withEntry, without } from "./load-editor.js";
 
-/** @import { Bench, Editor } from "../types.js" */
+/** @import { EditorHost, Editor } from "../types.js" */
 
-/** @param {Bench<string>} bench @returns {Editor<string>} */
-export default function labels(bench) {
+/** @param {EditorHost<string>} host @returns {Editor<string>} */
+export default function labels(host) {
   const multiple = config.taxonomy?.multiple;
   const identify = (/** @type {string} */ label) => (multiple ? label : "only");
-  const chosen = () => bench.entries().map(({ part }) => part);
+  const chosen = () => host.entries().map(({ part }) => part);
 
-  const single = !multiple && !bench.deciding;
+  const single = !multiple && !host.deciding;
   /** The entry that the next label replaces. */
   let editedId = "";
 
   /** @param {string} label */
   function pick(label) {
     const id = identify(label);
-    const edited = bench.entries().find((entry) => entry.id === editedId);
-    const others = without(bench.entries(), editedId);
+    const edited = host.entries().find((entry) => entry.id === editedId);
+    const others = without(host.entries(), editedId);
     const off = chosen().includes(label) && !single && !edited;
     const { origin = edited?.origin } = others.find((entry) => entry.id === id) ?? {};
     editedId = "";
-    bench.change(off ? without(others, id) : withEntry(others, { id, origin, part: label }));
-    if (single) bench.shell.submit();
+    host.change(off ? without(others, id) : withEntry(others, { id, origin, part: label }));
+    if (single) host.shell.submit();
   }
 
-  const palette = new Palette(bench.shell.keys, pick, { leaves: single, chains: !single });
+  const palette = new Palette(host.shell.keys, pick, { leaves: single, chains: !single });
   palette.element.classList.add("roomy");
-  if (!bench.deciding) {
-    palette.advise(
+  if (!host.deciding) {
+    palette.addHint(
       multiple
         ? gettext("Choose every label that applies, then submit.")
         : gettext("Choose one label. That submits it."),
@@ -49,7 +49,7 @@ export default function labels(bench) {
       editedId = id;
       palette.search();
     },
-    revive: (raw) => (typeof raw === "string" ? raw : undefined),
+    parse: (raw) => (typeof raw === "string" ? raw : undefined),
     identify,
     summarise: (label) => labelOf(label).name,
     describe: (label) => [labelOf(label).name, h("small", {}, labelOf(label).definition)],

@@ -1,17 +1,17 @@
-/** Boxes and polygons, each with its transcription and labels, or marked as unreadable. */
+/** The editor for regions: boxes and polygons with text and labels, or marked as unreadable. */
 
-import { coincide, nearlyEqual } from "../boxes.js";
-import { config, h, keyButton, leaveField } from "../dom.js";
-import { newId, withEntry } from "../entries.js";
-import { canonical } from "../json.js";
-import { nameOf } from "../keys.js";
-import { marked } from "../letters.js";
-import { chip, Palette } from "../palette.js";
-import { outlineOf, withOutline } from "../polygons.js";
-import { Rows } from "../rows.js";
-import { say } from "../toast.js";
+import { blurField, config, h, keyButton } from "../dom.js";
+import { mostlyOverlap, nearlyEqual } from "../geometry/boxes.js";
+import { outlineOf, withOutline } from "../geometry/polygons.js";
+import { canonicalJson } from "../json.js";
+import { keyName } from "../keyboard/shortcuts.js";
+import { chip, Palette } from "../widgets/label-palette.js";
+import { highlightDiff } from "../widgets/text-diff.js";
+import { showToast } from "../widgets/toast.js";
+import { newId, withEntry } from "./load-editor.js";
+import { RowList } from "./row-list.js";
 
-/** @import { Bench, Editor, Outline } from "../types.js" */
+/** @import { EditorHost, Editor, Outline } from "../types.js" */
 
 /**
  * An ignored region keeps its text and labels in the editor, so that marking it can be reversed.
@@ -27,9 +27,9 @@ const withIgnored = ({ ignored, ...region }, unreadable) =>
 
 const unreadableChip = () => h("span", { className: "chip unreadable" }, gettext("Unreadable"));
 
-/** @param {Bench<Region>} bench @returns {Editor<Region>} */
-export default function regions(bench) {
-  const { shell } = bench;
+/** @param {EditorHost<Region>} host @returns {Editor<Region>} */
+export default function regions(host) {
+  const { shell } = host;
   const palette = config.taxonomy && new Palette(shell.keys, toggle);
   const hint = h("p", { className: "hint" });
   const [unit, instruction] = {
@@ -43,8 +43,8 @@ export default function regions(bench) {
   const unitName = h("strong", { id: "unit" }, unit ?? "");
   shell.dock.append(h("div", { className: "tools" }, unitName, polygonButton, unreadableButton));
 
-  /** @type {Rows<Region>} */
-  const rows = new Rows(bench, {
+  /** @type {RowList<Region>} */
+  const rows = new RowList(host, {
     polygons: true,
     build(id) {
       const text = rows.field(id, "text", gettext("Text in the box"));
@@ -55,9 +55,9 @@ export default function regions(bench) {
           `${id}text`,
         );
       text.onkeydown = (event) => {
-        if (nameOf(event) !== "Enter") return;
+        if (keyName(event) !== "Enter") return;
         event.preventDefault();
-        leaveField();
+        blurField();
       };
       const chips = h("div", { className: "detail labels" });
       return {
@@ -71,21 +71,21 @@ export default function regions(bench) {
       };
     },
     draw(outline) {
-      const entries = bench.entries();
-      // Drawing over a disputed region on the desk corrects its outline, and adds no second one.
+      const entries = host.entries();
+      // In adjudication, drawing over a disputed region replaces its outline.
       const redrawn = entries.find(
         ({ origin, part }) => origin && origin !== "agreed" && nearlyEqual(part.box, outline.box),
       );
       const { id = newId(), origin, part = { ...outline, text: "", labels: [] } } = redrawn ?? {};
-      bench.change(withEntry(entries, { id, origin, part: withOutline(part, outline) }));
+      host.change(withEntry(entries, { id, origin, part: withOutline(part, outline) }));
       rows.edit(id);
     },
     rendered() {
       const { selected } = rows;
       unreadableButton.ariaPressed = String(Boolean(selected?.part.ignored));
       palette?.show(selected?.part.labels ?? []);
-      if (palette) palette.element.hidden = bench.deciding && !selected;
-      hint.hidden = bench.deciding || bench.entries().length > 0;
+      if (palette) palette.element.hidden = host.deciding && !selected;
+      hint.hidden = host.deciding || host.entries().length > 0;
     },
   });
   hint.append(
@@ -109,18 +109,18 @@ export default function regions(bench) {
 
   function toggleIgnored() {
     const { selected } = rows;
-    if (!selected) return say(gettext("Draw or select a box first."));
+    if (!selected) return showToast(gettext("Draw or select a box first."));
     const { ignored, text } = selected.part;
     rows.update(selected.id, (region) => withIgnored(region, !ignored));
-    if (!ignored || (text && !UNREADABLE.test(text))) return leaveField();
+    if (!ignored || (text && !UNREADABLE.test(text))) return blurField();
     rows.edit(selected.id);
     if (document.activeElement instanceof HTMLInputElement) document.activeElement.select();
   }
 
   /** @param {string} label */
   function toggle(label) {
-    if (!rows.selected) return say(gettext("Draw or select a box first."));
-    if (rows.selected.part.ignored) return say(gettext("An unreadable region has no label."));
+    if (!rows.selected) return showToast(gettext("Draw or select a box first."));
+    if (rows.selected.part.ignored) return showToast(gettext("An unreadable region has no label."));
     rows.update(rows.selectedId, (region) => {
       const others = config.taxonomy?.multiple ? region.labels.filter((id) => id !== label) : [];
       return {
@@ -142,13 +142,15 @@ export default function regions(bench) {
     ],
     write(parts) {
       const outlines = parts.filter(({ ignored }) => ignored).map(outlineOf);
-      const ignored = [...new Map(outlines.map((one) => [canonical(one), one])).values()];
+      const ignored = [
+        ...new Map(outlines.map((outline) => [canonicalJson(outline), outline])).values(),
+      ];
       return {
         regions: parts.filter(({ ignored }) => !ignored),
         ignored: ignored.length ? ignored : undefined,
       };
     },
-    revive: (raw) =>
+    parse: (raw) =>
       raw?.box?.length === 4
         ? withIgnored(
             { ...outlineOf(raw), text: raw.text ?? "", labels: raw.labels ?? [] },
@@ -156,13 +158,13 @@ export default function regions(bench) {
           )
         : undefined,
     shapeOf: (region) => ({ ...outlineOf(region), ignored: region.ignored }),
-    isVersionOf: (region, other) => coincide(region.box, other.box),
+    isVersionOf: (region, other) => mostlyOverlap(region.box, other.box),
     summarise: ({ text, ignored }) => (ignored ? gettext("Unreadable") : text || "□"),
-    describe({ text, labels, ignored }, rival) {
+    describe({ text, labels, ignored }, counterpart) {
       if (ignored) return [unreadableChip()];
-      const other = rival?.ignored ? null : rival;
+      const other = counterpart?.ignored ? null : counterpart;
       return [
-        marked(text, other?.text ?? text),
+        highlightDiff(text, other?.text ?? text),
         ...labels.map((label) => chip(label, other?.labels.includes(label) === false)),
       ];
     },
@@ -172,13 +174,13 @@ export default function regions(bench) {
         const question = gettext(
           "This box has no text. Type # if it cannot be read, or submit again to leave it so.",
         );
-        return { text: question, passable: true };
+        return { text: question, isWarning: true };
       }
       if (!palette || labels.length) return;
       const question = gettext(
         "This box has no label. Choose one, or submit again to leave it so.",
       );
-      return { text: question, passable: true, outsideField: true };
+      return { text: question, isWarning: true, outsideField: true };
     },
   };
 }

@@ -1,13 +1,15 @@
-/** The desk: what A and B agree on is settled, and each difference takes one key. */
+/**
+ * The adjudication stage: parts that A and B agree on are kept, and each difference takes one key.
+ */
 
-import { around } from "../boxes.js";
-import { config, h, keyButton, leaveField } from "../dom.js";
-import { loadEditor } from "../entries.js";
-import { canonical } from "../json.js";
-import { addNote } from "../note.js";
-import { say } from "../toast.js";
+import { blurField, config, h, keyButton } from "../dom.js";
+import { loadEditor } from "../editors/load-editor.js";
+import { boundingBox } from "../geometry/boxes.js";
+import { canonicalJson, unorderedKey } from "../json.js";
+import { addNote } from "../widgets/note.js";
+import { showToast } from "../widgets/toast.js";
 
-/** @import { Shape } from "../overlay.js" */
+/** @import { Shape } from "../viewer/overlay.js" */
 /** @import { Shell } from "../shell.js" */
 /** @import { Entry, Json, Stage } from "../types.js" */
 
@@ -19,9 +21,6 @@ import { say } from "../toast.js";
 /** @typedef {"a" | "b" | "neither" | "edited"} Choice */
 
 const SIDES = /** @type {const} */ (["a", "b"]);
-
-/** @param {unknown[]} parts */
-const inAnyOrder = (parts) => parts.map(canonical).sort().join();
 
 /** @param {Shell<Work>} shell @returns {Promise<Stage<Work>>} */
 export default async function adjudicate(shell) {
@@ -41,7 +40,7 @@ export default async function adjudicate(shell) {
   let current = 0;
   /** The row of the final answer that is selected. */
   let selectedId = "";
-  /** @type {(Choice | undefined)[]} As last shown. */
+  /** @type {(Choice | undefined)[]} The choices at the last render. */
   let choices = [];
 
   const progress = h("span", { className: "chip" });
@@ -97,19 +96,23 @@ export default async function adjudicate(shell) {
    */
   function differenceOf({ id, origin, part }) {
     if (origin === "agreed") return;
-    const named = (/** @type {string} */ name) => differences.find((one) => one.id === name);
+    const named = (/** @type {string} */ name) =>
+      differences.find((candidate) => candidate.id === name);
     if (origin) return named(id) ?? named(origin);
     const isVersion = (/** @type {unknown} */ other) => editor.isVersionOf?.(part, other);
     return named(id) ?? differences.find(({ a, b }) => a.some(isVersion) || b.some(isVersion));
   }
 
-  /** Read each choice from the final answer, so that it stays true however that was edited. @returns {(Choice | undefined)[]} */
+  /**
+   * Derive each choice from the final answer, so that it stays right after any edit.
+   * @returns {(Choice | undefined)[]}
+   */
   function readChoices() {
     const deciding = Map.groupBy(shell.work.entries, differenceOf);
     return differences.map((difference) => {
       const parts = (deciding.get(difference) ?? []).map(({ part }) => part);
       if (!parts.length && !shell.work.decided.includes(difference.id)) return undefined;
-      const taken = SIDES.find((side) => inAnyOrder(difference[side]) === inAnyOrder(parts));
+      const taken = SIDES.find((side) => unorderedKey(difference[side]) === unorderedKey(parts));
       return taken ?? (parts.length ? "edited" : "neither");
     });
   }
@@ -123,13 +126,16 @@ export default async function adjudicate(shell) {
   const entriesFor = ({ id, ...sides }, side) =>
     sides[side].map((part, index) => ({ id: index ? `${id}/${index}` : id, origin: id, part }));
 
-  /** Put these entries in place of all that decide these differences. @param {Difference[]} chosen @param {Entry<unknown>[]} entries */
+  /**
+   * Replace all entries of these differences with `entries`.
+   * @param {Difference[]} chosen @param {Entry<unknown>[]} entries
+   */
   function decide(chosen, entries) {
     const isReplaced = (/** @type {Entry<unknown>} */ entry) =>
       chosen.includes(/** @type {Difference} */ (differenceOf(entry)));
     const others = shell.work.entries.filter((entry) => !isReplaced(entry));
     const position = shell.work.entries.findIndex(isReplaced);
-    leaveField();
+    blurField();
     shell.change({
       ...shell.work,
       entries: others.toSpliced(position < 0 ? others.length : position, 0, ...entries),
@@ -178,15 +184,15 @@ export default async function adjudicate(shell) {
     render();
     cards.children[index]?.scrollIntoView({ block: "nearest" });
     const boxes = outlinesOf(differences[index]).map(({ box }) => box);
-    if (boxes.length) shell.viewer.reveal(around(boxes));
+    if (boxes.length) shell.viewer.reveal(boundingBox(boxes));
   }
 
   /** @param {Difference | undefined} difference */
   function outlinesOf(difference) {
-    return SIDES.flatMap((look) =>
-      (difference?.[look] ?? []).flatMap((part) => {
+    return SIDES.flatMap((variant) =>
+      (difference?.[variant] ?? []).flatMap((part) => {
         const shape = editor.shapeOf?.(part);
-        return shape ? [{ ...shape, look }] : [];
+        return shape ? [{ ...shape, variant }] : [];
       }),
     );
   }
@@ -201,11 +207,11 @@ export default async function adjudicate(shell) {
         h("kbd", {}, key),
         h("span", {}, ...content),
       );
-    /** @param {unknown[]} parts @param {unknown[]} rivals */
-    function reading(parts, rivals) {
+    /** @param {unknown[]} parts @param {unknown[]} counterparts */
+    function reading(parts, counterparts) {
       if (!parts.length) return [h("i", {}, gettext("Not marked"))];
       if (parts.length === 1)
-        return editor.describe(parts[0], rivals.length === 1 ? rivals[0] : null);
+        return editor.describe(parts[0], counterparts.length === 1 ? counterparts[0] : null);
       return parts.map((part) => h("span", { className: "part" }, ...editor.describe(part, null)));
     }
     const { a, b, causes } = difference;
@@ -249,11 +255,11 @@ export default async function adjudicate(shell) {
     renderNote();
     /** @type {Shape[]} */
     const shapes = differences.flatMap((difference, index) =>
-      (choices[index] ? [] : outlinesOf(difference)).map(({ look, ...shape }, number) => ({
+      (choices[index] ? [] : outlinesOf(difference)).map(({ variant, ...shape }, number) => ({
         ...shape,
         id: `${difference.id} outline ${number}`,
-        look: index === current ? /** @type {const} */ (`${look} current`) : look,
-        tag: look.toUpperCase(),
+        variant: index === current ? /** @type {const} */ (`${variant} current`) : variant,
+        tag: variant.toUpperCase(),
         pick: () => goTo(index),
       })),
     );
@@ -268,12 +274,12 @@ export default async function adjudicate(shell) {
       common = comparison.common;
       differences = comparison.differences.map((/** @type {Json} */ raw, index = 0) => {
         const [a = [], b = []] = SIDES.map((side) =>
-          [raw[side], ...(raw[`more_${side}`] ?? [])].filter(Boolean).map(editor.revive),
+          [raw[side], ...(raw[`more_${side}`] ?? [])].filter(Boolean).map(editor.parse),
         );
         const id = editor.identify?.(a[0] ?? b[0]) ?? `difference ${index}`;
         return { id, causes: raw.causes, a, b };
       });
-      offered = new Set(differences.flatMap(({ a, b }) => [...a, ...b].map(canonical)));
+      offered = new Set(differences.flatMap(({ a, b }) => [...a, ...b].map(canonicalJson)));
       [current, selectedId, choices] = [0, "", []];
       takeAll.hidden = differences.length < 2;
       editor.reset();
@@ -296,17 +302,17 @@ export default async function adjudicate(shell) {
       }
       if (!saved) return { entries: settled, decided: [], note };
 
-      // An earlier decision is only an answer, so each part is traced back to where it came from.
+      // A saved decision holds only the answer, so match each part to its source.
       /** @type {Map<string, Entry<unknown>>} */
-      const origins = new Map(settled.map((entry) => [canonical(entry.part), entry]));
+      const origins = new Map(settled.map((entry) => [canonicalJson(entry.part), entry]));
       for (const side of SIDES) {
         for (const entry of differences.flatMap((difference) => entriesFor(difference, side))) {
-          origins.set(canonical(entry.part), entry);
+          origins.set(canonicalJson(entry.part), entry);
         }
       }
       const entries = entriesOf(saved).map((entry) => {
-        const origin = origins.get(canonical(entry.part));
-        origins.delete(canonical(entry.part));
+        const origin = origins.get(canonicalJson(entry.part));
+        origins.delete(canonicalJson(entry.part));
         return { ...origin, ...entry };
       });
       return { entries, decided: differences.map(({ id }) => id), note };
@@ -316,11 +322,11 @@ export default async function adjudicate(shell) {
     finish() {
       const open = firstOpen();
       if (open === undefined) {
-        // The annotator was asked about a side's own faults, and the adjudicator has chosen it.
-        const isValid = check(({ part }) => offered.has(canonical(part)));
+        // Skip warnings about a part taken from A or B: its annotator has already seen them.
+        const isValid = check(({ part }) => offered.has(canonicalJson(part)));
         return isValid ? { answer: answer(), note: shell.work.note } : undefined;
       }
-      if (open === current) say(gettext("Decide this difference first."));
+      if (open === current) showToast(gettext("Decide this difference first."));
       goTo(open);
     },
     summarise,

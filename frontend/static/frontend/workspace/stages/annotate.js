@@ -1,13 +1,13 @@
-/** One of the two blind answers. */
+/** The annotation stage: one of the two blind answers. */
 
 import { byId } from "../dom.js";
-import { loadEditor } from "../entries.js";
-import { say } from "../toast.js";
+import { loadEditor } from "../editors/load-editor.js";
+import { showToast } from "../widgets/toast.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Entry, Json, Stage } from "../types.js" */
 
-/** @typedef {{entries: Entry<unknown>[], rest: Json}} Work `rest` is what else the answer held. */
+/** @typedef {{entries: Entry<unknown>[], rest: Json}} Work `rest` has the answer's other keys. */
 
 /** @param {Shell<Work>} shell @returns {Promise<Stage<Work>>} */
 export default async function annotate(shell) {
@@ -27,9 +27,9 @@ export default async function annotate(shell) {
       title: gettext("Submit “nothing here”"),
       leaves: true,
       run() {
-        // The one label cannot be removed first, since its key submits it.
+        // Clear a single label here: the user cannot, since its key submits it.
         if (editor.single) shell.change({ ...shell.work, entries: [] });
-        if (parts().length) say(gettext("Something is marked. Remove it first."));
+        if (parts().length) showToast(gettext("Something is marked. Remove it first."));
         else shell.submit({ answer: answer() });
       },
     },
@@ -47,8 +47,8 @@ export default async function annotate(shell) {
     draft: answer,
     finish() {
       if (parts().length) return check() ? { answer: answer() } : undefined;
-      // An empty answer has a key of its own, so that one Enter too many never gives it.
-      if (!editor.begin?.()) say(gettext("Nothing is marked. Press N if nothing is here."));
+      // An empty answer has its own key, so that an extra Enter never submits one.
+      if (!editor.begin?.()) showToast(gettext("Nothing is marked. Press N if nothing is here."));
     },
     summarise,
   };

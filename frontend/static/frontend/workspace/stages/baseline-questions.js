@@ -1,8 +1,8 @@
 /** A human baseline on questions: draw a box around the answer, and type it. */
 
 import { addStyles, byId, h } from "../dom.js";
-import { nameOf } from "../keys.js";
-import { say } from "../toast.js";
+import { keyName } from "../keyboard/shortcuts.js";
+import { showToast } from "../widgets/toast.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Box, Stage } from "../types.js" */
@@ -12,7 +12,7 @@ import { say } from "../toast.js";
 /** @param {Shell<Work>} shell @returns {Stage<Work>} */
 export default function baselineQuestions(shell) {
   /** @type {Work | undefined} */
-  let warnedOf;
+  let warnedAbout;
 
   const question = h("p", { id: "question", dir: "auto" });
   const field = h("input", {
@@ -24,7 +24,7 @@ export default function baselineQuestions(shell) {
     autocapitalize: "off",
     oninput: () => shell.change({ ...shell.work, text: field.value }, "text"),
     onkeydown(event) {
-      if (nameOf(event) !== "Enter") return;
+      if (keyName(event) !== "Enter") return;
       event.preventDefault();
       if (!event.repeat) shell.submit();
     },
@@ -46,11 +46,11 @@ export default function baselineQuestions(shell) {
   );
 
   /** @param {{box: Box}} outline */
-  function place({ box }) {
+  function setBox({ box }) {
     shell.change({ ...shell.work, box });
     field.focus();
   }
-  shell.overlay.use({ draw: place, reshape: place, release() {} });
+  shell.overlay.use({ draw: setBox, reshape: setBox, deselect() {} });
 
   const giveUp = /** @type {HTMLButtonElement} */ (byId("nothing"));
   giveUp.hidden = false;
@@ -69,7 +69,7 @@ export default function baselineQuestions(shell) {
       leaves: true,
       run() {
         if (isBlank()) shell.submit({ answer: { text: "" } });
-        else say(gettext("Something is marked. Remove it first."));
+        else showToast(gettext("Something is marked. Remove it first."));
       },
     },
   ]);
@@ -84,21 +84,21 @@ export default function baselineQuestions(shell) {
     render() {
       const { text, box } = shell.work;
       if (field.value !== text) field.value = text;
-      shell.overlay.show("answer", box ? [{ id: "answer", box, look: "selected" }] : []);
+      shell.overlay.show("answer", box ? [{ id: "answer", box, variant: "selected" }] : []);
       crop.hidden = !box;
       hint.hidden = Boolean(box);
-      if (box) shell.crops.show([{ box, look: "selected" }], crop);
+      if (box) shell.crops.show([{ box, variant: "selected" }], crop);
       giveUp.disabled = !isBlank();
     },
     draft: () => shell.work,
     finish() {
       const { text, box } = shell.work;
-      if (isBlank()) say(gettext("Nothing is marked. Press N if you cannot tell."));
-      else if ((text.trim() && box) || warnedOf === shell.work) return { answer: shell.work };
+      if (isBlank()) showToast(gettext("Nothing is marked. Press N if you cannot tell."));
+      else if ((text.trim() && box) || warnedAbout === shell.work) return { answer: shell.work };
       else {
-        warnedOf = shell.work;
-        if (box) say(gettext("This box has no text. Submit again to leave it so."));
-        else say(gettext("The answer has no box. Submit again to leave it so."));
+        warnedAbout = shell.work;
+        if (box) showToast(gettext("This box has no text. Submit again to leave it so."));
+        else showToast(gettext("The answer has no box. Submit again to leave it so."));
       }
     },
     summarise: ({ text, box }) => text || (box ? "□" : gettext("I cannot tell")),

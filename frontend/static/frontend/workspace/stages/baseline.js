@@ -1,3 +1,3 @@
-/** A human baseline on whole images is answered just as they were annotated. */
+/** The stage for a human baseline on whole images. It works like annotation. */
 
 export { default } from "./annotate.js";

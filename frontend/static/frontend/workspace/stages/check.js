@@ -1,3 +1,3 @@
-/** A spot check, or gold that a lead has sent back. */
+/** The stage for a spot check, or for gold that a lead has sent back. */
 
 export { default } from "./recheck.js";

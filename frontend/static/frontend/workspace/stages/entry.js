@@ -1,8 +1,8 @@
 /** The entry test: the usual work, with the known answer shown after each image. */
 
 import { addStyles, config, h, shortId, svg } from "../dom.js";
-import { classOf } from "../overlay.js";
-import { cornersOf, pathOf } from "../polygons.js";
+import { cornersOf, pathOf } from "../geometry/polygons.js";
+import { classOf } from "../viewer/overlay.js";
 import annotate from "./annotate.js";
 
 /** @import { Shell } from "../shell.js" */
@@ -45,7 +45,7 @@ export default async function entry(shell) {
 
   return {
     ...stage,
-    told({ right, known, differences }, { item }) {
+    onFeedback({ right, known, differences }, { item }) {
       const title = right ? gettext("That is right") : gettext("The known answer differs");
       const rows = differences.map(
         (/** @type {Json} */ { causes, yours, known, more_yours, more_known }) => {
@@ -53,13 +53,13 @@ export default async function entry(shell) {
           return row("td", [cause, inWords(yours, more_yours), inWords(known, more_known)]);
         },
       );
-      const heads = row("th", [gettext("Cause"), gettext("Yours"), gettext("Known")]);
+      const headings = row("th", [gettext("Cause"), gettext("Yours"), gettext("Known")]);
       const onward = { className: "primary", autofocus: true, onclick: () => dialog.close() };
       dialog.ariaLabel = title;
       dialog.replaceChildren(
         h("h2", { className: right ? "good" : "warn" }, title),
         pictureWithShapes(item, known),
-        right ? "" : h("table", {}, heads, ...rows),
+        right ? "" : h("table", {}, headings, ...rows),
         h("footer", {}, h("span"), h("button", onward, gettext("Go on"), h("kbd", {}, "↵"))),
       );
       if (!dialog.open) dialog.showModal();

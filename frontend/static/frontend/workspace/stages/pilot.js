@@ -1,3 +1,3 @@
-/** A pilot is answered just as the real work is. */
+/** The pilot stage. It works like annotation. */
 
 export { default } from "./annotate.js";

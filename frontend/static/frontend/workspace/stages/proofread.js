@@ -1,3 +1,3 @@
-/** The second person's look at oracle text, which they confirm or fix. */
+/** The stage in which a second person confirms or fixes a transcript. */
 
 export { default } from "./transcribe.js";

@@ -1,16 +1,13 @@
-/** A second look at the gold: confirm it, or fix it in the kind's editor. */
+/** The stage for a second look at the gold: confirm it, or fix it in the kind's editor. */
 
 import { byId, h } from "../dom.js";
-import { loadEditor } from "../entries.js";
-import { canonical } from "../json.js";
+import { loadEditor } from "../editors/load-editor.js";
+import { canonicalJson, unorderedKey } from "../json.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Entry, Json, Stage } from "../types.js" */
 
 /** @typedef {{entries: Entry<unknown>[]}} Work */
-
-/** @param {unknown[]} parts */
-const inAnyOrder = (parts) => parts.map(canonical).sort().join();
 
 /** @param {Shell<Work>} shell @returns {Promise<Stage<Work>>} */
 export default async function recheck(shell) {
@@ -25,9 +22,9 @@ export default async function recheck(shell) {
   /** @type {unknown[]} */
   let goldParts = [];
   const answer = () => answerFrom(gold);
-  const isFixed = () => inAnyOrder(parts()) !== inAnyOrder(goldParts);
+  const isFixed = () => unorderedKey(parts()) !== unorderedKey(goldParts);
   const isInGold = (/** @type {Entry<unknown>} */ { part }) =>
-    goldParts.some((other) => canonical(other) === canonical(part));
+    goldParts.some((other) => canonicalJson(other) === canonicalJson(part));
 
   const state = h("span", { className: "chip" });
   const advice = h("strong");

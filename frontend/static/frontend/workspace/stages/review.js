@@ -1,10 +1,10 @@
-/** One of a question's two reviews: does it point at this region, and at no other? */
+/** The review stage: check that a question points at its region and at no other. */
 
-import { Failure, request } from "../api.js";
 import { addStyles, byId, config, h, keyButton } from "../dom.js";
-import { nameOf } from "../keys.js";
-import { addNote } from "../note.js";
-import { say } from "../toast.js";
+import { keyName } from "../keyboard/shortcuts.js";
+import { RequestError, request } from "../server/api.js";
+import { addNote } from "../widgets/note.js";
+import { showToast } from "../widgets/toast.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Assignment, Json, Outline, Stage } from "../types.js" */
@@ -18,7 +18,7 @@ const oneLine = (text) => text.trim().replace(/\s+/g, " ");
 /** @param {Shell<Work>} shell @returns {Stage<Work>} */
 export default function review(shell) {
   let assignment = /** @type {Assignment} */ ({});
-  /** @type {{question: string, reasons: string[]} | undefined} The last edit that was sent back. */
+  /** @type {{question: string, reasons: string[]} | undefined} The last edit that was refused. */
   let refused;
   let sending = false;
 
@@ -28,7 +28,7 @@ export default function review(shell) {
     maxLength: 500,
     oninput: () => shell.change({ ...shell.work, question: field.value }, "question"),
     onkeydown(event) {
-      if (nameOf(event) !== "Enter") return;
+      if (keyName(event) !== "Enter") return;
       event.preventDefault();
       if (!event.repeat) shell.submit();
     },
@@ -58,7 +58,7 @@ export default function review(shell) {
   const outcome = (verdict, more = {}) => ({ answer: { verdict, ...more }, note: shell.work.note });
   shell.keys.add(gettext("Reviewing"), [
     { keys: ["A"], shown: ["Enter", "A"], title: gettext("Accept"), leaves: true, run: accept },
-    // Inside a word, E would put the rest of it in the question, and Enter would then send that.
+    // `leaves`: otherwise a word with an E would type its rest into the question.
     { keys: ["E"], title: gettext("Edit the question"), leaves: true, run: startEditing },
     {
       keys: ["X"],
@@ -75,11 +75,14 @@ export default function review(shell) {
   ]);
 
   function accept() {
-    if (isEdited()) say(gettext("The question has been edited. Press Enter to send the edit."));
+    if (isEdited())
+      showToast(gettext("The question has been edited. Press Enter to send the edit."));
     else shell.submit(outcome("accept"));
   }
 
-  /** Return the objection that is being revised. Enter keeps it, so that only its note can change. */
+  /**
+   * Return the objection that is being revised. Enter keeps it, so that only its note can change.
+   */
   const objection = () =>
     ["reject", "wrong_gold"].find((verdict) => verdict === assignment.answer?.verdict);
 
@@ -93,19 +96,19 @@ export default function review(shell) {
   const refusal = () => (refused?.question === typed() ? refused : undefined);
 
   /**
-   * The server checks an edit, so the page waits and keeps a faulty one on screen. It then goes
-   * through the outbox like any answer, and the server counts it once.
+   * Send an edited question directly, so that it stays on screen if the server refuses it. Then
+   * submit it through the outbox like any answer; the server counts it once.
    */
   async function sendEdit() {
     const [sent, question] = [assignment, typed()];
     const edit = outcome("edit", { question, insist: Boolean(refusal()) });
     sending = field.readOnly = true;
     const body = { ...edit, seconds: sent.seconds };
-    const failure = await request("POST", `assignments/${sent.id}/submit`, body).catch((e) => e);
+    const error = await request("POST", `assignments/${sent.id}/submit`, body).catch((e) => e);
     sending = field.readOnly = false;
     if (sent !== assignment) return;
-    if (!(failure instanceof Failure) || failure.status !== 400) return shell.submit(edit);
-    refused = { question, reasons: failure.message.replace(/^question: /gm, "").split("\n") };
+    if (!(error instanceof RequestError) || error.status !== 400) return shell.submit(edit);
+    refused = { question, reasons: error.message.replace(/^question: /gm, "").split("\n") };
     render();
   }
 
@@ -121,14 +124,16 @@ export default function review(shell) {
     objections.classList.toggle("objected", Boolean(objection()));
   }
 
-  /** @param {Region & {labels: string[]}} region @param {Region[]} rest @param {Outline[]} ignored */
+  /**
+   * @param {Region & {labels: string[]}} region @param {Region[]} rest @param {Outline[]} ignored
+   */
   function showRegions({ box, polygon, text, labels }, rest, ignored) {
     const known = config.taxonomy?.categories.flatMap((category) => category.labels) ?? [];
     const names = labels.map((id) => known.find((label) => label.id === id)?.name ?? id);
     const chips = names.map((name) => h("span", { className: "chip" }, name));
     target.replaceChildren(
       h("h2", {}, gettext("It must point at this region")),
-      shell.crops.show([{ box, polygon, look: "selected" }], crop),
+      shell.crops.show([{ box, polygon, variant: "selected" }], crop),
       h("p", { id: "answer" }, h("bdi", { className: "letters" }, text), ...chips),
     );
     const rows = rest.map((region) => h("li", {}, h("bdi", {}, region.text || "—")));
@@ -142,7 +147,7 @@ export default function review(shell) {
         polygon,
         tag: `${index + 1}`,
       })),
-      { id: "target", box, polygon, tag: "?", look: "a current" },
+      { id: "target", box, polygon, tag: "?", variant: "a current" },
     ]);
   }
 
@@ -172,7 +177,7 @@ export default function review(shell) {
       if (sending) return;
       if (!isEdited()) return outcome(objection() ?? "accept");
       if (typed()) sendEdit();
-      else say(gettext("The question is empty. Press X to reject it."));
+      else showToast(gettext("The question is empty. Press X to reject it."));
     },
     summarise: (/** @type {Json} */ { verdict, question }) =>
       ({

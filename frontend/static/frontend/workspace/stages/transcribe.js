@@ -1,22 +1,25 @@
-/** Oracle text: everything that the image says, with its errors as they stand. */
+/** The transcription stage: type all the text in the image, with its errors (the oracle text). */
 
 import { addStyles, config, h } from "../dom.js";
-import { say } from "../toast.js";
+import { showToast } from "../widgets/toast.js";
 
 /** @import { Shell } from "../shell.js" */
 /** @import { Stage } from "../types.js" */
 
 /** @typedef {{text: string}} Work */
 
-/** Looser than the server's rule, which also wants whole words. @param {string} text */
-const squeezed = (text) => text.normalize("NFKC").toLowerCase().replace(/\s/g, "");
+/**
+ * Normalise text for matching. The server is stricter: it also requires whole words.
+ * @param {string} text
+ */
+const normalise = (text) => text.normalize("NFKC").toLowerCase().replace(/\s/g, "");
 
 /** @param {Shell<Work>} shell @returns {Stage<Work>} */
 export default function transcribe(shell) {
   /** @type {{wrong: string}[]} */
   let errors = [];
   const lacks = (/** @type {{wrong: string}} */ { wrong }) =>
-    !squeezed(shell.work.text).includes(squeezed(wrong));
+    !normalise(shell.work.text).includes(normalise(wrong));
 
   const field = h("textarea", {
     id: "transcript",
@@ -47,7 +50,7 @@ export default function transcribe(shell) {
     open({ gold, transcript, item }, saved) {
       errors = gold[config.field];
       field.lang = item.language;
-      // Until the shell has finished opening it, the panel cannot take the focus.
+      // The panel cannot take the focus until the shell has finished opening the assignment.
       if (config.stage === "transcribe") queueMicrotask(() => field.focus());
       return { text: String(saved?.text ?? transcript.text) };
     },
@@ -64,7 +67,7 @@ export default function transcribe(shell) {
       const lacking = errors.find(lacks);
       if (!lacking && shell.work.text.trim()) return { answer: shell.work };
       const lack = gettext("The text lacks “%(wrong)s”.");
-      say(lacking ? interpolate(lack, lacking, true) : gettext("Nothing is typed."));
+      showToast(lacking ? interpolate(lack, lacking, true) : gettext("Nothing is typed."));
       field.focus();
     },
     summarise: ({ text }) => text.slice(0, 80),

@@ -1,24 +1,24 @@
-/** Magnified parts of the picture, under the same aids as the viewer. */
+/** Magnified crops of the picture, with the viewer's reading aids applied. */
 
-import { around, centreOf, sizeOf } from "./boxes.js";
-import { h, svg } from "./dom.js";
+import { h, svg } from "../dom.js";
+import { boundingBox, centreOf, sizeOf } from "../geometry/boxes.js";
+import { pathOf, transformCorners } from "../geometry/polygons.js";
 import { classOf } from "./overlay.js";
-import { mappedCorners, pathOf } from "./polygons.js";
 
 /** @import { Shape } from "./overlay.js" */
 /** @import { Viewer } from "./viewer.js" */
 
-/** @typedef {Pick<Shape, "box" | "polygon" | "look" | "ignored">[]} Outlines */
+/** @typedef {Pick<Shape, "box" | "polygon" | "variant" | "ignored">[]} Outlines */
 
 const MARGIN = 20;
 
 export class Crops {
   /** @type {WeakMap<Element, Outlines>} */
   #outlines = new WeakMap();
-  /** @type {Set<Element>} A desk can have hundreds, so only these are painted. */
+  /** @type {Set<Element>} Adjudication can list hundreds, so only the visible are painted. */
   #inView = new Set();
-  #watcher = new IntersectionObserver((sightings) => {
-    for (const { target, isIntersecting } of sightings) {
+  #observer = new IntersectionObserver((entries) => {
+    for (const { target, isIntersecting } of entries) {
       this.#inView[isIntersecting ? "add" : "delete"](target);
       if (isIntersecting) this.#paint(target);
     }
@@ -30,14 +30,17 @@ export class Crops {
     const repaint = () => {
       for (const crop of this.#inView) this.#paint(crop);
     };
-    viewer.addEventListener("look", () => requestAnimationFrame(repaint));
+    viewer.addEventListener("appearance", () => requestAnimationFrame(repaint));
     addEventListener("resize", repaint);
   }
 
-  /** A crop around these boxes: a new one, or `crop` again. @param {Outlines} outlines */
+  /**
+   * Show these outlines in `crop`, by default a new element, and return it.
+   * @param {Outlines} outlines
+   */
   show(outlines, crop = h("div", { className: "crop" }, h("canvas"))) {
     this.#outlines.set(crop, outlines);
-    this.#watcher.observe(crop);
+    this.#observer.observe(crop);
     if (this.#inView.has(crop)) this.#paint(crop);
     return crop;
   }
@@ -49,14 +52,14 @@ export class Crops {
     const { clientWidth: width, clientHeight: height } = crop;
     if (!canvas || !outlines || !width) return;
     const { aids, picture } = this.viewer;
-    const whole = around(outlines.map(({ box }) => box));
+    const whole = boundingBox(outlines.map(({ box }) => box));
     const scale = aids.scaleToFit(sizeOf(whole), [width - MARGIN, height - MARGIN]);
     const matrix = aids.matrix([width, height], centreOf(whole), scale);
     aids.paint(canvas, picture, [width, height], matrix);
     const paths = outlines.flatMap((outline) => {
-      const d = pathOf(mappedCorners(outline, matrix));
+      const d = pathOf(transformCorners(outline, matrix));
       const line = svg("g", { class: classOf(outline) }, svg("path", { class: "line", d }));
-      if (outline.look !== "selected") return [line];
+      if (outline.variant !== "selected") return [line];
       return [svg("path", { class: "shade", d: `M0 0H${width}V${height}H0Z${d}` }), line];
     });
     crop.replaceChildren(canvas, svg("svg", { "aria-hidden": "true" }, ...paths));

@@ -1,12 +1,14 @@
-import { h, leaveField } from "./dom.js";
-import { nameOf } from "./keys.js";
+/** The optional note for the lead. */
 
-/** @import { Shell } from "./shell.js" */
+import { blurField, h } from "../dom.js";
+import { keyName } from "../keyboard/shortcuts.js";
+
+/** @import { Shell } from "../shell.js" */
 
 /**
- * Put a field for the work's `note` in the dock, with N as its key. Returns what renders it.
+ * Add the field for the work's `note` to the dock, and return its render function.
  * @template {{note: string}} Work
- * @param {Shell<Work>} shell @param {string} heading The stage's heading on the sheet of keys.
+ * @param {Shell<Work>} shell @param {string} heading The stage's heading in the help dialog.
  */
 export function addNote(shell, heading) {
   const field = h("input", {
@@ -17,7 +19,7 @@ export function addNote(shell, heading) {
     autocomplete: "off",
     oninput: () => shell.change({ ...shell.work, note: field.value }, "note"),
     onkeydown: (event) => {
-      if (nameOf(event) === "Enter") leaveField();
+      if (keyName(event) === "Enter") blurField();
     },
   });
   shell.dock.append(h("div", { className: "note" }, field, h("kbd", {}, "N")));

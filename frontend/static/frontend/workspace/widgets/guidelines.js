@@ -1,16 +1,16 @@
-/** The guidelines beside the work, kept at the version that answers are stamped with. */
+/** The guidelines drawer. It shows the version that is recorded with each answer. */
 
-import { projectPath, request } from "./api.js";
-import { byId } from "./dom.js";
-import { recall, remember } from "./storage.js";
+import { byId } from "../dom.js";
+import { projectPath, request } from "../server/api.js";
+import { loadLocal, saveLocal } from "../server/storage.js";
 
 const drawer = /** @type {HTMLDetailsElement} */ (byId("guidelines"));
 let wanted = 0;
 let shown = 0;
 
 function markRead() {
-  if (drawer.open && shown) remember("guidelines", shown);
-  byId("unread").hidden = shown <= (recall("guidelines") ?? 0);
+  if (drawer.open && shown) saveLocal("guidelines", shown);
+  byId("unread").hidden = shown <= (loadLocal("guidelines") ?? 0);
 }
 drawer.ontoggle = markRead;
 

@@ -1,25 +1,25 @@
-/** The sheets over the workspace: recent answers, the reason for a flag, and discarding a revision. */
+/** The workspace's dialogs: recent answers, flagging, and discarding a revision. */
 
-import { projectPath, request } from "./api.js";
-import { byId, config, dialogById, h, leaveField, shortId } from "./dom.js";
-import { closest, nameOf } from "./keys.js";
+import { blurField, byId, config, dialogById, h, shortId } from "../dom.js";
+import { closest, keyName } from "../keyboard/shortcuts.js";
+import { projectPath, request } from "../server/api.js";
 
-/** @import { Outbox } from "./outbox.js" */
-/** @import { Assignment, Json } from "./types.js" */
+/** @import { Outbox } from "../server/outbox.js" */
+/** @import { Assignment, Json } from "../types.js" */
 
 for (const dialog of document.querySelectorAll("dialog")) {
   // A closed dialog's field keeps the focus until the next frame, and a quick Enter would reach it.
-  dialog.oncancel = leaveField;
+  dialog.oncancel = blurField;
   const close = () => {
-    leaveField();
+    blurField();
     dialog.close();
   };
   dialog.addEventListener("click", (event) => {
     if (closest(event, ".close")) close();
   });
-  // Each sheet's choices are numbered.
+  // A digit picks the choice with that number.
   dialog.addEventListener("keydown", (event) => {
-    const key = nameOf(event);
+    const key = keyName(event);
     if (closest(event, "input[type=text]")) return;
     const choices = dialog.querySelectorAll(".choices :is(button, input)");
     const choice = /^[1-9]$/.test(key) && choices[Number(key) - 1];
@@ -50,12 +50,13 @@ export function askToDiscard(discard) {
 }
 
 /**
+ * Open the dialog that lists recent answers and skips.
  * @param {Outbox} outbox
  * @param {Assignment[]} skipped The latest first.
  * @param {(answer: Json) => string} summarise
  * @param {(assignment: Assignment) => void} reopen
  */
-export async function offerRecent(outbox, skipped, summarise, reopen) {
+export async function showRecent(outbox, skipped, summarise, reopen) {
   const dialog = dialogById("recent");
   const list = h("div", { className: "choices" });
   /** @param {Assignment} assignment */
@@ -76,7 +77,7 @@ export async function offerRecent(outbox, skipped, summarise, reopen) {
       ),
     );
     row.onclick = () => {
-      leaveField();
+      blurField();
       dialog.close();
       reopen(assignment);
     };
@@ -87,7 +88,7 @@ export async function offerRecent(outbox, skipped, summarise, reopen) {
   byId("recent-answers").replaceChildren(list);
   byId("recent-none").hidden = byId("recent-failed").hidden = true;
   dialog.showModal();
-  // Answers still on their way are the most recent of all.
+  // Unsent answers are the most recent, so they come first.
   const unsent = outbox.waiting.filter(({ action }) => action === "submit").reverse();
   for (const { assignment, body } of unsent) offer({ ...assignment, ...body, draft: null });
   const path = `${projectPath}/recent?stage=${config.stage}`;

@@ -1,8 +1,8 @@
-/** The result of the entry test, on the page that says why there is no work. */
+/** Shows the result of the entry test on the empty-queue screen. */
 
-import { byId, config } from "./dom.js";
+import { byId, config } from "../dom.js";
 
-/** @import { Json } from "./types.js" */
+/** @import { Json } from "../types.js" */
 
 const heading = byId("empty-title");
 const usualHeading = heading.textContent;
@@ -11,7 +11,7 @@ const usualHeading = heading.textContent;
 export function showEntryResult(result) {
   const { status, total } = result ?? {};
   const passed = status === "passed";
-  // No tick above a test that is not passed.
+  // This hides the tick icon.
   if (result && !passed) document.body.dataset.code = "entry_test";
   byId("to-annotate").hidden = !passed;
   byId("to-entry").hidden = status !== "in_progress" || config.stage === "entry";

@@ -1,29 +1,29 @@
 /** Drawing, selecting and reshaping with a pointer. */
 
-import { areaOf, mapped, overlap, snapped } from "./boxes.js";
-import { byId, leaveField } from "./dom.js";
-import { cursorOf, dragged, gripAt, isOnRotationHandle } from "./grips.js";
-import { PolygonTool } from "./polygon-tool.js";
+import { blurField, byId } from "../dom.js";
+import { areaOf, overlap, snapBox, transformBox } from "../geometry/boxes.js";
 import {
   cornersOf,
-  depthIn,
   distance,
-  faultOf,
   fromPoints,
-  mappedCorners,
-  mappedPoint,
-} from "./polygons.js";
-import { say } from "./toast.js";
+  outlineError,
+  signedDistance,
+  transformCorners,
+  transformPoint,
+} from "../geometry/polygons.js";
+import { showToast } from "../widgets/toast.js";
+import { cursorOf, dragOutline, handleAt, isOnRotationHandle } from "./handles.js";
+import { PolygonTool } from "./polygon-tool.js";
 
-/** @import { Grip } from "./grips.js" */
+/** @import { Handle } from "./handles.js" */
 /** @import { Overlay, Shape } from "./overlay.js" */
-/** @import { Outline, Point } from "./types.js" */
+/** @import { Outline, Point } from "../types.js" */
 
 /**
  * @typedef {object} Tool
  * @property {(outline: Outline) => void} draw
  * @property {(outline: Outline) => void} reshape The selected shape has been moved or resized.
- * @property {() => void} release A click on nothing.
+ * @property {() => void} deselect Called for a click outside every shape.
  * @property {boolean} [polygons] Whether shapes may be polygons.
  */
 
@@ -55,23 +55,30 @@ export class Drawing {
     return [x, y];
   }
 
-  /** Return the smallest shape at a point, so that one inside another can be reached. @param {Point} point */
+  /**
+   * Return the smallest shape at a point, so that one inside another can be reached.
+   * @param {Point} point
+   */
   #shapeAt(point) {
     const { matrix } = this.viewer;
     const [[x, y], margin] = [point, CLICK_MARGIN];
     return this.overlay.shapes
       .filter(
         (shape) =>
-          overlap(mapped(shape.box, matrix), [x - margin, y - margin, x + margin, y + margin]) &&
-          depthIn(point, mappedCorners(shape, matrix)) > -margin,
+          overlap(transformBox(shape.box, matrix), [
+            x - margin,
+            y - margin,
+            x + margin,
+            y + margin,
+          ]) && signedDistance(point, transformCorners(shape, matrix)) > -margin,
       )
       .sort((a, b) => areaOf(a.box) - areaOf(b.box))[0];
   }
 
   /**
    * Return what a press here would drag: a part of the selected shape, or the whole of another.
-   * Near the edge of another shape it draws, since words lie close together.
-   * @param {PointerEvent} event @returns {{shape: Shape, grip: Grip} | undefined}
+   * Near the edge of another shape, a drag draws instead, since words lie close together.
+   * @param {PointerEvent} event @returns {{shape: Shape, handle: Handle} | undefined}
    */
   #targetOf(event) {
     if (event.shiftKey || this.polygonTool?.isUnfinished) return;
@@ -79,16 +86,17 @@ export class Drawing {
     const { selected, hasHandles } = this.overlay;
     const point = this.#pointOf(event);
     if (selected) {
-      const corners = mappedCorners(selected, matrix);
+      const corners = transformCorners(selected, matrix);
       if (hasHandles && this.tool.polygons && isOnRotationHandle(point, corners, frame)) {
-        return { shape: selected, grip: { part: "rotation", index: 0 } };
+        return { shape: selected, handle: { part: "rotation", index: 0 } };
       }
-      const grip = gripAt(point, corners, hasHandles);
-      if (grip) return { shape: selected, grip };
+      const handle = handleAt(point, corners, hasHandles);
+      if (handle) return { shape: selected, handle };
     }
     const shape = this.#shapeAt(point);
-    const grip = shape && !shape.look && gripAt(point, mappedCorners(shape, matrix), false);
-    if (grip && grip.part === "whole") return { shape, grip };
+    const handle =
+      shape && !shape.variant && handleAt(point, transformCorners(shape, matrix), false);
+    if (handle && handle.part === "whole") return { shape, handle };
   }
 
   /** @param {PointerEvent} event */
@@ -96,10 +104,11 @@ export class Drawing {
     const point = this.#pointOf(event);
     byId("across").style.translate = `0 ${Math.round(point[1])}px`;
     byId("down").style.translate = `${Math.round(point[0])}px`;
-    this.polygonTool?.aimAt(point);
+    this.polygonTool?.movePointer(point);
     if (event.buttons) return;
     const target = this.#targetOf(event);
-    const cursor = target && cursorOf(target.grip, mappedCorners(target.shape, this.viewer.matrix));
+    const cursor =
+      target && cursorOf(target.handle, transformCorners(target.shape, this.viewer.matrix));
     this.viewer.element.dataset.grip = cursor ?? "";
   }
 
@@ -110,14 +119,14 @@ export class Drawing {
     const start = this.#pointOf(press);
     if (viewer.pans(press) || !viewer.picture.length) return;
     if (polygonTool?.repeatsClosingClick(start, press.timeStamp)) return;
-    leaveField();
+    blurField();
     overlay.hide(false);
     if (polygonTool?.isUnfinished) return polygonTool.addCorner(start, press.timeStamp);
     const target = this.#targetOf(press);
     target?.shape.pick?.();
     const free = Boolean(press.altKey && this.tool.polygons);
-    // Kept in image pixels, so that zooming in the middle of a drag does no harm.
-    const from = mappedPoint(start, viewer.matrix.inverse());
+    // In image pixels, so that the user can zoom during a drag.
+    const from = transformPoint(start, viewer.matrix.inverse());
     let dragging = false;
     /** @type {Outline | undefined} */
     let outline;
@@ -127,47 +136,50 @@ export class Drawing {
       const point = this.#pointOf(event);
       dragging ||= distance(point, start) >= MIN_DRAG;
       if (!dragging) return;
-      const to = mappedPoint(point, viewer.matrix.inverse());
-      const box = snapped([...from, ...to], item);
+      const to = transformPoint(point, viewer.matrix.inverse());
+      const box = snapBox([...from, ...to], item);
       outline = target
-        ? dragged(target.shape, target.grip, [from, to], item, free)
+        ? dragOutline(target.shape, target.handle, [from, to], item, free)
         : box && { box };
       const { id = "", tag, ignored } = target?.shape ?? {};
-      const look = outline && faultOf(outline) ? "refused" : "selected";
-      overlay.preview(outline && { id, tag, ignored, look, ...outline });
+      const variant = outline && outlineError(outline) ? "refused" : "selected";
+      overlay.preview(outline && { id, tag, ignored, variant, ...outline });
     };
     viewer.track(press, move, ({ type }) => {
       overlay.preview(undefined);
       if (type === "pointercancel" || viewer.item !== item) return;
       if (outline) this.#finish(target ? "reshape" : "draw", outline);
       else if (dragging) return;
-      else if (free && target?.grip.part === "corner") {
-        const corners = cornersOf(target.shape).toSpliced(target.grip.index, 1);
+      else if (free && target?.handle.part === "corner") {
+        const corners = cornersOf(target.shape).toSpliced(target.handle.index, 1);
         this.#finish("reshape", fromPoints(corners));
-      } else this.#click(start, press, target?.grip);
+      } else this.#click(start, press, target?.handle);
     });
   }
 
-  /** @param {Point} point @param {PointerEvent} press @param {Grip} [grip] */
-  #click(point, press, grip) {
+  /** @param {Point} point @param {PointerEvent} press @param {Handle} [handle] */
+  #click(point, press, handle) {
     const shape = this.#shapeAt(point);
-    if (this.polygonTool?.isOn && grip?.part !== "whole") {
-      this.tool.release();
+    if (this.polygonTool?.isOn && handle?.part !== "whole") {
+      this.tool.deselect();
       this.polygonTool.addCorner(point, press.timeStamp);
     } else if (shape?.pick) {
       shape.pick();
       this.overlay.showHandles(true);
-    } else if (!grip) this.tool.release();
+    } else if (!handle) this.tool.deselect();
   }
 
-  /** Hand an outline to the tool, unless it is invalid. Returns whether it did. @param {"draw" | "reshape"} action @param {Outline} outline */
+  /**
+   * Pass an outline to the tool if it is valid, and return whether it is.
+   * @param {"draw" | "reshape"} action @param {Outline} outline
+   */
   #finish(action, outline) {
-    const fault = faultOf(outline);
-    if (fault) say(fault);
+    const problem = outlineError(outline);
+    if (problem) showToast(problem);
     else {
       this.tool[action](outline);
       this.overlay.showHandles(action === "reshape");
     }
-    return !fault;
+    return !problem;
   }
 }

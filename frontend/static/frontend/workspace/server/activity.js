@@ -1,17 +1,20 @@
-/** Counts active time on the open assignment, and renews its lease while somebody is there. */
+/** Counts active time on the open assignment, and renews its lease while the user is active. */
 
-import { recall, remember } from "./storage.js";
+import { loadLocal, saveLocal } from "./storage.js";
 
 /** @import { Queue } from "./queue.js" */
-/** @import { Assignment } from "./types.js" */
+/** @import { Assignment } from "../types.js" */
 
 /** A longer gap between two inputs counts as this many seconds. */
-const LONGEST_LOOK = 30;
-const RENEW_EVERY = 5 * 60_000;
-/** A renewal also finds out whether the answers or the gold on screen have been revised. */
-const CHECK_EVERY = 15_000;
+const MAX_GAP_SECONDS = 30;
+const RENEW_MS = 5 * 60_000;
+/** A renewal also detects whether the answers or the gold on screen have been revised. */
+const CHECK_MS = 15_000;
 
-/** Returns a function to call whenever an assignment comes on screen. @param {Queue} queue */
+/**
+ * Start tracking. Return a function to call whenever an assignment is shown.
+ * @param {Queue} queue
+ */
 export function watchActivity(queue) {
   let [last, renewed] = [0, 0];
 
@@ -19,11 +22,11 @@ export function watchActivity(queue) {
     const { current } = queue;
     const now = Date.now();
     if (!current) return;
-    const gap = Math.min(Math.max(now - last, 0) / 1000, LONGEST_LOOK);
+    const gap = Math.min(Math.max(now - last, 0) / 1000, MAX_GAP_SECONDS);
     current.seconds = (current.seconds ?? 0) + gap;
     last = now;
     const canChange = current.comparison || current.question || current.gold;
-    if (now - renewed < (canChange ? CHECK_EVERY : RENEW_EVERY)) return;
+    if (now - renewed < (canChange ? CHECK_MS : RENEW_MS)) return;
     renewed = now;
     queue.renew(current);
   }
@@ -32,11 +35,11 @@ export function watchActivity(queue) {
     addEventListener(type, tick, { capture: true, passive: true });
   }
   addEventListener("pagehide", () =>
-    remember("clock", [queue.current?.id, queue.current?.seconds]),
+    saveLocal("clock", [queue.current?.id, queue.current?.seconds]),
   );
 
   return (/** @type {Assignment} */ assignment) => {
-    const [id, seconds] = recall("clock") ?? [];
+    const [id, seconds] = loadLocal("clock") ?? [];
     if (id === assignment.id && !assignment.answer) assignment.seconds ??= seconds ?? 0;
     last = renewed = Date.now();
   };

@@ -1,21 +1,21 @@
-/** The keyboard. Buttons with `data-key` and the `?` sheet come from the same bindings. */
+/** Keyboard shortcuts. The same bindings drive `data-key` buttons and the help dialog. */
 
-import { byId, h } from "./dom.js";
-import { WordGuard } from "./word-guard.js";
+import { byId, h } from "../dom.js";
+import { TypingGuard } from "./typing-guard.js";
 
-/** @import { Pending } from "./word-guard.js" */
+/** @import { Pending } from "./typing-guard.js" */
 
 /**
  * @typedef {object} Binding
  * @property {string[]} keys Such as "T", "?" or "Ctrl+Shift+Z". Ctrl is also ⌘.
  * @property {(key: string) => unknown} run Returns false to pass the key to an earlier binding.
- * @property {string} [title] Its line on the sheet.
- * @property {string[]} [shown] What the sheet shows, if not the first key.
+ * @property {string} [title] Its description in the help dialog.
+ * @property {string[]} [shown] The keys that the help dialog shows. By default, the first.
  * @property {boolean} [typing] Whether it also works in a text field.
  * @property {boolean} [always] Whether it also works with no image on screen.
  * @property {boolean} [repeats] Whether holding it down repeats it.
- * @property {boolean} [leaves] Whether it submits or skips, which no letter of a word may do.
- * @property {boolean} [chains] Whether people press it in quick runs with others that chain.
+ * @property {boolean} [leaves] Whether it leaves the image, which no letter of a word may do.
+ * @property {boolean} [chains] Whether users press it in quick sequence with other such keys.
  */
 
 const WORD_PAUSE = 700;
@@ -24,7 +24,7 @@ const MODIFIERS = ["Shift", "Control", "Alt", "AltGraph", "Meta", "CapsLock"];
 export const ARROWS = ["ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown"];
 
 /**
- * The way that an arrow key points on the screen.
+ * Return an arrow key's direction on the screen.
  * @param {string} key @returns {[number, number]}
  */
 export const directionOf = (key) => [
@@ -33,11 +33,11 @@ export const directionOf = (key) => [
 ];
 
 /**
- * A key's name, or "" while an input method has it.
+ * Return a key's name, such as "Ctrl+Z", or "" during IME composition.
  * @param {KeyboardEvent} event
  */
-export function nameOf(event) {
-  // Safari ends the composition before it sends the Enter that ended it; only 229 gives it away.
+export function keyName(event) {
+  // Safari ends composition before it sends the Enter that ended it. Only keyCode 229 shows this.
   if (event.isComposing || event.keyCode === 229 || !event.key) return "";
   const position = /^(?:Key|Digit)(.)$/.exec(event.code)?.[1];
   const latin = /^[^ -~]$/.test(event.key) ? (position ?? event.key) : event.key;
@@ -55,7 +55,7 @@ export const closest = ({ target }, selector) =>
 const isTyping = (event) => Boolean(closest(event, "input, textarea, select"));
 
 /** @param {Event} event */
-function drop(event) {
+function block(event) {
   event.preventDefault();
   event.stopPropagation();
 }
@@ -65,22 +65,25 @@ export class Keys {
   #bindings = [];
   /** @type {Map<string, HTMLElement>} */
   #sections = new Map();
-  /** @type {{source?: unknown, time: number, left: boolean}} The last key or click, and whether it left an image. */
+  /**
+   * The last key or click, and whether it left an image.
+   * @type {{source?: unknown, time: number, left: boolean}}
+   */
   #last = { time: 0, left: false };
-  /** Whether this key or click is the second half of a double one that has left an image. */
+  /** Whether this key or click repeats, as in a double click, one that left an image. */
   isDouble = false;
-  /** Whether there is an image on screen. */
-  awake = () => false;
+  /** Return whether an image is open. */
+  hasImage = () => false;
 
   constructor(wordPause = WORD_PAUSE) {
-    this.words = new WordGuard(wordPause);
-    addEventListener("keydown", (event) => this.#screenKey(event), { capture: true });
-    addEventListener("click", (event) => this.#screenClick(event), { capture: true });
+    this.typingGuard = new TypingGuard(wordPause);
+    addEventListener("keydown", (event) => this.#filterKey(event), { capture: true });
+    addEventListener("click", (event) => this.#filterClick(event), { capture: true });
     for (const type of ["pointerdown", "wheel"]) {
-      addEventListener(type, () => this.words.end(), { capture: true, passive: true });
+      addEventListener(type, () => this.typingGuard.end(), { capture: true, passive: true });
     }
     addEventListener("keydown", (event) => {
-      const key = nameOf(event);
+      const key = keyName(event);
       if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
       if (key === "Enter" && closest(event, "button, a, summary, select")) return;
       if (ARROWS.includes(key) && closest(event, ".reading")) return;
@@ -93,36 +96,47 @@ export class Keys {
     });
   }
 
-  /** Record that this key or click leaves an image, which a word that goes on will cancel. @param {Pending} action */
+  /**
+   * Record that this key or click leaves the image. Typing the rest of a word cancels that.
+   * @param {Pending} action
+   */
   leave(action) {
     this.#last.left = true;
-    this.words.defer(action);
+    this.typingGuard.defer(action);
   }
 
-  /** Stop a key that is held, doubled or part of a word before anything acts on it. @param {KeyboardEvent} event */
-  #screenKey(event) {
+  /** Block a key that is held, doubled or part of a word. @param {KeyboardEvent} event */
+  #filterKey(event) {
     if (MODIFIERS.includes(event.key)) return;
-    const key = nameOf(event);
-    if (event.repeat && key === "Enter" && !closest(event, "textarea")) return drop(event);
+    const key = keyName(event);
+    if (event.repeat && key === "Enter" && !closest(event, "textarea")) return block(event);
     const dialog = /** @type {HTMLElement | null} */ (document.querySelector("dialog[open]"));
     const binding = this.#bindings.find(({ keys }) => keys.includes(key));
     this.#record(key, event.timeStamp, false);
-    if (isTyping(event) || (dialog && !/^(Shift\+)?[A-Z]$/.test(key))) return this.words.end();
+    if (isTyping(event) || (dialog && !/^(Shift\+)?[A-Z]$/.test(key)))
+      return this.typingGuard.end();
     // In a dialog, only the letter that closes it is a shortcut.
     const active = !dialog || dialog.dataset.opens === key ? binding : undefined;
     const doubled = this.isDouble && binding?.leaves && !binding.chains;
-    if (this.words.absorbs(key, active, event.timeStamp) || doubled) drop(event);
+    if (this.typingGuard.shouldBlock(key, active, event.timeStamp) || doubled) block(event);
   }
 
-  /** Stop the second half of a double click on a button that submits or skips. @param {MouseEvent} event */
-  #screenClick(event) {
+  /**
+   * Block the second half of a double click on a button that submits or skips.
+   * @param {MouseEvent} event
+   */
+  #filterClick(event) {
     const button = closest(event, "button");
     this.#record(button, event.timeStamp, event.detail > 1);
     // Submit may have asked a question, which the second click must not answer.
-    if (this.isDouble || (event.detail > 1 && button?.id === "submit")) drop(event);
+    if (this.isDouble || (event.detail > 1 && button?.id === "submit")) block(event);
   }
 
-  /** @param {unknown} source A key's name, or a button. @param {number} time @param {boolean} isDoubleClick */
+  /**
+   * @param {unknown} source A key's name, or a button.
+   * @param {number} time
+   * @param {boolean} isDoubleClick
+   */
   #record(source, time, isDoubleClick) {
     const last = this.#last;
     const soon = isDoubleClick || time - last.time < DOUBLE_PRESS;
@@ -130,7 +144,10 @@ export class Keys {
     this.#last = { source, time, left: this.isDouble };
   }
 
-  /** Later bindings are asked first. @param {string} heading @param {Binding[]} bindings */
+  /**
+   * Add shortcuts under a heading of the help dialog. Later ones take priority.
+   * @param {string} heading @param {Binding[]} bindings
+   */
   add(heading, bindings) {
     this.#bindings.unshift(...bindings);
     const list = this.#sections.get(heading) ?? h("dl");
@@ -145,12 +162,12 @@ export class Keys {
     }
   }
 
-  /** Returns whether a binding took the key. */
+  /** Run a key's shortcut, and return whether one handled it. */
   press(key = "", typing = false, repeat = false) {
     return this.#bindings.some(
       (binding) =>
         binding.keys.includes(key) &&
-        (binding.always || this.awake()) &&
+        (binding.always || this.hasImage()) &&
         (binding.typing || !typing) &&
         ((repeat && !binding.repeats) || binding.run(key) !== false),
     );

@@ -1,12 +1,15 @@
 /** The geometry of outlines. An outline is a box, or a polygon with its bounding box. */
 
-import { around, clamp, moved, sizeOf } from "./boxes.js";
+import { boundingBox, clamp, moveBox, sizeOf } from "./boxes.js";
 
-/** @import { Box, Item, Outline, Point } from "./types.js" */
+/** @import { Box, Item, Outline, Point } from "../types.js" */
 
 export const MAX_POINTS = 200;
 
-/** Return the polygon, or the box's corners clockwise from the top left. @param {Outline} outline @returns {Point[]} */
+/**
+ * Return the polygon, or the box's corners clockwise from the top left.
+ * @param {Outline} outline @returns {Point[]}
+ */
 export const cornersOf = ({ box: [left, top, right, bottom], polygon }) =>
   polygon ?? [
     [left, top],
@@ -22,24 +25,33 @@ export const outlineOf = ({ box, polygon }) => (polygon ? { box, polygon } : { b
 export const withOutline = ({ polygon, ...part }, outline) =>
   /** @type {Part & Outline} */ ({ ...part, ...outline });
 
-/** Make an outline, leaving out each point that repeats the next. @param {Point[]} points @returns {Outline} */
+/**
+ * Make an outline from points, dropping consecutive duplicates.
+ * @param {Point[]} points @returns {Outline}
+ */
 export const fromPoints = (points) => ({
-  box: around(points.map(([x, y]) => [x, y, x, y])),
+  box: boundingBox(points.map(([x, y]) => [x, y, x, y])),
   polygon: edgesOf(points).flatMap(([start, end]) => (distance(start, end) ? [start] : [])),
 });
 
-/** Round a point to whole pixels inside the image. @param {Point} point @param {Item} item @returns {Point} */
-export const snappedPoint = ([x, y], { width, height }) => [
+/**
+ * Round a point to whole pixels inside the image.
+ * @param {Point} point @param {Item} item @returns {Point}
+ */
+export const snapPoint = ([x, y], { width, height }) => [
   clamp(Math.round(x), 0, width),
   clamp(Math.round(y), 0, height),
 ];
 
 /** @param {Point} point @param {DOMMatrix} matrix @returns {Point} */
-export const mappedPoint = ([x, y], { a, b, c, d, e, f }) => [a * x + c * y + e, b * x + d * y + f];
+export const transformPoint = ([x, y], { a, b, c, d, e, f }) => [
+  a * x + c * y + e,
+  b * x + d * y + f,
+];
 
 /** @param {Outline} outline @param {DOMMatrix} matrix */
-export const mappedCorners = (outline, matrix) =>
-  cornersOf(outline).map((point) => mappedPoint(point, matrix));
+export const transformCorners = (outline, matrix) =>
+  cornersOf(outline).map((point) => transformPoint(point, matrix));
 
 /** Return a closed SVG path. @param {Point[]} points */
 export const pathOf = (points) =>
@@ -58,7 +70,10 @@ export const meanOf = (points) => [
 export const edgesOf = (points) =>
   points.map((point, index) => [point, points[(index + 1) % points.length] ?? point]);
 
-/** Return the unit vector at a right angle to an edge. @param {[Point, Point]} edge @returns {Point} */
+/**
+ * Return the unit vector at a right angle to an edge.
+ * @param {[Point, Point]} edge @returns {Point}
+ */
 export function normalOf([a, b]) {
   const length = distance(a, b) || 1;
   return [(b[1] - a[1]) / length, (a[0] - b[0]) / length];
@@ -72,8 +87,11 @@ export function distanceToEdge(point, [a, b]) {
   return distance(point, [a[0] + share * dx, a[1] + share * dy]);
 }
 
-/** Return how far inside a polygon a point is. Outside, it is negative. @param {Point} point @param {Point[]} points */
-export function depthIn(point, points) {
+/**
+ * Return how far inside a polygon a point is. Outside, it is negative.
+ * @param {Point} point @param {Point[]} points
+ */
+export function signedDistance(point, points) {
   const [x, y] = point;
   const edges = edgesOf(points);
   const crossed = edges.filter(
@@ -83,7 +101,10 @@ export function depthIn(point, points) {
   return crossed.length % 2 ? nearest : -nearest;
 }
 
-/** Return the side of the line from a to b on which c lies: -1, 0 or 1. @param {Point} a @param {Point} b @param {Point} c */
+/**
+ * Return the side of the line from a to b on which c lies: -1, 0 or 1.
+ * @param {Point} a @param {Point} b @param {Point} c
+ */
 const sideOf = (a, b, c) =>
   Math.sign((b[0] - a[0]) * (c[1] - a[1]) - (b[1] - a[1]) * (c[0] - a[0]));
 
@@ -101,51 +122,65 @@ export function crossesItself(points, closed = true) {
   return edges.some(([a, b], i) =>
     edges.some(([c, d], j) => {
       if (j <= i) return false;
-      const ends = [isOnEdge(a, c, d), isOnEdge(b, c, d), isOnEdge(c, a, b), isOnEdge(d, a, b)];
+      const endpoints = [
+        isOnEdge(a, c, d),
+        isOnEdge(b, c, d),
+        isOnEdge(c, a, b),
+        isOnEdge(d, a, b),
+      ];
       const neighbours = j === i + 1 || (closed && !i && j === edges.length - 1);
-      // The corner that neighbours share is an end of both, so it counts twice.
-      if (ends.filter(Boolean).length > (neighbours ? 2 : 0)) return true;
+      // The corner that neighbours share is an endpoint of both, so it counts twice.
+      if (endpoints.filter(Boolean).length > (neighbours ? 2 : 0)) return true;
       return sideOf(a, b, c) * sideOf(a, b, d) < 0 && sideOf(c, d, a) * sideOf(c, d, b) < 0;
     }),
   );
 }
 
 /** Return why the server would refuse this outline, if it would. @param {Outline} outline */
-export function faultOf({ polygon }) {
+export function outlineError({ polygon }) {
   if (!polygon) return;
   if (polygon.length < 3) return gettext("A polygon needs at least 3 corners.");
   if (polygon.length > MAX_POINTS) return gettext("A polygon can have at most 200 corners.");
   if (crossesItself(polygon)) return gettext("A polygon cannot cross itself.");
 }
 
-/** Move an outline as far as the image allows. @param {Outline} outline @param {Point} by @param {Item} item */
-export function movedOutline(outline, [dx, dy], item) {
-  const box = moved(outline.box, dx, dy, item);
+/**
+ * Move an outline as far as the image allows.
+ * @param {Outline} outline @param {Point} by @param {Item} item
+ */
+export function moveOutline(outline, [dx, dy], item) {
+  const box = moveBox(outline.box, dx, dy, item);
   if (!outline.polygon) return { box };
   const shift = new DOMMatrix().translate(box[0] - outline.box[0], box[1] - outline.box[1]);
   return fromPoints(
-    mappedCorners(outline, shift).map(([x, y]) => [
+    transformCorners(outline, shift).map(([x, y]) => [
       clamp(x, 0, item.width),
       clamp(y, 0, item.height),
     ]),
   );
 }
 
-/** Stretch an outline so that it fills a box. @param {Outline} outline @param {Box} box @param {Item} item */
-export function stretched(outline, box, item) {
+/**
+ * Stretch an outline so that it fills a box.
+ * @param {Outline} outline @param {Box} box @param {Item} item
+ */
+export function resizeOutline(outline, box, item) {
   if (!outline.polygon) return { box };
   const [[width, height], [oldWidth, oldHeight]] = [sizeOf(box), sizeOf(outline.box)];
   const matrix = new DOMMatrix()
     .translate(box[0], box[1])
     .scale(width / oldWidth, height / oldHeight)
     .translate(-outline.box[0], -outline.box[1]);
-  return fromPoints(mappedCorners(outline, matrix).map((point) => snappedPoint(point, item)));
+  return fromPoints(transformCorners(outline, matrix).map((point) => snapPoint(point, item)));
 }
 
-/** Rotate an outline clockwise about its middle. @param {Outline} outline @param {number} degrees @param {Item} item */
-export function rotated(outline, degrees, item) {
+/**
+ * Rotate an outline clockwise about its middle.
+ * @param {Outline} outline @param {number} degrees @param {Item} item
+ */
+export function rotateOutline(outline, degrees, item) {
   if (degrees % 360 === 0) return outlineOf(outline);
   const [x, y] = meanOf(cornersOf(outline));
   const matrix = new DOMMatrix().translate(x, y).rotate(degrees).translate(-x, -y);
-  return fromPoints(mappedCorners(outline, matrix).map((point) => snappedPoint(point, item)));
+  return fromPoints(transformCorners(outline, matrix).map((point) => snapPoint(point, item)));
 }

@@ -1,6 +1,6 @@
-/** Where two texts differ, letter by letter. */
+/** Highlights where two texts differ, letter by letter. */
 
-import { h } from "./dom.js";
+import { h } from "../dom.js";
 
 const segmenter = new Intl.Segmenter();
 
@@ -8,10 +8,10 @@ const segmenter = new Intl.Segmenter();
 const lettersOf = (text) => Array.from(segmenter.segment(text), ({ segment }) => segment);
 
 /**
- * `text`, with a mark on each run of letters outside its longest common subsequence with `other`.
+ * Return `text` with a <mark> on letters outside its longest common subsequence with `other`.
  * @param {string} text @param {string} other
  */
-export function marked(text, other) {
+export function highlightDiff(text, other) {
   // Both sides of a difference must break ties alike, or they would mark unrelated letters.
   const flipped = text > other;
   const [a, b] = flipped

@@ -1,14 +1,14 @@
-/** Shapes over the picture. */
+/** The SVG overlay that draws boxes and polygons on the picture. */
 
-import { around, mapped, overlap } from "./boxes.js";
-import { byId } from "./dom.js";
+import { byId } from "../dom.js";
+import { boundingBox, overlap, transformBox } from "../geometry/boxes.js";
+import { cornersOf, pathOf, transformPoint } from "../geometry/polygons.js";
 import { Drawing } from "./drawing.js";
-import { rotationHandleOf } from "./grips.js";
-import { cornersOf, mappedPoint, pathOf } from "./polygons.js";
+import { rotationHandleOf } from "./handles.js";
 
 /** @import { Tool } from "./drawing.js" */
-/** @import { Keys } from "./keys.js" */
-/** @import { Box, Outline, Point } from "./types.js" */
+/** @import { Keys } from "../keyboard/shortcuts.js" */
+/** @import { Box, Outline, Point } from "../types.js" */
 /** @import { Viewer } from "./viewer.js" */
 
 /**
@@ -17,16 +17,16 @@ import { cornersOf, mappedPoint, pathOf } from "./polygons.js";
  * @property {Box} box
  * @property {Point[]} [polygon]
  * @property {boolean} [ignored] Whether it marks text that cannot be read.
- * @property {string} [tag] A few characters at its corner.
- * @property {"" | "selected" | "refused" | "settled" | "a" | "b" | "a current" | "b current"} [look]
- *   The "selected" one can be reshaped. A "refused" one is a drag that would give an invalid polygon.
+ * @property {string} [tag] A short caption beside it.
+ * @property {"" | "selected" | "refused" | "settled" | "a" | "b" | "a current" | "b current"} [variant]
+ *   A "selected" shape can be reshaped. "refused" previews an invalid polygon.
  * @property {() => void} [pick] Called when it is clicked.
  */
 
-const MOST_TAGS = 60;
+const MAX_TAGS = 60;
 
 /**
- * Setting an attribute to the value that it has would still repaint the element.
+ * Set only the attributes that differ, since setting one always repaints the element.
  * @param {Element} element @param {Record<string, string>} attributes
  */
 function set(element, attributes) {
@@ -35,14 +35,15 @@ function set(element, attributes) {
   }
 }
 
-/** @param {Pick<Shape, "look">} shape */
-const isInHand = ({ look = "" }) => /selected|refused|current/.test(look);
+/** @param {Pick<Shape, "variant">} shape */
+const isActive = ({ variant = "" }) => /selected|refused|current/.test(variant);
 
 /** @param {Shape} shape */
-const rankOf = (shape) => (isInHand(shape) ? 1 : shape.look === "settled" ? -1 : 0);
+const zOrder = (shape) => (isActive(shape) ? 1 : shape.variant === "settled" ? -1 : 0);
 
-/** @param {Pick<Shape, "look" | "ignored">} shape */
-export const classOf = ({ look = "", ignored }) => `shape ${look}${ignored ? " ignored" : ""}`;
+/** @param {Pick<Shape, "variant" | "ignored">} shape */
+export const classOf = ({ variant = "", ignored }) =>
+  `shape ${variant}${ignored ? " ignored" : ""}`;
 
 export class Overlay {
   /** Whether the selected shape shows its handles. One that was just drawn does not. */
@@ -51,7 +52,7 @@ export class Overlay {
   #layers = new Map();
   /** @type {Drawing | undefined} */
   #drawing;
-  /** @type {Shape | undefined} What a drag has made so far. */
+  /** @type {Shape | undefined} The preview of the current drag. */
   #dragged;
   #group = byId("shapes");
   #request = 0;
@@ -66,17 +67,17 @@ export class Overlay {
         keys: ["Shift+Z"],
         title: gettext("Zoom to the box"),
         run: () => {
-          const boxes = this.shapes.filter(isInHand).map(({ box }) => box);
-          if (boxes.length) viewer.approach(around(boxes));
+          const boxes = this.shapes.filter(isActive).map(({ box }) => box);
+          if (boxes.length) viewer.zoomTo(boundingBox(boxes));
         },
       },
     ]);
   }
 
-  /** Let a plain drag draw. Without a tool it pans. @param {Tool} tool */
+  /** Make a plain drag draw with this tool instead of panning. @param {Tool} tool */
   use(tool) {
     this.#drawing = new Drawing(this, tool);
-    this.viewer.lent = true;
+    this.viewer.isDrawing = true;
     this.viewer.element.classList.add("drawing");
     byId("hide").hidden = false;
     const run = () => this.hide(byId("hide").ariaPressed !== "true");
@@ -109,7 +110,7 @@ export class Overlay {
   }
 
   get selected() {
-    return this.shapes.find(({ look }) => look === "selected");
+    return this.shapes.find(({ variant }) => variant === "selected");
   }
 
   get hasUnfinishedPolygon() {
@@ -122,7 +123,7 @@ export class Overlay {
     this.#repaint();
   }
 
-  /** Show what a drag has made so far, in place of the shape with its id. @param {Shape | undefined} shape */
+  /** Preview a drag, replacing the shape with the same id. @param {Shape | undefined} shape */
   preview(shape) {
     this.#dragged = shape;
     this.#repaint();
@@ -132,7 +133,7 @@ export class Overlay {
     this.#request ||= requestAnimationFrame(() => this.#paint());
   }
 
-  /** Shapes are laid out in the frame's pixels, so lines and tags keep their size and stay upright. */
+  /** Draw the shapes in screen pixels, so that lines and tags keep their size and stay upright. */
   #paint() {
     cancelAnimationFrame(this.#request);
     this.#request = 0;
@@ -142,15 +143,15 @@ export class Overlay {
     const inView = [...shapes, ...(dragged ? [dragged] : [])]
       .map((shape) => ({
         ...shape,
-        box: mapped(shape.box, matrix),
-        polygon: shape.polygon?.map((point) => mappedPoint(point, matrix)),
+        box: transformBox(shape.box, matrix),
+        polygon: shape.polygon?.map((point) => transformPoint(point, matrix)),
       }))
       .filter(({ box }) => overlap(box, [0, 0, ...frame]))
-      .sort((a, b) => rankOf(a) - rankOf(b));
-    // In a crowd, the shapes that are not in hand lose their tags and share one path for each look.
-    const crowded = inView.length > MOST_TAGS;
+      .sort((a, b) => zOrder(a) - zOrder(b));
+    // With many shapes, inactive ones lose their tags and share one path for each class.
+    const crowded = inView.length > MAX_TAGS;
     const batches = Map.groupBy(inView, (shape) =>
-      crowded && !isInHand(shape) ? classOf(shape) : shape,
+      crowded && !isActive(shape) ? classOf(shape) : shape,
     );
     const group = this.#group;
     const model = /** @type {Element} */ (byId("shape").firstElementChild);
@@ -161,16 +162,16 @@ export class Overlay {
       const [halo, line, handles, label] = node?.children ?? [];
       if (!node || !halo || !line || !handles || !label || !batch[0]) return;
       const [shape] = batch;
-      const { box, look = "", tag = "" } = shape;
+      const { box, variant = "", tag = "" } = shape;
       const d = batch.map(borderOf).join("");
       const tagged = tag && typeof key !== "string";
-      const handled = look === "selected" && this.hasHandles && shape.id;
+      const handled = variant === "selected" && this.hasHandles && shape.id;
       set(node, { class: classOf(shape) });
       set(halo, { d });
       set(line, { d });
       set(handles, { d: handled ? this.#handlesOf(shape) : "" });
       label.toggleAttribute("hidden", !tagged);
-      if (tagged) placeTag(label, shape.ignored ? `${tag} ###` : tag, box, look, inView);
+      if (tagged) placeTag(label, shape.ignored ? `${tag} ###` : tag, box, variant, inView);
     });
   }
 
@@ -185,7 +186,10 @@ export class Overlay {
   }
 }
 
-/** Return a shape's path. A box's is just outside it, so that every pixel in it shows. @param {Outline} outline */
+/**
+ * Return a shape's path. A box's border lies just outside it, to cover none of its pixels.
+ * @param {Outline} outline
+ */
 function borderOf({ box, polygon }) {
   if (polygon) return pathOf(polygon);
   const [left, top, right, bottom] = box.map((edge, i) => Math.round(edge) + (i < 2 ? -1 : 1));
@@ -193,11 +197,11 @@ function borderOf({ box, polygon }) {
 }
 
 /**
- * On a side of its box where it hides no other, if there is one. B's starts opposite A's.
- * @param {Element} label @param {string} tag @param {Box} box @param {string} look
+ * Place a tag where it covers no other box, if possible. B's tags prefer the side opposite A's.
+ * @param {Element} label @param {string} tag @param {Box} box @param {string} variant
  * @param {Shape[]} others
  */
-function placeTag(label, tag, [left, top, right, bottom], look, others) {
+function placeTag(label, tag, [left, top, right, bottom], variant, others) {
   const [plate, text] = label.children;
   if (!plate || !text) return;
   const width = 9 + 7 * tag.length;
@@ -206,11 +210,11 @@ function placeTag(label, tag, [left, top, right, bottom], look, others) {
   const at = (x, y) => [x, y, x + width, y + 16];
   const before = [at(start, top - 22), at(left - width - 6, middle)];
   const after = [at(start, bottom + 6), at(right + 6, middle)];
-  const places = (look.startsWith("b") ? [...after, ...before] : [...before, ...after]).filter(
-    ([x, y]) => x >= 0 && y >= 0,
-  );
-  const free = places.find((place) => !others.some(({ box }) => overlap(box, place)));
-  const [x, y] = free ?? places[0] ?? [0, 0];
+  const positions = (
+    variant.startsWith("b") ? [...after, ...before] : [...before, ...after]
+  ).filter(([x, y]) => x >= 0 && y >= 0);
+  const free = positions.find((position) => !others.some(({ box }) => overlap(box, position)));
+  const [x, y] = free ?? positions[0] ?? [0, 0];
   set(label, { transform: `translate(${x} ${y})` });
   if (text.textContent === tag) return;
   text.textContent = tag;

@@ -1,26 +1,33 @@
-/** A numbered list of parts that have text fields and may have a box on the picture. */
+/** A numbered list of rows with text fields, each of which may have a shape on the picture. */
 
-import { mapped, snapped } from "./boxes.js";
-import { h, leaveField } from "./dom.js";
-import { newId, withEntry, without } from "./entries.js";
-import { ARROWS, directionOf } from "./keys.js";
-import { faultOf, movedOutline, outlineOf, rotated, stretched, withOutline } from "./polygons.js";
-import { say } from "./toast.js";
+import { blurField, h } from "../dom.js";
+import { snapBox, transformBox } from "../geometry/boxes.js";
+import {
+  moveOutline,
+  outlineError,
+  outlineOf,
+  resizeOutline,
+  rotateOutline,
+  withOutline,
+} from "../geometry/polygons.js";
+import { ARROWS, directionOf } from "../keyboard/shortcuts.js";
+import { showToast } from "../widgets/toast.js";
+import { newId, withEntry, without } from "./load-editor.js";
 
-/** @import { Bench, Box, Entry, Outline } from "./types.js" */
+/** @import { EditorHost, Box, Entry, Outline } from "../types.js" */
 
 /**
  * @template Part
- * @typedef {object} Design
+ * @typedef {object} RowOptions
  * @property {(id: string) => {nodes: Node[], show: (part: Part) => void}} build One row's fields.
  * @property {(outline: Outline) => void} draw
  * @property {boolean} [polygons] Whether a part may have a polygon.
- * @property {Part} [spare] With this, an empty row always waits at the end.
+ * @property {Part} [spare] If set, the list always ends with this empty row.
  * @property {() => void} [rendered]
  */
 
 /** @template {Partial<Outline> & {ignored?: boolean}} Part */
-export class Rows {
+export class RowList {
   element = h("ol", { className: "rows" });
   selectedId = "";
   spareId = newId();
@@ -30,19 +37,22 @@ export class Rows {
   #crop;
   /** @type {Partial<Outline> & {ignored?: boolean} | undefined} */
   #cropped;
-  /** @type {{from: Outline, degrees: number, box: Box} | undefined} Steps start from the first outline, so that rounding does not add up. */
+  /**
+   * Each step rotates the original outline, so that rounding errors do not add up.
+   * @type {{from: Outline, degrees: number, box: Box} | undefined}
+   */
   #rotation;
 
-  /** @param {Bench<Part>} bench @param {Design<Part>} design */
-  constructor(bench, design) {
-    this.bench = bench;
-    this.design = design;
-    const { overlay, keys } = bench.shell;
+  /** @param {EditorHost<Part>} host @param {RowOptions<Part>} options */
+  constructor(host, options) {
+    this.host = host;
+    this.options = options;
+    const { overlay, keys } = host.shell;
     overlay.use({
-      draw: design.draw,
-      polygons: design.polygons,
+      draw: options.draw,
+      polygons: options.polygons,
       reshape: (outline) => this.#reshape(outline),
-      release: () => this.select(""),
+      deselect: () => this.select(""),
     });
     /** @param {(key: string) => void} run */
     const ifSelected = (run) => (/** @type {string} */ key) => Boolean(this.selected) && run(key);
@@ -50,14 +60,14 @@ export class Rows {
       {
         keys: ["J", "K"],
         shown: ["J", "K"],
-        title: bench.deciding ? undefined : gettext("Next or previous row"),
+        title: host.deciding ? undefined : gettext("Next or previous row"),
         repeats: true,
         chains: true,
         run: (key) => this.#step(key === "J" ? 1 : -1),
       },
       {
         keys: ["D", "F2"],
-        title: bench.deciding ? undefined : gettext("Edit the text"),
+        title: host.deciding ? undefined : gettext("Edit the text"),
         run: ifSelected(() => this.edit(this.selectedId)),
       },
       {
@@ -82,7 +92,7 @@ export class Rows {
       { keys: [], shown: [gettext("Shift+drag")], title: gettext("Draw inside a box"), run() {} },
       { keys: ["Escape"], run: ifSelected(() => this.select("")) },
     ]);
-    if (!design.polygons) return;
+    if (!options.polygons) return;
     keys.add(gettext("Polygons"), [
       {
         keys: ["[", "]", "{", "}"],
@@ -95,7 +105,7 @@ export class Rows {
   }
 
   get selected() {
-    return this.bench.entries().find(({ id }) => id === this.selectedId);
+    return this.host.entries().find(({ id }) => id === this.selectedId);
   }
 
   get #selectedOutline() {
@@ -107,11 +117,14 @@ export class Rows {
     this.selectedId = "";
   }
 
-  /** Change a row's part, or add the row. @param {string} id @param {(part: Part) => Part} revise @param {string} [gesture] */
+  /**
+   * Change a row's part, or add the row.
+   * @param {string} id @param {(part: Part) => Part} revise @param {string} [gesture]
+   */
   update(id, revise, gesture) {
-    const entries = this.bench.entries();
-    const { part = this.design.spare, origin } = entries.find((entry) => entry.id === id) ?? {};
-    if (part) this.bench.change(withEntry(entries, { id, origin, part: revise(part) }), gesture);
+    const entries = this.host.entries();
+    const { part = this.options.spare, origin } = entries.find((entry) => entry.id === id) ?? {};
+    if (part) this.host.change(withEntry(entries, { id, origin, part: revise(part) }), gesture);
   }
 
   /** @param {string} id */
@@ -119,20 +132,23 @@ export class Rows {
     if (id === this.selectedId) return;
     this.selectedId = id;
     this.render();
-    this.bench.selected?.(id);
+    this.host.selected?.(id);
     this.#rows.get(id)?.row.scrollIntoView({ block: "nearest" });
     const box = this.selected?.part.box;
-    if (box) this.bench.shell.viewer.reveal(box);
+    if (box) this.host.shell.viewer.reveal(box);
   }
 
-  /** Put the keyboard in a row's first empty field, or else its last. @param {string} id */
+  /** Focus a row's first empty field, or else its last. @param {string} id */
   edit(id) {
     this.select(id);
     const fields = [...(this.#rows.get(id)?.row.querySelectorAll("input") ?? [])];
     (fields.find(({ value }) => !value) ?? fields.at(-1))?.focus();
   }
 
-  /** A field that edits one text of a row. @param {string} id @param {keyof Part & string} name @param {string} title */
+  /**
+   * Create the input for one text property of a row.
+   * @param {string} id @param {keyof Part & string} name @param {string} title
+   */
   field(id, name, title) {
     const field = h("input", {
       name,
@@ -151,10 +167,10 @@ export class Rows {
   }
 
   render() {
-    const entries = this.bench.entries();
-    const { spare } = this.design;
+    const entries = this.host.entries();
+    const { spare } = this.options;
     if (entries.some(({ id }) => id === this.spareId)) this.spareId = newId();
-    // Undoing a row's first word leaves it as the spare one, with the keyboard still in it.
+    // Undoing a row's first word makes it the spare row, so that it keeps the focus.
     const typedIn = this.#rows.get(this.selectedId)?.row.contains(document.activeElement);
     if (spare && typedIn && !this.selected) this.spareId = this.selectedId;
     /** @type {Entry<Part>[]} */
@@ -165,7 +181,7 @@ export class Rows {
       this.#rows.delete(id);
       row.remove();
     }
-    // Rows are kept and never moved: moving one would end its field's focus and composition.
+    // Rows are reused and never moved: moving one would end its focus and IME composition.
     let next = this.element.firstElementChild;
     for (const { id, part, settled } of listed) {
       const shown = this.#rows.get(id) ?? this.#build(id);
@@ -186,18 +202,20 @@ export class Rows {
       row.classList.toggle("spare", id === this.spareId);
     }
     this.#showBoxes(entries);
-    this.design.rendered?.();
+    this.options.rendered?.();
   }
 
   /** @param {Entry<Part>[]} entries */
   #showBoxes(entries) {
-    const { overlay, crops } = this.bench.shell;
+    const { overlay, crops } = this.host.shell;
     overlay.show(
       "rows",
       entries.flatMap(({ id, part: { box, polygon, ignored }, settled }, index) => {
-        const look = id === this.selectedId ? "selected" : settled ? "settled" : "";
-        const tag = look === "settled" ? "" : String(index + 1);
-        return box ? [{ id, box, polygon, ignored, tag, look, pick: () => this.select(id) }] : [];
+        const variant = id === this.selectedId ? "selected" : settled ? "settled" : "";
+        const tag = variant === "settled" ? "" : String(index + 1);
+        return box
+          ? [{ id, box, polygon, ignored, tag, variant, pick: () => this.select(id) }]
+          : [];
       }),
     );
     const { box, polygon, ignored } = this.selected?.part ?? {};
@@ -205,7 +223,7 @@ export class Rows {
     const same = box === this.#cropped?.box && ignored === this.#cropped?.ignored;
     if (!box) this.#crop?.remove();
     else if (!same || this.#crop?.parentNode !== row) {
-      this.#crop = crops.show([{ box, polygon, ignored, look: "selected" }], this.#crop);
+      this.#crop = crops.show([{ box, polygon, ignored, variant: "selected" }], this.#crop);
       row?.prepend(this.#crop);
     }
     this.#cropped = { box, ignored };
@@ -213,7 +231,7 @@ export class Rows {
 
   /** @param {string} id */
   #build(id) {
-    const { nodes, show } = this.design.build(id);
+    const { nodes, show } = this.options.build(id);
     const remove = h("button", {
       className: "quiet remove",
       tabIndex: -1,
@@ -232,21 +250,21 @@ export class Rows {
 
   /** @param {string} id */
   #remove(id) {
-    leaveField();
-    this.bench.change(without(this.bench.entries(), id));
+    blurField();
+    this.host.change(without(this.host.entries(), id));
   }
 
   /** @param {number} by */
   #step(by) {
-    const entries = this.bench.entries();
+    const entries = this.host.entries();
     const index = entries.findIndex(({ id }) => id === this.selectedId);
     this.select(entries.at((index < 0 ? Math.min(by, 0) : index + by) % entries.length)?.id ?? "");
   }
 
   /** @param {Outline} outline @param {string} [gesture] */
   #reshape(outline, gesture) {
-    const fault = faultOf(outline);
-    if (fault) say(fault);
+    const problem = outlineError(outline);
+    if (problem) showToast(problem);
     else this.update(this.selectedId, (part) => withOutline(part, outline), gesture);
   }
 
@@ -254,34 +272,37 @@ export class Rows {
   #rotate(by) {
     const outline = this.#selectedOutline;
     if (!outline) return false;
-    const { aids, item } = this.bench.shell.viewer;
+    const { aids, item } = this.host.shell.viewer;
     const last = this.#rotation?.box === outline.box ? this.#rotation : undefined;
     const [from, degrees] = [
       last?.from ?? outline,
       (last?.degrees ?? 0) + (aids.mirror ? -by : by),
     ];
-    const next = rotated(from, degrees, item);
+    const next = rotateOutline(from, degrees, item);
     this.#rotation = { from, degrees, box: next.box };
     this.#reshape(next, `${this.selectedId} box`);
   }
 
-  /** Arrows go the way that they point on the screen, however the view is turned. @param {string} key */
+  /**
+   * Move or resize the selected shape in an arrow's direction on the screen.
+   * @param {string} key
+   */
   #nudge(key) {
     const outline = this.#selectedOutline;
     if (!outline) return false;
-    const { aids, item } = this.bench.shell.viewer;
+    const { aids, item } = this.host.shell.viewer;
     const turned = aids.matrix([0, 0], [0, 0], 1);
     const [dx = 0, dy = 0] = directionOf(key).map((d) => (key.includes("Shift") ? 10 * d : d));
-    const [left, top, right, bottom] = mapped(outline.box, turned);
+    const [left, top, right, bottom] = transformBox(outline.box, turned);
     const corner = [Math.max(right + dx, left + 1), Math.max(bottom + dy, top + 1)];
     const { x, y } = new DOMPoint(dx, dy).matrixTransform(turned.inverse());
-    const box = snapped(
-      mapped(/** @type {Box} */ ([left, top, ...corner]), turned.inverse()),
+    const box = snapBox(
+      transformBox(/** @type {Box} */ ([left, top, ...corner]), turned.inverse()),
       item,
     );
     const next = key.includes("Alt")
-      ? box && stretched(outline, box, item)
-      : movedOutline(outline, [x, y], item);
+      ? box && resizeOutline(outline, box, item)
+      : moveOutline(outline, [x, y], item);
     if (next) this.#reshape(next, `${this.selectedId} box`);
   }
 }

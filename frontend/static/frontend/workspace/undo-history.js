@@ -1,7 +1,7 @@
-/** Undo and redo, over values that are never altered. */
+/** Undo and redo over immutable values. */
 
 const PAUSE = 1000;
-const DEPTH = 200;
+const MAX_STEPS = 200;
 
 /** @template Value */
 export class History {
@@ -17,15 +17,18 @@ export class History {
     this.present = present;
   }
 
-  /** Changes of one gesture, with no pause between them, are one step. @param {Value} value */
+  /**
+   * Add a value. Quick changes with the same `gesture` merge into one undo step.
+   * @param {Value} value
+   */
   push(value, gesture = "") {
     const continues = gesture && gesture === this.#gesture && Date.now() - this.#at < PAUSE;
-    if (!continues) this.past = [...this.past.slice(-DEPTH), this.present];
+    if (!continues) this.past = [...this.past.slice(-MAX_STEPS), this.present];
     [this.present, this.future, this.#gesture, this.#at] = [value, [], gesture, Date.now()];
   }
 
-  /** Returns whether there was a step to take. @param {"past" | "future"} toward */
-  travel(toward) {
+  /** Undo or redo one step, and return whether there was one. @param {"past" | "future"} toward */
+  step(toward) {
     const value = this[toward].pop();
     if (value === undefined) return false;
     this[toward === "past" ? "future" : "past"].push(this.present);

@@ -1,12 +1,14 @@
-import { config } from "./dom.js";
+/** Requests to the JSON API. */
 
-/** @import { Json } from "./types.js" */
+import { config } from "../dom.js";
 
-const PATIENCE = 30_000;
+/** @import { Json } from "../types.js" */
+
+const TIMEOUT_MS = 30_000;
 const KEEPALIVE_CHARACTERS = 20_000; // Browsers allow 64 KB to outlive a page.
 
-/** A request that failed. Its status is 0 if no reply came. */
-export class Failure extends Error {
+/** A failed request. Its status is 0 if there was no response. */
+export class RequestError extends Error {
   /** @param {number} status @param {Json | null} [reply] */
   constructor(status, reply) {
     super(reply?.detail ?? gettext("The server could not do this."));
@@ -15,7 +17,8 @@ export class Failure extends Error {
     /** @type {string | undefined} */
     this.code = reply?.code;
     /** Whether the same request may succeed later. */
-    this.passing = [0, 401, 408, 429, 502, 503, 504].includes(status) || this.code === "other_user";
+    this.isTemporary =
+      [0, 401, 408, 429, 502, 503, 504].includes(status) || this.code === "other_user";
   }
 }
 
@@ -31,6 +34,7 @@ export const hasNewSignIn = () => csrfToken() !== verifiedToken;
 export const projectPath = `projects/${config.project.slug}`;
 
 /**
+ * Send a request and return its JSON, or throw a `RequestError`.
  * @param {string} method @param {string} path @param {Json} [json]
  * @returns {Promise<Json>}
  */
@@ -46,13 +50,13 @@ export async function request(method, path, json) {
       "X-Twinread-User": String(config.user),
     },
     keepalive: document.hidden && body?.length < KEEPALIVE_CHARACTERS,
-    signal: AbortSignal.timeout(PATIENCE),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => null);
   const reply = await response?.json().catch(() => null);
-  if (!response || (response.ok && !reply)) throw new Failure(0);
+  if (!response || (response.ok && !reply)) throw new RequestError(0);
   const gone = response.status === 404 && { detail: gettext("This work is no longer yours.") };
-  const failure = response.ok ? null : new Failure(response.status, gone || reply);
-  if (!failure?.passing && response.status < 500) verifiedToken = token;
-  if (failure) throw failure;
+  const error = response.ok ? null : new RequestError(response.status, gone || reply);
+  if (!error?.isTemporary && response.status < 500) verifiedToken = token;
+  if (error) throw error;
   return reply;
 }

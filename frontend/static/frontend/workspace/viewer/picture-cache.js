@@ -1,23 +1,29 @@
-/** Decoded pictures: the one on screen and those that come next. */
+/** A cache of decoded pictures: the one on screen and those that come next. */
 
-/** @import { Item } from "./types.js" */
+/** @import { Item } from "../types.js" */
 
-/** @typedef {ImageBitmap[]} Picture At full size, then at half of that, and so on. */
+/** @typedef {ImageBitmap[]} Picture Mipmaps: full size, half size, and so on. */
 
-const decoder = new Worker(new URL("decoder.js", import.meta.url), { type: "module" });
+const decoder = new Worker(new URL("decode-worker.js", import.meta.url), { type: "module" });
 
 /** @type {Map<string, Promise<Picture | null>>} */
 const pictures = new Map();
 
-/** Gives null if it cannot be had. Asking again then tries again. @param {Item} item */
-export function pictureOf({ image_url: url }) {
+/**
+ * Return an item's picture, or null if it fails to load. Failures are not cached.
+ * @param {Item} item
+ */
+export function getPicture({ image_url: url }) {
   const picture = pictures.get(url) ?? load(url);
   pictures.set(url, picture);
   return picture;
 }
 
-/** Load these, and free the rest: 50 megapixels take 270 MB. @param {Item[]} items */
-export function keepPictures(items) {
+/**
+ * Preload these items' pictures and free the rest: 50 megapixels take 270 MB.
+ * @param {Item[]} items
+ */
+export function preloadPictures(items) {
   for (const [url, picture] of pictures) {
     if (items.some((item) => item.image_url === url)) continue;
     pictures.delete(url);
@@ -25,7 +31,7 @@ export function keepPictures(items) {
       for (const level of levels ?? []) level.close();
     });
   }
-  items.forEach(pictureOf);
+  items.forEach(getPicture);
 }
 
 /** @param {string} url @returns {Promise<Picture | null>} */

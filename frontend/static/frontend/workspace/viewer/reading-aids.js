@@ -1,18 +1,18 @@
-/** Reading aids. They change how a picture is painted, and never a box. */
+/** Reading aids: rotate, mirror, contrast, invert and blur. They change the view, never a box. */
 
-/** @import { Picture } from "./pictures.js" */
+/** @import { Picture } from "./picture-cache.js" */
 
 const BLURS = [0, 2, 5];
-/** The share of pixels that each step of contrast gives up to black, and to white. */
+/** For each contrast level, the share of pixels that is clipped to black, and to white. */
 const CLIPPED = [0, 0.01, 0.2];
-const LEAST_RANGE = 12;
+const MIN_RANGE = 12;
 const SAMPLE = 96;
 
 const sampler = /** @type {OffscreenCanvasRenderingContext2D} */ (
   new OffscreenCanvas(SAMPLE, SAMPLE).getContext("2d", { willReadFrequently: true })
 );
 
-export class Aids {
+export class ReadingAids {
   /** How many steps each aid has, counting "off". */
   static STEPS = { turn: 4, mirror: 2, contrast: 3, invert: 2, blur: 3 };
   turn = 0;
@@ -21,15 +21,15 @@ export class Aids {
   invert = 0;
   blur = 0;
 
-  /** @param {keyof typeof Aids.STEPS} aid */
+  /** Move an aid to its next setting. @param {keyof typeof ReadingAids.STEPS} aid */
   step(aid, by = 1) {
-    const steps = Aids.STEPS[aid];
-    // A mirror reverses the sense of a turn, which should always look clockwise.
+    const steps = ReadingAids.STEPS[aid];
+    // Mirroring reverses the direction of a rotation, which should always look clockwise.
     this[aid] = (this[aid] + (aid === "turn" && this.mirror ? -by : by) + steps) % steps;
   }
 
   /**
-   * From image pixels to a frame of this size, with `centre` in its middle.
+   * Return the matrix from image pixels to a frame of this size, with `centre` in its middle.
    * @param {[number, number]} frame @param {[number, number]} centre @param {number} scale
    */
   matrix([width, height], [x, y], scale) {
@@ -40,14 +40,17 @@ export class Aids {
       .translate(-x, -y);
   }
 
-  /** The scale at which a size fills a frame. @param {[number, number]} size @param {[number, number]} frame */
+  /**
+   * Return the scale at which `size` fits the frame.
+   * @param {[number, number]} size @param {[number, number]} frame
+   */
   scaleToFit(size, [width, height]) {
     const [across, down] = this.turn % 2 ? [size[1], size[0]] : size;
     return Math.min(width / across, height / down);
   }
 
   /**
-   * Only the canvas's own pixels are painted and filtered, however large the picture is.
+   * Paint the picture. The cost depends on the size of the canvas, not of the picture.
    * @param {HTMLCanvasElement} canvas @param {Picture} picture
    * @param {[number, number]} frame @param {DOMMatrix} matrix
    */
@@ -67,7 +70,7 @@ export class Aids {
     context.imageSmoothingEnabled = smooth;
     context.drawImage(level, 0, 0, full.width, full.height);
     canvas.style.filter = [
-      this.contrast ? stretch(canvas, CLIPPED[this.contrast] ?? 0) : "",
+      this.contrast ? contrastFilter(canvas, CLIPPED[this.contrast] ?? 0) : "",
       this.blur ? `blur(${BLURS[this.blur]}px)` : "",
       this.invert ? "invert(1)" : "",
     ].join(" ");
@@ -75,11 +78,11 @@ export class Aids {
 }
 
 /**
- * A filter that spreads the tones in view from black to white. Plain contrast pivots on mid-grey,
- * which would wipe out pale text on a pale wall.
+ * Return a CSS filter that stretches the visible tones from black to white. Plain contrast pivots
+ * on mid-grey, which would wipe out pale text on a pale wall.
  * @param {HTMLCanvasElement} canvas @param {number} clipped
  */
-function stretch(canvas, clipped) {
+function contrastFilter(canvas, clipped) {
   sampler.clearRect(0, 0, SAMPLE, SAMPLE);
   sampler.drawImage(canvas, 0, 0, SAMPLE, SAMPLE);
   const { data } = sampler.getImageData(0, 0, SAMPLE, SAMPLE);
@@ -91,6 +94,6 @@ function stretch(canvas, clipped) {
   const sorted = Uint8Array.from(tones).sort();
   const cut = Math.floor(sorted.length * clipped);
   const [low, high] = [sorted[cut] ?? 0, sorted.at(-1 - cut) ?? 255];
-  const sum = Math.max(low + high, LEAST_RANGE);
-  return `brightness(${255 / sum}) contrast(${sum / Math.max(high - low, LEAST_RANGE)})`;
+  const sum = Math.max(low + high, MIN_RANGE);
+  return `brightness(${255 / sum}) contrast(${sum / Math.max(high - low, MIN_RANGE)})`;
 }

@@ -1,10 +1,10 @@
-/** The taxonomy's labels, each with its key and definition, and a search over them. */
+/** The label palette: a button, shortcut and definition for each label, and a search field. */
 
-import { config, h } from "./dom.js";
-import { nameOf } from "./keys.js";
+import { config, h } from "../dom.js";
+import { keyName } from "../keyboard/shortcuts.js";
 
-/** @import { Binding, Keys } from "./keys.js" */
-/** @import { Label } from "./types.js" */
+/** @import { Binding, Keys } from "../keyboard/shortcuts.js" */
+/** @import { Label } from "../types.js" */
 
 const KEYS = [..."1234567890QWEYUO"];
 const DIGITS = 10;
@@ -23,8 +23,8 @@ export const chip = (id, disputed = false) =>
 export class Palette {
   /** @type {string[]} */
   #chosen = [];
-  /** @type {Label[]} What the search has found. Enter picks the first. */
-  #found = [];
+  /** @type {Label[]} The search results. Enter picks the first. */
+  #matches = [];
   #definition = h(
     "p",
     { className: "definition" },
@@ -37,7 +37,7 @@ export class Palette {
     ariaLabel: gettext("Find a label"),
     oninput: () => this.#find(),
     onkeydown: (event) => this.#searchKey(event),
-    // The field would otherwise move as its results become fewer.
+    // Fix the height, or the field would move as the results shrink.
     onfocus: () => {
       this.#list.style.minHeight = `${this.#list.offsetHeight}px`;
     },
@@ -49,7 +49,11 @@ export class Palette {
   });
   #buttons = new Map(labels.map((label) => [label, this.#button(label)]));
 
-  /** @param {Keys} keys @param {(id: string) => void} pick @param {Pick<Binding, "leaves" | "chains">} [behaviour] Of the labels' keys. */
+  /**
+   * @param {Keys} keys
+   * @param {(id: string) => void} pick
+   * @param {Pick<Binding, "leaves" | "chains">} [options]
+   */
   constructor(keys, pick, { leaves = false, chains = true } = {}) {
     this.pick = pick;
     const groups = categories.map(({ name, labels }) =>
@@ -79,7 +83,7 @@ export class Palette {
         chains,
         run,
       },
-      // Most of these letters are vowels, so a quick run that has one is a word.
+      // Most of these letters are vowels, so they never chain: a quick run with one is a word.
       { keys: used.slice(DIGITS), leaves, run },
       { keys: ["/"], title: gettext("Find a label"), run: () => this.search() },
     ]);
@@ -92,13 +96,13 @@ export class Palette {
     for (const [label, button] of this.#buttons) {
       const on = chosen.includes(label.id);
       button.ariaPressed = String(on);
-      button.hidden = searching ? !this.#found.includes(label) : label.retired && !on;
-      button.classList.toggle("found", label === this.#found[0]);
+      button.hidden = searching ? !this.#matches.includes(label) : label.retired && !on;
+      button.classList.toggle("found", label === this.#matches[0]);
     }
   }
 
-  /** Put a line under the heading. @param {string} text */
-  advise(text) {
+  /** Add a hint under the heading. @param {string} text */
+  addHint(text) {
     this.element.firstElementChild?.after(h("p", { className: "muted" }, text));
   }
 
@@ -132,30 +136,30 @@ export class Palette {
   }
 
   #find() {
-    const sought = this.#search.value.trim().toLowerCase();
+    const query = this.#search.value.trim().toLowerCase();
     /** @type {((label: Label) => boolean)[]} From the best kind of match to the worst. */
     const tests = [
-      ({ name }) => name.toLowerCase().startsWith(sought),
-      ({ name, id }) => `${name} ${id}`.toLowerCase().includes(sought),
-      ({ definition }) => definition.toLowerCase().includes(sought),
+      ({ name }) => name.toLowerCase().startsWith(query),
+      ({ name, id }) => `${name} ${id}`.toLowerCase().includes(query),
+      ({ definition }) => definition.toLowerCase().includes(query),
     ];
-    const offered = sought ? labels.filter((label) => !label.retired) : [];
-    this.#found = [...new Set(tests.flatMap((test) => offered.filter(test)))];
-    if (this.#found[0]) this.#define(this.#found[0]);
-    else if (sought) this.#definition.textContent = gettext("No label matches.");
+    const offered = query ? labels.filter((label) => !label.retired) : [];
+    this.#matches = [...new Set(tests.flatMap((test) => offered.filter(test)))];
+    if (this.#matches[0]) this.#define(this.#matches[0]);
+    else if (query) this.#definition.textContent = gettext("No label matches.");
     this.show(this.#chosen);
   }
 
   /** @param {KeyboardEvent} event */
   #searchKey(event) {
-    const key = nameOf(event);
-    const found = this.#found;
-    if (key === "Enter") this.#pick(found[0]);
-    else if (key === "ArrowDown") found.push(...found.splice(0, 1));
-    else if (key === "ArrowUp") found.unshift(...found.splice(-1));
+    const key = keyName(event);
+    const matches = this.#matches;
+    if (key === "Enter") this.#pick(matches[0]);
+    else if (key === "ArrowDown") matches.push(...matches.splice(0, 1));
+    else if (key === "ArrowUp") matches.unshift(...matches.splice(-1));
     else return;
     event.preventDefault();
-    if (this.#found[0]) this.#define(this.#found[0]);
+    if (this.#matches[0]) this.#define(this.#matches[0]);
     this.show(this.#chosen);
   }
 }

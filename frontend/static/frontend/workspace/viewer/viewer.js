@@ -1,32 +1,32 @@
-/** The picture: zoom, pan and the toolbar of reading aids. */
+/** The image viewer: zoom, pan and the toolbar of reading aids. */
 
-import { Aids } from "./aids.js";
-import { centreOf, clamp, mapped, overlap, sizeOf } from "./boxes.js";
-import { byId, shortId } from "./dom.js";
-import { ARROWS, closest, directionOf, nameOf } from "./keys.js";
+import { byId, shortId } from "../dom.js";
+import { centreOf, clamp, overlap, sizeOf, transformBox } from "../geometry/boxes.js";
+import { ARROWS, closest, directionOf, keyName } from "../keyboard/shortcuts.js";
+import { ReadingAids } from "./reading-aids.js";
 
-/** @import { Keys } from "./keys.js" */
-/** @import { Picture } from "./pictures.js" */
-/** @import { Box, Item } from "./types.js" */
+/** @import { Keys } from "../keyboard/shortcuts.js" */
+/** @import { Picture } from "./picture-cache.js" */
+/** @import { Box, Item } from "../types.js" */
 
 const MARGIN = 32;
 const MIN_FRAME = 100;
 const THUMBNAIL = 128;
-const MOST_ZOOM = 64;
-const TRUE_PIXELS_FROM = 4;
+const MAX_ZOOM = 64;
+const PIXELATED_SCALE = 4;
 
-/** Sends "view" after each frame, and "look" when the picture or an aid has changed. */
+/** Dispatches "view" after each paint, and "appearance" when the picture or an aid changes. */
 export class Viewer extends EventTarget {
   element = byId("viewer");
-  aids = new Aids();
+  aids = new ReadingAids();
   /** @type {Item} */
   item = { id: "", image_url: "", width: 1, height: 1, language: "" };
   /** @type {Picture} Empty until it has loaded. */
   picture = [];
   /** @type {[number, number]} */
   frame = [1, 1];
-  /** Whether a plain drag is somebody else's, to draw with. */
-  lent = false;
+  /** Whether a plain drag draws instead of panning. */
+  isDrawing = false;
   /** Whether the picture has been shown in a frame that is large enough to see it. */
   hasBeenSeen = false;
   #canvas = /** @type {HTMLCanvasElement} */ (byId("picture"));
@@ -41,15 +41,15 @@ export class Viewer extends EventTarget {
     super();
     new ResizeObserver(() => {
       this.frame = [this.element.clientWidth, this.element.clientHeight];
-      this.#noteSeen();
+      this.#updateSeen();
       this.#paint();
     }).observe(this.element);
     this.#followPointer();
     this.#followSpace();
-    /** @param {string} key @param {keyof typeof Aids.STEPS} aid @param {string} title */
+    /** @param {string} key @param {keyof typeof ReadingAids.STEPS} aid @param {string} title */
     const aid = (key, aid, title) => ({ keys: [key], title, run: () => this.#step(aid) });
     keys.add(gettext("Reading"), [
-      { keys: ["F"], title: gettext("Fit the window"), run: () => this.#whole("fit") },
+      { keys: ["F"], title: gettext("Fit the window"), run: () => this.#showWhole("fit") },
       { keys: ["Z"], title: gettext("Actual size"), run: () => this.#zoomBy(1 / this.scale) },
       {
         keys: ["+", "=", "-"],
@@ -77,7 +77,7 @@ export class Viewer extends EventTarget {
       {
         keys: ["S"],
         title: gettext("Shrink to a thumbnail"),
-        run: () => this.#whole(this.#zoom === "shrink" ? "fit" : "shrink"),
+        run: () => this.#showWhole(this.#zoom === "shrink" ? "fit" : "shrink"),
       },
       {
         keys: ["V"],
@@ -92,7 +92,7 @@ export class Viewer extends EventTarget {
     return this.#zoom === "shrink" ? this.#shrunk : this.#zoom;
   }
 
-  /** From image pixels to the frame. */
+  /** The matrix from image pixels to the frame. */
   get matrix() {
     return this.aids.matrix(this.frame, this.#centre, this.scale);
   }
@@ -107,36 +107,40 @@ export class Viewer extends EventTarget {
     return Math.min(THUMBNAIL / Math.max(this.item.width, this.item.height), 0.5);
   }
 
-  /** Every image starts with no aid, as a model will see it. @param {Item} item @param {Picture} picture */
+  /**
+   * Show a picture with all reading aids off, as a model will see it.
+   * @param {Item} item @param {Picture} picture
+   */
   show(item, picture) {
-    Object.assign(this, { item, picture, aids: new Aids(), hasBeenSeen: false });
-    this.#noteSeen();
+    Object.assign(this, { item, picture, aids: new ReadingAids(), hasBeenSeen: false });
+    this.#updateSeen();
     this.#canvas.ariaLabel = shortId(item);
-    this.#whole("fit");
-    this.dispatchEvent(new Event("look"));
+    this.#showWhole("fit");
+    this.dispatchEvent(new Event("appearance"));
   }
 
   /** Bring a box into view, if it is not. @param {Box} box */
   reveal(box) {
-    if (!overlap(mapped(box, this.matrix), [0, 0, ...this.frame])) this.approach(box, this.scale);
+    if (!overlap(transformBox(box, this.matrix), [0, 0, ...this.frame]))
+      this.zoomTo(box, this.scale);
   }
 
-  /** Centre a box, with room around it. @param {Box} box */
-  approach(box, mostZoom = MOST_ZOOM / 4) {
-    this.#zoom = Math.min(mostZoom, 0.6 * this.aids.scaleToFit(sizeOf(box), this.frame));
+  /** Zoom to a box, with a margin. @param {Box} box */
+  zoomTo(box, maxZoom = MAX_ZOOM / 4) {
+    this.#zoom = Math.min(maxZoom, 0.6 * this.aids.scaleToFit(sizeOf(box), this.frame));
     this.#centre = centreOf(box);
     this.#repaint();
   }
 
-  /** Where a pointer is in the frame. @param {MouseEvent} event */
+  /** Return a pointer's position in the frame. @param {MouseEvent} event */
   pointOf({ clientX, clientY }) {
     const { left, top } = this.element.getBoundingClientRect();
     return new DOMPoint(clientX - left, clientY - top);
   }
 
-  /** Whether this press starts a pan. @param {PointerEvent} event */
+  /** Return whether this press starts a pan. @param {PointerEvent} event */
   pans(event) {
-    return !this.lent || event.button > 0 || this.element.classList.contains("grabbing");
+    return !this.isDrawing || event.button > 0 || this.element.classList.contains("grabbing");
   }
 
   /**
@@ -146,10 +150,10 @@ export class Viewer extends EventTarget {
    * @param {(event: PointerEvent) => void} [end]
    */
   track(press, move, end) {
-    const over = new AbortController();
-    const { signal } = over;
+    const controller = new AbortController();
+    const { signal } = controller;
     const stop = (/** @type {PointerEvent} */ event) => {
-      over.abort();
+      controller.abort();
       end?.(event);
     };
     this.element.setPointerCapture(press.pointerId);
@@ -177,13 +181,13 @@ export class Viewer extends EventTarget {
     });
   }
 
-  /** Let a drag pan while Space is down. In a text field, that press of Space then types nothing. */
+  /** Let a drag pan while Space is down. In a text field, remove the space that this typed. */
   #followSpace() {
     const { element } = this;
     /** @type {(() => void) | undefined} */
     let removeSpace;
     addEventListener("keydown", (event) => {
-      if (nameOf(event) !== " " || closest(event, "select, button, summary, dialog")) return;
+      if (keyName(event) !== " " || closest(event, "select, button, summary, dialog")) return;
       const field = /** @type {HTMLInputElement | null} */ (closest(event, "input, textarea"));
       if (!field || (event.repeat && element.matches(":hover"))) event.preventDefault();
       element.classList.add("grabbing");
@@ -207,28 +211,28 @@ export class Viewer extends EventTarget {
     }
   }
 
-  #noteSeen() {
+  #updateSeen() {
     this.hasBeenSeen ||= this.picture.length > 0 && Math.min(...this.frame) >= MIN_FRAME;
   }
 
-  /** @param {keyof typeof Aids.STEPS} aid */
+  /** @param {keyof typeof ReadingAids.STEPS} aid */
   #step(aid, by = 1) {
     this.aids.step(aid, by);
     this.#repaint();
-    this.dispatchEvent(new Event("look"));
+    this.dispatchEvent(new Event("appearance"));
   }
 
   /** @param {"fit" | "shrink"} zoom */
-  #whole(zoom) {
+  #showWhole(zoom) {
     this.#zoom = zoom;
     this.#centre = [this.item.width / 2, this.item.height / 2];
     this.#repaint();
   }
 
-  /** @param {number} factor @param {DOMPoint} fixed The point of the frame that stays. */
+  /** @param {number} factor @param {DOMPoint} fixed The point of the frame that does not move. */
   #zoomBy(factor, fixed = new DOMPoint(this.frame[0] / 2, this.frame[1] / 2)) {
     const under = fixed.matrixTransform(this.matrix.inverse());
-    this.#zoom = clamp(this.scale * factor, this.#shrunk / 2, Math.max(MOST_ZOOM, this.#fitted));
+    this.#zoom = clamp(this.scale * factor, this.#shrunk / 2, Math.max(MAX_ZOOM, this.#fitted));
     const now = under.matrixTransform(this.matrix);
     this.#pan(fixed.x - now.x, fixed.y - now.y);
   }
@@ -251,7 +255,7 @@ export class Viewer extends EventTarget {
 
   #paint() {
     const { aids, scale } = this;
-    const smooth = scale < TRUE_PIXELS_FROM || scale <= this.#fitted;
+    const smooth = scale < PIXELATED_SCALE || scale <= this.#fitted;
     aids.paint(this.#canvas, this.picture, this.frame, this.matrix, smooth);
     byId("zoom").textContent = `${Math.round(scale * 100) || "<1"}%`;
     /** @type {Record<string, unknown>} */

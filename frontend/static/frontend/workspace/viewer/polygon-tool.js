@@ -1,22 +1,22 @@
 /** Drawing a polygon by clicking its corners. */
 
-import { byId } from "./dom.js";
+import { byId } from "../dom.js";
 import {
   crossesItself,
   distance,
   fromPoints,
   MAX_POINTS,
-  mappedPoint,
   pathOf,
-  snappedPoint,
-} from "./polygons.js";
-import { say } from "./toast.js";
+  snapPoint,
+  transformPoint,
+} from "../geometry/polygons.js";
+import { showToast } from "../widgets/toast.js";
 
 /** @import { Overlay } from "./overlay.js" */
-/** @import { Outline, Point } from "./types.js" */
+/** @import { Outline, Point } from "../types.js" */
 
 /** A click within this many screen pixels of a corner is a click on it. */
-const REACH = 5;
+const HIT_RADIUS = 5;
 const DOUBLE_CLICK = 500;
 
 export class PolygonTool {
@@ -24,12 +24,15 @@ export class PolygonTool {
   isOn = false;
   /** @type {Point[]} In image pixels. */
   #corners = [];
-  /** @type {Point} The pointer, on the screen. */
-  #aim = [0, 0];
+  /** @type {Point} The pointer, in screen pixels. */
+  #pointer = [0, 0];
   /** @type {{point: Point, time: number} | undefined} */
   #closingClick;
 
-  /** @param {Overlay} overlay @param {(outline: Outline) => boolean} finish Returns whether it took the polygon. */
+  /**
+   * @param {Overlay} overlay
+   * @param {(outline: Outline) => boolean} finish Returns whether it is valid.
+   */
   constructor({ viewer, keys }, finish) {
     this.viewer = viewer;
     this.finish = finish;
@@ -69,33 +72,41 @@ export class PolygonTool {
   }
 
   /** @param {Point} point On the screen. */
-  aimAt(point) {
-    this.#aim = point;
+  movePointer(point) {
+    this.#pointer = point;
     if (this.isUnfinished) this.#paint();
   }
 
-  /** Add a corner. On the first corner or the last, close the polygon. @param {Point} point On the screen. @param {number} time */
+  /**
+   * Add a corner, or close the polygon if the point is on its first or last corner.
+   * @param {Point} point On the screen. @param {number} time
+   */
   addCorner(point, time) {
     const { matrix, item } = this.viewer;
-    const corner = snappedPoint(mappedPoint(point, matrix.inverse()), item);
+    const corner = snapPoint(transformPoint(point, matrix.inverse()), item);
     const corners = [...this.#corners, corner];
     const isNear = (/** @type {Point | undefined} */ other) =>
-      other && (!distance(corner, other) || distance(point, mappedPoint(other, matrix)) <= REACH);
-    this.#aim = point;
+      other &&
+      (!distance(corner, other) || distance(point, transformPoint(other, matrix)) <= HIT_RADIUS);
+    this.#pointer = point;
     if (isNear(this.#corners[0]) || isNear(this.#corners.at(-1))) {
       if (this.#corners.length < 3) return;
       this.#closingClick = { point, time };
       this.#close();
-    } else if (corners.length > MAX_POINTS) say(gettext("A polygon can have at most 200 corners."));
-    else if (crossesItself(corners, false)) say(gettext("A polygon cannot cross itself."));
+    } else if (corners.length > MAX_POINTS)
+      showToast(gettext("A polygon can have at most 200 corners."));
+    else if (crossesItself(corners, false)) showToast(gettext("A polygon cannot cross itself."));
     else this.#set(corners);
   }
 
-  /** Return whether a press is the second half of a double click that closed a polygon. @param {Point} point @param {number} time */
+  /**
+   * Return whether a press is the second half of a double click that closed a polygon.
+   * @param {Point} point @param {number} time
+   */
   repeatsClosingClick(point, time) {
     const click = this.#closingClick;
     return Boolean(
-      click && time - click.time < DOUBLE_CLICK && distance(point, click.point) <= REACH,
+      click && time - click.time < DOUBLE_CLICK && distance(point, click.point) <= HIT_RADIUS,
     );
   }
 
@@ -103,7 +114,7 @@ export class PolygonTool {
     this.isOn = !this.isOn;
     byId("polygon").ariaPressed = String(this.isOn);
     this.cancel();
-    if (this.isOn) say(gettext("Click each corner, then the first one again."), "quiet");
+    if (this.isOn) showToast(gettext("Click each corner, then the first one again."), "quiet");
   }
 
   #close() {
@@ -118,9 +129,9 @@ export class PolygonTool {
 
   #paint() {
     const { matrix } = this.viewer;
-    const points = this.#corners.map((corner) => mappedPoint(corner, matrix));
+    const points = this.#corners.map((corner) => transformPoint(corner, matrix));
     const [halo, line, handles] = byId("unfinished").children;
-    const d = points.length ? pathOf([...points, this.#aim]).slice(0, -1) : "";
+    const d = points.length ? pathOf([...points, this.#pointer]).slice(0, -1) : "";
     halo?.setAttribute("d", d);
     line?.setAttribute("d", d);
     handles?.setAttribute("d", points.map(([x, y]) => `M${x - 3} ${y - 3}h6v6h-6Z`).join(""));

@@ -1,13 +1,13 @@
 /**
- * Tells shortcuts from a word that is typed while no field has the focus.
+ * Stops a word that is typed outside any field from triggering shortcuts.
  *
  * The first letter of a word looks like a shortcut. So a letter that submits or skips shows the
- * next image at once, but its request waits for a pause, and is cancelled if the word goes on.
+ * next image at once, but its request waits for a pause, and is cancelled if typing continues.
  */
 
-import { say } from "./toast.js";
+import { showToast } from "../widgets/toast.js";
 
-/** @import { Binding } from "./keys.js" */
+/** @import { Binding } from "./shortcuts.js" */
 
 /** @typedef {{confirm: () => void, cancel: () => void}} Pending */
 
@@ -15,14 +15,14 @@ const CHARACTER = /^(Shift\+)?[A-Z0-9]$/;
 const DIGIT = /^[0-9]$/;
 /** Digits are label keys far more often than text, so a shorter pause separates two of them. */
 const DIGIT_PAUSE = 300;
-/** A word has a letter that is no shortcut within its first few. */
+/** Every word has a letter that is not a shortcut among its first few. */
 const MAX_PENDING = 4;
 
 /** @param {{key: string, chains?: boolean}[]} run */
 const looksLikeWord = (run) =>
   new Set(run.map(({ key }) => key)).size > 1 && run.some(({ chains }) => !chains);
 
-export class WordGuard {
+export class TypingGuard {
   /** @type {{key: string, chains?: boolean}[]} The characters since the last pause. */
   #run = [];
   #isWord = false;
@@ -31,7 +31,7 @@ export class WordGuard {
   #pending = [];
   #timer = 0;
   #restore = () => {};
-  /** Called before the first character of a run. Returns what undoes the run, if it is a word. */
+  /** Return a function that undoes a run's changes. Called before its first character. */
   checkpoint = () => () => {};
 
   /** @param {number} pause The milliseconds without a key that end a word. */
@@ -43,7 +43,7 @@ export class WordGuard {
    * Record a key, and return whether it is part of a word and so must do nothing.
    * @param {string} key @param {Binding | undefined} binding @param {number} time
    */
-  absorbs(key, binding, time) {
+  shouldBlock(key, binding, time) {
     const digits = !this.#isWord && DIGIT.test(key) && DIGIT.test(this.#run.at(-1)?.key ?? "");
     if (time - this.#lastAt > (digits && !binding?.chains ? DIGIT_PAUSE : this.pause)) this.end();
     if (CHARACTER.test(key)) {
@@ -68,20 +68,23 @@ export class WordGuard {
     return this.#isWord;
   }
 
-  /** Confirm an action now or, if a character caused it, after the pause. @param {Pending} action */
+  /**
+   * Confirm an action now or, if a character caused it, after the pause.
+   * @param {Pending} action
+   */
   defer(action) {
     this.#pending.push(action);
     const last = this.#run.at(-1);
     this.#confirm(last?.chains ? MAX_PENDING : last ? 1 : 0);
   }
 
-  /** End the run of characters: the person has done something other than typing a word. */
+  /** End the run of characters, and confirm its pending actions. */
   end() {
     [this.#run, this.#isWord] = [[], false];
     this.#confirm(0);
   }
 
-  /** @param {number} except How many of the latest actions go on waiting. */
+  /** @param {number} except How many of the latest actions stay pending. */
   #confirm(except) {
     while (this.#pending.length > except) this.#pending.shift()?.confirm();
   }
@@ -89,6 +92,6 @@ export class WordGuard {
   #cancel() {
     while (this.#pending.length) this.#pending.pop()?.cancel();
     if (this.#isWord) this.#restore();
-    say(gettext("No text field is selected, so those keys were ignored."));
+    showToast(gettext("No text field is selected, so those keys were ignored."));
   }
 }
