@@ -1,10 +1,10 @@
-"""Times a run against an endpoint with a fixed latency, beside concurrency ÷ latency.
+"""Time a run against an endpoint with a fixed latency, and compare it with concurrency ÷ latency.
 
     python -m benchmarks.endpoint_run [--images 480] [--concurrency 16] [--latency 1]
 
-The time is the whole job's: planning, reading images, calls, saving each reply, and scoring. The
-endpoint runs in a process of its own. `DATABASE_URL`, naming a database that may be filled,
-switches to PostgreSQL. It fails below 90%.
+The time covers the whole job: planning, reading images, calls, saving replies and scoring. The
+endpoint runs in a separate process. To use PostgreSQL, set `DATABASE_URL` to a scratch database.
+The script fails below 90% of the limit.
 """
 
 import argparse
@@ -40,7 +40,7 @@ def serve(latency: float, parent: Connection) -> None:
 
 
 def photograph(seed: int) -> bytes:
-    """1280 by 720 pixels, and about as large as a JPEG of a street."""
+    """Return a 1280 × 720 JPEG, about as many bytes as a street photo."""
     pixels = np.random.default_rng(seed).integers(256, size=(90, 160, 3), dtype=np.uint8)
     Image.fromarray(pixels).resize((1280, 720)).save(file := BytesIO(), "JPEG", quality=60)
     return file.getvalue()
@@ -88,9 +88,9 @@ def main() -> None:
     parser.add_argument("--latency", type=float, default=1, help="Seconds.")
     options = parser.parse_args()
 
-    ours, theirs = Pipe()
-    Process(target=serve, args=(options.latency, theirs), daemon=True).start()
-    settings = ModelSettings(model="fixed", url=ours.recv(), concurrency=options.concurrency)
+    parent, child = Pipe()
+    Process(target=serve, args=(options.latency, child), daemon=True).start()
+    settings = ModelSettings(model="fixed", url=parent.recv(), concurrency=options.concurrency)
     with TemporaryDirectory() as folder:
         os.environ["TWINREAD_DATA"] = folder
         open_site()

@@ -1,6 +1,6 @@
-"""Times the leaderboard and the browser of mistakes, with simulated runs on a large release.
+"""Time the leaderboard and the mistakes page, with simulated runs on a large release.
 
-    python benchmarks/leaderboard.py [--items 5000] [--runs 20]
+    python -m benchmarks.leaderboard [--items 5000] [--runs 20]
 
 Requests go through all of Django, but not through a socket.
 """
@@ -27,11 +27,11 @@ def report(title: str, action: Callable[[], object], times: int = 1) -> None:
         start = time.perf_counter(), time.process_time()
         action()
         taken.append((time.perf_counter() - start[0], time.process_time() - start[1]))
-    elapsed, busy = (1000 * median(each) for each in zip(*taken, strict=True))
+    elapsed, busy = (1000 * median(column) for column in zip(*taken, strict=True))
     print(f"{title:<44}{elapsed:>9,.0f} ms{busy:>9,.0f} ms of this process's CPU")
 
 
-def measure(items: int, how_many: int, folder: Path) -> None:
+def measure(items: int, run_count: int, folder: Path) -> None:
     from django.core.cache import cache
     from django.test import Client
 
@@ -45,14 +45,14 @@ def measure(items: int, how_many: int, folder: Path) -> None:
     # About one image in thirteen is disputed, and so not released.
     project = build("corrections", ceil(items / ANSWERED / 0.923), folder)
     jobs.run(start_release(project, "1").job_id)
-    release, dice, runs = project.releases.get(), random.Random(0), []
+    release, rng, runs = project.releases.get(), random.Random(0), []
     released = benchmark_of(release).items
-    for n in range(how_many):
-        skill = 0.5 + 0.45 * n / how_many
-        found = (bool(item.answer["pairs"]) == (dice.random() < skill) for item in released)
+    for n in range(run_count):
+        skill = 0.5 + 0.45 * n / run_count
+        has_typo = (bool(item.answer["pairs"]) == (rng.random() < skill) for item in released)
         predictions = [
             Prediction(item.id, reply='<answer>[["teh", "the"]]</answer>' if typo else "[]")
-            for item, typo in zip(released, found, strict=True)
+            for item, typo in zip(released, has_typo, strict=True)
         ]
         title, strategy = f"simulated-{n // 2}", ("direct", "background")[n % 2]
         runs.append(add_run(release, predictions, None, title=title, strategy=strategy))
@@ -70,8 +70,8 @@ def measure(items: int, how_many: int, folder: Path) -> None:
 
     print(f"{len(runs)} runs over {len(released):,} items, medians")
     cache.clear()
-    unmarked = iter(runs)
-    report("marking a run, once, as it finishes", lambda: prepare(next(unmarked)), len(runs))
+    unscored = iter(runs)
+    report("scoring a run, once, as it finishes", lambda: prepare(next(unscored)), len(runs))
     report("the leaderboard, first after a new run", opens(""))
     report("the leaderboard", opens(""), 9)
     report("a run's mistakes, first", opens(f"/mistakes/{runs[0].pk}"))

@@ -1,6 +1,6 @@
-"""Times a local model through Twinread, and through a plain loop of one image at a time.
+"""Time a local model through Twinread, and through a plain loop of one image at a time.
 
-    python benchmarks/local_batching.py [--model ID_OR_FOLDER] [--images 16] [--batch 8]
+    python -m benchmarks.local_batching [--model ID_OR_FOLDER] [--images 16] [--batch 8]
 
 Both start from the same JPEG files and share one copy of the weights, after a call to warm up.
 The model describes each image, so that replies are about as long as a grounded answer.

@@ -1,6 +1,6 @@
-"""Times the workspace in Chromium, against `twinread serve`.
+"""Time the workspace in Chromium, against `twinread serve`.
 
-    python benchmarks/next_image.py [--delay 200] [--chromium PATH]
+    python -m benchmarks.next_image [--delay 200] [--chromium PATH]
 
 It times the next image, from the key that submits to the end of the frame that shows it, with a
 delay on every request. Then it times the frames of zooming and of typing, with a 50-megapixel
@@ -26,7 +26,7 @@ from playwright.sync_api import Page, sync_playwright
 from twinread_site.cli.site import open_site
 
 IMAGES = 20
-LOOK = 1500
+PAUSE_MS = 1500
 """Milliseconds spent on each image before it is submitted."""
 GRID = [
     {"box": [x, y, x + 100, y + 40], "text": f"Word {x} {y}", "labels": ["tiny"]}
@@ -69,7 +69,7 @@ ZOOM_FRAMES = """async () => {
 
 
 def build(folder: Path) -> str:
-    """Make four projects of noisy JPEGs, and return their annotator's login."""
+    """Create four projects of noisy JPEGs, and return their annotator's session id."""
     from django.test import Client
 
     from accounts.users import ensure_user
@@ -132,7 +132,7 @@ def time_key(page: Page, key: str, *, new_image: bool, pause: int) -> float:
 
 @contextmanager
 def timing(page: Page, what: str) -> Iterator[list[float]]:
-    """Print the times put in the list, and the processor time that the page spent on each."""
+    """Yield a list to fill with times, then print their summary and the page's CPU time."""
     chromium = page.context.new_cdp_session(page)
     chromium.send("Performance.enable", {"timeDomain": "threadTicks"})
 
@@ -155,7 +155,7 @@ def measure(page: Page, delay: int) -> None:
     unlimited = {"offline": False, "downloadThroughput": -1, "uploadThroughput": -1}
     network.send("Network.emulateNetworkConditions", {"latency": delay, **unlimited})
     with timing(page, f"the next image, {delay} ms of delay") as times:
-        times += [time_key(page, "n", new_image=True, pause=LOOK) for _ in range(IMAGES)]
+        times += [time_key(page, "n", new_image=True, pause=PAUSE_MS) for _ in range(IMAGES)]
 
     titles = {"large": "50 megapixels", "boxes": "300 boxes", "polygons": "300 polygons"}
     for slug, title in titles.items():

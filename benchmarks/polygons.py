@@ -10,13 +10,13 @@ from twinread.kinds import KINDS, Answer, Rules
 KIND, RUNS = KINDS["regions"], 21
 
 
-def answer(seed: int, count: int, points: int, slips: float) -> Answer:
+def answer(seed: int, count: int, points: int, mistake_rate: float) -> Answer:
     """Return slanted words on a grid, with a share of them misread or drawn too short."""
     random, regions = Random(seed), []
     for n in range(count):
         x, y = 20 + 110 * (n % 25), 60 + 45 * (n // 25)
-        width = 40 if random.random() < slips / 2 else 100
-        text = f"word{n}" + "x" * (random.random() < slips / 2)
+        width = 40 if random.random() < mistake_rate / 2 else 100
+        text = f"word{n}" + "x" * (random.random() < mistake_rate / 2)
         steps = [width * i / (points // 2 - 1) for i in range(points // 2)] if points else []
         top = [[x + s, y - s / 4 + 2 * math.sin(s / 20) + random.random()] for s in steps]
         polygon = top + [[px, py + 30] for px, py in reversed(top)]
@@ -25,8 +25,8 @@ def answer(seed: int, count: int, points: int, slips: float) -> Answer:
     return KIND.read({"regions": regions})
 
 
-def median_ms(count: int, points: int, slips: float) -> float:
-    a, b = (answer(seed, count, points, slips) for seed in (1, 2))
+def median_ms(count: int, points: int, mistake_rate: float) -> float:
+    a, b = (answer(seed, count, points, mistake_rate) for seed in (1, 2))
     times = []
     for _ in range(RUNS):
         started = time.perf_counter()

@@ -2,6 +2,6 @@
 
 import gc
 
-# A job keeps many small rows alive at once. At Python's default of 700 new objects between
-# collections, an import of answers spends a fifth of its time looking for cycles among them.
+# A job keeps many small objects alive. At Python's default threshold of 700, an import of answers
+# spends a fifth of its time in garbage collection.
 gc.set_threshold(50_000)

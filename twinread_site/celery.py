@@ -1,4 +1,4 @@
-"""The Celery app. Its messages only wake workers; `annotation.jobs` holds the truth."""
+"""The Celery app. Its messages only wake workers; the state of a job is in the database."""
 
 import os
 import sqlite3
@@ -16,16 +16,16 @@ app.autodiscover_tasks(["annotation"])
 app.set_default()
 
 
-def forget_delivered_messages(**_: object) -> None:
-    """kombu's SQL transport hides a delivered message but never deletes it."""
+def delete_delivered_messages(**_: object) -> None:
+    """Delete delivered messages, which kombu's SQL transport only hides."""
     if settings.CELERY_BROKER_URL.startswith("sqla+"):
         with closing(sqlite3.connect(settings.BROKER_FILE, timeout=30)) as broker, broker:
             broker.execute("DELETE FROM kombu_message WHERE NOT visible")
 
 
 def keep_logging(**_: object) -> None:
-    """While this signal has a receiver, Celery leaves Django's logging as it is."""
+    """Do nothing. A receiver of `setup_logging` stops Celery from changing Django's logging."""
 
 
-task_postrun.connect(forget_delivered_messages)
+task_postrun.connect(delete_delivered_messages)
 setup_logging.connect(keep_logging)

@@ -11,7 +11,7 @@ from platformdirs import user_data_path
 
 
 def data_folder() -> Path:
-    """`TWINREAD_DATA`, else the user's data folder. Created on first use, for this user alone."""
+    """Return `TWINREAD_DATA` or the user's data folder, creating it privately if necessary."""
     folder = Path(os.environ.get("TWINREAD_DATA") or user_data_path("twinread"))
     folder = folder.expanduser().absolute()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -19,8 +19,8 @@ def data_folder() -> Path:
 
 
 @contextmanager
-def setting_up(folder: Path) -> Iterator[None]:
-    """Let one process at a time create or migrate what the folder holds."""
+def lock_folder(folder: Path) -> Iterator[None]:
+    """Lock the folder, so that one process at a time creates or migrates its contents."""
     with (folder / "setup.lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         yield
@@ -28,7 +28,7 @@ def setting_up(folder: Path) -> Iterator[None]:
 
 def secret_key(folder: Path) -> str:
     path = folder / "secret-key"
-    with setting_up(folder):
+    with lock_folder(folder):
         if not path.exists():
             path.touch(mode=0o600)
             path.write_text(secrets.token_urlsafe(50))

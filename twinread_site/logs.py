@@ -1,4 +1,4 @@
-"""The log as JSON Lines, with a line for each request."""
+"""Logging as JSON Lines, and the middleware that logs each request."""
 
 import json
 import logging
@@ -14,7 +14,7 @@ logger = logging.getLogger(__name__)
 
 
 class JsonFormatter(logging.Formatter):
-    """A record's own keys come from `extra={"fields": {...}}`."""
+    """Formats a record as JSON. Pass extra keys as `extra={"fields": {...}}`."""
 
     def format(self, record: logging.LogRecord) -> str:
         line = {

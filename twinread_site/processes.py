@@ -12,17 +12,18 @@ from contextlib import suppress
 from functools import partial
 
 from twinread.errors import InputError
-from twinread_site.data_folder import setting_up
+from twinread_site.data_folder import lock_folder
 
 GRACE_SECONDS = 5
 WEB_PROCESSES, WEB_THREADS = 2, 8
 DEFAULT_QUEUE = "celery"
 PROCESSES = {DEFAULT_QUEUE: 6, "gpu": 1}
-"""For each queue. Calls to a model can hold several for hours; each would load a local one anew."""
+"""Worker processes by queue. Model calls can occupy several for hours, but each process would
+load its own copy of a local model."""
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
-    """Take the port before anything slow is done. Returns the socket and its address."""
+    """Bind the port, and return the socket and its URL. Call this before any slow start-up."""
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         listener = socket.create_server((host, port), family=family, backlog=2048)
@@ -36,7 +37,7 @@ def listen(host: str, port: int) -> tuple[socket.socket, str]:
 
 
 def serve_on(listener: socket.socket, greeting: str) -> None:
-    """Run a web server and a worker for each queue in this process group, until any one ends."""
+    """Run the web server and a worker for each queue, until any of them stops."""
     _create_broker()
     for stop in (signal.SIGINT, signal.SIGTERM):  # A script's background job ignores the first.
         signal.signal(stop, signal.default_int_handler)
@@ -74,7 +75,7 @@ def run_web(descriptor: int, processes: int = WEB_PROCESSES, threads: int = WEB_
 
 
 def run_worker(queue: str) -> None:
-    """A worker on the default queue also sends the periodic tasks, which are safe to repeat."""
+    """Run a Celery worker. On the default queue it also runs beat, whose tasks are idempotent."""
     import django
 
     from twinread_site.celery import app
@@ -99,7 +100,7 @@ def run_worker(queue: str) -> None:
 
 
 def _create_broker() -> None:
-    """kombu creates its tables on first use, and fails if two processes do so together."""
+    """Create kombu's SQLite tables under a lock, since two processes doing so at once fail."""
     from django.conf import settings
     from kombu import Queue
     from sqlalchemy.pool import NullPool
@@ -109,13 +110,13 @@ def _create_broker() -> None:
     if settings.CELERY_BROKER_URL.startswith("sqla+"):
         # A worker forks, and a pooled connection to SQLite does not survive that.
         app.conf.broker_transport_options = {"poolclass": NullPool}
-        with setting_up(settings.DATA_FOLDER), app.connection_for_write() as broker:
+        with lock_folder(settings.DATA_FOLDER), app.connection_for_write() as broker:
             for queue in PROCESSES:
                 Queue(queue, channel=broker.default_channel).declare()
 
 
 def _stop_with_parent() -> None:
-    """Standard input is a pipe from `serve`, so it closes even if `serve` is killed outright."""
+    """Stop when standard input closes. It is a pipe from `serve`, so this works after SIGKILL."""
     os.read(sys.stdin.fileno(), 1)
     os.kill(os.getpid(), signal.SIGTERM)
 

@@ -1,3 +1,5 @@
+"""Middleware that finds the client's address behind reverse proxies."""
+
 from collections.abc import Callable
 from contextlib import suppress
 from ipaddress import ip_address
@@ -10,9 +12,9 @@ Handler = Callable[[HttpRequest], HttpResponse]
 
 
 def client_address(get_response: Handler) -> Handler:
-    """Behind proxies, make `REMOTE_ADDR` the address that the outermost one was called from.
+    """Set `REMOTE_ADDR` to the address that called the outermost trusted proxy.
 
-    Each proxy appends its caller to the header. Whatever stands before that, the client wrote.
+    Each proxy appends its caller to X-Forwarded-For. Earlier entries may be forged by the client.
     """
     if not settings.PROXIES:
         raise MiddlewareNotUsed

@@ -1,4 +1,4 @@
-"""Bringing the database up to date, from one process at a time."""
+"""Migrate the database, from one process at a time."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,17 +8,17 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
-from twinread_site.data_folder import setting_up
+from twinread_site.data_folder import lock_folder
 
 LOCK = int.from_bytes(b"twinread")
 
 
 @contextmanager
 def locked() -> Iterator[None]:
-    """Machines that share PostgreSQL share no folder, so there the lock is the database's."""
+    """Hold the migration lock: a file lock for SQLite, or an advisory lock for PostgreSQL."""
     if connection.vendor == "sqlite":
-        with setting_up(settings.DATA_FOLDER):
-            connection.ensure_connection()  # Two cannot switch a new file to WAL together.
+        with lock_folder(settings.DATA_FOLDER):
+            connection.ensure_connection()  # Two processes cannot switch a new file to WAL at once.
             yield
         return
     with connection.cursor() as cursor:
@@ -30,7 +30,7 @@ def locked() -> Iterator[None]:
 
 
 def migrate() -> None:
-    """The caller holds the lock."""
+    """Apply any pending migrations. The caller must hold `locked()`."""
     executor = MigrationExecutor(connection)
     if executor.migration_plan(executor.loader.graph.leaf_nodes()):
         call_command("migrate", verbosity=0, interactive=False, skip_checks=True)

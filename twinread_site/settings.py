@@ -1,5 +1,7 @@
-"""A laptop by default. `DATABASE_URL`, `REDIS_URL` and `TWINREAD_S3_BUCKET` each switch one part
-to its team form; docs/install.md lists every variable."""
+"""Django settings. By default everything is in one data folder.
+
+`DATABASE_URL`, `REDIS_URL` and `TWINREAD_S3_BUCKET` switch to PostgreSQL, Redis and S3.
+"""
 
 from datetime import timedelta
 from typing import Any
@@ -28,14 +30,14 @@ CSRF_COOKIE_SECURE = SESSION_COOKIE_SECURE = SITE_URL.startswith("https://")
 APPEND_SLASH = False
 ROOT_URLCONF = "twinread_site.urls"
 
-# Anybody can write X-Forwarded headers, so they count only where proxies are declared.
+# Any client can send X-Forwarded headers, so trust them only if proxies are declared.
 PROXIES: int = env.int("TWINREAD_PROXIES", 0)
 if PROXIES and SESSION_COOKIE_SECURE:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = SECURE_HSTS_INCLUDE_SUBDOMAINS = True
     SECURE_REDIRECT_EXEMPT = ["^healthz$"]
     SECURE_HSTS_SECONDS = 180 * 24 * 60 * 60
-    # Whether a domain joins the browsers' preload list is for its owner to say.
+    # HSTS preloading is the domain owner's decision.
     SILENCED_SYSTEM_CHECKS = ["security.W021"]
 
 # Apps
@@ -118,10 +120,10 @@ else:
     _database["CONN_HEALTH_CHECKS"] = True
     _database.setdefault("OPTIONS", {}).setdefault("connect_timeout", 5)
     _database["OPTIONS"].setdefault("prepare_threshold", 1)  # Only `annotation.db` prepares any.
-# Each thread keeps its connection. After a restart, psycopg's pool sleeps for each stale one.
+# Persistent connections, not psycopg's pool, which sleeps for each stale one after a restart.
 DATABASES = {"default": _database | {"CONN_MAX_AGE": None}}
 
-# A large project's figures. Nothing is lost if this folder goes.
+# Caches a large project's statistics. The folder is safe to delete.
 CACHES = {
     "default": {
         "BACKEND": "django.core.cache.backends.filebased.FileBasedCache",
@@ -153,7 +155,7 @@ STORAGES = {
 DATA_UPLOAD_MAX_NUMBER_FILES = 500
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 2000
 
-# There is no build step: WhiteNoise serves each app's files from where the package put them.
+# There is no collectstatic step: WhiteNoise serves each app's files in place.
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True
 WHITENOISE_MAX_AGE = 0
@@ -184,7 +186,7 @@ CELERY_BEAT_SCHEDULE = {
     ]
 }
 
-# People
+# Accounts
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = [
@@ -230,7 +232,7 @@ LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LANGUAGE_COOKIE_AGE = 365 * 24 * 60 * 60
 TIME_ZONE = env.str("TWINREAD_TIME_ZONE", "UTC")
 
-# The log
+# Logging
 
 _format = "json" if env.bool("TWINREAD_JSON_LOG", False) else "plain"
 _own = {"level": "INFO" if _format == "json" else "WARNING"}

@@ -1,3 +1,5 @@
+"""The root URL configuration, and the health check."""
+
 from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, JsonResponse

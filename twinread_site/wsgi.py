@@ -1,3 +1,5 @@
+"""The WSGI application."""
+
 import gc
 import os
 from importlib import import_module
@@ -10,7 +12,7 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "twinread_site.settings")
 
 application = get_wsgi_application()
 
-# Now, and not in each process's first request and first comparison. Processes share what is frozen.
+# Import these before forking, so that no request waits for them and workers share the memory.
 for module in ("twinread_site.urls", "scipy.optimize"):
     import_module(module)
 gc.freeze()

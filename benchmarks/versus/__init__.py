@@ -1,1 +1,1 @@
-"""Twinread beside Label Studio and a bare Django REST framework app. See docs/speed.md."""
+"""Compare Twinread with Label Studio and a bare DRF app. See docs/methods/speed.md."""

@@ -1,6 +1,6 @@
-"""Times Twinread beside Label Studio Community and a bare Django REST framework app.
+"""Time Twinread against Label Studio Community and a bare Django REST framework app.
 
-It prints a Markdown table, and fails if a target does not hold. docs/speed.md has the method.
+It prints a Markdown table, and fails if a target is missed. docs/methods/speed.md has the method.
 """
 
 import argparse
@@ -13,18 +13,18 @@ from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
-from benchmarks.versus import costs, crowds, memory, pages, photos, steps, transfers
+from benchmarks.versus import concurrency, costs, import_export, memory, pages, photos, steps
 from benchmarks.versus.bench import Bench
 from benchmarks.versus.label_studio import LabelStudio
 from benchmarks.versus.machine import open_machine
-from benchmarks.versus.ours import Twinread
 from benchmarks.versus.report import Line, Results, table, verdict
+from benchmarks.versus.twinread_server import Twinread
 
 ROWS = {
     row.__name__: row
     for row in (
-        *(steps.step, steps.large, steps.million, crowds.crowd, crowds.rush),
-        *(transfers.answers, transfers.export, pages.pages, photos.photos, memory.memory),
+        *(steps.step, steps.large, steps.million, concurrency.crowd, concurrency.rush),
+        *(import_export.answers, import_export.export, pages.pages, photos.photos, memory.memory),
         costs.costs,
     )
 }
@@ -33,13 +33,13 @@ ROWS = {
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser("python -m benchmarks.versus", description=__doc__)
     add = parser.add_argument
-    add("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)} [all]")
+    add("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)} (default: all)")
     work = Path(gettempdir(), "twinread-versus")
-    add("--work", type=Path, default=work, help=f"keeps seeded databases and results [{work}]")
-    add("--label-studio", type=Path, metavar="VENV", help="[one that is made in the work folder]")
+    add("--work", type=Path, default=work, help=f"the folder for databases and results ({work})")
+    add("--label-studio", type=Path, metavar="VENV", help="use this installation of Label Studio")
     add("--alone", action="store_true", help="leave Label Studio out")
-    add("--quick", action="store_true", help="a twentieth of the sizes, to try it out")
-    add("--reseed", action="store_true", help="drop Twinread's kept databases first")
+    add("--quick", action="store_true", help="use a twentieth of the sizes, as a smoke test")
+    add("--reseed", action="store_true", help="drop Twinread's cached databases first")
     add("--saved", action="store_true", help="run nothing, and print each row's last results")
     options = parser.parse_args()
     if unknown := set(options.rows) - set(ROWS):
@@ -48,7 +48,7 @@ def parse() -> argparse.Namespace:
 
 
 def measure(name: str, bench: Bench) -> Results:
-    """A row that breaks says so in the table, and the rest still run."""
+    """Run one row. If it raises, record that in the table, so that the other rows still run."""
     print(f"\n{name}", file=sys.stderr, flush=True)
     results, started = Results(), time.monotonic()
     try:
@@ -71,9 +71,9 @@ def main() -> None:
                 if database.startswith("twinread_"):
                     machine.drop(database)
             venv = (options.label_studio or work / "label-studio").absolute()
-            rival = None if options.alone else LabelStudio(machine, venv)
+            label_studio = None if options.alone else LabelStudio(machine, venv)
             twinread = Twinread(machine, Path(scratch, "data"))
-            bench = Bench(machine, twinread, rival, Path(scratch), options.quick)
+            bench = Bench(machine, twinread, label_studio, Path(scratch), options.quick)
             for name in rows:
                 results = json.dumps(asdict(measure(name, bench)), indent=1, ensure_ascii=False)
                 (folder / f"{name}.json").write_text(results)

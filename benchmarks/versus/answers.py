@@ -6,7 +6,7 @@ from typing import Any
 
 WIDTH, HEIGHT = 800, 600
 WORDS = ("OPEN", "Bakery", "No parking", "Platform 9", "Mind the step")
-SLIPS = 0.05
+MISTAKE_RATE = 0.05
 """The share of answers with a misread word, so that about one image in ten is disputed."""
 
 
@@ -15,14 +15,14 @@ def annotator(number: int) -> str:
 
 
 def five_boxes(
-    dice: random.Random, labels: Sequence[str] = (), slips: float = SLIPS
+    rng: random.Random, labels: Sequence[str] = (), mistake_rate: float = MISTAKE_RATE
 ) -> dict[str, Any]:
-    """No two are the same to the pixel. `labels` are for the boxes in turn."""
+    """Return an answer of five jittered boxes. `labels` has one label for each box."""
     regions: list[dict[str, Any]] = []
     for row, word in enumerate(WORDS):
         corners = (40, 20 + 110 * row, 400, 100 + 110 * row)
-        box = [round(corner + dice.uniform(-2, 2), 1) for corner in corners]
+        box = [round(corner + rng.uniform(-2, 2), 1) for corner in corners]
         regions.append({"box": box, "text": word} | ({"labels": [labels[row]]} if labels else {}))
-    if dice.random() < slips:
-        dice.choice(regions)["text"] = f"misread {dice.randrange(1000)}"
+    if rng.random() < mistake_rate:
+        rng.choice(regions)["text"] = f"misread {rng.randrange(1000)}"
     return {"regions": regions}

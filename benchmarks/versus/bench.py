@@ -1,11 +1,11 @@
-"""What every row of the benchmark is given."""
+"""The context that each row of the benchmark receives."""
 
 from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks.versus.label_studio import LabelStudio
 from benchmarks.versus.machine import Machine
-from benchmarks.versus.ours import Twinread
+from benchmarks.versus.twinread_server import Twinread
 
 
 @dataclass

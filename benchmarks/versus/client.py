@@ -9,7 +9,7 @@ from typing import Any
 from benchmarks.versus.machine import HOST
 
 _IDLE_SECONDS = 1
-"""Gunicorn closes a connection that has been idle for two."""
+"""Gunicorn closes a connection after two idle seconds."""
 
 
 class RefusedError(Exception):
@@ -17,7 +17,7 @@ class RefusedError(Exception):
 
 
 class Client:
-    """One person's connection. Nothing is ever sent twice."""
+    """One user's connection. It never retries a request."""
 
     def __init__(self, port: int, headers: Mapping[str, str]) -> None:
         self._connection = HTTPConnection(HOST, port, timeout=1800)

@@ -1,4 +1,4 @@
-"""What else an annotator costs the server, for an estimate of its size."""
+"""Measure the cost of drafts, images and storage, for sizing a server."""
 
 import json
 import random
@@ -6,9 +6,9 @@ from functools import partial
 
 from benchmarks.versus.answers import annotator, five_boxes
 from benchmarks.versus.bench import Bench
-from benchmarks.versus.ours import SLUG, Seed
 from benchmarks.versus.report import Line, Results, duration
-from benchmarks.versus.timing import Contender, race, seconds_of
+from benchmarks.versus.timing import Contender, time_call, time_in_rotation
+from benchmarks.versus.twinread_server import SLUG, Seed
 
 PICTURE_BYTES = 500_000
 
@@ -29,13 +29,13 @@ def costs(bench: Bench, results: Results) -> None:
             ),
         }
         contenders = {
-            work: Contender(partial(seconds_of, request), site.process, 10)
+            work: Contender(partial(time_call, request), site.process, 10)
             for work, request in requests.items()
         }
-        race(machine, contenders, bench.repeats(20))
-    for work, one in contenders.items():
-        results.note(f"{work}: {one.describe()}")
-        results.lines.append(Line(work, duration(one.median)))
+        time_in_rotation(machine, contenders, bench.repeats(20))
+    for work, contender in contenders.items():
+        results.note(f"{work}: {contender.describe()}")
+        results.lines.append(Line(work, duration(contender.median)))
     finished = bench.twinread.seeded(Seed(images, finished=images))
     [size] = machine.sql(f"SELECT pg_database_size('{finished}')")
     results.lines.append(
@@ -44,7 +44,7 @@ def costs(bench: Bench, results: Results) -> None:
 
 
 def _store_picture(bench: Bench, database: str, key: str) -> None:
-    """Seeded images have no files."""
+    """Write a file for an image, since seeded images have none."""
     [name] = bench.machine.sql(
         "SELECT sha256 || '.' || extension FROM annotation_image JOIN annotation_item"
         f" ON image_id = sha256 WHERE key = '{key}'",

@@ -1,4 +1,4 @@
-"""The floor, as the client sees it. The app itself is in floor_site.py."""
+"""Start and drive the floor: the bare Django REST framework app in floor_site.py."""
 
 import random
 import sys
@@ -31,11 +31,11 @@ class Site:
     process: psutil.Process
 
     def stepper(self, person: int) -> Callable[[], None]:
-        client, dice = with_token(self.port, str(person)), random.Random(person)
+        client, rng = with_token(self.port, str(person)), random.Random(person)
 
         def step() -> None:
             task = client.post("/next", {})
-            client.post(f"/tasks/{task['id']}/submit", {"answer": five_boxes(dice)})
+            client.post(f"/tasks/{task['id']}/submit", {"answer": five_boxes(rng)})
 
         return step
 

@@ -1,4 +1,4 @@
-"""The least that Django REST framework can do for a step: a token and a small transaction, twice.
+"""The floor: the minimum that DRF does for a step, a token check and a small transaction, twice.
 
 It has no middleware, roles, leases, validation or comparison.
 """

@@ -1,4 +1,4 @@
-"""Label Studio Community, in an environment of its own, driven as its own pages drive it."""
+"""Install and run Label Studio Community, and send it the requests that its own pages send."""
 
 import json
 import random
@@ -19,7 +19,7 @@ from benchmarks.versus.machine import HOST, Machine, environment, free_port, gun
 VERSION = "1.23.2"
 PEOPLE = 16
 FIRST_PAGE = "/api/tasks?page=1&page_size=30&project=1"
-"""What its data manager asks for."""
+"""The request that its data manager sends."""
 EXPORT = "/api/projects/1/export?exportType=JSON"
 SILENT = {
     "COLLECT_ANALYTICS": "false",
@@ -49,7 +49,7 @@ for person in people:
 
 
 def result_of(answer: dict[str, Any]) -> list[dict[str, Any]]:
-    """As its editor sends a box with text: two results with one id, in percent."""
+    """Convert an answer to Label Studio's results: two for proc region, in percent."""
     results = []
     for number, region in enumerate(answer["regions"]):
         left, top, right, bottom = region["box"]
@@ -69,7 +69,7 @@ def result_of(answer: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def tasks(images: int, *, answered: bool) -> bytes:
-    """Its file for importing. Answers come in with their tasks."""
+    """Return a Label Studio import file, with answers inside their tasks if `answered`."""
     dice = random.Random(0)
 
     def task(number: int) -> dict[str, Any]:
@@ -87,7 +87,7 @@ def tasks(images: int, *, answered: bool) -> bytes:
 
 @dataclass
 class Site:
-    """A running Label Studio with one project."""
+    """A running Label Studio with contender project."""
 
     machine: Machine
     database: str
@@ -103,7 +103,7 @@ class Site:
         return self.machine.sql(statement, self.database)
 
     def stepper(self, person: int) -> Callable[[], None]:
-        """As under “Label All Tasks”, which sends no filter."""
+        """Return a function that does contender step as “Label All Tasks” does, with no filter."""
         client, dice = self.client(annotator(person)), random.Random(person)
 
         def step() -> None:
@@ -135,7 +135,7 @@ class LabelStudio:
             yield site
 
     def seeded(self, images: int, *, answered: bool = False) -> str:
-        """A database that is kept, filled through its own import."""
+        """Return the name of a cached database, filling it through Label Studio's import if new."""
         name = f"label_studio_{images}{'_answered' * answered}"
         if name in self.machine.databases():
             return name

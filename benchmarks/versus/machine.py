@@ -32,9 +32,11 @@ TUNING = {
 
 
 def environment(**variables: object) -> dict[str, str]:
-    """Nothing is inherited that could point a contender at somebody's real data."""
-    kept = {name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ}
-    return kept | {"LANG": "C.UTF-8"} | {name: str(value) for name, value in variables.items()}
+    """Return a minimal environment, so that no inherited variable points at real data."""
+    inherited = {
+        name: os.environ[name] for name in ("PATH", "HOME", "TMPDIR") if name in os.environ
+    }
+    return inherited | {"LANG": "C.UTF-8"} | {name: str(value) for name, value in variables.items()}
 
 
 def free_port() -> int:
@@ -51,16 +53,16 @@ def gunicorn(python: Path | str, application: str, port: int) -> list[object]:
 
 
 def cpu_seconds(process: psutil.Process) -> float:
-    """Of a process and its descendants, living or ended."""
+    """Return the CPU time of a process and its descendants, including those that have ended."""
     total = 0.0
-    for each in [process, *process.children(recursive=True)]:
+    for proc in [process, *process.children(recursive=True)]:
         with suppress(psutil.NoSuchProcess):
-            total += sum(each.cpu_times()[:4])
+            total += sum(proc.cpu_times()[:4])
     return total
 
 
 def peak_megabytes(pid: int) -> float:
-    """Not from `getrusage`, whose peak may be that of the process that started this one."""
+    """Return a process's peak memory. `getrusage` may report its parent's peak instead."""
     [peak] = re.findall(r"VmHWM:\s*(\d+) kB", Path(f"/proc/{pid}/status").read_text())
     return int(peak) / 1024
 
@@ -112,7 +114,7 @@ class Machine:
         return f"postgres://bench@{HOST}:{self.port}/{database}"
 
     def sql(self, statement: str, database: str = "postgres") -> list[Any]:
-        """The first column of what it returns."""
+        """Run a statement, and return the first column of its result."""
         with psycopg.connect(self.url(database), autocommit=True) as connection:
             cursor = connection.execute(statement)
             return [row[0] for row in cursor] if cursor.description else []
@@ -129,7 +131,7 @@ class Machine:
 
     @contextmanager
     def seeding(self, database: str, template: str = "template0") -> Iterator[str]:
-        """It gets its name only once it is whole, so that an interrupted run keeps no half."""
+        """Yield a database to fill. It is renamed at the end, so a partial one is never reused."""
         self.create(unfinished := f"{database}_unfinished", template)
         yield unfinished
         self.sql("VACUUM ANALYZE", unfinished)

@@ -1,15 +1,15 @@
-"""Each job's peak memory, in a process of its own, at a size and at ten times that."""
+"""Measure each job's peak memory, at one size and at ten times that size."""
 
 import shutil
 
 from benchmarks.versus.bench import Bench
-from benchmarks.versus.ours import SLUG, Seed, Usage
+from benchmarks.versus.import_export import export_json, import_answers, write_answers
 from benchmarks.versus.photos import write_photos
 from benchmarks.versus.report import Line, Results, verdict
-from benchmarks.versus.transfers import export_json, import_answers, write_answers
+from benchmarks.versus.twinread_server import SLUG, Seed, Usage
 from tests.support.endpoint import ScriptedEndpoint, question
 
-MOST = 1.5
+MAX_RATIO = 1.5
 SMALL = 416, 128
 """Just large enough for an answer's first box."""
 
@@ -21,8 +21,10 @@ def memory(bench: Bench, results: Results) -> None:
             before, after = small[job].megabytes, large[job].megabytes
             results.note(f"{job}: {1024 * (after - before) / (9 * images):.2f} kB more an image")
             work, ratio = f"memory of {job}, {10 * images:,} images", after / before
-            found = f"{after:.0f} MB", f"itself at {images:,}: {before:.0f} MB", f"{ratio:.2f}×"
-            results.lines.append(Line(work, *found, f"within {MOST}×", verdict(ratio <= MOST)))
+            cells = f"{after:.0f} MB", f"itself at {images:,}: {before:.0f} MB", f"{ratio:.2f}×"
+            results.lines.append(
+                Line(work, *cells, f"within {MAX_RATIO}×", verdict(ratio <= MAX_RATIO))
+            )
 
 
 def _without_files(bench: Bench, images: int) -> dict[str, Usage]:
@@ -33,7 +35,7 @@ def _without_files(bench: Bench, images: int) -> dict[str, Usage]:
 
 
 def _with_files(bench: Bench, images: int) -> dict[str, Usage]:
-    """One box an image, and a model that always says the same."""
+    """Measure the jobs that need image files, with one box an image and a scripted model."""
     (folder := bench.scratch / "jobs").mkdir()
     write_photos(photos := folder / "photos", images, SMALL)
     write_answers(folder / "answers.jsonl", [file.name for file in photos.iterdir()], boxes=1)

@@ -9,9 +9,9 @@ from benchmarks.versus.bench import Bench
 from benchmarks.versus.client import Client
 from benchmarks.versus.label_studio import FIRST_PAGE
 from benchmarks.versus.machine import peak_megabytes
-from benchmarks.versus.ours import SLUG, Seed
 from benchmarks.versus.report import Line, Results, duration
-from benchmarks.versus.timing import Contender, race, seconds_of
+from benchmarks.versus.timing import Contender, time_call, time_in_rotation
+from benchmarks.versus.twinread_server import SLUG, Seed
 
 ROUNDS = 20
 IMAGES, DASHBOARD = f"/projects/{SLUG}/images", f"/projects/{SLUG}/dashboard"
@@ -29,7 +29,7 @@ def pages(bench: Bench, results: Results) -> None:
         seed = Seed(many, finished=many * 9 // 10, labelled=True)
         large = stack.enter_context(bench.twinread.serving(seed))
         lead, step = large.browser("lead"), large.stepper(0, ["tiny"] * 5)
-        adding_up = _load(lead, f"{DASHBOARD}?fresh", b"<svg")
+        recomputing = _load(lead, f"{DASHBOARD}?fresh", b"<svg")
         peak = max(peak_megabytes(worker.pid) for worker in large.process.children())
 
         def dashboard_after_an_answer() -> float:
@@ -42,23 +42,23 @@ def pages(bench: Bench, results: Results) -> None:
             "dashboard (CPU includes a step)": Contender(dashboard_after_an_answer, large.process),
         }
         if bench.label_studio:
-            rival = stack.enter_context(bench.label_studio.serving(few, answered=True))
-            tasks = partial(_load, rival.client("lead"), FIRST_PAGE, b"annotators")
-            contenders["Label Studio"] = Contender(tasks, rival.process)
-        race(bench.machine, contenders, bench.repeats(ROUNDS))
+            label_studio = stack.enter_context(bench.label_studio.serving(few, answered=True))
+            tasks = partial(_load, label_studio.client("lead"), FIRST_PAGE, b"annotators")
+            contenders["Label Studio"] = Contender(tasks, label_studio.process)
+        time_in_rotation(bench.machine, contenders, bench.repeats(ROUNDS))
         lists = {
             title: median(_load(lead, IMAGES + query, b"thumbnail") for _ in range(5))
             for title, query in LISTS.items()
         }
-    for name, one in contenders.items():
-        results.note(f"{name}: {one.describe()}")
-    listed, dashboard, *theirs = (one.median for one in contenders.values())
-    if theirs:
-        results.faster(f"first page of the image list, {few:,} images", listed, theirs[0], 5)
-        work = f"the dashboard, {many:,} images, from kept figures, beside that list"
-        results.faster(work, dashboard, theirs[0], 1)
-    found = f"{duration(adding_up)}, {peak:.0f} MB"
-    results.lines.append(Line("adding up those figures and intervals again (once)", found))
+    for name, contender in contenders.items():
+        results.note(f"{name}: {contender.describe()}")
+    listed, dashboard, *other_times = (contender.median for contender in contenders.values())
+    if other_times:
+        results.faster(f"first page of the image list, {few:,} images", listed, other_times[0], 5)
+        work = f"the dashboard, {many:,} images, cached, against that list"
+        results.faster(work, dashboard, other_times[0], 1)
+    summary = f"{duration(recomputing)}, {peak:.0f} MB"
+    results.lines.append(Line("recomputing the dashboard (once)", summary))
     for title, seconds in lists.items():
         results.lines.append(Line(f"listing {title} in that project", duration(seconds)))
 
@@ -68,4 +68,4 @@ def _load(client: Client, path: str, expected: bytes) -> float:
         if expected not in client.get(path):
             raise RuntimeError(f"{path} has no {expected!r}.")
 
-    return seconds_of(load)
+    return time_call(load)

@@ -1,4 +1,4 @@
-"""Importing photographs, beside the bare work that no importer could leave out."""
+"""Time importing photos, against the minimum image processing that any importer needs."""
 
 import os
 import shutil
@@ -13,9 +13,9 @@ import numpy as np
 from PIL import ExifTags, Image, ImageOps
 
 from benchmarks.versus.bench import Bench
-from benchmarks.versus.ours import SLUG, Seed
 from benchmarks.versus.report import Results
-from benchmarks.versus.timing import seconds_of
+from benchmarks.versus.timing import time_call
+from benchmarks.versus.twinread_server import SLUG, Seed
 
 CORES = len(os.sched_getaffinity(0))
 THUMBNAIL_SIDE = 480
@@ -27,15 +27,15 @@ def photos(bench: Bench, results: Results) -> None:
 
 
 def write_photos(folder: Path, count: int, size: tuple[int, int], sideways_every: int = 0) -> None:
-    """Blotches under grain, which JPEG packs about as well as a street."""
-    dice = np.random.default_rng(0)
+    """Write noisy photos, which compress about as well as street photos."""
+    rng = np.random.default_rng(0)
     width, height = size
-    blotches = dice.integers(256, size=(height // 32, width // 32, 3), dtype=np.uint8)
-    grain = dice.integers(256, size=(height, width, 3), dtype=np.uint8)
+    blotches = rng.integers(256, size=(height // 32, width // 32, 3), dtype=np.uint8)
+    grain = rng.integers(256, size=(height, width, 3), dtype=np.uint8)
     scene = Image.blend(Image.fromarray(blotches).resize(size), Image.fromarray(grain), 0.06)
     folder.mkdir()
     for number in range(count):
-        scene.paste(Image.frombytes("RGB", (16, 16), dice.bytes(16 * 16 * 3)))
+        scene.paste(Image.frombytes("RGB", (16, 16), rng.bytes(16 * 16 * 3)))
         exif = Image.Exif()
         if sideways_every and number % sideways_every == 0:
             exif[ExifTags.Base.Orientation] = 6
@@ -51,7 +51,7 @@ def _compare(
     for _ in range(bench.repeats(3)):
         with ThreadPoolExecutor(CORES) as pool:
             busy = time.process_time()
-            bare.append(seconds_of(lambda: list(pool.map(_bare_work, files))))
+            bare.append(time_call(lambda: list(pool.map(_bare_work, files))))
             bare_cpu.append(time.process_time() - busy)
         with bench.machine.copy_of(bench.twinread.seeded(Seed(0))) as database:
             ours.append(bench.twinread.command(database, "import", "images", SLUG, folder))
@@ -68,7 +68,7 @@ def _compare(
 
 
 def _bare_work(file: Path) -> None:
-    """It writes nothing, and decodes an upright JPEG only as large as its thumbnail needs."""
+    """Hash a photo and make its thumbnail in memory, decoding no more than necessary."""
     data = file.read_bytes()
     sha256(data).digest()
     image: Image.Image = Image.open(BytesIO(data))

@@ -1,4 +1,4 @@
-"""The table, and what was measured on the way to it."""
+"""The table of results, and the notes on each measurement."""
 
 import sys
 from collections.abc import Iterable
@@ -9,7 +9,7 @@ from typing import NamedTuple
 class Line(NamedTuple):
     work: str
     ours: str
-    beside: str = ""
+    baseline: str = ""
     ratio: str = ""
     target: str = ""
     holds: str = ""
@@ -27,7 +27,7 @@ def verdict(holds: bool) -> str:
 
 @dataclass
 class Results:
-    """Of one row of the benchmark."""
+    """The results of one row of the benchmark."""
 
     lines: list[Line] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -36,20 +36,18 @@ class Results:
         print(text, file=sys.stderr, flush=True)
         self.notes.append(text)
 
-    def faster(self, work: str, ours: float, theirs: float, times: float | None) -> None:
-        ratio = theirs / ours
-        line = Line(
-            work, duration(ours), f"Label Studio {duration(theirs)}", f"{ratio:.1f}× faster"
-        )
+    def faster(self, work: str, ours: float, other: float, times: float | None) -> None:
+        ratio = other / ours
+        line = Line(work, duration(ours), f"Label Studio {duration(other)}", f"{ratio:.1f}× faster")
         if times:
             target = f"{times}× faster" if times > 1 else "faster"
             line = line._replace(target=target, holds=verdict(ratio >= times))
         self.lines.append(line)
 
-    def within(self, work: str, ours: float, name: str, theirs: float, times: float) -> None:
-        ratio, beside = ours / theirs, f"{name} {duration(theirs)}"
+    def within(self, work: str, ours: float, name: str, other: float, times: float) -> None:
+        ratio, baseline = ours / other, f"{name} {duration(other)}"
         judged = f"{ratio:.2f}×", f"within {times}×", verdict(ratio <= times)
-        self.lines.append(Line(work, duration(ours), beside, *judged))
+        self.lines.append(Line(work, duration(ours), baseline, *judged))
 
 
 def table(lines: Iterable[Line]) -> str:

@@ -1,4 +1,4 @@
-"""Twinread's side of the set-up. It needs Django to have been started."""
+"""Fill Twinread's database for the benchmark. Import this after Django has started."""
 
 import json
 import random
@@ -17,9 +17,9 @@ from annotation.images.items import add_items
 from annotation.models import Answer, Image, Item, Project
 from annotation.projects.configuration import create_project
 from annotation.projects.members import add_member
-from benchmarks.versus.answers import HEIGHT, SLIPS, WIDTH, annotator, five_boxes
-from benchmarks.versus.copies import in_bulk, multiply, take_sample
-from benchmarks.versus.ours import SLUG, Seed
+from benchmarks.versus.answers import HEIGHT, MISTAKE_RATE, WIDTH, annotator, five_boxes
+from benchmarks.versus.copy_rows import in_bulk, multiply, take_sample
+from benchmarks.versus.twinread_server import SLUG, Seed
 from imports.answers import import_path
 from twinread.taxonomy import preset
 from twinread_site.cli.site import finish
@@ -39,7 +39,7 @@ def fill(seed: Seed) -> None:
     for answers, images in parts.items():
         if images:
             size = next(size for size in range(SAMPLE, 0, -1) if images % size == 0)
-            write = partial(_write, project, size, answers, SLIPS * seed.disputes)
+            write = partial(_write, project, size, answers, MISTAKE_RATE * seed.disputes)
             samples.append(take_sample(write, copies=images // size - 1))
     Answer.objects.update(imported=False, seconds=30)
     with in_bulk():
@@ -48,7 +48,7 @@ def fill(seed: Seed) -> None:
 
 
 def sign_in(people: int) -> dict[str, Any]:
-    """Everybody's token, and the sessions of those who use a browser."""
+    """Return every annotator's token, and session ids for those who use a browser."""
     tokens, sessions = {}, {}
     for name in map(annotator, range(people)):
         (user := ensure_user(name)).tokens.all().delete()
@@ -60,19 +60,19 @@ def sign_in(people: int) -> dict[str, Any]:
     return {"tokens": tokens, "sessions": sessions}
 
 
-def _write(project: Project, images: int, answers: int, slips: float) -> None:
-    dice, names = random.Random(answers), [f"{answers}-{number}.jpg" for number in range(images)]
+def _write(project: Project, images: int, answers: int, mistake_rate: float) -> None:
+    rng, names = random.Random(answers), [f"{answers}-{number}.jpg" for number in range(images)]
     items = []
     for name in names:
         image = Image(sha256(name.encode()).hexdigest(), "jpg", WIDTH, HEIGHT)
-        language = dice.choice(["en", "en", "zh"])
+        language = rng.choice(["en", "en", "zh"])
         items.append(Item(image=image, name=name, original_sha256=image.pk, language=language))
     add_items(project, items)
     rows = []
     for name in names:
-        labels = dice.sample(list(project.taxonomy.labels), 5) if project.taxonomy else []
-        for person in [0] if answers == 1 else dice.sample(range(10), answers):
-            answer = five_boxes(dice, labels, slips)
+        labels = rng.sample(list(project.taxonomy.labels), 5) if project.taxonomy else []
+        for person in [0] if answers == 1 else rng.sample(range(10), answers):
+            answer = five_boxes(rng, labels, mistake_rate)
             rows.append({"image": name, "annotator": annotator(person), "answer": answer})
     if rows:
         with TemporaryDirectory() as folder:

@@ -1,16 +1,16 @@
-"""One step at a time: taking the next image and submitting five boxes with text."""
+"""Time single steps. A step takes the next image and submits five boxes with text."""
 
 from collections.abc import Callable, Mapping
 from contextlib import ExitStack
 
-from benchmarks.versus import floor, label_studio, ours
+from benchmarks.versus import floor, label_studio, twinread_server
 from benchmarks.versus.bench import Bench
-from benchmarks.versus.ours import Seed
 from benchmarks.versus.report import Results
-from benchmarks.versus.timing import WARMING_ROUNDS, Contender, race, seconds_of
+from benchmarks.versus.timing import WARM_UP_ROUNDS, Contender, time_call, time_in_rotation
+from benchmarks.versus.twinread_server import Seed
 
-Site = ours.Site | label_studio.Site | floor.Site
-ROUNDS, TURNS = 20, 5
+Site = twinread_server.Site | label_studio.Site | floor.Site
+ROUNDS, SAMPLES_PER_ROUND = 20, 5
 
 
 def step(bench: Bench, results: Results) -> None:
@@ -44,7 +44,7 @@ def large(bench: Bench, results: Results) -> None:
 
 
 def million(bench: Bench, results: Results) -> None:
-    """Late, the first annotator has to pass over the images that only they have answered."""
+    """Time a step at a million images, also where annotator 0 must skip images they answered."""
     few, images = bench.size(10_000), bench.size(1_000_000)
     small = f"at {few:,}"
     seeds = {
@@ -66,32 +66,34 @@ def million(bench: Bench, results: Results) -> None:
 def _time(
     bench: Bench, results: Results, sites: Mapping[str, Site], in_one_request: str = ""
 ) -> dict[str, float]:
-    """Two annotators alternate, so that every other step is an image's second answer.
+    """Return the median time of a step on each site.
 
-    A sample is the mean of such a pair: the median of single steps would fall between two kinds.
+    Two annotators alternate, so every other step is an image's second answer, which costs more.
+    Each sample is therefore the mean of a pair of steps.
     """
     contenders, rounds = {}, bench.repeats(ROUNDS)
     for name, site in sites.items():
         stepper = site.stepper
-        if name == in_one_request and isinstance(site, ours.Site):
+        if name == in_one_request and isinstance(site, twinread_server.Site):
             stepper = site.workspace_stepper
-        turns = 1 if isinstance(site, label_studio.Site) else TURNS
-        contenders[name] = Contender(_pair(stepper(0), stepper(1)), site.process, turns)
+        samples_per_round = 1 if isinstance(site, label_studio.Site) else SAMPLES_PER_ROUND
+        contenders[name] = Contender(_pair(stepper(0), stepper(1)), site.process, samples_per_round)
     before = {name: _progress(site) for name, site in sites.items()}
-    race(bench.machine, contenders, rounds)
-    for name, one in contenders.items():
-        results.note(f"{name}: {one.describe(works_a_sample=2)}")
-        pairs, (answers, finished) = (rounds + WARMING_ROUNDS) * one.turns, before[name]
-        if (found := _progress(sites[name])) != (answers + 2 * pairs, finished + pairs):
-            raise RuntimeError(f"{name} went from {before[name]} to {found} in {pairs} pairs.")
-    return {name: one.median for name, one in contenders.items()}
+    time_in_rotation(bench.machine, contenders, rounds)
+    for name, contender in contenders.items():
+        results.note(f"{name}: {contender.describe(steps_per_sample=2)}")
+        pairs = (rounds + WARM_UP_ROUNDS) * contender.samples_per_round
+        answers, finished = before[name]
+        if (progress := _progress(sites[name])) != (answers + 2 * pairs, finished + pairs):
+            raise RuntimeError(f"{name} went from {before[name]} to {progress} in {pairs} pairs.")
+    return {name: contender.median for name, contender in contenders.items()}
 
 
 def _pair(first: Callable[[], None], second: Callable[[], None]) -> Callable[[], float]:
-    return lambda: (seconds_of(first) + seconds_of(second)) / 2
+    return lambda: (time_call(first) + time_call(second)) / 2
 
 
 def _progress(site: Site) -> tuple[int, int]:
-    """Answers, and images with two of them."""
+    """Count the answers, and the images that have two."""
     answers = site.answers()
     return answers, answers // 2 if isinstance(site, floor.Site) else site.finished()

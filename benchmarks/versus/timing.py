@@ -1,4 +1,4 @@
-"""Timing contenders in turns, so that whatever else the machine does falls on all alike."""
+"""Time contenders in rotation, so that other load on the machine affects them equally."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -9,10 +9,10 @@ import psutil
 
 from benchmarks.versus.machine import Machine, cpu_seconds
 
-WARMING_ROUNDS = 3
+WARM_UP_ROUNDS = 3
 
 
-def seconds_of(work: Callable[[], object]) -> float:
+def time_call(work: Callable[[], object]) -> float:
     started = time.perf_counter()
     work()
     return time.perf_counter() - started
@@ -20,11 +20,11 @@ def seconds_of(work: Callable[[], object]) -> float:
 
 @dataclass
 class Contender:
-    """`sample` does some work on a server, `turns` times a round, and returns its seconds."""
+    """A server to time. `sample` returns seconds, and is called `samples_per_round` times."""
 
     sample: Callable[[], float]
     server: psutil.Process
-    turns: int = 1
+    samples_per_round: int = 1
     times: list[float] = field(default_factory=list)
     server_cpu: float = 0
     database_cpu: float = 0
@@ -33,23 +33,23 @@ class Contender:
     def median(self) -> float:
         return median(self.times)
 
-    def describe(self, works_a_sample: int = 1) -> str:
-        each = 1000 / len(self.times) / works_a_sample
+    def describe(self, steps_per_sample: int = 1) -> str:
+        scale = 1000 / len(self.times) / steps_per_sample
         low, _, high = quantiles(self.times, n=4)
         return (
             f"median {1000 * self.median:.1f} ms of {len(self.times)}, "
             f"quartiles {1000 * low:.1f} and {1000 * high:.1f}; "
-            f"CPU {self.server_cpu * each:.1f} ms in the server "
-            f"and {self.database_cpu * each:.1f} ms in PostgreSQL"
+            f"CPU {self.server_cpu * scale:.1f} ms in the server "
+            f"and {self.database_cpu * scale:.1f} ms in PostgreSQL"
         )
 
 
-def race(machine: Machine, contenders: Mapping[str, Contender], rounds: int) -> None:
-    for round_ in range(-WARMING_ROUNDS, rounds):
-        for one in contenders.values():
-            server, database = cpu_seconds(one.server), cpu_seconds(machine.postgres)
-            times = [one.sample() for _ in range(one.turns)]
+def time_in_rotation(machine: Machine, contenders: Mapping[str, Contender], rounds: int) -> None:
+    for round_ in range(-WARM_UP_ROUNDS, rounds):
+        for contender in contenders.values():
+            server, database = cpu_seconds(contender.server), cpu_seconds(machine.postgres)
+            times = [contender.sample() for _ in range(contender.samples_per_round)]
             if round_ >= 0:
-                one.times += times
-                one.server_cpu += cpu_seconds(one.server) - server
-                one.database_cpu += cpu_seconds(machine.postgres) - database
+                contender.times += times
+                contender.server_cpu += cpu_seconds(contender.server) - server
+                contender.database_cpu += cpu_seconds(machine.postgres) - database

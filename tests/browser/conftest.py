@@ -4,7 +4,7 @@ from django.test import Client
 
 @pytest.fixture
 def visit(live_server, visits):
-    """`visit(user, path, language="zh", theme="dark")` is a page on which `user` is signed in."""
+    """Return `visit(user, path, language="zh", theme="dark")`, which opens a signed-in page."""
 
     def open_page(user, path, **options):
         page = visits.new_page(live_server.url, **options)

@@ -62,7 +62,7 @@ def test_a_dropped_folder_keeps_its_name_and_a_finished_job_keeps_the_next_choic
     }
 
 
-def test_typed_guidelines_and_labels_survive_the_end_of_a_login(visit):
+def test_typed_guidelines_and_labels_survive_an_expired_login(visit):
     project = make_project("regions", taxonomy="advspot")
     page = visit(member(project, "lena", "lead").user, "/projects/signs/setup/guidelines")
     notice = page.get_by_text("This is what you typed earlier.")

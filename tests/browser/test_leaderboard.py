@@ -15,7 +15,7 @@ def findings_in_both_themes(page):
     return findings
 
 
-def test_from_the_board_to_two_runs_side_by_side(visit, monkeypatch):
+def test_the_leaderboard_links_to_a_comparison_of_two_runs(visit, monkeypatch):
     monkeypatch.setattr(views, "PATIENCE", -1)
     release = typos(9, 1)
     correcting(release, "small", [0], wrong="I cannot say.")

@@ -38,7 +38,7 @@ def check_everything(expected_file):
         _check_pages(project, own)
     _finish_waiting_jobs()
     for project in projects:
-        _check_that_work_goes_on(project)
+        _check_that_work_can_continue(project)
 
 
 def _check_accounts(expected):
@@ -99,7 +99,7 @@ def _finish_waiting_jobs():
     assert ("555-0142" in json.dumps(item), "url" in item) == (False, False)
 
 
-def _check_that_work_goes_on(project):
+def _check_that_work_can_continue(project):
     """An adjudicator had a dispute open, with a draft."""
     assignment = take(get_project_access(user_named("adjudicator"), project.slug), "adjudicate")
     first = Answer.objects.filter(assignment__subject=assignment.subject_id).earliest("pk")

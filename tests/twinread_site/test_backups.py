@@ -40,7 +40,7 @@ def quietly(done, total):
 
 @pytest.fixture(autouse=True)
 def store(settings, tmp_path):
-    """Returns a function that puts an empty file store in place."""
+    """Return a function that puts an empty file store in place."""
 
     def use(name):
         files = settings.STORAGES["default"] | {"OPTIONS": {"location": tmp_path / name}}
@@ -70,7 +70,7 @@ def rows_in(backup, table):
         return archive.read(layout.file_of(table)).splitlines()
 
 
-def test_every_row_and_file_comes_back_and_work_goes_on(backup, store):
+def test_every_row_and_file_is_restored_and_work_can_continue(backup, store):
     project = make_project("regions")
     gold(project, "OPEN", '营业中 "\\ \U0001f600')
     jobs.run(start_release(project, "1").job_id)
@@ -91,7 +91,7 @@ def test_every_row_and_file_comes_back_and_work_goes_on(backup, store):
     assert answer(member(project, "newcomer"), lines("EXIT")).item.name == "new.png"
 
 
-def test_a_backup_from_before_later_migrations_opens_whole():
+def test_a_backup_from_before_later_migrations_opens_with_all_its_data():
     restore(FIRST_SCHEMA, quietly)
 
     project = Project.objects.get()
@@ -103,7 +103,7 @@ def test_a_backup_from_before_later_migrations_opens_whole():
     assert project.items.filter(state=Item.State.GOLD).count() == 3
 
 
-def test_what_is_answered_during_a_backup_neither_waits_nor_gets_into_it(backup, monkeypatch):
+def test_an_answer_during_a_backup_is_not_blocked_and_not_included(backup, monkeypatch):
     project = make_project("regions", images=1)
     annotator, write_table = member(project, "a1"), writing._write_table
 
@@ -119,7 +119,7 @@ def test_what_is_answered_during_a_backup_neither_waits_nor_gets_into_it(backup,
     assert rows_in(backup, "annotation_answer") == rows_in(backup, "annotation_assignment") == []
 
 
-def test_a_backup_starts_again_if_an_image_is_erased_under_it(backup):
+def test_a_backup_starts_again_if_an_image_is_erased_meanwhile(backup):
     project = make_project()
     [item, _], lead = add_images(project, 2), member(project, "lead", "lead").user
 
@@ -130,7 +130,7 @@ def test_a_backup_starts_again_if_an_image_is_erased_under_it(backup):
     assert (manifest.files, missing, len(rows_in(backup, "annotation_item"))) == (2, [], 1)
 
 
-def test_a_file_that_the_store_has_lost_is_named_and_the_rest_is_kept(backup):
+def test_a_missing_file_is_reported_and_the_rest_is_backed_up(backup):
     [item] = add_images(make_project(), 1)
     default_storage.delete(item.image.path)
 
@@ -164,7 +164,7 @@ def test_a_database_of_a_newer_version_is_not_backed_up_in_part(backup):
     assert list(backup.parent.iterdir()) == []
 
 
-def test_restoring_deletes_no_account_unless_it_is_told_to(monkeypatch):
+def test_restoring_deletes_no_account_without_replace(monkeypatch):
     monkeypatch.setattr(commands, "open_site", lambda migrate: None)
     ensure_user("earlier", admin=True)
     before = everything()
@@ -175,7 +175,7 @@ def test_restoring_deletes_no_account_unless_it_is_told_to(monkeypatch):
     assert everything() == before
 
 
-def test_a_backup_replaces_only_a_backup_and_only_once_it_is_whole(backup):
+def test_a_backup_replaces_only_a_backup_and_only_once_it_is_complete(backup):
     make_project(images=1)
     backup.write_text("notes")
     with pytest.raises(InputError, match="not an earlier backup"):
@@ -235,7 +235,7 @@ def test_a_bad_backup_is_refused_and_changes_nothing(backup, name, change, cause
     assert {path.name for path in backup.parent.iterdir()} == {"backup.zip"}
 
 
-def test_a_backup_that_was_cut_short_is_refused(backup):
+def test_a_truncated_backup_is_refused(backup):
     backup.write_bytes(FIRST_SCHEMA.read_bytes()[:-100])
 
     with pytest.raises(InputError, match="damaged"):

@@ -1,4 +1,4 @@
-"""A data folder and a backup of the first release open whole. See first_release.py."""
+"""The first release's data folder and backup open with all their data. See first_release.py."""
 
 import json
 import sqlite3
@@ -42,14 +42,14 @@ def dump(folder):
         return list(database.iterdump())
 
 
-def test_its_data_folder_opens_whole(folder):
+def test_its_data_folder_opens_with_all_its_data(folder):
     variables = {"PYTHONPATH": str(ROOT), "TWINREAD_HOSTS": "testserver"}
 
     Twinread(folder, [sys.executable, "-c"], **variables)(OPEN_AND_CHECK)
 
 
 @pytest.mark.django_db(transaction=True)
-def test_its_backup_opens_whole(folder, settings):
+def test_its_backup_opens_with_all_its_data(folder, settings):
     files = settings.STORAGES["default"] | {"OPTIONS": {"location": folder / "restored"}}
     settings.STORAGES = settings.STORAGES | {"default": files}
 

@@ -1,5 +1,5 @@
-"""Backups: a zip of every table as JSON Lines, and of the files that the rows name.
+"""Backups: a zip of every table as JSON Lines, and of the files that the rows refer to.
 
-A backup says which migrations had been applied. Restoring builds the tables as they were then,
-fills them and migrates on, so an old backup opens wherever an old database does.
+A backup records which migrations were applied. Restoring recreates that schema, loads the rows and
+then migrates, so an old backup can be restored whenever an old database can be upgraded.
 """

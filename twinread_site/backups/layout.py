@@ -1,4 +1,4 @@
-"""What a backup holds, and under which names."""
+"""The format of a backup: its manifest, tables and file names."""
 
 import re
 from collections.abc import Iterable
@@ -14,14 +14,14 @@ MANIFEST = "backup.json"
 FILES = "files/"
 STORED_NAME = re.compile(r"(images|thumbnails|releases|uploads)(/\w[\w.-]{0,199}){1,4}", re.ASCII)
 OTHER_APPS = {"auth", "axes", "contenttypes", "sessions"}
-"""They hold sign-ins, and what `migrate` makes again."""
+"""Apps that are not backed up. They hold only sign-ins, and rows that `migrate` recreates."""
 
 Migration = tuple[str, str]
 Table = type[models.Model]
 
 
-class Contents(BaseModel):
-    """Of one table. Each line of its file is a list of values, in the order of `columns`."""
+class TableInfo(BaseModel):
+    """A table's entry in the manifest. Each line of its file lists values in `columns` order."""
 
     columns: list[str]
     rows: int
@@ -31,10 +31,10 @@ class Manifest(BaseModel):
     format: str
     made_at: datetime
     migrations: list[Migration]
-    tables: dict[str, Contents]
+    tables: dict[str, TableInfo]
     files: int
     missing_files: int = 0
-    """How many more the rows name, which the store had lost."""
+    """How many files the rows refer to that were missing from storage."""
 
     def summary(self) -> str:
         projects, images, answers, releases = (
@@ -52,6 +52,7 @@ def applied_migrations(loader: MigrationLoader) -> list[Migration]:
 
 
 def tables_after(migrations: Iterable[Migration], loader: MigrationLoader) -> dict[str, Table]:
+    """Return the models by table name, as they were after these migrations."""
     apps = loader.project_state(list(migrations)).apps
     return {
         model._meta.db_table: model
@@ -60,7 +61,7 @@ def tables_after(migrations: Iterable[Migration], loader: MigrationLoader) -> di
     }
 
 
-def columns_of(table: Table) -> "dict[str, models.Field[Any, Any]]":
+def get_columns(table: Table) -> "dict[str, models.Field[Any, Any]]":
     return {str(f.column): f for f in table._meta.local_fields if f.concrete and not f.generated}
 
 

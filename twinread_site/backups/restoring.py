@@ -1,4 +1,4 @@
-"""Filling an installation that has no project from a backup: wholly, or not at all."""
+"""Restore a backup into an installation that has no project: completely, or not at all."""
 
 import json
 import zlib
@@ -28,8 +28,8 @@ from questions.models import VisionModel
 from twinread.errors import InputError, Problem
 from twinread_site import schema
 from twinread_site.backups import layout
-from twinread_site.backups.layout import Contents, Manifest, Table
-from twinread_site.backups.transfers import Show, side_by_side
+from twinread_site.backups.layout import Manifest, Table, TableInfo
+from twinread_site.backups.transfers import OnProgress, transfer_in_parallel
 
 MAX_MANIFEST_BYTES = 2**20
 MAX_ROW_BYTES = 2**28
@@ -40,29 +40,29 @@ _REPLACED: dict[str, Table] = {"accounts": User, "models": VisionModel, "audit e
 
 
 class WouldReplaceError(Exception):
-    """Restoring would delete the accounts, models or audit log that are here."""
+    """Restoring would delete the existing accounts, models or audit log."""
 
 
-def restore(source: Path, show: Show, *, replace: bool = False) -> Manifest:
-    """Fill the installation from a backup. Without `replace`, it deletes nothing."""
+def restore(source: Path, on_progress: OnProgress, *, replace: bool = False) -> Manifest:
+    """Restore a backup. Without `replace`, refuse to delete anything."""
     try:
-        with _opened(source) as archive, schema.locked():
+        with _open_archive(source) as archive, schema.locked():
             manifest, files = _read_contents(archive)
             with connection.constraint_checks_disabled(), transaction.atomic():
                 _require_empty(replace)
                 _drop_tables()
                 _load_tables(archive, manifest)
-                list(side_by_side(partial(_load_file, archive), files, show))
+                list(transfer_in_parallel(partial(_load_file, archive), files, on_progress))
             schema.migrate()
     except InputError as error:
         raise error.at(str(source)) from None
-    Session.objects.all().delete()  # They name accounts by number.
+    Session.objects.all().delete()  # Their user ids now mean other accounts.
     cache.clear()
     return manifest
 
 
 @contextmanager
-def _opened(source: Path) -> Iterator[ZipFile]:
+def _open_archive(source: Path) -> Iterator[ZipFile]:
     try:
         with ZipFile(source) as archive:
             yield archive
@@ -144,10 +144,10 @@ def _load_tables(archive: ZipFile, manifest: Manifest) -> None:
             cursor.execute(statement)
 
 
-def _load_table(archive: ZipFile, name: str, table: Table, contents: Contents) -> None:
-    """In plain SQL, since `bulk_create` would give some times the present as their value."""
+def _load_table(archive: ZipFile, name: str, table: Table, contents: TableInfo) -> None:
+    """Insert a table's rows with SQL, since `bulk_create` would overwrite `auto_now` times."""
     file_name, quote = layout.file_of(name), connection.ops.quote_name
-    if sorted(contents.columns) != sorted(layout.columns_of(table)):
+    if sorted(contents.columns) != sorted(layout.get_columns(table)):
         raise InputError(Problem(file_name, "Its columns are not those of its migrations."))
     if file_name not in archive.NameToInfo:
         raise InputError(Problem(file_name, "This table is missing."))
@@ -166,7 +166,7 @@ def _load_table(archive: ZipFile, name: str, table: Table, contents: Contents) -
 
 
 def _rows(lines: Iterable[bytes], table: Table, columns: list[str]) -> Iterator[list[Any]]:
-    fields = [layout.columns_of(table)[column] for column in columns]
+    fields = [layout.get_columns(table)[column] for column in columns]
     for number, line in enumerate(lines, start=1):
         try:
             yield [

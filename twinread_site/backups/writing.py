@@ -1,4 +1,4 @@
-"""Making a backup, while people go on working."""
+"""Write a backup, while the site stays in use."""
 
 import json
 import os
@@ -22,8 +22,8 @@ from exports.models import Release
 from twinread.errors import InputError, Problem
 from twinread.formats.release import BENCHMARK, CHECKSUMS, DATASHEET
 from twinread_site.backups import layout
-from twinread_site.backups.layout import Contents, Manifest
-from twinread_site.backups.transfers import Show, side_by_side
+from twinread_site.backups.layout import Manifest, TableInfo
+from twinread_site.backups.transfers import OnProgress, transfer_in_parallel
 
 TRIES = 3
 BEGIN = {
@@ -36,10 +36,10 @@ class Backup(NamedTuple):
     path: Path
     manifest: Manifest
     missing: list[str]
-    """The files that the store should have held but did not."""
+    """The files that were missing from storage."""
 
 
-def back_up(target: Path, show: Show) -> Backup:
+def back_up(target: Path, on_progress: OnProgress) -> Backup:
     """Write a backup to `target`, or beside it if an incomplete one would replace an earlier one.
 
     The database is read through its applied migrations, so it need not be up to date.
@@ -48,18 +48,18 @@ def back_up(target: Path, show: Show) -> Backup:
     with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as partial:
         try:
             missing_before: list[str] = []
-            # An erasure, or the end of an import, can delete a file that the snapshot names.
+            # An erasure, or the end of an import, can delete a file that the snapshot refers to.
             for _ in range(TRIES):
                 partial.seek(0)
                 partial.truncate()
                 with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=3) as archive:
-                    manifest, missing = _write(archive, show)
+                    manifest, missing = _write(archive, on_progress)
                 if missing in ([], missing_before):
                     break
                 missing_before = missing
             partial.flush()
             os.fsync(partial.fileno())
-            if missing and _holds_something(target):
+            if missing and _has_content(target):
                 target = target.with_name(f"{target.stem}.incomplete{target.suffix}")
                 _require_replaceable(target)
             Path(partial.name).replace(target)
@@ -68,14 +68,14 @@ def back_up(target: Path, show: Show) -> Backup:
     return Backup(target, manifest, missing)
 
 
-def _holds_something(path: Path) -> bool:
+def _has_content(path: Path) -> bool:
     return path.exists() and not (path.is_file() and path.stat().st_size == 0)
 
 
 def _require_replaceable(target: Path) -> None:
     if not target.parent.is_dir():
         raise InputError(Problem(str(target.parent), "There is no such folder."))
-    if not _holds_something(target):
+    if not _has_content(target):
         return
     with suppress(BadZipFile, IsADirectoryError), ZipFile(target) as archive:
         if layout.MANIFEST in archive.namelist():
@@ -83,8 +83,8 @@ def _require_replaceable(target: Path) -> None:
     raise InputError(Problem(str(target), "This exists, and is not an earlier backup."))
 
 
-def _write(archive: ZipFile, show: Show) -> tuple[Manifest, list[str]]:
-    # Files are copied afterwards, since a long snapshot holds back the database's tidying.
+def _write(archive: ZipFile, on_progress: OnProgress) -> tuple[Manifest, list[str]]:
+    # Copy the files afterwards, since a long snapshot delays vacuuming and WAL checkpoints.
     with _snapshot():
         made_at, loader = timezone.now(), MigrationLoader(connection)
         migrations = _known_migrations(loader)
@@ -92,11 +92,11 @@ def _write(archive: ZipFile, show: Show) -> tuple[Manifest, list[str]]:
         tables = {name: _write_table(archive, name, table) for name, table in models.items()}
         names = list(_stored_names(models))
     missing = []
-    for file, name in zip(side_by_side(_fetch, names, show), names, strict=True):
+    for file, name in zip(transfer_in_parallel(_fetch, names, on_progress), names, strict=True):
         if file is None:
             missing.append(name)
             continue
-        entry = ZipInfo(layout.FILES + name)  # Stored as it is: pictures do not compress.
+        entry = ZipInfo(layout.FILES + name)  # Uncompressed: images do not compress.
         with file, archive.open(entry, "w", force_zip64=True) as copy:
             shutil.copyfileobj(file, copy)
     manifest = Manifest(
@@ -130,20 +130,20 @@ def _snapshot() -> Iterator[None]:
             cursor.execute("ROLLBACK")
 
 
-def _write_table(archive: ZipFile, name: str, table: layout.Table) -> Contents:
-    columns = layout.columns_of(table)
+def _write_table(archive: ZipFile, name: str, table: layout.Table) -> TableInfo:
+    columns = layout.get_columns(table)
     rows = table._base_manager.order_by("pk").values_list(*(f.attname for f in columns.values()))
-    # Each field's `to_python` reads back what `str` makes of a time or a UUID.
+    # Each field's `to_python` can parse the `str` of a time or a UUID.
     encode, count = json.JSONEncoder(default=str, separators=(",", ":")).encode, 0
     with archive.open(layout.file_of(name), "w", force_zip64=True) as file:
         for row in rows.iterator(chunk_size=500):
             file.write(f"{encode(row)}\n".encode())
             count += 1
-    return Contents(columns=list(columns), rows=count)
+    return TableInfo(columns=list(columns), rows=count)
 
 
 def _stored_names(tables: dict[str, layout.Table]) -> Iterator[str]:
-    """Yield the name of each stored file. Uploads come first, since each goes when its job ends."""
+    """Yield each stored file's name. Uploads come first: a finished job deletes its own."""
 
     def rows(model: layout.Table) -> "QuerySet[Any]":
         return tables[model._meta.db_table]._base_manager.order_by("pk")

@@ -13,7 +13,6 @@ from twinread_site.cli import (
     backups,
     figures,
     imports,
-    people,
     projects,
     questions,
     releases,
@@ -21,6 +20,7 @@ from twinread_site.cli import (
     servers,
     synth,
     training,
+    users,
 )
 
 app = typer.Typer(
@@ -31,9 +31,9 @@ app = typer.Typer(
     rich_markup_mode=None,
 )
 app.add_typer(servers.app)
-app.add_typer(people.users, name="user")
+app.add_typer(users.app, name="user")
 app.add_typer(projects.app, name="project")
-app.add_typer(people.members, name="member")
+app.add_typer(users.members, name="member")
 app.add_typer(imports.app, name="import")
 app.add_typer(figures.app)
 app.add_typer(questions.models, name="model")

@@ -1,3 +1,5 @@
+"""The `backup` and `restore` commands."""
+
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,12 +11,12 @@ from twinread_site.cli.site import open_site, progress_bar
 
 app = typer.Typer()
 
-File = Annotated[Path, typer.Argument(metavar="FILE", help="A zip.")]
+File = Annotated[Path, typer.Argument(metavar="FILE", help="The backup's zip file.")]
 
 
 @app.command()
 def backup(file: File) -> None:
-    """Write every project, account, image and release to FILE. It changes nothing here."""
+    """Back up every project, account, image and release to FILE."""
     open_site(migrate=False)
     from twinread_site.backups.writing import back_up
 
@@ -22,7 +24,7 @@ def backup(file: File) -> None:
         path, manifest, missing = back_up(file, show)
     typer.echo(manifest.summary())
     for name in missing:
-        typer.echo(f"{name}: The file store has lost this, so the backup lacks it.", err=True)
+        typer.echo(f"{name}: This file is missing from storage, so it is not backed up.", err=True)
     if path != file:
         typer.echo(f"{file} is unchanged. The incomplete backup is {path}.", err=True)
     if missing:
@@ -37,7 +39,7 @@ def restore(
         typer.Option("--replace", help="Delete any accounts, models and audit log without asking."),
     ] = False,
 ) -> None:
-    """Fill an installation that has no project yet from the backup FILE."""
+    """Restore the backup FILE into an installation that has no project."""
     open_site(migrate=False)
     from twinread_site.backups import restoring
 

@@ -1,3 +1,5 @@
+"""The `agreement` and `score` commands, and the tables that they print."""
+
 import json
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
@@ -32,14 +34,18 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print every figure, unroun
 def agreement(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SLUG]", help="The project's short name, or more for --file."),
+        typer.Argument(
+            metavar="[SLUG]", help="The project's short name, or more paths for --file."
+        ),
     ] = None,
     file: Annotated[
-        list[Path] | None, typer.Option(help=f"In place of a project. {ANSWER_FILES}")
+        list[Path] | None, typer.Option(help=f"Measure files instead of a project. {ANSWER_FILES}")
     ] = None,
-    kind: Annotated[str | None, typer.Option(metavar="|".join(KINDS), help="Of --file.")] = None,
+    kind: Annotated[
+        str | None, typer.Option(metavar="|".join(KINDS), help="The kind of answers in --file.")
+    ] = None,
     taxonomy: Annotated[
-        str | None, typer.Option(metavar="revico|advspot|FILE", help="Of --file.")
+        str | None, typer.Option(metavar="revico|advspot|FILE", help="The labels used in --file.")
     ] = None,
     annotator: Annotators = None,
     rename: Renames = None,
@@ -47,7 +53,7 @@ def agreement(
     skip_empty: SkipEmpty = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print how far the two blind answers agree."""
+    """Print the agreement between the two blind answers."""
     options = reading_options(annotator, rename, text_field, skip_empty)
     more = [Path(name) for name in names or ()]
     # Where --file is repeated, the order of bare paths among the others is lost.
@@ -136,7 +142,7 @@ def _print_groups(title: str, groups: Mapping[str, Any], metrics: Sequence[Metri
     table = _table(title, *(f"{m.heading}\n{m.title}".strip() for m in main), "n")
     for name, scores in groups.items():
         values = [_number(figure.value) for figure in score_figures(main, scores)]
-        # A release may be a stranger's, so its labels must not act as control codes.
+        # Escape control characters, since a release from elsewhere may have any label.
         table.add_row(*map(Text, [repr(name)[1:-1], *values, str(scores["n"])]))
     Console().print("", table)
 

@@ -1,4 +1,4 @@
-"""What `twinread import answers` asks on a terminal. Import it after Django has started."""
+"""The interactive prompts of `twinread import answers`. Import this after Django has started."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -18,7 +18,7 @@ def can_ask() -> bool:
 
 
 def ask(project: Project, paths: Sequence[Path], options: Options) -> dict[str, Any]:
-    """Return the options, with an answer to each question that they leave open."""
+    """Prompt for each choice that the options leave open, and return the completed options."""
     answered = dict(options)
     if any(map(is_finished_gold, paths)):
         return answered
@@ -35,13 +35,13 @@ def ask(project: Project, paths: Sequence[Path], options: Options) -> dict[str, 
         typer.echo(
             f"Labels that the taxonomy lacks: {questions.label_count} ({listed(questions.labels)})."
         )
-        adds = typer.confirm("Add them? Otherwise they are left out", default=None)
-        answered["add_labels" if adds else "ignore_labels"] = True
+        add = typer.confirm("Add them? Otherwise they are left out", default=None)
+        answered["add_labels" if add else "ignore_labels"] = True
     if questions.asks_about_unmarked(options):
         names = listed(questions.unmarked)
         typer.echo(f"Images with nothing marked: {questions.unmarked_count} ({names}).")
-        keeps = typer.confirm("Were they checked? Otherwise they stay unanswered", default=None)
-        answered["keep_empty" if keeps else "skip_empty"] = True
+        keep = typer.confirm("Were they checked? Otherwise they stay unanswered", default=None)
+        answered["keep_empty" if keep else "skip_empty"] = True
     return answered
 
 

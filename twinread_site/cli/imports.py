@@ -1,3 +1,5 @@
+"""The `import` commands."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,7 +8,7 @@ import typer
 from twinread.errors import InputError
 from twinread_site.cli.site import Slug, finish, open_project
 
-app = typer.Typer(help="Bring in images or answers.", no_args_is_help=True)
+app = typer.Typer(help="Import images or answers.", no_args_is_help=True)
 
 ANSWER_FILES = (
     "Label Studio JSON, CVAT XML, COCO JSON, ICDAR gt_*.txt, CSV, TSV, xlsx or JSON Lines; or "
@@ -14,14 +16,17 @@ ANSWER_FILES = (
 )
 Annotators = Annotated[
     list[str] | None,
-    typer.Option(metavar="NAME", help="Whose the files are: once for all, or once for each."),
+    typer.Option(
+        metavar="NAME",
+        help="Who annotated the files. Give it once for all files, or once for each.",
+    ),
 ]
 Renames = Annotated[
-    list[str] | None, typer.Option(metavar="OLD=NEW", help="Another name for an annotator.")
+    list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename an annotator. Repeatable.")
 ]
 SkipEmpty = Annotated[
     bool,
-    typer.Option("--skip-empty", help="Take another tool's unmarked images as not yet answered."),
+    typer.Option("--skip-empty", help="Treat another tool's unmarked images as unanswered."),
 ]
 TextField = Annotated[
     str, typer.Option(metavar="NAME", help="The other tool's field that holds the transcription.")
@@ -32,10 +37,14 @@ TextField = Annotated[
 def images(
     slug: Slug,
     path: Annotated[Path, typer.Argument(help="A folder, a zip or a manifest.")],
-    language: Annotated[str, typer.Option(help="For images whose manifest names none.")] = "",
-    batch: Annotated[str, typer.Option(metavar="NAME", help="Put the new images in it.")] = "",
+    language: Annotated[
+        str, typer.Option(help="The language of images that have none in a manifest.")
+    ] = "",
+    batch: Annotated[
+        str, typer.Option(metavar="NAME", help="Put the new images in this batch.")
+    ] = "",
 ) -> None:
-    """Import images. A bad file is named, and the rest still go in."""
+    """Import images. Invalid files are reported, and the rest are imported."""
     project = open_project(slug)
     from imports.images import import_path
 
@@ -59,7 +68,7 @@ def answers(
     keep_empty: Annotated[
         bool,
         typer.Option(
-            "--keep-empty", help="Take CVAT's or COCO's unmarked images as “nothing here”."
+            "--keep-empty", help="Treat CVAT's or COCO's unmarked images as “nothing here”."
         ),
     ] = False,
     add_labels: Annotated[
@@ -67,15 +76,17 @@ def answers(
     ] = False,
     ignore_labels: Annotated[
         bool,
-        typer.Option("--ignore-labels", help="Leave out another tool's labels that it lacks."),
+        typer.Option(
+            "--ignore-labels", help="Leave out another tool's labels that are not in the taxonomy."
+        ),
     ] = False,
     dry_run: Annotated[
-        bool, typer.Option("--dry-run", help="Say what would happen, and change nothing.")
+        bool, typer.Option("--dry-run", help="Show what would be imported, and change nothing.")
     ] = False,
 ) -> None:
-    """Import blind answers or finished gold: all of it, or none.
+    """Import blind answers or finished gold. If any is invalid, nothing is imported.
 
-    On a terminal, it asks who each name is and whatever else the options leave open.
+    On a terminal, it asks who each annotator is, and for any choice that the options leave open.
     """
     if keep_empty and skip_empty:
         raise InputError("Give either --keep-empty or --skip-empty, not both.")
@@ -90,11 +101,13 @@ def answers(
     from imports.previews import import_paths
     from twinread_site.cli import import_questions
 
-    asks = import_questions.can_ask() and not dry_run
-    if asks:
+    interactive = import_questions.can_ask() and not dry_run
+    if interactive:
         options = import_questions.ask(project, files, options)
     typer.echo(finish(import_paths(project, files, options, dry_run=dry_run)))
-    if not (asks or dry_run) and (names := [str(user) for user in unidentified_names(project)]):
+    if not (interactive or dry_run) and (
+        names := [str(user) for user in unidentified_names(project)]
+    ):
         typer.echo(
             f"These imported names belong to no member: {listed(names)}. If a member has another "
             f"name here, run: twinread import identify {slug} NAME MEMBER",
@@ -106,9 +119,9 @@ def answers(
 def identify(
     slug: Slug,
     name: Annotated[str, typer.Argument(help="An annotator's name in an earlier import.")],
-    member: Annotated[str, typer.Argument(help="The account of the member who that is.")],
+    member: Annotated[str, typer.Argument(help="That person's username.")],
 ) -> None:
-    """Give imported answers to the member who made them, who then cannot judge them."""
+    """Link imported answers to the member who made them, who then cannot judge them."""
     project = open_project(slug)
     from accounts.users import user_named
     from imports import annotator_names
@@ -119,7 +132,7 @@ def identify(
 def reading_options(
     annotators: list[str] | None, renames: list[str] | None, text_field: str, skip_empty: bool
 ) -> dict[str, Any]:
-    """Those of `AnswerReader`'s options that were given."""
+    """Return the `AnswerReader` options that were set on the command line."""
     if not all("=" in rename for rename in renames or ()):
         raise InputError("--rename takes OLD=NEW.")
     options = {

@@ -1,3 +1,5 @@
+"""The `project` commands."""
+
 from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
@@ -10,7 +12,7 @@ from twinread.kinds import KINDS
 from twinread.taxonomy import Taxonomy
 from twinread_site.cli.site import Slug, open_project, open_site
 
-app = typer.Typer(help="Projects and their settings.", no_args_is_help=True)
+app = typer.Typer(help="Create projects and change their settings.", no_args_is_help=True)
 
 
 class Policy(StrEnum):
@@ -30,30 +32,31 @@ class Unit(StrEnum):
     ANY = auto()
 
 
-UNIT = "What one region is."
-SCREEN = "Somebody keeps or rejects each new image before it is annotated."
+UNIT = "How much text one region holds."
+SCREEN = "Have somebody keep or reject each new image before it is annotated."
+POLICY = "What to do when the two answers differ."
 Name = Annotated[str, typer.Option(help="The title that pages show.")]
 TaxonomySource = Annotated[
     str | None, typer.Option("--taxonomy", metavar="revico|advspot|FILE", help="The labels.")
 ]
 Multiple = Annotated[
     bool | None,
-    typer.Option("--multiple/--single", help="With --taxonomy: how many labels may be chosen."),
+    typer.Option("--multiple/--single", help="With --taxonomy: allow several labels, or one."),
 ]
 
 
 @app.command()
 def create(
     slug: Slug,
-    kind: Annotated[str, typer.Option(metavar="|".join(KINDS))],
+    kind: Annotated[str, typer.Option(metavar="|".join(KINDS), help="What annotators mark.")],
     taxonomy: TaxonomySource = None,
     multiple: Multiple = None,
-    on_disagreement: Policy = Policy.ADJUDICATE,
+    on_disagreement: Annotated[Policy, typer.Option(help=POLICY)] = Policy.ADJUDICATE,
     name: Name = "",
     unit: Annotated[Unit, typer.Option(help=UNIT)] = Unit.ANY,
     screen: Annotated[bool, typer.Option("--screen", help=SCREEN)] = False,
 ) -> None:
-    """Start a project."""
+    """Create a project."""
     labels = _taxonomy(taxonomy, multiple)
     open_site()
     from annotation.projects.configuration import create_project
@@ -77,19 +80,25 @@ def change(
     taxonomy: TaxonomySource = None,
     multiple: Multiple = None,
     guidelines: Annotated[Path | None, typer.Option(help="A Markdown file.")] = None,
-    on_disagreement: Policy | None = None,
-    min_iou: Annotated[float | None, typer.Option(help="Boxes match from this IoU.")] = None,
+    on_disagreement: Annotated[Policy | None, typer.Option(help=POLICY)] = None,
+    min_iou: Annotated[
+        float | None, typer.Option(help="The minimum IoU at which two boxes match.")
+    ] = None,
     edge_tolerance: Annotated[
-        float | None, typer.Option(help="Boxes also match with every edge within these pixels.")
+        float | None,
+        typer.Option(help="Boxes also match if every edge is within this many pixels."),
     ] = None,
     text_tolerance: Annotated[
-        TextTolerance | None, typer.Option(help="How far two transcriptions may differ.")
+        TextTolerance | None, typer.Option(help="How closely two transcriptions must match.")
     ] = None,
     unit: Annotated[Unit | None, typer.Option(help=UNIT)] = None,
     screen: Annotated[bool | None, typer.Option(help=SCREEN)] = None,
-    oracle: Annotated[bool | None, typer.Option(help="Reviewers transcribe gold images.")] = None,
+    oracle: Annotated[
+        bool | None, typer.Option(help="Have reviewers transcribe gold images.")
+    ] = None,
     send_restricted_images: Annotated[
-        bool | None, typer.Option(help="Let hosted models be sent flagged and withheld images.")
+        bool | None,
+        typer.Option(help="Allow sending flagged and withheld images to hosted models."),
     ] = None,
 ) -> None:
     """Change a project's settings, taxonomy or guidelines."""

@@ -1,3 +1,5 @@
+"""The `model` commands, and `draft`."""
+
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,13 +11,15 @@ from twinread_site.cli.site import Slug, finish, open_project, open_site
 app = typer.Typer()
 models = typer.Typer(help="Register the models that projects may use.", no_args_is_help=True)
 
-Name = Annotated[str, typer.Argument(metavar="NAME", help="What Twinread calls the model.")]
+Name = Annotated[str, typer.Argument(metavar="NAME", help="The model's name in Twinread.")]
 
 
 @models.command()
 def add(
     name: Name,
-    url: Annotated[str, typer.Option(help="An OpenAI-compatible server, up to its /v1.")] = "",
+    url: Annotated[
+        str, typer.Option(help="The URL of an OpenAI-compatible API, ending in /v1.")
+    ] = "",
     model: Annotated[str, typer.Option(metavar="ID", help="The model's id on that server.")] = "",
     key_env: Annotated[
         str, typer.Option(metavar="VAR", help="The environment variable that holds the key.")
@@ -23,17 +27,24 @@ def add(
     local: Annotated[
         str, typer.Option(metavar="ID_OR_FOLDER", help="A transformers model, or rapidocr.")
     ] = "",
-    concurrency: Annotated[int | None, typer.Option(help="Calls at once.")] = None,
-    timeout: Annotated[float | None, typer.Option(help="Seconds for each call.")] = None,
-    max_side: Annotated[
-        int | None, typer.Option(help="Larger images are scaled down to this many pixels.")
+    concurrency: Annotated[
+        int | None, typer.Option(help="The maximum number of simultaneous calls.")
     ] = None,
-    max_tokens: Annotated[int | None, typer.Option(help="In a reply.")] = None,
+    timeout: Annotated[
+        float | None, typer.Option(help="The time limit of a call, in seconds.")
+    ] = None,
+    max_side: Annotated[
+        int | None, typer.Option(help="Scale larger images down to this many pixels a side.")
+    ] = None,
+    max_tokens: Annotated[int | None, typer.Option(help="The maximum length of a reply.")] = None,
     box_convention: Annotated[
-        str | None, typer.Option(help="xy-1000, yx-1000, xy-pixels or xy-pixels-28.")
+        str | None,
+        typer.Option(
+            help="How the model writes boxes: xy-1000, yx-1000, xy-pixels or xy-pixels-28."
+        ),
     ] = None,
 ) -> None:
-    """Register a model at an endpoint, or a local one. Nothing is contacted or loaded yet."""
+    """Register a hosted or local model. It is not contacted or loaded yet."""
     if (url or model) if local else not (url and model):
         raise InputError("Give either --url with --model, or --local.")
     open_site()
@@ -42,7 +53,7 @@ def add(
     from twinread.backends import ModelSettings
 
     if local and (folder := Path(local).expanduser()).is_dir():
-        local = str(folder.resolve())  # Workers start elsewhere.
+        local = str(folder.resolve())  # Workers have another working directory.
     options: dict[str, Any] = {
         "model": model or local,
         "url": url,
@@ -54,18 +65,18 @@ def add(
         "box_convention": box_convention,
     }
     try:
-        given = {option: value for option, value in options.items() if value is not None}
-        save_model(VisionModel(name=name), ModelSettings(**given))
+        values = {option: value for option, value in options.items() if value is not None}
+        save_model(VisionModel(name=name), ModelSettings(**values))
     except InputError as error:
         flags = {option: f"--{option.replace('_', '-')}" for option in options}
-        placed = (Problem(flags.get(where, ""), cause) for where, cause in error.problems)
-        raise InputError(*placed) from None
+        problems = (Problem(flags.get(where, ""), cause) for where, cause in error.problems)
+        raise InputError(*problems) from None
     typer.echo(f"Added {name}. To test it: twinread model try {name}")
 
 
 @models.command("list")
 def list_() -> None:
-    """Print each model's name, id, address and key variable, between tabs."""
+    """Print each model's name, id, URL and key variable, separated by tabs."""
     open_site()
     from questions.models import VisionModel
 
@@ -76,7 +87,7 @@ def list_() -> None:
 
 @models.command("try")
 def try_(name: Name) -> None:
-    """Show the model a picture of one word, from this process."""
+    """Test a model on an image of one word. Needs no worker."""
     open_site()
     from questions.registry import model_named, run_trial
 
@@ -88,7 +99,7 @@ def try_(name: Name) -> None:
 
 @models.command()
 def remove(name: Name) -> None:
-    """Forget a model. What it drafted stays."""
+    """Remove a model. The questions that it drafted are kept."""
     open_site()
     from questions.registry import model_named, remove_model
 
@@ -101,10 +112,11 @@ def draft(
     slug: Slug,
     model: Annotated[str, typer.Option(metavar="NAME", help="A registered model.")],
     model_checks: Annotated[
-        bool, typer.Option("--model-checks", help="Have it test each draft, in two more calls.")
+        bool,
+        typer.Option("--model-checks", help="Have the model check each draft, in two more calls."),
     ] = False,
 ) -> None:
-    """Draft a question for each gold region that has none. Each failure is named."""
+    """Draft a question for each gold region that has none, and list any failures."""
     project = open_project(slug)
     from questions.drafting import start_drafting
     from questions.registry import model_named

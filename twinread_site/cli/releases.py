@@ -1,3 +1,5 @@
+"""The `release` command."""
+
 from pathlib import Path
 from typing import Annotated
 
@@ -15,20 +17,22 @@ def release(
     version: str,
     out: Annotated[
         Path | None,
-        typer.Option(help="A folder, or a name that ends in .zip or, for json, in .json."),
+        typer.Option(
+            help="Where to write: a folder, a .zip file or, for JSON formats, a .json file."
+        ),
     ] = None,
     format_name: Annotated[
         str, typer.Option("--format", metavar="F", help=f"One of {', '.join(FORMATS)}.")
     ] = "twinread",
     selection: Annotated[
-        str, typer.Option(metavar="NAME", help="Take only this saved selection.")
+        str, typer.Option(metavar="NAME", help="Release only the images of this saved selection.")
     ] = "",
     blind_answers: Annotated[
         bool,
-        typer.Option("--blind-answers", help="Freeze it with both answers, under pseudonyms."),
+        typer.Option("--blind-answers", help="Include both blind answers, under pseudonyms."),
     ] = False,
 ) -> None:
-    """Freeze VERSION if it is new, then write it and print where."""
+    """Freeze VERSION if it is new, then export it and print its path."""
     format_ = format_named(format_name)
     project = open_project(slug)
     from exports.delivery import file_name, write_release

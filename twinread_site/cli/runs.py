@@ -1,3 +1,5 @@
+"""The `run` command."""
+
 from typing import Annotated
 
 import typer
@@ -18,12 +20,13 @@ def run(
         str,
         typer.Option(
             metavar="S",
-            help="direct, background, ocr-llm, grounded, spotting or labels. [the first that fits]",
+            help="direct, background, ocr-llm, grounded, spotting or labels. "
+            "Default: the first that fits the release.",
         ),
     ] = "",
     reader: Annotated[
         str,
-        typer.Option(metavar="NAME", help="The model that reads for ocr-llm. [the gold's text]"),
+        typer.Option(metavar="NAME", help="The OCR model for ocr-llm. Default: the gold's text."),
     ] = "",
     as_json: AsJson = False,
 ) -> None:

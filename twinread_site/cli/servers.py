@@ -1,3 +1,5 @@
+"""The `demo`, `serve`, `web` and `worker` commands."""
+
 import os
 import socket
 from typing import Annotated
@@ -5,7 +7,7 @@ from typing import Annotated
 import typer
 
 from twinread.errors import InputError
-from twinread_site.cli.site import link, open_site
+from twinread_site.cli.site import invitation_url, open_site
 from twinread_site.data_folder import data_folder
 from twinread_site.processes import (
     DEFAULT_QUEUE,
@@ -22,12 +24,13 @@ app = typer.Typer()
 
 LOOPBACK = "127.0.0.1"
 TEAM_VARIABLES = ("DATABASE_URL", "REDIS_URL", "TWINREAD_S3_BUCKET", "TWINREAD_URL")
-Port = Annotated[int, typer.Option(min=0, max=65535)]
+Host = Annotated[str, typer.Option(help="The address to listen on.")]
+Port = Annotated[int, typer.Option(min=0, max=65535, help="The port. 0 picks a free one.")]
 
 
 @app.command()
 def demo(port: Port = 8000) -> None:
-    """Serve sample projects and accounts, from a folder of their own."""
+    """Serve sample projects and accounts, from a separate data folder."""
     for variable in TEAM_VARIABLES:
         os.environ.pop(variable, None)
     os.environ["TWINREAD_DATA"] = str(data_folder() / "demo")
@@ -39,32 +42,38 @@ def demo(port: Port = 8000) -> None:
 
 
 @app.command()
-def serve(host: str = LOOPBACK, port: Port = 8000) -> None:
+def serve(host: Host = LOOPBACK, port: Port = 8000) -> None:
     """Run the web server and the workers, until interrupted."""
     serve_on(*_open(host, port))
 
 
 @app.command()
 def web(
-    host: str = LOOPBACK,
+    host: Host = LOOPBACK,
     port: Port = 8000,
-    processes: Annotated[int, typer.Option(min=1, help="One for each core.")] = WEB_PROCESSES,
-    threads: Annotated[int, typer.Option(min=1, max=32, help="In each process.")] = WEB_THREADS,
+    processes: Annotated[
+        int, typer.Option(min=1, help="Web processes. Use one for each core.")
+    ] = WEB_PROCESSES,
+    threads: Annotated[
+        int, typer.Option(min=1, max=32, help="Threads in each process.")
+    ] = WEB_THREADS,
 ) -> None:
-    """Run the web server alone, until interrupted. Jobs wait for a `twinread worker`."""
+    """Run only the web server, until interrupted. Jobs wait for a `twinread worker`."""
     listener, greeting = _open(host, port)
     from django.db import connection
 
-    connection.close()  # The server forks, which a connection does not survive.
+    connection.close()  # A connection must not be shared with forked processes.
     print(greeting, flush=True)
     run_web(listener.detach(), processes, threads)
 
 
 @app.command()
 def worker(
-    queue: Annotated[str, typer.Option(help="gpu, for the jobs of local models.")] = DEFAULT_QUEUE,
+    queue: Annotated[
+        str, typer.Option(help="The queue to serve. Use gpu for local models.")
+    ] = DEFAULT_QUEUE,
     check: Annotated[
-        bool, typer.Option("--check", help="Only ask whether one is alive on this machine.")
+        bool, typer.Option("--check", help="Only check that a worker is running on this machine.")
     ] = False,
 ) -> None:
     """Run a worker, until interrupted."""
@@ -80,7 +89,7 @@ def worker(
 
 
 def _open(host: str, port: int) -> tuple[socket.socket, str]:
-    """The socket to serve on, and what to tell whoever started the server."""
+    """Open the port and the site. Return the socket, and the message to print."""
     listener, address = listen(host, port)
     if not os.environ.get("TWINREAD_URL"):
         os.environ["TWINREAD_URL"] = address
@@ -89,5 +98,5 @@ def _open(host: str, port: int) -> tuple[socket.socket, str]:
 
     greeting = f"Twinread is at {address}"
     if secret := invite_first_admin():
-        greeting += f"\nThere is no admin yet. To become the first, open {link(secret)}"
+        greeting += f"\nThere is no admin yet. To become the first, open {invitation_url(secret)}"
     return listener, greeting

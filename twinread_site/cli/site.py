@@ -1,4 +1,4 @@
-"""What commands that use the database share."""
+"""Helpers for commands: starting Django, running jobs and showing progress."""
 
 import os
 import time
@@ -19,7 +19,7 @@ Slug = Annotated[str, typer.Argument(metavar="SLUG", help="The project's short n
 
 
 def open_site(*, migrate: bool = True) -> None:
-    """Start Django, creating or migrating the database if it needs that."""
+    """Start Django, and create or migrate the database if necessary."""
     import django
     from django.db import OperationalError
 
@@ -43,7 +43,7 @@ def open_project(slug: str) -> "Project":
     return project_named(slug)
 
 
-def link(secret: str) -> str:
+def invitation_url(secret: str) -> str:
     from django.conf import settings
     from django.urls import reverse
 
@@ -52,7 +52,7 @@ def link(secret: str) -> str:
 
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Yields a function that takes how much is done, and of what total."""
+    """Show a progress bar, and yield a callback that takes the amount done and the total."""
     console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), MofNCompleteColumn())
     with Progress(
@@ -63,9 +63,9 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def finish(job: "Job") -> str:
-    """Do a job here, or wait for the worker that has it, and return its summary.
+    """Run a job here, or wait for the worker that has it, and return its summary.
 
-    Whatever it refused is an error, even if it did the rest.
+    If the job reports any problem, the command fails, even if the rest succeeded.
     """
     from annotation import jobs
 

@@ -1,3 +1,5 @@
+"""The `train` commands, and `attention`."""
+
 import json
 import os
 import sys
@@ -16,24 +18,27 @@ app = typer.Typer()
 trainers = typer.Typer(help="Train a model on a release.", no_args_is_help=True)
 app.add_typer(trainers, name="train")
 
-Release = Annotated[Path, typer.Argument(metavar="RELEASE", help="Its folder or its zip.")]
+Release = Annotated[Path, typer.Argument(metavar="RELEASE", help="The release's folder or zip.")]
 Model = Annotated[str, typer.Option(metavar="ID_OR_FOLDER", help="A transformers model.")]
-Out = Annotated[Path, typer.Option(metavar="DIR", help="For the checkpoints and the model.")]
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Where to save checkpoints and the model.")]
 TestSets = Annotated[
     list[Path] | None,
-    typer.Option(metavar="RELEASE", help="Refuse to train on any of its images. Repeatable."),
+    typer.Option(metavar="RELEASE", help="Refuse to train on this release's images. Repeatable."),
 ]
 HeldOut = Annotated[
-    Path | None, typer.Option(metavar="RELEASE", help="Measured before and after training.")
+    Path | None, typer.Option(metavar="RELEASE", help="Evaluate on this before and after training.")
 ]
-Lora = Annotated[int | None, typer.Option(metavar="RANK", help="Train an adapter. [all weights]")]
-Steps = Annotated[int | None, typer.Option(help="Optimiser steps.")]
-Epochs = Annotated[float | None, typer.Option(help="In place of --steps.")]
+Lora = Annotated[
+    int | None, typer.Option(metavar="RANK", help="Train a LoRA adapter instead of all weights.")
+]
+Steps = Annotated[int | None, typer.Option(help="The number of optimiser steps.")]
+Epochs = Annotated[float | None, typer.Option(help="The number of epochs, instead of --steps.")]
 Batch = Annotated[int | None, typer.Option(help="Prompts in a step, over all devices.")]
-LearningRate = Annotated[float | None, typer.Option(help="At its peak.")]
-MaxTokens = Annotated[int | None, typer.Option(help="In a reply.")]
-MaxSide = Annotated[int | None, typer.Option(help="Larger images are scaled down to this.")]
-SaveEvery = Annotated[int | None, typer.Option(metavar="STEPS", help="Between checkpoints.")]
+LearningRate = Annotated[float | None, typer.Option(help="The peak learning rate.")]
+MaxTokens = Annotated[int | None, typer.Option(help="The maximum length of a reply.")]
+MaxSide = Annotated[int | None, typer.Option(help="Scale larger images down to this many pixels.")]
+SaveEvery = Annotated[int | None, typer.Option(metavar="STEPS", help="Steps between checkpoints.")]
+Seed = Annotated[int | None, typer.Option(help="The random seed.")]
 TrainerOptions = Annotated[
     list[str] | None,
     typer.Option("--set", metavar="NAME=VALUE", help="Any other setting of the trainer."),
@@ -49,7 +54,11 @@ def grpo(
     test_set: TestSets = None,
     held_out: HeldOut = None,
     preset: Annotated[
-        str, typer.Option(metavar="revico|armorocr", help="[revico for corrections]")
+        str,
+        typer.Option(
+            metavar="revico|armorocr",
+            help="The paper whose settings to use. Default: revico for corrections, else armorocr.",
+        ),
     ] = "",
     tasks: Annotated[
         list[str] | None,
@@ -57,29 +66,31 @@ def grpo(
             "--task",
             metavar="T",
             help="direct or background; text-to-box, box-to-text, spotting or grounded. "
-            "Repeatable. [direct, or all four]",
+            "Repeatable. Default: direct, or all of the last four.",
         ),
     ] = None,
     lora: Lora = None,
     steps: Steps = None,
     epochs: Epochs = None,
     batch: Batch = None,
-    rollouts: Annotated[int | None, typer.Option(help="Replies to each prompt.")] = None,
-    device_batch: Annotated[int | None, typer.Option(help="Replies in a device's pass.")] = None,
+    rollouts: Annotated[int | None, typer.Option(help="Replies to sample for each prompt.")] = None,
+    device_batch: Annotated[
+        int | None, typer.Option(help="Replies in one pass on one device.")
+    ] = None,
     steps_per_generation: Annotated[
-        int | None, typer.Option(help="Passes that one round of sampling feeds.")
+        int | None, typer.Option(help="Training passes for each round of sampling.")
     ] = None,
     learning_rate: LearningRate = None,
     kl: Annotated[float | None, typer.Option(help="The weight of the KL penalty.")] = None,
     max_tokens: MaxTokens = None,
     max_side: MaxSide = None,
     save_every: SaveEvery = None,
-    seed: int | None = None,
+    seed: Seed = None,
     trainer_options: TrainerOptions = None,
 ) -> None:
-    """Reinforcement learning, with ReViCo's multi-level reward or ArmorOCR's four.
+    """Train with GRPO, using ReViCo's multi-level reward or ArmorOCR's four rewards.
 
-    The same command resumes. Settings that are not given are the preset's.
+    To resume, repeat the command. Settings that you do not give come from the preset.
     """
     from twinread.formats.benchmark import read_benchmark
 
@@ -98,25 +109,31 @@ def otsd(
     held_out: HeldOut = None,
     judge: Annotated[
         str,
-        typer.Option(metavar="NAME", help="The registered model that picks views. [--model]"),
+        typer.Option(
+            metavar="NAME", help="The registered model that picks views. Default: --model."
+        ),
     ] = "",
-    preset: Annotated[str, typer.Option(metavar="armorocr")] = "armorocr",
+    preset: Annotated[
+        str, typer.Option(metavar="armorocr", help="The paper whose settings to use.")
+    ] = "armorocr",
     lora: Lora = None,
     steps: Steps = None,
     epochs: Epochs = None,
     batch: Batch = None,
     learning_rate: LearningRate = None,
-    jsd_beta: Annotated[float | None, typer.Option(help="β of equation 8.")] = None,
-    gate_sharpness: Annotated[float | None, typer.Option(help="γ of equation 9.")] = None,
+    jsd_beta: Annotated[float | None, typer.Option(help="β in ArmorOCR's equation 8.")] = None,
+    gate_sharpness: Annotated[
+        float | None, typer.Option(help="γ in ArmorOCR's equation 9.")
+    ] = None,
     max_tokens: MaxTokens = None,
     max_side: MaxSide = None,
     save_every: SaveEvery = None,
-    seed: int | None = None,
+    seed: Seed = None,
     trainer_options: TrainerOptions = None,
 ) -> None:
-    """Self-distillation from a teacher that sees an easier view: ArmorOCR's first stage.
+    """Train by self-distillation from a teacher that sees an easier view (ArmorOCR, stage 1).
 
-    The same command resumes. Settings that are not given are the preset's.
+    To resume, repeat the command. Settings that you do not give come from the preset.
     """
     _train("otsd", preset.lower(), context.params)
 
@@ -126,10 +143,16 @@ def attention(
     image: Annotated[Path, typer.Argument(metavar="IMAGE")],
     model: Model,
     out: Annotated[Path, typer.Option(metavar="FILE", help="The PNG to write.")],
-    prompt: Annotated[str, typer.Option(help="[that of the strategy “direct”]")] = "",
-    language: Annotated[str, typer.Option(metavar="L", help="Of that default prompt.")] = "en",
+    prompt: Annotated[str, typer.Option(help="Default: the prompt of the “direct” strategy.")] = "",
+    language: Annotated[
+        str, typer.Option(metavar="L", help="The default prompt's language.")
+    ] = "en",
     layer: Annotated[
-        list[int] | None, typer.Option(help="From 1. Repeatable. [as deep as ReViCo's two]")
+        list[int] | None,
+        typer.Option(
+            help="A layer to draw, counting from 1. Repeatable. "
+            "Default: two at the same relative depths as in ReViCo."
+        ),
     ] = None,
     max_side: MaxSide = 1024,
     max_tokens: MaxTokens = 256,
@@ -142,55 +165,60 @@ def attention(
     from twinread.strategies import STRATEGIES
 
     if out.suffix.lower() != ".png" or not out.parent.is_dir() or out.resolve() == image.resolve():
-        raise InputError(Problem("--out", "Name a .png of its own, in a folder that exists."))
+        raise InputError(
+            Problem("--out", "Give a .png file other than IMAGE, in an existing folder.")
+        )
     try:
         content = prepare(image.read_bytes()).content
     except InputError as error:
         raise error.at(image.name) from None
     prompts = STRATEGIES["direct"].templates
     prompt = prompt or prompts.get(base_language(language_tag(language)), prompts["en"])
-    given: dict[str, Any] = {"model": model, "max_side": max_side, "max_tokens": max_tokens}
-    with _naming_flags(given):
-        found = attend(ModelSettings(**given), content, prompt, layer or ())
-    found.overlay().save(out)
-    typer.echo(found.reply.strip())
+    params: dict[str, Any] = {"model": model, "max_side": max_side, "max_tokens": max_tokens}
+    with _errors_as_options(params):
+        result = attend(ModelSettings(**params), content, prompt, layer or ())
+    result.overlay().save(out)
+    typer.echo(result.reply.strip())
 
 
-def _train(method: str, preset: str, given: Mapping[str, Any]) -> None:
-    """`given` has the command's values by name, before Typer has made paths of them."""
+def _train(method: str, preset: str, params: Mapping[str, Any]) -> None:
+    """Train with a command's raw parameters, in which paths are still strings."""
     from twinread.training import PRESETS, Recipe, train
 
     if (method, preset) not in PRESETS:
-        known = " or ".join(paper for of, paper in PRESETS if of == method)
+        known = " or ".join(paper for name, paper in PRESETS if name == method)
         raise InputError(Problem("--preset", f"Use {known}."))
-    changes = {f.name: given[f.name] for f in fields(Recipe) if given.get(f.name) is not None}
+    changes = {f.name: params[f.name] for f in fields(Recipe) if params.get(f.name) is not None}
     if "epochs" in changes:
         if "steps" in changes:
             raise InputError("Give --steps or --epochs, not both.")
         changes["steps"] = 0
-    changes["trainer_options"] = dict(map(_option, given["trainer_options"] or ()))
+    changes["trainer_options"] = dict(map(_option, params["trainer_options"] or ()))
 
     judge = None
-    if given.get("judge"):
+    if params.get("judge"):
         open_site()
         from questions.registry import model_named
 
-        judge = model_named(given["judge"]).settings
-    speaks = os.environ.get("RANK", "0") == "0"
-    if speaks and not given["test_set"]:
-        typer.echo("No --test-set is named, so nothing keeps a benchmark's images out.", err=True)
-    with _naming_flags(given), redirect_stdout(sys.stderr):  # The trainers print their progress.
+        judge = model_named(params["judge"]).settings
+    is_main_process = os.environ.get("RANK", "0") == "0"
+    if is_main_process and not params["test_set"]:
+        typer.echo("No --test-set was given, so nothing checks for benchmark images.", err=True)
+    with (
+        _errors_as_options(params),
+        redirect_stdout(sys.stderr),
+    ):  # The trainers print their progress.
         record = train(
             replace(PRESETS[method, preset], **changes),
-            given["model"],
-            Path(given["release"]),
-            Path(given["out"]),
-            test_sets=[Path(path) for path in given["test_set"] or ()],
-            held_out=Path(given["held_out"]) if given["held_out"] else None,
+            params["model"],
+            Path(params["release"]),
+            Path(params["out"]),
+            test_sets=[Path(path) for path in params["test_set"] or ()],
+            held_out=Path(params["held_out"]) if params["held_out"] else None,
             judge=judge,
         )
-    if speaks:
-        typer.echo("\n".join(_summary(record, given["out"])))
+    if is_main_process:
+        typer.echo("\n".join(_summary(record, params["out"])))
 
 
 def _option(text: str) -> tuple[str, object]:
@@ -203,7 +231,8 @@ def _option(text: str) -> tuple[str, object]:
 
 
 @contextmanager
-def _naming_flags(names: Mapping[str, object]) -> Iterator[None]:
+def _errors_as_options(names: Mapping[str, object]) -> Iterator[None]:
+    """Reword input errors so that they name command-line options, not parameters."""
     flags = {name: f"--{name.replace('_', '-')}" for name in names} | {"trainer_options": "--set"}
     try:
         yield

@@ -1,4 +1,4 @@
-"""The demo's accounts, and a project of each kind that is part-way through."""
+"""Build the demo: its accounts, and a partly finished project of each kind."""
 
 import os
 import secrets
@@ -71,7 +71,7 @@ PLANS = [
 
 
 def ensure_demo() -> str:
-    """Build the demo unless it is there, and say how to sign in."""
+    """Build the demo if it does not exist, and return instructions for signing in."""
     path = settings.DATA_FOLDER / "demo-password"
     if not User.objects.exists():
         path.write_text(secrets.token_hex(5))
@@ -107,7 +107,7 @@ def _fill(project: Project) -> None:
     add_questions(project)
     jobs.run(start_release(project, "0.2.0").job_id)
     team.work(range(7, DAYS), IMAGES_A_DAY, adjudicate=False)
-    team.leave_loose_ends()
+    team.leave_unfinished_work()
 
 
 def _item(sample: Sample) -> Item:

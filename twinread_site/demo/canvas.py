@@ -1,4 +1,4 @@
-"""A picture being painted: shapes with smooth edges, shadows, textures and light."""
+"""Drawing primitives for the demo's images: smooth shapes, shadows, textures and light."""
 
 from collections.abc import Sequence
 from functools import cache
@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image, ImageColor, ImageDraw, ImageFilter
 
 WIDTH, HEIGHT = 1280, 850
-_SLACK = 200  # Textures are this much larger than a picture, so that each gets its own cut.
+_SLACK = 200  # Textures are this much larger than an image, so that each gets a different crop.
 
 Rectangle = tuple[int, int, int, int]
 
@@ -82,7 +82,7 @@ class Canvas:
 
 @cache
 def _plain(size: tuple[int, int], colour: str) -> Image.Image:
-    """Pillow pastes an image through a mask faster than it pastes a colour."""
+    """Return a one-colour image. Pillow pastes that through a mask faster than a colour."""
     return Image.new("RGB", size, colour)
 
 
@@ -117,7 +117,7 @@ def _blurred(size: tuple[int, int], spread: int, opacity: float) -> Image.Image:
 
 @cache
 def _masonry(unit: tuple[int, int]) -> Image.Image:
-    """Brightness around 200 for each stone, and 0 in the joints."""
+    """Return a wall texture: brightness around 200 for each stone, and 0 in the joints."""
     generator = np.random.default_rng(0)
     y, x = np.ogrid[: HEIGHT + _SLACK, : WIDTH + _SLACK]
     row, down = np.divmod(y, unit[1])
@@ -129,7 +129,7 @@ def _masonry(unit: tuple[int, int]) -> Image.Image:
 
 @cache
 def _shade() -> Image.Image:
-    """Grain, and corners that fall into shade."""
+    """Return a mask of grain and vignetting."""
     y, x = np.ogrid[-0.9 : 1.1 : (HEIGHT + _SLACK) * 1j, -1 : 1 : (WIDTH + _SLACK) * 1j]
     light = 252 - 42 * (x**2 + y**2)
     light += np.random.default_rng(0).normal(0, 3, light.shape)

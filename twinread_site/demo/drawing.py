@@ -1,4 +1,4 @@
-"""The demo's sample pictures, each with its true answer. The same on every run."""
+"""The demo's sample images, each with its true answer. They are the same on every run."""
 
 from collections.abc import Callable
 from functools import partial
@@ -27,7 +27,7 @@ _Scene = Callable[[Canvas, Palette], list[Slot]]
 _Texts = list[tuple[Slot, str]]
 _Writer = Callable[[Canvas, _Texts, Face], dict[str, Any]]
 
-_LARGEST = {"name": 132, "slogan": 44, "notice": 48, "ware": 50}
+_MAX_FONT_SIZES = {"name": 132, "slogan": 44, "notice": 48, "ware": 50}
 _OFFERS = {"en": ("SALE", "NEW", "2 for 1"), "zh": ("特价", "新品")}
 _PLACINGS = ("rotated", "mirrored")
 _SURFACES = ("low-contrast", "pattern-overlay", "post-processing", "capture-artifacts")
@@ -67,7 +67,7 @@ def _texts(shop: Shop, slots: list[Slot], random: Random) -> _Texts:
 
 
 def _write(canvas: Canvas, slot: Slot, text: str, face: Face, labels: list[str]) -> Rectangle:
-    size, random = _LARGEST[slot.role], canvas.random
+    size, random = _MAX_FONT_SIZES[slot.role], canvas.random
     return write(
         canvas.image, slot.box, text, labels, face=face, size=size, colour=slot.ink, random=random
     ).box
@@ -76,13 +76,15 @@ def _write(canvas: Canvas, slot: Slot, text: str, face: Face, labels: list[str])
 def _with_misspellings(canvas: Canvas, texts: _Texts, face: Face) -> dict[str, Any]:
     random = canvas.random
     # One text for each word, so that no two pairs are the same.
-    places = {word: text for _, text in texts for word in tokens(text) if word in MISSPELLINGS}
-    count = min(random.choice([0, 0, 0, 1, 1, 2]), len(places))
-    chosen = random.sample(list(places), count)
+    text_by_word = {
+        word: text for _, text in texts for word in tokens(text) if word in MISSPELLINGS
+    }
+    count = min(random.choice([0, 0, 0, 1, 1, 2]), len(text_by_word))
+    chosen = random.sample(list(text_by_word), count)
     pairs = []
     for slot, text in texts:
         written = text
-        for correct in (word for word in chosen if places[word] == text):
+        for correct in (word for word in chosen if text_by_word[word] == text):
             wrong, error_type = MISSPELLINGS[correct]
             written = written.replace(correct, wrong, 1)
             pairs.append({"wrong": wrong, "correct": correct, "type": error_type})

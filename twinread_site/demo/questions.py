@@ -23,19 +23,19 @@ QUOTING = {"en": "Which line reads “%s”?", "zh": "哪一行写着“%s”？
 
 
 def add_questions(project: Project) -> None:
-    """Word the top and bottom lines of the first gold images, and review the earlier ones."""
+    """Write questions about the top and bottom lines of gold images, and review some."""
     if not project.kind.has_questions:
         return
     writer, reviewer = _join(project, "simulated-6"), _join(project, "simulated-7")
-    worded = _wordings(project)
-    for place, (question, text) in enumerate(worded[:REVIEWED]):
+    worded = _question_texts(project)
+    for index, (question, text) in enumerate(worded[:REVIEWED]):
         write(question, text, writer.user, insist=True)
         for assignment in take_next(reviewer, STAGES[STAGE]):
-            submit(assignment, {"verdict": OBJECTIONS.get(place, "accept")}, note="Simulated.")
-    for place, (question, text) in enumerate(worded[REVIEWED : REVIEWED + WAITING]):
+            submit(assignment, {"verdict": OBJECTIONS.get(index, "accept")}, note="Simulated.")
+    for index, (question, text) in enumerate(worded[REVIEWED : REVIEWED + WAITING]):
         careless = QUOTING[_language(question)] % question.answer
-        write(question, careless if place % 5 == 1 else text, writer.user, insist=True)
-    _move_gold_under(worded[0][0])
+        write(question, careless if index % 5 == 1 else text, writer.user, insist=True)
+    _move_gold_region(worded[0][0])
 
 
 def _join(project: Project, name: str) -> Access:
@@ -43,7 +43,7 @@ def _join(project: Project, name: str) -> Access:
     return get_project_access(user, project.slug)
 
 
-def _wordings(project: Project) -> list[tuple[Question, str]]:
+def _question_texts(project: Project) -> list[tuple[Question, str]]:
     questions = project.questions.filter(state=Question.State.UNDRAFTED).select_related("item")
     worded = []
     for _, group in groupby(questions.order_by("item"), key=lambda question: question.item_id):
@@ -57,7 +57,8 @@ def _language(question: Question) -> str:
     return base_language(question.item.language)
 
 
-def _move_gold_under(question: Question) -> None:
+def _move_gold_region(question: Question) -> None:
+    """Move the question's gold region by a pixel, so that the question becomes outdated."""
     project, old = question.project, Gold.objects.current().get(item=question.item)
     left, top, right, bottom = question.region["box"]
     moved = question.region | {"box": [left + 1, top, right, bottom]}

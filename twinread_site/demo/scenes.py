@@ -1,4 +1,4 @@
-"""The places where the demo's texts stand. Each scene paints itself and says where to write."""
+"""The demo's scenes. Each function paints a background and returns the slots for text."""
 
 from typing import Literal, NamedTuple
 
@@ -12,7 +12,7 @@ Role = Literal["name", "slogan", "notice", "ware"]
 
 
 class Slot(NamedTuple):
-    """Room for one text, on an even background."""
+    """An area for one text, on an even background."""
 
     role: Role
     box: Rectangle

@@ -1,4 +1,4 @@
-"""What the demo's invented shops write on their signs, and how they misspell it."""
+"""The texts on the signs of the demo's invented shops, and their misspellings."""
 
 from typing import NamedTuple
 

@@ -15,19 +15,19 @@ from annotation.queue.answering import submit
 from annotation.queue.taking import take_next
 from annotation.stages.base import STAGES
 from twinread.kinds import Answer
-from twinread_site.demo.slips import SLIPS
+from twinread_site.demo.mistakes import ADD_MISTAKES
 
 DAYS = 10
-SLIP_RATES = {"simulated-1": 0.04, "simulated-2": 0.06, "simulated-3": 0.08, "simulated-4": 0.3}
+MISTAKE_RATES = {"simulated-1": 0.04, "simulated-2": 0.06, "simulated-3": 0.08, "simulated-4": 0.3}
 
 
 class Team:
-    """Four annotators, of whom one needs help, and an adjudicator who is always right."""
+    """Four simulated annotators, one of them careless, and an adjudicator who is always right."""
 
     def __init__(self, project: Project, truths: dict[str, Answer]) -> None:
         self.project, self.truths = project, truths
         self.random = Random(project.slug)
-        self.annotators = [self._join(name, Role.ANNOTATOR) for name in SLIP_RATES]
+        self.annotators = [self._join(name, Role.ANNOTATOR) for name in MISTAKE_RATES]
         self.adjudicator = self._join("simulated-5", Role.ADJUDICATOR)
 
     def work(self, days: range, images_a_day: int, *, adjudicate: bool = True) -> None:
@@ -40,8 +40,8 @@ class Team:
             while adjudicate and (assignment := _take(self.adjudicator, "adjudicate")):
                 self._answer(assignment, self.truths[assignment.item.name], moment)
 
-    def leave_loose_ends(self) -> None:
-        """A flag for the lead, and images that wait for their second answer."""
+    def leave_unfinished_work(self) -> None:
+        """Add a flag for the lead, and images that still need their second answer."""
         if assignment := _take(self.annotators[1], "annotate"):
             flag(assignment, Flag.Reason.UNREADABLE, "A simulated flag.")
         for _ in range(6):
@@ -53,9 +53,9 @@ class Team:
 
     def _annotate(self, access: Access, moment: datetime) -> None:
         if assignment := _take(access, "annotate"):
-            item, rate = assignment.item, SLIP_RATES[access.user.username]
-            slip = SLIPS[self.project.kind_name]
-            body = slip(self.truths[item.name], item.image.size, rate, self.random)
+            item, rate = assignment.item, MISTAKE_RATES[access.user.username]
+            add_mistakes = ADD_MISTAKES[self.project.kind_name]
+            body = add_mistakes(self.truths[item.name], item.image.size, rate, self.random)
             self._answer(assignment, body, moment)
 
     def _answer(self, assignment: Assignment, body: Answer, moment: datetime) -> None:

@@ -26,7 +26,7 @@ def project(live_server):
 
 @pytest.fixture
 def questions(project):
-    """Written by a lead, so that each lacks one acceptance."""
+    """Return questions written by a lead, so that each lacks one acceptance."""
     lead, found = member(project, "lead", "lead"), gold(project, "OPEN", "<b>SALE</b>", "EXIT")
     texts = ("What does the top sign say?", "What is in the middle?", "Is it the exit?")
     for question, text in zip(found, texts, strict=True):
@@ -64,7 +64,7 @@ def test_each_verdict_is_one_key(page, questions):
     assert Flag.objects.get().note == "“<b>SALE</b>” It says SOLD."
 
 
-def test_a_faulty_edit_stays_on_screen_until_it_is_mended(page, questions, visits):
+def test_an_invalid_edit_stays_on_screen_until_it_is_fixed(page, questions, visits):
     press(page, "e", "Control+a")
     page.keyboard.type("Does it say open?")
     press(page, "Enter")
@@ -81,7 +81,7 @@ def test_a_faulty_edit_stays_on_screen_until_it_is_mended(page, questions, visit
     assert Answer.objects.filter(assignment__stage="review").count() == 1
 
 
-def test_an_unsent_edit_survives_a_reload_and_can_be_insisted_on(page, questions, visits):
+def test_an_unsent_edit_survives_a_reload_and_can_be_sent_despite_warnings(page, questions, visits):
     page.get_by_label("Question", exact=True).fill("Does it say open?")
     saved(page)
     page.reload()
@@ -95,7 +95,7 @@ def test_an_unsent_edit_survives_a_reload_and_can_be_insisted_on(page, questions
     assert "400" in visits.errors.pop()
 
 
-def test_a_slip_of_the_finger_can_be_revised(page, questions):
+def test_an_accidental_verdict_can_be_revised(page, questions):
     with submitting(page):
         press(page, "x")
     press(page, "r")
@@ -135,7 +135,7 @@ def test_revising_only_the_note_keeps_the_verdict(page, questions):
     assert (last.body["verdict"], last.note) == ("reject", "vague")
 
 
-def test_gold_that_a_reviewer_reports_says_so_when_it_is_checked(page, project, visit):
+def test_checking_gold_shows_that_a_reviewer_reported_it(page, project, visit):
     with submitting(page):
         press(page, "w")
 

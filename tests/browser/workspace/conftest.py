@@ -6,7 +6,7 @@ from tests.support.factories import member
 
 @pytest.fixture
 def work(visit):
-    """`work(project, stage)` is that page with its first image on screen. The person is "me"."""
+    """Return `work(project, stage)`, which opens the workspace as "me" and awaits an image."""
 
     def open_page(project, stage="annotate", **options):
         me = member(project, "me", "annotator", "adjudicator")
@@ -19,6 +19,6 @@ def work(visit):
 
 @pytest.fixture
 def failed_requests(visits):
-    """Chromium logs each failed request as an error. Any other error still fails the test."""
+    """Ignore the errors that Chromium logs for failed requests, but no others."""
     yield
     visits.errors[:] = [error for error in visits.errors if "Failed to load resource" not in error]

@@ -1,4 +1,4 @@
-"""Working in the workspace and at the desk as a person does, with a pointer and the keyboard."""
+"""Helpers that drive the workspace with the pointer and the keyboard."""
 
 import time
 from contextlib import contextmanager
@@ -31,7 +31,7 @@ def press(page, *keys):
 
 
 def on_screen(page, x, y):
-    """Where a pixel of the image is, while the view is fitted and neither turned nor mirrored."""
+    """Return the window position of an image pixel, in a fitted view with no reading aids."""
     frame = page.locator("#viewer").bounding_box()
     width, height = map(int, page.locator("#size").inner_text().split("×"))
     scale = min((frame["width"] - FIT_MARGIN) / width, (frame["height"] - FIT_MARGIN) / height)
@@ -42,7 +42,7 @@ def on_screen(page, x, y):
 
 
 def drag(page, start, end):
-    """Between two points of the window."""
+    """Drag between two points of the window."""
     page.mouse.move(*start)
     page.mouse.down()
     page.mouse.move(*end, steps=2)
@@ -55,7 +55,7 @@ def draw_box(page, box):
 
 
 def add_region(page, box, text, *labels):
-    """`labels` are names, as the page shows them."""
+    """Draw and describe a region. `labels` are the names that the page shows."""
     draw_box(page, box)
     describe_region(page, text, *labels)
 
@@ -82,7 +82,7 @@ def add_polygon(page, points, text, *labels):
 
 
 def add_unreadable(page, outline):
-    """`outline` is a box, or a polygon's points."""
+    """Mark a box, or a polygon's points, as unreadable."""
     (draw_polygon if isinstance(outline[0], list | tuple) else draw_box)(page, outline)
     press(page, "#")
 
@@ -96,31 +96,31 @@ def type_pair(page, wrong, correct):
 
 
 def pick_label(page, name):
-    """Where an image takes a single label, this also submits it."""
+    """Click a label. In a single-label project, this also submits it."""
     ready(page)
     page.locator(".palette").get_by_role("button", name=name, exact=True).click()
 
 
 def side_with(page, text):
-    """The key of the side that shows this text in the current difference."""
+    """Return the key of the side that shows this text in the current difference."""
     option = page.locator(".differences .current > button").filter(has_text=text)
     return option.get_attribute("value")
 
 
 def decide(page, *choices):
-    """One of "a", "b" and "x" (neither) for each difference, or "Shift+A" for all of A."""
+    """Press "a", "b" or "x" (neither) for each difference, or "Shift+A" for all of A."""
     ready(page)
     press(page, *choices)
 
 
 def submit(page):
-    """The Escape keeps two submits in a row from counting as one double press."""
+    """Submit. The Escape stops two submits in a row from counting as a double press."""
     with submitting(page):
         press(page, "Escape", "Control+Enter")
 
 
 def submit_nothing(page):
-    """The last Escape shows that N began no word, so the answer is sent without a pause."""
+    """Submit an empty answer. The last Escape ends the wait for more letters of a word."""
     with submitting(page):
         press(page, "Escape", "n", "Escape")
 
@@ -144,7 +144,7 @@ def type_slowly(page, text, gap=0.2):
 
 @contextmanager
 def submitting(page):
-    """The keys pressed inside this must submit an answer that the server accepts."""
+    """Assert that the block submits an answer that the server accepts."""
     ready(page)
     with page.expect_response("**/submit") as reply:
         yield

@@ -1,4 +1,4 @@
-"""What the server has from the person at the page."""
+"""Helpers that read what the server has stored for the user "me"."""
 
 from annotation.models import Answer, Assignment, Item
 from tests.browser.workspace.driving import ready

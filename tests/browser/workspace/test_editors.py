@@ -149,7 +149,7 @@ def test_an_unfinished_pair_is_not_submitted(work):
     assert shown(page) == "1.png"
 
 
-def test_enter_never_gives_an_empty_answer_and_asks_once_about_a_box_without_text(work):
+def test_enter_never_gives_an_empty_answer_and_warns_once_about_a_box_without_text(work):
     page = work(make_project("regions", 2))
 
     press(page, "Enter")

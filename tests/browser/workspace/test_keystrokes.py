@@ -1,4 +1,4 @@
-"""The fewest keys that each kind of answer takes."""
+"""The minimum number of keys for each kind of answer."""
 
 from adjudication.models import Gold
 from tests.browser.workspace.driving import draw_box, press, submitting

@@ -1,4 +1,4 @@
-"""What holds for the workspace and the desk of every kind."""
+"""Accessibility, page size and escaping, in annotation and adjudication of every kind."""
 
 import pytest
 from playwright.sync_api import expect
@@ -54,7 +54,7 @@ def test_no_serious_axe_finding_in_either_theme(work, kind):
             assert axe_findings(page) == []
 
 
-def test_no_serious_axe_finding_in_the_sheets_or_the_empty_queue(work):
+def test_no_serious_axe_finding_in_the_dialogs_or_the_empty_queue(work):
     page = work(disputed("labels"))
     for key in ("?", "Shift+F"):
         press(page, key)
@@ -82,7 +82,7 @@ def test_the_heaviest_page_loads_under_200_kb_of_scripts_and_styles(work, kind):
     assert 50_000 < sum(sizes) < 200_000
 
 
-def test_hostile_text_stays_text(work):
+def test_markup_in_text_is_escaped(work):
     label = {"id": "x", "name": HOSTILE, "definition": HOSTILE}
     taxonomy = Taxonomy.read({"categories": [{"id": "c", "name": HOSTILE, "labels": [label]}]})
     project = make_project("regions", 1, taxonomy=taxonomy)

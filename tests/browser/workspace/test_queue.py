@@ -49,7 +49,7 @@ def test_a_recent_answer_is_revised_and_the_open_image_keeps_its_draft(work):
     assert page.locator("#today").inner_text() == "1 today"
 
 
-def test_an_empty_queue_says_why_and_can_look_again(visit):
+def test_an_empty_queue_says_why_and_can_check_again(visit):
     project = make_project()
     page = visit(member(project, "me", languages=["zh"]).user, "/projects/signs/annotate")
     assert finished(page) == "This project has no images yet."

@@ -1,4 +1,4 @@
-"""A revision counts, or its author is told why not. So is anybody who relied on the old answer."""
+"""Revising answers, and the notices when a revision is refused or outdates other work."""
 
 import pytest
 from playwright.sync_api import expect
@@ -54,7 +54,7 @@ def test_a_single_label_can_be_revised_to_nothing(work):
     assert bodies() == [{"labels": ["letter-insertion"]}, {"labels": []}]
 
 
-def test_an_unsent_revision_is_discarded_only_after_a_question(work):
+def test_an_unsent_revision_is_discarded_only_after_confirmation(work):
     page = work(make_project(images=2))
     submit_nothing(page)
     reopen_last(page)
@@ -94,7 +94,7 @@ def test_an_adjudicator_is_told_that_the_open_image_changed_and_gets_the_new_one
     assert Gold.objects.get().body["pairs"][0]["correct"] == "tea"
 
 
-def test_a_decision_on_old_answers_is_named_and_a_preloaded_image_is_replaced(work):
+def test_a_decision_on_outdated_answers_is_reported_and_a_preloaded_image_is_replaced(work):
     project = make_project(images=2)
     for _ in range(2):
         answer_twice(project, THE, TEN)

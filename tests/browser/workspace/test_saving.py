@@ -1,4 +1,4 @@
-"""Nothing typed is lost, and the page says where it is."""
+"""Saving drafts and answers: nothing typed is lost, and the page shows whether it is saved."""
 
 from datetime import timedelta
 
@@ -19,7 +19,7 @@ TEH = pairs(("teh", "the"))
 
 
 def with_one_ahead(work, project):
-    """The page, once it has also fetched the second image."""
+    """Return the page once it has also fetched the second image."""
     page = work(project)
     page.wait_for_function(
         "() => performance.getEntries().filter(({name}) => name.endsWith('/image')).length > 1"
@@ -103,7 +103,7 @@ def test_an_expired_login_loses_nothing(work):
     assert bodies() == [TEH]
 
 
-def test_a_refused_answer_is_named_and_can_be_mended(work):
+def test_a_refused_answer_is_reported_and_can_be_fixed(work):
     project = make_project(images=2)
     page = work(project)
     type_pair(page, "teh", "the")
@@ -127,7 +127,7 @@ def test_a_refused_answer_is_named_and_can_be_mended(work):
     assert bodies() == [TEH]
 
 
-def test_an_answer_for_a_seat_that_has_gone_is_named_and_can_be_reopened(work):
+def test_an_answer_for_a_lost_seat_is_reported_and_can_be_reopened(work):
     project = make_project(images=2)
     page = with_one_ahead(work, project)
     type_pair(page, "teh", "the")

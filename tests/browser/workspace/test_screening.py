@@ -6,7 +6,7 @@ from tests.browser.workspace.records import assignments, short_id
 from tests.support.factories import add_images, make_project, member, take
 
 
-def test_one_key_an_image_through_more_than_is_held_at_once(work):
+def test_one_key_screens_each_image_across_several_batches(work):
     project = make_project("labels", screens=True)
     add_images(project, 45, size=(40, 30))
     page = work(project, "screen")
@@ -20,7 +20,7 @@ def test_one_key_an_image_through_more_than_is_held_at_once(work):
     assert list(verdicts) == [("tiny", ""), ("tiny", ""), ("", "no_text")] * 15
 
 
-def test_verdicts_outlive_a_dropped_connection_and_a_reload(work, failed_requests):
+def test_verdicts_survive_a_dropped_connection_and_a_reload(work, failed_requests):
     project = make_project(images=3, screens=True)
     page = work(project, "screen")
     page.route("**/submit", lambda route: route.abort())

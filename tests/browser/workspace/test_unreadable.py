@@ -28,7 +28,7 @@ def test_an_unreadable_region_takes_one_drag_and_one_key(work):
     ]
 
 
-def test_the_mark_does_not_get_in_the_way_of_typing_and_can_be_taken_off(work):
+def test_the_unreadable_mark_does_not_block_typing_and_can_be_removed(work):
     page = work(make_project("regions", 1))
 
     add_region(page, BOX, "#1 fan")
@@ -54,7 +54,7 @@ def test_the_page_names_the_projects_unit(work):
     expect(page.locator("#unit")).to_have_text("One box per word")
 
 
-def test_a_box_without_a_label_is_asked_about_even_after_a_double_click(work):
+def test_a_box_without_a_label_gets_a_warning_even_after_a_double_click(work):
     page = work(make_project("regions", 2, taxonomy="advspot"))
     add_region(page, BOX, "OPEN")
     add_region(page, (40, 100, 220, 140), "EXIT", "Tiny")

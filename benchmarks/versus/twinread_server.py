@@ -1,4 +1,4 @@
-"""Twinread, as `twinread web` serves it."""
+"""Seed and run Twinread, as `twinread web` serves it."""
 
 import json
 import random
@@ -30,7 +30,7 @@ _NEXT = f"/api/v1/projects/{SLUG}/next"
 
 
 class Seed(NamedTuple):
-    """A project of `images`, of which some have two answers and some only the first annotator's."""
+    """A project to seed. `finished` images have two answers, and `ahead` only annotator 0's."""
 
     images: int
     finished: int = 0
@@ -45,7 +45,7 @@ class Seed(NamedTuple):
 
 
 class Usage(NamedTuple):
-    """Of a command. `seconds` and `cpu` count from when Django has started, as in a worker."""
+    """A command's resource use. `seconds` and `cpu` exclude Django's start-up, as in a worker."""
 
     seconds: float
     cpu: float
@@ -68,23 +68,23 @@ class Site:
         return Client(self.port, {"Cookie": cookies, "X-CSRFToken": secret})
 
     def stepper(self, person: int, labels: Sequence[str] = ()) -> Callable[[], None]:
-        """Two requests with a token, as a script makes them."""
-        client, dice = with_token(self.port, self.tokens[annotator(person)]), random.Random(person)
+        """Return a function that does one step as a script does: two requests with a token."""
+        client, rng = with_token(self.port, self.tokens[annotator(person)]), random.Random(person)
 
         def step() -> None:
             seat = client.post(_NEXT, {"stage": "annotate"})["assignment"]
-            client.post(_submit(seat), {"answer": five_boxes(dice, labels), "seconds": 30})
+            client.post(_submit(seat), {"answer": five_boxes(rng, labels), "seconds": 30})
 
         return step
 
     def workspace_stepper(self, person: int) -> Callable[[], None]:
-        """One request with a session, which brings back the next seat and the one after it."""
-        client, dice = self.browser(annotator(person)), random.Random(person)
+        """Return a function that does one step as the workspace does: one request."""
+        client, rng = self.browser(annotator(person)), random.Random(person)
         seat = client.post(_NEXT, {"stage": "annotate", "ahead": True})["assignment"]
 
         def step() -> None:
             nonlocal seat
-            body = {"answer": five_boxes(dice), "seconds": 30, "next": True, "ahead": True}
+            body = {"answer": five_boxes(rng), "seconds": 30, "next": True, "ahead": True}
             seat = client.post(_submit(seat), body)["assignment"]
 
         return step
@@ -115,21 +115,21 @@ class Twinread:
                 yield Site(self.machine, database, port, process, **self._logins[seed])
 
     def seeded(self, seed: Seed) -> str:
-        """A database that is kept. One from an earlier run is migrated."""
+        """Return the name of a cached database, seeding or migrating it if necessary."""
         if seed not in self._logins and seed.database in self.machine.databases():
-            self._logins[seed] = self._inside(seed.database, "sign-in", json.dumps(seed))
+            self._logins[seed] = self._run_subprocess(seed.database, "sign-in", json.dumps(seed))
         elif seed not in self._logins:
             with self.machine.seeding(seed.database) as new:
-                self._logins[seed] = self._inside(new, "fill", json.dumps(seed))
+                self._logins[seed] = self._run_subprocess(new, "fill", json.dumps(seed))
         return seed.database
 
     def command(self, database: str, *arguments: object) -> Usage:
         started = time.perf_counter()
-        measured = self._inside(database, "command", *arguments)
+        measured = self._run_subprocess(database, "command", *arguments)
         return Usage(**measured, with_start=time.perf_counter() - started)
 
-    def _inside(self, database: str, *arguments: object) -> Any:
-        command = [sys.executable, "-m", "benchmarks.versus.inside", *map(str, arguments)]
+    def _run_subprocess(self, database: str, *arguments: object) -> Any:
+        command = [sys.executable, "-m", "benchmarks.versus.subprocess_main", *map(str, arguments)]
         variables = self._environment(database)
         done = subprocess.run(command, env=variables, cwd=ROOT, capture_output=True, text=True)
         if done.returncode:

@@ -53,7 +53,7 @@ def test_a_lead_goes_from_a_figure_to_the_boxes_behind_it(visit, language, theme
     assert (axe_findings(page), fits(page)) == ([], True)
 
 
-def test_new_figures_arrive_by_themselves_and_a_type_is_corrected(visit, monkeypatch):
+def test_figures_refresh_automatically_and_an_error_type_is_corrected(visit, monkeypatch):
     monkeypatch.setattr(overview, "MOST_IMAGES_AT_ONCE", 0)
     project = make_project(images=1)
     answer_twice(project, pairs(("teh", "the")))

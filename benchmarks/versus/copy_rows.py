@@ -1,4 +1,4 @@
-"""Multiplying rows that Twinread itself wrote, which is how a million images take minutes.
+"""Copy sample rows with SQL, so that seeding a million images takes only minutes.
 
 Columns and tables are read from the models, so a new one is copied without a change here.
 """
@@ -27,7 +27,7 @@ class Sample:
 
 
 def take_sample(write: Callable[[], object], copies: int) -> Sample:
-    """Let `write` add items, and whatever hangs on them, and reserve ids for the copies."""
+    """Call `write` to add items and their related rows, and reserve ids for the copies."""
     numbered = [table for table in _tables() if isinstance(table._meta.pk, models.AutoField)]
     before = {table: _last_id(table) for table in numbered}
     write()
@@ -39,7 +39,7 @@ def take_sample(write: Callable[[], object], copies: int) -> Sample:
 
 
 def multiply(sample: Sample, span: timedelta) -> None:
-    """The copies' times are spread over the last `span`."""
+    """Insert the sample's copies, with timestamps spread over the last `span`."""
     for table in _with_images():
         name, fields = table._meta.db_table, table._meta.concrete_fields
         fields = [field for field in fields if not field.generated]
@@ -53,7 +53,7 @@ def multiply(sample: Sample, span: timedelta) -> None:
         _sql(f"CREATE TEMPORARY TABLE sample AS {query}", arguments)
         columns = ", ".join(f'"{field.column}"' for field in fields)
         values = ", ".join(_copied(field, sample, span) for field in fields)
-        # OFFSET keeps the planner from turning the loops round, and so the rows out of order.
+        # OFFSET stops the planner from swapping the loops, which would reorder the rows.
         _sql(
             f"INSERT INTO {name} ({columns}) SELECT copy.* "
             f"FROM generate_series(1::bigint, {sample.copies}) AS n, "
@@ -64,7 +64,7 @@ def multiply(sample: Sample, span: timedelta) -> None:
 
 @contextmanager
 def in_bulk() -> Iterator[None]:
-    """Indexes and constraints are made again at the end, which also checks every copy."""
+    """Drop indexes and constraints, and recreate them at the end, which checks every copy."""
     names = [table._meta.db_table for table in _with_images()]
     with transaction.atomic():
         constraints = _sql(
@@ -88,16 +88,16 @@ def in_bulk() -> Iterator[None]:
 
 
 def _tables() -> list[Table]:
-    """Items, and every table that points to one of these."""
-    found: list[Table] = [Item]
-    for table in found:
-        found += [
+    """Return the item table, and every table that refers to it directly or indirectly."""
+    tables: list[Table] = [Item]
+    for table in tables:
+        tables += [
             other
             for other in apps.get_models(include_auto_created=True)
-            if other not in found
+            if other not in tables
             and any(field.related_model is table for field in other._meta.concrete_fields)
         ]
-    return found
+    return tables
 
 
 def _with_images() -> list[Table]:
@@ -105,7 +105,7 @@ def _with_images() -> list[Table]:
 
 
 def _numbering(field: Any) -> Any:
-    """The table whose sequence gives this column its values, if any does."""
+    """Return the table whose sequence numbers this column, if there is one."""
     if field.is_relation:
         return _numbering(field.target_field)
     if field.name == "rank":
@@ -114,7 +114,7 @@ def _numbering(field: Any) -> Any:
 
 
 def _copied(field: Any, sample: Sample, span: timedelta) -> str:
-    """The column's value in copy `n`."""
+    """Return the SQL for the column's value in copy `n`."""
     column, numbering = f'"{field.column}"', _numbering(field)
     if numbering in sample.ids:
         return f"{column} + n * {len(sample.ids[numbering])}"
@@ -125,7 +125,7 @@ def _copied(field: Any, sample: Sample, span: timedelta) -> str:
     if field.model is Item and field.name == "name":
         return f"n || '/' || {column}"
     if field.model is Comparison and field.name == "counts":
-        # Figures add up equal comparisons as one, and no two real ones overlap exactly alike.
+        # Statistics group equal comparisons, and no two real ones have exactly the same IoU.
         overlap = f"({column} ->> 'iou')::float * (1 - n / 1e6)"
         return f"{column} || jsonb_build_object('iou', {overlap})"
     if isinstance(field, models.DateTimeField):

@@ -1,13 +1,15 @@
+"""The `user` and `member` commands."""
+
 from enum import StrEnum, auto
 from typing import Annotated
 
 import typer
 
 from twinread.errors import InputError
-from twinread_site.cli.site import Slug, link, open_project, open_site
+from twinread_site.cli.site import Slug, invitation_url, open_project, open_site
 
-users = typer.Typer(help="Accounts and their API tokens.", no_args_is_help=True)
-members = typer.Typer(help="Who does what in a project.", no_args_is_help=True)
+app = typer.Typer(help="Manage accounts and API tokens.", no_args_is_help=True)
+members = typer.Typer(help="Manage a project's members.", no_args_is_help=True)
 
 
 class RoleName(StrEnum):
@@ -20,20 +22,23 @@ class RoleName(StrEnum):
 
 Names = Annotated[list[str], typer.Argument(metavar="NAME...")]
 Roles = Annotated[
-    list[RoleName], typer.Option("--role", case_sensitive=False, help="May be given again.")
+    list[RoleName],
+    typer.Option("--role", case_sensitive=False, help="The role to give. Repeatable."),
 ]
 Languages = Annotated[
     list[str] | None,
-    typer.Option("--language", help="Such as en or zh; may be given again. None means all."),
+    typer.Option("--language", help="A language, such as en or zh. Repeatable. Default: all."),
 ]
 
 
-@users.command("add")
+@app.command("add")
 def add_users(
     names: Names,
-    admin: Annotated[bool, typer.Option("--admin", help="An admin leads every project.")] = False,
+    admin: Annotated[
+        bool, typer.Option("--admin", help="Make them admins, who lead every project.")
+    ] = False,
 ) -> None:
-    """Print a link for setting a password, for each new or existing account."""
+    """Create accounts that do not exist, and print a link for each to set a password."""
     open_site()
     from django.db import transaction
 
@@ -42,15 +47,15 @@ def add_users(
 
     with transaction.atomic():
         accounts = dict.fromkeys(ensure_user(name, admin=admin) for name in names)
-        lines = [f"{user}\t{link(invite(user)[1])}" for user in accounts]
+        lines = [f"{user}\t{invitation_url(invite(user)[1])}" for user in accounts]
     typer.echo("\n".join(lines))
 
 
-@users.command()
+@app.command()
 def token(
     name: str,
     days: Annotated[
-        int | None, typer.Option(min=1, max=3650, help="How long it is valid. [default: 90]")
+        int | None, typer.Option(min=1, max=3650, help="Days until it expires. Default: 90.")
     ] = None,
 ) -> None:
     """Print a new API token."""
@@ -63,7 +68,7 @@ def token(
 
 @members.command("add")
 def add_members(slug: Slug, names: Names, roles: Roles, languages: Languages = None) -> None:
-    """Add to people's roles and languages."""
+    """Add members, or give existing members more roles and languages."""
     project = open_project(slug)
     from django.db import transaction
 
@@ -76,7 +81,7 @@ def add_members(slug: Slug, names: Names, roles: Roles, languages: Languages = N
     for member in added:
         if languages and not member.languages:
             typer.echo(
-                f"{member.user} keeps every language. To narrow that, use the Members page, or "
+                f"{member.user} keeps every language. To restrict that, use the Members page, or "
                 "remove them and add them again.",
                 err=True,
             )
@@ -88,12 +93,12 @@ def invite(slug: Slug, roles: Roles, languages: Languages = None) -> None:
     project = open_project(slug)
     from annotation.projects.members import invite_member
 
-    typer.echo(link(invite_member(project, roles, languages or [])))
+    typer.echo(invitation_url(invite_member(project, roles, languages or [])))
 
 
 @members.command()
 def remove(slug: Slug, name: str) -> None:
-    """Take someone out of a project. Their answers stay."""
+    """Remove a member from a project. Their answers are kept."""
     project = open_project(slug)
     from accounts.users import user_named
     from annotation.projects.members import remove_member

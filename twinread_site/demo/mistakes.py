@@ -1,4 +1,4 @@
-"""How a simulated annotator's answer strays from the truth. `rate` is their chance of a slip."""
+"""Add random mistakes to a true answer. `rate` is the probability of a mistake."""
 
 from collections.abc import Callable
 from random import Random
@@ -22,25 +22,26 @@ def _pairs(truth: Answer, size: Size, rate: float, random: Random) -> Answer:
     for pair in truth["pairs"]:
         wrong, correct = pair["wrong"], pair["correct"]
         if random.random() > rate:
-            slips = correct.isascii() and random.random() < rate
-            pairs.append({"wrong": wrong, "correct": correct + "s" * slips})
+            adds_s = correct.isascii() and random.random() < rate
+            pairs.append({"wrong": wrong, "correct": correct + "s" * adds_s})
     return {"pairs": pairs}
 
 
 def _regions(truth: Answer, size: Size, rate: float, random: Random) -> Answer:
     regions = []
     for region in truth["regions"]:
-        slip = random.choice("mbttll") if random.random() < rate / 2 else ""
+        # m: missed, b: wrong box, t: wrong text, l: wrong label.
+        mistake = random.choice("mbttll") if random.random() < rate / 2 else ""
         left, top, right, bottom = (edge + random.randint(-1, 1) for edge in region["box"])
-        if slip == "b":
+        if mistake == "b":
             right -= round((right - left) * 0.55)
         box = [max(left - 1, 0), max(top - 1, 0), min(right + 1, size[0]), min(bottom + 1, size[1])]
-        text = _mistyped(region["text"], random) if slip == "t" else region["text"]
-        labels = _mistaken(region["labels"]) if slip == "l" else region["labels"]
+        text = _mistyped(region["text"], random) if mistake == "t" else region["text"]
+        labels = _mistaken(region["labels"]) if mistake == "l" else region["labels"]
         shape: Answer = {"box": box}
-        if "polygon" in region and slip != "b":
+        if "polygon" in region and mistake != "b":
             shape["polygon"] = [[n + random.randint(-1, 1) for n in xy] for xy in region["polygon"]]
-        if slip != "m":
+        if mistake != "m":
             regions.append(shape | {"text": text, "labels": labels})
     return {"regions": regions, "ignored": truth.get("ignored", [])}
 
@@ -61,7 +62,7 @@ def _mistaken(labels: list[str]) -> list[str]:
     return [*kept, _MISTAKEN_FOR[last]] if last in _MISTAKEN_FOR else kept
 
 
-SLIPS: dict[str, Callable[[Answer, Size, float, Random], Answer]] = {
+ADD_MISTAKES: dict[str, Callable[[Answer, Size, float, Random], Answer]] = {
     "corrections": _pairs,
     "regions": _regions,
     "labels": _labels,

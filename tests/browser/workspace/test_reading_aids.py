@@ -32,14 +32,14 @@ def pixels(page, selector="#viewer"):
 
 
 def patch_on_screen(page):
-    """The corners of the one colourful thing that a person sees."""
+    """Return the corners of the only coloured patch on screen."""
     rows, columns = np.nonzero(np.ptp(pixels(page), axis=2) > 127)
     frame = page.locator("#viewer").bounding_box()
     across, down = (frame["x"] + columns).tolist(), (frame["y"] + rows).tolist()
     return (min(across), min(down)), (max(across) + 1, max(down) + 1)
 
 
-def test_drawing_is_right_under_every_aid(work):
+def test_drawing_stores_the_right_box_under_every_reading_aid(work):
     page = work(project_with_a_patch())
     views = ["t", "tt", "ttt", "m", "tm", "mt", "i", "l", "s", "z", ["+", "ArrowRight", "t", "m"]]
 
@@ -83,7 +83,7 @@ def test_contrast_brings_out_pale_text_on_a_pale_wall_in_the_view_and_the_crop(w
     assert min(middle_tones()) > 225
 
 
-def test_high_zoom_shows_true_pixels(work):
+def test_high_zoom_is_not_smoothed(work):
     page = work(project_with_a_patch(ink="black", paper="white"))
     page.mouse.move(0, 0)
 

@@ -1,4 +1,4 @@
-"""What runs inside a Twinread process of its own. The last line that it prints is JSON."""
+"""Seed a database or run a command, in a subprocess. The last line of output is JSON."""
 
 import json
 import os
@@ -11,7 +11,7 @@ from twinread_site.cli.site import open_site
 
 
 def command(arguments: list[str]) -> dict[str, float]:
-    """Run a `twinread` command, now that Django has started as it has in a worker."""
+    """Run a `twinread` command, and return its time and memory without Django's start-up."""
     started, busy = time.perf_counter(), time.process_time()
     if app(arguments, standalone_mode=False):
         raise SystemExit(f"twinread {' '.join(arguments)} failed.")
@@ -27,7 +27,7 @@ def main(action: str, *arguments: str) -> object:
     if action == "command":
         return command(list(arguments))
     from benchmarks.versus import seeding
-    from benchmarks.versus.ours import Seed
+    from benchmarks.versus.twinread_server import Seed
 
     seed = Seed(*json.loads(arguments[0]))
     if action == "fill":

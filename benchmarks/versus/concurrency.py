@@ -11,10 +11,10 @@ from typing import NamedTuple
 from benchmarks.versus import floor
 from benchmarks.versus.bench import Bench
 from benchmarks.versus.client import RefusedError
-from benchmarks.versus.ours import Seed
 from benchmarks.versus.report import Line, Results, duration, verdict
 from benchmarks.versus.steps import Site
-from benchmarks.versus.timing import seconds_of
+from benchmarks.versus.timing import time_call
+from benchmarks.versus.twinread_server import Seed
 
 
 class Burst(NamedTuple):
@@ -45,10 +45,12 @@ def crowd(bench: Bench, results: Results) -> None:
             results.note(f"{name}: {_describe(bursts[name], site)}")
     work, rate = f"{people} annotators without pauses", rates.pop("Twinread")
     faultless = not any(burst.errors for burst in bursts["Twinread"])
-    for name, theirs in reversed(rates.items()):
-        line = Line(work, f"{rate:.0f} steps/s", f"{name} {theirs:.1f}", f"{rate / theirs:.2f}×")
+    for name, other_rate in reversed(rates.items()):
+        line = Line(
+            work, f"{rate:.0f} steps/s", f"{name} {other_rate:.1f}", f"{rate / other_rate:.2f}×"
+        )
         if name == "Label Studio":
-            line = line._replace(target="10×", holds=verdict(faultless and rate >= 10 * theirs))
+            line = line._replace(target="10×", holds=verdict(faultless and rate >= 10 * other_rate))
         results.lines.append(line)
 
 
@@ -58,18 +60,18 @@ def rush(bench: Bench, results: Results) -> None:
         burst = _burst(list(map(site.stepper, range(people))), bench.repeats(20))
         results.note(f"Twinread: {_describe([burst], site)}")
         holds = not burst.errors and site.answers() == len(burst.times)
-    found = f"{len(burst.errors)} errors in {len(burst.times):,} steps, {burst.rate:.0f} steps/s"
-    results.lines.append(Line(f"{people} at once", found, "", "", "no error", verdict(holds)))
+    summary = f"{len(burst.errors)} errors in {len(burst.times):,} steps, {burst.rate:.0f} steps/s"
+    results.lines.append(Line(f"{people} at once", summary, "", "", "no error", verdict(holds)))
 
 
 def _burst(steppers: Sequence[Callable[[], None]], seconds: float) -> Burst:
-    """Steps begin for so long, and the time runs until the last has ended."""
+    """Start steps for `seconds`, and measure until the last one has ended."""
     times, errors, started = [], [], time.perf_counter()
 
     def annotate(step: Callable[[], None]) -> None:
         while time.perf_counter() < started + seconds:
             try:
-                times.append(seconds_of(step))
+                times.append(time_call(step))
             except (RefusedError, HTTPException, OSError) as error:
                 errors.append(repr(error))
 

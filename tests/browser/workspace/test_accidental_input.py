@@ -1,4 +1,4 @@
-"""Stray words, double clicks and other slips never answer or skip an image."""
+"""Stray words, double clicks and other accidents never answer or skip an image."""
 
 import pytest
 from playwright.sync_api import expect

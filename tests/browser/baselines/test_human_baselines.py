@@ -1,4 +1,4 @@
-"""A human baseline and a second look, from the lead's click to what comes of it."""
+"""A human baseline and a second look, from starting one to its result."""
 
 import pytest
 from playwright.sync_api import expect
@@ -90,7 +90,7 @@ GOLD_AND_FIX = {
 
 
 @pytest.mark.parametrize("kind", GOLD_AND_FIX)
-def test_a_second_look_fixes_a_suspect_and_confirms_a_control(visit, kind):
+def test_a_second_look_fixes_suspected_gold_and_confirms_a_control(visit, kind):
     project, (gold, given, fix) = make_project(kind), GOLD_AND_FIX[kind]
     suspect, control = with_gold(project, gold, gold)
     release, judge = freeze(project), member(project, "judge", "adjudicator")

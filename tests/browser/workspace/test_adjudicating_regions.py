@@ -1,4 +1,4 @@
-"""Splits, unreadable text and polygons on the desk, and editing what a side gave."""
+"""Splits, unreadable text and polygons in adjudication, and editing what a side gave."""
 
 from playwright.sync_api import expect
 
@@ -47,7 +47,7 @@ def texts():
     return [found["text"] for found in gold()["regions"]]
 
 
-def test_a_line_against_its_words_is_one_card_and_so_is_unreadable_text(work):
+def test_a_line_split_into_words_or_unreadable_text_is_one_difference(work):
     page = lines_against_words(work)
     cards = page.locator(".differences > li")
     expect(cards).to_have_count(2)
