@@ -6,19 +6,43 @@ Requests go through all of Django, but not through a socket.
 """
 
 import argparse
+import json
 import os
 import random
 import time
 from collections.abc import Callable
-from math import ceil
+from hashlib import sha256
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
-
-from dashboard import ANSWERED, build
+from typing import TYPE_CHECKING
 
 from twinread.scoring import Prediction
-from twinread_site.cli.site import open_site
+from twinread_site.cli.site import finish, open_site
+
+if TYPE_CHECKING:
+    from annotation.models import Project
+
+
+def build(count: int, folder: Path) -> "Project":
+    """Create a project whose images all have gold, with a typo in every second one."""
+    from annotation.images.items import add_items
+    from annotation.models import Image, Item
+    from annotation.projects.configuration import create_project
+    from imports.answers import import_path
+
+    project = create_project("typos", "corrections")
+    images = [Image(sha256(b"%d" % n).hexdigest(), "jpg", 800, 600) for n in range(count)]
+    add_items(project, [Item(image=image, name=f"{n}.jpg") for n, image in enumerate(images)])
+    typo = {"wrong": "teh", "correct": "the"}
+    rows = (
+        {"image": f"{n}.jpg", "annotator": annotator, "answer": {"pairs": [typo] * (n % 2)}}
+        for n in range(count)
+        for annotator in "ab"
+    )
+    (answers := folder / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    finish(import_path(project, answers))
+    return project
 
 
 def report(title: str, action: Callable[[], object], times: int = 1) -> None:
@@ -42,8 +66,7 @@ def measure(items: int, run_count: int, folder: Path) -> None:
     from evaluation.uploads import add_run
     from exports.releases import start_release
 
-    # About one image in thirteen is disputed, and so not released.
-    project = build("corrections", ceil(items / ANSWERED / 0.923), folder)
+    project = build(items, folder)
     jobs.run(start_release(project, "1").job_id)
     release, rng, runs = project.releases.get(), random.Random(0), []
     released = benchmark_of(release).items
@@ -57,7 +80,7 @@ def measure(items: int, run_count: int, folder: Path) -> None:
         title, strategy = f"simulated-{n // 2}", ("direct", "background")[n % 2]
         runs.append(add_run(release, predictions, None, title=title, strategy=strategy))
     client = Client(SERVER_NAME="localhost")
-    client.force_login(ensure_user("lead"), "django.contrib.auth.backends.ModelBackend")
+    client.force_login(ensure_user("lead", admin=True), "django.contrib.auth.backends.ModelBackend")
 
     def opens(path: str) -> Callable[[], None]:
         def request() -> None:
