@@ -1,6 +1,7 @@
 """Django settings. By default everything is in one data folder.
 
 `DATABASE_URL`, `REDIS_URL` and `TWINREAD_S3_BUCKET` switch to PostgreSQL, Redis and S3.
+docs/reference/configuration.md lists every variable.
 """
 
 from datetime import timedelta
