@@ -53,9 +53,9 @@ class _Group(NamedTuple):
 class AgreementPanels:
     """Builds each agreement panel from a project's overview."""
 
-    def __init__(self, wording: ProjectDisplay, overview: Overview) -> None:
-        self._words, self._overview, self._report = wording, overview, overview.report
-        kind = wording.project.kind
+    def __init__(self, display: ProjectDisplay, overview: Overview) -> None:
+        self._display, self._overview, self._report = display, overview, overview.report
+        kind = display.project.kind
         self._titles = {f.key: translated(f.title) for f in agreement_figures(kind, self._report)}
         # κ does not say how well corrections or boxes match, so the kind's figure is beside it.
         ranked = ["kappa", *list(kind.ratios)[:1], "agreement_interval"]
@@ -68,7 +68,7 @@ class AgreementPanels:
                 self._report[key],
                 is_share=key in PERCENT_FIGURES,
                 is_main=key in self._main,
-                url=self._words.images(
+                url=self._display.images_url(
                     outcome=Outcome.MARKED if key == "marked_agreement" else Outcome.COMPARED
                 ),
             )
@@ -87,7 +87,9 @@ class AgreementPanels:
     def over_time(self) -> Panel:
         periods = self._overview.periods
         groups = [
-            _Group(_format_period(p), p.report, self._words.images(since=p.start, until=p.end))
+            _Group(
+                _format_period(p), p.report, self._display.images_url(since=p.start, until=p.end)
+            )
             for p in periods
         ]
         series, estimates = self._estimates(groups, self._main[:2])
@@ -106,8 +108,8 @@ class AgreementPanels:
     def by_round(self) -> Panel:
         groups = []
         for round, report, before in self._overview.rounds:
-            url = self._words.images(round=round)
-            earlier = self._words.images(round=round, counted=1)
+            url = self._display.images_url(round=round)
+            earlier = self._display.images_url(round=round, counted=1)
             groups.append(_Group(_("Before round %(round)s") % {"round": round}, before, earlier))
             groups.append(_Group(_("Round %(round)s") % {"round": round}, report, url))
         return self._comparison_panel(
@@ -126,7 +128,7 @@ class AgreementPanels:
             _Group(
                 _("Version %s") % version if version else _("No guidelines"),
                 report,
-                self._words.images(guideline=version),
+                self._display.images_url(guideline=version),
             )
             for version, report in self._overview.guidelines.items()
         ]
@@ -141,7 +143,9 @@ class AgreementPanels:
     def by_language(self) -> Panel:
         groups = [
             _Group(
-                language_title(tag), report, self._words.images(language=tag, outcome="compared")
+                language_title(tag),
+                report,
+                self._display.images_url(language=tag, outcome="compared"),
             )
             for tag, report in self._report["by_language"].items()
         ]
@@ -160,13 +164,13 @@ class AgreementPanels:
         keys = ["kappa", "alpha", "ac1", "pabak"]
         rows, estimates = [], []
         for label in sorted(used, key=lambda label: used[label]["kappa"]["value"] or 0):
-            figures, name = used[label], self._words.rating(label)
-            url, total = self._words.images(rating=label), figures["both"] + figures["one"]
+            figures, name = used[label], self._display.rating_title(label)
+            url, total = self._display.images_url(rating=label), figures["both"] + figures["one"]
             values = [value for key in keys for value in figure_values(figures[key])]
             rows.append(Row(url, [name, figures["both"], figures["one"], *values]))
-            words = f"{name}: {describe_figure('κ', figures['kappa'])}"
+            description = f"{name}: {describe_figure('κ', figures['kappa'])}"
             size = f"{figures['both']:,} / {total:,}"
-            estimates.append(charts.Estimates(name, [figures["kappa"]], size, words, url))
+            estimates.append(charts.Estimates(name, [figures["kappa"]], size, description, url))
         titles = self._titles | {"kappa": "κ"}
         headings = [heading for key in keys for heading in figure_headings(titles[key])]
         hint = _(
@@ -196,14 +200,14 @@ class AgreementPanels:
         rows, cells = [], {}
         for pair in self._report["by_pair"]:
             a, b = pair["annotators"]
-            url = self._words.images(annotator=a, partner=b)
+            url = self._display.images_url(annotator=a, partner=b)
             agreement = proportion(pair["agreed"], pair["items"])
             rows.append(Row(url, [a, b, *figure_values(agreement), *figure_values(pair["kappa"])]))
             if a in names and b in names:
                 figure = pair["kappa"] if has_kappa else agreement
                 shade = max(figure["value"] or 0, 0) ** 3
-                words = f"{a}, {b}: {describe_figure(title, figure)}"
-                cell = charts.Amount("", shade, format_number(figure["value"]), words, url)
+                description = f"{a}, {b}: {describe_figure(title, figure)}"
+                cell = charts.Amount("", shade, format_number(figure["value"]), description, url)
                 cells[names.index(a), names.index(b)] = cells[names.index(b), names.index(a)] = cell
         hint = _("%(figure)s of each two, on the images that they shared.") % {"figure": title}
         return Panel(
@@ -225,15 +229,18 @@ class AgreementPanels:
         counts = self._report["confusion"]["counts"]
         used = [index for index, row in enumerate(counts) if any(row)]
         shown = sorted(sorted(used, key=lambda index: -sum(counts[index]))[:MAX_CHART_ROWS])
-        names = [self._words.rating(category) for category in categories]
+        names = [self._display.rating_title(category) for category in categories]
         rows, cells = [], {}
         for i in used:
             for j in filter(counts[i].__getitem__, used):
-                url, count = self._words.images(cell=[categories[i], categories[j]]), counts[i][j]
+                url, count = (
+                    self._display.images_url(cell=[categories[i], categories[j]]),
+                    counts[i][j],
+                )
                 rows.append(Row(url, [names[i], names[j], count]))
                 if i in shown and j in shown:
-                    words = f"{names[i]} × {names[j]}: {count:,}"
-                    cell = charts.Amount("", count**0.5, f"{count:,}", words, url)
+                    description = f"{names[i]} × {names[j]}: {count:,}"
+                    cell = charts.Amount("", count**0.5, f"{count:,}", description, url)
                     cells[shown.index(i), shown.index(j)] = cell
         headings = [names[index] for index in shown]
         hint = _("How often one person gave the row and the other the column. It is symmetric.")
