@@ -1,3 +1,5 @@
+"""Registration of the baseline stages, the run job and their signal receiver."""
+
 from django.apps import AppConfig
 
 
@@ -7,7 +9,7 @@ class EvaluationConfig(AppConfig):
     def ready(self) -> None:
         from annotation import jobs
         from annotation.stages import base as stages
-        from evaluation import tasks  # noqa: F401 (gives workers its tasks)
+        from evaluation import tasks  # noqa: F401 (registers its Celery tasks)
         from evaluation.baselines import Baseline, BaselineQuestions
         from evaluation.runs import RUN
         from evaluation.withdrawal import end_runs

@@ -32,32 +32,34 @@ class Baseline(OnDemandStage):
     name = "baseline"
     title = _("Human baseline")
     role = Role.ANNOTATOR
-    shows_name = False  # A model is not told it either, and it may hold the answer.
+    shows_name = False  # The file name may contain the answer, and models do not see it.
 
     def ineligible_filter(self, access: Access) -> Q:
-        """Any other dealing with the same picture, in any project."""
+        """Match the seats whose picture the user has seen for any other task, in any project."""
         others = Subject.objects.filter(
             Exists(Assignment.objects.filter(subject=OuterRef("pk"), holder=access.user))
-            | Exists(_sightings().filter(subject=OuterRef("pk"), user=access.user)),
+            | Exists(_image_contacts().filter(subject=OuterRef("pk"), user=access.user)),
             item__image=OuterRef("subject__item__image"),
         )
         return Q(Exists(others.exclude(pk=OuterRef("subject"))))
 
     def ineligible_users(self, seats: QuerySet[Seat]) -> Iterable[tuple[int, int | None]]:
-        alike = "subject__item__image__items__subjects__seats"
-        for rows, person in ((Assignment.objects, "holder"), (_sightings(), "user")):
-            dealings = rows.filter(**{f"{alike}__in": seats})
-            found = dealings.values_list(alike, f"{alike}__subject", "subject", person)
-            yield from ((seat, user) for seat, own, other, user in found if other != own)
+        same_picture_seats = "subject__item__image__items__subjects__seats"
+        for rows, person in ((Assignment.objects, "holder"), (_image_contacts(), "user")):
+            contacts = rows.filter(**{f"{same_picture_seats}__in": seats})
+            pairs = contacts.values_list(
+                same_picture_seats, f"{same_picture_seats}__subject", "subject", person
+            )
+            yield from ((seat, user) for seat, own, other, user in pairs if other != own)
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
         case = _case(answer.assignment)
         if run := _lock_if_open(case.run_id):
             _save_prediction(run, case, answer)
             if run.predictions.count() == run.settings["drawn"]:
-                _conclude(run)
+                _finish_with_answered(run)
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Replace the prediction. A baseline that has finished meanwhile is scored again."""
         case = _case(answer.assignment)
         runs = Run.objects.select_for_update(no_key=True).filter(pk=case.run_id or 0)
@@ -67,7 +69,7 @@ class Baseline(OnDemandStage):
                 finish(run)
 
 
-class _Reading(BaseModel, extra="forbid"):
+class _QuestionAnswer(BaseModel, extra="forbid"):
     text: Text
     box: Box | None = None
 
@@ -80,10 +82,10 @@ class BaselineQuestions(Baseline):
         return {"question": {"question": _case(assignment).question}}
 
     def clean(self, assignment: Assignment, raw: object) -> kinds.Answer:
-        reading = validated(_Reading, raw)
-        if reading.box:
-            require_inside(reading.box, assignment.item.image.size)
-        return reading.model_dump(exclude_none=True)
+        answer = validated(_QuestionAnswer, raw)
+        if answer.box:
+            require_inside(answer.box, assignment.item.image.size)
+        return answer.model_dump(exclude_none=True)
 
 
 class Progress(NamedTuple):
@@ -100,11 +102,11 @@ def baselines_of(release: Release) -> QuerySet[Run]:
 
 
 def start(release: Release, size: int, seed: int, lead: User | None = None) -> Run:
-    """Draw a sample, and put it on offer."""
-    in_play = release.project.items.filter(subjects__round=1, subjects__paused=False)
-    cases = samples.candidates(benchmark_of(release), set(in_play.values_list("key", flat=True)))
+    """Draw a sample of cases and offer them to annotators. Return the baseline's run."""
+    active = release.project.items.filter(subjects__round=1, subjects__paused=False)
+    cases = samples.candidates(benchmark_of(release), set(active.values_list("key", flat=True)))
     cases = samples.draw(cases, min(size, MOST_CASES), seed)
-    items = {item.key: item for item in in_play.filter(key__in=[case.item_id for case in cases])}
+    items = {item.key: item for item in active.filter(key__in=[case.item_id for case in cases])}
     with transaction.atomic():
         Release.objects.select_for_update(no_key=True).get(pk=release.pk)
         if baselines_of(release).filter(finished_at=None).exists():
@@ -132,40 +134,43 @@ def start(release: Release, size: int, seed: int, lead: User | None = None) -> R
 @transaction.atomic
 def close(run: Run) -> None:
     """Shrink the sample to what was answered, and score that. With no answer, discard the run."""
-    tables = lock_all(Subject.objects.filter(sampledcase__run=run.pk))
-    if (locked := _lock_if_open(run.pk)) is None:
+    subjects = lock_all(Subject.objects.filter(sampledcase__run=run.pk))
+    if (locked_run := _lock_if_open(run.pk)) is None:
         return
-    for table in tables:
-        if not table.seats[0].answer_id:
-            table.close()
-    if locked.predictions.exists():
-        _conclude(locked)
+    for locked in subjects:
+        if not locked.seats[0].answer_id:
+            locked.close()
+    if locked_run.predictions.exists():
+        _finish_with_answered(locked_run)
     else:
-        locked.delete()
+        locked_run.delete()
 
 
 def progress_of(run: Run) -> Progress:
     project, seats = run.release.project, _seats(run)
-    stranded = Baseline().unassignable(project) | BaselineQuestions().unassignable(project)
+    unassignable = Baseline().unassignable(project) | BaselineQuestions().unassignable(project)
     return Progress(
         answered=run.predictions.count(),
         drawn=run.settings["drawn"],
-        stranded=len(stranded.intersection(seats.values_list("pk", flat=True))),
+        stranded=len(unassignable.intersection(seats.values_list("pk", flat=True))),
         paused=seats.filter(answer=None, subject__paused=True).count(),
     )
 
 
-def _sightings() -> QuerySet[Ineligibility]:
-    """Return the bars that show a dealing with an image. `SEEN` only follows from another one."""
+def _image_contacts() -> QuerySet[Ineligibility]:
+    """Return the ineligibilities that record contact with an image.
+
+    `SEEN` is left out, because it is always derived from another one.
+    """
     return Ineligibility.objects.exclude(reason=Ineligibility.Reason.SEEN)
 
 
 def _save_prediction(run: Run, case: SampledCase, answer: Answer) -> None:
-    given = {"answer": answer.body, "seconds": answer.seconds, "answered_at": answer.created_at}
-    Prediction.objects.update_or_create(run=run, case_id=case.case_id, defaults=given)
+    fields = {"answer": answer.body, "seconds": answer.seconds, "answered_at": answer.created_at}
+    Prediction.objects.update_or_create(run=run, case_id=case.case_id, defaults=fields)
 
 
-def _conclude(run: Run) -> None:
+def _finish_with_answered(run: Run) -> None:
     answered = set(run.predictions.values_list("case_id", flat=True))
     run.case_ids = [case_id for case_id in run.case_ids or () if case_id in answered]
     run.settings["people"] = _seats(run).exclude(answer=None).values("holder").distinct().count()
@@ -174,7 +179,10 @@ def _conclude(run: Run) -> None:
 
 
 def _lock_if_open(run_id: int | None) -> Run | None:
-    """After the locks of subjects. It makes one of two simultaneous last answers the last."""
+    """Lock and return a run if it is unfinished. Take the subjects' locks first.
+
+    Of two simultaneous final answers, the lock lets exactly one finish the run.
+    """
     if run_id is None:
         return None
     return Run.objects.select_for_update(no_key=True).filter(pk=run_id, finished_at=None).first()

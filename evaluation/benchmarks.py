@@ -1,4 +1,4 @@
-"""A frozen release, read back for asking and scoring."""
+"""Loading a frozen release, to run models on it and to score them."""
 
 import json
 from collections.abc import Collection
@@ -15,8 +15,8 @@ from twinread.scoring import Benchmark
 
 
 def benchmark_of(release: Release, case_ids: Collection[str] | None = None) -> Benchmark:
-    """The whole benchmark, or the part of it that holds only these cases."""
-    benchmark = _benchmark(release.folder)
+    """Return a release's benchmark, limited to `case_ids` if they are given."""
+    benchmark = _load_benchmark(release.folder)
     if case_ids is None:
         return benchmark
     wanted = set(case_ids)
@@ -28,15 +28,15 @@ def benchmark_of(release: Release, case_ids: Collection[str] | None = None) -> B
 
 
 def images_of(release: Release) -> dict[str, Image]:
-    """By their items' ids. They know only their hash and their path."""
+    """Return a release's images by item key. Only their hashes and paths are sure to be set."""
     with default_storage.open(f"{release.folder}/{CHECKSUMS}") as file:
-        listed = [line.split() for line in file.read().decode().splitlines()]
+        checksums = [line.split() for line in file.read().decode().splitlines()]
     images = {
         path.stem: Image(sha256=sha256, extension=path.suffix.removeprefix("."))
-        for sha256, name in listed
+        for sha256, name in checksums
         if (path := PurePosixPath(name)).parent.name == "images"
     }
-    # One that may not be redistributed is still in the store, or the release would be withdrawn.
+    # A withheld image is not in the release, but is in storage: erasing it withdraws the release.
     if withheld := {item.id for item in benchmark_of(release).items} - images.keys():
         items = release.project.items.select_related("image").iterator()
         images |= {item.key: item.image for item in items if item.key in withheld}
@@ -44,6 +44,6 @@ def images_of(release: Release) -> dict[str, Image]:
 
 
 @lru_cache(maxsize=4)
-def _benchmark(folder: str) -> Benchmark:
+def _load_benchmark(folder: str) -> Benchmark:
     with default_storage.open(f"{folder}/{BENCHMARK}") as file:
         return Benchmark.read(json.load(file))

@@ -1,7 +1,8 @@
-"""How workers share a run. Each claims calls in the database, and a silent one's claims lapse.
+"""How workers share a run. Each claims calls in the database, and a dead worker's claims expire.
 
-A place serves one worker at a time. An endpoint is one place, so its limit on calls holds across
-all workers. A local model has a place on each device, so every GPU joins in and loads it once.
+A location serves one worker at a time. An endpoint is one location, so its limit on calls holds
+across all workers. A local model has one for each device, so every GPU loads it once and takes
+part. The location is stored in `Call.place`.
 """
 
 import os
@@ -24,18 +25,18 @@ from twinread.strategies import Case
 _UNCLAIMED = {"claim": None, "place": "", "claimed_at": None}
 
 
-def place_of(model: VisionModel) -> str:
+def get_location(model: VisionModel) -> str:
     device = f"{socket.gethostname()} {os.environ.get('CUDA_VISIBLE_DEVICES', '')}"
     return str(model.pk) if model.settings.url else f"{model.pk} {device}"
 
 
-def holders(place: str) -> set[object]:
-    """The live claims at a place, in any run: a cancelled one may still have calls under way."""
-    live = Q(claim__isnull=False, place=place, claimed_at__gte=timezone.now() - jobs.SILENCE)
+def live_claims(location: str) -> set[object]:
+    """Return the live claims at a location in any run: a cancelled one may still be calling."""
+    live = Q(claim__isnull=False, place=location, claimed_at__gte=timezone.now() - jobs.SILENCE)
     return {
         claim
-        for table in (Prediction, Transcription)
-        for claim in table.objects.filter(live).values_list("claim", flat=True)
+        for row_model in (Prediction, Transcription)
+        for claim in row_model.objects.filter(live).values_list("claim", flat=True)
     }
 
 
@@ -43,37 +44,37 @@ class Claims:
     """One worker's share of a step."""
 
     def __init__(self, step: Step) -> None:
-        self._step, self._id, self._place = step, uuid4(), place_of(step.model)
+        self._step, self._id, self._location = step, uuid4(), get_location(step.model)
 
     @transaction.atomic
-    def take(self, most: int, under_way: list[Case]) -> list[Case]:
-        """Claim up to `most` cases, or none while another worker has the place."""
+    def take(self, limit: int, in_progress: list[Case]) -> list[Case]:
+        """Claim up to `limit` cases, or none while another worker is using the location."""
         VisionModel.objects.select_for_update(no_key=True).filter(pk=self._step.model.pk).first()
-        if holders(self._place) - {self._id}:
+        if live_claims(self._location) - {self._id}:
             return []
         now = timezone.now()
         free = self._step.rows.filter(
             Q(claim=None) | Q(claimed_at__lt=now - jobs.SILENCE), state=Call.State.WAITING
-        ).exclude(case_id__in=[case.id for case in under_way])
-        ids = list(free.order_by("pk").values_list("case_id", flat=True)[:most])
+        ).exclude(case_id__in=[case.id for case in in_progress])
+        ids = list(free.order_by("pk").values_list("case_id", flat=True)[:limit])
         # An image may have been flagged or withheld since the run was planned.
         cases = self._step.allowed([self._step.cases[id_] for id_ in ids])
         taken = [case.id for case in cases]
         if len(taken) < len(ids):
             self._step.rows.filter(case_id__in=ids).exclude(case_id__in=taken).delete()
         self._step.rows.filter(case_id__in=taken).update(
-            claim=self._id, place=self._place, claimed_at=now
+            claim=self._id, place=self._location, claimed_at=now
         )
         return cases
 
     def renew(self) -> None:
-        self._mine.update(claimed_at=timezone.now())
+        self._claimed.update(claimed_at=timezone.now())
 
     def release(self) -> None:
-        self._mine.update(**_UNCLAIMED)
+        self._claimed.update(**_UNCLAIMED)
 
     def save_reply(self, case: Case, reply: Reply, answer: object) -> None:
-        """It counts even if the claim has lapsed, unless another reply came first."""
+        """Save a reply, even if the claim has expired, unless another worker's came first."""
         row = self._step.rows.filter(case_id=case.id, fingerprint=case.fingerprint)
         row.exclude(state=Call.State.DONE).update(
             state=Call.State.DONE,
@@ -90,9 +91,9 @@ class Claims:
         )
 
     def save_failure(self, case: Case, cause: str) -> None:
-        failed = self._mine.filter(case_id=case.id)
+        failed = self._claimed.filter(case_id=case.id)
         failed.update(state=Call.State.FAILED, error=stored(cause), **_UNCLAIMED)
 
     @property
-    def _mine(self) -> QuerySet[Any]:
-        return self._step.table.objects.filter(claim=self._id)
+    def _claimed(self) -> QuerySet[Any]:
+        return self._step.row_model.objects.filter(claim=self._id)

@@ -1,4 +1,4 @@
-"""A release's finished runs, set against each other. All that is costly is cached for good."""
+"""Comparing and ranking a release's finished runs. Expensive results are cached permanently."""
 
 import hashlib
 from collections import Counter, defaultdict
@@ -23,10 +23,10 @@ from twinread.strategies import STRATEGIES
 MOST_RUNS = 50
 PUBLISHED = "published."
 
-_LAYOUT = 2
-"""Raise this when a figure's definition, or the shape of what is cached, changes."""
+_CACHE_VERSION = 3
+"""Increase this when a figure's definition, or the shape of what is cached, changes."""
 
-_Kept = TypeVar("_Kept")
+_Value = TypeVar("_Kept")
 Report = dict[str, Any]
 
 
@@ -40,22 +40,22 @@ class Entry(NamedTuple):
 
 
 class Standings(NamedTuple):
-    """Runs go by their places among a board's entries."""
+    """A board's scores and ranking. Each run is identified by its index in `Board.entries`."""
 
     reports: list[Report]
     ranking: Ranking
     changes: dict[str, dict[tuple[int, int], Difference]]
-    """For each main metric, a model's run minus its plainest."""
+    """For each main metric, each of a model's runs minus its run with the simplest strategy."""
 
 
-class _Marked(NamedTuple):
+class _RunMarks(NamedTuple):
     report: Report
     terms: dict[str, Floats]
 
 
 @dataclass(frozen=True)
 class Board:
-    """Runs that are scored alike, on the cases that every one of them was asked."""
+    """Runs with the same scorer, compared on the cases that all of them were asked."""
 
     release: Release
     scorer: type[Scorer[Any]]
@@ -74,36 +74,37 @@ class Board:
         return len({item for run, _ in self.entries for item in run.left_out})
 
     def standings(self) -> Standings:
-        return kept(self._key(), self._compare)
+        return get_cached(self._key(), self._compare)
 
     def strategies(self) -> list[list[int]]:
-        """The places of each model's runs, the plainest strategy first, where it has several."""
+        """Return the indexes of each model's runs if it has several strategies, simplest first."""
         order, models = [*STRATEGIES], defaultdict[str, list[int]](list)
 
-        def plainness(place: int) -> int:
-            strategy = self.entries[place].run.strategy
+        def complexity(index: int) -> int:
+            strategy = self.entries[index].run.strategy
             return order.index(strategy) if strategy in order else len(order)
 
-        for place in sorted(range(len(self.entries)), key=plainness):
-            models[self.entries[place].run.title].append(place)
+        for index in sorted(range(len(self.entries)), key=complexity):
+            models[self.entries[index].run.title].append(index)
         return [
-            places
-            for _, places in sorted(models.items())
-            if len({self.entries[place].run.strategy for place in places}) > 1
+            indexes
+            for _, indexes in sorted(models.items())
+            if len({self.entries[index].run.strategy for index in indexes}) > 1
         ]
 
-    def work_left(self) -> Iterator[Callable[[], object]]:
-        if not cache.has_key(self._key(), _LAYOUT):
+    def pending_steps(self) -> Iterator[Callable[[], object]]:
+        """Yield a function for each result that is not cached yet."""
+        if not cache.has_key(self._key(), _CACHE_VERSION):
             for run, _ in self.entries:
-                if not cache.has_key(_marks_key(run, self.case_ids), _LAYOUT):
-                    yield partial(_marked, run, self.case_ids)
+                if not cache.has_key(_marks_key(run, self.case_ids), _CACHE_VERSION):
+                    yield partial(_cached_marks, run, self.case_ids)
             yield self.standings
 
     def _key(self) -> str:
-        return key_of("standings", self.baseline, *(entry.run for entry in self.entries))
+        return cache_key("standings", self.baseline, *(entry.run for entry in self.entries))
 
     def _compare(self) -> Standings:
-        runs = [_marked(entry.run, self.case_ids) for entry in self.entries]
+        runs = [_cached_marks(entry.run, self.case_ids) for entry in self.entries]
         pairs = [(other, first) for first, *others in self.strategies() for other in others]
         return Standings(
             [run.report for run in runs],
@@ -113,15 +114,15 @@ class Board:
 
 
 class Leaderboard:
-    """The runs of one scorer: the one named, or else the first that has any."""
+    """The boards of one scorer: the one named, or else the first that has any runs."""
 
     def __init__(self, release: Release, scorer: str = "") -> None:
         runs = list(release.runs.finished().defer("prompts", "settings").order_by("pk"))
         used = {scorer_name(run) for run in runs}
         self.release, known = release, release.project.kind.scorers
-        scorers = [one for one in known if one.name in used]
-        self.titles = {one.name: one.title for one in scorers}
-        self.scorer = next((one for one in scorers if one.name == scorer), [*scorers, *known][0])
+        scorers = [cls for cls in known if cls.name in used]
+        self.titles = {cls.name: cls.title for cls in scorers}
+        self.scorer = next((cls for cls in scorers if cls.name == scorer), [*scorers, *known][0])
         self.entries = _entries(
             [r for r in runs if scorer_name(r) == self.scorer.name], self.scorer
         )
@@ -137,9 +138,12 @@ class Leaderboard:
         ]
 
     def catch_up(self, seconds: float) -> int:
-        """Fill the cache for about this long. Returns the number of steps that remain."""
+        """Fill the cache for about `seconds`, and return the number of steps that remain."""
         boards = [self.board, *self.samples] if self.board else self.samples
-        steps, deadline = [step for b in boards for step in b.work_left()], monotonic() + seconds
+        steps, deadline = (
+            [step for b in boards for step in b.pending_steps()],
+            monotonic() + seconds,
+        )
         for done, step in enumerate(steps):
             if done and monotonic() > deadline:
                 return len(steps) - done
@@ -148,9 +152,9 @@ class Leaderboard:
 
 
 def prepare(run: Run) -> None:
-    """Mark a run that has just finished, so that no reader of the leaderboard waits for that."""
+    """Cache a newly finished run's marks, so that the leaderboard page does not wait for them."""
     if run.case_ids is None:
-        _marked(run, None)
+        _cached_marks(run, None)
 
 
 def scorer_name(run: Run) -> str:
@@ -158,46 +162,50 @@ def scorer_name(run: Run) -> str:
 
 
 def main_metrics(scorer: type[Scorer[Any]] | Scorer[Any]) -> list[Metric]:
-    """Those whose differences get an interval."""
+    """Return the metrics for which differences between runs get a confidence interval."""
     return [m for m in scorer.metrics if m.main and m.is_ratio and not m.key.startswith(PUBLISHED)]
 
 
 def marks_of(run: Run, only: Sequence[str] | None) -> scoring.Marks:
+    """Score each of a run's cases, or only those in `only`."""
     return scoring.mark(benchmark_of(run.release), predictions_of(run), scorer_name(run), only)
 
 
-def key_of(what: str, *runs: Run | None) -> str:
-    """The time tells a run from one that had its id before a backup was restored."""
+def cache_key(what: str, *runs: Run | None) -> str:
+    """Return a cache key for a result about these runs.
+
+    It includes their finish times, because ids can be reused after a backup is restored.
+    """
     stamps = " ".join(f"{run.pk}@{run.finished_at}" if run else "" for run in runs)
     return f"{what}/{hashlib.sha256(stamps.encode()).hexdigest()}"
 
 
-def kept(key: str, make: Callable[[], _Kept]) -> _Kept:
-    return cast(_Kept, cache.get_or_set(key, make, timeout=None, version=_LAYOUT))
+def get_cached(key: str, make: Callable[[], _Value]) -> _Value:
+    return cast(_Value, cache.get_or_set(key, make, timeout=None, version=_CACHE_VERSION))
 
 
-def _marked(run: Run, case_ids: Sequence[str] | None) -> _Marked:
-    def mark() -> _Marked:
+def _cached_marks(run: Run, case_ids: Sequence[str] | None) -> _RunMarks:
+    def mark() -> _RunMarks:
         marks = marks_of(run, case_ids)
-        return _Marked(
+        return _RunMarks(
             current_report(run) if case_ids is None else scoring.report(marks),
             {metric.key: marks.terms(metric) for metric in main_metrics(marks.scorer)},
         )
 
-    return kept(_marks_key(run, case_ids), mark)
+    return get_cached(_marks_key(run, case_ids), mark)
 
 
 def _marks_key(run: Run, case_ids: Sequence[str] | None) -> str:
     cases = "all" if case_ids is None else hashlib.sha256(repr(case_ids).encode()).hexdigest()
-    return key_of(f"marks/{cases}", run)
+    return cache_key(f"marks/{cases}", run)
 
 
 def _sharing_cases(entries: Sequence[Entry], baseline: Run | None = None) -> list[Entry]:
     """Return the entries, without any earlier one that would leave no case for all to share."""
     shared, chosen = set(baseline.case_ids or ()) if baseline else None, []
     for entry in reversed(entries):
-        if (own := entry.run.case_ids) is not None:
-            if not (both := set(own) if shared is None else shared.intersection(own)):
+        if (case_ids := entry.run.case_ids) is not None:
+            if not (both := set(case_ids) if shared is None else shared.intersection(case_ids)):
                 continue
             shared = both
         chosen.append(entry)
@@ -209,6 +217,8 @@ def _entries(runs: Sequence[Run], scorer: type[Scorer[Any]]) -> list[Entry]:
     entries = [Entry(run, "" if choices == [run.strategy] else run.strategy) for run in runs]
     uses = Counter(map(str, entries))
     return [
-        Entry(one.run, f"{one.note} #{one.run.pk}".lstrip()) if uses[str(one)] > 1 else one
-        for one in entries
+        Entry(entry.run, f"{entry.note} #{entry.run.pk}".lstrip())
+        if uses[str(entry)] > 1
+        else entry
+        for entry in entries
     ]

@@ -1,4 +1,4 @@
-"""The cases that a finished run got wrong, and what it said there."""
+"""The cases that a finished run got wrong, and its predictions for them."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from annotation.models import Item
 from evaluation.benchmarks import benchmark_of
-from evaluation.leaderboard import kept, key_of, marks_of, scorer_name
+from evaluation.leaderboard import cache_key, get_cached, marks_of, scorer_name
 from evaluation.models import Prediction, Run
 from exports.models import Release
 from twinread import scoring
@@ -17,7 +17,7 @@ class Mistake(NamedTuple):
     case_id: str
     language: str
     labels: set[str]
-    """Those under which it counts against the run."""
+    """The labels whose scores this mistake lowers."""
 
 
 class Split(NamedTuple):
@@ -29,13 +29,15 @@ class Split(NamedTuple):
 
 
 class Attempt(NamedTuple):
+    """One run's prediction for a case, compared with the gold."""
+
     state: str
     is_right: bool
     gold: list[Marked]
-    """Each is `matched` if this run has it."""
+    """The gold's parts. Each is `matched` if the prediction has it."""
     parts: list[Marked]
     prediction: Prediction
-    """Unsaved and blank where it is missing."""
+    """A blank, unsaved one if the run has none."""
 
 
 class Exhibit(NamedTuple):
@@ -49,7 +51,7 @@ class Exhibit(NamedTuple):
 
 
 def mistakes_of(run: Run) -> list[Mistake]:
-    """In the order of the release."""
+    """Return the cases that the run got wrong, in release order."""
 
     def find() -> list[Mistake]:
         marks = marks_of(run, run.case_ids)
@@ -59,11 +61,14 @@ def mistakes_of(run: Run) -> list[Mistake]:
             if not marks.is_right(mark)
         ]
 
-    return kept(key_of("mistakes", run), find)
+    return get_cached(cache_key("mistakes", run), find)
 
 
 def split(first: Run, second: Run | None, label: str = "", language: str = "") -> Split:
-    """Of the cases that both runs answered. Under a label, only a loss in that label is wrong."""
+    """Compare two runs' mistakes on the cases that both were asked.
+
+    With `label`, only a mistake in that label counts.
+    """
     runs = [first, second] if second else [first]
     samples = [set(run.case_ids) for run in runs if run.case_ids is not None]
 
@@ -85,7 +90,10 @@ def split(first: Run, second: Run | None, label: str = "", language: str = "") -
 
 
 def exhibits(release: Release, shown: Mapping[str, Sequence[Run]]) -> list[Exhibit]:
-    """Each case, by its id, with the attempts of some finished runs that share a scorer."""
+    """Return the details of each case id in `shown`, with its runs' attempts.
+
+    The runs must be finished and have the same scorer.
+    """
     wanted = defaultdict(list)
     for id_, runs in shown.items():
         for run in runs:
@@ -93,14 +101,14 @@ def exhibits(release: Release, shown: Mapping[str, Sequence[Run]]) -> list[Exhib
     rows = Prediction.objects.filter(
         run__in=list(wanted), case_id__in=list(shown), state=Prediction.State.DONE
     )
-    given = {(row.run_id, row.case_id): row for row in rows}
+    saved = {(row.run_id, row.case_id): row for row in rows}
     attempts, cases = {}, {}
     for run, case_ids in wanted.items():
-        own = [given[run.pk, id_] for id_ in case_ids if (run.pk, id_) in given]
-        predictions = [scoring.Prediction(row.case_id, row.answer, row.reply) for row in own]
+        run_rows = [saved[run.pk, id_] for id_ in case_ids if (run.pk, id_) in saved]
+        predictions = [scoring.Prediction(row.case_id, row.answer, row.reply) for row in run_rows]
         marks = scoring.mark(benchmark_of(release), predictions, scorer_name(run), case_ids)
         for mark in marks:
-            row = given.get((run.pk, id_ := mark.case.id), Prediction())
+            row = saved.get((run.pk, id_ := mark.case.id), Prediction())
             cases[id_] = mark.case.item
             attempts[run, id_] = Attempt(mark.state, marks.is_right(mark), *marks.sides(mark), row)
     keys = {item.id for item in cases.values()}

@@ -1,4 +1,4 @@
-"""Starting, resuming, cancelling and deleting runs, and the job that does a model's."""
+"""Starting, resuming, cancelling and deleting runs, and the job that runs a model."""
 
 from functools import partial
 
@@ -15,7 +15,7 @@ from annotation.jobs.arguments import Arguments
 from annotation.models import Job, Project
 from evaluation import leaderboard, steps
 from evaluation.benchmarks import benchmark_of
-from evaluation.claims import holders, place_of
+from evaluation.claims import get_location, live_claims
 from evaluation.model_calls import run_step
 from evaluation.models import Call, Run
 from evaluation.scores import finish
@@ -28,7 +28,7 @@ from twinread.strategies import choose_strategy, oracle_texts
 
 
 def run_in(project: Project, run_id: int) -> Run:
-    """404 if there is none, and 410 if its release has been withdrawn."""
+    """Return a project's run. Raise 404 if there is none, and 410 if its release is withdrawn."""
     runs = Run.objects.filter(release__project=project).select_related("job", "release__project")
     run = get_object_or_404(runs, pk=run_id)
     run.release.require_standing()
@@ -45,8 +45,8 @@ def start_run(
 ) -> Run:
     """Return the run of this model and strategy. Unless it is finished, send or run its `job`.
 
-    An unfinished one is resumed, with the model's settings as they are now. A finished one stands
-    for as long as those settings do, unless it left out images that may be sent now.
+    An unfinished one is resumed, with the model's settings as they are now. A finished one is
+    reused if those settings are the same, unless it left out images that may be sent now.
     """
     benchmark = benchmark_of(release)
     chosen = choose_strategy(benchmark, model.settings, strategy)
@@ -85,10 +85,10 @@ def start_run(
 
 
 def resume(run: Run, author: User | None = None) -> Run:
-    """Ask what is left, including the calls that failed."""
+    """Create a job for a run's remaining calls, including those that failed."""
     if run.source != Run.Source.MODEL or run.finished_at:
         return run
-    model, reader = _models_of(run)
+    model, reader = _get_models(run)
     return start_run(run.release, model, author, strategy=run.settings["strategy"], reader=reader)
 
 
@@ -99,7 +99,7 @@ def send(run: Run) -> Run:
 
 
 def cancel(run: Run) -> None:
-    """Its replies stay, for whoever resumes it."""
+    """Cancel a run's job. Its replies are saved, so that it can be resumed."""
     if run.job:
         jobs.cancel(run.job)
 
@@ -119,21 +119,21 @@ def delete(run: Run) -> None:
 
 def help_with(run: Run) -> None:
     """Take a share of another worker's run, if its model is local and this device is free."""
-    model, reader = _models_of(run)
+    model, reader = _get_models(run)
     running = Job.objects.filter(run=run, state=Job.State.RUNNING)
 
     def check() -> None:
         if not running.exists():
             raise jobs.Progress.Stopped
 
-    local = [each for each in (model, reader) if each and not each.settings.url]
-    if any(holders(place_of(each)) for each in local):
+    local = [candidate for candidate in (model, reader) if candidate and not candidate.settings.url]
+    if any(live_claims(get_location(candidate)) for candidate in local):
         return
     if steps.is_unchanged(run, model, reader):
-        for step in steps.steps_of(run, model, reader):
+        for step in steps.iter_steps(run, model, reader):
             if step.model in local:
                 run_step(step, check)
-            if _done(step) < len(step.allowed()):
+            if _count_done(step) < len(step.allowed()):
                 return
 
 
@@ -146,13 +146,13 @@ def _may_be_completed(run: Run, audience: Audience) -> bool:
 def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Report:
     run = Run.objects.select_related("release").get(job=job)
     if run.finished_at is None:
-        model, reader = _models_of(run)
+        model, reader = _get_models(run)
         # An admin may have changed a model since the job was made.
-        fields = steps.describe(run.release, steps.strategy_of(run), model, reader)
+        fields = steps.describe(run.release, steps.get_strategy(run), model, reader)
         Run.objects.filter(job=job).update(**fields)
         left_out = set()
-        for step in steps.steps_of(run, model, reader):
-            _complete(step, job, progress)
+        for step in steps.iter_steps(run, model, reader):
+            _complete_step(step, job, progress)
             asked = set(step.rows.values_list("case_id", flat=True))
             left_out |= {case.item_id for case in step.cases.values() if case.id not in asked}
         _finish(run, step, left_out)
@@ -185,19 +185,19 @@ def _finish(run: Run, last: steps.Step, left_out: set[str]) -> None:
     finish(run)
 
 
-def _complete(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
+def _complete_step(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
     reserve_model(step.model.pk, job, progress)
     steps.plan(step)
     run_step(step, report := partial(_report, step, progress))
     report()
-    # A run that kept its reader while it waited for its model could wait for ever.
+    # Holding the reader's reservation while waiting for the model's could deadlock.
     end_reservation(step.model.pk, job)
     if failures := failures_of(step.rows):
         raise InputError(
             Message(
                 "Calls that failed: %(failed)s of %(total)s. The run has no score until they are "
                 "retried. The commonest cause: %(cause)s",
-                failed=step.rows.count() - _done(step),
+                failed=step.rows.count() - _count_done(step),
                 total=step.rows.count(),
                 cause=failures[0][0],
             )
@@ -205,14 +205,14 @@ def _complete(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
 
 
 def _report(step: steps.Step, progress: jobs.Progress) -> None:
-    progress.report(_done(step), step.rows.count())
+    progress.report(_count_done(step), step.rows.count())
 
 
-def _done(step: steps.Step) -> int:
+def _count_done(step: steps.Step) -> int:
     return step.rows.filter(state=Call.State.DONE).count()
 
 
-def _models_of(run: Run) -> tuple[VisionModel, VisionModel | None]:
+def _get_models(run: Run) -> tuple[VisionModel, VisionModel | None]:
     if run.vision_model is None or (run.settings["reader"] and run.reader is None):
         raise InputError(Message("The model has been removed."))
     return run.vision_model, run.reader

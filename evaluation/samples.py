@@ -19,7 +19,7 @@ class Candidate(NamedTuple):
 
 
 def candidates(benchmark: Benchmark, item_ids: Container[str]) -> list[Candidate]:
-    """The questions about these items or, in a benchmark that has none, the items themselves."""
+    """Return these items' questions or, in a benchmark that has none, the items themselves."""
     kind, items = benchmark.kind, [item for item in benchmark.items if item.id in item_ids]
     if any(item.questions for item in benchmark.items):
         return [
@@ -35,30 +35,33 @@ def candidates(benchmark: Benchmark, item_ids: Container[str]) -> list[Candidate
 
 
 def draw(cases: Sequence[Candidate], size: int, seed: int) -> list[Candidate]:
-    """Up to `size` cases in a random order, with each stratum in proportion to its size.
+    """Return up to `size` cases in random order, with each stratum in proportion to its size.
 
-    No two share an image: one question may give away the answer to another.
+    No two share an image, because one question may give away the answer to another.
     """
 
-    def lot(purpose: str, name: object) -> bytes:
+    def random_key(purpose: str, name: object) -> bytes:
         return hashlib.sha256(f"{seed}/{purpose}/{name}".encode()).digest()
 
     uses = Counter(label for case in cases for label in set(case.labels))
     strata = defaultdict(list)
-    for case in sorted(cases, key=lambda case: lot("draw", case.case_id)):
+    for case in sorted(cases, key=lambda case: random_key("draw", case.case_id)):
         rarest = min(case.labels, key=lambda label: (uses[label], label), default="")
         strata[case.language, rarest].append(case)
 
-    # Sainte-Laguë's method: the next place goes to the stratum that is furthest below its share.
-    turns = [(0.5 / len(own), lot("tie", name), len(own), own) for name, own in strata.items()]
-    heapq.heapify(turns)
+    # Sainte-Laguë's method: the next case comes from the stratum that is furthest below its share.
+    heap = [
+        (0.5 / len(stratum), random_key("tie", name), len(stratum), stratum)
+        for name, stratum in strata.items()
+    ]
+    heapq.heapify(heap)
     drawn: dict[str, Candidate] = {}
-    while turns and len(drawn) < size:
-        due, tie, total, own = heapq.heappop(turns)
-        if (case := own.pop()).item_id not in drawn:
+    while heap and len(drawn) < size:
+        priority, tie, total, stratum = heapq.heappop(heap)
+        if (case := stratum.pop()).item_id not in drawn:
             drawn[case.item_id] = case
-            due += 1 / total
-        if own:
-            heapq.heappush(turns, (due, tie, total, own))
-    # In the order of drawing, the strata would take turns, and so tell of the gold.
-    return sorted(drawn.values(), key=lambda case: lot("order", case.case_id))
+            priority += 1 / total
+        if stratum:
+            heapq.heappush(heap, (priority, tie, total, stratum))
+    # Shuffle, because the strata alternate in the order of drawing, which would hint at the gold.
+    return sorted(drawn.values(), key=lambda case: random_key("order", case.case_id))

@@ -22,7 +22,7 @@ def predictions_of(run: Run) -> list[scoring.Prediction]:
 
 
 def finish(run: Run) -> None:
-    """Store the score of its predictions, which puts the run on the leaderboard."""
+    """Score a run's predictions and store the result, which puts it on the leaderboard."""
     store_score(run, _score(run))
 
 
@@ -70,7 +70,7 @@ def predecessor(run: Run) -> Run | None:
 
 
 def storable(value: Any, depth: int = 0) -> Any:
-    """An answer without what PostgreSQL refuses, since models and scripts do write NUL and NaN."""
+    """Return a JSON value without what PostgreSQL refuses: models do write NUL and NaN."""
     match value:
         case str():
             return _UNSTORABLE.sub("\ufffd", value)

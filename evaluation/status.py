@@ -1,4 +1,4 @@
-"""How far a run has got, and what it has cost."""
+"""A run's progress, token usage and failures."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -15,8 +15,8 @@ from annotation.messages import restored
 from annotation.models import Job
 from evaluation.models import Call, Prediction, Run, Transcription
 
-RECENT = 200
-"""How many of the latest replies set the pace."""
+RECENT_REPLIES = 200
+"""How many of the latest replies the estimate of the time left uses."""
 CAUSES_SHOWN = 5
 
 
@@ -35,7 +35,7 @@ class Status(NamedTuple):
     failed: int = 0
     seconds_left: float | None = None
     causes: tuple[str, ...] = ()
-    """Why it stopped short."""
+    """Why it stopped before it finished."""
     reading: bool = False
     """Whether the counts are those of its reader, which goes first."""
 
@@ -49,7 +49,7 @@ def status_of(run: Run) -> Status:
 
 
 def statuses_of(runs: Sequence[Run]) -> dict[int, Status]:
-    """By id. Only a run that a worker is at costs a query of its own, for its pace."""
+    """Return each run's status by id. Only a running one needs a query of its own."""
     unscored = [run for run in runs if run.score is None]
     read = _count_states(Transcription.objects.filter(run__in=unscored))
     asked = _count_states(Prediction.objects.filter(run__in=unscored))
@@ -77,7 +77,7 @@ def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
         case Job.State.WAITING:
             return status
         case Job.State.RUNNING:
-            left = _seconds_for(counts[Call.State.WAITING], rows, job)
+            left = _estimate_seconds(counts[Call.State.WAITING], rows, job)
             return status._replace(state=State.RUNNING, seconds_left=left)
         case Job.State.CANCELLED:
             return status._replace(state=State.CANCELLED)
@@ -87,7 +87,7 @@ def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
 
 
 def usage_of(calls: QuerySet[Any]) -> dict[str, Any]:
-    """Over the replies, including those carried over from other runs."""
+    """Return the counts, times and tokens of the replies, including those carried over."""
     return calls.filter(state=Call.State.DONE).aggregate(
         replies=Count("pk"),
         carried=Count("pk", filter=Q(carried=True)),
@@ -100,16 +100,17 @@ def usage_of(calls: QuerySet[Any]) -> dict[str, Any]:
 
 
 def failures_of(calls: QuerySet[Any]) -> list[tuple[str, int]]:
-    """The commonest causes of failure, each with its count."""
+    """Return the most common causes of failure, each with its count."""
     errors = calls.filter(state=Call.State.FAILED).values_list("error", flat=True)
     return Counter(map(restored, errors)).most_common(CAUSES_SHOWN)
 
 
-def _seconds_for(cases: int, calls: QuerySet[Any], job: Job) -> float | None:
+def _estimate_seconds(cases: int, calls: QuerySet[Any], job: Job) -> float | None:
+    """Estimate how long this many cases will take, from the rate of the latest replies."""
     latest = calls.filter(state=Call.State.DONE, carried=False).order_by("-pk")
     began = [
         answered_at - timedelta(seconds=seconds or 0)
-        for answered_at, seconds in latest.values_list("answered_at", "seconds")[:RECENT]
+        for answered_at, seconds in latest.values_list("answered_at", "seconds")[:RECENT_REPLIES]
         if answered_at and answered_at > job.created_at
     ]
     return cases * (timezone.now() - min(began)).total_seconds() / len(began) if began else None

@@ -1,4 +1,4 @@
-"""What a model run asks: each image's text first, if it has a reader, and then every case."""
+"""The steps of a model run: transcribing each image, if it has a reader, then asking every case."""
 
 import hashlib
 import json
@@ -22,8 +22,8 @@ from twinread import strategies
 from twinread.strategies import Case, Strategy
 
 BATCH = 500
-_BEARING = ("max_tokens", "max_side", "box_convention")
-_CARRIED = ("reply", "reasoning", "seconds", "input_tokens", "output_tokens", "cut_off")
+_RELEVANT_SETTINGS = ("max_tokens", "max_side", "box_convention")
+_COPIED_FIELDS = ("reply", "reasoning", "seconds", "input_tokens", "output_tokens", "cut_off")
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ class Step:
 
     run: Run
     model: VisionModel
-    table: type[Prediction] | type[Transcription]
+    row_model: type[Prediction] | type[Transcription]
     cases: Mapping[str, Case]
     images: Mapping[str, Image]
     parse: Callable[[Case, str], object]
@@ -41,7 +41,7 @@ class Step:
 
     @property
     def rows(self) -> QuerySet[Any]:
-        return self.table.objects.filter(run=self.run)
+        return self.row_model.objects.filter(run=self.run)
 
     def allowed(self, cases: Collection[Case] | None = None) -> list[Case]:
         """Return those of these cases, or of all, whose images the model may be sent now."""
@@ -59,11 +59,14 @@ def describe(
 ) -> dict[str, Any]:
     """Return a `Run`'s fields. Researchers read them, so addresses and folders are only hashed."""
 
-    def shown(model: VisionModel) -> dict[str, Any]:
-        bearing = {name: getattr(model.settings, name) for name in _BEARING}
-        return {"name": model.name, "model": model.public_id, **bearing}
+    def public_settings(model: VisionModel) -> dict[str, Any]:
+        relevant = {name: getattr(model.settings, name) for name in _RELEVANT_SETTINGS}
+        return {"name": model.name, "model": model.public_id, **relevant}
 
-    settings = shown(model) | {"strategy": strategy.name, "reader": reader and shown(reader)}
+    settings = public_settings(model) | {
+        "strategy": strategy.name,
+        "reader": reader and public_settings(reader),
+    }
     prompts = {} if model.settings.is_ocr else strategy.templates_for(benchmark_of(release))
     return {
         "vision_model": model,
@@ -72,33 +75,33 @@ def describe(
         "strategy": f"{strategy.name} ({reader})" if reader else strategy.name,
         "prompts": prompts,
         "settings": settings,
-        "setup": _setup(settings, prompts, model, reader),
+        "setup": _hash_setup(settings, prompts, model, reader),
     }
 
 
 def is_unchanged(run: Run, model: VisionModel, reader: VisionModel | None) -> bool:
     """Return whether the models would be asked today as they were in `run`, renamed or not."""
-    fields = describe(run.release, strategy_of(run), model, reader)
+    fields = describe(run.release, get_strategy(run), model, reader)
     settings = fields["settings"] | {"name": run.settings["name"]}
     if reader:
         settings["reader"] |= {"name": run.settings["reader"]["name"]}
-    return _setup(settings, fields["prompts"], model, reader) == run.setup
+    return _hash_setup(settings, fields["prompts"], model, reader) == run.setup
 
 
 def audience_of(model: VisionModel, reader: VisionModel | None) -> Audience:
     return reader.audience if reader and reader.settings.url else model.audience
 
 
-def strategy_of(run: Run) -> Strategy:
+def get_strategy(run: Run) -> Strategy:
     return strategies.STRATEGIES[run.settings["strategy"]]
 
 
-def steps_of(run: Run, model: VisionModel, reader: VisionModel | None) -> Iterator[Step]:
-    """Take the next only when the one before it is done, since it is built on those replies."""
+def iter_steps(run: Run, model: VisionModel, reader: VisionModel | None) -> Iterator[Step]:
+    """Yield a run's steps. Finish each before taking the next, which is built from its replies."""
     benchmark, images, strategy = (
         benchmark_of(run.release),
         images_of(run.release),
-        strategy_of(run),
+        get_strategy(run),
     )
     hashes = {item_id: image.sha256 for item_id, image in images.items()}
     texts: dict[str, Any] | None = None
@@ -119,46 +122,49 @@ def steps_of(run: Run, model: VisionModel, reader: VisionModel | None) -> Iterat
 
 
 def plan(step: Step) -> None:
-    """Give each case a row: done if this project has had that very reply, and otherwise waiting.
+    """Create a row for each case: done if the project has a reply to the same input, else waiting.
 
-    Calls that failed wait again behind the rest, so that they cannot hold those up for ever.
-    A case whose image the model may not be sent has no row.
+    Failed calls go to the back, so that they cannot block the rest. A case whose image the model
+    may not be sent has no row.
     """
     allowed = {case.id: case for case in step.allowed()}
-    held, unwanted = {}, []
+    states, unwanted = {}, []
     for id_, fingerprint, state in step.rows.values_list("case_id", "fingerprint", "state"):
         if id_ in allowed:
-            held[id_] = state if allowed[id_].fingerprint == fingerprint else ""
+            states[id_] = state if allowed[id_].fingerprint == fingerprint else ""
         else:
             unwanted.append(id_)
     for chunk in chunks_of(unwanted):
         step.rows.filter(case_id__in=chunk).delete()
-    wanted = [case for case in allowed.values() if held.get(case.id) != Call.State.DONE]
-    wanted.sort(key=lambda case: held.get(case.id) == Call.State.FAILED)
+    wanted = [case for case in allowed.values() if states.get(case.id) != Call.State.DONE]
+    wanted.sort(key=lambda case: states.get(case.id) == Call.State.FAILED)
     remaining = iter(wanted)
     while batch := list(islice(remaining, BATCH)):
         known = _known_replies(step, batch)
-        new = [c for c in batch if c.fingerprint in known or held.get(c.id) != Call.State.WAITING]
+        new = [c for c in batch if c.fingerprint in known or states.get(c.id) != Call.State.WAITING]
         with transaction.atomic():
             step.rows.filter(case_id__in=[case.id for case in new]).delete()
             step.rows.bulk_create([_row(step, case, known.get(case.fingerprint)) for case in new])
 
 
-def _setup(
+def _hash_setup(
     settings: dict[str, Any], prompts: object, model: VisionModel, reader: VisionModel | None
 ) -> str:
-    """Hash all that bears on a reply. Stored runs are found by this, so it must not change."""
-    places = [(each.settings.url, each.settings.model) for each in (model, reader) if each]
-    return hashlib.sha256(json.dumps([settings, places, prompts]).encode()).hexdigest()
+    """Hash everything that affects a reply. Stored runs are found by this, so never change it."""
+    addresses = [(used.settings.url, used.settings.model) for used in (model, reader) if used]
+    return hashlib.sha256(json.dumps([settings, addresses, prompts]).encode()).hexdigest()
 
 
 def _known_replies(step: Step, cases: list[Case]) -> dict[str, dict[str, Any]]:
-    replies = step.table.objects.filter(
+    replies = step.row_model.objects.filter(
         run__release__project=step.run.release.project_id,
         fingerprint__in=[case.fingerprint for case in cases],
         state=Call.State.DONE,
     )
-    return {reply["fingerprint"]: dict(reply) for reply in replies.values("fingerprint", *_CARRIED)}
+    return {
+        reply["fingerprint"]: dict(reply)
+        for reply in replies.values("fingerprint", *_COPIED_FIELDS)
+    }
 
 
 def _row(step: Step, case: Case, known: dict[str, Any] | None) -> Call:
@@ -166,7 +172,7 @@ def _row(step: Step, case: Case, known: dict[str, Any] | None) -> Call:
         fields: dict[str, Any] = {"state": Call.State.WAITING, "fingerprint": case.fingerprint}
     else:
         fields = known | {"answer": step.parse(case, known["reply"]), "carried": True}
-    return step.table(run=step.run, case_id=case.id, **fields)
+    return step.row_model(run=step.run, case_id=case.id, **fields)
 
 
 def _text(case: Case, reply: str) -> object:

@@ -1,3 +1,5 @@
+"""The Celery tasks through which idle GPU workers join a run of a local model."""
+
 import logging
 from contextlib import suppress
 
@@ -16,7 +18,7 @@ INVITATION_SECONDS = 20
 
 @shared_task
 def invite_helpers() -> None:
-    """Offer each run of a local model to a worker that has nothing to do."""
+    """Offer each run of a local model to an idle worker."""
     shared = Run.objects.filter(job__state=Job.State.RUNNING, job__queue="gpu")
     for run_id in shared.values_list("pk", flat=True):
         current_app.send_task(
@@ -26,7 +28,7 @@ def invite_helpers() -> None:
 
 @shared_task
 def help_run(run_id: int) -> None:
-    """A worker that cannot load the model leaves the run to those that can."""
+    """Take a share of a run. A worker that cannot load the model leaves it to the others."""
     try:
         with suppress(Run.DoesNotExist, jobs.Progress.Stopped):
             help_with(Run.objects.get(pk=run_id))

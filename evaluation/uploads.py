@@ -1,4 +1,4 @@
-"""A file of predictions in place of a model run, and a run's predictions as such a file."""
+"""Uploading a file of predictions as a run, and downloading a run's predictions."""
 
 import hashlib
 import json
@@ -51,16 +51,16 @@ def add_run(
 
     Ids that only an earlier version held are set aside.
     """
-    retired = _retired(release, {prediction.id for prediction in predictions})
-    kept = [
+    retired = _find_retired_ids(release, {prediction.id for prediction in predictions})
+    current = [
         prediction._replace(answer=storable(prediction.answer), reply=storable(prediction.reply))
         for prediction in predictions
         if prediction.id not in retired
     ]
-    if not kept:
+    if not current:
         raise InputError(Message("The file holds no prediction for this version."))
-    report = scoring.score(benchmark_of(release), kept)
-    content = json.dumps([[p.id, p.answer, p.reply] for p in kept], sort_keys=True)
+    report = scoring.score(benchmark_of(release), current)
+    content = json.dumps([[p.id, p.answer, p.reply] for p in current], sort_keys=True)
     identity = {"source": Run.Source.UPLOAD, "title": title, "strategy": strategy}
     identity["setup"] = hashlib.sha256(content.encode()).hexdigest()
     with transaction.atomic():
@@ -68,7 +68,7 @@ def add_run(
         if run := release.runs.filter(**identity).first():
             return run
         run = release.runs.create(**identity, set_aside=len(retired), author=author)
-        rows = (Prediction(run=run, case_id=p.id, answer=p.answer, reply=p.reply) for p in kept)
+        rows = (Prediction(run=run, case_id=p.id, answer=p.answer, reply=p.reply) for p in current)
         Prediction.objects.bulk_create(rows, BATCH)
         store_score(run, report)
     leaderboard.prepare(run)
@@ -76,7 +76,7 @@ def add_run(
 
 
 def as_lines(run: Run) -> Iterator[str]:
-    """JSON Lines that `twinread score` reads, with what each call took and gave."""
+    """Yield the predictions as JSON Lines for `twinread score`, with times and token counts."""
     rows = run.predictions.exclude(state=Prediction.State.WAITING).order_by("pk")
     after = 0
     while batch := list(rows.filter(pk__gt=after)[:BATCH]):
@@ -98,14 +98,17 @@ def as_lines(run: Run) -> Iterator[str]:
         after = batch[-1].pk
 
 
-def _retired(release: Release, ids: set[str]) -> set[str]:
-    absent = unknown = ids - _ids(release)
+def _find_retired_ids(release: Release, ids: set[str]) -> set[str]:
+    """Return those of `ids` that an earlier version has and this one does not."""
+    absent = unknown = ids - _get_case_ids(release)
     for earlier in release.project.releases.frozen().filter(pk__lt=release.pk):
         if unknown:
-            unknown = unknown - _ids(earlier)
+            unknown = unknown - _get_case_ids(earlier)
     return absent - unknown
 
 
-def _ids(release: Release) -> set[str]:
+def _get_case_ids(release: Release) -> set[str]:
     items = benchmark_of(release).items
-    return {item.id for item in items} | {asked.id for item in items for asked in item.questions}
+    return {item.id for item in items} | {
+        question.id for item in items for question in item.questions
+    }

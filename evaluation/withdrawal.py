@@ -1,4 +1,4 @@
-"""What becomes of the runs on a release that is withdrawn."""
+"""Stopping and cleaning up the runs on a withdrawn release."""
 
 from collections.abc import Sequence
 
@@ -12,15 +12,18 @@ from exports.models import Release
 
 
 def end_runs(releases: Sequence[Release], item: Item, **_: object) -> None:
-    """Replies about the image go. Those about others stay, to carry over to the next version."""
-    theirs = Run.objects.filter(release__in=releases)
-    for run in theirs.filter(finished_at=None).select_related("job"):
+    """Stop the releases' runs and baselines, and delete their replies about the erased image.
+
+    Replies about other images are not deleted, so that they carry over to the next version.
+    """
+    affected = Run.objects.filter(release__in=releases)
+    for run in affected.filter(finished_at=None).select_related("job"):
         runs.cancel(run)
-    for table in lock_all(Subject.objects.filter(sampledcase__run__release__in=releases)):
-        table.close()
+    for locked in lock_all(Subject.objects.filter(sampledcase__run__release__in=releases)):
+        locked.close()
     imported_ids = item.questions.exclude(given_key="").values("given_key")
     about = (
         Q(case_id=item.key) | Q(case_id__startswith=f"{item.key}-") | Q(case_id__in=imported_ids)
     )
     for calls in (Prediction, Transcription):
-        calls.objects.filter(about, run__in=theirs).delete()
+        calls.objects.filter(about, run__in=affected).delete()

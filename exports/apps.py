@@ -1,3 +1,5 @@
+"""Registration of the job that freezes a release, and of the receiver that withdraws one."""
+
 from django.apps import AppConfig
 
 

@@ -1,4 +1,4 @@
-"""What a release changes since the one before it."""
+"""What has changed in a release since the previous one."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -9,7 +9,7 @@ from exports.delivery import opened
 from exports.models import Release
 from twinread.formats.release import ReleaseWriter
 
-MOST_SHOWN = 50
+MAX_SHOWN = 50
 _SETTINGS = ("taxonomy", "protocol", "selection")
 
 
@@ -22,20 +22,21 @@ class Changes:
         self._next = next(self._items, None)
         self._writer, self._counts = writer, Counter[str]()
         self.shown: list[dict[str, Any]] = []
-        """The first that are not additions, for the datasheet."""
+        """The first changes that are not additions, for the datasheet."""
 
     def released(self, item: Mapping[str, Any]) -> None:
         before = self._take(item["id"])
         if before is None:
-            self._note(item, "added")
+            self._record(item, "added")
         elif fields := [key for key in before | dict(item) if before.get(key) != item.get(key)]:
-            self._note(item, "changed", fields=fields)
+            self._record(item, "changed", fields=fields)
 
     def left_out(self, id_: str, reason: str) -> None:
         if before := self._take(id_):
-            self._note(before, "removed", reason=reason)
+            self._record(before, "removed", reason=reason)
 
     def since(self, facts: Mapping[str, Any]) -> dict[str, Any] | None:
+        """Return the summary of the changes for `benchmark.json`, or None for a first release."""
         if self._earlier is None:
             return None
         before = dict(self._earlier.facts)
@@ -49,17 +50,18 @@ class Changes:
         }
 
     def _take(self, id_: str) -> dict[str, Any] | None:
-        # No item of a standing release can be missing, since erasing one withdraws the release.
+        """Return this item from the previous release, if it has it, and move on to the next."""
+        # The project has every item of the previous release, since erasing one withdraws it.
         if self._next is None or self._next["id"] != id_:
             return None
         before, self._next = self._next, next(self._items, None)
         before.pop("blind_answers", None)
         return before
 
-    def _note(self, item: Mapping[str, Any], change: str, **detail: object) -> None:
+    def _record(self, item: Mapping[str, Any], change: str, **detail: object) -> None:
         if self._earlier:
             self._counts[change] += 1
             row = {"item": item["id"], "name": item["name"], "change": change, **detail}
             self._writer.append("changes", row)
-            if detail and len(self.shown) < MOST_SHOWN:
+            if detail and len(self.shown) < MAX_SHOWN:
                 self.shown.append(row)

@@ -1,4 +1,4 @@
-"""What goes into a release's text files."""
+"""Writing a release's text files: its items, counts, agreement figures and datasheet."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ from exports.changes import Changes
 from exports.datasheet import ORIGINS, datasheet
 from exports.models import Release
 from exports.rights import Rights
-from exports.rows import BATCH, LEFT_OUT, Row, as_item, rows_of
+from exports.rows import BATCH, LEFT_OUT, Row, as_item, iter_rows
 from questions.accepted import drafting_facts
 from questions.funnel import listed
 from questions.models import Question
@@ -30,16 +30,16 @@ from twinread.errors import InputError, Message
 from twinread.formats.release import FORMAT, ReleaseWriter
 
 SIMULATED = "simulated-"
-"""How the name of an account begins if a program gave its answers, as in the demo."""
+"""The username prefix of an account whose answers a program gave, as in the demo."""
 
 
 def write_text_files(release: Release, folder: Path, progress: Progress) -> dict[str, Any]:
-    """Write them into `folder`, and return all that comes before benchmark.json's items."""
+    """Write the files into `folder`. Return the facts, which are benchmark.json without items."""
     project = release.project
     with ReleaseWriter(folder) as writer:
-        walk = _Walk(release, writer)
-        agreement = measure(project.kind, project.taxonomy, walk.records(progress))
-        counts = walk.counts.facts()
+        item_writer = _ItemWriter(release, writer)
+        agreement = measure(project.kind, project.taxonomy, item_writer.records(progress))
+        counts = item_writer.counts.facts()
         if not counts["released"]:
             raise InputError(Message("No image has gold yet, so there is nothing to release."))
         facts = _settings(release) | {
@@ -48,16 +48,16 @@ def write_text_files(release: Release, folder: Path, progress: Progress) -> dict
             **study_facts(project, agreement),
             "counts": counts,
             "funnel": funnel_of(project) | {"released": counts["released"]},
-            "rights": walk.rights.facts(),
+            "rights": item_writer.rights.facts(),
             **({"drafting": drafting_facts(project)} if project.kind.has_questions else {}),
         }
-        facts["since"] = walk.changes.since(facts)
-        writer.finish(facts, datasheet(facts, walk.changes.shown))
+        facts["since"] = item_writer.changes.since(facts)
+        writer.finish(facts, datasheet(facts, item_writer.changes.shown))
     return facts
 
 
-class _Walk:
-    """One pass over the items, so that figures and blind answers match while people annotate."""
+class _ItemWriter:
+    """A single pass over the items, so that figures match the blind answers while people work."""
 
     def __init__(self, release: Release, writer: ReleaseWriter) -> None:
         self._release, self._writer = release, writer
@@ -68,9 +68,9 @@ class _Walk:
         self._released_categories: set[str] = set()
 
     def records(self, progress: Progress) -> Iterator[Record]:
-        """Write each item, and hand on what agreement needs of it."""
+        """Write each item, and yield the records from which agreement is measured."""
         total = self._release.project.items.count()
-        for position, row in enumerate(rows_of(self._release)):
+        for position, row in enumerate(iter_rows(self._release)):
             if position % BATCH == 0:
                 progress.report(position, max(total, position))
             record = self._record(row) if row["is_reported"] else None
@@ -88,8 +88,8 @@ class _Walk:
         return Record((a, b), **{field: row[f"first__{field}"] for field in fields}, units=units)
 
     def _write(self, row: Row, published: Record | None) -> None:
-        if row["fate"] in LEFT_OUT:
-            self.changes.left_out(row["key"], row["fate"])
+        if row["outcome"] in LEFT_OUT:
+            self.changes.left_out(row["key"], row["outcome"])
             if published:  # No id, text or box: it may be held out, or show personal details.
                 self._unreleased.append(published)
             return
@@ -109,7 +109,7 @@ class _Walk:
 
 
 class _Pseudonyms(dict[int, str]):
-    """Drawn by lot, since any order, even of the alphabet, hints at who is who."""
+    """Annotators' pseudonyms by user id. They are random, since any order hints at who is who."""
 
     def __init__(self, project: Project) -> None:
         a, b = (reported(project).values_list(f"annotator_{side}", flat=True) for side in "ab")
@@ -124,7 +124,11 @@ class _Pseudonyms(dict[int, str]):
 class _Counts:
     def __init__(self, project: Project) -> None:
         self._project = project
-        self._fates, self._languages, self._labels = Counter[str](), Counter[str](), Counter[str]()
+        self._outcomes, self._languages, self._labels = (
+            Counter[str](),
+            Counter[str](),
+            Counter[str](),
+        )
         self._questions, self._imports = Counter[str](), Counter[str]()
         self._guidelines, self._annotators = Counter[int](), set[int]()
         self._drafting_models = Counter[str]()
@@ -132,38 +136,42 @@ class _Counts:
         self._ignored = self._partly_annotated = 0
 
     def add(self, row: Row) -> None:
-        self._fates[row["fate"]] += 1
+        self._outcomes[row["outcome"]] += 1
         if row["first__annotator_a"]:
             self._piloted += row["piloted"]
             self._guidelines[row["first__guideline_version"]] += 1
             self._annotators |= {row["first__annotator_a"], row["first__annotator_b"]}
-        if row["fate"] in LEFT_OUT:
+        if row["outcome"] in LEFT_OUT:
             return
         kind, gold, origin = self._project.kind, row["gold__body"], row["origin__facts"]
         self._languages[row["language"]] += 1
         self._labels.update([label for part in gold[kind.field] for label in kind.labels_of(part)])
         self._questions.update(map(_origin, row["questions"]))
         provenances = (question["provenance"] for question in row["questions"])
-        self._drafting_models.update(one["model"] for one in provenances if "model" in one)
+        self._drafting_models.update(source["model"] for source in provenances if "model" in source)
         self._transcribed += "text" in gold
         self._ignored += len(gold.get("ignored", ()))
         # Dropped regions become ignored regions, but gold from before they existed has none.
         self._partly_annotated += (
-            row["had_drops"] and row["fate"] == Gold.DecidedBy.AGREEMENT and "ignored" not in gold
+            row["had_drops"]
+            and row["outcome"] == Gold.DecidedBy.AGREEMENT
+            and "ignored" not in gold
         )
         if origin:
             self._synthetic += "synthesis" in origin
-            if row["fate"] != Gold.DecidedBy.AGREEMENT:  # A later round can replace imported gold.
+            if (
+                row["outcome"] != Gold.DecidedBy.AGREEMENT
+            ):  # A later round can replace imported gold.
                 self._imports[origin["imported"]["from"]] += 1
 
     def facts(self) -> dict[str, Any]:
         project, released = self._project, self._languages.total()
         imported = Q(answer_a__imported=True) | Q(answer_b__imported=True)
         counts = {
-            "images": self._fates.total(),
+            "images": self._outcomes.total(),
             "released": released,
-            "decided_by": {way: self._fates[way] for way in Gold.DecidedBy.values},
-            "left_out": {reason: self._fates[reason] for reason in LEFT_OUT},
+            "decided_by": {method: self._outcomes[method] for method in Gold.DecidedBy.values},
+            "left_out": {reason: self._outcomes[reason] for reason in LEFT_OUT},
             "by_language": dict(sorted(self._languages.items())),
             "by_label": dict(sorted(self._labels.items())),
             "annotators": len(self._annotators),

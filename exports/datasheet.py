@@ -16,7 +16,7 @@ ORIGINS = {
     "written": "Written by a person",
     "imported": "Imported, and not reviewed here",
 }
-_WAYS = {
+_RELEASED_BY = {
     "agreement": "Released, by agreement",
     "adjudication": "Released, by adjudication",
     "imported": "Released, as imported gold",
@@ -24,12 +24,12 @@ _WAYS = {
 
 
 def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
-    """`changes` are those to show singly."""
+    """Return the datasheet as Markdown. `changes` are the changed items to list one by one."""
     counts = facts["counts"]
-    fates = [(_WAYS[way], n) for way, n in counts["decided_by"].items()]
-    fates += [(f"Left out: {LEFT_OUT[why].lower()}", n) for why, n in counts["left_out"].items()]
+    outcomes = [(_RELEASED_BY[method], n) for method, n in counts["decided_by"].items()]
+    outcomes += [(f"Left out: {LEFT_OUT[why].lower()}", n) for why, n in counts["left_out"].items()]
     sections = [
-        f"# {_plain(title(facts))} {_plain(facts['version'])}",
+        f"# {_escape(title(facts))} {_escape(facts['version'])}",
         summary(facts),
         f"**Synthetic images: {counts['synthetic']} of {counts['released']}.** Their gold comes "
         "from the generator."
@@ -37,14 +37,14 @@ def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
         else "",
         *(f"**Warning.** {warning}" for warning in warnings_about(facts)),
         "## Methods",
-        _plain(methods(facts)),
+        _escape(methods(facts)),
         "" if facts["spot_check"] else "No spot check has been made.",
         _table(("Step", "Images"), [(k.capitalize(), n) for k, n in facts["funnel"].items()]),
         *_rounds(facts),
         *_changes(facts["since"], changes),
         "## Contents",
         *_selection(facts["selection"]),
-        _table(("Images", "Count"), [fate for fate in fates if fate[1]]),
+        _table(("Images", "Count"), [row for row in outcomes if row[1]]),
         f"Ignored regions: {counts['ignored_regions']}." if "ignored_regions" in counts else "",
         _table(("Gold imported from", "Images"), counts["imported_from"].items()),
         _table(("Language", "Images"), counts["by_language"].items()),
@@ -82,7 +82,7 @@ def _changes(since: Mapping[str, Any] | None, shown: Sequence[Mapping[str, Any]]
         for c in shown
     ]
     return [
-        f"## Changes since {_plain(since['version'])}",
+        f"## Changes since {_escape(since['version'])}",
         f"Images added: {since['added']}. Changed: {since['changed']}. "
         f"Removed: {since['removed']}.",
         f"Also changed: the {', the '.join(since['settings'])}." if since["settings"] else "",
@@ -105,8 +105,8 @@ def _agreement(facts: Facts) -> list[str]:
         for f in agreement_figures(kind_named(facts["kind"]), agreement)
     ]
     languages = [
-        (tag, of["items"], estimate(of["agreement_interval"]), estimate(of["kappa"]))
-        for tag, of in agreement["by_language"].items()
+        (tag, stats["items"], estimate(stats["agreement_interval"]), estimate(stats["kappa"]))
+        for tag, stats in agreement["by_language"].items()
     ]
     return [
         f"Over the first two blind answers to all {agreement['items']} images that had both, "
@@ -115,7 +115,7 @@ def _agreement(facts: Facts) -> list[str]:
         if (piloted := facts["counts"]["pilot_images"])
         else "",
         _table(("Figure", "Value", "Interval", "n"), figures),
-        *map(_plain, agreement["notes"]),
+        *map(_escape, agreement["notes"]),
         _table(("Language", "Images", "Agreement", "κ"), languages if languages[1:] else []),
         "Items that count here have both `blind_answers`, under random pseudonyms. Of an image "
         "that is not released, `unreleased_comparisons` has only what the figures count. "
@@ -166,7 +166,7 @@ def _selection(selection: Mapping[str, Any] | None) -> list[str]:
     ]
     drawn = f", a sample drawn with seed {selection['seed']} for these targets" if targets else ""
     return [
-        f"It holds only the selection “{_plain(selection['name'])}”{drawn}.",
+        f"It holds only the selection “{_escape(selection['name'])}”{drawn}.",
         _table(("Label", "Language", "Anything marked", "Wanted", "Drawn"), targets),
     ]
 
@@ -212,11 +212,11 @@ def _questions(facts: Facts) -> list[str]:
 
 
 def _table(header: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:
-    body = [[_plain(str(cell)) for cell in row] for row in rows]
+    body = [[_escape(str(cell)) for cell in row] for row in rows]
     lines = [header, ["---"] * len(header), *body] if body else []
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
-def _plain(text: str) -> str:
-    """Keep people's text from being read as Markdown or HTML."""
+def _escape(text: str) -> str:
+    """Escape users' text, so that it is not read as Markdown or HTML."""
     return re.sub(r"([\\`*_\[\]<>|&#])", r"\\\1", " ".join(text.split()))

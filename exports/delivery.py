@@ -28,7 +28,7 @@ def opened(release: Release) -> FrozenRelease:
 
 
 def file_name(release: Release, format_name: str = DEFAULT) -> str:
-    """Of a download. Without “.zip”, it is the folder that the command writes."""
+    """Return the name of a download. The command's default folder is this without “.zip”."""
     format_ = format_named(format_name)
     plain = format_.name == DEFAULT or format_.suffix != ".zip"
     return f"{release}{'' if plain else f'-{format_.name}'}{format_.suffix}"
@@ -39,7 +39,7 @@ def as_zip(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]:
 
 
 def as_download(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]:
-    """A zip, unless the format is one file."""
+    """Return the bytes of a download, which is a zip unless the format is a single file."""
     if format_named(format_name).suffix == ".zip":
         return as_zip(release, format_name)
     [(_, content)] = _files(release, format_name)
@@ -47,7 +47,7 @@ def as_download(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]
 
 
 def write_release(release: Release, target: Path, format_name: str = DEFAULT) -> None:
-    """To a file if `target` is named like one, else to a folder that holds nothing else."""
+    """Write to a file if `target` has a file's suffix, else to a folder with no other files."""
     release.require_standing()
     if target.suffix.lower() == ".zip":
         _write(target, as_zip(release, format_name))
@@ -55,7 +55,7 @@ def write_release(release: Release, target: Path, format_name: str = DEFAULT) ->
         _write(target, as_download(release, format_name))
     else:
         files = _files(release, format_name)
-        if target.exists() and not _is_free(target, _files(release, format_name)):
+        if target.exists() and not _may_write_to(target, _files(release, format_name)):
             raise InputError(Problem(str(target), Message("This folder holds other files.")))
         for name, content in files:
             _write(target / name, pieces_of(content))
@@ -65,8 +65,8 @@ def _files(release: Release, format_name: str) -> Files:
     return format_named(format_name).files(opened(release))
 
 
-def _is_free(folder: Path, files: Files) -> bool:
-    """Whether it is empty, or already has the first of these files, which is particular to them."""
+def _may_write_to(folder: Path, files: Files) -> bool:
+    """Return whether a folder is empty or holds this same export, judging by its first file."""
     name, content = next(iter(files))
     if not (folder / name).is_file():
         return not any(folder.iterdir())
@@ -78,7 +78,7 @@ def _is_free(folder: Path, files: Files) -> bool:
 
 
 def _write(path: Path, pieces: Iterable[bytes]) -> None:
-    """Whole, or not at all."""
+    """Write a file atomically."""
     path.parent.mkdir(parents=True, exist_ok=True)
     unfinished = path.with_name(f"{path.name}.part")
     try:

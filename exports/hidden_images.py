@@ -15,8 +15,8 @@ from twinread.formats.release import CHECKSUMS
 
 def hidden_among(access: Access, items: Iterable[Item]) -> set[str]:
     """Return the keys of those released images whose pixels this person may not see."""
-    listed = access.project.items.filter(pk__in=[item.pk for item in items])
-    return hidden_keys(listed, access.release_audience)
+    queryset = access.project.items.filter(pk__in=[item.pk for item in items])
+    return hidden_keys(queryset, access.release_audience)
 
 
 def download_refusal(release: Release, access: Access) -> Message | None:

@@ -1,3 +1,5 @@
+"""The table of releases."""
+
 from django.db import models
 from django.shortcuts import get_object_or_404
 
@@ -14,14 +16,14 @@ class FreezeArguments(Arguments, frozen=True):
 
 class ReleaseQuerySet(models.QuerySet["Release"]):
     def frozen(self) -> "ReleaseQuerySet":
-        """Those that can be had."""
+        """Return the releases that can be downloaded: frozen and not withdrawn."""
         return self.filter(frozen_at__isnull=False, withdrawn_at=None)
 
     def withdrawn(self) -> "ReleaseQuerySet":
         return self.filter(withdrawn_at__isnull=False)
 
     def get_frozen(self, **conditions: object) -> "Release":
-        """404 if there is none, and 410 if it has been withdrawn."""
+        """Return a frozen release. Raise 404 if there is none, and 410 if it is withdrawn."""
         release = get_object_or_404(self.filter(frozen_at__isnull=False), **conditions)
         release.require_standing()
         return release

@@ -34,7 +34,7 @@ def start_release(
     *,
     blind_answers: bool = False,
 ) -> Release:
-    """Reserve a version. Its `job` waits to be sent or run."""
+    """Reserve a version and return its release. The caller must send or run its `job`."""
     if not re.fullmatch(VERSION, version):
         raise InputError(
             Message("A version is up to 40 letters, digits, dots and dashes, such as 1.0.0.")
@@ -54,7 +54,7 @@ def _freeze(job: Job, arguments: FreezeArguments, progress: jobs.Progress) -> jo
     release = Release.objects.select_related("project", "job").get(job=job)
     if release.frozen_at is None:
         release.frozen_at = timezone.now()
-        # A folder for each run, so that a run that was given up for dead overwrites nothing.
+        # Each attempt has its own folder, so that one which was presumed dead overwrites nothing.
         release.folder = f"releases/{job.claim}"
         with TemporaryDirectory() as temporary:
             release.facts = write_text_files(release, Path(temporary), progress)

@@ -1,4 +1,4 @@
-"""What a release says of its images' rights."""
+"""The sources and licences of a release's images, and the warnings about them."""
 
 from collections import Counter
 from collections.abc import Mapping
@@ -7,11 +7,11 @@ from typing import Any
 from twinread.errors import Message
 from twinread.rights import is_known
 
-MOST_SOURCES = 100
+MAX_SOURCES = 100
 
 
 class Rights:
-    """Counts the images as they are released."""
+    """Counts of the released images by source and licence."""
 
     def __init__(self) -> None:
         self._licences, self._sources, self._counts = Counter[str](), Counter[str](), Counter[str]()
@@ -19,7 +19,7 @@ class Rights:
     def add(self, source: str, licence: str, url: str, *, redistributable: bool) -> None:
         if not source:
             self._counts["unknown_source"] += 1
-        elif source in self._sources or len(self._sources) < MOST_SOURCES:
+        elif source in self._sources or len(self._sources) < MAX_SOURCES:
             self._sources[source] += 1
         else:  # Some teams give every image a source of its own.
             self._counts["other_sources"] += 1
@@ -39,7 +39,7 @@ class Rights:
 
 
 def warnings_about(facts: Mapping[str, Any]) -> list[Message]:
-    """From a release's facts."""
+    """Return the warnings to show for a release with these facts."""
     rights, warnings = facts["rights"], []
     if count := rights["unknown_licence"]:
         warnings.append(

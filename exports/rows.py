@@ -1,4 +1,4 @@
-"""A project's items as a release reads them, and what becomes of each."""
+"""Reading a project's items for a release, and deciding which are released or left out."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -40,10 +40,10 @@ _REPORTED_AS = {
 }
 
 
-def rows_of(release: Release) -> Iterator[Row]:
-    """Every item with its gold, its first comparison and its `fate`.
+def iter_rows(release: Release) -> Iterator[Row]:
+    """Yield every item with its gold, its first comparison and its `outcome`.
 
-    They come in batches, so that no cursor is open while progress is saved.
+    They are read in batches, so that no cursor is open while progress is saved.
     """
     project = release.project
     chosen = SavedSelection.items.through.objects.filter(
@@ -72,11 +72,13 @@ def rows_of(release: Release) -> Iterator[Row]:
             **{f"raw_{name}": Cast(name, TextField()) for name in documents},
         )
     )
-    asks = project.questions.filter(state__in=Question.RELEASABLE).exists()
+    has_questions = project.questions.filter(state__in=Question.RELEASABLE).exists()
     blackouts, after = blackouts_of(project), 0
-    while batch := [{**row, "fate": _fate(row)} for row in rows.filter(pk__gt=after)[:BATCH]]:
-        released = [row["pk"] for row in batch if row["fate"] not in LEFT_OUT]
-        questions = release_questions(released) if asks else {}
+    while batch := [
+        {**row, "outcome": _get_outcome(row)} for row in rows.filter(pk__gt=after)[:BATCH]
+    ]:
+        released = [row["pk"] for row in batch if row["outcome"] not in LEFT_OUT]
+        questions = release_questions(released) if has_questions else {}
         texts = checked_texts(released) if project.has_oracle else None
         for raw in batch:
             row = raw | {name: from_json(raw[f"raw_{name}"] or "null") for name in documents}
@@ -92,6 +94,7 @@ def rows_of(release: Release) -> Iterator[Row]:
 
 
 def as_item(row: Row) -> dict[str, Any]:
+    """Return a row as an item of `benchmark.json`."""
     file = {"image": f"images/{row['key']}.{row['image__extension']}"}
     return {
         "id": row["key"],
@@ -109,13 +112,13 @@ def as_item(row: Row) -> dict[str, Any]:
 
 
 def _set_oracle_text(gold: dict[str, Any], checked: str | None) -> None:
-    """A `text` that came with a blind answer has not been checked, and so gives way."""
+    """Set the gold's `text` to the checked one. An unchecked one from a blind answer is removed."""
     gold.pop("text", None)
     if checked is not None:
         gold["text"] = checked
 
 
-def _fate(row: Row) -> str:
+def _get_outcome(row: Row) -> str:
     """Return how an item's gold was decided, or the key of `LEFT_OUT` that applies to it."""
     if row["status"] == Item.State.GOLD:
         return str(row["gold__decided_by"]) if row["selected"] else "unselected"

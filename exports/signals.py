@@ -1,3 +1,5 @@
+"""The signal through which `evaluation` learns that releases were withdrawn."""
+
 from django.dispatch import Signal
 
 releases_withdrawn = Signal()

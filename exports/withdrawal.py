@@ -1,4 +1,4 @@
-"""Withdrawing the releases that hold an image whose pixels have to go."""
+"""Withdrawing the releases that contain an image which is erased or blacked out."""
 
 from functools import partial
 

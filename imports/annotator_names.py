@@ -1,4 +1,4 @@
-"""Saying, after an import, which member an imported name is."""
+"""Giving the answers that were imported under a name to the member whose name it is."""
 
 from django.db import transaction
 from django.db.models import Exists, F, OuterRef, QuerySet
@@ -25,8 +25,8 @@ class IdentifyArguments(Arguments, frozen=True):
 
 def unidentified_names(project: Project) -> QuerySet[User]:
     """Return the imported names with answers in this project that nobody has claimed."""
-    here = Assignment.objects.filter(project=project, holder=OuterRef("pk"))
-    return unclaimed_users().filter(Exists(here))
+    in_project = Assignment.objects.filter(project=project, holder=OuterRef("pk"))
+    return unclaimed_users().filter(Exists(in_project))
 
 
 def identify(project: Project, name: str, member: User, author: User | None = None) -> Job:
@@ -64,31 +64,34 @@ def _work(job: Job, arguments: IdentifyArguments, progress: jobs.Progress) -> jo
 
 @transaction.atomic
 def _move_answers(item_ids: list[int], imported: int, member: int) -> None:
-    tables = lock_all(Subject.objects.filter(item__in=item_ids))
-    held = Assignment.objects.filter(holder=member)
+    """Move these items' answers to the member, except where they have an answer already."""
+    locked_subjects = lock_all(Subject.objects.filter(item__in=item_ids))
+    member_assignments = Assignment.objects.filter(holder=member)
     moved = []
-    for table in tables:
-        if (own := table.seat_of(member)) and own.answer_id is None:
-            table.vacate(held, Assignment.State.LAPSED)
-        if (seat := table.seat_of(imported)) and not table.seat_of(member):
+    for locked in locked_subjects:
+        if (own := locked.seat_of(member)) and own.answer_id is None:
+            locked.vacate(member_assignments, Assignment.State.LAPSED)
+        if (seat := locked.seat_of(imported)) and not locked.seat_of(member):
             seat.holder_id = member
-            moved.append(table)
-    seats = [seat for table in moved for seat in table.seats]
-    for table in moved:
-        for seat in table.seats:
-            table.restate(seat)
+            moved.append(locked)
+    seats = [seat for locked in moved for seat in locked.seats]
+    for locked in moved:
+        for seat in locked.seats:
+            locked.restate(seat)
     insert(seats, unique=("id",), update=("holder", "on_offer", "other_holders"))
-    subjects = [table.subject.pk for table in moved]
-    # An assignment that the member skipped or let lapse makes room for the imported one.
-    held.filter(subject__in=subjects).update(state=Assignment.State.OUTDATED, outdated_id=F("pk"))
+    subjects = [locked.subject.pk for locked in moved]
+    # An assignment that the member skipped or let expire makes room for the imported one.
+    member_assignments.filter(subject__in=subjects).update(
+        state=Assignment.State.OUTDATED, outdated_id=F("pk")
+    )
     Assignment.objects.filter(subject__in=subjects, holder=imported).update(holder=member)
     for side in ("annotator_a", "annotator_b"):
         Comparison.objects.filter(subject__in=subjects, **{side: imported}).update(**{side: member})
-    bars = Ineligibility.objects.filter(subject__item__in=item_ids, user=imported)
+    ineligibilities = Ineligibility.objects.filter(subject__item__in=item_ids, user=imported)
     Ineligibility.objects.bulk_create(
         [
-            Ineligibility(subject_id=b.subject_id, user_id=member, reason=b.reason, stage=b.stage)
-            for b in bars
+            Ineligibility(subject_id=i.subject_id, user_id=member, reason=i.reason, stage=i.stage)
+            for i in ineligibilities
         ],
         ignore_conflicts=True,
     )

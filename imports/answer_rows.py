@@ -1,4 +1,4 @@
-"""Imported answers between reading and seating. They wait on disk, since there may be millions."""
+"""Answers that have been read but not yet saved. They are on disk, since there may be millions."""
 
 import sqlite3
 from collections import Counter
@@ -14,6 +14,8 @@ from twinread import kinds
 
 
 class Row(NamedTuple):
+    """One answer. `where` is its location in the files, for error messages."""
+
     where: str
     annotator: str
     body: kinds.Answer
@@ -21,35 +23,37 @@ class Row(NamedTuple):
 
 class Rows:
     def __init__(self) -> None:
-        self._file = sqlite3.connect("")  # A temporary database, which goes when it is closed.
-        self._file.execute("CREATE TABLE answers (item, annotator, place, body)")
+        self._file = sqlite3.connect("")  # A temporary database, deleted when it is closed.
+        self._file.execute("CREATE TABLE answers (item, annotator, location, body)")
         self.counts = Counter[str]()
-        self.first_places: dict[str, str] = {}
-        """Both by annotator."""
+        self.first_locations: dict[str, str] = {}
+        """The location of each annotator's first answer."""
 
     def close(self) -> None:
         self._file.close()
 
     def add(self, item_id: int, row: Row) -> None:
         self.counts[row.annotator] += 1
-        self.first_places.setdefault(row.annotator, row.where)
-        place = row.where.encode(errors="surrogateescape")  # It has a file's name in it.
-        values = item_id, row.annotator, place, to_json(row.body)
+        self.first_locations.setdefault(row.annotator, row.where)
+        location = row.where.encode(errors="surrogateescape")  # It contains a file name.
+        values = item_id, row.annotator, location, to_json(row.body)
         self._file.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", values)
 
     def count_images(self) -> tuple[int, int]:
-        """Those with any answer, and those with answers from several people."""
+        """Return how many images have any answer, and how many have several annotators."""
         people = "SELECT count(DISTINCT annotator) AS people FROM answers GROUP BY item"
         [(images, paired)] = self._file.execute(f"SELECT count(*), sum(people > 1) FROM ({people})")
         return images, paired or 0
 
     def chunks(self) -> Iterator[dict[int, list[Row]]]:
-        """By item id, in the order of the ids. An item's rows are in the order of the files."""
-        found = self._file.execute("SELECT * FROM answers ORDER BY item, rowid")
-        items = ((pk, [_row(*row[1:]) for row in own]) for pk, own in groupby(found, itemgetter(0)))
+        """Yield batches of rows by item id, in id order. An item's rows are in file order."""
+        cursor = self._file.execute("SELECT * FROM answers ORDER BY item, rowid")
+        items = (
+            (pk, [_row(*row[1:]) for row in group]) for pk, group in groupby(cursor, itemgetter(0))
+        )
         while chunk := dict(islice(items, CHUNK)):
             yield chunk
 
 
-def _row(annotator: str, place: bytes, body: bytes) -> Row:
-    return Row(place.decode(errors="surrogateescape"), annotator, from_json(body))
+def _row(annotator: str, location: bytes, body: bytes) -> Row:
+    return Row(location.decode(errors="surrogateescape"), annotator, from_json(body))

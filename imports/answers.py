@@ -1,4 +1,4 @@
-"""The job that imports blind answers. It takes all of the files or none of them."""
+"""The job that imports blind answers. It imports all of the files or none of them."""
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +22,7 @@ from annotation.stages.annotate import BLIND_ANSWERS
 from annotation.storage import uploads
 from imports.answer_rows import Row, Rows
 from imports.image_names import ImageNames
-from imports.save_imported_answers import Seating
+from imports.save_imported_answers import AnswerSaver
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import AnswerReader, FoundLabels, find_labels
 from twinread.taxonomy import Taxonomy
@@ -90,6 +90,7 @@ class Questions(NamedTuple):
 def import_path(
     project: Project, *paths: Path, options: Options | None = None, dry_run: bool = False
 ) -> Job:
+    """Create a job that imports the answers in these files or folders."""
     arguments = AnswerArguments(
         paths=[str(path.absolute()) for path in paths], options=options or {}, dry_run=dry_run
     )
@@ -118,10 +119,10 @@ def import_answers(
 
     A dry run may give the questions to `ask`. Otherwise each unanswered one is a problem.
     """
-    before, found = project.taxonomy, FoundLabels()
+    before, labels_found = project.taxonomy, FoundLabels()
     if options.get("add_labels"):
-        found = find_labels(paths, project.kind, **_reading(options))
-    reader = _reader(project, found.added_to(before, project.kind), paths, options)
+        labels_found = find_labels(paths, project.kind, **_reader_options(options))
+    reader = _reader(project, labels_found.added_to(before, project.kind), paths, options)
     with closing(Rows()) as rows:
         _read(project, reader, rows, progress)
         questions = Questions.of(reader, before)
@@ -131,17 +132,18 @@ def import_answers(
             ask(questions)
         else:
             reader.log.problems[:0] = unanswered
-        return _import(project, reader, rows, found, progress, dry_run)
+        return _import(project, reader, rows, labels_found, progress, dry_run)
 
 
-def _reading(options: Options) -> dict[str, Any]:
+def _reader_options(options: Options) -> dict[str, Any]:
+    """Return the options that `AnswerReader` takes."""
     return {name: options[name] for name in options.keys() - {"keep_empty", "add_labels"}}
 
 
 def _reader(
     project: Project, taxonomy: Taxonomy | None, paths: Sequence[Path], options: Options
 ) -> AnswerReader:
-    return AnswerReader(paths, project.kind, taxonomy, any_label=False, **_reading(options))
+    return AnswerReader(paths, project.kind, taxonomy, any_label=False, **_reader_options(options))
 
 
 def _import(
@@ -153,21 +155,21 @@ def _import(
     dry_run: bool,
 ) -> jobs.Report:
     problems, count = reader.log.problems, rows.counts.total()
-    findings = _findings(reader, rows) if dry_run else []
+    findings = _describe_files(reader, rows) if dry_run else []
     lapse_idle(project)
     with transaction.atomic():
-        seating = Seating(project, _accounts(rows, problems), problems)
+        saver = AnswerSaver(project, _ensure_accounts(rows, problems), problems)
         if new := labels.missing_from(project.taxonomy):
             change_taxonomy(project, partial(labels.added_to, kind=project.kind))
             findings.append(Message("New labels in the taxonomy: %(names)s.", names=listed(new)))
-        seating.seat(rows)
+        saver.save(rows)
         if problems and not dry_run:
             raise InputError(*problems)
         progress.report(count, count)  # The last moment at which cancelling undoes everything.
         transaction.set_rollback(dry_run)
-    counts = {"added": seating.added, "present": count - seating.added}
+    counts = {"added": saver.added, "present": count - saver.added}
     if problems:
-        outcome = Message("Nothing can be imported until the problems are mended.")
+        outcome = Message("Nothing can be imported until the problems are fixed.")
     elif dry_run:
         outcome = Message(
             "Nothing is imported yet. Answers to add: %(added)s. Already here: %(present)s.",
@@ -186,25 +188,26 @@ def _work(job: Job, arguments: AnswerArguments, progress: jobs.Progress) -> jobs
 
 
 def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress) -> None:
-    """Add the sound answers to `rows`. What is wrong with the others is in the reader's log."""
+    """Add the valid answers to `rows`. The others' problems go to the reader's log."""
     names = ImageNames(project)
     with suppress(InputError), reader:
-        for position, given in enumerate(reader):
+        for position, raw in enumerate(reader):
             if position % BATCH == 0:
                 progress.report(position, max(position, BLIND_ANSWERS * len(names)))
-            with reader.log.collecting(given.where):
-                image = names.find_for(given)
+            with reader.log.collecting(raw.where):
+                image = names.find_for(raw)
                 if image.state in Item.SEATLESS:
                     raise InputError(
                         Message(
-                            "“%(name)s” is not kept for annotation, or not yet.", name=given.image
+                            "“%(name)s” is not kept for annotation, or not yet.", name=raw.image
                         )
                     )
-                body = reader.clean(given, image.size)
-                rows.add(image.item_id, Row(given.where, given.annotator, body))
+                body = reader.clean(raw, image.size)
+                rows.add(image.item_id, Row(raw.where, raw.annotator, body))
 
 
-def _findings(reader: AnswerReader, rows: Rows) -> list[Message]:
+def _describe_files(reader: AnswerReader, rows: Rows) -> list[Message]:
+    """Return the lines of a dry run's summary that describe the files."""
     findings = []
     if reader.formats:
         findings.append(Message("Format: %(formats)s.", formats=", ".join(reader.formats)))
@@ -235,16 +238,19 @@ def listed(names: list[str]) -> str:
     return ", ".join([*shown, "…"] if names[NAMES_SHOWN:] else shown)
 
 
-def _accounts(rows: Rows, problems: list[Problem]) -> dict[str, User]:
-    """Made in one order and before any lock, so that two imports cannot deadlock."""
-    places, users = rows.first_places, {}
-    for name in sorted(places, key=fold):
+def _ensure_accounts(rows: Rows, problems: list[Problem]) -> dict[str, User]:
+    """Get or create each annotator's account.
+
+    This happens in a fixed order and before any lock, so that two imports cannot deadlock.
+    """
+    locations, users = rows.first_locations, {}
+    for name in sorted(locations, key=fold):
         try:
             users[name] = ensure_user(name)
         except IntegrityError:  # Another import has just made it.
             users[name] = user_named(name)
         except InputError as error:
-            problems += error.at(places[name]).problems
+            problems += error.at(locations[name]).problems
     return users
 
 

@@ -1,4 +1,4 @@
-"""Registers the jobs that import files."""
+"""Registration of the jobs that import files."""
 
 from django.apps import AppConfig
 

@@ -1,4 +1,4 @@
-"""The job that imports gold which was finished elsewhere. It takes all of a file or none of it."""
+"""The job that imports gold which was finished elsewhere. It imports all of a file or none."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -14,8 +14,8 @@ from annotation.models import Job, Project
 from annotation.projects.configuration import change_settings
 from annotation.projects.taxonomies import labels_are_in_use, set_taxonomy
 from annotation.queue.leases import lapse_idle
-from imports.gold_entries import Entries, Entry, save, still_to_add
-from imports.gold_images import Pictures
+from imports.gold_entries import Entries, Entry, find_new_entries, save
+from imports.gold_images import ImageMatcher
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished import Finished, open_finished
 from twinread.formats.repairs import REPAIRED
@@ -28,6 +28,7 @@ class GoldArguments(Arguments, frozen=True):
 
 
 def import_path(project: Project, path: Path, *, dry_run: bool = False) -> Job:
+    """Create a job that imports the gold in this file or folder."""
     arguments = GoldArguments(path=str(path.absolute()), dry_run=dry_run)
     return jobs.new_job(project, IMPORT_GOLD, arguments, path.absolute().name, None)
 
@@ -35,30 +36,34 @@ def import_path(project: Project, path: Path, *, dry_run: bool = False) -> Job:
 def import_gold(
     project: Project, path: Path, progress: jobs.Progress, *, dry_run: bool
 ) -> jobs.Report:
-    """Raises InputError with every problem, in a dry run too."""
+    """Import the gold. Raise `InputError` with every problem found, in a dry run too."""
     with open_finished(path, project.taxonomy) as finished, TemporaryDirectory() as spool:
         _require_kind(project, finished)
-        pictures = Pictures(project, Path(spool))
-        pictures.look_at(list(dict.fromkeys(r.picture for r in finished.records)), progress.report)
+        pictures = ImageMatcher(project, Path(spool))
+        pictures.match_all(
+            list(dict.fromkeys(r.picture for r in finished.records)), progress.report
+        )
         taxonomy, problems = _taxonomy_for(project, finished), list(finished.problems)
-        entries = _entries(project, finished, taxonomy, pictures, problems)
+        entries = _build_entries(project, finished, taxonomy, pictures, problems)
         lapse_idle(project)
         with transaction.atomic():
-            fresh = _checked(project, entries, problems)
-        lines = _summary(project, taxonomy, fresh, len(entries), dry_run=dry_run)
+            new_entries = _require_valid(project, entries, problems)
+        lines = _summary(project, taxonomy, new_entries, len(entries), dry_run=dry_run)
         takes_unit = project.unit == "any" != finished.unit and not labels_are_in_use(project)
         unit = [Message("The project takes the unit “%(unit)s”.", unit=finished.unit)] * takes_unit
-        summary = Lines([*lines, *unit, *_cautions(finished, pictures)])
+        summary = Lines([*lines, *unit, *_warnings(finished, pictures)])
         if not dry_run:
             pictures.store(progress.report)
             with transaction.atomic():
                 project.lock()
-                fresh = _checked(project, entries, [])  # Others have gone on working meanwhile.
+                new_entries = _require_valid(
+                    project, entries, []
+                )  # Work may have changed meanwhile.
                 if taxonomy != project.taxonomy:
                     set_taxonomy(project, taxonomy)
                 if takes_unit:
                     change_settings(project, unit=finished.unit)
-                save(project, fresh)
+                save(project, new_entries)
                 # The last moment at which cancelling undoes everything.
                 progress.report(len(entries), len(entries))
     return jobs.Report(summary)
@@ -80,60 +85,63 @@ def _require_kind(project: Project, finished: Finished) -> None:
 
 
 def _taxonomy_for(project: Project, finished: Finished) -> Taxonomy | None:
-    """The file's own, unless something in the project rests on the project's."""
+    """Return the file's taxonomy, unless it has none or the project's labels are in use."""
     return project.taxonomy if labels_are_in_use(project) else finished.taxonomy or project.taxonomy
 
 
-def _entries(
+def _build_entries(
     project: Project,
     finished: Finished,
     taxonomy: Taxonomy | None,
-    pictures: Pictures,
+    pictures: ImageMatcher,
     problems: list[Problem],
 ) -> list[Entry]:
     entries = Entries(project, taxonomy, of_rows=finished.of_rows)
     for record in finished.records:
         try:
-            entries.add(record, pictures.item_of(record.picture))
+            entries.add(record, pictures.get_item(record.picture))
         except InputError as error:
             problems += error.at(record.where).problems
     return entries.finish()
 
 
-def _checked(project: Project, entries: Sequence[Entry], problems: list[Problem]) -> list[Entry]:
-    fresh = still_to_add(project, entries, problems)
+def _require_valid(
+    project: Project, entries: Sequence[Entry], problems: list[Problem]
+) -> list[Entry]:
+    """Return the entries that the project lacks, or raise `InputError` if there are problems."""
+    new_entries = find_new_entries(project, entries, problems)
     if problems:
         raise InputError(*problems)
-    return fresh
+    return new_entries
 
 
 def _summary(
     project: Project,
     taxonomy: Taxonomy | None,
-    fresh: Sequence[Entry],
+    new_entries: Sequence[Entry],
     total: int,
     *,
     dry_run: bool,
 ) -> Iterator[Message]:
-    questions = [asked for entry in fresh for asked, _ in entry.questions]
+    questions = [question for entry in new_entries for question, _ in entry.questions]
     if dry_run:
         yield Message("A dry run: nothing has changed. An import would do this.")
     yield Message(
         "Images given imported gold: %(added)s, of which new to the project: %(new)s. "
         "Already here: %(present)s.",
-        added=len(fresh),
-        new=sum(entry.item.pk is None for entry in fresh),
-        present=total - len(fresh),
+        added=len(new_entries),
+        new=sum(entry.item.pk is None for entry in new_entries),
+        present=total - len(new_entries),
     )
     if questions:
         yield Message(
             "Questions: %(count)s, of which without a box: %(boxless)s.",
             count=len(questions),
-            boxless=sum(asked.boxless for asked in questions),
+            boxless=sum(question.boxless for question in questions),
         )
-    if synthetic := sum("synthesis" in entry.first.origin for entry in fresh):
+    if synthetic := sum("synthesis" in entry.first.origin for entry in new_entries):
         yield Message("Synthetic images: %(count)s.", count=synthetic)
-    if renamed := sum(entry.first.picture.id not in ("", entry.item.key) for entry in fresh):
+    if renamed := sum(entry.first.picture.id not in ("", entry.item.key) for entry in new_entries):
         yield Message("Images that have another id here: %(count)s.", count=renamed)
     if taxonomy and taxonomy != project.taxonomy:
         yield Message(
@@ -144,7 +152,7 @@ def _summary(
     yield Message("Imported gold has no second annotator, and adds nothing to κ.")
 
 
-def _cautions(finished: Finished, pictures: Pictures) -> Iterator[Message]:
+def _warnings(finished: Finished, pictures: ImageMatcher) -> Iterator[Message]:
     if finished.repaired:
         yield Message(REPAIRED.template, count=finished.repaired)
     if finished.has_agreement:
@@ -154,12 +162,12 @@ def _cautions(finished: Finished, pictures: Pictures) -> Iterator[Message]:
         )
     # AdvSpot's script ignores EXIF, and the tool in which its boxes were drawn may not have.
     boxed = (r.picture for r in finished.records if not all(q.boxless for q in r.questions))
-    if finished.of_rows and (turned := pictures.turned.intersection(boxed)):
+    if finished.of_rows and (rotated := pictures.rotated.intersection(boxed)):
         yield Message(
             "Photos that were turned upright: %(count)s, such as %(name)s. Their boxes are taken "
             "to be on the upright picture. Check that they fit.",
-            count=len(turned),
-            name=min(picture.name for picture in turned),
+            count=len(rotated),
+            name=min(picture.name for picture in rotated),
         )
 
 

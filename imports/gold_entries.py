@@ -1,4 +1,4 @@
-"""Each image's imported gold: putting it together, checking it against the project, saving it."""
+"""Each image's imported gold: building it, checking it against the project, and saving it."""
 
 import re
 from collections import defaultdict
@@ -21,15 +21,15 @@ from twinread.kinds.base import MAX_PARTS, Part
 from twinread.languages import UNDETERMINED
 from twinread.taxonomy import Taxonomy
 
-MAX_ID = 100
-"""What a run can keep of a case's id."""
+MAX_ID_LENGTH = 100
+"""The longest case id that a run can store."""
 
 _NUMBERED = re.compile(r"(?P<key>.*)-(?P<number>[1-9][0-9]{0,5})")
 
 
 @dataclass
 class Entry:
-    """`first` is the first record about the image, which speaks for all in what they share."""
+    """One image's gold. Its language, rights and origin come from `first`, its first record."""
 
     item: Item
     first: Record
@@ -38,6 +38,8 @@ class Entry:
 
 
 class Entries:
+    """Groups a file's records into one `Entry` for each image."""
+
     def __init__(self, project: Project, taxonomy: Taxonomy | None, *, of_rows: bool) -> None:
         self._project, self._taxonomy, self._of_rows = project, taxonomy, of_rows
         self.by_key: dict[str, Entry] = {}
@@ -66,7 +68,10 @@ class Entries:
         return list(self.by_key.values())
 
     def _require_same_image(self, first: Record, other: Record, item: Item) -> None:
-        """Rows may repeat a picture. Two names that end alike are not known to mean one."""
+        """Refuse a second record for an image, unless both rows surely mean the same picture.
+
+        Two file names that only end alike may be different pictures.
+        """
         a, b = first.picture, other.picture
         if not self._of_rows or not (a is b or (a.read and b.read)):
             raise InputError(
@@ -89,18 +94,25 @@ def _in_pixels(answer: kinds.Answer, item: Item) -> kinds.Answer:
     return {"regions": [region | {"box": box}]}
 
 
-def still_to_add(
+def find_new_entries(
     project: Project, entries: Sequence[Entry], problems: list[Problem]
 ) -> list[Entry]:
-    """Those that the project lacks. It locks the images that are there, so needs a transaction."""
-    fresh = []
+    """Return the entries that the project lacks, and append each conflict to `problems`.
+
+    This locks the existing images, so it needs a transaction.
+    """
+    new_entries = []
     for chunk in _chunks(sorted(entries, key=lambda entry: entry.item.pk or 0)):
-        here = project.items.filter(key__in=[entry.item.key for entry in chunk])
-        busy = {t.subject.item_id for t in _blind_work(here) if _is_begun(t)}
-        states = {key: (pk, state) for key, pk, state in here.values_list("key", "pk", "state")}
-        golds = dict(Gold.objects.current().filter(item__in=here).values_list("item", "body"))
+        existing = project.items.filter(key__in=[entry.item.key for entry in chunk])
+        busy = {
+            locked.subject.item_id
+            for locked in _lock_blind_subjects(existing)
+            if _has_started(locked)
+        }
+        states = {key: (pk, state) for key, pk, state in existing.values_list("key", "pk", "state")}
+        golds = dict(Gold.objects.current().filter(item__in=existing).values_list("item", "body"))
         asked = defaultdict(set)
-        for question in Question.objects.filter(item__in=here).select_related("item"):
+        for question in Question.objects.filter(item__in=existing).select_related("item"):
             asked[question.item_id].add(question.key)
         for entry in chunk:
             pk, state = states.get(entry.item.key, (None, Item.State.NEW))
@@ -118,34 +130,40 @@ def still_to_add(
             elif pk in busy:
                 cause = Message("Annotators have begun on %(name)s.", name=entry.item.name)
             else:
-                fresh.append(entry)
+                new_entries.append(entry)
                 continue
             problems.append(Problem(entry.first.where, cause))
-    problems += _clashing_ids(project, fresh)
-    return fresh
+    problems += _clashing_ids(project, new_entries)
+    return new_entries
 
 
-def _blind_work(items: Iterable[Item]) -> list[LockedSubject]:
-    """An image's screening and annotation. Its part in a pilot has no bearing on gold."""
-    tables = lock_all(Subject.objects.filter(item__in=items))
-    return [t for t in tables if t.subject.round or any(s.stage == Screen.name for s in t.seats)]
+def _lock_blind_subjects(items: Iterable[Item]) -> list[LockedSubject]:
+    """Lock the images' screening and annotation subjects. Pilots do not affect gold."""
+    subjects = lock_all(Subject.objects.filter(item__in=items))
+    return [
+        locked
+        for locked in subjects
+        if locked.subject.round or any(s.stage == Screen.name for s in locked.seats)
+    ]
 
 
-def _is_begun(table: LockedSubject) -> bool:
-    return bool(table.subject.round) and any(seat.holder_id for seat in table.seats)
+def _has_started(locked: LockedSubject) -> bool:
+    return bool(locked.subject.round) and any(seat.holder_id for seat in locked.seats)
 
 
 def _clashing_ids(project: Project, entries: Sequence[Entry]) -> Iterator[Problem]:
-    """A release's items and questions all have different ids, also those still to be written."""
+    """Yield a problem for each question id that an item or another question has or may get."""
     keys = {*project.items.values_list("key", flat=True), *(entry.item.key for entry in entries)}
-    given = set(project.questions.exclude(given_key="").values_list("given_key", flat=True))
+    imported_ids = set(project.questions.exclude(given_key="").values_list("given_key", flat=True))
     for entry in entries:
         for asked, _ in entry.questions:
             owner = (numbered := _NUMBERED.fullmatch(asked.id)) and numbered["key"]
-            if len(asked.id) > MAX_ID:
+            if len(asked.id) > MAX_ID_LENGTH:
                 cause = Message("An id is a short text or a whole number.")
             elif (
-                asked.id in given or asked.id in keys or (owner in keys and owner != entry.item.key)
+                asked.id in imported_ids
+                or asked.id in keys
+                or (owner in keys and owner != entry.item.key)
             ):
                 cause = Message("The id “%(id)s” is taken in this project.", id=asked.id)
             else:
@@ -154,12 +172,12 @@ def _clashing_ids(project: Project, entries: Sequence[Entry]) -> Iterator[Proble
 
 
 def save(project: Project, entries: Sequence[Entry]) -> None:
-    """In the transaction of the `still_to_add` that gave them, once their files are stored."""
+    """Save the entries, in the transaction of `find_new_entries`, after storing their files."""
     # In one order, so that imports into two projects cannot deadlock on the same pictures.
     images = {entry.item.image_id: entry.item.image for entry in entries if not entry.item.pk}
     Image.objects.bulk_create([images[key] for key in sorted(images)], CHUNK, ignore_conflicts=True)
     for chunk in _chunks(entries):
-        subjects = _save_items([_described(entry) for entry in chunk])
+        subjects = _save_items([_fill_in_item(entry) for entry in chunk])
         Origin.objects.bulk_create(Origin(item=e.item, facts=e.first.origin) for e in chunk)
         _save_questions(project, chunk)
         decided_by = Gold.DecidedBy.IMPORTED
@@ -170,8 +188,8 @@ def save(project: Project, entries: Sequence[Entry]) -> None:
         record_gold(project, golds)
 
 
-def _described(entry: Entry) -> Item:
-    """What the project knows of an image already stands."""
+def _fill_in_item(entry: Entry) -> Item:
+    """Return the entry's item, with its blank language and rights filled in from the file."""
     item, record = entry.item, entry.first
     if item.language == UNDETERMINED:
         item.language = record.language
@@ -182,21 +200,21 @@ def _described(entry: Entry) -> Item:
 
 
 def _save_items(items: Sequence[Item]) -> dict[int, Subject]:
-    """Each one's first round, by item id, without seats, so that nobody is asked."""
+    """Save the items and return their round 1 subjects by item id, with no seat on offer."""
     old = [item for item in items if item.pk]
     Item.objects.bulk_update(old, ["language", "source", "url", "licence", "redistributable"])
     Item.objects.bulk_create([item for item in items if not item.pk])
     subjects = {}
-    for table in _blind_work(old):
-        table.close()
-        if table.subject.round:
-            subjects[table.subject.item_id] = table.subject
-    lacking = [Subject(item=item) for item in items if item.pk not in subjects]
-    return subjects | {s.item_id: s for s in Subject.objects.bulk_create(lacking)}
+    for locked in _lock_blind_subjects(old):
+        locked.close()
+        if locked.subject.round:
+            subjects[locked.subject.item_id] = locked.subject
+    missing = [Subject(item=item) for item in items if item.pk not in subjects]
+    return subjects | {s.item_id: s for s in Subject.objects.bulk_create(missing)}
 
 
 def _save_questions(project: Project, entries: Sequence[Entry]) -> None:
-    pairs = [pair for entry in entries for pair in _questions_of(project, entry)]
+    pairs = [pair for entry in entries for pair in _build_questions(project, entry)]
     subjects = Subject.objects.bulk_create(
         Subject(item=question.item, round=None) for question, _ in pairs
     )
@@ -216,10 +234,13 @@ def _save_questions(project: Project, entries: Sequence[Entry]) -> None:
     )
 
 
-def _questions_of(project: Project, entry: Entry) -> Iterator[tuple[Question, Asked]]:
-    """An id of the usual form keeps its number, so that no later question is given the same."""
-    found = (_NUMBERED.fullmatch(asked.id) for asked, _ in entry.questions)
-    numbers = {m[0]: int(m["number"]) for m in found if m and m["key"] == entry.item.key}
+def _build_questions(project: Project, entry: Entry) -> Iterator[tuple[Question, Asked]]:
+    """Yield an entry's unsaved questions.
+
+    An id of the usual form `KEY-NUMBER` keeps its number, so that no later question gets that id.
+    """
+    matches = (_NUMBERED.fullmatch(asked.id) for asked, _ in entry.questions)
+    numbers = {m[0]: int(m["number"]) for m in matches if m and m["key"] == entry.item.key}
     spare = count(max(numbers.values(), default=0) + 1)
     for asked, region in entry.questions:
         question = Question(

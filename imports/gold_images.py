@@ -1,4 +1,4 @@
-"""Finding the item that each picture of finished gold is, or is to become."""
+"""Matching each picture of imported gold to an item of the project, or to a new one."""
 
 import hashlib
 import os
@@ -33,33 +33,39 @@ _KEY = re.compile(rf"[A-Za-z0-9_-]{{1,{KEY_LENGTH}}}")
 class _File(NamedTuple):
     original_sha256: str
     prepared: PreparedImage
-    """Without its bytes, which wait in the spool."""
+    """Its bytes are in the spool folder instead."""
 
 
-class Pictures:
-    """Files wait in `spool` until `store`, so that a refused import leaves none behind."""
+class ImageMatcher:
+    """Matches pictures to items.
+
+    Files stay in the `spool` folder until `store`, so that a refused import leaves none behind.
+    """
 
     def __init__(self, project: Project, spool: Path) -> None:
         self._project, self._spool = project, spool
         self._erased = set(project.erasures.values_list("key", flat=True))
         self._items: dict[str, Item] = {}
         self._new: dict[str, PreparedImage] = {}
-        self._found: dict[Picture, Item | InputError] = {}
-        self.turned: set[Picture] = set()
-        """The photos whose EXIF said to turn them."""
+        self._matches: dict[Picture, Item | InputError] = {}
+        self.rotated: set[Picture] = set()
+        """The photos that were rotated according to their EXIF orientation."""
 
-    def look_at(self, pictures: Sequence[Picture], report: Callable[[int, int], None]) -> None:
+    def match_all(self, pictures: Sequence[Picture], report: Callable[[int, int], None]) -> None:
         with ThreadPoolExecutor(THREADS) as pool:
             for start in range(0, len(pictures), BATCH):
                 report(start, len(pictures))
                 batch = pictures[start : start + BATCH]
                 self._match(dict(zip(batch, pool.map(self._open, batch), strict=True)))
 
-    def item_of(self, picture: Picture) -> Item:
-        """Unsaved if the project lacks it. Pictures with the same pixels and id share one."""
-        if isinstance(found := self._found[picture], InputError):
-            raise found
-        return found
+    def get_item(self, picture: Picture) -> Item:
+        """Return a picture's item, unsaved if it is new, or raise the error in matching it.
+
+        Pictures with the same pixels and id share one item.
+        """
+        if isinstance(match := self._matches[picture], InputError):
+            raise match
+        return match
 
     def store(self, report: Callable[[int, int], None]) -> None:
         """Write the new items' files, and give those items their images, still unsaved."""
@@ -82,8 +88,8 @@ class Pictures:
             prepared = prepare(data := picture.read())
         except InputError as error:
             return error.at(picture.name)
-        if _says_to_turn(data):
-            self.turned.add(picture)
+        if _has_exif_rotation(data):
+            self.rotated.add(picture)
         (self._spool / prepared.sha256).write_bytes(prepared.content)
         (self._spool / f"{prepared.sha256}.small").write_bytes(prepared.thumbnail)
         return _File(
@@ -97,37 +103,44 @@ class Pictures:
 
     def _match(self, files: dict[Picture, _File | InputError | None]) -> None:
         hashes = [file.prepared.sha256 for file in files.values() if isinstance(file, _File)]
-        alike = (
+        could_match = (
             Q(key__in=[picture.id for picture in files] + [h[:KEY_LENGTH] for h in hashes])
             | Q(image__in=hashes)
             | Q(original_sha256__in=[picture.withheld_sha256 for picture in files])
         )
-        here = [
-            self._own(item) for item in self._project.items.filter(alike).select_related("image")
+        candidates = [
+            self._intern(item)
+            for item in self._project.items.filter(could_match).select_related("image")
         ]
         for picture, file in files.items():
             try:
                 if isinstance(file, InputError):
                     raise file
-                item = self._carried(picture, file, here) if file else self._named(picture, here)
+                item = (
+                    self._match_by_pixels(picture, file, candidates)
+                    if file
+                    else self._match_by_name(picture, candidates)
+                )
                 _require_size(picture, item)
-                self._found[picture] = item
+                self._matches[picture] = item
             except InputError as error:
-                self._found[picture] = error
+                self._matches[picture] = error
 
-    def _own(self, item: Item) -> Item:
+    def _intern(self, item: Item) -> Item:
+        """Return the one shared instance of an item."""
         return self._items.setdefault(item.key, item)
 
-    def _carried(self, picture: Picture, file: _File, here: Sequence[Item]) -> Item:
+    def _match_by_pixels(self, picture: Picture, file: _File, candidates: Sequence[Item]) -> Item:
+        """Return the item for a picture that came with its file."""
         prepared = file.prepared
         own_key = prepared.sha256[:KEY_LENGTH]
         key = picture.id if _KEY.fullmatch(picture.id) else own_key
-        if same := [item for item in here if item.image_id == prepared.sha256]:
+        if same := [item for item in candidates if item.image_id == prepared.sha256]:
             return min(same, key=lambda item: item.key != key)
         if self._erased & {key, own_key}:
             raise InputError(Message("A lead has erased this picture, or a part of it, for good."))
         image = Image(sha256=prepared.sha256, width=prepared.width, height=prepared.height)
-        item = self._own(
+        item = self._intern(
             Item(
                 project=self._project,
                 key=key,
@@ -141,23 +154,24 @@ class Pictures:
         self._new[prepared.sha256] = prepared
         return item
 
-    def _named(self, picture: Picture, here: Sequence[Item]) -> Item:
-        by_id = [item for item in here if item.key == picture.id]
-        by_file = [item for item in here if item.original_sha256 == picture.withheld_sha256]
-        if found := by_id or by_file:  # The pages of a TIFF share their file's hash.
-            return min(found, key=lambda item: item.name != picture.name)
+    def _match_by_name(self, picture: Picture, candidates: Sequence[Item]) -> Item:
+        """Return the existing item for a picture that came without its file."""
+        by_id = [item for item in candidates if item.key == picture.id]
+        by_file = [item for item in candidates if item.original_sha256 == picture.withheld_sha256]
+        if match := by_id or by_file:  # The pages of a TIFF share their file's hash.
+            return min(match, key=lambda item: item.name != picture.name)
         try:
             named = self._names.find(picture.name)
         except InputError as error:
             for tail in picture.tails():
                 with suppress(InputError):
-                    # Not an image in another folder, whose own name merely ends alike.
+                    # Refuse an image in another folder whose name only has the same ending.
                     if fold((named := self._names.find(tail)).name) == fold(tail):
                         break
             else:
                 hint = Message("The file does not bring this image, so import it first.")
                 raise InputError(*error.problems, hint) from None
-        return self._items.get(named.key) or self._own(
+        return self._items.get(named.key) or self._intern(
             Item.objects.select_related("image").get(pk=named.item_id)
         )
 
@@ -166,7 +180,7 @@ class Pictures:
         return ImageNames(self._project)
 
 
-def _says_to_turn(data: bytes) -> bool:
+def _has_exif_rotation(data: bytes) -> bool:
     with suppress(Exception), PIL.Image.open(BytesIO(data), formats=["JPEG"]) as image:
         return image.getexif().get(PIL.ExifTags.Base.Orientation) in range(2, 9)
     return False

@@ -1,4 +1,4 @@
-"""Finding the image that a row of somebody's file means."""
+"""Finding the project's image that an imported row refers to."""
 
 from sys import intern
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from twinread.errors import InputError, Message
 from twinread.formats.answers import Given, ImageIndex
 
 
-class Named(NamedTuple):
+class NamedImage(NamedTuple):
     item_id: int
     key: str
     name: str
@@ -22,26 +22,26 @@ class Named(NamedTuple):
 
 class ImageNames:
     def __init__(self, project: Project) -> None:
-        self._index = ImageIndex[Named]()
+        self._index = ImageIndex[NamedImage]()
         rows = project.items.values_list(
             "pk", "key", "name", "image__width", "image__height", "state"
         )
         sizes: dict[Size, Size] = {}  # Shared, like the states, to keep a large project small.
         for pk, key, name, width, height, state in rows.order_by("pk").iterator():
             size = sizes.setdefault((width, height), (width, height))
-            self._index.add(Named(pk, key, name, size, intern(state)), name, key)
+            self._index.add(NamedImage(pk, key, name, size, intern(state)), name, key)
 
     def __len__(self) -> int:
         return len(self._index)
 
-    def find(self, name: str) -> Named:
+    def find(self, name: str) -> NamedImage:
         return _required(self._index.named(name), name)
 
-    def find_for(self, given: Given) -> Named:
-        return _required(self._index.meant_by(given), given.image)
+    def find_for(self, raw: Given) -> NamedImage:
+        return _required(self._index.meant_by(raw), raw.image)
 
 
-def _required(image: Named | None, name: str) -> Named:
+def _required(image: NamedImage | None, name: str) -> NamedImage:
     if image is None:
         raise InputError(Message("The project has no image named “%(name)s”.", name=name))
     return image

@@ -31,7 +31,7 @@ from twinread.rights import check_rights
 
 CORES = os.cpu_count() or 1
 THREADS = min(4 * CORES, 64)
-"""One for each core decodes, while the others wait for the file store."""
+"""One thread for each core decodes, while the others wait for file storage."""
 BATCH = min(32 * CORES, CHUNK)
 _cores = threading.Semaphore(CORES)
 
@@ -54,7 +54,7 @@ class _File(NamedTuple):
 
 
 def import_path(project: Project, path: Path, language: str = "", batch: str = "") -> Job:
-    """A job for a folder, a zip or a manifest. `language` is for images that name none."""
+    """Create a job that imports the images of a folder, a zip or a manifest."""
     arguments = ImageArguments(
         path=str(path.absolute()), language=language_tag(language), batch=plain_name(batch)
     )
@@ -70,10 +70,7 @@ def import_upload(
     batch: str = "",
     found: Mapping[str, str] | None = None,
 ) -> Job:
-    """A job for images, zips and manifests, each sent with its path.
-
-    `found` says that the author found them, and has the `source`, `url` and `licence` they gave.
-    """
+    """Store uploaded images, zips and manifests, and create the job that imports them."""
     check_rights(found or {})
     arguments = ImageArguments(
         language=language_tag(language),
@@ -91,7 +88,7 @@ def _work_on_path(job: Job, arguments: ImageArguments, progress: jobs.Progress) 
 
 
 def _work_on_upload(job: Job, arguments: ImageArguments, progress: jobs.Progress) -> jobs.Report:
-    with uploads.fetched(job) as folder, open_upload(folder) as source:
+    with uploads.download_to_folder(job) as folder, open_upload(folder) as source:
         return _import(job, arguments, progress, source.entries, source.ignored)
 
 
@@ -112,11 +109,11 @@ def _import(
             pages += sum(file.pages for file in files)
             problems += _import_batch(job, arguments, files, pool)
     progress.report(len(entries), len(entries))
-    # Counted from the rows, so that a resumed job also counts what its earlier runs added.
+    # Counted from the rows, so that a resumed job also counts what its earlier attempts added.
     added = job.items.count()
     summary = Message(
         "Added: %(added)s. Already here: %(present)s. Refused: %(refused)s. "
-        "Other files passed over: %(ignored)s.",
+        "Other files skipped: %(ignored)s.",
         added=added,
         present=pages - added - len(problems),
         refused=len(problems),
@@ -129,14 +126,16 @@ def _import_batch(
     job: Job, arguments: ImageArguments, files: Sequence[_File], pool: Executor
 ) -> list[Problem]:
     known = defaultdict(list)
-    here = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
-    for sha256, pk in here.values_list("original_sha256", "pk"):
+    existing = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
+    for sha256, pk in existing.values_list("original_sha256", "pk"):
         known[sha256].append(pk)
     if arguments.found is None:  # Only a lead's manifest corrects an image.
-        _correct(job, [(file.entry, known[file.sha256]) for file in files if file.sha256 in known])
+        _update_existing(
+            job, [(file.entry, known[file.sha256]) for file in files if file.sha256 in known]
+        )
     unseen = [file.entry for file in files if len(known.get(file.sha256, ())) < file.pages]
     erased = set(job.project.erasures.values_list("key", flat=True))
-    store = partial(_items_from, job, arguments, erased)
+    store = partial(_store_file, job, arguments, erased)
     outcomes = list(chain.from_iterable(pool.map(store, unseen)))
     items = [outcome for outcome in outcomes if isinstance(outcome, Item)]
     for start in range(0, len(items), CHUNK):
@@ -144,11 +143,11 @@ def _import_batch(
     return [outcome for outcome in outcomes if isinstance(outcome, Problem)]
 
 
-def _correct(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> None:
+def _update_existing(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> None:
     """Give images that the project already has the rights and language that a manifest states."""
     languages: dict[str, list[int]] = defaultdict(list)
     for entry, item_ids in present:
-        if rights := _rights_in(entry):
+        if rights := _get_rights(entry):
             set_rights(item_ids, **rights)
         if entry.language:
             languages[entry.language] += item_ids
@@ -164,12 +163,14 @@ def _inspect(entry: Entry) -> _File:
         return _File(entry, "", 1)  # No item has this hash, so the file is tried and reported.
 
 
-def _rights_in(entry: Entry) -> dict[str, Any]:
-    given = {name: getattr(entry, name) for name in ("source", "url", "licence", "redistributable")}
-    return {name: value for name, value in given.items() if value not in ("", None)}
+def _get_rights(entry: Entry) -> dict[str, Any]:
+    rights = {
+        name: getattr(entry, name) for name in ("source", "url", "licence", "redistributable")
+    }
+    return {name: value for name, value in rights.items() if value not in ("", None)}
 
 
-def _items_from(
+def _store_file(
     job: Job, arguments: ImageArguments, erased: set[str], entry: Entry
 ) -> list[Item | Problem]:
     """Store each page of a file, and return its unsaved item or the reason for refusing it."""
@@ -195,7 +196,7 @@ def _items_from(
                 language=entry.language or arguments.language,
                 found_by_id=None if found is None else job.author_id,
                 job=job,
-                **(found or {}) | _rights_in(entry),
+                **(found or {}) | _get_rights(entry),
             )
         )
     return outcomes

@@ -31,13 +31,14 @@ class PreviewArguments(uploads.UploadArguments, frozen=True):
 def import_paths(
     project: Project, paths: Sequence[Path], options: Options, *, dry_run: bool
 ) -> Job:
+    """Create the job that imports these files, as gold or as blind answers."""
     if _is_gold(paths, options):
         return gold.import_path(project, paths[0], dry_run=dry_run)
     return answers.import_path(project, *paths, options=options, dry_run=dry_run)
 
 
 def preview_upload(project: Project, files: Sequence[tuple[str, "File[Any]"]], author: User) -> Job:
-    """A dry run, which holds the files until `confirm` or `preview_again` takes them."""
+    """Create a dry run, which holds the files until `confirm` or `preview_again` takes them."""
     title = uploads.title_of([name for name, _ in files])
     arguments = PreviewArguments(uploads=uploads.keep(files), options={}, held=True)
     return jobs.new_job(project, PREVIEW, arguments, title, author)
@@ -52,7 +53,7 @@ def preview_again(preview: Job, options: Options, author: User) -> Job:
 @transaction.atomic
 def confirm(preview: Job, author: User) -> Job:
     if not can_confirm(preview):
-        raise InputError(Message("Nothing can be imported until the problems are mended."))
+        raise InputError(Message("Nothing can be imported until the problems are fixed."))
     options = PreviewArguments.from_job(preview).options
     arguments = PreviewArguments(uploads=uploads.take_held(preview), options=options)
     return jobs.new_job(preview.project, CONFIRMED, arguments, preview.subject_line, author)
@@ -62,8 +63,8 @@ def can_confirm(preview: Job) -> bool:
     arguments = PreviewArguments.from_job(preview)
     if not (arguments.questions or arguments.is_gold):
         return False
-    is_open = questions_of(preview).unanswered(arguments.options)
-    return preview.state == Job.State.DONE and not preview.problems and not is_open
+    unanswered = questions_of(preview).unanswered(arguments.options)
+    return preview.state == Job.State.DONE and not preview.problems and not unanswered
 
 
 def questions_of(preview: Job) -> Questions:
@@ -103,8 +104,8 @@ def _work(
         record(questions=questions)
 
     options = arguments.options
-    with uploads.fetched(job) as folder:
-        path = uploads.chosen_in(folder)
+    with uploads.download_to_folder(job) as folder:
+        path = uploads.get_uploaded_path(folder)
         if _is_gold([path], options):
             record(is_gold=True)
             return gold.import_gold(job.project, path, progress, dry_run=dry_run)

@@ -1,4 +1,4 @@
-"""Putting imported answers on seats."""
+"""Saving imported answers on their images' annotation seats."""
 
 from accounts.models import User
 from annotation import jobs
@@ -11,48 +11,48 @@ from twinread import kinds
 from twinread.errors import InputError, Message, Problem
 
 
-class Seating:
-    """Puts rows on seats, a batch of locked subjects at a time."""
+class AnswerSaver:
+    """Saves rows, locking a batch of subjects at a time. Refused rows are added to `problems`."""
 
     def __init__(self, project: Project, users: dict[str, User], problems: list[Problem]) -> None:
         self.project, self.users, self.problems = project, users, problems
         self.added = 0
 
-    def seat(self, rows: Rows) -> None:
-        """The caller's transaction is to be undone if there are problems."""
+    def save(self, rows: Rows) -> None:
+        """Save the rows. The caller must roll back its transaction if there are problems."""
         for chunk in rows.chunks():
-            self._seat(lock_all(Subject.objects.filter(item__in=list(chunk), round=1)), chunk)
+            self._save_batch(lock_all(Subject.objects.filter(item__in=list(chunk), round=1)), chunk)
 
-    def _seat(self, tables: list[LockedSubject], rows: dict[int, list[Row]]) -> None:
-        counted = Answer.objects.filter(seat__subject__in=[table.subject for table in tables])
+    def _save_batch(self, subjects: list[LockedSubject], rows: dict[int, list[Row]]) -> None:
+        counted = Answer.objects.filter(seat__subject__in=[locked.subject for locked in subjects])
         bodies = dict(counted.values_list("seat", "body"))
         filled: list[tuple[LockedSubject, Seat]] = []
-        for table in tables:
-            for row in rows[table.subject.item_id]:
+        for locked in subjects:
+            for row in rows[locked.subject.item_id]:
                 if len(self.problems) > jobs.MAX_PROBLEMS:
                     return
                 try:
-                    if seat := self._choose(table, row, bodies):
+                    if seat := self._take_seat(locked, row, bodies):
                         bodies[seat.pk] = row.body
-                        filled.append((table, seat))
+                        filled.append((locked, seat))
                 except InputError as error:
                     self.problems += error.at(row.where).problems
         if not self.problems:
-            self._save(filled, bodies)
+            self._insert(filled, bodies)
 
-    def _choose(
-        self, table: LockedSubject, row: Row, bodies: dict[int, kinds.Answer]
+    def _take_seat(
+        self, locked: LockedSubject, row: Row, bodies: dict[int, kinds.Answer]
     ) -> Seat | None:
-        """The seat that a row fills, now in its annotator's name; None if it is there already."""
+        """Give the row's annotator a seat and return it, or None if there is nothing to save."""
         if (user := self.users.get(row.annotator)) is None:
             return None  # The name has been refused.
-        if not (blind := table.seats[:BLIND_ANSWERS]):
+        if not (blind := locked.seats[:BLIND_ANSWERS]):
             raise InputError(
                 Message("This image’s gold was imported, so it takes no blind answers.")
             )
         own = next((seat for seat in blind if seat.holder_id == user.pk), None)
         if own and own.pk in bodies:
-            if self._same(bodies[own.pk], row.body):
+            if self._is_same_answer(bodies[own.pk], row.body):
                 return None
             raise InputError(
                 Message("%(name)s has given another answer to this image.", name=row.annotator)
@@ -71,11 +71,11 @@ class Seating:
             )
         raise InputError(Message("Somebody is annotating this image now. Try again later."))
 
-    def _same(self, a: kinds.Answer, b: kinds.Answer) -> bool:
+    def _is_same_answer(self, a: kinds.Answer, b: kinds.Answer) -> bool:
         kind, rules = self.project.kind, self.project.rules
         return a == b or kind.as_gold(a, rules) == kind.as_gold(b, rules)
 
-    def _save(
+    def _insert(
         self, filled: list[tuple[LockedSubject, Seat]], bodies: dict[int, kinds.Answer]
     ) -> None:
         assignments = insert(
@@ -103,12 +103,12 @@ class Seating:
         )
         for answer, (_, seat) in zip(answers, filled, strict=True):
             seat.answer = answer
-        changed = list({table.subject.pk: table for table, _ in filled}.values())
-        for table in changed:
-            for seat in table.seats:
-                table.restate(seat)
+        changed = list({locked.subject.pk: locked for locked, _ in filled}.values())
+        for locked in changed:
+            for seat in locked.seats:
+                locked.restate(seat)
         insert(
-            [seat for table in changed for seat in table.seats],
+            [seat for locked in changed for seat in locked.seats],
             unique=("id",),
             update=("holder", "answer", "on_offer", "other_holders"),
         )

@@ -10,7 +10,7 @@ from twinread.backends import ModelSettings
 
 
 class VisionModel(models.Model):
-    """A model that an admin has registered. Its key stays in the environment."""
+    """A model that an admin has registered. Its API key stays in the environment."""
 
     name = models.CharField(max_length=50, unique=True)
     options = models.JSONField(help_text="The fields of `ModelSettings`.")
@@ -41,6 +41,6 @@ class VisionModel(models.Model):
 
     @property
     def public_id(self) -> str:
-        """Its id, without the folders above a model on disk, which may name their owner."""
+        """Return its id without any local folders, which may contain a person's name."""
         path = PurePath(self.settings.model)
         return path.name if path.is_absolute() else self.settings.model

@@ -1,4 +1,4 @@
-"""The questions that a release takes."""
+"""The questions that go into a release, in the release's format."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -12,14 +12,14 @@ from questions.models import Question, Wording
 def release_questions(item_ids: Sequence[int]) -> dict[int, list[dict[str, Any]]]:
     """Return each item's twice-accepted and imported questions."""
     questions = Question.objects.filter(item__in=item_ids, state__in=Question.RELEASABLE)
-    found = defaultdict(list)
+    by_item = defaultdict(list)
     for question in questions.select_related("item", "wording__draft__prompt").order_by("number"):
-        found[question.item_id].append(_as_released(question))
-    return found
+        by_item[question.item_id].append(_as_released(question))
+    return by_item
 
 
 def drafting_facts(project: Project) -> dict[str, Any]:
-    """Each model and prompt that drafted, and what reviewers made of the drafts."""
+    """Return each model and prompt that drafted, with the outcomes of the drafts' reviews."""
     used = [source for source in sources(project) if source.drafted]
     shown = ("model", "prompt", "drafted", "accepted", "edited", "rejected")
     prompts = {str(prompt): prompt.text for prompt in project.prompts.all()}

@@ -1,3 +1,5 @@
+"""Registration of the review stage, the drafting job and their signal receivers."""
+
 from django.apps import AppConfig
 
 
@@ -8,7 +10,7 @@ class QuestionsConfig(AppConfig):
         from adjudication.signals import gold_changed
         from annotation import jobs, signals
         from annotation.stages import base as stages
-        from questions import tasks  # noqa: F401 (gives workers its task)
+        from questions import tasks  # noqa: F401 (registers its Celery task)
         from questions.drafting import DRAFT
         from questions.regions import follow_gold
         from questions.reviews import Review, follow_reports

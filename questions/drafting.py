@@ -1,4 +1,4 @@
-"""When drafting starts: at a lead's word, or by itself as regions become gold."""
+"""Starting a drafting job: when a lead asks for one, or automatically as regions become gold."""
 
 from django.db import transaction
 from django.db.models import QuerySet
@@ -23,10 +23,10 @@ def start_drafting(
     model_checks: bool = False,
     retry: bool = True,
 ) -> Job:
-    """A job to send or run. With `retry` it also takes regions on which earlier jobs failed.
+    """Return a drafting job to send or run. With `retry` it includes regions that failed before.
 
-    A project has one such job at a time: an unfinished one is taken up if it does the same, and
-    is otherwise cancelled.
+    A project has one drafting job at a time. An unfinished one is reused if it has the same
+    arguments, and is otherwise cancelled.
     """
     if not project.kind.has_questions:
         raise InputError(Message("Questions are about regions, and this project has none."))
@@ -48,10 +48,10 @@ def configure(
 
 
 def draft_new_regions(project: Project) -> None:
-    """Where drafting is automatic, start on the regions that no job has tried.
+    """Start drafting the regions that no job has tried, if drafting is automatic.
 
-    An unfinished job calls this again as it ends. One that failed or was cancelled holds drafting
-    back until a lead starts another.
+    An unfinished job calls this again when it ends. After a job has failed or was cancelled,
+    automatic drafting is paused until a lead starts another.
     """
     drafter = next(iter(_automatic_drafter(project.pk)), None)
     if drafter is None or drafter.model is None:

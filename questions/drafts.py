@@ -164,7 +164,7 @@ def _total(counts: Iterable[int | None]) -> int | None:
 
 
 def _report(job: Job, model: VisionModel) -> jobs.Report:
-    """Counted from the rows, so that a resumed job also counts what its earlier runs did."""
+    """Summarise the job from its saved drafts, so that earlier attempts count too."""
     counts = Wording.objects.filter(draft__job=job, author=None).aggregate(
         drafted=Count("pk"), warned=Count("pk", filter=~Q(warnings=[]))
     )
@@ -181,8 +181,8 @@ def _report(job: Job, model: VisionModel) -> jobs.Report:
         **counts,
     )
     waiting = job.project.questions.filter(state=Question.State.UNDRAFTED, item__excluded=False)
-    kept_back = waiting.exclude(pk__in=undrafted(job.project, model.audience))
-    if images := kept_back.values("item").distinct().count():
+    hidden = waiting.exclude(pk__in=undrafted(job.project, model.audience))
+    if images := hidden.values("item").distinct().count():
         left_out = Message(
             "Images left out, since they are flagged for personal details or withheld: %(count)s.",
             count=images,

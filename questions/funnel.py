@@ -1,4 +1,4 @@
-"""How a project's questions have fared."""
+"""Counts of a project's questions, by state and by the model and prompt that drafted them."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -8,11 +8,11 @@ from django.db.models import Count, Q, QuerySet, Sum
 from annotation.models import Project
 from questions.models import Draft, Question, Wording
 
-_UNASKED = Q(state=Question.State.STALE, wording=None)
+_NEVER_WORDED = Q(state=Question.State.STALE, wording=None)
 
 
 class Source(NamedTuple):
-    """The drafts of one model under one prompt, by what reviewers did with them as drafted."""
+    """The drafts of one model with one prompt, counted by the outcome of their first wording."""
 
     name: str
     model: str
@@ -30,8 +30,8 @@ class Source(NamedTuple):
 
 
 def listed(project: Project) -> QuerySet[Question]:
-    """All but those of excluded images, and of regions that changed before anybody asked."""
-    return project.questions.filter(~_UNASKED, item__excluded=False)
+    """Return the questions to show: not on excluded images, nor stale and never worded."""
+    return project.questions.filter(~_NEVER_WORDED, item__excluded=False)
 
 
 def has_begun(project: Project) -> bool:
@@ -40,14 +40,17 @@ def has_begun(project: Project) -> bool:
 
 
 def count_states(project: Project) -> Counter[str]:
-    """Of `listed`. Taking the few others from an index's count is far quicker than its join."""
+    """Count the `listed` questions by state.
+
+    Subtracting the few unlisted ones from an index-only count is far faster than a join.
+    """
 
     def by_state(questions: QuerySet[Question]) -> Counter[str]:
         return Counter(dict(questions.values_list("state").annotate(count=Count("*"))))
 
     excluded = Question.objects.filter(item__in=project.items.filter(excluded=True))
-    unasked = project.questions.filter(_UNASKED, item__excluded=False)
-    return by_state(project.questions.all()) - by_state(excluded) - by_state(unasked)
+    never_worded = project.questions.filter(_NEVER_WORDED, item__excluded=False)
+    return by_state(project.questions.all()) - by_state(excluded) - by_state(never_worded)
 
 
 def sources(project: Project) -> list[Source]:
@@ -58,15 +61,15 @@ def sources(project: Project) -> list[Source]:
     groups = (
         Draft.objects.filter(question__project=project)
         .values_list(*keys)
-        .annotate(failed=Count("failure"), sent=Sum("input_tokens"), got=Sum("output_tokens"))
+        .annotate(failed=Count("failure"), sent=Sum("input_tokens"), received=Sum("output_tokens"))
         .order_by(*keys)
     )
-    found = []
-    for name, model, language, version, failed, sent, got in groups:
+    result = []
+    for name, model, language, version, failed, sent, received in groups:
         count = {
             o: outcomes.get((name, model, language, version, o), 0) for o in Wording.Outcome.values
         }
-        found.append(
+        result.append(
             Source(
                 name,
                 model,
@@ -76,7 +79,7 @@ def sources(project: Project) -> list[Source]:
                 edited=count[Wording.Outcome.EDITED],
                 rejected=count[Wording.Outcome.REJECTED],
                 failed=failed,
-                tokens=None if sent is got is None else (sent or 0) + (got or 0),
+                tokens=None if sent is received is None else (sent or 0) + (received or 0),
             )
         )
-    return found
+    return result

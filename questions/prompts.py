@@ -10,7 +10,10 @@ from twinread.languages import base_language
 
 
 def current_prompt(project: Project, language: str) -> Prompt:
-    """The default is stored on first use, so a later Twinread cannot change what version 1 said."""
+    """Return the latest prompt for a language.
+
+    The default is stored on first use, so that an upgrade cannot change the text of version 1.
+    """
     language = base_language(language)
     latest = project.prompts.filter(language=language).first()
     if latest is None:

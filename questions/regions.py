@@ -17,7 +17,7 @@ from questions.wordings import retire, review_again
 from twinread.boxes import iou
 from twinread.text import bare
 
-SAME_PLACE_IOU = 0.5
+SAME_REGION_IOU = 0.5
 
 _Identity = tuple[int, str]
 """An item's id, and one of its regions as JSON."""
@@ -40,11 +40,11 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
     numbers = Counter[int]()
     for question in questions:
         numbers[question.item_id] = max(numbers[question.item_id], question.number)
-    asked = _update_questions(project, questions, regions) if questions else set()
+    covered = _update_questions(project, questions, regions) if questions else set()
 
     new = []
     for identity, (item_id, region) in regions.items():
-        if identity in asked or not bare(region["text"]):  # No reply could be scored against that.
+        if identity in covered or not bare(region["text"]):  # Such text cannot be scored.
             continue
         numbers[item_id] += 1
         new.append(
@@ -57,24 +57,24 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
 def _update_questions(
     project: Project, questions: Sequence[Question], regions: Collection[_Identity]
 ) -> set[_Identity]:
-    """Make questions stale or have them reviewed again. Return the regions that have one."""
+    """Mark questions stale or reopen their review. Return the regions that have a question."""
     live = [question for question in questions if question.state != Question.State.STALE]
-    kept = [question for question in live if _identity_of(question) in regions]
+    unchanged = [question for question in live if _identity_of(question) in regions]
     if stale := [question.pk for question in live if _identity_of(question) not in regions]:
         retire(Wording.objects.filter(question__in=stale))
         Question.objects.filter(pk__in=stale).update(state=Question.State.STALE)
 
-    if standing := [question for question in kept if question.state in Question.STANDING]:
-        for question in _ambiguous(project, standing):
+    if active := [question for question in unchanged if question.state in Question.ACTIVE]:
+        for question in _ambiguous(project, active):
             review_again(question)
 
-    asked = set(map(_identity_of, kept))
+    covered = set(map(_identity_of, unchanged))
     latest = {_identity_of(question): question for question in questions}
     for identity, question in latest.items():
-        if identity in regions and identity not in asked and _is_worth_reviving(question):
+        if identity in regions and identity not in covered and _can_be_restored(question):
             review_again(question)
-            asked.add(identity)
-    return asked
+            covered.add(identity)
+    return covered
 
 
 def _ambiguous(project: Project, questions: Sequence[Question]) -> Iterator[Question]:
@@ -90,14 +90,14 @@ def _ambiguous(project: Project, questions: Sequence[Question]) -> Iterator[Ques
         before, now = (history[question.item_id] * 2)[-2:]  # First gold has not changed.
         if any(
             bare(region["text"]) == bare(question.answer)
-            or all(iou(region["box"], old["box"]) < SAME_PLACE_IOU for old in before)
+            or all(iou(region["box"], old["box"]) < SAME_REGION_IOU for old in before)
             for region in now
             if region not in before
         ):
             yield question
 
 
-def _is_worth_reviving(question: Question) -> bool:
+def _can_be_restored(question: Question) -> bool:
     """Return whether a stale question has a wording that nobody has objected to."""
     wording = question.wording
     unopposed = (Wording.Outcome.OPEN, Wording.Outcome.ACCEPTED, Wording.Outcome.IMPORTED)

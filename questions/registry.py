@@ -14,7 +14,7 @@ from twinread.backends import ModelError, ModelSettings, try_model
 from twinread.errors import InputError, Message, Problem
 
 NAME = r"\w[\w.:@+/-]{0,49}"
-TRIAL_PATIENCE = timedelta(minutes=10)
+TRIAL_TIMEOUT = timedelta(minutes=10)
 """Long enough for a worker to load a large model."""
 
 # A model's key is sent to its address, so these must never be named as one.
@@ -41,7 +41,7 @@ def save_model(model: VisionModel, settings: ModelSettings) -> VisionModel:
 
 
 def remove_model(model: VisionModel) -> None:
-    """Its drafts stay. Projects that drafted with it automatically stop doing so."""
+    """Delete a model but keep its drafts. Automatic drafting with it stops."""
     model.delete()
 
 
@@ -56,7 +56,7 @@ def model_named(name: str) -> VisionModel:
 
 
 def ask_for_trial(model: VisionModel) -> None:
-    """A worker makes it, since it is a worker's keys and hardware that drafting will meet."""
+    """Have a worker test the model, since real calls use a worker's keys and hardware."""
     model.trial, model.trial_asked_at = None, timezone.now()
     model.save(update_fields=["trial", "trial_asked_at"])
     transaction.on_commit(
@@ -68,7 +68,7 @@ def ask_for_trial(model: VisionModel) -> None:
 
 
 def run_trial(model: VisionModel) -> tuple[bool, Message]:
-    """Whether the model replied to a picture of one word, and what happened."""
+    """Send the model a picture of one word. Return whether it replied, and a message to show."""
     try:
         trial = try_model(model.settings)
     except ModelError as error:
@@ -90,5 +90,5 @@ def run_trial(model: VisionModel) -> tuple[bool, Message]:
 
 
 def trial_is_awaited(model: VisionModel) -> bool:
-    asked = model.trial_asked_at
-    return bool(asked and not model.trial and timezone.now() - asked < TRIAL_PATIENCE)
+    asked_at = model.trial_asked_at
+    return bool(asked_at and not model.trial and timezone.now() - asked_at < TRIAL_TIMEOUT)

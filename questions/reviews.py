@@ -1,4 +1,4 @@
-"""The review stage: each wording needs two different people's acceptance."""
+"""The review stage, in which two different people must accept each wording."""
 
 from enum import StrEnum, auto
 from typing import Any
@@ -76,23 +76,23 @@ class Review(Stage):
             raise error.at("question") from None
         return {"verdict": Verdict.EDIT.value, "question": text}
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        _decide(table, _wording(answer.assignment))
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        _decide(locked, _wording(answer.assignment))
         if answer.body["verdict"] == Verdict.WRONG_GOLD:
             _update_report(answer.assignment)
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
-        """Decide on the wording again. An edit that rests on the earlier verdict is discarded."""
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
+        """Decide on the wording again. An edit that came from the earlier verdict is discarded."""
         wording = _wording(answer.assignment)
         edits = _edits_since(wording)
         # Another reviewer's edit has replaced the wording, whatever this one now thinks of it.
         if not edits or Verdict.EDIT in (answer.body["verdict"], earlier.body["verdict"]):
             wordings.retire(Wording.objects.filter(pk__in=edits))
-            _decide(table, wording)
+            _decide(locked, wording)
         if Verdict.WRONG_GOLD in (answer.body["verdict"], earlier.body["verdict"]):
             _update_report(answer.assignment)
 
-    def note_revised(self, table: LockedSubject, answer: Answer) -> None:
+    def note_revised(self, locked: LockedSubject, answer: Answer) -> None:
         if answer.body["verdict"] == Verdict.WRONG_GOLD:
             _update_report(answer.assignment)
 
@@ -110,7 +110,7 @@ _STATES: dict[str, Question.State] = {
     Wording.Outcome.REJECTED: Question.State.REJECTED,
     Wording.Outcome.WRONG_GOLD: Question.State.WRONG_GOLD,
 }
-_OBJECTIONS = {
+_NEGATIVE_OUTCOMES = {
     Verdict.EDIT: Wording.Outcome.EDITED,
     Verdict.WRONG_GOLD: Wording.Outcome.WRONG_GOLD,
     Verdict.REJECT: Wording.Outcome.REJECTED,
@@ -122,34 +122,36 @@ def _wording(assignment: Assignment) -> Wording:
 
 
 def _edits_since(wording: Wording) -> list[int]:
-    """Return the ids of the edits that lead from a wording to the one that stands."""
+    """Return the ids of the edits that lead from a wording to the question's current one."""
     question, edits = wording.question, []
-    standing = question.wording
-    if standing is None or question.state != _STATES.get(standing.outcome):
-        raise ChangedError  # An earlier version withdrew it or made it stale.
-    while standing != wording:
-        if standing.edit_of is None:
+    current = question.wording
+    if current is None or question.state != _STATES.get(current.outcome):
+        raise ChangedError  # An earlier version of Twinread withdrew it or made it stale.
+    while current != wording:
+        if current.edit_of is None:
             raise ChangedError
-        edits.append(standing.pk)
-        standing = standing.edit_of
+        edits.append(current.pk)
+        current = current.edit_of
     return edits
 
 
-def _decide(table: LockedSubject, wording: Wording) -> None:
+def _decide(locked: LockedSubject, wording: Wording) -> None:
     """Work out a wording's outcome from the reviews that count, and act on it."""
     question = wording.question
     reviews = Answer.objects.filter(seat__subject=wording.pk).order_by("pk")
-    given = list(reviews.values_list("body", "seat__holder"))
-    wording.outcome = _outcome(wording, [body["verdict"] for body, _ in given])
+    verdicts = list(reviews.values_list("body", "seat__holder"))
+    wording.outcome = _outcome(wording, [body["verdict"] for body, _ in verdicts])
     wording.save(update_fields=["outcome"])
     if wording.outcome == Wording.Outcome.OPEN:
-        wordings.open_seats(table)
+        wordings.open_seats(locked)
     elif wording.outcome != Wording.Outcome.ACCEPTED:
-        table.outdate()
-        table.close()
+        locked.outdate()
+        locked.close()
 
     if wording.outcome == Wording.Outcome.EDITED:
-        text, author_id = [(body["question"], by) for body, by in given if "question" in body][-1]
+        text, author_id = [(body["question"], by) for body, by in verdicts if "question" in body][
+            -1
+        ]
         edit = Wording(
             question=question,
             text=text,
@@ -158,14 +160,14 @@ def _decide(table: LockedSubject, wording: Wording) -> None:
             draft_id=wording.draft_id,
             edit_of=wording,
         )
-        wordings.propose(edit, paused=table.subject.paused)
+        wordings.propose(edit, paused=locked.subject.paused)
     else:
         question.wording, question.state = wording, _STATES[wording.outcome]
         question.save(update_fields=["wording", "state"])
 
 
 def _outcome(wording: Wording, verdicts: list[str]) -> Wording.Outcome:
-    for verdict, outcome in _OBJECTIONS.items():
+    for verdict, outcome in _NEGATIVE_OUTCOMES.items():
         if verdict in verdicts:
             return outcome
     acceptances = len(verdicts) + (wording.author_id is not None)

@@ -1,4 +1,4 @@
-"""Putting a wording before reviewers, and taking it away from them."""
+"""Writing a question's wording, and starting and ending its review."""
 
 from collections import defaultdict
 
@@ -21,8 +21,8 @@ class WarningsError(InputError):
 
 
 def other_wordings(question: Question) -> list[str]:
-    """What else is being asked about the same image."""
-    others = Question.objects.filter(item=question.item_id, state__in=Question.STANDING)
+    """Return the wordings of the other active questions on the same image."""
+    others = Question.objects.filter(item=question.item_id, state__in=Question.ACTIVE)
     return list(others.exclude(pk=question.pk).values_list("wording__text", flat=True))
 
 
@@ -48,7 +48,7 @@ def warnings_about(question: Question, text: str) -> list[QuestionWarning]:
 
 
 def checked(question: Question, typed: str, *, insist: bool) -> str:
-    """A person's wording meets a draft's checks, and like a draft is sent back with the reason."""
+    """Return a typed wording, cleaned. Raise `WarningsError` on warnings, unless `insist`."""
     text = clean_question(typed)
     if not insist and (warnings := warnings_about(question, text)):
         raise WarningsError(*(warning.message for warning in warnings))
@@ -57,20 +57,20 @@ def checked(question: Question, typed: str, *, insist: bool) -> str:
 
 @transaction.atomic
 def write(question: Question, typed: str, author: User, *, insist: bool = False) -> None:
-    """Word a question without a model. It starts its review afresh, with one acceptance."""
-    tables = lock_item(question.item_id)
+    """Save a wording that a person typed. Its review starts again, with the author's acceptance."""
+    subjects = lock_item(question.item_id)
     question.refresh_from_db()
     if question.state == Question.State.STALE:
         raise InputError(Message("The gold has changed meanwhile. Look at it again."))
     if question.item.excluded:
         raise InputError(Message("This image is excluded, so it gets no questions."))
     text = checked(question, typed, insist=insist)
-    if question.wording and question.wording.text == text and question.state in Question.STANDING:
+    if question.wording and question.wording.text == text and question.state in Question.ACTIVE:
         return
     retire(question.wordings.all())
     warnings = warnings_about(question, text)
     wording = Wording(question=question, text=text, warnings=warnings, author=author)
-    propose(wording, paused=any(table.subject.paused for table in tables))
+    propose(wording, paused=any(locked.subject.paused for locked in subjects))
 
 
 @transaction.atomic
@@ -78,7 +78,7 @@ def withdraw(question: Question, *, by: User | None = None) -> None:
     """Keep a question out of review and of later releases, and record which lead did so."""
     lock_item(question.item_id)
     question.refresh_from_db()
-    if question.wording is None or question.state not in Question.STANDING:
+    if question.wording is None or question.state not in Question.ACTIVE:
         return
     retire(question.wordings.all())
     question.wording.withdrawal = question.item.events.create(
@@ -90,7 +90,7 @@ def withdraw(question: Question, *, by: User | None = None) -> None:
 
 
 def review_again(question: Question) -> None:
-    """Set a question's reviews aside, and offer its wording to reviewers again."""
+    """Discard a question's reviews, and offer its wording to reviewers again."""
     wording = question.wording
     assert wording is not None
     retire(question.wordings.all())
@@ -101,7 +101,7 @@ def review_again(question: Question) -> None:
 
 
 def propose(wording: Wording, *, paused: bool) -> None:
-    """Make an unsaved wording the one that stands.
+    """Save a new wording as the question's current one, and offer it to reviewers.
 
     Its author takes one of its two seats, so the database keeps them from being its reviewer too.
     """
@@ -113,20 +113,20 @@ def propose(wording: Wording, *, paused: bool) -> None:
     question.save(update_fields=["wording", "state"])
 
 
-def open_seats(table: LockedSubject, first_holder: int | None = None) -> None:
+def open_seats(locked: LockedSubject, first_holder: int | None = None) -> None:
     """Add whichever of its two seats a wording lacks."""
-    lacking = sorted(set(range(ACCEPTANCES)) - {seat.position for seat in table.seats})
-    seats = [new_seat(table.subject, table.subject.item, STAGE, position) for position in lacking]
+    missing = sorted(set(range(ACCEPTANCES)) - {seat.position for seat in locked.seats})
+    seats = [new_seat(locked.subject, locked.subject.item, STAGE, position) for position in missing]
     if first_holder:
         seats[0].holder_id = first_holder
-    table.seats = sorted(table.seats + seats, key=lambda seat: seat.position)
+    locked.seats = sorted(locked.seats + seats, key=lambda seat: seat.position)
     for seat in seats:
-        table.restate(seat)
+        locked.restate(seat)
     Seat.objects.bulk_create(seats)
 
 
 def retire(wordings: QuerySet[Wording]) -> None:
     """End the review of these wordings. Their reviews stop counting, and cannot be revised."""
-    for table in lock_all(Subject.objects.filter(pk__in=wordings.values("pk"))):
-        table.outdate(answered=True)
-        table.close()
+    for locked in lock_all(Subject.objects.filter(pk__in=wordings.values("pk"))):
+        locked.outdate(answered=True)
+        locked.close()

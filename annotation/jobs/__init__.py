@@ -1,4 +1,4 @@
-"""Starting, running, cancelling and rescuing jobs."""
+"""Creating, running, cancelling and retrying background jobs, which are rows of `Job`."""
 
 import logging
 import os
@@ -19,7 +19,7 @@ from kombu.exceptions import OperationalError as BrokerError
 
 from accounts.models import User
 from annotation.jobs.arguments import Arguments
-from annotation.jobs.heartbeats import beating
+from annotation.jobs.heartbeats import send_heartbeats
 from annotation.messages import restored, stored
 from annotation.models import Job, Project
 from annotation.storage.local import StoreUnavailableError
@@ -29,32 +29,35 @@ logger = logging.getLogger(__name__)
 
 HEARTBEAT = settings.JOB_HEARTBEAT
 SILENCE = 4.5 * HEARTBEAT
-"""How long a job may show no sign of life before it is sent to a worker again."""
+"""How long a job may go without a heartbeat before it is sent to a worker again."""
 MAX_ATTEMPTS = 5
 MAX_PROBLEMS = 1000
 PROCESS = f"{socket.gethostname()}:{os.getpid()}"
-"""Names a worker. The processes that it forks inherit this."""
+"""The name of this worker. The processes that it forks inherit it."""
 
 Watcher = Callable[[int, int], None]
 _Arguments = TypeVar("_Arguments", bound=Arguments)
 
 
 class Report(NamedTuple):
+    """The outcome of a job, as its page shows it."""
+
     summary: str
     problems: Sequence[Problem] = ()
 
 
 class Progress:
-    """A run's hold on its job. Reporting raises `Stopped` once the job is no longer the run's."""
+    """One attempt's claim on a job, through which it reports progress."""
 
     class Stopped(BaseException):
-        pass
+        """The job was cancelled, or another attempt has claimed it."""
 
     def __init__(self, job: Job, watcher: Watcher | None) -> None:
         self.row = Job.objects.filter(pk=job.pk, claim=job.claim, state=Job.State.RUNNING)
         self._watcher = watcher
 
     def report(self, done: int, total: int) -> None:
+        """Save the progress. Raise `Stopped` if this attempt has lost its claim."""
         if not self.row.update(done=done, total=total, heartbeat_at=timezone.now()):
             raise self.Stopped
         if self._watcher:
@@ -63,6 +66,8 @@ class Progress:
 
 @dataclass(frozen=True)
 class JobType(Generic[_Arguments]):
+    """A kind of job. Each app registers its own in `AppConfig.ready`."""
+
     name: str
     title: Promise
     arguments: type[_Arguments]
@@ -88,7 +93,7 @@ def new_job(
     *,
     queue: str = "",
 ) -> Job:
-    """A job that waits. Pass it to `send`, or to `run` to do it here."""
+    """Create a waiting job. Pass it to `send` for a worker, or to `run` for this process."""
     return Job.objects.create(
         project=project,
         type=job_type.name,
@@ -100,17 +105,18 @@ def new_job(
 
 
 def send(job: Job) -> None:
-    """Wake a worker once the job is committed. If the broker is away, the sweep will."""
-    transaction.on_commit(lambda: _wake_worker(job), robust=True)
+    """Notify a worker after the commit. If the broker is down, `resend_dropped` does so later."""
+    transaction.on_commit(lambda: _notify_worker(job), robust=True)
 
 
 def run(job_id: int, watcher: Watcher | None = None) -> Job:
-    """Do a job, unless it is finished or somebody else is doing it, and return its row.
+    """Run a job, unless it is finished or running elsewhere, and return its row.
 
-    An outage of the database or the file store is raised, and leaves the job for the sweep.
+    If the database or file storage is unavailable, raise the error and leave the job for
+    `resend_dropped` to retry.
     """
     claim = uuid4()
-    (Job.objects.filter(state=Job.State.WAITING) | _silent()).filter(pk=job_id).update(
+    (Job.objects.filter(state=Job.State.WAITING) | _stalled_jobs()).filter(pk=job_id).update(
         state=Job.State.RUNNING,
         claim=claim,
         worker=PROCESS,
@@ -120,21 +126,21 @@ def run(job_id: int, watcher: Watcher | None = None) -> Job:
     )
     job = Job.objects.select_related("project").get(pk=job_id)
     if job.claim == claim:
-        _work(job, Progress(job, watcher))
+        _attempt(job, Progress(job, watcher))
         job.refresh_from_db()
     return job
 
 
 def cancel(job: Job) -> None:
-    """A run notices at its next report. What it had finished stays."""
+    """Cancel a job. It stops at its next progress report, and keeps the work it has saved."""
     row = Job.objects.filter(pk=job.pk, state__in=Job.UNFINISHED)
     _finish(job, row, Job.State.CANCELLED, Report(Message("The job was cancelled.")))
 
 
 def resend_dropped() -> None:
-    """Wake a worker for each job that a dead worker or a lost message has left behind."""
-    for job in _silent().only("queue"):
-        _wake_worker(job)
+    """Notify a worker of each job whose worker died or whose message was lost."""
+    for job in _stalled_jobs().only("queue"):
+        _notify_worker(job)
 
 
 def report_of(job: Job) -> Report:
@@ -142,11 +148,11 @@ def report_of(job: Job) -> Report:
     return Report(restored(job.summary) or "", problems)
 
 
-def _silent() -> QuerySet[Job]:
+def _stalled_jobs() -> QuerySet[Job]:
     return Job.objects.filter(state__in=Job.UNFINISHED, heartbeat_at__lt=timezone.now() - SILENCE)
 
 
-def _wake_worker(job: Job) -> None:
+def _notify_worker(job: Job) -> None:
     try:
         current_app.send_task(
             "annotation.tasks.run_job",
@@ -159,13 +165,13 @@ def _wake_worker(job: Job) -> None:
         logger.warning("Job %s waits for the broker: %s", job.pk, error)
 
 
-def _work(job: Job, progress: Progress) -> None:
+def _attempt(job: Job, progress: Progress) -> None:
     _log(job, Job.State.RUNNING)
     state = Job.State.FAILED
     try:
         if job.attempts > MAX_ATTEMPTS:
             raise InputError(Message("Workers kept dying on this job. Memory may be short."))
-        with beating(lambda: progress.row.update(heartbeat_at=timezone.now())):
+        with send_heartbeats(lambda: progress.row.update(heartbeat_at=timezone.now())):
             job_type = JOB_TYPES[job.type]
             report = job_type.work(job, job_type.arguments.from_job(job), progress)
         state = Job.State.DONE
@@ -178,20 +184,20 @@ def _work(job: Job, progress: Progress) -> None:
         report = Report(Message("The job stopped, for these reasons."), error.problems)
     except StoreUnavailableError as error:
         cause = Message("The file store is full or cannot be reached: %(cause)s", cause=error.cause)
-        _put_back(job, progress.row, summary=stored(cause), attempts=job.attempts - 1)
+        _requeue(job, progress.row, summary=stored(cause), attempts=job.attempts - 1)
         raise
     except Exception as error:
         # These are mostly a restart or a deadlock, but can be a query that will never work.
         if isinstance(error, OperationalError | InterfaceError) and job.attempts < MAX_ATTEMPTS:
-            _put_back(job, progress.row)
+            _requeue(job, progress.row)
             raise
         logger.exception("Job %s failed", job.pk)
         report = Report(Message("The job failed: %(error)s", error=repr(error)))
     _finish(job, progress.row, state, report)
 
 
-def _put_back(job: Job, row: QuerySet[Job], **fields: object) -> None:
-    with suppress(OperationalError, InterfaceError):  # Its silence will say the same.
+def _requeue(job: Job, row: QuerySet[Job], **fields: object) -> None:
+    with suppress(OperationalError, InterfaceError):  # Then the missing heartbeat requeues it.
         if row.update(state=Job.State.WAITING, claim=None, heartbeat_at=timezone.now(), **fields):
             _log(job, Job.State.WAITING)
 

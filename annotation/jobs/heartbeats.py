@@ -1,3 +1,5 @@
+"""A background thread that shows that a job or a worker is still alive."""
+
 import logging
 import threading
 from collections.abc import Callable, Iterator
@@ -10,8 +12,8 @@ logger = logging.getLogger(__name__)
 
 
 @contextmanager
-def beating(write: Callable[[], object]) -> Iterator[None]:
-    """Write a sign of life to the database now and then, however long the block's steps take."""
+def send_heartbeats(write: Callable[[], object]) -> Iterator[None]:
+    """Call `write` at regular intervals from another thread, until the block ends."""
     stop = threading.Event()
 
     def beat() -> None:

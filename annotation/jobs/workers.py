@@ -13,26 +13,26 @@ from django.utils import timezone
 from kombu.exceptions import OperationalError as BrokerError
 
 from annotation.jobs import PROCESS, SILENCE
-from annotation.jobs.heartbeats import beating
+from annotation.jobs.heartbeats import send_heartbeats
 from annotation.models import Worker
 from annotation.storage.local import StoreUnavailableError
 
-REMEMBERED = timedelta(days=1)
+LISTED_FOR = timedelta(days=1)
 
 
 @contextmanager
 def on_duty(queue: str, processes: int) -> Iterator[None]:
     """List this process as a worker. One that is killed stays listed, as silent, for a day."""
-    Worker.objects.filter(heartbeat_at__lt=timezone.now() - REMEMBERED).delete()
+    Worker.objects.filter(heartbeat_at__lt=timezone.now() - LISTED_FOR).delete()
     started_at = timezone.now()
 
-    def sign() -> None:
+    def save_heartbeat() -> None:
         Worker(PROCESS, queue, processes, started_at, timezone.now()).save()
 
-    sign()
-    connection.close()  # The worker forks, which a connection does not survive.
+    save_heartbeat()
+    connection.close()  # The worker forks, and a connection must not be shared.
     try:
-        with beating(sign):
+        with send_heartbeats(save_heartbeat):
             yield
     finally:
         with suppress(DatabaseError):

@@ -1,3 +1,5 @@
+"""The tables of background jobs and of the workers that run them."""
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -7,7 +9,10 @@ from annotation.models.projects import Project
 
 
 class Job(models.Model):
-    """Long work. This row is the truth about it; a broker's message only wakes a worker."""
+    """A background job. This row holds all of its state; a Celery message only wakes a worker.
+
+    Read `arguments` through the job type's subclass of `annotation.jobs.arguments.Arguments`.
+    """
 
     class State(models.TextChoices):
         WAITING = "waiting", _("Waiting")
@@ -48,7 +53,7 @@ class Job(models.Model):
 
 
 class Worker(models.Model):
-    """A worker's sign of life, for the admin's page. No job depends on it."""
+    """A worker's latest heartbeat, for the admin's page. No job depends on it."""
 
     name = models.TextField(primary_key=True, help_text="Its machine and its process id.")
     queue = models.CharField(max_length=20)

@@ -1,4 +1,4 @@
-"""The file store as a local folder, and how any store says that it is full or away."""
+"""File storage in a local folder, and the error that every storage backend raises."""
 
 import os
 from pathlib import Path
@@ -10,7 +10,7 @@ from django.core.files.storage import FileSystemStorage
 
 
 class StoreUnavailableError(OSError):
-    """The same call may work later, so a job waits and a request gets 503."""
+    """File storage is full or unreachable. A job is retried later, and a request gets 503."""
 
     def __init__(self, cause: object) -> None:
         super().__init__(f"The file store is full or cannot be reached: {cause}")
@@ -18,7 +18,7 @@ class StoreUnavailableError(OSError):
 
 
 class AtomicFileStorage(FileSystemStorage):
-    """A local folder that behaves as S3 does: saving replaces a file whole, or not at all."""
+    """A local folder that behaves like S3: saving overwrites a file atomically."""
 
     def get_available_name(self, name: str, max_length: int | None = None) -> str:
         return name

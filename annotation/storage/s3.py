@@ -1,4 +1,4 @@
-"""The file store as an S3 bucket."""
+"""File storage in an S3 bucket."""
 
 import shutil
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ from annotation.storage.local import StoreUnavailableError
 
 
 @contextmanager
-def _reaching() -> Iterator[None]:
+def _translate_errors() -> Iterator[None]:
     try:
         yield
     except (Boto3Error, BotoCoreError, ClientError) as error:
@@ -24,14 +24,14 @@ def _reaching() -> Iterator[None]:
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
-    # With boto's patience, requests for images would hold every thread while the store is away.
+    # With boto's long default timeouts, image requests would block every thread during an outage.
     client_config = Config(
         connect_timeout=2, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 2}
     )
 
-    @_reaching()
+    @_translate_errors()
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
-        """In one request, and whole, so that a reply cannot break off half way."""
+        """Download the whole file in one request, so that reading it cannot fail half way."""
         try:
             body = self.connection.meta.client.get_object(Bucket=self.bucket_name, Key=name)["Body"]
         except self.connection.meta.client.exceptions.NoSuchKey:
@@ -41,20 +41,20 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         copy.seek(0)
         return File(copy, name)
 
-    @_reaching()
+    @_translate_errors()
     def _save(self, name: str, content: "File[Any]") -> str:
-        # Wrapped, so that the object's type comes from our name and not from a browser's word.
+        # Wrapping hides the browser's content type, so that the type comes from our file name.
         return str(super()._save(name, File(content)))
 
-    @_reaching()
+    @_translate_errors()
     def delete(self, name: str) -> None:
         super().delete(name)
 
-    @_reaching()
+    @_translate_errors()
     def exists(self, name: str) -> bool:
         return bool(super().exists(name))
 
-    @_reaching()
+    @_translate_errors()
     def listdir(self, name: str) -> tuple[list[str], list[str]]:
         folders, files = super().listdir(name)
         return folders, files

@@ -1,4 +1,4 @@
-"""Files from a browser, kept in the file store until a worker, on any machine, has read them."""
+"""Uploaded files, which wait in file storage until a worker on any machine has read them."""
 
 import shutil
 from collections.abc import Iterator, Sequence
@@ -36,8 +36,8 @@ class UploadArguments(Arguments, frozen=True):
 
 
 def keep(files: Sequence[tuple[str, "File[Any]"]]) -> dict[str, str]:
-    """Store named files. The result is the `uploads` argument of the job that will read them."""
-    names = [_relative(name) for name, _ in files]
+    """Store files under their paths, and return the value for `UploadArguments.uploads`."""
+    names = [_clean_path(name) for name, _ in files]
     taken = {str(folder) for name in names for folder in Path(name).parents}
     for name in names:
         if name in taken:
@@ -50,7 +50,7 @@ def keep(files: Sequence[tuple[str, "File[Any]"]]) -> dict[str, str]:
 
 
 def title_of(names: Sequence[str]) -> str:
-    """A file's name, or that of the folder that holds all, or else the first and a count."""
+    """Return a job's title: the file's name, the shared folder, or the first name and a count."""
     if len(names) == 1:
         return names[0]
     folder, *others = {name.partition("/")[0] for name in names}
@@ -58,8 +58,8 @@ def title_of(names: Sequence[str]) -> str:
 
 
 @contextmanager
-def fetched(job: Job) -> Iterator[Path]:
-    """A temporary folder with a job's uploads under their own names."""
+def download_to_folder(job: Job) -> Iterator[Path]:
+    """Download a job's uploads to a temporary folder, under their original paths."""
     with TemporaryDirectory() as temporary:
         folder = Path(temporary, "upload")
         for name, stored_as in UploadArguments.from_job(job).uploads.items():
@@ -69,15 +69,15 @@ def fetched(job: Job) -> Iterator[Path]:
         yield folder
 
 
-def chosen_in(folder: Path) -> Path:
-    """What was uploaded to a fetched folder: its one file or folder, or else all of it."""
+def get_uploaded_path(folder: Path) -> Path:
+    """Return the only file or folder inside `folder`, or `folder` itself if it has several."""
     first, *others = folder.iterdir()
     return folder if others else first
 
 
 @transaction.atomic
 def take_held(job: Job) -> dict[str, str]:
-    """Take over the uploads that a finished job has `held` for a decision. One caller gets them."""
+    """Remove the held uploads from a finished job and return them. Only one caller succeeds."""
     locked = Job.objects.select_for_update().get(pk=job.pk)
     arguments = UploadArguments.from_job(locked)
     if not (locked.is_finished and arguments.held):
@@ -94,6 +94,7 @@ def discard_held(job: Job) -> None:
 
 
 def discard_abandoned() -> None:
+    """Delete the held uploads that nobody has confirmed within `HELD_FOR`."""
     before = timezone.now() - HELD_FOR
     for job in Job.objects.filter(IS_HELD, finished_at__lt=before):
         discard_held(job)
@@ -110,11 +111,11 @@ def names_in_use(jobs: QuerySet[Job]) -> Iterator[str]:
         yield from UploadArguments.from_job(job).uploads.values()
 
 
-def _relative(name: str) -> str:
-    steps = name.replace("\\", "/").split("/")
-    if len(steps) > MAX_DEPTH or any(
-        step in ("", ".", "..") or "\0" in step or len(step.encode()) > MAX_NAME_BYTES
-        for step in steps
+def _clean_path(name: str) -> str:
+    parts = name.replace("\\", "/").split("/")
+    if len(parts) > MAX_DEPTH or any(
+        part in ("", ".", "..") or "\0" in part or len(part.encode()) > MAX_NAME_BYTES
+        for part in parts
     ):
         raise InputError(Message("“%(name)s” cannot be a file’s name here.", name=name[:200]))
-    return "/".join(steps)
+    return "/".join(parts)

@@ -1,3 +1,5 @@
+"""The sample of a human baseline."""
+
 from django.db import models
 
 from annotation.models import Subject

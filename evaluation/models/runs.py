@@ -1,3 +1,5 @@
+"""Runs, and the calls to a model that each one makes."""
+
 from typing import Any
 
 from django.db import models
@@ -14,7 +16,7 @@ from inference.models import VisionModel
 
 class RunQuerySet(models.QuerySet["Run"]):
     def finished(self) -> "RunQuerySet":
-        """Return the runs that have a score, and stand on a leaderboard."""
+        """Return the runs that have a score, and so appear on a leaderboard."""
         return self.filter(finished_at__isnull=False)
 
     def alike(self, run: "Run") -> "RunQuerySet":
@@ -98,7 +100,7 @@ class Run(models.Model):
 
     @property
     def report(self) -> dict[str, Any] | None:
-        """The score as `twinread.scoring.score` returned it."""
+        """Return the score in the form that `twinread.scoring.score` gave it."""
         if self.score is None:
             return None
         report = {**self.score, "warnings": [restored(text) for text in self.score["warnings"]]}
@@ -114,7 +116,7 @@ class Run(models.Model):
 
 
 class Call(models.Model):
-    """One thing to ask a model and, once it is done, the reply."""
+    """One request to a model and, once it is done, the reply."""
 
     class State(models.TextChoices):
         WAITING = "waiting"
@@ -161,4 +163,4 @@ class Prediction(Call):
 
 
 class Transcription(Call):
-    """An image's text, as its `answer`, for a strategy that gives the model text."""
+    """The text that a reader model found in an image (in `answer`), for the strategy ocr-llm."""

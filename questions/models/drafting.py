@@ -1,3 +1,5 @@
+"""A project's drafting settings and prompts."""
+
 from django.db import models
 from django.utils import timezone
 
@@ -7,7 +9,7 @@ from inference.models import VisionModel
 
 
 class Drafter(models.Model):
-    """A project's choices about drafting."""
+    """A project's drafting settings."""
 
     project = models.OneToOneField(Project, models.CASCADE, primary_key=True)
     model = models.ForeignKey(VisionModel, models.SET_NULL, null=True, related_name="+")
@@ -19,7 +21,7 @@ class Drafter(models.Model):
 
 
 class Prompt(models.Model):
-    """One version of what a project asks of a model, in one language. Only appended."""
+    """One version of a project's drafting prompt in one language. It never changes."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="prompts", db_index=False)
     language = models.CharField(max_length=3)

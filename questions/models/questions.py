@@ -1,3 +1,5 @@
+"""Questions, the drafts that models make for them, and their wordings."""
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -10,7 +12,7 @@ from twinread.drafting import QuestionWarning
 
 
 class Question(models.Model):
-    """What is asked about one gold region. It exists, unworded, as soon as the region is gold."""
+    """The question about one gold region. It is created, with no wording, with the gold."""
 
     class State(models.TextChoices):
         UNDRAFTED = "undrafted", _("Not drafted")
@@ -22,7 +24,7 @@ class Question(models.Model):
         STALE = "stale", _("Stale")
 
     RELEASABLE = (State.ACCEPTED, State.IMPORTED)
-    STANDING = (State.IN_REVIEW, *RELEASABLE)
+    ACTIVE = (State.IN_REVIEW, *RELEASABLE)
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="questions", db_index=False)
     item = models.ForeignKey(Item, models.CASCADE, related_name="questions", db_index=False)
@@ -52,7 +54,7 @@ class Question(models.Model):
 
     @property
     def key(self) -> str:
-        """Its id in every release."""
+        """Return its id, which is the same in every release."""
         return self.given_key or f"{self.item.key}-{self.number}"
 
     @property
@@ -61,7 +63,7 @@ class Question(models.Model):
 
 
 class Draft(models.Model):
-    """One job's attempt at a question, whether or not a wording came of it."""
+    """One job's attempt to draft a question, whether or not it produced a wording."""
 
     question = models.ForeignKey(Question, models.CASCADE, related_name="drafts", db_index=False)
     job = models.ForeignKey(Job, models.CASCADE, related_name="drafts")

@@ -14,7 +14,7 @@ def project():
 
 @pytest.fixture
 def release(project):
-    """Four images, each with the same typo."""
+    """Return a release of four images, each with the same typo."""
     add_gold(project, 4)
     return freeze(project)
 

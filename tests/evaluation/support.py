@@ -30,7 +30,7 @@ def keys(project):
 
 
 def register(endpoint, name="vlm", **settings):
-    """Adds a model, or changes the one of that name."""
+    """Add a model, or change the one of that name."""
     model = VisionModel.objects.filter(name=name).first() or VisionModel(name=name)
     usual = {"model": f"org/{name}", "url": endpoint.url, "retries": 0, "concurrency": 2}
     return save_model(model, ModelSettings(**usual | settings))

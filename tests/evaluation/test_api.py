@@ -68,7 +68,7 @@ def test_a_script_uploads_predictions(project, researcher, release):
     assert (taken.status_code, taken.json()["score"]["missing"]) == (201, 3)
 
 
-def test_only_a_projects_leads_and_researchers_are_let_in(project, release, model):
+def test_only_a_projects_leads_and_researchers_have_access(project, release, model):
     run = start_run(release, model)
     outsider = member(make_project(slug="other"), "outsider", "lead").user
     for user, code in [(member(project, "a1").user, 403), (outsider, 404)]:

@@ -17,7 +17,7 @@ from twinread.backends import Backend, ModelUnavailableError, Reply
 
 
 def planned(release, model, **options):
-    step = next(steps.steps_of(runs.start_run(release, model, **options), model, None))
+    step = next(steps.iter_steps(runs.start_run(release, model, **options), model, None))
     steps.plan(step)
     return step
 
@@ -27,7 +27,7 @@ def local_model(endpoint):
     return register(endpoint, url="", concurrency=1)
 
 
-def test_an_endpoint_serves_one_worker_until_its_claims_lapse(release, model, monkeypatch):
+def test_an_endpoint_serves_one_worker_until_its_claims_expire(release, model, monkeypatch):
     step = planned(release, model)
     dead, alive = Claims(step), Claims(step)
     lost = dead.take(2, [])
@@ -55,7 +55,7 @@ def test_a_local_model_serves_one_worker_on_each_device(release, local_model, mo
 
 
 @pytest.mark.usefixtures("transactional_db")
-def test_racing_workers_fill_an_endpoints_limit_and_keep_to_it(project, model, endpoint):
+def test_racing_workers_reach_an_endpoints_limit_and_never_exceed_it(project, model, endpoint):
     add_gold(project, 8)
     step = planned(freeze(project), model)
     pair, lock, under_way, seen = Barrier(2, timeout=60), Lock(), [], []
@@ -102,7 +102,7 @@ def test_an_invited_worker_takes_a_share(project, local_model, monkeypatch):
     monkeypatch.setattr(model_calls, "open_backend", Device)
     monkeypatch.setattr(tasks.current_app, "send_task", lambda _, a, **__: invitations.append(a))
     for module in (claims, runs):
-        monkeypatch.setattr(module, "place_of", lambda model: here.device)
+        monkeypatch.setattr(module, "get_location", lambda model: here.device)
 
     job, _ = together(owner, helper)
 
@@ -127,7 +127,7 @@ def test_a_worker_that_cannot_load_the_model_leaves_the_run_alone(
     assert step.rows.filter(state="waiting", claim=None).count() == 4
 
 
-def test_time_left_follows_the_pace_of_the_latest_replies(release, model):
+def test_time_left_is_estimated_from_the_latest_replies(release, model):
     step = planned(release, model)
     step.run.job.state, worker = "running", Claims(step)
     assert status_of(step.run).seconds_left is None

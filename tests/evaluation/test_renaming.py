@@ -22,7 +22,7 @@ def test_an_unfinished_run_resumes_under_the_new_name(release, model):
     assert (run.title, run.report["n"]) == ("renamed", 4)
 
 
-def test_a_finished_run_stands_when_its_model_and_reader_are_renamed(release, model, endpoint):
+def test_a_finished_run_is_reused_when_its_model_and_reader_are_renamed(release, model, endpoint):
     reader = register(endpoint, "reader")
     run = run_to_its_end(release, model, strategy="ocr-llm", reader=reader)
 
@@ -41,7 +41,7 @@ def test_another_model_that_takes_the_name_does_not_take_the_run(project, releas
     assert runs.start_run(release, register(endpoint, "vlm")) != stopped
 
 
-def test_a_model_that_is_removed_and_added_again_takes_up_its_run(release, model, endpoint):
+def test_a_model_that_is_removed_and_added_again_resumes_its_run(release, model, endpoint):
     runs.cancel(stopped := runs.start_run(release, model))
     remove_model(model)
 

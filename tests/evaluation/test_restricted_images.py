@@ -32,7 +32,9 @@ def f1(report):
     return report["token_correction"]["f1"]
 
 
-def test_they_are_left_out_counted_and_not_scored_as_wrong(project, release, model, endpoint):
+def test_restricted_images_are_left_out_counted_and_not_scored_as_wrong(
+    project, release, model, endpoint
+):
     withhold(project, 0)
     flag(project, 1)
 
@@ -54,7 +56,7 @@ def test_an_image_that_is_flagged_during_the_run_is_not_sent(project, release, e
     assert (len(endpoint.requests), run.left_out) == (3, [keys(project)[3]])
 
 
-def test_a_hosted_reader_is_not_sent_them_either(project, release, model, endpoint):
+def test_a_hosted_reader_is_not_sent_restricted_images(project, release, model, endpoint):
     withhold(project, 0)
 
     run = run_to_its_end(release, model, strategy="ocr-llm", reader=register(endpoint, "reader"))
@@ -129,7 +131,7 @@ def test_a_change_is_shown_only_if_the_same_images_were_left_out(
     assert (predecessor(later) == earlier) == is_comparable
 
 
-def test_only_a_run_with_no_hosted_model_sees_them(project, release, model, endpoint):
+def test_only_a_run_with_no_hosted_model_sees_restricted_images(project, release, model, endpoint):
     local = register(endpoint, "local", url="")
     withhold(project, 0)
 

@@ -50,7 +50,7 @@ def test_a_run_that_is_allowed_to_sees_an_image_that_the_release_withholds(
     assert len({request.image for request in endpoint.requests}) == 2
 
 
-def test_replies_carry_over_from_a_withdrawn_version_but_for_the_changed_image(
+def test_replies_carry_over_from_a_withdrawn_version_except_for_the_changed_image(
     project, release, model, endpoint
 ):
     run_to_its_end(release, model)
@@ -60,7 +60,7 @@ def test_replies_carry_over_from_a_withdrawn_version_but_for_the_changed_image(
     assert len(endpoint.requests) == 5
 
 
-def test_a_finished_run_stands_until_its_settings_change(release, model, endpoint):
+def test_a_finished_run_is_reused_until_its_settings_change(release, model, endpoint):
     first = run_to_its_end(release, model)
     assert run_to_its_end(release, register(endpoint, concurrency=9, timeout=5)) == first
     assert len(endpoint.requests) == 4
@@ -95,7 +95,7 @@ def test_replies_do_not_carry_over_to_another_prompt(release, model, endpoint):
     assert len(endpoint.requests) == 8
 
 
-def test_a_failed_call_is_never_scored_and_is_all_that_a_retry_asks(release, model, endpoint):
+def test_a_failed_call_is_never_scored_and_only_it_is_retried(release, model, endpoint):
     endpoint.script(failure(500, "Overloaded."), RIGHT)
 
     run = run_to_its_end(release, model)
@@ -136,15 +136,15 @@ def test_calls_that_always_fail_do_not_hold_up_the_rest(project, endpoint):
     ("refusal", "cause"),
     [(failure(401), "key"), (failure(404, "No model org/vlm.", code="model_not_found"), "org/vlm")],
 )
-def test_wrong_settings_stop_it_at_once_and_can_be_mended(release, endpoint, refusal, cause):
+def test_wrong_settings_stop_a_run_at_once_and_can_be_fixed(release, endpoint, refusal, cause):
     endpoint.script(refusal, RIGHT)
 
     run = run_to_its_end(release, register(endpoint, concurrency=1))
 
     assert cause in status_of(run).causes[0]
     assert len(endpoint.requests) == 1
-    mended = run_to_its_end(release, register(endpoint, model="org/other"))
-    assert (mended, mended.model_id, f1(mended)) == (run, "org/other", 1)
+    fixed = run_to_its_end(release, register(endpoint, model="org/other"))
+    assert (fixed, fixed.model_id, f1(fixed)) == (run, "org/other", 1)
 
 
 def test_an_unfinished_run_never_mixes_two_settings(release, model, endpoint):
@@ -154,7 +154,7 @@ def test_an_unfinished_run_never_mixes_two_settings(release, model, endpoint):
     assert f1(run_to_its_end(release, register(endpoint, max_side=100))) == 1
 
 
-def test_cancelling_keeps_the_calls_under_way(project, model, endpoint):
+def test_cancelling_saves_the_calls_in_progress(project, model, endpoint):
     add_gold(project, 8)
     release, cancelled = freeze(project), Event()
     endpoint.script(lambda request: cancelled.wait(60) and RIGHT)

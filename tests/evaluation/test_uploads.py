@@ -77,7 +77,7 @@ def test_a_file_past_the_limit_is_refused(project, release, monkeypatch):
         upload(release, replies(keys(project)))
 
 
-def test_what_a_database_refuses_is_mended_before_it_is_scored(project, release):
+def test_unstorable_values_are_replaced_before_scoring(project, release):
     deep = 1
     for _ in range(500):
         deep = [deep]

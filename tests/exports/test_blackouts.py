@@ -44,7 +44,7 @@ def transcribe(project, text):
         answer(member(project, name, "reviewer"), {"text": text}, stage)
 
 
-def test_oracle_text_is_typed_again_from_nothing():
+def test_oracle_text_is_typed_again_from_blank():
     project = make_project()
     body = pairs(("teh", "the"), ("Smiht", "Smith"))
     body["pairs"][1]["box"] = [100, 100, 200, 130]

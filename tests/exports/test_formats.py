@@ -59,7 +59,7 @@ def regions(text, label, left=40):
 
 @pytest.fixture
 def asked():
-    """A release of two questions on one image."""
+    """Return a release of two questions on one image."""
     with_gold(project := make_project("regions"), lines("OPEN", "007"))
     accept_questions(project)
     return freeze(project)
@@ -119,7 +119,7 @@ def test_a_format_that_does_not_fit_is_refused_and_has_no_link(tmp_path):
         lambda benchmark: benchmark["items"][0]["answer"]["regions"][0]["box"].pop(),
     ],
 )
-def test_the_schema_tells_a_release_from_a_damaged_one(asked, damage):
+def test_the_schema_accepts_a_release_and_rejects_a_damaged_one(asked, damage):
     damage(benchmark := benchmark_of(asked))
 
     assert not VALIDATOR.is_valid(benchmark)
@@ -141,7 +141,7 @@ def test_an_imported_release_loses_nothing_and_claims_no_annotator(asked, tmp_pa
     assert not any(claim in datasheet_of(again) for claim in ("Two annotators", "Two people"))
 
 
-def test_blind_answers_give_the_published_figures_and_keep_unreleased_text_back(tmp_path):
+def test_blind_answers_give_the_published_figures_and_omit_unreleased_text(tmp_path):
     change_settings(project := make_project("regions", taxonomy="advspot"), min_iou=0.9)
     lead = member(project, "lead", "lead").user
     add_images(project, 3, "en")
@@ -173,7 +173,7 @@ def test_blind_answers_give_the_published_figures_and_keep_unreleased_text_back(
 
 
 @pytest.mark.parametrize(("second", "said"), [("bob", False), ("simulated-1", True)])
-def test_simulated_answers_are_not_passed_off_as_peoples(second, said):
+def test_simulated_answers_are_declared_as_simulated(second, said):
     answer_twice(project := make_project(images=1), TYPO, names=("ann", second))
 
     datasheet = datasheet_of(freeze(project))
@@ -181,7 +181,7 @@ def test_simulated_answers_are_not_passed_off_as_peoples(second, said):
     assert ("A program gave the answers of 1 simulated annotator," in datasheet) == said
 
 
-def test_pseudonyms_follow_the_lot_of_each_release(monkeypatch):
+def test_pseudonyms_are_drawn_at_random_for_each_release(monkeypatch):
     monkeypatch.setattr(
         "exports.contents.SystemRandom.shuffle", lambda _, people: people.sort(reverse=flip)
     )

@@ -87,14 +87,14 @@ def test_a_release_keeps_its_bytes_and_later_versions_keep_its_ids(project):
 
 
 @pytest.mark.parametrize("version", ["1.0.0", "", "../1", "1 0", "v" * 41])
-def test_a_version_is_new_and_fit_for_a_file_name(project, version):
+def test_a_version_must_be_new_and_valid_in_a_file_name(project, version):
     freeze(project)
 
     with pytest.raises(InputError, match=r"[Vv]ersion"):
         start_release(project, version)
 
 
-def test_a_release_of_nothing_fails_and_frees_its_version():
+def test_an_empty_release_fails_and_frees_its_version():
     project = make_project(images=1)
 
     job = jobs.run(start_release(project, "1.0.0").job_id)
@@ -127,7 +127,7 @@ def test_a_folder_holds_what_the_zip_holds_and_other_files_are_not_overwritten(p
         write_release(release, tmp_path)
 
 
-def test_a_damaged_file_is_never_handed_out(project):
+def test_a_damaged_file_is_never_served(project):
     release = freeze(project)
     default_storage.save(project.items.get(name="1.png").image.path, ContentFile(b"rot"))
 

@@ -69,7 +69,7 @@ def upload(project, content, author):
     jobs.run(job.pk)
 
 
-def test_an_image_that_may_not_be_passed_on_is_released_as_address_and_hash(project):
+def test_a_withheld_image_is_released_as_url_and_hash(project):
     free, closed, _unknown = with_gold(project, TYPO, TYPO, TYPO)
     set_rights([free.pk], licence="CC0")
     set_rights([closed.pk], licence="©", url="https://example.org/1", redistributable=False)
@@ -129,7 +129,7 @@ def test_only_releases_that_held_an_erased_image_are_withdrawn(project, lead):
 
 
 @after_commit
-def test_the_file_goes_when_no_other_project_has_it(project, lead):
+def test_the_file_is_deleted_when_no_other_project_has_it(project, lead):
     [item], other = add_images(project, 1), make_project(slug="other")
     upload(other, content_of(item.image), lead)
 

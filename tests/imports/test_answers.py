@@ -47,7 +47,7 @@ def file(tmp_path):
 
 
 def run(project, path):
-    """The summary of a job that was done, or the problems of one that failed."""
+    """Return the summary of a job that was done, or the problems of one that failed."""
     job = jobs.run(import_path(project, path).pk)
     summary, problems = jobs.report_of(job)
     return summary if job.state == "done" else list(map(str, problems))
@@ -65,7 +65,7 @@ def both_on(numbers):
     return [(f"{n}.png", who, body) for n in numbers for who, body in [("a", CLEAN), ("b", TYPO)]]
 
 
-def test_comparisons_gold_and_disputes_follow(project, file):
+def test_an_import_creates_comparisons_gold_and_disputes(project, file):
     path = file(("1.png", "a", TYPO), ("1.png", "b", TYPO), *both_on([2]), ("3.png", "a", CLEAN))
 
     assert run(project, path) == summary(5)
@@ -74,7 +74,7 @@ def test_comparisons_gold_and_disputes_follow(project, file):
     assert agreement_of(project)["kappa"] == measure_file(path)["kappa"]
 
 
-def test_the_queue_goes_on_from_the_imported_answers(project, file):
+def test_the_queue_continues_from_the_imported_answers(project, file):
     run(project, file(*both_on([1]), ("2.png", "a", CLEAN)))
 
     author = member(project, "a", "annotator", "adjudicator")
@@ -118,7 +118,7 @@ def test_importing_again_adds_nothing_even_in_another_order(project, file):
         (("3.png", "a", {"pairs": [TYPO["pairs"][0] | {"type": "odd"}]}), "“odd” is not a label"),
     ],
 )
-def test_one_bad_row_is_named_and_nothing_goes_in(project, file, monkeypatch, row, cause):
+def test_one_bad_row_is_named_and_nothing_is_imported(project, file, monkeypatch, row, cause):
     monkeypatch.setattr(answers, "BATCH", 1)
 
     problems = run(project, file(*both_on([1, 2, 3]), row))
@@ -139,7 +139,7 @@ def test_an_answer_given_here_counts_towards_the_two(project, file):
     assert states(project)[0] == "gold"
 
 
-def test_a_seat_that_somebody_holds_is_theirs_until_it_lapses(project, file):
+def test_a_held_seat_is_not_filled_until_its_assignment_expires(project, file):
     take(member(project, "ana"))
     path = file(*both_on([1]))
 
@@ -176,7 +176,7 @@ def test_regions_are_stored_as_they_would_be_from_the_editor(file):
 
 
 @pytest.mark.parametrize("typed", ["set/a/Café.png", "./SET\\a\\cafe\u0301.PNG", "a/Café.png"])
-def test_an_image_is_found_by_its_name_in_any_spelling_or_by_its_end(project, file, typed):
+def test_an_image_is_found_by_its_name_in_any_spelling_or_by_its_suffix(project, file, typed):
     project.items.filter(name="2.png").update(name="set/a/Café.png")
     project.items.filter(name="3.png").update(name="set/b/Café.png")
 
@@ -184,7 +184,7 @@ def test_an_image_is_found_by_its_name_in_any_spelling_or_by_its_end(project, fi
     assert states(project) == ["new", "started", "new"]
 
 
-def test_images_of_one_name_are_told_apart_by_their_ids(project, file):
+def test_images_with_the_same_name_are_distinguished_by_id(project, file):
     project.items.update(name="1.png")
     second = Item.objects.order_by("pk")[1]
 
@@ -215,7 +215,7 @@ def test_a_killed_import_leaves_nothing_and_is_done_again(project, file):
 
 
 @pytest.mark.usefixtures("transactional_db")
-def test_imports_at_once_share_accounts_and_compare_each_image_once(project, file):
+def test_concurrent_imports_share_accounts_and_compare_each_image_once(project, file):
     rows = both_on([1, 2, 3])
     paths = [file(*rows[:4], name="one.jsonl"), file(*rows[:1:-1], name="two.jsonl")]
 

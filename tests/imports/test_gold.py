@@ -55,7 +55,7 @@ def refused(project, path):
 
 
 def released(project, target):
-    """Writes a new release to `target`, and returns its benchmark.json."""
+    """Write a new release to `target`, and return its benchmark.json."""
     write_release(release := freeze(project, "1.0.0"), target)
     with default_storage.open(f"{release.folder}/benchmark.json") as file:
         return json.load(file)
@@ -76,7 +76,7 @@ def stored_files():
 
 @pytest.fixture
 def source():
-    """Two gold images. Of the first one's two regions, only the second has a question."""
+    """Add two gold images. Of the first one's two regions, only the second has a question."""
     project = make_project("regions", 2, slug="source", taxonomy="advspot")
     first = answer_twice(project, {"regions": [OPEN, EXIT]})
     answer_twice(project, {"regions": []})
@@ -159,7 +159,7 @@ def test_questions_survive_in_other_tools_formats(source, empty, tmp_path, forma
     assert asked(empty) == asked(source)
 
 
-def test_another_kind_is_refused_and_its_own_kind_takes_it(empty, tmp_path):
+def test_gold_is_imported_only_into_a_project_of_its_kind(empty, tmp_path):
     project = make_project(images=1, slug="typos")
     answer_twice(project, pairs(("teh", "the")) | {"text": "teh end"})
     before = released(project, tmp_path / "first")
@@ -172,7 +172,7 @@ def test_another_kind_is_refused_and_its_own_kind_takes_it(empty, tmp_path):
     assert without_provenance(released(again, tmp_path / "second")) == without_provenance(before)
 
 
-def test_synthetic_images_stay_so_from_release_to_release(empty, tmp_path):
+def test_synthetic_images_stay_marked_from_release_to_release(empty, tmp_path):
     (tmp_path / "a.png").write_bytes(picture())
     item = {"id": "made-1", "image": "a.png", "width": 400, "height": 300}
     item |= {"answer": {"regions": [OPEN]}, "decided_by": "generator", "synthesis": {"seed": 7}}
@@ -189,7 +189,7 @@ def test_synthetic_images_stay_so_from_release_to_release(empty, tmp_path):
     assert item["imported"]["decided_by"] == "generator"
 
 
-def test_a_withheld_image_must_be_here_and_stays_withheld(source, empty, tmp_path):
+def test_a_withheld_image_must_exist_already_and_stays_withheld(source, empty, tmp_path):
     first = source.items.order_by("pk").first()
     set_rights([first.pk], redistributable=False)
     before = released(source, tmp_path / "first")
@@ -204,7 +204,7 @@ def test_a_withheld_image_must_be_here_and_stays_withheld(source, empty, tmp_pat
 
 
 @pytest.mark.parametrize("screens", [False, True])
-def test_gold_for_images_that_are_here_takes_them_out_of_the_queue(tmp_path, screens):
+def test_gold_for_existing_images_takes_them_out_of_the_queue(tmp_path, screens):
     project = make_project("regions", 2, screens=screens)
     samples = [sample("s1", "/their/disk/1.png"), sample("s2", "/their/disk/1.png", "EXIT")]
 
@@ -272,7 +272,7 @@ def test_a_tsv_is_released_and_its_tools_predictions_are_scored(empty, tsv, tmp_
     assert (run.score["accuracy"], run.score["missing"]) == (pytest.approx(1 / 3), 2)
 
 
-def test_models_that_agree_against_imported_gold_have_it_looked_at_again(empty, tsv):
+def test_imported_gold_that_models_contradict_is_rechecked(empty, tsv):
     imported(empty, tsv)
     release = freeze(empty)
 
@@ -314,7 +314,7 @@ def test_taken_ids_and_erased_pictures_are_refused(empty, tmp_path):
     ]
 
 
-def test_boxes_on_a_photo_that_had_to_be_turned_are_pointed_out(empty, tmp_path):
+def test_boxes_on_a_rotated_photo_get_a_warning(empty, tmp_path):
     (exif := Image.Exif())[ExifTags.Base.Orientation] = 6
     Image.new("RGB", (40, 20)).save(tmp_path / "a.jpg", exif=exif)
 
@@ -324,7 +324,7 @@ def test_boxes_on_a_photo_that_had_to_be_turned_are_pointed_out(empty, tmp_path)
     assert empty.questions.get().region["box"] == [2, 8, 11.1, 16]
 
 
-def test_the_labels_of_imported_gold_cannot_go(empty, tsv):
+def test_the_labels_of_imported_gold_cannot_be_removed(empty, tsv):
     imported(empty, tsv)
 
     with pytest.raises(InputError, match="can change but not go"):

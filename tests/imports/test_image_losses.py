@@ -83,7 +83,7 @@ def test_importing_a_tiff_again_adds_the_pages_that_the_project_lacks(lead, monk
 
 @pytest.mark.filterwarnings("ignore:Corrupt EXIF")
 @pytest.mark.parametrize("cut", [100, 850])
-def test_a_damaged_page_is_named_and_the_others_go_in(lead, cut):
+def test_a_damaged_page_is_named_and_the_others_are_imported(lead, cut):
     (problem,) = upload(lead, {"a.tif": tiff(10, 20)[:-cut]}).problems
 
     assert (problem.where, pages(lead)) == ("a-page2.tif", {"a.tif": 10})
@@ -113,7 +113,7 @@ def test_a_manifest_describes_the_zip_or_folder_beside_it(lead, beside, files, r
 
     report = upload(lead, files | {f"{beside}manifest.csv": manifest})
 
-    assert report == ("Added: 1. Already here: 0. Refused: 0. Other files passed over: 0.", [])
+    assert report == ("Added: 1. Already here: 0. Refused: 0. Other files skipped: 0.", [])
     assert list(lead.project.items.values_list("language", "redistributable")) == [("zh", False)]
 
 
@@ -131,7 +131,7 @@ def test_a_row_that_fits_two_zips_or_none_is_named(lead):
     assert not lead.project.items.exists()
 
 
-def test_a_manifest_corrects_the_language_of_an_image_that_is_here(lead):
+def test_a_manifest_corrects_the_language_of_an_existing_image(lead):
     files = {"a.png": picture()}
     upload(lead, files)
 

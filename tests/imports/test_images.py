@@ -34,7 +34,7 @@ def folder(tmp_path):
 
 @pytest.fixture
 def decoded(monkeypatch):
-    """The files that have been decoded, in batches of two."""
+    """Return the files that have been decoded, in batches of two."""
     files = []
     monkeypatch.setattr(images, "BATCH", 2)
     monkeypatch.setattr(images, "prepare", lambda data, _: files.append(data) or prepare(data))
@@ -53,7 +53,7 @@ def run(project, path, language=""):
 def summary(added=0, present=0, refused=0, ignored=0):
     return (
         f"Added: {added}. Already here: {present}. Refused: {refused}. "
-        f"Other files passed over: {ignored}."
+        f"Other files skipped: {ignored}."
     )
 
 
@@ -104,7 +104,7 @@ def test_a_wrong_extension_is_stored_under_the_right_one(project, tmp_path):
     assert project.items.get(name="photo.png").image.extension == "jpg"
 
 
-def test_a_bad_file_is_named_with_its_cause_and_the_rest_go_in(project, folder):
+def test_a_bad_file_is_named_with_its_cause_and_the_rest_are_imported(project, folder):
     (folder / "2.png").write_bytes(picture()[:60])
     (folder / "3.png").write_bytes(b"")
     (folder / "4.avif").write_bytes(b"\0\0\0\x1cftypavif")
@@ -196,7 +196,7 @@ def test_a_cancelled_import_keeps_what_it_had_and_can_be_finished_later(project,
 
 
 @pytest.mark.usefixtures("transactional_db", "decoded")
-def test_imports_at_once_add_each_image_once(project, folder):
+def test_concurrent_imports_add_each_image_once(project, folder):
     other = make_project(slug="other")
     started = [import_path(each, folder) for each in (project, project, other, other)]
 

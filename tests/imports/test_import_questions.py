@@ -128,7 +128,7 @@ def test_a_terminal_is_asked_about_labels_and_unmarked_images(project, run):
     assert [body["regions"][0]["labels"] for body in bodies()] == [["Sign"]]
 
 
-def test_a_name_can_be_identified_later_and_then_judges_nothing_of_its_own(project, run):
+def test_a_member_identified_later_cannot_judge_their_imported_answers(project, run):
     ana = member(project, "ana", "annotator", "adjudicator")
     export = [task("1.png", *DISPUTE), task("2.png", DISPUTE[0], number=2)]
     assert "belong to no member: label-studio-1, label-studio-2" in run("a.json", export)

@@ -38,7 +38,7 @@ def languages(lead):
     return dict(lead.project.items.values_list("name", "language"))
 
 
-def test_loose_files_zips_and_manifests_go_in_together_and_are_then_discarded(lead):
+def test_loose_files_zips_and_manifests_are_imported_together_then_discarded(lead):
     job = upload(
         lead,
         {
@@ -54,7 +54,7 @@ def test_loose_files_zips_and_manifests_go_in_together_and_are_then_discarded(le
 
     summary, (problem,) = jobs.report_of(jobs.run(job.pk))
 
-    assert summary == "Added: 3. Already here: 0. Refused: 1. Other files passed over: 1."
+    assert summary == "Added: 3. Already here: 0. Refused: 1. Other files skipped: 1."
     assert problem.where == "broken.zip"
     assert languages(lead) == {"a.png": "en", "shops/招牌.png": "zh", "b.png": "fr"}
     assert not any(kept(job))

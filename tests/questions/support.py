@@ -18,13 +18,13 @@ def edit(text="What is written on the door?", **more):
 
 
 def lines(*texts):
-    """An answer with one region under another."""
+    """Return an answer with one region under another."""
     boxes = ((40, 12 + 60 * place, 220, 64 + 60 * place) for place in range(len(texts)))
     return {"regions": [region(text, box) for text, box in zip(texts, boxes, strict=True)]}
 
 
 def gold(project, *texts, language="en"):
-    """A new image on which two annotators agree. Returns its questions."""
+    """Add an image on which two annotators agree, and return its questions."""
     add_images(project, 1, language)
     return list(answer_twice(project, lines(*texts)).questions.order_by("number"))
 
@@ -39,7 +39,7 @@ def target_of(request):
 
 
 def wording_for(text):
-    """A question that passes the checks, and differs for each answer."""
+    """Return a question that passes the checks, and differs for each answer."""
     return f"What does sign {hashlib.sha256(text.encode()).hexdigest()[:6]} say?"
 
 

@@ -110,14 +110,16 @@ def test_a_failure_is_reported_and_the_next_job_tries_again(project, model, endp
 
 
 @pytest.mark.parametrize(
-    ("fault", "cause", "most_calls"),
+    ("fault", "cause", "max_calls"),
     [
         (failure(401), "needs a key", 2),
         (failure(404, "The model does not exist"), "no model “org/vlm”", 2),
         (failure(503), "3 calls in a row", 4),
     ],
 )
-def test_a_hopeless_job_stops(project, model, endpoint, monkeypatch, fault, cause, most_calls):
+def test_a_job_stops_when_its_calls_keep_failing(
+    project, model, endpoint, monkeypatch, fault, cause, max_calls
+):
     monkeypatch.setattr(runner, "MAX_FAILED_CALLS_IN_A_ROW", 3)
     endpoint.script(fault)
     for _ in range(3):
@@ -126,7 +128,7 @@ def test_a_hopeless_job_stops(project, model, endpoint, monkeypatch, fault, caus
     job = draft(project, model)
 
     assert (job.state, cause in jobs.report_of(job).problems[0].cause) == ("failed", True)
-    assert len(endpoint.requests) <= most_calls
+    assert len(endpoint.requests) <= max_calls
 
 
 def test_excluded_images_and_personal_details_never_reach_the_model(project, model, lead):
@@ -140,7 +142,7 @@ def test_excluded_images_and_personal_details_never_reach_the_model(project, mod
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_person_or_new_gold_wins_over_a_call_that_is_under_way(project, model, endpoint, lead):
+def test_a_person_or_new_gold_wins_over_a_call_in_progress(project, model, endpoint, lead):
     [written], [changed] = gold(project, "OPEN"), gold(project, "SALE")
     meanwhile = {
         "OPEN": partial(write, written, "What does the door say?", lead.user),
@@ -237,7 +239,7 @@ class TestAutomatically:
         assert [fresh(asked).state for asked in questions] == ["in_review"] * 2
         assert drafting_jobs(project).count() == 1
 
-    def test_gold_that_comes_during_a_job_gets_the_next(self, project, endpoint, new_gold):
+    def test_gold_that_comes_during_a_job_gets_the_next_job(self, project, endpoint, new_gold):
         endpoint.script(good_question)
         new_gold("OPEN")
         late = []
@@ -257,7 +259,7 @@ class TestAutomatically:
 
         assert [fresh(asked).state for asked in questions] == ["undrafted", "in_review"]
 
-    def test_a_wrong_key_holds_it_back_until_a_lead_starts(
+    def test_a_wrong_key_pauses_drafting_until_a_lead_starts_it(
         self, project, model, endpoint, new_gold
     ):
         endpoint.script(failure(401), good_question)

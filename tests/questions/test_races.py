@@ -43,14 +43,14 @@ def send(assignment, body):
         submit(assignment, body)
 
 
-def test_two_acceptances_at_once_accept(drafted, reviewers):
+def test_two_simultaneous_acceptances_accept_the_question(drafted, reviewers):
     for question in drafted:
         together(*(partial(submit, take(r, "review"), ACCEPT) for r in reviewers[:2]))
 
         assert fresh(question).state == "accepted"
 
 
-def test_of_two_edits_at_once_one_stands(drafted, reviewers):
+def test_only_one_of_two_simultaneous_edits_counts(drafted, reviewers):
     for question in drafted:
         seats = [take(reviewer, "review") for reviewer in reviewers[:2]]
         together(*(partial(send, seat, edit(f"What is on door {seat.pk}?")) for seat in seats))
@@ -84,7 +84,7 @@ def test_an_edit_does_not_escape_an_exclusion(drafted, reviewers, lead):
     assert not Seat.objects.filter(on_offer=True).exists()
 
 
-def test_a_crowd_leaves_every_accepted_wording_with_two_different_people(project, drafted):
+def test_with_many_reviewers_every_accepted_wording_has_two_different_people(project, drafted):
     def work(access):
         random = Random(access.user.username)
         while assignment := take(access, "review"):

@@ -30,7 +30,7 @@ TEXTS = ("OPEN", "SALE", "EXIT", "PUSH")
 
 
 def release(project, version):
-    """The text of benchmark.json and of the datasheet."""
+    """Return the text of benchmark.json and of the datasheet."""
     frozen = start_release(project, version)
     assert jobs.run(frozen.job_id).state == "done"
     archive = zipfile.ZipFile(BytesIO(b"".join(as_zip(fresh(frozen)))))
@@ -44,7 +44,7 @@ def questions_in(project, version):
 
 @pytest.fixture
 def reviewed(project, model, endpoint, reviewers):
-    """Questions that are accepted, edited and accepted, rejected, and accepted only once."""
+    """Add questions that are accepted, edited and accepted, rejected, and accepted only once."""
     endpoint.script(good_question)
     questions = gold(project, *TEXTS)
     draft(project, model)

@@ -19,7 +19,7 @@ DRAFTED = "What does the red sign say?"
 
 @pytest.fixture
 def question(project, model, endpoint):
-    """Drafted by a model, and waiting for both reviews."""
+    """Return a question that a model has drafted, and that waits for both reviews."""
     endpoint.script(scripted.question(DRAFTED))
     [question] = gold(project, "OPEN", "###")
     draft(project, model)
@@ -160,7 +160,7 @@ def test_a_revised_objection_reopens_the_wording(question, reviewers, first):
     assert take(reviewers[2], "review") is None
 
 
-def test_a_revised_acceptance_takes_the_question_back(question, reviewers):
+def test_revising_an_acceptance_makes_the_question_unaccepted(question, reviewers):
     assignment = review(reviewers[0], ACCEPT)
     review(reviewers[1], ACCEPT)
 
@@ -193,7 +193,7 @@ def test_a_revision_does_not_undo_another_persons_edit(question, reviewers):
     assert assignment.answers.get(seat__isnull=False).body == REJECT
 
 
-def test_after_ten_minutes_a_review_stands(question, reviewers):
+def test_a_review_cannot_be_revised_after_ten_minutes(question, reviewers):
     assignment = review(reviewers[0], REJECT)
     Assignment.objects.update(revisable_until=timezone.now() - timedelta(seconds=1))
 

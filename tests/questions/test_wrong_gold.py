@@ -46,7 +46,7 @@ def test_once_the_gold_is_confirmed_the_question_is_reviewed_again(project, ques
 
 
 @pytest.mark.parametrize("revised", [False, True])
-def test_a_report_that_is_revised_or_dismissed_is_taken_back(project, lead, report, revised):
+def test_a_report_that_is_revised_or_dismissed_is_removed(project, lead, report, revised):
     if revised:
         submit(report, ACCEPT)
     else:

@@ -26,12 +26,12 @@ def job_that(monkeypatch):
     return make
 
 
-def fall_silent(**fields):
+def stop_heartbeats(**fields):
     Job.objects.update(heartbeat_at=timezone.now() - jobs.SILENCE - timedelta(seconds=1), **fields)
 
 
 def woken():
-    """The ids of the jobs for which the broker holds a message."""
+    """Return the ids of the jobs for which the broker holds a message."""
     with current_app.connection_for_read() as broker:
         messages = iter(lambda: broker.default_channel.basic_get("celery", no_ack=True), None)
         return [message.payload[0][0] for message in messages]
@@ -76,7 +76,7 @@ def test_a_crash_fails_the_job_with_its_cause(job_that):
     assert "ZeroDivisionError" in jobs.report_of(job).summary
 
 
-def test_the_sweep_resends_only_what_has_gone_silent(job_that):
+def test_only_jobs_without_a_heartbeat_are_resent(job_that):
     job = job_that(lambda job, progress: jobs.Report("Done."))
     Job.objects.update(state="running")
     woken()
@@ -84,15 +84,15 @@ def test_the_sweep_resends_only_what_has_gone_silent(job_that):
     jobs.resend_dropped()
     assert (woken(), jobs.run(job.pk).state) == ([], "running")
 
-    fall_silent()
+    stop_heartbeats()
     jobs.resend_dropped()
     assert (woken(), jobs.run(job.pk).state) == ([job.pk], "done")
 
 
-def test_a_run_that_was_given_up_for_dead_can_no_longer_write(job_that):
+def test_an_attempt_that_was_presumed_dead_can_no_longer_write(job_that):
     def work(job, progress):
         if job.attempts == 1:
-            fall_silent()
+            stop_heartbeats()
             jobs.run(job.pk)
         return jobs.Report(f"Attempt {job.attempts}.")
 
@@ -101,12 +101,12 @@ def test_a_run_that_was_given_up_for_dead_can_no_longer_write(job_that):
 
 def test_a_job_that_keeps_killing_workers_fails(job_that):
     job = job_that(lambda job, progress: jobs.Report("Done."))
-    fall_silent(state="running", attempts=jobs.MAX_ATTEMPTS)
+    stop_heartbeats(state="running", attempts=jobs.MAX_ATTEMPTS)
 
     assert jobs.run(job.pk).state == "failed"
 
 
-def test_a_job_waits_for_room_on_the_disk_however_long_that_takes(job_that):
+def test_a_full_disk_does_not_use_up_a_jobs_attempts(job_that):
     usual = room = resource.getrlimit(resource.RLIMIT_FSIZE)
 
     def work(job, progress):
@@ -129,7 +129,7 @@ def test_a_job_waits_for_room_on_the_disk_however_long_that_takes(job_that):
     assert jobs.run(job.pk).state == "done"
 
 
-def test_a_database_error_is_tried_again_but_not_for_ever(job_that):
+def test_a_database_error_is_retried_up_to_the_limit(job_that):
     def work(job, progress):
         raise OperationalError("deadlock detected")
 

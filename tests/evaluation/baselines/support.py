@@ -15,7 +15,7 @@ from twinread.scoring import Prediction
 
 
 def with_gold(project, *bodies, language="en"):
-    """A new image for each answer, on which a1 and a2 agree."""
+    """Add an image for each answer, on which a1 and a2 agree."""
     add_images(project, len(bodies), language)
     return [answer_twice(project, body) for body in bodies]
 
@@ -40,7 +40,7 @@ def released(release):
 
 
 def model_run(release, title, answers, strategy=""):
-    """`answers` maps items or questions to parsed answers or raw replies."""
+    """Add a finished run. `answers` maps items or questions to parsed answers or raw replies."""
     predictions = [
         Prediction(case.key, reply=given) if isinstance(given, str) else Prediction(case.key, given)
         for case, given in answers.items()
@@ -49,7 +49,7 @@ def model_run(release, title, answers, strategy=""):
 
 
 def work_through(access, stage, reply):
-    """Answer all that is on offer with `reply(item)`. Returns the assignments by item, in order."""
+    """Answer all that is on offer with `reply(item)`. Return the assignments by item, in order."""
     done = {}
     while assignment := take(access, stage):
         submit(assignment, reply(assignment.item))

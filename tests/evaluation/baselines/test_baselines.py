@@ -57,7 +57,7 @@ def fresh(run):
     return Run.objects.get(pk=run.pk)
 
 
-def test_the_last_answer_finishes_the_run_and_nothing_else_moves(project, run, new):
+def test_the_last_answer_finishes_the_run_and_changes_nothing_else(project, run, new):
     def standing():
         overview = standing_of(project, wait=True).overview
         golds = list(Gold.objects.values())
@@ -114,11 +114,11 @@ def test_the_seat_shows_neither_gold_nor_the_files_name(run, new):
 @pytest.mark.parametrize(
     ("name", "role"), [("a1", "annotator"), ("x", "lead"), ("x", "researcher")]
 )
-def test_those_who_know_the_gold_get_nothing(project, run, name, role):
+def test_users_who_know_the_gold_get_no_task(project, run, name, role):
     assert take(member(project, name, "annotator", role), STAGE) is None
 
 
-def test_an_admin_gets_nothing(project, run, new):
+def test_an_admin_gets_no_task(project, run, new):
     new.user.is_admin = True
     new.user.save()
 
@@ -126,7 +126,7 @@ def test_an_admin_gets_nothing(project, run, new):
 
 
 @pytest.mark.parametrize("how", ["skipped", "lapsed", "opened", "elsewhere"])
-def test_any_earlier_sight_of_an_image_rules_it_out(how):
+def test_a_user_who_has_seen_an_image_is_ineligible(how):
     project = make_project(images=1)
     seen, person = project.items.get(), member(project, "person", "annotator", "lead")
     if how == "skipped":
@@ -151,7 +151,7 @@ def test_any_earlier_sight_of_an_image_rules_it_out(how):
     assert [seat.subject.item for seat in unassignable_seats(project)] == [seen]
 
 
-def test_somebody_who_may_read_the_release_by_now_loses_their_seat(project, run, new):
+def test_a_user_who_gains_access_to_the_release_loses_their_seat(project, run, new):
     assignment = take(new, STAGE)
     member(project, "new", "researcher")
 
@@ -162,7 +162,7 @@ def test_somebody_who_may_read_the_release_by_now_loses_their_seat(project, run,
     assert len(work_through(member(project, "newer"), STAGE, lambda _: TYPO)) == 4
 
 
-def test_work_is_stranded_until_somebody_has_the_language(project, run):
+def test_work_is_unassignable_until_a_member_has_the_language(project, run):
     member(project, "zh", languages=["zh"])
     member(project, "lead", "lead", "annotator")
     assert baselines.progress_of(run).stranded == unassignable_seats(project).count() == 4
@@ -172,7 +172,7 @@ def test_work_is_stranded_until_somebody_has_the_language(project, run):
     assert baselines.progress_of(run).stranded == unassignable_seats(project).count() == 0
 
 
-def test_closing_early_shrinks_the_sample_for_good(project, items, run, new):
+def test_closing_early_shrinks_the_sample_permanently(project, items, run, new):
     answered, held = answer(new, CLEAN, STAGE), take(new, STAGE)
 
     baselines.close(run)
@@ -247,14 +247,14 @@ class TestQuestions:
         score = fresh(run).score
         assert (score["n"], score["accuracy"], score["mean_iou"]) == (2, 1, pytest.approx(1))
 
-    def test_nobody_meets_an_image_in_a_second_baseline(self, release, run, new):
+    def test_nobody_gets_the_same_image_in_a_second_baseline(self, release, run, new):
         work_through(new, QUESTIONS, lambda _: {"text": ""})
         baselines.start(release, 2, seed=8)
 
         assert (fresh(run).score["accuracy"], fresh(run).score["unparsed"]) == (0, 0)
         assert take(new, QUESTIONS) is None
 
-    def test_reviewing_the_image_meanwhile_forfeits_the_seat(self, project, run):
+    def test_reviewing_the_image_meanwhile_loses_the_seat(self, project, run):
         both = member(project, "both", "annotator", "reviewer")
         assignment = take(both, QUESTIONS)
         question = assignment.item.questions.first()
@@ -275,7 +275,7 @@ class TestQuestions:
 
 @pytest.mark.django_db(transaction=True)
 class TestRaces:
-    def test_the_last_answers_at_once_finish_it(self, project, run):
+    def test_simultaneous_last_answers_finish_the_run(self, project, run):
         seats = [take(member(project, f"p{n}"), STAGE) for n in range(4)]
 
         together(*(partial(submit, seat, TYPO) for seat in seats))

@@ -35,7 +35,7 @@ def offers(access, stage):
     return f"/projects/signs/{stage}" in signed_in(access.user).get("/").text
 
 
-def test_only_readers_of_releases_look_and_only_leads_act(project, lead):
+def test_readers_of_releases_can_view_and_only_leads_can_act(project, lead):
     lead.post(BASELINES, {"size": 2, "seed": 1})
     close = f"{BASELINES}/{Run.objects.get().pk}/close"
     reader = signed_in(member(project, "reader", "researcher").user)

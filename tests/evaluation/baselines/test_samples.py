@@ -25,7 +25,7 @@ def test_strata_keep_their_shares_and_a_case_counts_under_its_rarest_label():
         assert drawn == {("en", 0): 10, ("en", 1): 5, ("zh", 1): 4, ("zh", 2): 1}
 
 
-def test_the_seed_decides_and_the_order_does_not_take_turns_between_strata():
+def test_the_seed_fixes_the_sample_and_strata_do_not_alternate():
     cases = [*stratum("en", [], 100), *stratum("en", ["tiny"], 100)]
     first, second = draw(cases, 40, 1), draw(cases, 40, 2)
 
@@ -38,7 +38,7 @@ def test_the_seed_decides_and_the_order_does_not_take_turns_between_strata():
     st.integers(1, 10),
     st.integers(0, 99),
 )
-def test_a_sample_is_as_full_as_one_case_to_an_image_allows_in_any_order(rows, size, seed):
+def test_a_sample_is_as_large_as_one_case_per_image_allows_in_any_order(rows, size, seed):
     cases = [Candidate(str(n), image, "en", labels) for n, (image, labels) in enumerate(rows)]
 
     drawn = draw(cases, size, seed)

@@ -39,10 +39,10 @@ def test_shared_additions_come_before_shared_omissions_and_nothing_else_is_suspe
     ]
     assert suspects_of(release)[0].objections[0].models == {"m1", "m2"}
     assert suspects_of(release)[0].backers == {"m3"}
-    assert found(release, fewest=3) == []
+    assert found(release, min_models=3) == []
 
 
-def test_one_model_under_several_strategies_or_names_is_not_several_and_people_are_none():
+def test_a_model_counts_once_across_strategies_and_names_and_people_do_not_count():
     project = make_project("labels")
     [item], tiny = with_gold(project, {"labels": ["rotated"]}), {"labels": ["tiny"]}
     release = freeze(project)
@@ -59,7 +59,7 @@ def test_one_model_under_several_strategies_or_names_is_not_several_and_people_a
     assert found(release) == [(item.key, [(["tiny"], False)])]
 
 
-def test_where_only_the_box_is_at_issue_the_models_boxes_must_agree():
+def test_if_only_the_box_differs_the_models_boxes_must_agree():
     project = make_project("regions")
     moved, scattered, misread = with_gold(project, *[lines("OPEN")] * 3)
     release = freeze(project)
