@@ -1,7 +1,6 @@
 """Scoring a run."""
 
 import math
-import re
 from typing import Any, cast
 
 from django.utils import timezone
@@ -10,10 +9,9 @@ from evaluation.benchmarks import benchmark_of
 from evaluation.models import Prediction, Run
 from twinread import scoring
 from twinread.errors import Message
+from twinread.text import replace_unstorable
 
 MAX_DEPTH = 12
-
-_UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 
 
 def predictions_of(run: Run) -> list[scoring.Prediction]:
@@ -73,7 +71,7 @@ def storable(value: Any, depth: int = 0) -> Any:
     """Return a JSON value without what PostgreSQL refuses: models do write NUL and NaN."""
     match value:
         case str():
-            return _UNSTORABLE.sub("\ufffd", value)
+            return replace_unstorable(value)
         case float() if not math.isfinite(value):
             return None
         case list() | tuple() | dict() if depth == MAX_DEPTH:
