@@ -11,7 +11,7 @@ from frontend.dashboard.svg import Drawing, estimate_width, truncate
 
 _LEGEND_HEIGHT, _AXIS_HEIGHT, _CHART_HEIGHT = 26, 22, 200
 _MAX_NAME_WIDTH, _MAX_CELL_WIDTH = 150, 230
-_SERIES_COLOURS = ("accent", "b")
+_COLOURS = ("accent", "b")
 
 
 class Estimates(NamedTuple):
@@ -55,23 +55,14 @@ def draw_intervals(series: Sequence[str], rows: Sequence[Estimates], width: int)
         with drawing.link(row.url, row.description, (0, top, width, pitch)):
             drawing.text(4, top + pitch / 2, truncate(row.name, _MAX_NAME_WIDTH))
             drawing.text(width - 4, top + pitch / 2, row.size, "muted", text_anchor="end")
-            for series_index, figure in enumerate(row.figures):
-                y, value = top + 12.5 + 15 * series_index, figure["value"]
+            for n, figure in enumerate(row.figures):
+                y, value = top + 12.5 + 15 * n, figure["value"]
                 text = format_number(value)
-                drawing.text(
-                    values,
-                    y,
-                    text,
-                    _SERIES_COLOURS[series_index],
-                    text_anchor="end",
-                    font_weight=600,
-                )
+                drawing.text(values, y, text, _COLOURS[n], text_anchor="end", font_weight=600)
                 if figure.get("low") is not None:
-                    drawing.line(
-                        x(figure["low"]), y, x(figure["high"]), y, _SERIES_COLOURS[series_index], 2
-                    )
+                    drawing.line(x(figure["low"]), y, x(figure["high"]), y, _COLOURS[n], 2)
                 if value is not None:
-                    _draw_marker(drawing, x(value), y, series_index)
+                    _draw_marker(drawing, x(value), y, n)
     return drawing
 
 
@@ -87,16 +78,13 @@ def draw_trend(series: Sequence[str], periods: Sequence[Estimates], width: int) 
         drawing.text(left - 6, y(tick), f"{tick:g}", "muted", text_anchor="end")
     _draw_x_labels(drawing, [(period.name, period.size) for period in periods], left, pitch)
 
-    def x(index: int, series_index: int) -> float:
-        return left + pitch * (index + 0.5) + 10 * (series_index - (len(series) - 1) / 2)
+    def x(index: int, n: int) -> float:
+        return left + pitch * (index + 0.5) + 10 * (n - (len(series) - 1) / 2)
 
-    for series_index in range(len(series)):
-        values = [
-            (x(p, series_index), period.figures[series_index]["value"])
-            for p, period in enumerate(periods)
-        ]
+    for n in range(len(series)):
+        values = [(x(p, n), period.figures[n]["value"]) for p, period in enumerate(periods)]
         for (x1, a), (x2, b) in pairwise(point for point in values if point[1] is not None):
-            drawing.line(x1, y(a), x2, y(b), _SERIES_COLOURS[series_index], 2)
+            drawing.line(x1, y(a), x2, y(b), _COLOURS[n], 2)
     for index, period in enumerate(periods):
         known = [(n, f) for n, f in enumerate(period.figures) if f["value"] is not None]
         if not known:
@@ -104,15 +92,13 @@ def draw_trend(series: Sequence[str], periods: Sequence[Estimates], width: int) 
         with drawing.link(
             period.url, period.description, (left + pitch * index, top, pitch, bottom - top)
         ):
-            for series_index, figure in known:
-                centre = x(index, series_index)
+            for n, figure in known:
+                centre = x(index, n)
                 if figure.get("low") is not None:
                     high, low = y(figure["high"]), y(figure["low"])
                     band = {"x": centre - 4, "y": high, "width": 8, "height": low - high, "rx": 4}
-                    drawing.add(
-                        "rect", fill=_SERIES_COLOURS[series_index], fill_opacity=0.25, **band
-                    )
-                _draw_marker(drawing, centre, y(figure["value"]), series_index)
+                    drawing.add("rect", fill=_COLOURS[n], fill_opacity=0.25, **band)
+                _draw_marker(drawing, centre, y(figure["value"]), n)
     return drawing
 
 
@@ -125,18 +111,14 @@ def draw_bars(rows: Sequence[str], headings: Sequence[str], cells: Cells, width:
     room = cell_width - max(estimate_width(cell.text) for cell in cells.values()) - 24
     largest = max(cell.value for cell in cells.values()) or 1
     for column, name in enumerate(headings):
-        drawing.text(left + cell_width * column, 9, truncate(name, cell_width - 8), "muted")
-        drawing.line(
-            left + cell_width * column, top, left + cell_width * column, drawing.height, "line"
-        )
+        x = left + cell_width * column
+        drawing.text(x, 9, truncate(name, cell_width - 8), "muted")
+        drawing.line(x, top, x, drawing.height, "line")
     for row, name in enumerate(rows):
         drawing.text(4, top + pitch * (row + 0.5), truncate(name, _MAX_NAME_WIDTH))
     for (row, column), cell in sorted(cells.items()):
-        x, y, length = (
-            left + cell_width * column,
-            top + pitch * row,
-            max(room * cell.value / largest, 2),
-        )
+        x, y = left + cell_width * column, top + pitch * row
+        length = max(room * cell.value / largest, 2)
         with drawing.link(cell.url, cell.description, (x - 4, y, cell_width, pitch)):
             drawing.add("rect", x=x, y=y + 6, width=length, height=14, rx=2, fill="accent")
             drawing.text(x + length + 8, y + pitch / 2, cell.text, "muted")
@@ -226,18 +208,16 @@ def _build_scale(
     return ticks, lambda value: start + (end - start) * (value - ticks[0]) / (1 - ticks[0])
 
 
-def _draw_marker(drawing: Drawing, x: float, y: float, series_index: int) -> None:
+def _draw_marker(drawing: Drawing, x: float, y: float, series: int) -> None:
     """Draw a circle or a square, so that two series differ in more than colour."""
-    corner = 0 if series_index else 4
-    drawing.add(
-        "rect", x=x - 4, y=y - 4, width=8, height=8, rx=corner, fill=_SERIES_COLOURS[series_index]
-    )
+    corner = 0 if series else 4
+    drawing.add("rect", x=x - 4, y=y - 4, width=8, height=8, rx=corner, fill=_COLOURS[series])
 
 
 def _draw_legend(drawing: Drawing, series: Sequence[str]) -> None:
     x = 8.0
-    for series_index, name in enumerate(series):
-        _draw_marker(drawing, x, 9, series_index)
+    for n, name in enumerate(series):
+        _draw_marker(drawing, x, 9, n)
         drawing.text(x + 10, 9, name, "muted")
         x += estimate_width(name) + 32
 

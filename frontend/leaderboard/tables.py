@@ -116,14 +116,9 @@ class Tables:
 
     def scores(self) -> Iterator[NamedTable]:
         if len(own := self._own) > _MAX_METRICS_IN_RANKING:
+            columns = [metric_column(metric) for metric in own]
             yield self._build_table(
-                *(
-                    "scores",
-                    "plain",
-                    _("Every figure"),
-                    _percent_caption(),
-                    [*map(metric_column, own)],
-                ),
+                *("scores", "plain", _("Every figure"), _percent_caption(), columns),
                 lambda run: _build_cells(own, self.reports[run]),
             )
         if published := [m for m in self.scorer.metrics if m.key.startswith(PUBLISHED)]:

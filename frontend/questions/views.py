@@ -1,6 +1,5 @@
 """The lead's Questions pages."""
 
-from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
@@ -16,11 +15,11 @@ from annotation import jobs
 from annotation.access import Access
 from annotation.blindness import end_revisions
 from annotation.images.languages import languages_in
-from annotation.models import Answer, Job, Project, Role
+from annotation.models import Job, Project, Role
 from frontend.common.views import errors_on_form, post_data, project_view
 from frontend.questions.forms import DrafterForm, PromptForm, WordingForm
 from questions import drafting, funnel, wordings
-from questions.models import Drafter, Question, VisionModel, Wording
+from questions.models import Drafter, Question, VisionModel
 from questions.prompts import revise_prompt
 from twinread.drafting import default_prompt
 from twinread.languages import UNDETERMINED, base_language
@@ -98,7 +97,7 @@ def question_detail(request: HttpRequest, access: Access, question_id: int) -> H
         ),
         "form": form,
         "warned": warned,
-        "history": _history(question),
+        "history": wordings.list_with_reviews(question),
         "drafts": question.drafts.select_related("prompt").order_by("-pk"),
     }
     return _render_with_gold(request, access, "question", context)
@@ -144,17 +143,3 @@ def _render_with_gold(
 def _next_undrafted(after: Question) -> Question | None:
     undrafted = funnel.listed(after.project).filter(state=Question.State.UNDRAFTED)
     return undrafted.filter(item__gte=after.item_id).order_by("item", "number").first()
-
-
-def _history(question: Question) -> list[dict[str, Any]]:
-    """Its wordings, newest first. Reviews show once one is decided, since a lead may review too."""
-    reviews = defaultdict(list)
-    for answer in (
-        Answer.objects.filter(assignment__subject__wording__question=question)
-        .exclude(assignment__subject__wording__outcome=Wording.Outcome.OPEN)
-        .select_related("assignment__holder")
-        .order_by("pk")
-    ):
-        reviews[answer.assignment.subject_id].append(answer)
-    found = question.wordings.select_related("author", "draft").order_by("-pk")
-    return [{"wording": wording, "reviews": reviews[wording.pk]} for wording in found]

@@ -3,6 +3,7 @@
 from math import ceil
 from typing import Any
 
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
@@ -89,8 +90,7 @@ def run_detail(request: HttpRequest, access: Access, run_id: int) -> HttpRespons
         "usage": usage_of(run.predictions.all()),
         "reader_usage": usage_of(run.transcriptions.all()),
         "failures": failures_of(run.predictions.all()) + failures_of(run.transcriptions.all()),
-        "may_delete": run.source != Run.Source.PEOPLE
-        and (access.is_lead or run.author == access.user),
+        "may_delete": runs.may_delete(run, access),
     }
     return TemplateResponse(request, "frontend/runs/run.html", context)
 
@@ -108,9 +108,9 @@ def run_status(request: HttpRequest, access: Access, run_id: int) -> HttpRespons
 
 def _apply_button(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
     slug = access.project.slug
-    if "delete" in request.POST and run.source != Run.Source.PEOPLE:
-        if run.author != access.user:
-            access.require(Role.LEAD)
+    if "delete" in request.POST:
+        if not runs.may_delete(run, access):
+            raise PermissionDenied
         runs.delete(run)
         return redirect(reverse("runs", args=[slug], query={"version": run.release.version}))
     if "cancel" in request.POST:

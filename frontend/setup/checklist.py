@@ -15,7 +15,7 @@ from annotation.queue.eligibility import can_work_at
 from annotation.stages.annotate import BLIND_ANSWERS, Annotate
 from annotation.stages.base import STAGES
 from frontend.common.display import language_title
-from imports.previews import IMPORTS
+from imports.previews import has_imported
 from twinread.languages import UNDETERMINED, base_language
 
 
@@ -42,8 +42,6 @@ def _list_steps(project: Project) -> list[Step]:
 
     images, version, taxonomy = project.items.count(), project.guideline_version, project.taxonomy
     offered = sum(not label.retired for label in taxonomy.labels.values()) if taxonomy else 0
-    imports = project.jobs.filter(type__in=IMPORTS, state=Job.State.DONE)
-    dry_runs = (
         arguments.get("dry_run") for arguments in imports.values_list("arguments", flat=True)
     )
     missing = _describe_missing_members(project)
@@ -58,7 +56,7 @@ def _list_steps(project: Project) -> list[Step]:
             url("setup-answers"),
             _("Earlier answers"),
             _("Optional: from Label Studio, CVAT or a table"),
-            done=not all(dry_runs),
+            done=has_imported(project),
             needed=False,
         ),
         Step(url("setup-members"), _("Members"), missing or _("Enough to start"), not missing),

@@ -94,17 +94,15 @@ class PreviewForm(forms.Form):
         self._members = {str(user.pk): user.username for user in members}
         ids = {fold(name): pk for pk, name in self._members.items()}
         choices = [("", _("Choose…")), *self._members.items(), (self.OTHER, _("Not a member"))]
-        for index, imported_name in enumerate(self._imported_names):
-            earlier = options.get("renames", {}).get(imported_name)
+        for index, original in enumerate(self._imported_names):
+            earlier = options.get("renames", {}).get(original)
             self.fields[f"who_{index}"] = forms.ChoiceField(
-                label=imported_name,
+                label=original,
                 choices=choices,
-                initial=ids.get(fold(earlier or imported_name), self.OTHER if earlier else ""),
+                initial=ids.get(fold(earlier or original), self.OTHER if earlier else ""),
             )
             self.fields[f"name_{index}"] = forms.CharField(
-                initial=imported_name
-                if fold(earlier or imported_name) in ids
-                else earlier or imported_name,
+                initial=original if fold(earlier or original) in ids else earlier or original,
                 max_length=150,
                 required=False,
                 widget=forms.TextInput({"aria-label": _("Name, if not a member")}),
@@ -117,10 +115,8 @@ class PreviewForm(forms.Form):
     def options(self) -> Options:
         values = self.cleaned_data
         names = {
-            imported_name: self._members.get(values[f"who_{n}"])
-            or values[f"name_{n}"]
-            or imported_name
-            for n, imported_name in enumerate(self._imported_names)
+            original: self._members.get(values[f"who_{n}"]) or values[f"name_{n}"] or original
+            for n, original in enumerate(self._imported_names)
         }
         return {
             "annotators": [values["annotator"]] if values["annotator"] else [],

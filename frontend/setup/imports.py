@@ -42,7 +42,7 @@ def upload(request: HttpRequest, access: Access) -> HttpResponse:
     context = {
         "form": form,
         "names": names,
-        "previews": project.jobs.filter(type=previews.PREVIEW.name, arguments__has_key="held"),
+        "previews": previews.open_previews(project),
         "jobs": project.jobs.filter(type__in=job_types)[:JOBS_SHOWN],
         "max_files": settings.DATA_UPLOAD_MAX_NUMBER_FILES,
     }
@@ -57,13 +57,12 @@ def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     if post_data(request, "discard"):
         uploads.discard_held(job)
         return redirect("setup-answers", project.slug)
-    if "held" not in job.arguments:
+    arguments = previews.PreviewArguments.from_job(job)
+    if not arguments.held:
         messages.info(request, _("These files have been imported or discarded already."))
         return redirect("setup-answers", project.slug)
     questions = previews.questions_of(job)
-    form = PreviewForm(
-        post_data(request), questions, job.arguments["options"], _get_members(project)
-    )
+    form = PreviewForm(post_data(request), questions, arguments.options, _get_members(project))
     if form.is_valid():
         with errors_on_form(form):
             # What is imported is always what was previewed.
@@ -78,6 +77,7 @@ def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     report = jobs.report_of(job)
     context = {
         "job": job,
+        "is_gold": arguments.is_gold,
         "form": form,
         "questions": questions,
         "labels": listed(questions.labels),
