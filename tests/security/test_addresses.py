@@ -9,6 +9,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 
 from accounts.users import ensure_user
 from annotation import jobs
+from annotation.images.rights import allow_restricted_images
 from annotation.models import Job, Role
 from questions.models import VisionModel
 from questions.registry import run_trial
@@ -105,6 +106,7 @@ def test_no_address_from_a_lead_a_file_or_a_reply_is_fetched(project, lead, list
     }.items():
         upload(lead, "setup/answers", {name: content})
 
+    allow_restricted_images(project, True, by=None)  # The only image may not be redistributed.
     script, elsewhere = Api(ensure_user("lead")), {"url": address, "endpoint": address}
     with ScriptedEndpoint(json.dumps({"question": f"![a]({address})"})) as endpoint:
         model = register(endpoint)
