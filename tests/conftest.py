@@ -32,8 +32,8 @@ def folder_of(test):
 def pytest_collection_modifyitems(items):
     """Give the apps' tests the database, and mark those that also run on PostgreSQL."""
     for test in items:
-        if folder_of(test) in APPS:
-            test.add_marker(test.get_closest_marker("django_db") or pytest.mark.django_db)
+        if folder_of(test) in APPS and not test.get_closest_marker("django_db"):
+            test.add_marker(pytest.mark.django_db)
         if folder_of(test) in APPS or test.path.name in ACCESS_TESTS:
             test.add_marker(pytest.mark.postgresql)
 
