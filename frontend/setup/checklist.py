@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from adjudication.disputes import Adjudicate
 from annotation.access import Access, members_of
-from annotation.models import Item, Job, Project
+from annotation.models import Item, Project
 from annotation.queue.eligibility import can_work_at
 from annotation.stages.annotate import BLIND_ANSWERS, Annotate
 from annotation.stages.base import STAGES
@@ -42,8 +42,6 @@ def _list_steps(project: Project) -> list[Step]:
 
     images, version, taxonomy = project.items.count(), project.guideline_version, project.taxonomy
     offered = sum(not label.retired for label in taxonomy.labels.values()) if taxonomy else 0
-        arguments.get("dry_run") for arguments in imports.values_list("arguments", flat=True)
-    )
     missing = _describe_missing_members(project)
     return [
         Step(

@@ -1,3 +1,0 @@
-"""Moved to `annotation.blindness`."""
-
-from annotation.blindness import open_answers as open_answers
