@@ -1,4 +1,4 @@
-# A team's server. docs/server.md says how to write the .env that it needs.
+# A team's server. docs/guides/server.md says how to write the .env that it needs.
 name: twinread
 
 x-twinread: &twinread
@@ -11,14 +11,14 @@ x-twinread: &twinread
   env_file: [{ path: .env, required: false }]
   environment:
     TWINREAD_URL: ${TWINREAD_URL:-http://localhost:8000}
-    TWINREAD_SECRET_KEY: ${TWINREAD_SECRET_KEY:?see docs/server.md}
+    TWINREAD_SECRET_KEY: ${TWINREAD_SECRET_KEY:?see docs/guides/server.md}
     TWINREAD_JSON_LOG: "true"
-    DATABASE_URL: postgres://twinread:${POSTGRES_PASSWORD:?see docs/server.md}@postgres:5432/twinread
-    REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/server.md}@redis:6379
+    DATABASE_URL: postgres://twinread:${POSTGRES_PASSWORD:?see docs/guides/server.md}@postgres:5432/twinread
+    REDIS_URL: redis://:${REDIS_PASSWORD:?see docs/guides/server.md}@redis:6379
     TWINREAD_S3_BUCKET: twinread
     AWS_S3_ENDPOINT_URL: http://store:8333
     AWS_ACCESS_KEY_ID: twinread
-    AWS_SECRET_ACCESS_KEY: &store-password ${STORE_PASSWORD:?see docs/server.md}
+    AWS_SECRET_ACCESS_KEY: &store-password ${STORE_PASSWORD:?see docs/guides/server.md}
   # One cache of figures for all, so that an erasure clears it everywhere.
   volumes: ["data:/data"]
   networks: [default, inner]
@@ -75,7 +75,7 @@ services:
     shm_size: 256m
     environment:
       POSTGRES_USER: twinread
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/server.md}
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?see docs/guides/server.md}
     volumes: ["postgres:/var/lib/postgresql/data"]
     healthcheck:
       test: [CMD, pg_isready, -h, 127.0.0.1, -p, "5432", -U, twinread]
@@ -86,9 +86,9 @@ services:
   redis:
     <<: *service
     image: redis:7
-    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?see docs/server.md}"]
+    command: [redis-server, --save, "", --requirepass, "${REDIS_PASSWORD:?see docs/guides/server.md}"]
     environment:
-      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/server.md}
+      REDISCLI_AUTH: ${REDIS_PASSWORD:?see docs/guides/server.md}
     healthcheck:
       test: [CMD, redis-cli, -e, -p, "6379", ping]
       interval: 5s

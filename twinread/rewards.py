@@ -1,7 +1,7 @@
 """Rewards for reinforcement learning, built from the scorers' own functions.
 
 Each scores one raw reply from 0 to 1, reading its `<answer>` span if it has one. Boxes are on the
-scale of 0 to 1000. docs/training.md defines them.
+scale of 0 to 1000. docs/methods/training.md defines them.
 """
 
 import inspect

@@ -10,7 +10,7 @@ from annotation.models import Project
 from twinread.agreement import Record, measure
 
 Report = Mapping[str, Any]
-"""As docs/agreement.md describes it."""
+"""An agreement report, as docs/methods/agreement.md describes it."""
 
 
 class Repeat(NamedTuple):

@@ -1,4 +1,4 @@
-"""The one queue behind every stage. docs/architecture.md lists its guarantees.
+"""The one queue behind every stage. docs/methods/design.md lists its guarantees.
 
 Locks are taken in one order: a membership, then subjects by id, then their other rows.
 """

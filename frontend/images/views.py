@@ -13,8 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 from adjudication import gold
 from adjudication.releasable import is_sent_back
 from annotation.access import Access
-from annotation.blindness import would_lose_work
-from annotation.history import open_answers
+from annotation.blindness import open_answers, would_lose_work
 from annotation.images import flags
 from annotation.models import Item, Role
 from frontend.common.display import ProjectDisplay

@@ -9,8 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from annotation.access import Access
-from annotation.blindness import would_lose_work
-from annotation.history import open_answers
+from annotation.blindness import open_answers, would_lose_work
 from annotation.images.visibility import Audience, visible_to
 from annotation.messages import translated
 from annotation.models import Item, Project, Role

@@ -1,4 +1,4 @@
-"""Agreement between two blind answers. docs/agreement.md defines every figure."""
+"""Agreement between two blind answers. docs/methods/agreement.md defines every figure."""
 
 from twinread.agreement._arrays import Record
 from twinread.agreement._files import measure_file

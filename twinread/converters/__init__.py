@@ -1,4 +1,4 @@
-"""Exporting a frozen release in other tools' formats. docs/releases.md describes each."""
+"""Export a release in other tools' formats. See docs/reference/release-format.md."""
 
 from twinread.converters._registry import FORMATS, Format, format_named
 

@@ -1,4 +1,4 @@
-"""Comparing runs on the same images, and writing tables of them. See docs/leaderboard.md."""
+"""Rank runs on the same images, and write tables of them. See docs/methods/scoring.md."""
 
 from twinread.leaderboard._ranking import ALPHA, Difference, Rank, Ranking, differences, rank
 from twinread.leaderboard._tables import Cell, Column, Row, Table

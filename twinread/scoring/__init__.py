@@ -1,4 +1,4 @@
-"""Scoring predictions against a benchmark. docs/scoring.md defines every figure."""
+"""Scoring predictions against a benchmark. docs/methods/scoring.md defines every figure."""
 
 from collections.abc import Collection, Sequence
 from typing import Any

@@ -1,4 +1,4 @@
-"""Strategies for prompting a model on a benchmark. docs/models.md describes each."""
+"""Strategies for prompting a model on a benchmark. docs/methods/prompting.md describes each."""
 
 from twinread.strategies._base import Case, Strategy, ask
 from twinread.strategies._registry import STRATEGIES, choose_strategy, strategies_for

@@ -1,4 +1,4 @@
-"""Training a model on a release, as ReViCo and ArmorOCR do. docs/training.md describes how.
+"""Training a model on a release, as ReViCo and ArmorOCR do. docs/methods/training.md describes how.
 
 This package imports without the “train” extra, which is needed only once training starts.
 """

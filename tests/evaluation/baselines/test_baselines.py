@@ -6,7 +6,7 @@ from django.db import IntegrityError
 from adjudication.models import Gold
 from adjudication.stats.agreement import agreement_of
 from adjudication.stats.overview import standing_of
-from annotation.history import open_answers
+from annotation.blindness import open_answers
 from annotation.images import flags
 from annotation.images.items import add_items
 from annotation.models import Flag, Item, Membership, Seat
