@@ -10,13 +10,14 @@ import typer
 
 from twinread.errors import InputError
 from twinread_site.cli import (
+    agreement,
     backups,
-    figures,
     imports,
     projects,
     questions,
     releases,
     runs,
+    scores,
     servers,
     synth,
     training,
@@ -35,7 +36,8 @@ app.add_typer(users.app, name="user")
 app.add_typer(projects.app, name="project")
 app.add_typer(users.members, name="member")
 app.add_typer(imports.app, name="import")
-app.add_typer(figures.app)
+app.add_typer(agreement.app)
+app.add_typer(scores.app)
 app.add_typer(questions.models, name="model")
 app.add_typer(questions.app)
 app.add_typer(releases.app)

@@ -5,7 +5,8 @@ from typing import Annotated
 import typer
 
 from twinread.errors import InputError
-from twinread_site.cli.figures import AsJson, print_score
+from twinread_site.cli.output import AsJson
+from twinread_site.cli.scores import print_score
 from twinread_site.cli.site import Slug, finish, open_project
 
 app = typer.Typer()
