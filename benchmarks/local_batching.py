@@ -15,7 +15,7 @@ from typing import Any
 from PIL import Image, ImageDraw
 
 from twinread.backends import ModelSettings, open_backend
-from twinread.backends._local import _in_memory
+from twinread.backends._local import LocalModel
 
 SMALL_MODEL = "HuggingFaceTB/SmolVLM-256M-Instruct"
 PROMPT = "Describe this image and its text in detail."
@@ -68,7 +68,7 @@ def main() -> None:
         model=options.model, concurrency=options.batch, max_tokens=options.tokens, timeout=3600
     )
     files = [photo(number) for number in range(options.images)]
-    processor, model = _in_memory(options.model)
+    processor, model = LocalModel(settings).loaded()
     if options.model == SMALL_MODEL:  # Its 17 tiles an image are too many for a CPU.
         processor.image_processor.do_image_splitting = False
     one_at_a_time(processor, model, files[:1], 2)

@@ -4,7 +4,9 @@ import gc
 import re
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 from PIL import Image
@@ -19,17 +21,20 @@ from twinread.backends._base import (
     timeout_error,
 )
 from twinread.backends._batching import Batcher, Call
+from twinread.backends._devices import Device, NoGpuError, choose_device, describe, weights_type
 from twinread.backends._pictures import Picture
 from twinread.backends._settings import ModelSettings
+from twinread.backends._weights import weights_fingerprint
 from twinread.errors import Message
 from twinread.text import replace_unstorable
 
 # CUDA has an error class for this, but MPS and the CPU raise a plain RuntimeError.
 _NO_MEMORY = re.compile(r"out of memory|can't allocate memory|not enough memory|ALLOC_FAILED")
+_EXTRA = ("torch", "transformers", "huggingface_hub")
 
 # One model is in memory at a time, and it runs one batch at a time.
 _model_lock = threading.Lock()
-_loaded: dict[str, tuple[Any, Any]] = {}
+_loaded: dict[tuple[str, str, str], tuple[Any, Any]] = {}
 
 
 class LocalModel(Backend):
@@ -38,6 +43,20 @@ class LocalModel(Backend):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self._batcher = Batcher(self._generate_batch, settings.concurrency)
+        self._wanted_device = Device.AUTO
+
+    @cached_property
+    def device(self) -> str:
+        """Describe where the model runs, without loading it. Raises ModelUnavailableError."""
+        with _loading(self.settings.model):
+            device = choose_device(self._wanted_device)
+            return describe(device, weights_type(device))
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """Identify the model's weights, without loading them. Raises ModelUnavailableError."""
+        with _loading(self.settings.model):
+            return weights_fingerprint(self.settings.model)
 
     @property
     def threads(self) -> int:
@@ -47,13 +66,21 @@ class LocalModel(Backend):
     def close(self) -> None:
         self._batcher.close()
 
+    def loaded(self) -> tuple[Any, Any]:
+        """Return the processor and model, reusing those in memory unless the files have changed."""
+        if (key := (self.settings.model, self.device, self.fingerprint)) not in _loaded:
+            if _loaded:
+                unload()  # Free the previous model's weights before loading the next.
+            _loaded[key] = load(self.settings.model, self._wanted_device)
+        return _loaded[key]
+
     def _generate(self, prompt: str, picture: Picture | None) -> Reply:
         return self._batcher.ask(Call(prompt, picture.decoded() if picture else None))
 
     def _generate_batch(self, calls: Sequence[Call]) -> list[Reply | ModelError]:
         max_seconds = self.settings.timeout * len(calls)
         with _model_lock:
-            processor, model = _in_memory(self.settings.model)
+            processor, model = self.loaded()
             started = time.perf_counter()
             try:
                 inputs = processor.apply_chat_template(
@@ -128,40 +155,37 @@ def unload() -> None:
     gc.collect()
 
 
-def _in_memory(name: str) -> tuple[Any, Any]:
-    if name not in _loaded:
-        if _loaded:
-            unload()  # Free the previous model's weights before loading the next.
-        _loaded[name] = load(name)
-    return _loaded[name]
-
-
-def load(name: str, **options: object) -> tuple[Any, Any]:
+def load(name: str, device: Device = Device.AUTO, **options: object) -> tuple[Any, Any]:
     """Load a processor and its model. `options` can override `dtype` and `device_map`."""
-    try:
-        import torch
+    with _loading(name):
+        chosen = choose_device(device)
         from transformers import AutoModelForImageTextToText, AutoProcessor
-    except ImportError as error:
-        cause = Message(
-            "A local model needs the “local” extra. In Twinread's folder, run: "
-            'pip install ".[local]"'
-        )
-        raise ModelUnavailableError(cause) from error
 
-    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-    dtype = torch.bfloat16 if device.type == "cuda" else torch.float32
-    # Given as a string, "cuda" means this process's own GPU when accelerate runs several.
-    options = {"dtype": dtype, "device_map": device.type} | options
-    try:
+        # Given as a string, "cuda" means this process's own GPU when accelerate runs several.
+        options = {"dtype": weights_type(chosen), "device_map": chosen.type} | options
         processor = AutoProcessor.from_pretrained(name, trust_remote_code=False)
-        model = AutoModelForImageTextToText.from_pretrained(
+        return processor, AutoModelForImageTextToText.from_pretrained(
             name, trust_remote_code=False, **options
         )
+
+
+@contextmanager
+def _loading(name: str) -> Iterator[None]:
+    """Turn any failure to find, place or load a model into a ModelUnavailableError."""
+    try:
+        yield
+    except NoGpuError as error:
+        raise ModelUnavailableError(error.cause) from None
     except Exception as error:  # The hub, the file formats and each model have errors of their own.
-        cause = Message(
-            "“%(model)s” cannot be loaded as a vision-language model: %(detail)s",
-            model=name,
-            detail=shorten_for_message(str(error)),
-        )
+        if isinstance(error, ImportError) and error.name in _EXTRA:
+            cause = Message(
+                "A local model needs the “local” extra. In Twinread's folder, run: "
+                'pip install ".[local]"'
+            )
+        else:
+            cause = Message(
+                "“%(model)s” cannot be loaded as a vision-language model: %(detail)s",
+                model=name,
+                detail=shorten_for_message(str(error)),
+            )
         raise ModelUnavailableError(cause) from error
-    return processor, model
