@@ -1,4 +1,4 @@
-"""The audit log. Record in the transaction that makes the change, so that both or neither stand."""
+"""The audit log. Record an entry in the transaction that makes the change."""
 
 from accounts.models import AuditEntry, User
 
@@ -12,7 +12,7 @@ def record(
     target: object = "",
     **detail: object,
 ) -> None:
-    """`by` is None for the command line. Give images by their ids alone, as `images=[…]`."""
+    """Add an entry. `by` is None for the command line. Name images only by id, in `images`."""
     AuditEntry.objects.create(
         event=event, actor=str(by or ""), project=project_slug, target=str(target), detail=detail
     )

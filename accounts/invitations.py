@@ -1,3 +1,5 @@
+"""One-time links that create an account or set its password."""
+
 from datetime import timedelta
 
 from django.db import transaction
@@ -59,8 +61,8 @@ def find_invitation(secret: str) -> Invitation | None:
     return Invitation.objects.open().filter(digest=digest(secret)).select_related("user").first()
 
 
-def use_up(invitation: Invitation) -> None:
-    """Mark a link as used. Of two people who open one link together, this lets one through."""
+def mark_used(invitation: Invitation) -> None:
+    """Mark a link as used. If two people use it at once, only one succeeds."""
     if not Invitation.objects.open().filter(pk=invitation.pk).update(used_at=timezone.now()):
         raise InputError(Message("This link has been used or has expired."))
 
@@ -70,7 +72,7 @@ def accept(
     invitation: Invitation, name: str, password: str, *, claimed: User | None = None
 ) -> User:
     """Set the password of the invited or `claimed` account, or else create one called `name`."""
-    use_up(invitation)
+    mark_used(invitation)
     if user := invitation.user or claimed:
         user.set_password(password)
         user.save(update_fields=["password"])

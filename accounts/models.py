@@ -1,3 +1,5 @@
+"""The tables of users, API tokens, invitations and the audit log."""
+
 from typing import ClassVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
@@ -41,7 +43,7 @@ class User(AbstractBaseUser):
 
 
 class Token(models.Model):
-    """A key to the API. Only its hash is kept."""
+    """An API token. Only its hash is stored."""
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     digest = models.CharField(max_length=64, unique=True)

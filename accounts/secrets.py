@@ -9,5 +9,5 @@ def new_secret() -> str:
 
 
 def digest(secret: str) -> str:
-    """A fast hash is enough, since a secret of 192 random bits cannot be guessed."""
+    """Hash a secret. A fast hash is enough, since 192 random bits cannot be guessed."""
     return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,3 +1,5 @@
+"""Creating and revoking API tokens."""
+
 from datetime import timedelta
 
 from django.utils import timezone

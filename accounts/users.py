@@ -1,3 +1,5 @@
+"""Creating and finding accounts, and changing their rights."""
+
 from collections.abc import Mapping
 
 from django.core.exceptions import ValidationError
@@ -28,7 +30,7 @@ def grant_admin(user: User, by: User | None) -> None:
 
 
 @transaction.atomic
-def withdraw_admin(user: User, by: User) -> None:
+def revoke_admin(user: User, by: User) -> None:
     """Take away an admin's rights, and revoke the links that they made.
 
     Only another admin can, so one always remains, even if two do it to each other at once.
@@ -43,8 +45,8 @@ def withdraw_admin(user: User, by: User) -> None:
 
 
 @transaction.atomic
-def shut_out(user: User, by: User) -> None:
-    """End a person's password, sign-ins, tokens, and links for or by them. Answers stay."""
+def revoke_access(user: User, by: User) -> None:
+    """Revoke a person's password, sessions, tokens and links. Their answers stay."""
     if user == by:
         raise InputError(Message("Only another admin can revoke your access."))
     user.set_unusable_password()  # A session holds a hash of the password, so it ends too.
@@ -77,5 +79,5 @@ def user_named(name: str) -> User:
 
 
 def attempted_name(request: HttpRequest, credentials: Mapping[str, str] | None) -> str:
-    """The name that failed sign-ins count against, however it was capitalised."""
+    """Return the name that a failed sign-in counts against, ignoring letter case."""
     return fold_name((credentials or request.POST).get("username") or "")

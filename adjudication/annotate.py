@@ -12,21 +12,23 @@ from annotation.stages.annotate import Annotate, has_both_answers
 class AnnotateAndCompare(Annotate):
     """The annotate stage as it is registered."""
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        advance(answer.assignment.project, [table])
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        advance(answer.assignment.project, [locked])
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
-        if has_both_answers(table):
-            compare_again(answer.assignment.project, table, answer)
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
+        if has_both_answers(locked):
+            compare_again(answer.assignment.project, locked, answer)
 
-    def note_revised(self, table: LockedSubject, answer: Answer) -> None:
+    def note_revised(self, locked: LockedSubject, answer: Answer) -> None:
         follow_note(answer)
 
 
-def advance(project: Project, tables: Sequence[LockedSubject]) -> None:
+def advance(project: Project, locked_subjects: Sequence[LockedSubject]) -> None:
     """Compare the subjects that now have both answers, and mark the others' images as started."""
-    _mark_started([table.subject.item_id for table in tables if not has_both_answers(table)])
-    if complete := [table for table in tables if has_both_answers(table)]:
+    _mark_started(
+        [locked.subject.item_id for locked in locked_subjects if not has_both_answers(locked)]
+    )
+    if complete := [locked for locked in locked_subjects if has_both_answers(locked)]:
         compare_answers(project, complete)
 
 

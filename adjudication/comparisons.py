@@ -25,34 +25,34 @@ from annotation.stages.annotate import BLIND_ANSWERS
 from twinread import kinds
 
 
-class _Given(NamedTuple):
+class _BlindAnswer(NamedTuple):
     author_id: int
     answer: Answer
 
 
 class _Result(NamedTuple):
-    table: LockedSubject
+    locked: LockedSubject
     gold: kinds.Answer | None
 
 
-def compare_answers(project: Project, tables: Sequence[LockedSubject]) -> None:
-    """Make gold of what agrees, and dispute or drop the rest."""
-    results = _compare(project, tables)
-    for table in tables:
-        if table.subject.round != 1:
-            _end_earlier_work(table)
-    _settle(project, results)
+def compare_answers(project: Project, locked_subjects: Sequence[LockedSubject]) -> None:
+    """Compare each subject's answers. Agreement becomes gold; the rest is disputed or dropped."""
+    results = _compare(project, locked_subjects)
+    for locked in locked_subjects:
+        if locked.subject.round != 1:
+            _end_earlier_work(locked)
+    _record_results(project, results)
 
 
-def compare_again(project: Project, table: LockedSubject, answer: Answer) -> None:
+def compare_again(project: Project, locked: LockedSubject, answer: Answer) -> None:
     """Compare after a revision, and reopen the decision and the second looks that came after."""
-    withdraw_dispute(table)
-    Comparison.objects.filter(subject=table.subject).delete()
-    [result] = _compare(project, [table])
-    if not is_overtaken(table.subject):
-        reopen_rechecks(table.subject)
+    withdraw_dispute(locked)
+    Comparison.objects.filter(subject=locked.subject).delete()
+    [result] = _compare(project, [locked])
+    if not is_overtaken(locked.subject):
+        reopen_rechecks(locked.subject)
         gold = result.gold and with_relabels(result.gold, answer.assignment)
-        _settle(project, [result._replace(gold=gold)])
+        _record_results(project, [result._replace(gold=gold)])
 
 
 def follow_note(answer: Answer) -> None:
@@ -67,17 +67,21 @@ def forget_comparisons(item: Item, whole: bool, **_: object) -> None:
         item.comparisons.all().delete()
 
 
-def _compare(project: Project, tables: Sequence[LockedSubject]) -> list[_Result]:
+def _compare(project: Project, locked_subjects: Sequence[LockedSubject]) -> list[_Result]:
     """Store each subject's comparison, and its dispute if the answers differ."""
-    items = {item.pk: item for item in _items([table.subject.item_id for table in tables])}
-    _load_answers([seat for table in tables for seat in table.seats[:BLIND_ANSWERS]])
-    drops, rules = _drops(project), project.rules
+    items = {
+        item.pk: item for item in _items([locked.subject.item_id for locked in locked_subjects])
+    }
+    _load_answers([seat for locked in locked_subjects for seat in locked.seats[:BLIND_ANSWERS]])
+    drops, rules = _drops_differences(project), project.rules
     comparisons, disputes, results = [], [], []
-    for table in tables:
-        item = table.subject.item = items[table.subject.item_id]
-        a, b = sorted(map(_given, table.seats[:BLIND_ANSWERS]), key=partial(_faceless_order, item))
+    for locked in locked_subjects:
+        item = locked.subject.item = items[locked.subject.item_id]
+        a, b = sorted(
+            map(_blind_answer, locked.seats[:BLIND_ANSWERS]), key=partial(_content_hash, item)
+        )
         result = project.kind.compare(a.answer.body, b.answer.body, rules)
-        comparisons.append(comparison := _comparison(table.subject, a, b, result))
+        comparisons.append(comparison := _comparison(locked.subject, a, b, result))
         if not result.agreed:
             differences = [difference._asdict() for difference in result.differences]
             disputes.append(
@@ -89,21 +93,21 @@ def _compare(project: Project, tables: Sequence[LockedSubject]) -> list[_Result]
                 )
             )
         agreed = result.common if result.agreed else None
-        results.append(_Result(table, project.kind.salvage(result) if drops else agreed))
+        results.append(_Result(locked, project.kind.salvage(result) if drops else agreed))
     insert(comparisons)
     insert(disputes)
     return results
 
 
-def _settle(project: Project, results: Sequence[_Result]) -> None:
+def _record_results(project: Project, results: Sequence[_Result]) -> None:
     """Record the gold of those that have any, and dispute or drop the others."""
     by_agreement = Gold.DecidedBy.AGREEMENT
     golds = [
-        Gold(item=table.subject.item, subject=table.subject, body=body, decided_by=by_agreement)
-        for table, body in results
+        Gold(item=locked.subject.item, subject=locked.subject, body=body, decided_by=by_agreement)
+        for locked, body in results
         if body is not None
     ]
-    unsettled = [table for table, body in results if body is None]
+    without_gold = [locked for locked, body in results if body is None]
     try:
         record_gold(project, golds)
     except InvalidGoldError as error:
@@ -111,55 +115,67 @@ def _settle(project: Project, results: Sequence[_Result]) -> None:
         # second annotator's, whose reply must not depend on the first answer.
         invalid = [gold for gold in golds if gold.item_id in error.item_ids]
         record_gold(project, [gold for gold in golds if gold.item_id not in error.item_ids])
-        unsettled += [table for table, _ in results if table.subject.item_id in error.item_ids]
+        without_gold += [
+            locked for locked, _ in results if locked.subject.item_id in error.item_ids
+        ]
         Dispute.objects.bulk_create(
             [
-                Dispute(pk=g.subject_id, common=g.body, differences=[], dropped=_drops(project))
+                Dispute(
+                    pk=g.subject_id,
+                    common=g.body,
+                    differences=[],
+                    dropped=_drops_differences(project),
+                )
                 for g in invalid
             ],
             ignore_conflicts=True,
         )
-    if _drops(project):
-        withdraw_gold(project, [table.subject.item_id for table in unsettled], Item.State.DROPPED)
+    if _drops_differences(project):
+        withdraw_gold(
+            project, [locked.subject.item_id for locked in without_gold], Item.State.DROPPED
+        )
     else:
-        open_disputes(project, unsettled)
+        open_disputes(project, without_gold)
 
 
-def _drops(project: Project) -> bool:
+def _drops_differences(project: Project) -> bool:
     return project.on_disagreement == Project.OnDisagreement.DROP
 
 
 def _end_earlier_work(latest: LockedSubject) -> None:
-    """Whatever is still open about an earlier round's result must not overwrite this one's."""
+    """Close open work on earlier rounds, so that it cannot overwrite this round's result."""
     others = [
-        table for table in lock_item(latest.subject.item_id) if table.subject != latest.subject
+        locked for locked in lock_item(latest.subject.item_id) if locked.subject != latest.subject
     ]
     withdraw_rechecks(others)
-    for table in others:
-        if table.subject.round:
-            table.outdate()
-            table.close()
+    for locked in others:
+        if locked.subject.round:
+            locked.outdate()
+            locked.close()
 
 
 def _load_answers(seats: Sequence[Seat]) -> None:
-    """Those that have just been given are on their seats already."""
-    lacking = {s.answer_id: s for s in seats if s.answer_id and not Seat.answer.is_cached(s)}
-    for answer in _answers(list(lacking)):
-        lacking[answer.pk].answer = answer
+    """Load the answers that are not yet cached on their seats."""
+    unloaded = {s.answer_id: s for s in seats if s.answer_id and not Seat.answer.is_cached(s)}
+    for answer in _answers(list(unloaded)):
+        unloaded[answer.pk].answer = answer
 
 
-def _given(seat: Seat) -> _Given:
+def _blind_answer(seat: Seat) -> _BlindAnswer:
     assert seat.holder_id
     assert seat.answer
-    return _Given(seat.holder_id, seat.answer)
+    return _BlindAnswer(seat.holder_id, seat.answer)
 
 
-def _faceless_order(item: Item, given: _Given) -> bytes:
-    content = [item.key, given.answer.body]
+def _content_hash(item: Item, blind: _BlindAnswer) -> bytes:
+    """Return a sort key that decides which answer is A, without revealing its author."""
+    content = [item.key, blind.answer.body]
     return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
 
 
-def _comparison(subject: Subject, a: _Given, b: _Given, result: kinds.Comparison) -> Comparison:
+def _comparison(
+    subject: Subject, a: _BlindAnswer, b: _BlindAnswer, result: kinds.Comparison
+) -> Comparison:
     item = subject.item
     return Comparison(
         subject_id=subject.pk,

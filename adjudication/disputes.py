@@ -1,4 +1,4 @@
-"""The third seat, and its decision."""
+"""The adjudication stage: a third person decides where two answers differ."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -31,36 +31,39 @@ class Adjudicate(Stage):
             "comparison": {"common": dispute.common, "differences": dispute.differences},
         }
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        """Settle a dispute. Both blind answers stay as they were, so κ does not move."""
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        """Record the decision as gold. Both blind answers stay, so κ does not change."""
         _record(answer.assignment, _save_decision(answer))
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
         body = _save_decision(answer)
-        if not is_overtaken(table.subject):
-            reopen_rechecks(table.subject)
+        if not is_overtaken(locked.subject):
+            reopen_rechecks(locked.subject)
             _record(answer.assignment, with_relabels(body, answer.assignment))
 
-    def note_revised(self, table: LockedSubject, answer: Answer) -> None:
-        Dispute.objects.filter(pk=table.subject.pk).update(decision=answer)
+    def note_revised(self, locked: LockedSubject, answer: Answer) -> None:
+        Dispute.objects.filter(pk=locked.subject.pk).update(decision=answer)
 
 
-def open_disputes(project: Project, tables: Sequence[LockedSubject]) -> None:
+def open_disputes(project: Project, locked_subjects: Sequence[LockedSubject]) -> None:
+    """Add an adjudicator's seat to each subject, and mark its image as disputed."""
     seats = []
-    for table in tables:
-        seat = new_seat(table.subject, table.subject.item, Adjudicate.name, BLIND_ANSWERS)
-        table.seats.append(seat)
-        table.restate(seat)
+    for locked in locked_subjects:
+        seat = new_seat(locked.subject, locked.subject.item, Adjudicate.name, BLIND_ANSWERS)
+        locked.seats.append(seat)
+        locked.update_offer(seat)
         seats.append(seat)
     insert(seats)
-    withdraw_gold(project, [table.subject.item_id for table in tables], Item.State.DISPUTED)
+    withdraw_gold(
+        project, [locked.subject.item_id for locked in locked_subjects], Item.State.DISPUTED
+    )
 
 
-def withdraw_dispute(table: LockedSubject) -> None:
-    """Take away the third seat. Its holder is told, and a decision that was made stops counting."""
-    if table.seats[BLIND_ANSWERS:]:
-        table.outdate(Adjudicate.name, answered=True)
-        table.seats.pop().delete()
+def withdraw_dispute(locked: LockedSubject) -> None:
+    """Delete the adjudicator's seat. Its holder is told, and any decision stops counting."""
+    if locked.seats[BLIND_ANSWERS:]:
+        locked.outdate(Adjudicate.name, answered=True)
+        locked.seats.pop().delete()
 
 
 def _save_decision(answer: Answer) -> kinds.Answer:

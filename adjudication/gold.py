@@ -47,13 +47,13 @@ def record_gold(project: Project, golds: Sequence[Gold]) -> None:
     had_gold = _supersede(item_ids, Item.State.GOLD)
     if insert(golds):
         only_labels = all(gold.relabelled_by_id for gold in golds)
-        _announce(project, item_ids, replaced=had_gold, only_labels=only_labels)
+        _send_signals(project, item_ids, replaced=had_gold, only_labels=only_labels)
 
 
 def withdraw_gold(project: Project, item_ids: Sequence[int], state: Item.State) -> None:
     """Take away whatever gold these items have, and put them in `state`."""
     if _supersede(item_ids, state):
-        _announce(project, item_ids, replaced=True, only_labels=False)
+        _send_signals(project, item_ids, replaced=True, only_labels=False)
 
 
 def is_overtaken(subject: Subject) -> bool:
@@ -79,7 +79,7 @@ def with_relabels(body: kinds.Answer, assignment: Assignment) -> kinds.Answer:
 
 @transaction.atomic
 def relabel(item: Item, gold_id: int, position: int, label: str, lead: User) -> None:
-    """Correct the label of one part of the gold that a lead has before them."""
+    """Correct the label of one part of the gold, unless the gold has changed since `gold_id`."""
     lock_item(item.pk)
     gold = Gold.objects.current().filter(item=item, pk=gold_id).first()
     project, kind = item.project, item.project.kind
@@ -103,7 +103,7 @@ def relabel(item: Item, gold_id: int, position: int, label: str, lead: User) -> 
     audit.record(audit.Event.RELABELLED, lead, project.slug, images=[item.key])
 
 
-def _announce(
+def _send_signals(
     project: Project, item_ids: Sequence[int], *, replaced: bool, only_labels: bool
 ) -> None:
     if replaced:
@@ -117,8 +117,8 @@ def _outdate_holders(item_ids: Sequence[int]) -> None:
     """End the open assignments that show the earlier gold."""
     showing = [stage.name for stage in STAGES.values() if stage.shows_gold]
     seats = Seat.objects.filter(subject__item__in=item_ids, stage__in=showing, answer=None)
-    for table in lock_all(Subject.objects.filter(pk__in=seats.values("subject"))):
-        table.outdate(keep_drafts=any(STAGES[seat.stage].keeps_drafts for seat in table.seats))
+    for locked in lock_all(Subject.objects.filter(pk__in=seats.values("subject"))):
+        locked.outdate(keep_drafts=any(STAGES[seat.stage].keeps_drafts for seat in locked.seats))
 
 
 def _supersede(item_ids: Sequence[int], state: Item.State) -> bool:

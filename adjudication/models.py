@@ -1,3 +1,5 @@
+"""The tables of comparisons, disputes, gold and second looks."""
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -35,7 +37,7 @@ class Comparison(models.Model):
 
 
 class Dispute(models.Model):
-    """Where two answers differ, and what became of that."""
+    """The differences between two answers, and the decision on them."""
 
     comparison = models.OneToOneField(Comparison, models.CASCADE, primary_key=True)
     common = models.JSONField(help_text="An answer of the parts on which both agree.")

@@ -1,4 +1,4 @@
-"""A second look at gold that models contradict, mixed with gold that they do not."""
+"""The second look: an adjudicator checks gold that models contradict, mixed with controls."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -21,9 +21,9 @@ from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.annotate import Annotate
 from annotation.stages.on_demand import OnDemandStage, lock_active_items
 
-MOST_SENT = 200
-"""Suspects at a time."""
-OF_MODELS = (Recheck.Reason.SUSPECT, Recheck.Reason.CONTROL)
+MAX_SUSPECTS = 200
+"""The most suspect labels that can be sent at once."""
+MODEL_REASONS = (Recheck.Reason.SUSPECT, Recheck.Reason.CONTROL)
 
 
 class SecondLook(OnDemandStage):
@@ -44,17 +44,17 @@ class SecondLook(OnDemandStage):
         recheck = _recheck(assignment)
         return {"gold": (recheck.judged if recheck.outcome else _current(recheck)).body}
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        """A fix appends gold. The blind answers stay as they were, so κ does not move."""
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        """Confirm or replace the gold. The blind answers stay, so κ does not change."""
         recheck = _recheck(answer.assignment)
         # A lead may have corrected a label since the page loaded, so it may have shown either.
-        shown = [recheck.judged, standing := _current(recheck)]
-        recheck.judged, recheck.reported = standing, False
+        shown = [recheck.judged, current := _current(recheck)]
+        recheck.judged, recheck.reported = current, False
         recheck.changed = _differs(answer, shown)
-        recheck.outcome = _apply(recheck, answer, standing)
+        recheck.outcome = _apply(recheck, answer, current)
         recheck.save()
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
         recheck = _recheck(answer.assignment)
         recheck.changed = _differs(answer, [recheck.judged])
         if not is_overtaken(recheck.judged.subject):
@@ -72,8 +72,10 @@ class Findings(NamedTuple):
 def sendable(project: Project) -> QuerySet[Item]:
     """Return the images with gold that have been neither a suspect nor a control."""
     gold = Gold.objects.current().filter(item=OuterRef("pk"), subject__paused=False)
-    looks = Recheck.objects.filter(Q(reason__in=OF_MODELS) | Q(changed=None), item=OuterRef("pk"))
-    return project.items.filter(Exists(gold), ~Exists(looks))
+    rechecks = Recheck.objects.filter(
+        Q(reason__in=MODEL_REASONS) | Q(changed=None), item=OuterRef("pk")
+    )
+    return project.items.filter(Exists(gold), ~Exists(rechecks))
 
 
 @transaction.atomic
@@ -85,15 +87,15 @@ def send(
     Returns how many of each went.
     """
     project.lock()
-    fresh, lot = set(sendable(project).values_list("pk", flat=True)), SystemRandom()
-    suspects = [item for item in suspects if item.pk in fresh][:MOST_SENT]
-    others = [item for item in others if item.pk in fresh]
-    lot.shuffle(others)
-    controls = _alike(suspects, others)
+    unsent, random = set(sendable(project).values_list("pk", flat=True)), SystemRandom()
+    suspects = [item for item in suspects if item.pk in unsent][:MAX_SUSPECTS]
+    others = [item for item in others if item.pk in unsent]
+    random.shuffle(others)
+    controls = _choose_controls(suspects, others)
 
     wanted = [Recheck(item=item, reason=Recheck.Reason.SUSPECT) for item in suspects]
     wanted += [Recheck(item=item, reason=Recheck.Reason.CONTROL) for item in controls]
-    lot.shuffle(wanted)
+    random.shuffle(wanted)
     opened = open_rechecks(SecondLook(), wanted, audit.Event.SECOND_LOOK, by)
     sent = Counter(recheck.reason for recheck in opened)
     return sent[Recheck.Reason.SUSPECT], sent[Recheck.Reason.CONTROL]
@@ -103,12 +105,12 @@ def open_rechecks(
     stage: SecondLook, wanted: Sequence[Recheck], event: audit.Event, by: User | None
 ) -> list[Recheck]:
     """Save those whose image has gold, is not paused and waits for no other, and offer them."""
-    in_play = lock_active_items([recheck.item for recheck in wanted])
-    waiting = Recheck.objects.filter(changed=None, item__in=in_play).values("item")
-    current = Gold.objects.current().filter(item__in=in_play).exclude(item__in=waiting)
+    active = lock_active_items([recheck.item for recheck in wanted])
+    waiting = Recheck.objects.filter(changed=None, item__in=active).values("item")
+    current = Gold.objects.current().filter(item__in=active).exclude(item__in=waiting)
     golds = {gold.item_id: gold for gold in current}
     wanted = [recheck for recheck in wanted if recheck.item_id in golds]
-    for recheck, subject in zip(wanted, stage.hand_out([r.item for r in wanted]), strict=True):
+    for recheck, subject in zip(wanted, stage.open_work([r.item for r in wanted]), strict=True):
         recheck.subject, recheck.judged = subject, golds[recheck.item_id]
     if wanted:
         keys = sorted(recheck.item.key for recheck in wanted)
@@ -116,14 +118,16 @@ def open_rechecks(
     return Recheck.objects.bulk_create(wanted)
 
 
-def withdraw_rechecks(tables: Sequence[LockedSubject]) -> None:
-    """Of these, close the ones that wait for a second look at gold which is about to go."""
-    waiting = Recheck.objects.filter(subject__in=[table.subject for table in tables], changed=None)
+def withdraw_rechecks(locked_subjects: Sequence[LockedSubject]) -> None:
+    """Close any second looks that wait on these subjects, because their gold is being replaced."""
+    waiting = Recheck.objects.filter(
+        subject__in=[locked.subject for locked in locked_subjects], changed=None
+    )
     subject_ids = set(waiting.values_list("pk", flat=True))
-    for table in tables:
-        if table.subject.pk in subject_ids:
-            table.outdate()
-            table.close()
+    for locked in locked_subjects:
+        if locked.subject.pk in subject_ids:
+            locked.outdate()
+            locked.close()
     waiting.delete()
 
 
@@ -135,29 +139,29 @@ def reopen_rechecks(subject: Subject, after: Recheck | None = None) -> None:
     rechecks = Recheck.objects.filter(item=subject.item_id)
     decided = rechecks.filter(judged__subject=subject, changed__isnull=False)
     decided = decided.filter(pk__gt=after.pk) if after else decided
-    for table in lock_all(Subject.objects.filter(pk__in=decided.values("pk"))):
-        table.outdate(answered=True)
+    for locked in lock_all(Subject.objects.filter(pk__in=decided.values("pk"))):
+        locked.outdate(answered=True)
         if rechecks.filter(changed=None).exists():
-            table.close()
-            rechecks.filter(pk=table.subject.pk).delete()
+            locked.close()
+            rechecks.filter(pk=locked.subject.pk).delete()
         else:
-            rechecks.filter(pk=table.subject.pk).update(changed=None, outcome=None)
+            rechecks.filter(pk=locked.subject.pk).update(changed=None, outcome=None)
 
 
 def follow_gold(item_ids: Sequence[int], only_labels: bool, **_: object) -> None:
-    """Turn waiting second looks to the new gold. Without any, they are not offered."""
+    """Point waiting second looks to the new gold, or defer them if there is none."""
     if only_labels:
         return
     waiting = Recheck.objects.filter(item__in=item_ids, changed=None)
-    for table in lock_all(Subject.objects.filter(pk__in=waiting.values("pk"))):
-        gold = Gold.objects.current().filter(item=table.subject.item_id).first()
+    for locked in lock_all(Subject.objects.filter(pk__in=waiting.values("pk"))):
+        gold = Gold.objects.current().filter(item=locked.subject.item_id).first()
         if gold:
-            waiting.filter(pk=table.subject.pk).update(judged=gold)
-        table.defer(gold is None)
+            waiting.filter(pk=locked.subject.pk).update(judged=gold)
+        locked.defer(gold is None)
 
 
 def findings(project: Project, reason: Recheck.Reason) -> Findings:
-    """An image that was excluded undecided is not counted."""
+    """Count the second looks for one reason, without undecided ones on excluded images."""
     rechecks = Recheck.objects.filter(item__project=project, reason=reason)
     counts = Counter(
         rechecks.exclude(changed=None, item__excluded=True).values_list("changed", flat=True)
@@ -165,8 +169,8 @@ def findings(project: Project, reason: Recheck.Reason) -> Findings:
     return Findings(counts[None], counts[False] + counts[True], counts[True])
 
 
-def _alike(suspects: Sequence[Item], others: Sequence[Item]) -> set[Item]:
-    """As many of `others`, in the suspects' languages as far as possible, or those would tell."""
+def _choose_controls(suspects: Sequence[Item], others: Sequence[Item]) -> set[Item]:
+    """Choose as many controls as suspects, in the same languages so that none stands out."""
     wanted = Counter(item.language for item in suspects)
 
     def is_spare(item: Item) -> bool:
@@ -179,23 +183,23 @@ def _alike(suspects: Sequence[Item], others: Sequence[Item]) -> set[Item]:
 def _differs(answer: Answer, golds: Sequence[Gold]) -> bool:
     """Return whether an answer is a fix, and not a confirmation of one of `golds`."""
     project = answer.assignment.project
-    tidy = partial(project.kind.as_gold, rules=project.rules)
-    return all(tidy(answer.body) != tidy(gold.body) for gold in golds)
+    as_gold = partial(project.kind.as_gold, rules=project.rules)
+    return all(as_gold(answer.body) != as_gold(gold.body) for gold in golds)
 
 
-def _apply(recheck: Recheck, answer: Answer, standing: Gold) -> Gold:
+def _apply(recheck: Recheck, answer: Answer, current: Gold) -> Gold:
     """Make the result of a second look the current gold, and return that."""
     project = answer.assignment.project
     body, decided_by = recheck.judged.body, recheck.judged.decided_by
     if recheck.changed:
         body = project.kind.as_gold(answer.body, project.rules)
         decided_by = Gold.DecidedBy.ADJUDICATION
-    if body == standing.body or (body := with_relabels(body, answer.assignment)) == standing.body:
-        return standing
+    if body == current.body or (body := with_relabels(body, answer.assignment)) == current.body:
+        return current
     # Saved first, so that it no longer counts as waiting when the gold changes.
     recheck.save()
     item = answer.assignment.item
-    gold = Gold(item=item, subject_id=standing.subject_id, body=body, decided_by=decided_by)
+    gold = Gold(item=item, subject_id=current.subject_id, body=body, decided_by=decided_by)
     record_gold(project, [gold])
     return gold
 

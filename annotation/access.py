@@ -18,14 +18,14 @@ from annotation.stages.base import STAGES, Stage
 
 @dataclass(frozen=True)
 class Access:
-    """A person in a project."""
+    """A person's roles and languages in a project."""
 
     project: Project
     user: User
     roles: frozenset[str]
     languages: tuple[str, ...]
     admitted: bool
-    """Whether no entry test stands before them."""
+    """Whether they have passed the entry test, or need not take one."""
 
     @property
     def is_lead(self) -> bool:
@@ -41,7 +41,7 @@ class Access:
         return Audience.LEAD if self.is_lead else Audience.RESEARCHER
 
     def is_admitted_to(self, stage: Stage) -> bool:
-        return self.admitted or not stage.needs_admission
+        return self.admitted or not stage.needs_entry_test
 
     def require(self, *roles: Role) -> None:
         """Refuse someone who has none of `roles`."""
@@ -62,12 +62,15 @@ RELEASE_READERS = (Role.LEAD, Role.RESEARCHER)
 
 
 def get_project_access(user: User, slug: str, *roles: Role) -> Access:
-    """404 for an outsider, as if the project did not exist; 403 for a member without the role."""
-    return _enter(user, _membership_by_slug(user.pk, slug), roles, slug=slug)
+    """Return a person's access to a project, and check that they have one of `roles`.
+
+    An outsider gets 404, as if the project did not exist. A member without the role gets 403.
+    """
+    return _require_access(user, _membership_by_slug(user.pk, slug), roles, slug=slug)
 
 
 def accesses(user: User) -> list[Access]:
-    """Every project that a person may enter."""
+    """Return a person's access to each of their projects."""
     memberships = {membership.project_id: membership for membership in user.memberships.all()}
     projects = (
         Project.objects.all() if user.is_admin else Project.objects.filter(pk__in=memberships)
@@ -76,29 +79,33 @@ def accesses(user: User) -> list[Access]:
 
 
 def members_of(project: Project) -> list[Access]:
-    places = project.memberships.select_related("user").order_by("user__username")
-    return [_access(place.user, project, place) for place in places]
+    memberships = project.memberships.select_related("user").order_by("user__username")
+    return [_access(membership.user, project, membership) for membership in memberships]
 
 
 def own_assignment(user: User, assignment_id: int) -> tuple[Access, Assignment]:
-    """Nobody learns that another person's assignment exists."""
+    """Return the user's own assignment. Another person's gives 404, as a missing one does."""
     for assignment in _assignment(assignment_id, user.pk):
         project, roles = assignment.project_id, STAGES[assignment.stage].roles
-        access = _enter(user, _membership(user.pk, project), roles, pk=project)
+        access = _require_access(user, _membership(user.pk, project), roles, pk=project)
         assignment.project = access.project
         return access, assignment
     raise Http404
 
 
 def may_create_projects(user: User) -> bool:
-    return user.is_admin or any(Role.LEAD in place.roles for place in user.memberships.all())
+    return user.is_admin or any(
+        Role.LEAD in membership.roles for membership in user.memberships.all()
+    )
 
 
-def _enter(user: User, found: list[Membership], roles: Sequence[Role], **which: object) -> Access:
+def _require_access(
+    user: User, found: list[Membership], roles: Sequence[Role], **project_lookup: object
+) -> Access:
     membership = next(iter(found), None)
     if membership is None and not user.is_admin:
         raise Http404
-    project = membership.project if membership else get_object_or_404(Project, **which)
+    project = membership.project if membership else get_object_or_404(Project, **project_lookup)
     access = _access(user, project, membership)
     access.require(*roles)
     return access

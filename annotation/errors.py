@@ -2,4 +2,4 @@ from twinread.errors import InputError
 
 
 class GoneError(InputError):
-    """What was asked for has been taken away for good. Pages and the API answer 410."""
+    """The resource has been removed permanently. Pages and the API answer 410."""

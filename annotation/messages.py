@@ -34,7 +34,7 @@ def translated_problems(error: InputError) -> list[Problem]:
 
 
 def stored(value: object) -> Any:
-    """A message as JSON. Names from outside may hold what a database cannot, hence the escapes."""
+    """Convert a message to JSON, escaping characters that a database cannot store."""
     if isinstance(value, Lines):
         return list(map(stored, value.lines))
     if isinstance(value, Message):
@@ -48,6 +48,7 @@ def stored(value: object) -> Any:
 
 
 def restored(data: Any) -> Any:
+    """Rebuild a message from the JSON that `stored` made."""
     if isinstance(data, list):
         return Lines(map(restored, data))
     if isinstance(data, dict):

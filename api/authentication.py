@@ -1,3 +1,5 @@
+"""Authentication with API tokens."""
+
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 from rest_framework import authentication

@@ -1,3 +1,5 @@
+"""The base classes of the API's views."""
+
 from functools import cache
 from typing import Any, cast
 
@@ -21,9 +23,9 @@ class View(APIView):
         if request.META.get("HTTP_X_TWINREAD_USER") not in (None, str(request.user.pk)):
             raise OtherUserError
 
-    def body(self, shape: type[Serializer[Any]]) -> dict[str, Any]:
-        serializer = shape(data=self.request.data)
-        serializer.fields = _prototype(shape).fields
+    def body(self, serializer_class: type[Serializer[Any]]) -> dict[str, Any]:
+        serializer = serializer_class(data=self.request.data)
+        serializer.fields = _prototype(serializer_class).fields
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
 
@@ -38,6 +40,6 @@ class FileView(View):
 
 
 @cache
-def _prototype(shape: type[Serializer[Any]]) -> Serializer[Any]:
-    """Each new serializer copies its fields, which takes longer than validating with them."""
-    return shape()
+def _prototype(serializer_class: type[Serializer[Any]]) -> Serializer[Any]:
+    """Return a shared serializer, since copying its fields takes longer than validating."""
+    return serializer_class()

@@ -1,3 +1,5 @@
+"""The API's route for a project's guidelines."""
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -18,7 +20,7 @@ class GuidelinesReply(Serializer):
 class Guidelines(View):
     @extend_schema(responses=GuidelinesReply)
     def get(self, request: Request, slug: str) -> Response:
-        """The latest guidelines."""
+        """Get the latest guidelines."""
         latest = get_project_access(self.user, slug).project.guidelines.first()
         version, text = (latest.version, latest.text) if latest else (0, "")
         return Response({"version": version, "text": text, "html": render_markdown(text)})

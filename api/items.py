@@ -1,3 +1,5 @@
+"""The API's routes for a project's images."""
+
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 from django.shortcuts import get_object_or_404
@@ -32,7 +34,7 @@ class ItemPage(Serializer):
     results = ListedItem(many=True)
 
 
-class InOrderOfImport(CursorPagination):
+class ItemPagination(CursorPagination):
     ordering = "id"
     page_size = 100
 
@@ -40,8 +42,8 @@ class InOrderOfImport(CursorPagination):
 class Items(View):
     @extend_schema(parameters=[OpenApiParameter("cursor")], responses=ItemPage)
     def get(self, request: Request, slug: str) -> Response:
-        """A page of the project's images."""
-        access, pages = get_project_access(self.user, slug, Role.LEAD), InOrderOfImport()
+        """List the project's images, a page at a time."""
+        access, pages = get_project_access(self.user, slug, Role.LEAD), ItemPagination()
         try:
             page = pages.paginate_queryset(access.items(), request)
         except ValueError:
@@ -56,7 +58,7 @@ class ItemImage(FileView):
 
     @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, key: str) -> FileResponse:
-        """The picture, for a lead or for someone who was given it to work on."""
+        """Download the picture. Only leads, and people who were given it to work on, may do so."""
         item = get_object_or_404(get_project_access(self.user, slug).items(), key=key)
         response = FileResponse(default_storage.open(self.path(item)))
         response["Cache-Control"] = "private, max-age=3600"

@@ -1,3 +1,5 @@
+"""The API's routes for taking, saving, submitting, skipping and flagging tasks."""
+
 from contextlib import suppress
 from typing import Any
 
@@ -18,7 +20,7 @@ from api.base import View
 class Next(View):
     @extend_schema(request=serializers.NextBody, responses=serializers.NextReply)
     def post(self, request: Request, slug: str) -> Response:
-        """The seat that you hold, or else the next one."""
+        """Get the assignment that you hold, or take the next one."""
         access = get_project_access(self.user, slug)
         body = self.body(serializers.NextBody)
         return Response(_next(access, STAGES[body["stage"]], body))
@@ -30,7 +32,7 @@ class Recent(View):
         responses=serializers.RecentReply,
     )
     def get(self, request: Request, slug: str) -> Response:
-        """Your answers that can still be revised, newest first."""
+        """List your answers that can still be revised, newest first."""
         access = get_project_access(self.user, slug)
         query = serializers.NextBody(data=request.query_params)
         query.is_valid(raise_exception=True)
@@ -64,7 +66,7 @@ class Renew(View):
 class Submit(View):
     @extend_schema(request=serializers.SubmitBody, responses=serializers.SavedReply)
     def post(self, request: Request, assignment_id: int) -> Response:
-        """Answer. The same answer twice counts once; another within ten minutes is a revision."""
+        """Submit an answer. A repeat counts once, and a change within ten minutes is a revision."""
         access, assignment = own_assignment(self.user, assignment_id)
         body = self.body(serializers.SubmitBody)
         options = {name: body[name] for name in ("note", "seconds", "draft_version")}
@@ -104,9 +106,11 @@ class RaiseFlag(View):
         return _saved(access, assignment, body)
 
 
-def _saved(access: Access, assignment: Assignment, body: dict[str, Any], **told: Any) -> Response:
+def _saved(
+    access: Access, assignment: Assignment, body: dict[str, Any], **feedback: Any
+) -> Response:
     following = _next(access, get_displayed_stage(assignment.stage), body) if body["next"] else {}
-    return Response({"saved": True, **told, **following})
+    return Response({"saved": True, **feedback, **following})
 
 
 def _next(access: Access, stage: Stage, body: dict[str, Any]) -> dict[str, Any]:

@@ -1,3 +1,5 @@
+"""The API's routes for releases."""
+
 import mimetypes
 from pathlib import Path
 
@@ -22,7 +24,7 @@ from exports.releases import VERSION
 from twinread.converters import FORMATS
 
 
-class ReleaseShape(serializers.ModelSerializer[Release]):
+class ReleaseSerializer(serializers.ModelSerializer[Release]):
     counts = serializers.DictField(source="facts.counts")
 
     class Meta:
@@ -31,11 +33,11 @@ class ReleaseShape(serializers.ModelSerializer[Release]):
 
 
 class Releases(View):
-    @extend_schema(responses=ReleaseShape(many=True))
+    @extend_schema(responses=ReleaseSerializer(many=True))
     def get(self, request: Request, slug: str) -> Response:
-        """The project's releases, newest first."""
+        """List the project's releases, newest first."""
         project = get_project_access(self.user, slug, *RELEASE_READERS).project
-        return Response(ReleaseShape(project.releases.frozen(), many=True).data)
+        return Response(ReleaseSerializer(project.releases.frozen(), many=True).data)
 
 
 class Download(FileView):
@@ -48,7 +50,7 @@ class Download(FileView):
         },
     )
     def get(self, request: Request, slug: str, version: str) -> StreamingHttpResponse:
-        """A zip of the release, or as `gold-json` benchmark.json alone. Its bytes never vary."""
+        """Download a release as a zip, or only benchmark.json with `gold-json`."""
         access = get_project_access(self.user, slug, *RELEASE_READERS)
         release = access.project.releases.get_frozen(version=version)
         asked = request.query_params.get("format", "")

@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotation.models import Assignment, Item
-from annotation.queue.taking import Empty
+from annotation.queue.taking import EmptyReason
 from annotation.stages.base import STAGES, get_displayed_stage, open_stages
 
 Serializer = serializers.Serializer[Any]
@@ -105,7 +105,7 @@ class NextReply(Serializer):
     ahead = AssignmentSerializer(allow_null=True, required=False)
     assignments = AssignmentSerializer(many=True, required=False, help_text="With `count`.")
     reason = serializers.CharField(required=False)
-    code = serializers.ChoiceField(Empty.values, required=False)
+    code = serializers.ChoiceField(EmptyReason.values, required=False)
     result = serializers.DictField(required=False, help_text="Of the entry test.")
 
 
@@ -138,7 +138,7 @@ class RecentReply(Serializer):
 
 
 def present(assignment: Assignment) -> dict[str, Any]:
-    """An `AssignmentSerializer`, with whatever its stage adds."""
+    """Return an assignment as `AssignmentSerializer` describes it, with its stage's fields."""
     item = assignment.item
     item.project = assignment.project
     return {

@@ -1,4 +1,4 @@
-"""Registration of the baseline stages, the run job and their signal receiver."""
+"""Registration of the run job and its signal receiver."""
 
 from django.apps import AppConfig
 
@@ -8,14 +8,10 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import jobs
-        from annotation.stages import base as stages
         from evaluation import tasks  # noqa: F401 (registers its Celery tasks)
-        from evaluation.baselines import Baseline, BaselineQuestions
         from evaluation.runs import RUN
         from evaluation.withdrawal import end_runs
         from exports.signals import releases_withdrawn
 
-        stages.register(Baseline())
-        stages.register(BaselineQuestions())
         jobs.register(RUN)
         releases_withdrawn.connect(end_runs)

@@ -24,7 +24,7 @@ from twinread.boxes import Box, require_inside
 from twinread.errors import InputError, Message
 from twinread.kinds.base import Text
 
-MOST_CASES = 2000
+MAX_CASES = 2000
 TITLE = "People"
 
 
@@ -105,7 +105,7 @@ def start(release: Release, size: int, seed: int, lead: User | None = None) -> R
     """Draw a sample of cases and offer them to annotators. Return the baseline's run."""
     active = release.project.items.filter(subjects__round=1, subjects__paused=False)
     cases = samples.candidates(benchmark_of(release), set(active.values_list("key", flat=True)))
-    cases = samples.draw(cases, min(size, MOST_CASES), seed)
+    cases = samples.draw(cases, min(size, MAX_CASES), seed)
     items = {item.key: item for item in active.filter(key__in=[case.item_id for case in cases])}
     with transaction.atomic():
         Release.objects.select_for_update(no_key=True).get(pk=release.pk)
@@ -123,7 +123,7 @@ def start(release: Release, size: int, seed: int, lead: User | None = None) -> R
             author=lead,
         )
         stage = BaselineQuestions() if cases[0].case_id != cases[0].item_id else Baseline()
-        subjects = stage.hand_out([items[case.item_id] for case in cases])
+        subjects = stage.open_work([items[case.item_id] for case in cases])
         SampledCase.objects.bulk_create(
             SampledCase(subject=s, run=run, case_id=c.case_id, question=c.question)
             for s, c in zip(subjects, cases, strict=True)

@@ -20,7 +20,7 @@ from twinread.kinds.scorers import Metric, Scorer
 from twinread.leaderboard import Difference, Ranking, differences, rank
 from twinread.strategies import STRATEGIES
 
-MOST_RUNS = 50
+MAX_RUNS = 50
 PUBLISHED = "published."
 
 _CACHE_VERSION = 3
@@ -128,7 +128,7 @@ class Leaderboard:
         )
 
         models = [entry for entry in self.entries if entry.run.source != Run.Source.PEOPLE]
-        whole = _sharing_cases(models[-MOST_RUNS:])
+        whole = _sharing_cases(models[-MAX_RUNS:])
         self.left_out = len(models) - len(whole)
         self.board = Board(release, self.scorer, whole) if whole else None
         self.samples = [

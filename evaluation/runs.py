@@ -31,7 +31,7 @@ def run_in(project: Project, run_id: int) -> Run:
     """Return a project's run. Raise 404 if there is none, and 410 if its release is withdrawn."""
     runs = Run.objects.filter(release__project=project).select_related("job", "release__project")
     run = get_object_or_404(runs, pk=run_id)
-    run.release.require_standing()
+    run.release.require_not_withdrawn()
     return run
 
 

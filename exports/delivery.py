@@ -48,7 +48,7 @@ def as_download(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]
 
 def write_release(release: Release, target: Path, format_name: str = DEFAULT) -> None:
     """Write to a file if `target` has a file's suffix, else to a folder with no other files."""
-    release.require_standing()
+    release.require_not_withdrawn()
     if target.suffix.lower() == ".zip":
         _write(target, as_zip(release, format_name))
     elif target.suffix.lower() == format_named(format_name).suffix:

@@ -25,7 +25,7 @@ class ReleaseQuerySet(models.QuerySet["Release"]):
     def get_frozen(self, **conditions: object) -> "Release":
         """Return a frozen release. Raise 404 if there is none, and 410 if it is withdrawn."""
         release = get_object_or_404(self.filter(frozen_at__isnull=False), **conditions)
-        release.require_standing()
+        release.require_not_withdrawn()
         return release
 
 
@@ -55,7 +55,7 @@ class Release(models.Model):
     def has_blind_answers(self) -> bool:
         return FreezeArguments.from_job(self.job).blind_answers
 
-    def require_standing(self) -> None:
+    def require_not_withdrawn(self) -> None:
         if self.withdrawn_at:
             raise GoneError(
                 Message(

@@ -70,14 +70,14 @@ def _move_answers(item_ids: list[int], imported: int, member: int) -> None:
     moved = []
     for locked in locked_subjects:
         if (own := locked.seat_of(member)) and own.answer_id is None:
-            locked.vacate(member_assignments, Assignment.State.LAPSED)
+            locked.free_seats(member_assignments, Assignment.State.LAPSED)
         if (seat := locked.seat_of(imported)) and not locked.seat_of(member):
             seat.holder_id = member
             moved.append(locked)
     seats = [seat for locked in moved for seat in locked.seats]
     for locked in moved:
         for seat in locked.seats:
-            locked.restate(seat)
+            locked.update_offer(seat)
     insert(seats, unique=("id",), update=("holder", "on_offer", "other_holders"))
     subjects = [locked.subject.pk for locked in moved]
     # An assignment that the member skipped or let expire makes room for the imported one.

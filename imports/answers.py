@@ -196,7 +196,7 @@ def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Pro
                 progress.report(position, max(position, BLIND_ANSWERS * len(names)))
             with reader.log.collecting(raw.where):
                 image = names.find_for(raw)
-                if image.state in Item.SEATLESS:
+                if image.state in Item.NOT_FOR_ANNOTATION:
                     raise InputError(
                         Message(
                             "“%(name)s” is not kept for annotation, or not yet.", name=raw.image

@@ -1,11 +1,12 @@
 """Saving imported answers on their images' annotation seats."""
 
 from accounts.models import User
+from adjudication.annotate import advance
 from annotation import jobs
 from annotation.db import insert
 from annotation.models import Answer, Assignment, Project, Seat, Subject
 from annotation.queue.seats import LockedSubject, lock_all
-from annotation.stages.annotate import BLIND_ANSWERS, Annotate, advance
+from annotation.stages.annotate import BLIND_ANSWERS, Annotate
 from imports.answer_rows import Row, Rows
 from twinread import kinds
 from twinread.errors import InputError, Message, Problem
@@ -106,7 +107,7 @@ class AnswerSaver:
         changed = list({locked.subject.pk: locked for locked, _ in filled}.values())
         for locked in changed:
             for seat in locked.seats:
-                locked.restate(seat)
+                locked.update_offer(seat)
         insert(
             [seat for locked in changed for seat in locked.seats],
             unique=("id",),

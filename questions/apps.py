@@ -1,4 +1,4 @@
-"""Registration of the review stage, the drafting job and their signal receivers."""
+"""Registration of the drafting job and this app's signal receivers."""
 
 from django.apps import AppConfig
 
@@ -9,13 +9,11 @@ class QuestionsConfig(AppConfig):
     def ready(self) -> None:
         from adjudication.signals import gold_changed
         from annotation import jobs, signals
-        from annotation.stages import base as stages
         from questions import tasks  # noqa: F401 (registers its Celery task)
         from questions.drafting import DRAFT
         from questions.regions import follow_gold
-        from questions.reviews import Review, follow_reports
+        from questions.reviews import follow_reports
 
-        stages.register(Review())
         jobs.register(DRAFT)
         gold_changed.connect(follow_gold)
         signals.flags_changed.connect(follow_reports)

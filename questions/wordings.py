@@ -121,7 +121,7 @@ def open_seats(locked: LockedSubject, first_holder: int | None = None) -> None:
         seats[0].holder_id = first_holder
     locked.seats = sorted(locked.seats + seats, key=lambda seat: seat.position)
     for seat in seats:
-        locked.restate(seat)
+        locked.update_offer(seat)
     Seat.objects.bulk_create(seats)
 
 

@@ -18,10 +18,10 @@ from twinread.errors import InputError, Message
 from twinread.kinds.base import resolve_labels
 from twinread.languages import language_tag
 
-MOST_TARGETS = 200
+MAX_TARGETS = 200
 
 
-class Standing(NamedTuple):
+class TargetProgress(NamedTuple):
     target: Target
     gold: int
     coming: int
@@ -41,7 +41,7 @@ def set_target(
     language: str = "",
     marked: bool | None = None,
 ) -> None:
-    """It replaces one with the same conditions. Wanting none removes that."""
+    """Set the target for these conditions, replacing any earlier one. Zero removes it."""
     if label and marked is False:
         raise InputError(Message("An image with nothing marked has no label."))
     conditions: dict[str, Any] = {
@@ -54,11 +54,11 @@ def set_target(
         project.targets.filter(**conditions).delete()
         return
     project.targets.update_or_create(**conditions, defaults={"wanted": wanted})
-    if project.targets.count() > MOST_TARGETS:
-        raise InputError(Message("A project has at most %(most)s targets.", most=MOST_TARGETS))
+    if project.targets.count() > MAX_TARGETS:
+        raise InputError(Message("A project has at most %(most)s targets.", most=MAX_TARGETS))
 
 
-def standings(project: Project, gold: Mapping[balance.Profile, int]) -> list[Standing]:
+def target_progress(project: Project, gold: Mapping[balance.Profile, int]) -> list[TargetProgress]:
     if not (targets := list(project.targets.all())):
         return []
     waiting = project.items.filter(state__in=Item.UNFINISHED, excluded=False)
@@ -67,9 +67,11 @@ def standings(project: Project, gold: Mapping[balance.Profile, int]) -> list[Sta
         balance.Profile(tag, frozenset([label] if label else []), bool(label)): images
         for tag, label, images in guesses
     }
-    # That a screener named no label does not say that the image is clean.
+    # An image without a screener's label is not necessarily clean.
     return [
-        Standing(t, t.terms.count_in(gold), 0 if t.marked is False else t.terms.count_in(coming))
+        TargetProgress(
+            t, t.terms.count_in(gold), 0 if t.marked is False else t.terms.count_in(coming)
+        )
         for t in targets
     ]
 
@@ -90,7 +92,7 @@ def save_selection(
 
 
 def draw_sample(project: Project, name: str, seed: int) -> SavedSelection:
-    """From the images that a release would take now."""
+    """Save a seeded sample of the images that a release would take now."""
     if not (targets := [target.terms for target in project.targets.all()]):
         raise InputError(Message("A sample needs a target to meet."))
     ids = dict(releasable_items(project).values_list("key", "pk"))

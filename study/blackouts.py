@@ -9,8 +9,8 @@ def retire_transcript(item: Item, whole: bool, **_: object) -> None:
     """Start from an empty text, since nothing says which words lay under the black box."""
     if whole:
         return
-    for table in lock_all(Subject.objects.filter(transcript__item=item, transcript__current=True)):
-        table.outdate(answered=True)
-        table.close()
+    for locked in lock_all(Subject.objects.filter(transcript__item=item, transcript__current=True)):
+        locked.outdate(answered=True)
+        locked.close()
     item.transcripts.update(current=False, text="")
     follow_gold(item.project, [item.pk])

@@ -21,11 +21,11 @@ from annotation.models import Answer, Assignment, Item, ItemEvent, Project, Role
 from annotation.queue.seats import LockedSubject, lock_all
 from twinread.errors import InputError, Message
 
-MOST_DRAWN = 500
+MAX_SPOT_CHECKS = 500
 
 
 class Check(SecondLook):
-    """No model's answer bears on it, so an adjudicator who may read releases can do it too."""
+    """A check of gold. It involves no model's answer, so readers of releases may do it too."""
 
     name = "check"
     title = _("Check gold")
@@ -34,7 +34,7 @@ class Check(SecondLook):
 
     @property
     def roles(self) -> tuple[Role, ...]:
-        """A lead can decide on gold that was sent back, since a project may have no adjudicator."""
+        """Include leads, since a project may have no adjudicator."""
         return (Role.ADJUDICATOR, Role.LEAD)
 
     def ineligible_filter(self, access: Access) -> Q:
@@ -56,23 +56,23 @@ class Check(SecondLook):
             sent_back = {"note": recheck.note, **({"reported": True} if recheck.reported else {})}
         return super().present(assignment) | {"sent_back": sent_back}
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
         """Decide on the gold. If it was sent back, this also closes reports that it is wrong."""
-        super().answered(table, answer)
+        super().answered(locked, answer)
         assignment = answer.assignment
-        if not _drawn().filter(pk=table.subject.pk).exists():
+        if not _drawn().filter(pk=locked.subject.pk).exists():
             flags.settle_gold_reports(assignment.item, assignment.holder)
 
 
 @transaction.atomic
 def draw_spot_checks(project: Project, size: int, *, by: User | None = None) -> int:
-    """By lot, from the gold that was agreed or imported, and not drawn before. Returns how many."""
+    """Send a random sample of agreed or imported gold for checking, and return its size."""
     project.lock()
     looked_at = Recheck.objects.filter(Q(reason=Recheck.Reason.SPOT) | Q(changed=None))
     golds = gold_of(project).filter(subject__paused=False)
     agreed = golds.exclude(decided_by=Gold.DecidedBy.ADJUDICATION)
     pool = list(agreed.exclude(item__in=looked_at.values("item")).values_list("item", flat=True))
-    drawn = SystemRandom().sample(sorted(pool), min(size, MOST_DRAWN, len(pool)))
+    drawn = SystemRandom().sample(sorted(pool), min(size, MAX_SPOT_CHECKS, len(pool)))
     items = project.items.in_bulk(drawn)
     wanted = [Recheck(item=items[pk], reason=Recheck.Reason.SPOT) for pk in drawn]
     if not (sent := open_rechecks(Check(), wanted, audit.Event.SPOT_CHECK, by)):
@@ -81,7 +81,7 @@ def draw_spot_checks(project: Project, size: int, *, by: User | None = None) -> 
 
 
 def spot_check_of(project: Project) -> dict[str, Any]:
-    """`error_rate` estimates the share of such images whose gold a third person would change."""
+    """Return the spot checks' results. `error_rate` is the share of checked gold that changed."""
     waiting, decided, changed = findings(project, Recheck.Reason.SPOT)
     rate = proportion(changed, decided)
     return {"waiting": waiting, "checked": decided, "changed": changed, "error_rate": rate}
@@ -91,7 +91,7 @@ def spot_check_of(project: Project) -> dict[str, Any]:
 def send_back(
     project: Project, item_ids: Sequence[int], note: str = "", *, by: User | None = None
 ) -> int:
-    """Until an adjudicator has looked again, releases leave these out. Returns how many went."""
+    """Send gold back to an adjudicator, and return how many went. Releases omit it meanwhile."""
     project.lock()
     sent = 0
     for chunk in chunks_of(item_ids):

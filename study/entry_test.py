@@ -59,8 +59,8 @@ _NEXT_STEPS = {
 }
 
 
-def has_met(access: Access) -> Q:
-    """A condition on `subject`: this person knows its image from other work than screening."""
+def knows_image_filter(access: Access) -> Q:
+    """Return a condition on `subject`: the person knows its image from work after screening."""
     work = Assignment.objects.filter(holder=access.user, subject__item=OuterRef("subject__item"))
     other = work.exclude(subject=OuterRef("subject")).exclude(stage=Screen.name)
     return Q(Exists(other)) | Q(subject__item__found_by=access.user)
@@ -71,7 +71,7 @@ def admit(project: Project, *user_ids: int) -> None:
 
 
 def admit_those_at_work(project: Project) -> None:
-    """A test that is switched on is for newcomers."""
+    """Admit the members who have already started, since a new entry test is for newcomers."""
     seats = project.seats.filter(stage__in=[Annotate.name, PilotStage.name], holder__isnull=False)
     admit(project, *seats.values_list("holder", flat=True).distinct())
 
@@ -114,7 +114,7 @@ def describe_result(record: Record) -> dict[str, Any]:
 
 
 def _admit_passed(project: Project, members: Sequence[Access]) -> None:
-    """The mark is a share of all the test's images that are for them, so a skip counts as wrong."""
+    """Admit those who reached the pass mark. A skipped image counts as wrong."""
     passed = [
         record.member.user.pk
         for record in _records(project, members)
@@ -125,7 +125,7 @@ def _admit_passed(project: Project, members: Sequence[Access]) -> None:
 
 
 def _records(project: Project, members: Sequence[Access]) -> list[Record]:
-    """An attempt at an image that has been excluded counts neither for nor against anybody."""
+    """Return each member's results, without attempts at excluded images."""
     if not members:
         return []
     attempts = Attempt.objects.filter(

@@ -1,4 +1,4 @@
-"""What follows from correcting the language of images."""
+"""Updating a study when the language of images is corrected."""
 
 from collections.abc import Sequence
 from functools import partial

@@ -1,3 +1,5 @@
+"""The tables of pilots, rounds, targets, selections, practice and transcripts."""
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -44,7 +46,7 @@ class Round(models.Model):
 
 
 class Target(models.Model):
-    """So many gold images that meet every condition that is given."""
+    """A wanted number of gold images that meet all of the given conditions."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="targets")
     wanted = models.PositiveIntegerField()

@@ -25,7 +25,7 @@ class _Text(BaseModel, extra="forbid"):
 
 
 class Transcribe(Stage):
-    """It shows the gold, of which an annotator may learn nothing, so it is a reviewer's work."""
+    """Typing an image's whole text. It shows the gold, so reviewers do it and annotators do not."""
 
     name = "transcribe"
     title = _("Transcribe")
@@ -52,17 +52,17 @@ class Transcribe(Stage):
             raise InputError(Problem("text", lack))
         return {"text": text}
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        Transcript.objects.filter(pk=table.subject.pk).update(
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        Transcript.objects.filter(pk=locked.subject.pk).update(
             text=answer.body["text"], checked=self.name == Proofread.name
         )
-        follow_gold(answer.assignment.project, [table.subject.item_id])
+        follow_gold(answer.assignment.project, [locked.subject.item_id])
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Store the changed text. A changed transcription is proofread again."""
         if self.name != Proofread.name:
-            table.outdate(Proofread.name, answered=True)
-        self.answered(table, answer)
+            locked.outdate(Proofread.name, answered=True)
+        self.answered(locked, answer)
 
 
 class Proofread(Transcribe):
@@ -81,28 +81,30 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
     subjects = Subject.objects.filter(item__in=item_ids).filter(
         Q(round__isnull=False) | Exists(Transcript.objects.filter(pk=OuterRef("pk")))
     )
-    tables = {table.subject.pk: table for table in lock_all(subjects)}
+    locked_subjects = {locked.subject.pk: locked for locked in lock_all(subjects)}
     golds = dict(Gold.objects.current().filter(item__in=item_ids).values_list("item", "body"))
     lacking = dict.fromkeys(golds, "")
     for transcript in Transcript.objects.filter(item__in=golds, current=True):
-        table, gold = tables[transcript.pk], golds[transcript.item_id]
-        answers = sum(seat.answer_id is not None for seat in table.seats)
+        locked, gold = locked_subjects[transcript.pk], golds[transcript.item_id]
+        answers = sum(seat.answer_id is not None for seat in locked.seats)
         # The second check costs queries, and differs only if a part of the image is blacked out.
         if (
             answers
             and project.kind.missing_from(transcript.text, gold)
             and project.kind.missing_from(transcript.text, _visible_gold(project, transcript.item))
         ):
-            table.outdate(answered=True)
-            table.close()
+            locked.outdate(answered=True)
+            locked.close()
             lacking[transcript.item_id] = transcript.text
             Transcript.objects.filter(pk=transcript.pk).update(current=False)
             continue
         del lacking[transcript.item_id]
-        if answers == len(table.seats) < len(_STAGES):
-            table.add(_STAGES[answers])
+        if answers == len(locked.seats) < len(_STAGES):
+            locked.add_seat(_STAGES[answers])
 
-    paused = {table.subject.item_id for table in tables.values() if table.subject.paused}
+    paused = {
+        locked.subject.item_id for locked in locked_subjects.values() if locked.subject.paused
+    }
     items = list(Item.objects.filter(pk__in=lacking).order_by("pk"))
     Transcript.objects.bulk_create(
         Transcript(subject=subject, item=subject.item, text=lacking[subject.item_id])
@@ -111,14 +113,14 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
 
 
 def switch(project: Project) -> None:
-    """Hand out or take back the work, as `has_oracle` now says. What has been typed stays."""
+    """Open or withdraw the work, as `has_oracle` now says. Typed text is kept."""
     items = project.items.filter(state__in=Item.COMPARED).order_by("pk")
     for chunk in chunks_of(list(items.values_list("pk", flat=True))):
         follow_gold(project, chunk)
         if not project.has_oracle:
             unchecked = Transcript.objects.filter(item__in=chunk, checked=False)
-            for table in lock_all(Subject.objects.filter(pk__in=unchecked)):
-                table.close()
+            for locked in lock_all(Subject.objects.filter(pk__in=unchecked)):
+                locked.close()
 
 
 def checked_texts(item_ids: Sequence[int]) -> dict[int, str]:
@@ -127,7 +129,7 @@ def checked_texts(item_ids: Sequence[int]) -> dict[int, str]:
 
 
 def count_checked(project: Project) -> Counter[bool]:
-    """Gold images, by whether their text has been checked."""
+    """Count the gold images by whether their text has been checked."""
     gold = project.items.filter(state=Item.State.GOLD, excluded=False)
     transcripts = Transcript.objects.filter(item__in=gold, current=True)
     return Counter(dict(transcripts.values_list("checked").annotate(Count("pk"))))

@@ -27,7 +27,7 @@ from twinread.agreement import measure_panel
 from twinread.errors import InputError, Message
 from twinread.kinds import Rules
 
-MOST_IMAGES = 100
+MAX_IMAGES = 100
 _LAYOUT = 2
 """Raise it when `Results` or a figure's definition changes, so that old results are not shown."""
 _TRIED: dict[str, Sequence[Any]] = {
@@ -46,12 +46,12 @@ class PilotStage(Stage):
     def restriction_filter(self, access: Access) -> Q:
         return holds_seat_filter(access)
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        """Its figures are worked out when a lead asks for them."""
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        """Do nothing, since a pilot's figures are computed when a lead asks for them."""
 
 
 class Trial(NamedTuple):
-    """The pilot's agreement, had one rule been another."""
+    """The agreement that the pilot would have with one rule changed."""
 
     rule: str
     value: Any
@@ -77,8 +77,8 @@ def start(
     project: Project, item_ids: Sequence[int], *, size: int | None = None, by: User | None = None
 ) -> Pilot:
     """Start a pilot on the images that can be in one, or on `size` of them drawn at random."""
-    if min(size or len(item_ids), len(item_ids)) > MOST_IMAGES:
-        raise InputError(Message("A pilot has at most %(most)s images.", most=MOST_IMAGES))
+    if min(size or len(item_ids), len(item_ids)) > MAX_IMAGES:
+        raise InputError(Message("A pilot has at most %(most)s images.", most=MAX_IMAGES))
     version = project.lock().guideline_version
     eligible = _eligible_items(project)
     pool = [
@@ -111,8 +111,8 @@ def _eligible_items(project: Project) -> QuerySet[Item]:
 
 @transaction.atomic
 def close(pilot: Pilot) -> None:
-    for table in lock_all(pilot.subjects.all()):
-        table.close()
+    for locked in lock_all(pilot.subjects.all()):
+        locked.close()
     Pilot.objects.filter(pk=pilot.pk, closed_at=None).update(closed_at=timezone.now())
 
 
@@ -133,7 +133,7 @@ def results_of(pilot: Pilot) -> Results:
 
 
 def summaries(project: Project) -> list[tuple[Pilot, int, dict[str, Any]]]:
-    """Each pilot, which knows its number of `images`, with its annotators' count and its report."""
+    """Return each pilot with its number of annotators and its agreement report."""
     found = project.pilots.annotate(
         images=Count("subjects", distinct=True),
         annotators=Count("subjects__seats__answer__assignment__holder", distinct=True),
@@ -143,7 +143,7 @@ def summaries(project: Project) -> list[tuple[Pilot, int, dict[str, Any]]]:
 
 
 def _results(pilot: Pilot, latest_answer: int | None) -> Results:
-    """Kept until the next answer or change of rules: every two answers are compared many times."""
+    """Compute a pilot's results, which are cached until the next answer or change of rules."""
     key = f"pilot/{pilot.pk}/{pilot.created_at.timestamp()}"
     stamp = (latest_answer, pilot.project.rules)
     if (kept := cache.get(key, version=_LAYOUT)) is None or kept[0] != stamp:
@@ -173,7 +173,7 @@ def _images(pilot: Pilot) -> Iterator[Image]:
 
 
 def _panels(pilot: Pilot) -> dict[int, list[dict[str, Any]]]:
-    """Each image's answers, by its id."""
+    """Return each image's answers, by the image's id."""
     ids = pilot.subjects.order_by("item").values_list("item", flat=True)
     panels: dict[int, list[dict[str, Any]]] = {pk: [] for pk in ids}
     for pk, body in answers_in(pilot).order_by("pk").values_list("seat__subject__item", "body"):

@@ -1,4 +1,4 @@
-"""Images with known answers: an entry test with feedback, and practice that nobody can tell."""
+"""Images with known answers: the entry test, which gives feedback, and hidden practice."""
 
 from collections.abc import Sequence
 from random import SystemRandom
@@ -24,14 +24,14 @@ from study.entry_test import (
     admit_if_passed,
     admit_those_who_passed,
     describe_result,
-    has_met,
+    knows_image_filter,
     record_of,
 )
 from study.models import Attempt, Practice
 from twinread import kinds
 from twinread.errors import InputError, Message
 
-MOST_ADDED = 500
+MAX_ADDED = 500
 
 
 class Known(Stage):
@@ -46,13 +46,13 @@ class Known(Stage):
     def restriction_filter(self, access: Access) -> Q:
         return holds_seat_filter(access)
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
         """Store the known answer, and mark any earlier attempts against it."""
         project = answer.assignment.project
-        if (practice := Practice.objects.filter(pk=table.subject.pk).first()) is None:
+        if (practice := Practice.objects.filter(pk=locked.subject.pk).first()) is None:
             return  # It has been retired.
         if practice.known is None:
-            table.add(practice.use)
+            locked.add_seat(practice.use)
         practice.known = project.kind.as_gold(answer.body, project.rules)
         practice.save(update_fields=["known"])
         _mark_again(project, practice)
@@ -63,11 +63,11 @@ class _Attempted(Stage):
     occasional = True
 
     def restriction_filter(self, access: Access) -> Q:
-        return holds_seat_filter(access) | has_met(access)
+        return holds_seat_filter(access) | knows_image_filter(access)
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
         assignment = answer.assignment
-        if practice := Practice.objects.filter(pk=table.subject.pk).first():  # Or it is retired.
+        if practice := Practice.objects.filter(pk=locked.subject.pk).first():  # Unless retired.
             right = _is_right(assignment.project, answer.body, known_answer(practice))
             practice.attempts.update_or_create(user=assignment.holder, defaults={"right": right})
 
@@ -77,13 +77,13 @@ class EntryTest(_Attempted):
     title = _("Entry test")
 
     def restriction_filter(self, access: Access) -> Q:
-        """Somebody who passes before the end may still finish it."""
+        """Rule out known images. Somebody who passes early may still finish the test."""
         begun = Attempt.objects.filter(
             user=access.user, practice__use=self.name, practice__item__project=access.project
         )
         return super().restriction_filter(access) | (~Q(Exists(begun)) if access.admitted else Q())
 
-    def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
+    def has_seen_results(self, locked: LockedSubject, assignment: Assignment) -> bool:
         return True  # They have been told the answer.
 
     def explain_empty(self, access: Access, asked: Stage) -> dict[str, Any]:
@@ -93,8 +93,8 @@ class EntryTest(_Attempted):
         admit_if_passed(access)
         return describe_result(record_of(get_project_access(access.user, access.project.slug)))
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        super().answered(table, answer)
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        super().answered(locked, answer)
         assignment = answer.assignment
         # Later, since a membership's lock comes before a subject's.
         transaction.on_commit(
@@ -127,7 +127,7 @@ class HiddenPractice(_Attempted):
 
 
 def known_answer(practice: Practice) -> kinds.Answer:
-    """The gold, if the image has any now."""
+    """Return the image's current gold, or else the answer that a lead gave."""
     gold = Gold.objects.current().filter(item=practice.item_id).first()
     known: kinds.Answer = gold.body if gold else practice.known or {}
     return known
@@ -142,8 +142,8 @@ def add(
     An image with gold stays in the benchmark. One without answers leaves it, and waits for a
     lead's answer. Other images are skipped.
     """
-    if (len(item_ids) if size is None else size) > MOST_ADDED:
-        raise InputError(Message("Choose at most %(most)s images.", most=MOST_ADDED))
+    if (len(item_ids) if size is None else size) > MAX_ADDED:
+        raise InputError(Message("Choose at most %(most)s images.", most=MAX_ADDED))
     project.lock()
     usable = project.items.filter(
         visible_to(Audience.TEAM),
@@ -157,8 +157,8 @@ def add(
     items = items.filter(pk__in=lock_active_items(items))
     golds = dict(Gold.objects.current().filter(item__in=items).values_list("item", "body"))
     unanswered = list(items.filter(state__in=[Item.State.NEW, Item.State.PRACTICE]))
-    for table in lock_all(Subject.objects.filter(item__in=unanswered, round=1)):
-        table.close()
+    for locked in lock_all(Subject.objects.filter(item__in=unanswered, round=1)):
+        locked.close()
     Item.objects.filter(pk__in=[item.pk for item in unanswered]).update(state=Item.State.PRACTICE)
     subjects = open_subjects(list(items.filter(pk__in=golds)), use)
     subjects += open_subjects(unanswered, Known.name)
@@ -175,21 +175,21 @@ def add(
 @transaction.atomic
 def correct(practice: Practice, lead: User) -> None:
     """Give a lead the task of answering a practice image again, starting from the known answer."""
-    table = lock_with_item(practice.subject)
-    if not table.seats or table.seats[0].stage != Known.name:
+    locked = lock_with_item(practice.subject)
+    if not locked.seats or locked.seats[0].stage != Known.name:
         raise InputError(Message("Its known answer is its gold. To correct that, send it back."))
-    if table.subject.paused:
+    if locked.subject.paused:
         raise InputError(Message("This image is flagged or excluded. Return it first."))
-    seat, own = table.seats[0], table.seat_of(lead.pk)
+    seat, own = locked.seats[0], locked.seat_of(lead.pk)
     if own not in (None, seat):
         raise InputError(Message("You have attempted this image, so another lead must correct it."))
     if own and not own.answer_id:
         return  # The request was repeated.
-    table.outdate(Known.name, answered=True)
-    table.subject.ineligibilities.filter(user=lead).delete()
-    table.hand(seat, lead.pk)
+    locked.outdate(Known.name, answered=True)
+    locked.subject.ineligibilities.filter(user=lead).delete()
+    locked.set_holder(seat, lead.pk)
     Assignment.objects.update_or_create(
-        subject=table.subject,
+        subject=locked.subject,
         stage=Known.name,
         holder=lead,
         outdated_id=0,
@@ -203,7 +203,7 @@ def correct(practice: Practice, lead: User) -> None:
 
 
 def retire(practice: Practice) -> None:
-    """Attempts at it no longer count for or against anybody."""
+    """Stop using an image for practice. Attempts at it no longer count."""
     project = practice.item.project
     with transaction.atomic():
         lock_with_item(practice.subject).close()
@@ -214,8 +214,8 @@ def retire(practice: Practice) -> None:
 def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
     """Mark the attempts at these images again, where their gold is the known answer."""
     practised = Practice.objects.filter(item__in=item_ids)
-    for table in lock_all(Subject.objects.filter(pk__in=practised.values("pk"))):
-        practice = practised.get(pk=table.subject.pk)
+    for locked in lock_all(Subject.objects.filter(pk__in=practised.values("pk"))):
+        practice = practised.get(pk=locked.subject.pk)
         practice.known = known_answer(practice)
         practice.save(update_fields=["known"])
         _mark_again(project, practice)

@@ -24,9 +24,9 @@ _SHOW_NO_ANSWER = (Screen.name, PilotStage.name, Annotate.name)
 
 @transaction.atomic
 def start(project: Project, item_ids: Sequence[int], *, by: User | None = None) -> Round:
-    """It takes those that have two answers, and are neither paused nor in an unfinished round."""
-    locked = project.lock()
-    number, sent = locked.latest_round + 1, 0
+    """Start a round on the images that have two answers, unless they are paused or in a round."""
+    current = project.lock()
+    number, sent = current.latest_round + 1, 0
     for chunk in chunks_of(item_ids):
         items = project.items.filter(pk__in=chunk, state__in=Item.COMPARED)
         items = items.filter(pk__in=lock_active_items(items)).select_related("batch").order_by("pk")
@@ -47,18 +47,18 @@ def start(project: Project, item_ids: Sequence[int], *, by: User | None = None) 
     project.latest_round = number
     project.save(update_fields=["latest_round"])
     return project.rounds.create(
-        number=number, images=sent, guideline_version=locked.guideline_version
+        number=number, images=sent, guideline_version=current.guideline_version
     )
 
 
 @transaction.atomic
 def stop(round: Round) -> None:
-    """Its images that still lack an answer stay as they were."""
+    """Stop a round. Its images that still lack an answer keep their earlier result."""
     seats = unanswered_repeats(round.project).filter(subject__round=round.number)
     for chunk in chunks_of(sorted(set(seats.values_list("subject", flat=True)))):
-        for table in lock_all(Subject.objects.filter(pk__in=chunk)):
-            if not all(seat.answer_id for seat in table.seats[:BLIND_ANSWERS]):
-                table.close()
+        for locked in lock_all(Subject.objects.filter(pk__in=chunk)):
+            if not all(seat.answer_id for seat in locked.seats[:BLIND_ANSWERS]):
+                locked.close()
 
 
 def count_images(project: Project) -> Counter[int]:
@@ -68,13 +68,13 @@ def count_images(project: Project) -> Counter[int]:
 
 
 def count_unfinished(project: Project) -> Counter[int]:
-    """Images that lack an answer, by round."""
+    """Count the images that lack an answer, by round."""
     rounds = unanswered_repeats(project).values_list("subject__round")
     return Counter(dict(rounds.annotate(Count("subject", distinct=True))))
 
 
 def _repeat(items: list[Item], number: int) -> int:
-    """Whoever has been shown other people's answers to an image cannot give a blind one."""
+    """Open new seats, for which anybody who has seen the image's answers is ineligible."""
     earlier = {"subject__item__in": items}
     shown = Assignment.objects.filter(**earlier).exclude(stage__in=_SHOW_NO_ANSWER)
     viewed = Ineligibility.objects.filter(reason=Ineligibility.Reason.VIEWED, **earlier)

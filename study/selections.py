@@ -22,7 +22,7 @@ from annotation.queue.unassignable import unassignable_seats
 from annotation.stages.annotate import Annotate
 
 Cell = tuple[str, str]
-"""A place in the confusion matrix. An empty category is "nothing"."""
+"""A cell of the confusion matrix. An empty category is "nothing"."""
 
 
 class Outcome(TextChoices):
@@ -120,7 +120,7 @@ class Page:
 def page_of(
     access: Access, selection: Selection, size: int, *, after: int = 0, before: int = 0
 ) -> Page:
-    """The selected images that follow the id `after`, or else those that precede `before`."""
+    """Return the selected images after the id `after`, or else before the id `before`."""
     access.require(Role.LEAD)
     items = _by_columns(access.project, selection)
     if found := list(_by_contents(access.project, selection)):
@@ -141,7 +141,7 @@ def page_of(
 
 
 def ids_of(access: Access, selection: Selection) -> list[int]:
-    """In the order of import."""
+    """Return the ids of the selected images, in the order of import."""
     access.require(Role.LEAD)
     ids = _by_columns(access.project, selection).values_list("pk", flat=True)
     return sorted(set(ids).intersection(*_by_contents(access.project, selection)))
@@ -152,7 +152,7 @@ def open_flags(project: Project) -> QuerySet[Flag]:
 
 
 def cells_of(ratings: Sequence[Sequence[Sequence[str]]]) -> Iterator[Cell]:
-    """Where one image's ratings count in the confusion matrix."""
+    """Return the cells of the confusion matrix in which one image's ratings count."""
     for first, second in ratings:
         a, b = set(first), set(second)
         yield from ((both, both) for both in (a & b if a or b else {""}))
@@ -200,7 +200,7 @@ def _by_columns(project: Project, chosen: Selection) -> QuerySet[Item]:
 
 
 def _related(project: Project, chosen: Selection) -> Iterator[QuerySet[Any, Any]]:
-    """Subqueries of item ids."""
+    """Return subqueries of item ids, for the conditions on related rows."""
     if chosen.needs == Need.FLAG:
         yield open_flags(project).values("item")
     elif chosen.needs == Need.STRANDED:
@@ -244,7 +244,7 @@ def _comparisons(project: Project, chosen: Selection) -> QuerySet[Comparison]:
 
 
 def _by_contents(project: Project, chosen: Selection) -> Iterator[set[int]]:
-    """Sets of item ids. SQLite cannot search inside JSON as PostgreSQL does, so Python reads it."""
+    """Return sets of item ids for conditions inside JSON, which SQLite cannot search."""
 
     def where(rows: QuerySet[Any, Any], holds: Callable[[Any], bool]) -> set[int]:
         return {item for item, content in rows.iterator() if holds(content)}

@@ -1,4 +1,4 @@
-"""The account of a study that its page and its releases give."""
+"""The summary of a study that its page and its releases show."""
 
 from collections import Counter
 from typing import Any
@@ -14,7 +14,7 @@ from study.checks import spot_check_of
 
 
 def funnel_of(project: Project) -> dict[str, int]:
-    """Images, from those that came in to what became of them. Excluded ones count as any other."""
+    """Count the images at each step from import to gold, including excluded ones."""
     states = Counter(dict(project.items.values_list("state").annotate(Count("pk"))))
     golds = Gold.objects.current().filter(item__project=project)
     decided = Counter(dict(golds.values_list("decided_by").annotate(Count("pk"))))

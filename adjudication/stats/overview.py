@@ -93,7 +93,9 @@ def standing_of(project: Project, *, wait: bool) -> Standing:
     overview: Overview | None = cache.get(key, version=_LAYOUT)
     if overview and overview.stamp == stamp:
         return Standing(states, overview, is_current=True)
-    answered = states.total() - sum(states[state] for state in (Item.State.NEW, *Item.SEATLESS))
+    answered = states.total() - sum(
+        states[state] for state in (Item.State.NEW, *Item.NOT_FOR_ANNOTATION)
+    )
     if not wait and answered > MOST_IMAGES_AT_ONCE:
         return Standing(states, overview, is_current=False)
     overview = _add_up(project, stamp)

@@ -1,4 +1,4 @@
-"""Statements that are built once, for the few paths that run on every answer.
+"""SQL statements that are built once, for the few paths that run on every answer.
 
 The ORM takes several times longer to build one of the queue's statements than the database takes
 to run it. Everywhere else, use the ORM as it is.

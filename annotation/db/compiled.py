@@ -142,22 +142,22 @@ class _Update(_Compiled[_P, Change, int]):
 
 
 def compiled(describe: Callable[_P, QuerySet[Any, _Row]]) -> _Select[_P, _Row]:
-    """For models, with `select_related` if need be, or a `values_list`. Calls return a list."""
+    """Compile a query for models or a `values_list`. Calling the result returns a list."""
     return _Select(describe)
 
 
 def compiled_change(describe: Callable[_P, Change]) -> _Update[_P]:
-    """Calls return the number of rows that were changed."""
+    """Compile an update. Calling the result returns the number of changed rows."""
     return _Update(describe)
 
 
 def _is_plain(value: object) -> bool:
-    """The ORM knows that a number too large for any column matches nothing."""
+    """Return whether a value can be bound directly. The ORM handles numbers that overflow."""
     return isinstance(value, str | datetime) or (isinstance(value, int) and abs(value) < 2**63)
 
 
 def _model_builder(compiler: Any) -> Callable[[Sequence[Any]], Model]:
-    """What Django's `ModelIterable` does with a row."""
+    """Return a function that builds a model from a row, as Django's `ModelIterable` does."""
     info, alias = compiler.klass_info, compiler.connection.alias
     model: type[Model] = info["model"]
     own = slice(info["select_fields"][0], info["select_fields"][-1] + 1)

@@ -1,3 +1,5 @@
+"""Database cursors for compiled statements."""
+
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
@@ -9,7 +11,7 @@ def database() -> BaseDatabaseWrapper:
 
 
 def preparing_cursor(db: BaseDatabaseWrapper) -> CursorWrapper:
-    """Django's cursor, but on PostgreSQL one whose statements the server plans only once."""
+    """Return a cursor. On PostgreSQL, the server plans each of its statements only once."""
     if db.vendor != "postgresql" or db.queries_logged:  # The log shows values in their places.
         return db.cursor()
     db.close_if_health_check_failed()

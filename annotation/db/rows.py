@@ -15,7 +15,7 @@ _M = TypeVar("_M", bound=Model)
 def insert(
     instances: Iterable[_M], *, unique: tuple[str, ...] = (), update: tuple[str, ...] = ()
 ) -> list[_M]:
-    """Like `bulk_create`. A row that is there already, by its `unique` fields, gets `update`.
+    """Insert rows like `bulk_create`. A row whose `unique` fields exist already gets `update`.
 
     PostgreSQL is sent the rows as one JSON array, so the statement is the same for any number.
     Related objects must have had their ids when they were assigned.
@@ -37,7 +37,7 @@ def insert(
 
 
 def save(row: Model, *names: str) -> None:
-    """Like `row.save(update_fields=names)`."""
+    """Save some fields of a row, like `row.save(update_fields=names)`."""
     db, (sql, fields) = database(), _updating(type(row), names)
     values = [field.get_db_prep_save(getattr(row, field.attname), db) for field in fields]
     with preparing_cursor(db) as cursor:

@@ -7,7 +7,7 @@ from django.db.models import F
 
 from annotation.db.chunks import chunks_of
 from annotation.models import Batch, Item, Project, Seat, Subject
-from annotation.queue.seats import BATCHED, HEAD_START
+from annotation.queue.seats import BATCHED, PRIORITY_OFFSET
 from twinread.errors import InputError, Message
 
 MAX_NAME = 100
@@ -23,7 +23,7 @@ def plain_name(typed: str) -> str:
 
 
 def batch_named(project: Project, name: str) -> Batch | None:
-    """A new name makes a batch. No name is no batch."""
+    """Get or create the batch with this name. An empty name gives None."""
     return project.batches.get_or_create(name=name)[0] if (name := plain_name(name)) else None
 
 
@@ -52,6 +52,6 @@ def _reorder(item_ids: Sequence[int], turn: str) -> None:
     seats.update(
         on_offer=False,
         deferred=turn == Batch.Turn.PAUSED,
-        rank=F("subject") - HEAD_START * (turn == Batch.Turn.FIRST),
+        rank=F("subject") - PRIORITY_OFFSET * (turn == Batch.Turn.FIRST),
     )
     seats.filter(holder=None, deferred=False, subject__paused=False).update(on_offer=True)

@@ -1,4 +1,4 @@
-"""Which text of an answer lies under a black box.
+"""Removing from answers the text that lies under a black box.
 
 Stored answers keep their text, since an answer that was typed from the original picture can still
 arrive later. So the text is removed wherever an answer is passed on.

@@ -1,4 +1,4 @@
-"""Blacking out part of an image, and erasing one: the exceptions to "only appended"."""
+"""Blacking out part of an image, and erasing an image. Nothing else deletes history."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -36,24 +36,24 @@ def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
 
 @transaction.atomic
 def erase(item: Item, lead: User) -> None:
-    """Delete an item, with everything that anybody said about it."""
+    """Delete an item with all of its answers, gold and questions."""
     _begin(item, lead)
     Seat.objects.filter(subject__item=item).delete()
     Answer.objects.filter(assignment__subject__item=item).delete()
     item.delete()
     _discard_if_unused(item.image)
-    transaction.on_commit(cache.clear)  # Figures that are kept there can quote its gold.
+    transaction.on_commit(cache.clear)  # Cached figures can quote its gold.
 
 
 def other_projects_with(item: Item) -> int:
-    """While there are any, the picture's file stays in the store."""
+    """Return the other projects that use the picture. Its file stays while there are any."""
     return Item.objects.filter(image=item.image_id).exclude(project=item.project_id).count()
 
 
 def _begin(item: Item, lead: User, boxes: Sequence[Box] = ()) -> None:
     """Lock the item, tell the other apps, and record the erasure of `boxes` or else of it all."""
     whole = not boxes
-    default_storage.exists(item.image.path)  # With the store away, refuse: the pixels would stay.
+    default_storage.exists(item.image.path)  # Raises if storage is down, so no pixels stay behind.
     project = item.project.lock()
     lock_item(item.pk)
     if not project.items.filter(pk=item.pk, image=item.image_id).exists():

@@ -18,10 +18,10 @@ def flag(assignment: Assignment, reason: Flag.Reason, note: str = "") -> None:
 
     Until the lead replies, an image with personal details is offered to nobody.
     """
-    table = lock_with_item(assignment.subject)
+    locked = lock_with_item(assignment.subject)
     assignment.refresh_from_db(fields=["state"])
     if assignment.state != Assignment.State.ANSWERED:
-        mark_ineligible(table, assignment.holder, Ineligibility.Reason.FLAGGED, note)
+        mark_ineligible(locked, assignment.holder, Ineligibility.Reason.FLAGGED, note)
     Flag.objects.get_or_create(
         item=assignment.item,
         author=assignment.holder,
@@ -60,7 +60,7 @@ def settle_gold_reports(item: Item, by: User) -> None:
 
 
 def is_flagged() -> Exists:
-    """A condition on items."""
+    """Return a condition on items: they have an open flag."""
     return Exists(Flag.objects.filter(item=OuterRef("pk"), outcome=Flag.Outcome.OPEN))
 
 
@@ -69,12 +69,12 @@ def update_pauses(item: Item) -> None:
 
     An image that the team may not see is offered at no stage. Nor is one that was rejected.
     """
-    tables = lock_item(item.pk)
+    locked_subjects = lock_item(item.pk)
     offered = Item.objects.filter(visible_to(Audience.TEAM)).exclude(state=Item.State.REJECTED)
     paused = not offered.filter(pk=item.pk).exists()
-    for table in tables:
-        if table.subject.paused != paused:
-            table.pause(paused)
+    for locked in locked_subjects:
+        if locked.subject.paused != paused:
+            locked.pause(paused)
     flags_changed.send(Flag, item=item)
 
 

@@ -53,12 +53,14 @@ def apply_language(
     for chunk in chunks_of(item_ids):
         wrong = project.items.filter(pk__in=chunk).exclude(language=tag)
         before = dict(wrong.values_list("pk", "language"))
-        tables = lock_all(Subject.objects.filter(item__in=before))
+        locked_subjects = lock_all(Subject.objects.filter(item__in=before))
         Item.objects.filter(pk__in=before).update(language=tag)
         Seat.objects.filter(subject__item__in=before).update(language=base_language(tag))
-        for table in tables:
-            if any(seat.holder_id and not seat.answer_id for seat in table.seats):
-                table.vacate(Assignment.objects.filter(holder__in=others), Assignment.State.LAPSED)
+        for locked in locked_subjects:
+            if any(seat.holder_id and not seat.answer_id for seat in locked.seats):
+                locked.free_seats(
+                    Assignment.objects.filter(holder__in=others), Assignment.State.LAPSED
+                )
         ItemEvent.objects.bulk_create(
             ItemEvent(item_id=pk, kind=ItemEvent.Kind.LANGUAGE, author=by, note=f"{old} → {tag}")
             for pk, old in before.items()

@@ -9,31 +9,31 @@ from django.db.models import Q
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Image, Item
 
-MOST_DIFFERENT_BITS = 7
-MOST_COMPARED = 2000
+MAX_DIFFERENT_BITS = 7
+MAX_COMPARED = 2000
 """Plain pictures all share a hash."""
 _QUARTERS = [f"likeness_{place}" for place in range(4)]
 _BITS = 16
 
 
 def quarters_of(likeness: int) -> dict[str, int]:
-    """As fields of an `Image`."""
+    """Split a perceptual hash into the four fields of an `Image`."""
     return {name: (likeness >> _BITS * n) % (1 << _BITS) for n, name in enumerate(_QUARTERS)}
 
 
 def earlier_lookalike(item: Item) -> int | None:
-    """The id of the most similar image that the project had before this one."""
+    """Return the id of the most similar image that the project had before this one."""
     own = [getattr(item.image, name) for name in _QUARTERS]
     near = Q()
     for name, quarter in zip(_QUARTERS, own, strict=True):
         near |= Q(**{f"{name}__in": [quarter, *(quarter ^ (1 << bit) for bit in range(_BITS))]})
     # Images first: a planner that starts from the project would read every one of its items.
-    images = Image.objects.filter(near).values_list("pk", *_QUARTERS)[:MOST_COMPARED]
+    images = Image.objects.filter(near).values_list("pk", *_QUARTERS)[:MAX_COMPARED]
     distances = {
         sha256: distance
         for sha256, *quarters in images
         if (distance := sum((a ^ b).bit_count() for a, b in zip(own, quarters, strict=True)))
-        <= MOST_DIFFERENT_BITS
+        <= MAX_DIFFERENT_BITS
         and sha256 != item.image_id
     }
     found = Item.objects.filter(image__in=distances).values_list("image", "pk", "project")
@@ -42,7 +42,7 @@ def earlier_lookalike(item: Item) -> int | None:
 
 
 def shown_lookalike(item: Item) -> Item | None:
-    """Its near-duplicate, unless members are not to see that one."""
+    """Return the image's near-duplicate, unless members may not see it."""
     if item.lookalike_id is None:
         return None
     twin = Item.objects.filter(pk=item.lookalike_id).select_related("image")

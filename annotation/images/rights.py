@@ -22,7 +22,7 @@ def set_rights(
     licence: str = "",
     redistributable: bool | None = None,
 ) -> None:
-    """Change what is given, and leave the rest."""
+    """Change the given rights fields of these images, and leave the others."""
     texts = {"source": source, "url": url, "licence": licence}
     check_rights(texts)
     given = {**texts, "redistributable": redistributable}
@@ -36,7 +36,7 @@ def count_licences(project: Project) -> Counter[str]:
 
 
 def unknown_licences(project: Project) -> list[str]:
-    """The ways in which this project's images say that they have none."""
+    """Return the spellings with which this project's images say that their licence is unknown."""
     return [licence for licence in count_licences(project) if not is_known(licence)]
 
 

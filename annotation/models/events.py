@@ -1,3 +1,5 @@
+"""The table of decisions that an image's history shows."""
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _

@@ -17,7 +17,7 @@ class Image(models.Model):
     extension = models.CharField(max_length=5)
     width = models.PositiveIntegerField()
     height = models.PositiveIntegerField()
-    # A perceptual hash in quarters, each with an index: see annotation/lookalikes.py.
+    # A perceptual hash in quarters, each with an index: see images/near_duplicates.py.
     likeness_0 = models.PositiveIntegerField(default=0, db_index=True)
     likeness_1 = models.PositiveIntegerField(default=0, db_index=True)
     likeness_2 = models.PositiveIntegerField(default=0, db_index=True)
@@ -79,8 +79,7 @@ class Item(models.Model):
         DUPLICATE = "duplicate", _("Duplicate")
         PERSONAL = "personal", _("Personal details")
 
-    SEATLESS = (State.CANDIDATE, State.REJECTED, State.PRACTICE)
-    """These have no annotation seats."""
+    NOT_FOR_ANNOTATION = (State.CANDIDATE, State.REJECTED, State.PRACTICE)
     UNFINISHED = (State.NEW, State.STARTED, State.DISPUTED)
     COMPARED = (State.DISPUTED, State.GOLD, State.DROPPED)
 

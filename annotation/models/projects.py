@@ -1,3 +1,5 @@
+"""The tables of projects, their members and their guidelines."""
+
 from functools import lru_cache
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -77,9 +79,9 @@ class Project(models.Model):
         return self.name
 
     def lock(self) -> "Project":
-        """Hold its row until the transaction ends, and return it as it now is.
+        """Lock the project's row until the transaction ends, and return its current values.
 
-        Rows that point to it can still be added meanwhile, so nobody's answer waits for this.
+        Rows that point to it can still be added meanwhile, so no answer waits for this lock.
         """
         return Project.objects.select_for_update(no_key=True).get(pk=self.pk)
 
@@ -104,7 +106,7 @@ class Role(models.TextChoices):
     RESEARCHER = "researcher", _("Researcher")
 
 
-class Place(models.Model):
+class ProjectRoles(models.Model):
     """Roles and languages in a project. No languages means every language."""
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="%(class)ss")
@@ -119,7 +121,7 @@ class Place(models.Model):
         return [str(Role(role).label) for role in self.roles]
 
 
-class Membership(Place):
+class Membership(ProjectRoles):
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     admitted = models.BooleanField(default=False, help_text="The entry test is behind them.")
 
@@ -130,8 +132,8 @@ class Membership(Place):
         return f"{self.user} in {self.project}"
 
 
-class ProjectInvitation(Place):
-    """The place that whoever accepts an invitation gets."""
+class ProjectInvitation(ProjectRoles):
+    """The roles and languages that a person gets by accepting an invitation."""
 
     invitation = models.OneToOneField(Invitation, models.CASCADE, related_name="+")
 

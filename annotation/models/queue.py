@@ -1,3 +1,5 @@
+"""The queue's tables: subjects, seats, assignments, answers and ineligibilities."""
+
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone

@@ -23,7 +23,7 @@ def create_project(
     screens: bool = False,
     lead: User | None = None,
 ) -> Project:
-    """Without a `taxonomy`, the project gets its kind's default."""
+    """Create a project. Without a `taxonomy`, it gets its kind's default."""
     kind = kind_named(kind_name)
     if taxonomy is None and kind.default_taxonomy:
         taxonomy = preset(kind.default_taxonomy)
@@ -53,7 +53,7 @@ def project_named(slug: str) -> Project:
 
 
 def rules_are_fixed(project: Project) -> bool:
-    """Once two answers have been compared, changing the rules would mix two standards in one κ."""
+    """Return whether answers have been compared. New rules would then mix two standards in κ."""
     compared = project.items.filter(state__in=Item.COMPARED)
     return compared.filter(subjects__seats__stage="annotate").exists()
 

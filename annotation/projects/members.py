@@ -1,4 +1,4 @@
-"""Who is in a project. Answers belong to accounts, so nothing here can lose one."""
+"""Adding, changing, inviting and removing a project's members. Their answers always stay."""
 
 from collections.abc import Iterable
 
@@ -63,10 +63,10 @@ def invite_member(
     """Return the secret of a link that lets one person join."""
     _lock_as_lead(project, by)
     invitation, secret = invitations.invite(by=by)
-    place = ProjectInvitation.objects.create(
+    offer = ProjectInvitation.objects.create(
         invitation=invitation, project=project, roles=_roles(roles), languages=_languages(languages)
     )
-    audit.record(audit.Event.INVITED, by, project.slug, after=place.roles)
+    audit.record(audit.Event.INVITED, by, project.slug, after=offer.roles)
     return secret
 
 
@@ -76,15 +76,15 @@ def open_invitations(project: Project) -> QuerySet[ProjectInvitation]:
 
 
 @transaction.atomic
-def revoke_invitation(place: ProjectInvitation, *, by: User | None = None) -> bool:
+def revoke_invitation(offer: ProjectInvitation, *, by: User | None = None) -> bool:
     """Revoke an invitation, and return whether it was still open."""
-    deleted, _ = Invitation.objects.open().filter(pk=place.invitation_id).delete()
+    deleted, _ = Invitation.objects.open().filter(pk=offer.invitation_id).delete()
     if deleted:
-        audit.record(audit.Event.INVITATION_REVOKED, by, place.project.slug, before=place.roles)
+        audit.record(audit.Event.INVITATION_REVOKED, by, offer.project.slug, before=offer.roles)
     return bool(deleted)
 
 
-def place_offered(invitation: Invitation) -> ProjectInvitation | None:
+def get_project_invitation(invitation: Invitation) -> ProjectInvitation | None:
     return ProjectInvitation.objects.filter(invitation=invitation).select_related("project").first()
 
 
@@ -114,19 +114,19 @@ def sign_up(invitation: Invitation, name: str, password: str) -> tuple[User, boo
     same_name = unclaimed_users().filter(folded_name=fold_name(name)).select_for_update(no_key=True)
     claimed = None if invitation.user else same_name.first()
     user = invitations.accept(invitation, name, password, claimed=claimed)
-    place = place_offered(invitation)
+    offer = get_project_invitation(invitation)
     if claimed:
-        audit.record(audit.Event.NAME_CLAIMED, user, place.project.slug if place else "", user)
-    if place:
-        add_member(place.project, user, place.roles, place.languages, by=user)
+        audit.record(audit.Event.NAME_CLAIMED, user, offer.project.slug if offer else "", user)
+    if offer:
+        add_member(offer.project, user, offer.roles, offer.languages, by=user)
     return user, claimed is not None
 
 
 @transaction.atomic
-def join(place: ProjectInvitation, user: User) -> None:
+def join(offer: ProjectInvitation, user: User) -> None:
     """Accept an invitation with an account that exists."""
-    invitations.use_up(place.invitation)
-    add_member(place.project, user, place.roles, place.languages, by=user)
+    invitations.mark_used(offer.invitation)
+    add_member(offer.project, user, offer.roles, offer.languages, by=user)
 
 
 def _save(
@@ -140,8 +140,8 @@ def _save(
         detail = {"before": before, "after": member.roles}
         audit.record(audit.Event.ROLES, by, project.slug, member.user, **detail)
     if Role.LEAD in before and Role.LEAD not in member.roles and not member.user.is_admin:
-        for place in open_invitations(project).filter(invitation__created_by=member.user):
-            revoke_invitation(place, by=by)
+        for offer in open_invitations(project).filter(invitation__created_by=member.user):
+            revoke_invitation(offer, by=by)
     lost = [stage.name for stage in STAGES.values() if not has_role(member.roles, stage)]
     lapse(held(project).filter(holder=member.user, stage__in=lost))
 

@@ -1,3 +1,5 @@
+"""Changing a project's taxonomy."""
+
 from collections.abc import Callable
 
 from django.db import transaction
@@ -8,7 +10,7 @@ from twinread.taxonomy import Taxonomy
 
 
 def labels_are_in_use(project: Project) -> bool:
-    """Imported gold has had no assignment."""
+    """Return whether an assignment or imported gold may hold one of the project's labels."""
     has_gold = project.items.filter(state=Item.State.GOLD).exists()
     return has_gold or Assignment.objects.filter(project=project).exists()
 

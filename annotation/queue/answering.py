@@ -23,14 +23,14 @@ from annotation.queue.conflicts import (
     SeenResultsError,
     TooLateError,
 )
-from annotation.queue.leases import mark_ineligible, regain, require_latest_draft, why_lost
+from annotation.queue.leases import mark_ineligible, regain_seat, require_latest_draft, why_lost
 from annotation.queue.seats import LockedSubject, lock_with_item
 from annotation.stages.base import STAGES, Stage, stages_displayed_as
 from twinread import kinds
 from twinread.errors import InputError
 
 REVISION_WINDOW = timedelta(minutes=10)
-MOST_RECENT = 30
+MAX_RECENT = 30
 
 
 def submit(
@@ -49,7 +49,7 @@ def submit(
     """
     answer = Answer(
         assignment=assignment,
-        body=_cleaned(assignment, raw),
+        body=_clean(assignment, raw),
         note=note,
         seconds=seconds,
         guideline_version=assignment.project.guideline_version,
@@ -59,7 +59,7 @@ def submit(
         refusal = _record_first(answer, draft_version)
     # Not "else": the first answer may have arrived while this request waited for the lock.
     if assignment.state == Assignment.State.ANSWERED:
-        refusal = _record_revision(answer, is_meant=draft_version is None)
+        refusal = _record_revision(answer, is_intended=draft_version is None)
     if refusal:
         raise refusal
 
@@ -72,7 +72,7 @@ def revisable(access: Access, stage: Stage) -> QuerySet[Assignment]:
         .filter(state=Assignment.State.ANSWERED, revisable_until__gt=timezone.now())
         .select_related("project", "subject__item__image")
         .prefetch_related(Prefetch("answers", Answer.objects.order_by("pk")))
-        .order_by("-revisable_until")[:MOST_RECENT]
+        .order_by("-revisable_until")[:MAX_RECENT]
     )
 
 
@@ -88,11 +88,11 @@ def _answered_by(access: Access, stage: Stage) -> QuerySet[Assignment]:
     return Assignment.objects.filter(holder=access.user, project=access.project, stage__in=names)
 
 
-def _cleaned(assignment: Assignment, raw: object) -> kinds.Answer:
+def _clean(assignment: Assignment, raw: object) -> kinds.Answer:
     try:
         return STAGES[assignment.stage].clean(assignment, raw)
     except InputError:
-        # It may have been right for what the page showed. Only a draft may be invalid.
+        # It may have been valid for what the page showed, so keep it as a draft.
         outdated = Assignment.objects.filter(pk=assignment.pk, state=Assignment.State.OUTDATED)
         if outdated.exists():
             outdated.update(draft=raw)
@@ -104,63 +104,63 @@ def _cleaned(assignment: Assignment, raw: object) -> kinds.Answer:
 def _record_first(answer: Answer, draft_version: int | None) -> SeatLostError | None:
     """Count a first answer, or return why it cannot count. Does nothing if there is one already."""
     assignment = answer.assignment
-    table = STAGES[assignment.stage].lock(assignment)
+    locked = STAGES[assignment.stage].lock(assignment)
     _refresh(assignment)
     if assignment.state == Assignment.State.ANSWERED:
         return None
-    if regain(table, assignment):
+    if regain_seat(locked, assignment):
         require_latest_draft(assignment, draft_version)
         _mark_answered(assignment.pk, answer.created_at + REVISION_WINDOW)
-        _count(table, answer)
+        _record_counted(locked, answer)
         return None
 
-    refusal = why_lost(table, assignment)
+    refusal = why_lost(locked, assignment)
     if isinstance(refusal, PausedError):
         Assignment.objects.filter(pk=assignment.pk).update(draft=answer.body)
     elif not isinstance(refusal, ChangedError):
-        mark_ineligible(table, assignment.holder, Ineligibility.Reason.LATE)
+        mark_ineligible(locked, assignment.holder, Ineligibility.Reason.LATE)
     _keep_uncounted(answer)
     return refusal
 
 
 @transaction.atomic
-def _record_revision(answer: Answer, *, is_meant: bool) -> SeatLostError | None:
+def _record_revision(answer: Answer, *, is_intended: bool) -> SeatLostError | None:
     """Count a revision, or return why it cannot count."""
     assignment = answer.assignment
-    # What rests on the earlier answer can be on any of the image's subjects.
-    table = lock_with_item(assignment.subject)
+    # Any of the image's subjects may depend on the earlier answer.
+    locked = lock_with_item(assignment.subject)
     _refresh(assignment)
-    seat = table.seat_of(assignment.holder_id)
+    seat = locked.seat_of(assignment.holder_id)
     earlier = seat.answer if seat and assignment.state == Assignment.State.ANSWERED else None
     refusal: SeatLostError
     if earlier is None:
         refusal = ChangedError()
     elif (earlier.body, earlier.note) == (answer.body, answer.note):
         return None  # The request was repeated.
-    elif not is_meant:
+    elif not is_intended:
         refusal = AlreadyAnsweredError()
     elif assignment.revisable_until is None or assignment.revisable_until < timezone.now():
         refusal = TooLateError()
-    elif STAGES[assignment.stage].has_seen_results(table, assignment):
+    elif STAGES[assignment.stage].has_seen_results(locked, assignment):
         refusal = SeenResultsError()
     else:
-        _count(table, answer, earlier)
+        _record_counted(locked, answer, earlier)
         return None
     _keep_uncounted(answer)
     return refusal
 
 
-def _count(table: LockedSubject, answer: Answer, earlier: Answer | None = None) -> None:
-    stage, seat = STAGES[answer.assignment.stage], table.seat_of(answer.assignment.holder_id)
+def _record_counted(locked: LockedSubject, answer: Answer, earlier: Answer | None = None) -> None:
+    stage, seat = STAGES[answer.assignment.stage], locked.seat_of(answer.assignment.holder_id)
     assert seat is not None
     [seat.answer] = insert([answer])
     save(seat, "answer")
     if earlier is None:
-        stage.answered(table, answer)
+        stage.answered(locked, answer)
     elif earlier.body == answer.body:
-        stage.note_revised(table, answer)
+        stage.note_revised(locked, answer)
     else:
-        stage.revised(table, answer, earlier)
+        stage.revised(locked, answer, earlier)
 
 
 def _keep_uncounted(answer: Answer) -> None:
@@ -172,12 +172,12 @@ def _keep_uncounted(answer: Answer) -> None:
 
 
 def _refresh(assignment: Assignment) -> None:
-    [standing] = _standing(assignment.pk)
-    assignment.state, assignment.revisable_until, assignment.draft_version = standing
+    [current] = _current_state(assignment.pk)
+    assignment.state, assignment.revisable_until, assignment.draft_version = current
 
 
 @compiled
-def _standing(assignment: int) -> QuerySet[Assignment, tuple[str, datetime | None, int]]:
+def _current_state(assignment: int) -> QuerySet[Assignment, tuple[str, datetime | None, int]]:
     rows = Assignment.objects.filter(pk=assignment)
     return rows.values_list("state", "revisable_until", "draft_version")
 

@@ -10,7 +10,7 @@ A member may take a seat that is on offer if they:
 
 The rules have two forms. `can_take_filter` finds one member's seats in SQL, and `find_takers` finds
 the members for many seats in Python. A test checks that they agree. The search applies rules 2 and
-3 by choosing ranges of an index, and `LockedSubject.seat_for` checks 3 and 4 again under the lock.
+3 by choosing ranges of an index. `LockedSubject.free_seat_for` checks 3 and 4 again under the lock.
 """
 
 from collections import defaultdict

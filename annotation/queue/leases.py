@@ -1,4 +1,4 @@
-"""Keeping a seat, losing it and giving it up."""
+"""Renewing a lease, letting it expire, and skipping a task."""
 
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -28,6 +28,7 @@ def lease_end() -> datetime:
 
 
 def held(project: Project | None = None) -> QuerySet[Assignment]:
+    """Return the assignments that are currently held."""
     assignments = Assignment.objects.filter(expires_at__isnull=False)
     return assignments.filter(project=project) if project else assignments
 
@@ -53,7 +54,7 @@ def renew(
         return until
 
     with transaction.atomic():
-        table = lock_subject(assignment.subject_id)
+        locked = lock_subject(assignment.subject_id)
         assignment.refresh_from_db(
             fields=["state", "draft", "draft_version"],
             from_queryset=Assignment.objects.select_for_update(no_key=True),
@@ -65,10 +66,10 @@ def renew(
                 require_latest_draft(assignment, version)
             assignment.draft_version += 1
             row.update(draft=draft, draft_version=assignment.draft_version)
-        if regain(table, assignment):
+        if regain_seat(locked, assignment):
             row.update(state=Assignment.State.HELD, expires_at=until)
             return until
-    raise why_lost(table, assignment)
+    raise why_lost(locked, assignment)
 
 
 def require_latest_draft(assignment: Assignment, version: int | None) -> None:
@@ -77,75 +78,76 @@ def require_latest_draft(assignment: Assignment, version: int | None) -> None:
         raise StaleDraftError(assignment.draft, assignment.draft_version)
 
 
-def why_lost(table: LockedSubject, assignment: Assignment) -> SeatLostError:
+def why_lost(locked: LockedSubject, assignment: Assignment) -> SeatLostError:
     """Return the reason why an unanswered assignment has no seat."""
     if assignment.state == Assignment.State.OUTDATED:
         return ChangedError()
-    if assignment.state == Assignment.State.LAPSED and table.is_waiting:
+    if assignment.state == Assignment.State.LAPSED and locked.is_waiting:
         return PausedError()
     return SeatLostError()
 
 
-def regain(table: LockedSubject, assignment: Assignment) -> bool:
-    """Whether an unanswered assignment has a seat, once a lapsed one has taken any that is free."""
+def regain_seat(locked: LockedSubject, assignment: Assignment) -> bool:
+    """Give an expired assignment a free seat, if any. Return whether it now has a seat."""
     if assignment.state == Assignment.State.LAPSED and (
-        seat := table.seat_for(assignment.holder_id, assignment.stage)
+        seat := locked.free_seat_for(assignment.holder_id, assignment.stage)
     ):
-        table.hand(seat, assignment.holder_id)
+        locked.set_holder(seat, assignment.holder_id)
         return True
     return assignment.state == Assignment.State.HELD
 
 
 def lapse(assignments: QuerySet[Assignment]) -> int:
-    """Free the seats of these held assignments. Returns how many subjects were looked at."""
+    """Free the seats of these held assignments, and return the number of their subjects."""
     subject_ids = sorted(set(assignments.values_list("subject", flat=True)))
     for subject_id in subject_ids:
         with suppress(SeatLostError), transaction.atomic():
-            lock_subject(subject_id).vacate(assignments, Assignment.State.LAPSED)
+            lock_subject(subject_id).free_seats(assignments, Assignment.State.LAPSED)
     return len(subject_ids)
 
 
 def lapse_idle(project: Project | None = None) -> int:
+    """Free the seats whose leases have expired, and return the number of their subjects."""
     return lapse(held(project).filter(expires_at__lt=timezone.now()))
 
 
 @transaction.atomic
 def skip(assignment: Assignment, note: str = "") -> None:
     """Give up a seat, and never be offered it again. Repeating it changes nothing."""
-    table = lock_subject(assignment.subject_id)
+    locked = lock_subject(assignment.subject_id)
     assignment.refresh_from_db(fields=["state"])
     if assignment.state == Assignment.State.ANSWERED:
         raise AlreadyAnsweredError
     if assignment.state == Assignment.State.OUTDATED:
         raise ChangedError
-    mark_ineligible(table, assignment.holder, Ineligibility.Reason.SKIPPED, note)
+    mark_ineligible(locked, assignment.holder, Ineligibility.Reason.SKIPPED, note)
 
 
 @transaction.atomic
 def unskip(assignment: Assignment) -> None:
     """Undo a skip and hold the seat again, with its draft. Repeating it changes nothing."""
-    table = lock_subject(assignment.subject_id)
+    locked = lock_subject(assignment.subject_id)
     assignment.refresh_from_db(fields=["state", "draft", "draft_version"])
     if assignment.state == Assignment.State.ANSWERED:
         raise AlreadyAnsweredError
     if assignment.state == Assignment.State.OUTDATED:
         raise ChangedError
     if assignment.state != Assignment.State.HELD:
-        table.subject.ineligibilities.filter(
+        locked.subject.ineligibilities.filter(
             user=assignment.holder_id, reason=Ineligibility.Reason.SKIPPED
         ).delete()
-        if (seat := table.seat_for(assignment.holder_id, assignment.stage)) is None:
+        if (seat := locked.free_seat_for(assignment.holder_id, assignment.stage)) is None:
             raise CannotUnskipError
-        table.hand(seat, assignment.holder_id)
+        locked.set_holder(seat, assignment.holder_id)
     assignment.state, assignment.expires_at = Assignment.State.HELD, lease_end()
     assignment.save(update_fields=["state", "expires_at"])
 
 
 def mark_ineligible(
-    table: LockedSubject, user: User, reason: Ineligibility.Reason, note: str = ""
+    locked: LockedSubject, user: User, reason: Ineligibility.Reason, note: str = ""
 ) -> None:
     """Never offer this subject to this person again, and free any seat that they hold on it."""
     Ineligibility.objects.get_or_create(
-        subject=table.subject, user=user, reason=reason, defaults={"note": note}
+        subject=locked.subject, user=user, reason=reason, defaults={"note": note}
     )
-    table.vacate(Assignment.objects.filter(holder=user), Assignment.State.LEFT)
+    locked.free_seats(Assignment.objects.filter(holder=user), Assignment.State.LEFT)

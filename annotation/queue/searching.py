@@ -23,7 +23,7 @@ _ABOVE_ALL_HOLDERS = 2**63 - 1
 
 
 class Group(NamedTuple):
-    """A range of the index: the seats beside the same people, in one language or in any."""
+    """A range of the index: the seats with the same other holders, in one language or in all."""
 
     access: Access
     stage: Stage
@@ -31,12 +31,12 @@ class Group(NamedTuple):
     language: tuple[str, ...]
 
     def seats(self) -> QuerySet[Seat]:
-        return _unbarred(*self._values(), *self.language).exclude(
+        return _eligible_seats(*self._values(), *self.language).exclude(
             self.stage.restriction_filter(self.access)
         )
 
     def lock_first(self, *, skip_locked: bool) -> Seat | None:
-        """With its subject locked. The seat itself was read before that, and may be gone."""
+        """Lock the first seat's subject and return the seat, which may have been taken since."""
         if self.stage.restriction_filter(self.access):
             found = list(_locking_first(self.seats(), skip_locked))
         else:
@@ -47,8 +47,8 @@ class Group(NamedTuple):
         return self.access.project.pk, self.stage.name, self.other_holders, self.access.user.pk
 
 
-def choices(access: Access, stage: Stage) -> Iterator[Group]:
-    """The seats on offer to a person. Started subjects come before fresh ones."""
+def offered_groups(access: Access, stage: Stage) -> Iterator[Group]:
+    """Yield the groups of seats on offer to a person. Started subjects come before new ones."""
     if not access.languages:
         yield from groups(access, stage)
         return
@@ -61,18 +61,18 @@ def choices(access: Access, stage: Stage) -> Iterator[Group]:
         yield from sorted(equal, key=_lowest_rank) if equal[1:] else equal
 
 
-def all_choices(access: Access, stage: Stage) -> list[QuerySet[Seat]]:
-    """The same seats in two ranges, on either side of those that wait beside this person alone."""
-    me = access.user.pk
+def offered_seats(access: Access, stage: Stage) -> list[QuerySet[Seat]]:
+    """Return the same seats as two index ranges, which leave out the person's own subjects."""
+    user_id = access.user.pk
     seats = _on_offer(access.project.pk, stage.name).order_by("other_holders")
     seats = seats.filter(can_take_filter(access, stage))
-    return [seats.filter(other_holders__lt=me), seats.filter(other_holders__gt=me)]
+    return [seats.filter(other_holders__lt=user_id), seats.filter(other_holders__gt=user_id)]
 
 
 def groups(access: Access, stage: Stage, *language: str) -> Iterator[Group]:
-    """Step down the index from one value of `other_holders` to the next.
+    """Yield a group for each value of `other_holders` that does not include the person.
 
-    However many subjects a person is already on, passing over them costs one step per partner.
+    Skipping a person's own subjects costs one index step for each partner, however many they are.
     """
     other_holders = _ABOVE_ALL_HOLDERS
     while other_holders and (
@@ -92,7 +92,7 @@ def _on_offer(project: int, stage: str, *language: str) -> QuerySet[Seat]:
     return seats.filter(language=language[0]) if language else seats
 
 
-def _unbarred(
+def _eligible_seats(
     project: int, stage: str, other_holders: int, user: int, *language: str
 ) -> QuerySet[Seat]:
     seats = _on_offer(project, stage, *language).filter(other_holders=other_holders)
@@ -109,7 +109,9 @@ def _locking_first(seats: QuerySet[Seat], skip_locked: bool) -> QuerySet[Seat]:
 def _lock_first(
     project: int, stage: str, other_holders: int, user: int, *language: str, skip_locked: bool
 ) -> QuerySet[Seat]:
-    return _locking_first(_unbarred(project, stage, other_holders, user, *language), skip_locked)
+    return _locking_first(
+        _eligible_seats(project, stage, other_holders, user, *language), skip_locked
+    )
 
 
 @compiled

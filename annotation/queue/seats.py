@@ -1,4 +1,4 @@
-"""A subject's seats, changed under its lock."""
+"""Locking a subject, and changing its seats under that lock."""
 
 from collections import defaultdict
 from collections.abc import Container, Sequence
@@ -9,13 +9,14 @@ from django.db.models import F, Q, QuerySet
 from annotation.db import compiled, save
 from annotation.models import Assignment, Batch, Ineligibility, Item, Seat, Subject
 from annotation.models.queue import MAX_SEATS, OPEN_ENDED
-from annotation.queue.conflicts import SeatLostError as SeatLostError
+from annotation.queue.conflicts import SeatLostError
 from annotation.queue.eligibility import pack_holders
 from twinread.languages import base_language
 
 BATCHED = ("screen", "annotate", "adjudicate")
-"""The stages in which a batch's turn counts."""
-HEAD_START = 2**48
+"""The stages at which a batch can be put first or paused."""
+PRIORITY_OFFSET = 2**48
+"""Subtracted from a seat's rank when its batch comes first."""
 
 
 @dataclass
@@ -28,8 +29,8 @@ class LockedSubject:
     def seat_of(self, user_id: int) -> Seat | None:
         return next((seat for seat in self.seats if seat.holder_id == user_id), None)
 
-    def seat_for(self, user_id: int, stage: str) -> Seat | None:
-        """A seat of this stage that this person may take now."""
+    def free_seat_for(self, user_id: int, stage: str) -> Seat | None:
+        """Return a seat of this stage that the person may take now, if there is one."""
         free = next((seat for seat in self.seats if seat.on_offer and seat.stage == stage), None)
         if free is None or self.seat_of(user_id) or self.is_ineligible(user_id, stage):
             return None
@@ -37,30 +38,30 @@ class LockedSubject:
 
     @property
     def is_waiting(self) -> bool:
-        """Whether it is out of the queue for now: flagged, excluded, or in a paused batch."""
+        """Return whether it is out of the queue for now: flagged, excluded or paused."""
         return self.subject.paused or any(s.deferred and not s.holder_id for s in self.seats)
 
     def is_ineligible(self, user_id: int, stage: str) -> bool:
-        return bool(_bars(self.subject.pk, user_id, stage))
+        return bool(_ineligibilities(self.subject.pk, user_id, stage))
 
-    def hand(self, seat: Seat, user_id: int | None) -> None:
-        """Give a seat to someone, or with None free it."""
+    def set_holder(self, seat: Seat, user_id: int | None) -> None:
+        """Give a seat to a person, or free it if `user_id` is None."""
         seat.holder_id = user_id
         self.save_offers(seat)
         if seat.stage in OPEN_ENDED and all(other.holder_id for other in self.seats):
-            self.add(seat.stage)
+            self.add_seat(seat.stage)
 
-    def add(self, stage: str) -> None:
-        """Put another seat on offer, after the last."""
+    def add_seat(self, stage: str) -> None:
+        """Add a free seat after the last one."""
         position = self.seats[-1].position + 1 if self.seats else 0
         if position < MAX_SEATS:
             self.seats.append(seat := new_seat(self.subject, self.subject.item, stage, position))
-            self.restate(seat)
+            self.update_offer(seat)
             seat.save()
 
     def close(self) -> None:
-        """Remove the seats that await an answer. Pausing would end when a lead returned a flag."""
-        self.vacate(Assignment.objects.all(), Assignment.State.LAPSED)
+        """Delete the unanswered seats. Unlike a pause, returning a flag does not undo this."""
+        self.free_seats(Assignment.objects.all(), Assignment.State.LAPSED)
         self.subject.seats.filter(holder=None).delete()
         self.seats = [seat for seat in self.seats if seat.holder_id]
 
@@ -70,7 +71,7 @@ class LockedSubject:
         """End the open assignments, at one stage or all, because what they show has changed.
 
         With `answered`, answers that were given stop counting too. The seats are freed and nobody
-        is barred. Whoever takes a seat again gets a new assignment, so that a page which still
+        becomes ineligible. Whoever takes a seat again gets a new assignment, so that a page which
         shows the old one cannot answer for it. With `keep_drafts`, the new one has the old draft.
         """
         state = Assignment.State
@@ -83,7 +84,7 @@ class LockedSubject:
             if (seat := self.seat_of(old.holder_id)) and seat.stage == old.stage:
                 seat.answer = None
                 save(seat, "answer")
-                self.hand(seat, None)
+                self.set_holder(seat, None)
         if keep_drafts:
             Assignment.objects.bulk_create(
                 Assignment(
@@ -100,19 +101,19 @@ class LockedSubject:
         else:
             rows.filter(state=state.LEFT).update(draft=None)
 
-    def vacate(self, assignments: QuerySet[Assignment], state: Assignment.State) -> None:
+    def free_seats(self, assignments: QuerySet[Assignment], state: Assignment.State) -> None:
         """End those of `assignments` that are held on this subject, and free their seats."""
         for assignment in assignments.filter(subject=self.subject, state=Assignment.State.HELD):
-            # A renewal takes no lock on the subject, so the filter must hold as the row is written.
+            # A renewal does not lock the subject, so the update applies the filter again.
             ended = assignments.filter(pk=assignment.pk).update(state=state, expires_at=None)
             if ended and (seat := self.seat_of(assignment.holder_id)):
-                self.hand(seat, None)
+                self.set_holder(seat, None)
 
     def pause(self, paused: bool) -> None:
         self.subject.paused = paused
         self.subject.save(update_fields=["paused"])
         if paused:
-            self.vacate(Assignment.objects.all(), Assignment.State.LAPSED)
+            self.free_seats(Assignment.objects.all(), Assignment.State.LAPSED)
         self.save_offers()
 
     def defer(self, deferred: bool) -> None:
@@ -125,11 +126,11 @@ class LockedSubject:
 
     def save_offers(self, changed: Seat | None = None) -> None:
         for seat in self.seats:
-            if self.restate(seat) or seat is changed:
+            if self.update_offer(seat) or seat is changed:
                 save(seat, "holder", "on_offer", "other_holders")
 
-    def restate(self, seat: Seat) -> bool:
-        """Work out, in memory, whether and to whom a seat is on offer. True if that changed."""
+    def update_offer(self, seat: Seat) -> bool:
+        """Recompute a seat's `on_offer` and `other_holders`, and return whether they changed."""
         before = seat.on_offer, seat.other_holders
         seat.on_offer = seat.holder_id is None and not (self.subject.paused or seat.deferred)
         holders = [other.holder_id for other in self.seats if other.holder_id]
@@ -144,12 +145,12 @@ def lock_subject(subject_id: int) -> LockedSubject:
 
 
 def lock_with_item(subject: Subject) -> LockedSubject:
-    """One subject's table, with the locks of all its item's, which a change of gold needs."""
+    """Lock all of the image's subjects, as a change of gold requires, and return this one."""
     return _pick(lock_item(subject.item_id), subject.pk)
 
 
 def lock_item(item_id: int) -> list[LockedSubject]:
-    """Every subject of an item, also one that was added while this waited for another's lock."""
+    """Lock every subject of an item, including any that was added while waiting for a lock."""
     subjects = Subject.objects.filter(item=item_id)
     while len(locked := lock_all(subjects)) != subjects.count():
         pass
@@ -160,12 +161,12 @@ def lock_all(subjects: QuerySet[Subject]) -> list[LockedSubject]:
     return load_seats(list(_locking(subjects)))
 
 
-def load_seats(locked: Sequence[Subject]) -> list[LockedSubject]:
-    """The seats of subjects that the caller has locked."""
+def load_seats(subjects: Sequence[Subject]) -> list[LockedSubject]:
+    """Load the seats of subjects that the caller has locked."""
     seats = defaultdict(list)
-    for seat in _seats_on([subject.pk for subject in locked]):
+    for seat in _seats_on([subject.pk for subject in subjects]):
         seats[seat.subject_id].append(seat)
-    return [LockedSubject(subject, seats[subject.pk]) for subject in locked]
+    return [LockedSubject(subject, seats[subject.pk]) for subject in subjects]
 
 
 def new_seat(subject: Subject, item: Item, stage: str, position: int) -> Seat:
@@ -178,12 +179,12 @@ def new_seat(subject: Subject, item: Item, stage: str, position: int) -> Seat:
         language=base_language(item.language),
         on_offer=not (subject.paused or turn == Batch.Turn.PAUSED),
         deferred=turn == Batch.Turn.PAUSED,
-        rank=subject.pk - HEAD_START * (turn == Batch.Turn.FIRST),
+        rank=subject.pk - PRIORITY_OFFSET * (turn == Batch.Turn.FIRST),
     )
 
 
 def open_subjects(items: Sequence[Item], stage: str, paused: Container[int] = ()) -> list[Subject]:
-    """A subject with one seat for each item, outside its rounds, offered in this order."""
+    """Create a subject with one seat for each item. They are offered in the given order."""
     subjects = Subject.objects.bulk_create(
         Subject(item=item, round=None, paused=item.pk in paused) for item in items
     )
@@ -191,10 +192,10 @@ def open_subjects(items: Sequence[Item], stage: str, paused: Container[int] = ()
     return subjects
 
 
-def _pick(locked: Sequence[LockedSubject], subject_id: int) -> LockedSubject:
-    for table in locked:
-        if table.subject.pk == subject_id:
-            return table
+def _pick(locked_subjects: Sequence[LockedSubject], subject_id: int) -> LockedSubject:
+    for locked in locked_subjects:
+        if locked.subject.pk == subject_id:
+            return locked
     raise SeatLostError  # Its image has just been erased.
 
 
@@ -213,7 +214,7 @@ def _seats_on(subjects: list[int]) -> QuerySet[Seat]:
 
 
 @compiled
-def _bars(subject: int, user: int, stage: str) -> QuerySet[Ineligibility, int]:
+def _ineligibilities(subject: int, user: int, stage: str) -> QuerySet[Ineligibility, int]:
     return (
         Ineligibility.objects.at(stage)
         .filter(subject=subject, user=user)

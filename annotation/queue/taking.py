@@ -1,4 +1,4 @@
-"""Leasing the next seat."""
+"""Finding a person's next seat and leasing it to them."""
 
 from collections.abc import Iterable
 from datetime import datetime
@@ -20,13 +20,13 @@ from annotation.queue.eligibility import (
     ruled_out_filter,
 )
 from annotation.queue.leases import held, lapse_idle, lease_end
-from annotation.queue.searching import Group, all_choices, choices, groups
+from annotation.queue.searching import Group, groups, offered_groups, offered_seats
 from annotation.queue.seats import BATCHED, load_seats
 from annotation.stages.base import STAGES, Stage, stages_displayed_as
 
 
-class Empty(TextChoices):
-    """Why there is no seat. No reason depends on how anybody's answers compared with another's."""
+class EmptyReason(TextChoices):
+    """Why there is no work. No reason reveals how anybody's answers compared."""
 
     NO_IMAGES = "no_images", _("This project has no images yet.")
     HELD = "held", _("Others hold the rest for now. Some may come back, so look again later.")
@@ -37,14 +37,14 @@ class Empty(TextChoices):
 
 
 def take_next(access: Access, stage: Stage, count: int = 1) -> list[Assignment]:
-    """The seat that a person holds or now takes, and those after it, up to `count` in all."""
+    """Return up to `count` assignments: those that the person holds, and then new ones."""
     access.require(*stage.roles)
     if not access.is_admitted_to(stage):
         return []
     wanted = min(count, stage.max_held)
-    assignments = _hold(access, stage, wanted)
+    assignments = _take_seats(access, stage, wanted)
     if not assignments and lapse_idle(access.project):
-        assignments = _hold(access, stage, wanted)
+        assignments = _take_seats(access, stage, wanted)
     return assignments
 
 
@@ -57,11 +57,11 @@ def describe_empty(access: Access, stage: Stage) -> dict[str, Any]:
     return description
 
 
-def why_empty(access: Access, stage: Stage) -> Empty:
+def why_empty(access: Access, stage: Stage) -> EmptyReason:
     if not access.project.items.exists():
-        return Empty.NO_IMAGES
+        return EmptyReason.NO_IMAGES
     if not access.is_admitted_to(stage):
-        return Empty.ENTRY_TEST
+        return EmptyReason.ENTRY_TEST
     others = held(access.project).filter(
         ~holds_seat_filter(access),
         ~ruled_out_filter(access, stage),
@@ -69,33 +69,33 @@ def why_empty(access: Access, stage: Stage) -> Empty:
         stage=stage.name,
     )
     if others.exists():
-        return Empty.HELD
+        return EmptyReason.HELD
     if access.languages and _any_seat(groups(access, stage)):
-        return Empty.LANGUAGE
+        return EmptyReason.LANGUAGE
     if stage.name in BATCHED and access.project.batches.filter(turn=Batch.Turn.PAUSED).exists():
-        return Empty.PAUSED
-    return Empty.DONE
+        return EmptyReason.PAUSED
+    return EmptyReason.DONE
 
 
-def count_available(access: Access, stage: Stage, *, most: int) -> int:
-    """How many subjects a person holds or could take, counting no further than `most`."""
+def count_available(access: Access, stage: Stage, *, limit: int) -> int:
+    """Count the subjects that a person holds or could take, up to `limit`."""
     if not access.is_admitted_to(stage):
         return 0
-    mine = _held_by(access.project.pk, access.user.pk, stage)
-    subjects = set(mine.values_list("subject", flat=True))
-    for seats in all_choices(access, stage):
+    own = _held_by(access.project.pk, access.user.pk, stage)
+    subjects = set(own.values_list("subject", flat=True))
+    for seats in offered_seats(access, stage):
         # A subject nobody has started has two seats on offer.
-        subjects.update(seats.values_list("subject", flat=True)[: 2 * most])
-    return min(len(subjects), most)
+        subjects.update(seats.values_list("subject", flat=True)[: 2 * limit])
+    return min(len(subjects), limit)
 
 
-def _hold(access: Access, stage: Stage, wanted: int) -> list[Assignment]:
+def _take_seats(access: Access, stage: Stage, wanted: int) -> list[Assignment]:
     person = access.project.pk, access.user.pk
     while True:
         # A transaction locks one subject at most, so two of them can never wait for each other.
         with transaction.atomic():
             _lock_membership(access, stage)
-            count = _extend(*person, lease_end(), stage=stage)
+            count = _extend_leases(*person, lease_end(), stage=stage)
             if count >= wanted or (found := _lock_subject(access, stage)) is None:
                 break
             if _lease(access, *found) and count + 1 == wanted:
@@ -107,41 +107,41 @@ def _hold(access: Access, stage: Stage, wanted: int) -> list[Assignment]:
 
 
 def _lock_membership(access: Access, stage: Stage) -> None:
-    """Serve one person's requests one at a time, and none after they have lost the role."""
+    """Lock the membership, so that a person's requests run in turn, and check the role again."""
     roles = next(iter(_lock_roles(access.project.pk, access.user.pk)), [])
     if not has_role([*roles, Role.LEAD] if access.user.is_admin else roles, stage):
         raise Http404
 
 
 def _lock_subject(access: Access, stage: Stage) -> tuple[Subject, str] | None:
-    """The subject with this person's next seat, and that seat's own stage."""
-    # Only while there is real work, or the last seats would be known for what they are.
+    """Lock the subject with this person's next seat, and return it with the seat's stage."""
+    # Hidden practice is offered only while real work remains, so that it cannot be recognised.
     due = [
         s
         for s in stages_displayed_as(stage)
-        if s.is_due(access) and _any_seat(choices(access, stage))
+        if s.is_due(access) and _any_seat(offered_groups(access, stage))
     ]
-    # A locked subject is passed over at first. It may still have a seat for this person once its
-    # lock is released, so "empty" is only said after a look that waits. During that one, somebody
-    # may start a subject, whose other seat then joins a group that has been passed: hence a third.
-    looks = [True] * connection.features.has_select_for_update_skip_locked + [False, False]
+    # The first attempt skips locked subjects. One of them may still have a seat for this person,
+    # so the second attempt waits for locks. Meanwhile somebody may start a subject, which moves its
+    # other seat to a group that has already been searched. The third attempt finds that seat.
+    attempts = [True] * connection.features.has_select_for_update_skip_locked + [False, False]
     for each in (*due, stage):
-        for skip_locked in looks:
-            for group in choices(access, each):
+        for skip_locked in attempts:
+            for group in offered_groups(access, each):
                 if seat := group.lock_first(skip_locked=skip_locked):
                     return seat.subject, seat.stage
     return None
 
 
-def _lease(access: Access, locked: Subject, stage: str) -> bool:
-    """False if the seat went before the search had the lock.
+def _lease(access: Access, subject: Subject, stage: str) -> bool:
+    """Lease a seat to the person. Return False if it was taken before the subject was locked.
 
-    Someone who gets a subject back after a lapse gets their assignment, and draft, back too.
+    Someone who gets a subject again after their lease expired also gets their draft back.
     """
-    [table] = load_seats([locked])
-    if (seat := table.seat_for(access.user.pk, stage)) is None:
+    [locked] = load_seats([subject])
+    if (seat := locked.free_seat_for(access.user.pk, stage)) is None:
         return False
-    table.hand(seat, access.user.pk)
+    locked.set_holder(seat, access.user.pk)
     assignment = Assignment(
         project_id=seat.project_id,
         subject_id=seat.subject_id,
@@ -169,16 +169,16 @@ def _held_by(project: int, user: int, stage: Stage) -> QuerySet[Assignment]:
 
 @compiled
 def _held_in_order(project: int, user: int, *, stage: Stage) -> QuerySet[Assignment]:
-    mine = _held_by(project, user, stage)
-    return mine.select_related("subject__item__image").order_by("taken_at", "pk")
+    own = _held_by(project, user, stage)
+    return own.select_related("subject__item__image").order_by("taken_at", "pk")
 
 
 @compiled_change
-def _extend(project: int, user: int, until: datetime, *, stage: Stage) -> Change:
+def _extend_leases(project: int, user: int, until: datetime, *, stage: Stage) -> Change:
     return Change(_held_by(project, user, stage), {"expires_at": until})
 
 
 @compiled
 def _lock_roles(project: int, user: int) -> QuerySet[Membership, list[str]]:
-    place = Membership.objects.select_for_update().filter(project=project, user=user)
-    return place.values_list("roles", flat=True)
+    membership = Membership.objects.select_for_update().filter(project=project, user=user)
+    return membership.values_list("roles", flat=True)

@@ -2,11 +2,10 @@
 
 from collections.abc import Sequence
 
-from django.utils.module_loading import import_string
 from django.utils.translation import gettext_lazy as _
 
 from annotation.db import insert
-from annotation.models import Assignment, Ineligibility, Item, Project, Role, Subject
+from annotation.models import Assignment, Ineligibility, Item, Role, Subject
 from annotation.queue.seats import LockedSubject, new_seat
 from annotation.stages.base import STAGES, Stage
 
@@ -19,20 +18,20 @@ class Annotate(Stage):
     name = "annotate"
     title = _("Annotate")
     role = Role.ANNOTATOR
-    needs_admission = True
+    needs_entry_test = True
 
-    def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
-        """Being shown the gold at another stage, as a reviewer for example, counts too."""
+    def has_seen_results(self, locked: LockedSubject, assignment: Assignment) -> bool:
+        """Also return true if the holder saw the gold at another stage, such as review."""
         gold_shown = Assignment.objects.filter(
-            subject__item=table.subject.item_id,
+            subject__item=locked.subject.item_id,
             holder=assignment.holder_id,
             stage__in=[stage.name for stage in STAGES.values() if stage.shows_gold],
         )
-        return super().has_seen_results(table, assignment) or gold_shown.exists()
+        return super().has_seen_results(locked, assignment) or gold_shown.exists()
 
 
 def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
-    """Two seats for each image, which are not for whoever found it."""
+    """Create two seats for each image. The person who collected it is ineligible for them."""
     subjects = insert(Subject(item=item, round=round) for item in items)
     insert(
         new_seat(subject, subject.item, Annotate.name, position)
@@ -49,11 +48,6 @@ def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
     return subjects
 
 
-def has_both_answers(table: LockedSubject) -> bool:
-    """A round that was stopped has fewer than two seats."""
-    return sum(bool(seat.answer_id) for seat in table.seats[:BLIND_ANSWERS]) == BLIND_ANSWERS
-
-
-def advance(project: Project, tables: Sequence[LockedSubject]) -> None:
-    """Call `adjudication.annotate.advance`."""
-    import_string("adjudication.annotate.advance")(project, tables)
+def has_both_answers(locked: LockedSubject) -> bool:
+    """Return whether both blind answers are in. A stopped round has fewer than two seats."""
+    return sum(bool(seat.answer_id) for seat in locked.seats[:BLIND_ANSWERS]) == BLIND_ANSWERS

@@ -1,4 +1,4 @@
-"""The registry of stages: what a seat's holder sees, what they must answer, and what follows."""
+"""The base class of a stage: what a seat's holder sees, what they answer, and what follows."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
@@ -16,7 +16,7 @@ from twinread.errors import InputError
 if TYPE_CHECKING:
     from annotation.access import Access
 
-_Shape = TypeVar("_Shape", bound=BaseModel)
+_Model = TypeVar("_Shape", bound=BaseModel)
 
 
 class Stage(ABC):
@@ -24,7 +24,7 @@ class Stage(ABC):
     title: ClassVar[Promise]
     role: ClassVar[Role]
     occasional: ClassVar[bool] = False
-    """Whether it stays out of sight of those for whom it has no work."""
+    """Whether it is hidden from people who have no work at it."""
     shows_name: ClassVar[bool] = True
     """Whether the holder is told the name of the image's file."""
     blind: ClassVar[bool] = True
@@ -33,11 +33,11 @@ class Stage(ABC):
     """Whether the holder sees the image's gold, or a part of it."""
     keeps_drafts: ClassVar[bool] = False
     """Whether a draft is still of use after the gold that was shown has changed."""
-    needs_admission: ClassVar[bool] = False
+    needs_entry_test: ClassVar[bool] = False
     """Whether a project's entry test comes before it."""
     max_held: ClassVar[int] = 2
     displayed_as: ClassVar[str] = ""
-    """Another stage, among whose seats its own are dealt, and from which nobody can tell them."""
+    """The stage that its tasks are mixed into and look like, as hidden practice does."""
 
     @property
     def roles(self) -> tuple[Role, ...]:
@@ -45,7 +45,7 @@ class Stage(ABC):
         return (self.role,)
 
     def is_due(self, access: "Access") -> bool:
-        """For a stage that poses as another: whether the next seat is to be one of its own."""
+        """Return whether the next task should be this stage's. Only used with `displayed_as`."""
         return False
 
     def is_open_to(self, access: "Access") -> bool:
@@ -64,7 +64,7 @@ class Stage(ABC):
         return ()
 
     def lock(self, assignment: Assignment) -> LockedSubject:
-        """Lock whatever an answer may change, and return the assignment's own table."""
+        """Lock whatever an answer may change, and return the assignment's own subject."""
         subject = assignment.subject
         # Only the first round's subject comes before all whose locks a change of gold takes.
         return lock_subject(subject.pk) if subject.round == 1 else lock_with_item(subject)
@@ -77,41 +77,41 @@ class Stage(ABC):
         return {}
 
     def clean(self, assignment: Assignment, raw: object) -> kinds.Answer:
-        """The answer as it will be stored. Raises `InputError`."""
+        """Validate an answer and return it as it will be stored. Raises `InputError`."""
         project = assignment.project
         return project.kind.clean(raw, project.taxonomy, assignment.item.image.size)
 
     def feedback(self, assignment: Assignment) -> dict[str, Any]:
-        """What the holder is told once they have answered."""
+        """Return what the holder is told after they have answered."""
         return {}
 
     def explain_empty(self, access: "Access", asked: "Stage") -> dict[str, Any]:
         """Return what this stage adds to the reply when there is no work at the stage `asked`."""
         return {}
 
-    def has_seen_results(self, table: LockedSubject, assignment: Assignment) -> bool:
+    def has_seen_results(self, locked: LockedSubject, assignment: Assignment) -> bool:
         """Return whether the holder has learnt something that rules out revising this answer."""
-        return self.blind and table.is_ineligible(assignment.holder_id, self.name)
+        return self.blind and locked.is_ineligible(assignment.holder_id, self.name)
 
     @abstractmethod
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
         """Act on a first answer."""
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Act on a changed answer, and reopen whatever rests on `earlier`.
 
         All of the image's subjects are locked.
         """
-        self.answered(table, answer)
+        self.answered(locked, answer)
 
-    def note_revised(self, table: LockedSubject, answer: Answer) -> None:  # noqa: B027
+    def note_revised(self, locked: LockedSubject, answer: Answer) -> None:  # noqa: B027
         """Act on a revision that changes only the note, and so reopens nothing."""
 
 
-def validated(shape: type[_Shape], raw: object) -> _Shape:
-    """For a stage whose answer is not in the shape of the project's kind."""
+def validated(model: type[_Model], raw: object) -> _Model:
+    """Validate an answer with a stage's own model, in place of the project's kind."""
     try:
-        return shape.model_validate(raw)
+        return model.model_validate(raw)
     except ValidationError as error:
         raise InputError.from_validation(error) from None
 
@@ -120,17 +120,13 @@ STAGES: dict[str, Stage] = {}
 """Every stage, by name. `annotation.stages.registry` lists their classes."""
 
 
-def register(stage: Stage) -> None:
-    STAGES[stage.name] = stage
-
-
 def open_stages() -> list[Stage]:
-    """Those that a person can ask for."""
+    """Return the stages that a person can ask for."""
     return [stage for stage in STAGES.values() if not stage.displayed_as]
 
 
 def get_displayed_stage(name: str) -> Stage:
-    """The stage that the holder of a seat believes it to be."""
+    """Return the stage as which this one is shown to its holder."""
     return STAGES[STAGES[name].displayed_as or name]
 
 

@@ -22,7 +22,7 @@ from twinread.errors import InputError, Message
 from twinread.kinds.base import Text, resolve_labels
 from twinread.languages import language_tag
 
-UNKEPT = (Item.State.CANDIDATE, Item.State.REJECTED)
+NOT_KEPT = (Item.State.CANDIDATE, Item.State.REJECTED)
 
 
 class _Verdict(BaseModel, extra="forbid"):
@@ -43,8 +43,11 @@ class Screen(Stage):
     def present(self, assignment: Assignment) -> dict[str, Any]:
         item = assignment.item
         url = reverse("api-item-lookalike", args=[assignment.project.slug, item.key])
-        twin = shown_lookalike(item)
-        lookalike = twin and {"thumbnail_url": url, "rejected": twin.state == Item.State.REJECTED}
+        duplicate = shown_lookalike(item)
+        lookalike = duplicate and {
+            "thumbnail_url": url,
+            "rejected": duplicate.state == Item.State.REJECTED,
+        }
         return {"thumbnail_url": item.thumbnail_url, "lookalike": lookalike}
 
     def clean(self, assignment: Assignment, raw: object) -> kinds.Answer:
@@ -57,9 +60,9 @@ class Screen(Stage):
             [verdict.label] = resolve_labels([verdict.label], assignment.project.taxonomy)
         return {name: value for name, value in verdict if value not in (None, "")}
 
-    def answered(self, table: LockedSubject, answer: Answer) -> None:
-        item = Item.objects.get(pk=table.subject.item_id)
-        is_in_pilot = item.subjects.exclude(pk=table.subject.pk).exists()
+    def answered(self, locked: LockedSubject, answer: Answer) -> None:
+        item = Item.objects.get(pk=locked.subject.item_id)
+        is_in_pilot = item.subjects.exclude(pk=locked.subject.pk).exists()
         if language := answer.body.get("language"):
             if is_in_pilot:  # Only then does it have other seats, which repeat the language.
                 apply_language(item.project, [item.pk], language, by=answer.assignment.holder)
@@ -71,29 +74,29 @@ class Screen(Stage):
         if is_in_pilot:
             update_pauses(item)
 
-    def revised(self, table: LockedSubject, answer: Answer, earlier: Answer) -> None:
+    def revised(self, locked: LockedSubject, answer: Answer, earlier: Answer) -> None:
         """Apply a changed verdict. Work that was done on the image meanwhile is never deleted.
 
         Rejecting an image that has been compared, or is used for practice, excludes it.
         """
-        item, verdict = Item.objects.get(pk=table.subject.item_id), answer.body
+        item, verdict = Item.objects.get(pk=locked.subject.item_id), answer.body
         if verdict.get("language") not in (None, earlier.body.get("language")):
             item.language = verdict["language"]
             apply_language(item.project, [item.pk], item.language, by=answer.assignment.holder)
-        if item.state not in (*UNKEPT, Item.State.NEW, Item.State.STARTED):
+        if item.state not in (*NOT_KEPT, Item.State.NEW, Item.State.STARTED):
             _set_excluded(item, not verdict["keep"], answer.assignment.holder)
         elif not verdict["keep"]:
             item.state = Item.State.REJECTED
         _save_verdict(item, verdict)
-        if verdict["keep"] and item.state in UNKEPT:
+        if verdict["keep"] and item.state in NOT_KEPT:
             _start_annotation([item])
         update_pauses(item)
 
 
 def open_for_screening(items: Sequence[Item]) -> None:
     for item in items:
-        if twin := earlier_lookalike(item):
-            Item.objects.filter(pk=item.pk).update(lookalike=twin)
+        if duplicate := earlier_lookalike(item):
+            Item.objects.filter(pk=item.pk).update(lookalike=duplicate)
     open_subjects(items, Screen.name)
 
 
@@ -102,15 +105,17 @@ def keep(item_ids: Sequence[int], *, by: User | None = None) -> int:
     """Keep those images that wait to be screened or were rejected, and return their number."""
     kept = 0
     for chunk in chunks_of(item_ids):
-        unkept = Item.objects.filter(pk__in=chunk, state__in=UNKEPT, excluded=False)
-        tables = lock_all(Subject.objects.filter(item__in=unkept))
-        items = unkept.select_related("batch").order_by("pk").in_bulk()
-        tables = [table for table in tables if table.subject.item_id in items]
-        for table in tables:
-            if all(seat.stage == Screen.name for seat in table.seats):
-                table.close()
+        not_kept = Item.objects.filter(pk__in=chunk, state__in=NOT_KEPT, excluded=False)
+        locked_subjects = lock_all(Subject.objects.filter(item__in=not_kept))
+        items = not_kept.select_related("batch").order_by("pk").in_bulk()
+        locked_subjects = [locked for locked in locked_subjects if locked.subject.item_id in items]
+        for locked in locked_subjects:
+            if all(seat.stage == Screen.name for seat in locked.seats):
+                locked.close()
         _start_annotation(list(items.values()))
-        for item_id in {table.subject.item_id for table in tables if table.subject.paused}:
+        for item_id in {
+            locked.subject.item_id for locked in locked_subjects if locked.subject.paused
+        }:
             update_pauses(items[item_id])
         ItemEvent.objects.bulk_create(
             ItemEvent(item=item, kind=ItemEvent.Kind.KEPT, author=by) for item in items.values()
@@ -129,12 +134,12 @@ def _save_verdict(item: Item, verdict: kinds.Answer) -> None:
 def _start_annotation(items: Sequence[Item]) -> None:
     """Open these images for annotation. One that was kept before goes on where it stopped."""
     rows = Item.objects.filter(pk__in=[item.pk for item in items])
-    begun = Subject.objects.filter(item__in=rows, round=1)
+    opened = Subject.objects.filter(item__in=rows, round=1)
     rows.update(state=Item.State.NEW, rejected_for="")
-    answered = begun.filter(seats__answer__isnull=False)
+    answered = opened.filter(seats__answer__isnull=False)
     rows.filter(pk__in=answered.values("item")).update(state=Item.State.STARTED)
-    begun_ids = set(begun.values_list("item", flat=True))
-    open_for_annotation([item for item in items if item.pk not in begun_ids])
+    opened_ids = set(opened.values_list("item", flat=True))
+    open_for_annotation([item for item in items if item.pk not in opened_ids])
 
 
 def _set_excluded(item: Item, excluded: bool, screener: User) -> None:

@@ -26,7 +26,7 @@ def accept(request: HttpRequest, secret: str) -> HttpResponse:
     invitation = find_invitation(secret)
     if invitation is None:
         return TemplateResponse(request, "frontend/accounts/invitation_invalid.html", status=410)
-    offer = members.place_offered(invitation)
+    offer = members.get_project_invitation(invitation)
     joining = offer if request.user.is_authenticated else None
     form = (
         forms.Form(post_data(request))

@@ -102,8 +102,8 @@ def person(request: HttpRequest, user_id: int) -> HttpResponse:
             users.grant_admin(user, by=current_user(request))
             messages.success(request, _("%s is an admin now, and leads every project.") % user)
         elif post_data(request, "withdraw-admin"):
-            users.withdraw_admin(user, by=current_user(request))
+            users.revoke_admin(user, by=current_user(request))
         elif post_data(request, "shut-out"):
-            users.shut_out(user, by=current_user(request))
+            users.revoke_access(user, by=current_user(request))
             messages.success(request, _("%s needs a new password link to get in again.") % user)
     return redirect("people")

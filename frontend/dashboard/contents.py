@@ -13,7 +13,7 @@ from frontend.common.display import ProjectDisplay, language_title
 from frontend.dashboard import charts
 from frontend.dashboard.agreement import MAX_CHART_ROWS, add_limit_note
 from frontend.dashboard.panel import FULL_WIDTH, HALF_WIDTH, Panel, Row
-from study.balance import Standing
+from study.balance import TargetProgress
 from study.selections import Outcome
 
 _MAX_BAR_COLUMNS = 3
@@ -98,9 +98,9 @@ def gold_labels(display: ProjectDisplay, overview: Overview) -> Panel:
     )
 
 
-def shortfall(display: ProjectDisplay, standings: Sequence[Standing]) -> Panel:
+def shortfall(display: ProjectDisplay, target_progress: Sequence[TargetProgress]) -> Panel:
     rows, cells = [], {}
-    for index, row in enumerate(sorted(standings, key=lambda row: -row.short)):
+    for index, row in enumerate(sorted(target_progress, key=lambda row: -row.short)):
         name, url = display.target_title(row.target.terms), display.target_url(row.target.terms)
         rows.append(Row(url, [name, row.target.wanted, row.gold, row.short, row.coming]))
         text = _("%(short)s short of %(wanted)s") if row.short else _("%(wanted)s: met")

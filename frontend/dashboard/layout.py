@@ -13,7 +13,7 @@ from frontend.common.display import ProjectDisplay
 from frontend.dashboard import attention, contents, progress
 from frontend.dashboard.agreement import AgreementPanels
 from frontend.dashboard.panel import FULL_WIDTH, Panel
-from study.balance import standings
+from study.balance import target_progress
 
 MAX_ANNOTATORS_SHOWN = 30
 
@@ -47,7 +47,7 @@ class Dashboard:
 
     @cached_property
     def study(self) -> list[Panel]:
-        targets = standings(self._display.project, self.overview.profiles)
+        targets = target_progress(self._display.project, self.overview.profiles)
         panels = [contents.shortfall(self._display, targets)] if targets else []
         if self.overview.rounds:
             panels.append(self._agreement.by_round())

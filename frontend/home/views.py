@@ -81,7 +81,7 @@ def _list_work(access: Access) -> list[Work]:
     work = []
     for stage in open_stages():
         if not access.roles.isdisjoint(stage.roles):
-            waiting = count_available(access, stage, most=MAX_TASKS_COUNTED)
+            waiting = count_available(access, stage, limit=MAX_TASKS_COUNTED)
             if stage.occasional and not waiting:
                 continue
             reason = "" if waiting else describe_empty(access, stage)["reason"]

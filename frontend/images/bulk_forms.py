@@ -155,5 +155,5 @@ class SetRights(BulkAction, RightsForm):
 def list_actions(request: HttpRequest, project: Project, ids: Sequence[int]) -> list[BulkAction]:
     offered = [StartPilot, StartRound, PutInBatch, SaveSelection, AddPractice, SendBack]
     offered += [SetLanguage, SetRights]
-    screened = project.items.filter(state__in=screening.UNKEPT).exists()
+    screened = project.items.filter(state__in=screening.NOT_KEPT).exists()
     return [action(request, project, ids) for action in [Keep] * screened + offered]

@@ -7,7 +7,7 @@ from django import forms
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from evaluation.baselines import MOST_CASES
+from evaluation.baselines import MAX_CASES
 from evaluation.leaderboard import Entry
 from evaluation.mistakes import Split
 from evaluation.suspects import FEWEST_MODELS
@@ -48,7 +48,7 @@ class MistakesForm(forms.Form):
 
 
 class BaselineForm(forms.Form):
-    size = forms.IntegerField(label=_("Images"), min_value=1, max_value=MOST_CASES, initial=200)
+    size = forms.IntegerField(label=_("Images"), min_value=1, max_value=MAX_CASES, initial=200)
     seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=10**9, initial=1)
 
 

@@ -57,7 +57,7 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
     suspects = suspects_of(release, min_models)
     sendable = set(rechecks.sendable(project).values_list("key", flat=True))
     shown = Paginator(suspects, PAGE_SIZE).get_page(request.GET.get("page"))
-    findings = [rechecks.findings(project, reason) for reason in rechecks.OF_MODELS]
+    findings = [rechecks.findings(project, reason) for reason in rechecks.MODEL_REASONS]
     rows = _build_rows(release, list(shown))
     context = {
         "release": release,
@@ -66,7 +66,7 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
         "page": shown,
         "rows": rows,
         "hidden_images": hidden_among(access, [row.case.exhibit.item for row in rows]),
-        "unsent": min(sum(s.item_id in sendable for s in suspects), rechecks.MOST_SENT),
+        "unsent": min(sum(s.item_id in sendable for s in suspects), rechecks.MAX_SUSPECTS),
         "findings": [
             (title, counts, proportion(counts.changed, counts.decided))
             for title, counts in zip((_("Suspects"), _("Controls")), findings, strict=True)
@@ -92,7 +92,7 @@ def _build_rows(release: Release, suspects: list[Suspect]) -> list[Row]:
         release, {s.case_id: runs[s.objections[0].run_id] for s in suspects}
     )
     items = [case.exhibit.item for case in cases]
-    second_looks = Recheck.objects.filter(item__in=items, reason__in=rechecks.OF_MODELS)
+    second_looks = Recheck.objects.filter(item__in=items, reason__in=rechecks.MODEL_REASONS)
     rows, by_item = [], {recheck.item_id: recheck for recheck in second_looks}
     for suspect, case in zip(suspects, cases, strict=True):
         objections = [

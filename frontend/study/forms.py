@@ -66,7 +66,7 @@ class DrawSpotChecks(ActionForm):
     )
 
     size = forms.IntegerField(
-        label=_("Images"), min_value=1, max_value=checks.MOST_DRAWN, initial=50
+        label=_("Images"), min_value=1, max_value=checks.MAX_SPOT_CHECKS, initial=50
     )
 
     def version(self, project: Project) -> str:

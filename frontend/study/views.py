@@ -23,7 +23,7 @@ from frontend.common.display import ProjectDisplay
 from frontend.common.views import errors_as_message, lead_results_view, project_view
 from frontend.study.forms import DrawSample, DrawSpotChecks, OptionalSteps, PracticePlan, SetTarget
 from study import entry_test, practice
-from study.balance import standings
+from study.balance import target_progress
 from study.checks import spot_check_of
 from study.models import Practice
 from study.oracle import count_checked
@@ -65,7 +65,7 @@ def balance(request: HttpRequest, access: Access) -> HttpResponse:
     context = {
         "targets": [
             (display.target_title(row.target.terms), display.target_url(row.target.terms), row)
-            for row in standings(project, overview.profiles if overview else {})
+            for row in target_progress(project, overview.profiles if overview else {})
         ],
         "batches": project.batches.annotate(
             size=Count("items"), waiting=Count("items", filter=waiting)

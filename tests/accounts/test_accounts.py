@@ -10,7 +10,7 @@ from django.utils import timezone
 from accounts.invitations import accept, find_invitation, invite, invite_first_admin
 from accounts.models import Invitation, Token, User
 from accounts.tokens import issue_token, revoke_token
-from accounts.users import ensure_user, new_user, withdraw_admin
+from accounts.users import ensure_user, new_user, revoke_admin
 from tests.support.factories import Api, make_project, member, signed_in, together
 from twinread.errors import InputError
 
@@ -145,7 +145,7 @@ def test_of_two_admins_who_remove_each_other_one_remains():
 
     def remove(user, by):
         with suppress(InputError):
-            withdraw_admin(user, by)
+            revoke_admin(user, by)
 
     together(lambda: remove(first, second), lambda: remove(second, first))
 

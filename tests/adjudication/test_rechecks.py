@@ -55,7 +55,7 @@ def item(project):
 
 
 def findings(project):
-    return tuple(rechecks.findings(project, reason) for reason in rechecks.OF_MODELS)
+    return tuple(rechecks.findings(project, reason) for reason in rechecks.MODEL_REASONS)
 
 
 def gold_of(item):

@@ -15,7 +15,7 @@ from annotation import jobs
 from annotation.images import erasure
 from annotation.images.rights import set_rights
 from annotation.queue.answering import submit
-from annotation.queue.seats import SeatLostError
+from annotation.queue.conflicts import SeatLostError
 from evaluation import baselines
 from exports.delivery import as_zip
 from exports.rights import warnings_about

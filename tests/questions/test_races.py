@@ -10,7 +10,8 @@ from django.db import transaction
 from annotation.images import flags
 from annotation.models import Seat
 from annotation.queue.answering import submit
-from annotation.queue.seats import SeatLostError, lock_item
+from annotation.queue.conflicts import SeatLostError
+from annotation.queue.seats import lock_item
 from questions.models import Question, Wording
 from tests.questions.support import (
     ACCEPT,

@@ -5,7 +5,7 @@ from adjudication.stats.trends import by_guideline, by_round
 from annotation.blindness import open_answers
 from annotation.projects.guidelines import revise_guidelines
 from annotation.queue.answering import submit
-from annotation.queue.seats import SeatLostError
+from annotation.queue.conflicts import SeatLostError
 from study import checks, pilots, rounds
 from tests.evaluation.baselines.support import freeze, released, with_gold, work_through
 from tests.study.support import CLEAN, OTHER, TYPO, correction_in, ids, state_of

@@ -81,9 +81,9 @@ class Invariants:
         for seat in Seat.objects.order_by("position"):
             seats[seat.subject_id].append(seat)
         for subject in Subject.objects.all():
-            table, image = LockedSubject(subject, seats[subject.pk]), subject.item_id
-            assert not any([table.restate(seat) for seat in table.seats])  # noqa: C419
-            for seat in (seat for seat in table.seats if not seat.answer_id):
+            locked, image = LockedSubject(subject, seats[subject.pk]), subject.item_id
+            assert not any([locked.update_offer(seat) for seat in locked.seats])  # noqa: C419
+            for seat in (seat for seat in locked.seats if not seat.answer_id):
                 assert subject.paused == self.is_paused(image)
                 waiting[image][seat.stage] += not seat.deferred
         checked = Transcript.objects.filter(current=True, checked=True)

@@ -61,7 +61,7 @@ class LeadSteps:
             self.settle_flags(item)
 
     def keep(self):
-        images = [item.pk for item in self.some(2, state__in=screening.UNKEPT, excluded=False)]
+        images = [item.pk for item in self.some(2, state__in=screening.NOT_KEPT, excluded=False)]
         screening.keep(images, by=self.lead)
         self.rejected -= set(images)
 

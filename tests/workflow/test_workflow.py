@@ -16,7 +16,7 @@ from tests.workflow.machine import STAGES_OF, Workflow
 
 STEPS = int(os.environ.get("WORKFLOW_STEPS", "300"))
 """A run goes on past these until every stage has had an answer, and all but one a revision."""
-MOST_STEPS = 5 * STEPS
+MAX_STEPS = 5 * STEPS
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_the_queue_keeps_its_guarantees_whatever_people_do(
 ):
     flow = Workflow(kind, seed)
 
-    for number in range(MOST_STEPS):
+    for number in range(MAX_STEPS):
         if number >= STEPS and not flow.unreached():
             break
         print(number, name := flow.choose_step())

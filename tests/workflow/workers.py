@@ -167,7 +167,7 @@ class WorkerSteps:
 
     def take(self, who, stage):
         access = get_project_access(self.users[who], self.project.slug)
-        count = count_available(access, STAGES[stage], most=99)
+        count = count_available(access, STAGES[stage], limit=99)
         plain = stage in OPEN_TO_ANY_MEMBER and access.is_admitted_to(STAGES[stage])
         free = self.free_seats(who, stage) if plain else []
         holding = Assignment.objects.filter(holder=access.user, stage=stage, state="held")

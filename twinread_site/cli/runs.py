@@ -41,7 +41,7 @@ def run(
     if version not in releases:
         known = ", ".join(releases) or "—"
         raise InputError(f"{slug} has no release {version!r}. There are: {known}")
-    releases[version].require_standing()
+    releases[version].require_not_withdrawn()
     started = start_run(
         releases[version],
         model_named(model),

@@ -1,3 +1,5 @@
+"""Django's `flush` command, adapted to the append-only audit log."""
+
 from typing import Any
 
 from django.core.management.commands import flush

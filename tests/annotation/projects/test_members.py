@@ -4,7 +4,7 @@ from django.test import Client
 from accounts.invitations import invite
 from accounts.models import AuditEntry, User
 from accounts.tokens import issue_token
-from accounts.users import ensure_user, shut_out
+from accounts.users import ensure_user, revoke_access
 from annotation.models import Answer
 from annotation.projects import members
 from tests.support.factories import answer, make_project, member, pairs, signed_in, take
@@ -114,7 +114,7 @@ def test_an_invitation_takes_an_imported_name_with_its_answers(project, lead, im
         issue_token,
         invite,
         lambda user: ensure_user(user.username, admin=True),
-        lambda user: shut_out(user, by=ensure_user("boss", admin=True)),
+        lambda user: revoke_access(user, by=ensure_user("boss", admin=True)),
         lambda user: member(make_project(slug="other"), user.username, "lead"),
         lambda user: (user.set_password("another-password"), user.save()),
         lambda user: Answer.objects.update(imported=False),

@@ -63,7 +63,7 @@ def test_every_form_offers_the_same_seats_to_the_same_members(seed):
             searched = [seat for group in choices(access, stage) for seat in group.seats()]
             assert {seat.pk for seat in in_sql} == {seat.pk for seat in searched} == expected
             for seat in searched:
-                assert lock_subject(seat.subject_id).seat_for(access.user.pk, stage.name)
+                assert lock_subject(seat.subject_id).free_seat_for(access.user.pk, stage.name)
 
     assert {seat.pk for seat in unassignable_seats(project)} == unassignable
     assert stages_with_seats >= 3

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from annotation.models import Answer
 from annotation.queue.answering import submit
+from annotation.queue.conflicts import SeatLostError
 from annotation.queue.leases import held, lapse_idle, renew, skip
-from annotation.queue.seats import SeatLostError
 from tests.support.factories import answer, make_project, member, pairs, take
 
 DRAFT = {"pairs": [{"wrong": "te", "correct": ""}]}

@@ -43,12 +43,12 @@ def team(project, size, *roles):
 def assert_consistent():
     """What each seat repeats of other rows is still true, and each image is where it should be."""
     for item in Item.objects.all():
-        [table] = load_seats(list(item.subjects.all()))
-        assert not any([table.restate(seat) for seat in table.seats])  # noqa: C419
-        seated = {(s.holder_id, s.stage, bool(s.answer_id)) for s in table.seats if s.holder_id}
-        live = table.subject.assignments.filter(state__in=["held", "answered"])
+        [locked] = load_seats(list(item.subjects.all()))
+        assert not any([locked.update_offer(seat) for seat in locked.seats])  # noqa: C419
+        seated = {(s.holder_id, s.stage, bool(s.answer_id)) for s in locked.seats if s.holder_id}
+        live = locked.subject.assignments.filter(state__in=["held", "answered"])
         assert seated == {(a.holder_id, a.stage, a.state == "answered") for a in live}
-        blind = {seat.answer_id for seat in table.seats[:2]}
+        blind = {seat.answer_id for seat in locked.seats[:2]}
         compared = item.comparisons.values_list("answer_a", "answer_b")
         assert [set(pair) for pair in compared] == ([] if None in blind else [blind])
         assert item.golds.current().exists() == (item.state == "gold")

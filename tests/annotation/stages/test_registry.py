@@ -23,7 +23,7 @@ def test_a_new_stage_works_without_a_migration(monkeypatch):
 
         def answered(self, locked, answer):
             if len(locked.seats) < 2:
-                locked.add(self.name)
+                locked.add_seat(self.name)
 
     monkeypatch.setitem(STAGES, "caption", Caption())
     project = make_project(images=1)

@@ -13,7 +13,7 @@ from annotation.models import Flag, Item, Membership, Seat
 from annotation.projects.members import change_member
 from annotation.queue import leases
 from annotation.queue.answering import submit
-from annotation.queue.seats import SeatLostError
+from annotation.queue.conflicts import SeatLostError
 from annotation.queue.unassignable import unassignable_seats
 from evaluation import baselines
 from evaluation.models import Run

@@ -127,7 +127,7 @@ def test_labels_keep_the_names_that_they_had_in_the_release(get):
 def test_runs_with_the_same_name_are_distinguished_and_only_the_latest_are_compared(
     get, monkeypatch
 ):
-    monkeypatch.setattr(leaderboard, "MOST_RUNS", 2)
+    monkeypatch.setattr(leaderboard, "MAX_RUNS", 2)
     release = typos(1, 0)
     runs = [correcting(release, "<b>m</b>", [], wrong="[]" + " " * n) for n in range(3)]
 
