@@ -49,11 +49,11 @@ for person in people:
 
 
 def result_of(answer: dict[str, Any]) -> list[dict[str, Any]]:
-    """Convert an answer to Label Studio's results: two for proc region, in percent."""
+    """Convert an answer to Label Studio's results: two for each region, in percent."""
     results = []
     for number, region in enumerate(answer["regions"]):
         left, top, right, bottom = region["box"]
-        place = {
+        position = {
             "x": 100 * left / WIDTH,
             "y": 100 * top / HEIGHT,
             "width": 100 * (right - left) / WIDTH,
@@ -62,23 +62,23 @@ def result_of(answer: dict[str, Any]) -> list[dict[str, Any]]:
         }
         shared: dict[str, Any] = {"id": f"region{number}", "to_name": "image", "origin": "manual"}
         shared |= {"original_width": WIDTH, "original_height": HEIGHT, "image_rotation": 0}
-        text = place | {"text": [region["text"]]}
-        results.append(shared | {"from_name": "box", "type": "rectangle", "value": place})
+        text = position | {"text": [region["text"]]}
+        results.append(shared | {"from_name": "box", "type": "rectangle", "value": position})
         results.append(shared | {"from_name": "text", "type": "textarea", "value": text})
     return results
 
 
 def tasks(images: int, *, answered: bool) -> bytes:
     """Return a Label Studio import file, with answers inside their tasks if `answered`."""
-    dice = random.Random(0)
+    rng = random.Random(0)
 
     def task(number: int) -> dict[str, Any]:
         annotations = [
             {
                 "completed_by": {"email": f"{annotator(person)}@example.org"},
-                "result": result_of(five_boxes(dice)),
+                "result": result_of(five_boxes(rng)),
             }
-            for person in (dice.sample(range(10), 2) if answered else ())
+            for person in (rng.sample(range(10), 2) if answered else ())
         ]
         return {"data": {"image": f"/images/{number}.jpg"}, "annotations": annotations}
 
@@ -87,7 +87,7 @@ def tasks(images: int, *, answered: bool) -> bytes:
 
 @dataclass
 class Site:
-    """A running Label Studio with contender project."""
+    """A running Label Studio with one project."""
 
     machine: Machine
     database: str
@@ -103,12 +103,12 @@ class Site:
         return self.machine.sql(statement, self.database)
 
     def stepper(self, person: int) -> Callable[[], None]:
-        """Return a function that does contender step as “Label All Tasks” does, with no filter."""
-        client, dice = self.client(annotator(person)), random.Random(person)
+        """Return a function that does one step as “Label All Tasks” does, with no filter."""
+        client, rng = self.client(annotator(person)), random.Random(person)
 
         def step() -> None:
             task = client.post("/api/dm/actions?id=next_task&project=1", {})
-            body = {"result": result_of(five_boxes(dice)), "lead_time": 30, "project": "1"}
+            body = {"result": result_of(five_boxes(rng)), "lead_time": 30, "project": "1"}
             client.post(f"/api/tasks/{task['id']}/annotations?project=1", body)
 
         return step
@@ -146,7 +146,7 @@ class LabelStudio:
         with self.machine.seeding(name) as new:
             for command in (["migrate", "--verbosity=0"], ["shell", "--command", _ACCOUNTS]):
                 manage = [str(self._python()), "-m", "django", *command]
-                subprocess.run(manage, stdout=sys.stderr, check=True, **self._setting(new))
+                subprocess.run(manage, stdout=sys.stderr, check=True, **self._process_options(new))
             with self._serving(new) as site:
                 project = {"title": "Signs", "label_config": INTERFACE, "maximum_annotations": 2}
                 site.client("lead").post("/api/projects/", project)
@@ -156,7 +156,7 @@ class LabelStudio:
     def _serving(self, database: str) -> Iterator[Site]:
         port, log = free_port(), self.machine.folder / f"{database}.log"
         command = gunicorn(self._python(), "core.wsgi", port)
-        with listening(command, port, log, **self._setting(database)) as process:
+        with listening(command, port, log, **self._process_options(database)) as process:
             yield Site(self.machine, database, port, process)
 
     def _python(self) -> Path:
@@ -168,7 +168,7 @@ class LabelStudio:
             subprocess.run([*uv, "pip", "install", "--python", python, *wanted], check=True)
         return python
 
-    def _setting(self, database: str) -> dict[str, Any]:
+    def _process_options(self, database: str) -> dict[str, Any]:
         [package] = self.venv.glob("lib/*/site-packages/label_studio")
         variables = environment(
             **SILENT,
