@@ -166,8 +166,10 @@ def _untried_entry_images(
         *other.exclude(stage=Screen.name).values_list("subject__item", "holder"),
         *test.values_list("item", "item__found_by"),
     }
-    bars = Ineligibility.objects.filter(subject__in=test.values("subject"), user__in=people)
-    given_up = set(bars.values_list("subject__item", "user"))
+    ineligibilities = Ineligibility.objects.filter(
+        subject__in=test.values("subject"), user__in=people
+    )
+    given_up = set(ineligibilities.values_list("subject__item", "user"))
     images = list(test.filter(subject__paused=False).values_list("item", "item__language"))
     counts = {}
     for member in members:

@@ -46,7 +46,7 @@ class Transcribe(Stage):
         gold = _visible_gold(assignment.project, assignment.item)
         if missing := assignment.project.kind.missing_from(text, gold):
             lack = Message(
-                "The text lacks “%(words)s”. Type errors as they stand in the image.",
+                "The text lacks “%(words)s”. Type errors as they appear in the image.",
                 words="”, “".join(missing),
             )
             raise InputError(Problem("text", lack))

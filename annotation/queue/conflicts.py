@@ -12,7 +12,7 @@ class SeatLostError(Exception):
     message = _("This task is no longer yours. What you sent is kept, but does not count.")
 
     def __init__(self, **fields: Any) -> None:
-        """`fields` are added to the API's reply."""
+        """Keep `fields`, which are added to the API's reply."""
         super().__init__(self.code)
         self.fields = fields
 

@@ -41,7 +41,7 @@ class Stage(ABC):
 
     @property
     def roles(self) -> tuple[Role, ...]:
-        """The roles that may work at this stage. `role` is the usual one."""
+        """Return the roles that may work at this stage. `role` is the usual one."""
         return (self.role,)
 
     def is_due(self, access: "Access") -> bool:

@@ -22,7 +22,7 @@ class Visits:
         assert self.errors == []
 
     def new_page(self, address, *, language="en", theme="light", size=(1440, 900), **options):
-        """A blank page in a browser profile of its own. `goto` takes paths under `address`."""
+        """Open a blank page in a new browser profile. Its `goto` takes paths under `address`."""
         context = self._browser.new_context(
             base_url=address,
             locale=LOCALES[language],

@@ -37,7 +37,7 @@ class Twinread:
         return subprocess.run(command, capture_output=True, text=True, **self._options)
 
     def started(self, *arguments, **options):
-        """A context in which a command runs. It yields the process."""
+        """Run a command for the length of a `with` block, and yield its process."""
         return running([*self.program, *arguments], **self._options, **options)
 
     @contextmanager
@@ -54,7 +54,7 @@ class Twinread:
 
 
 def call(address, token, path, **body):
-    """A GET, or with a body a POST, to the API of a real server. Returns JSON, or else bytes."""
+    """Send a GET, or a POST with a body, to a real server. Return JSON, or else bytes."""
     headers = {"Authorization": f"Token {token}", "Content-Type": "application/json"}
     data = json.dumps(body).encode() if body else None
     with urlopen(Request(f"{address}/api/v1/{path}", data, headers)) as reply:

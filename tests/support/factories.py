@@ -26,7 +26,7 @@ _serial = count(1)
 
 
 def make_project(kind="corrections", images=0, *, slug="signs", taxonomy=None, **settings):
-    """`taxonomy` is a preset's name or a `Taxonomy`."""
+    """Create a project. `taxonomy` is a preset's name or a `Taxonomy`."""
     taxonomy = preset(taxonomy) if isinstance(taxonomy, str) else taxonomy
     project = create_project(slug, kind, taxonomy=taxonomy, **settings)
     add_images(project, images)
@@ -34,7 +34,7 @@ def make_project(kind="corrections", images=0, *, slug="signs", taxonomy=None, *
 
 
 def picture(size=(400, 300)):
-    """A PNG that differs from every other."""
+    """Return a PNG that differs from every other."""
     number = next(_serial)
     file = BytesIO()
     Image.new("RGB", size, (200, number // 256 % 256, number % 256)).save(file, "PNG")
@@ -54,14 +54,14 @@ def add_images(project, how_many, language="en", size=(400, 300)):
 
 
 def member(project, name, *roles, languages=()):
-    """The `Access` of a member, an annotator by default. Its `user` is their account."""
+    """Add a member, an annotator by default, and return their `Access`."""
     user = ensure_user(name)
     add_member(project, user, roles or ["annotator"], languages)
     return get_project_access(user, project.slug)
 
 
 def take(access, stage="annotate"):
-    """The assignment that a member holds or now takes, or None."""
+    """Return the assignment that a member holds or now takes, or None."""
     return next(iter(take_next(access, STAGES[stage])), None)
 
 
@@ -73,13 +73,13 @@ def answer(access, body, stage="annotate", **options):
 
 
 def answer_twice(project, first, second=None, names=("a1", "a2")):
-    """Two annotators answer the next image, by default alike. Returns its item."""
+    """Have two annotators answer the next image, alike by default, and return its item."""
     answer(member(project, names[0]), first)
     return Item.objects.get(pk=answer(member(project, names[1]), second or first).item.pk)
 
 
 def pairs(*both_sides):
-    """`pairs(("teh", "the"))` is a corrections answer."""
+    """Return a corrections answer, as in `pairs(("teh", "the"))`."""
     return {"pairs": [{"wrong": wrong, "correct": correct} for wrong, correct in both_sides]}
 
 
@@ -88,7 +88,7 @@ def region(text="OPEN", box=(40, 12, 220, 64), labels=()):
 
 
 def signed_in(user):
-    """A test client with a browser's login."""
+    """Return a test client that is signed in as a browser is."""
     client = Client()
     client.force_login(user, "django.contrib.auth.backends.ModelBackend")
     return client

@@ -38,7 +38,7 @@ SLUG = "signs"
 
 
 def markup(field, number=""):
-    """It would leave an attribute, a script or a text box, and then make an element."""
+    """Return text that would inject an element if a page did not escape it."""
     return f"\"'></script></textarea><x-{field} onclick={number}1>"
 
 
@@ -64,7 +64,7 @@ class Site:
         self.elsewhere = self._elsewhere()
 
     def body(self, text):
-        """An answer of the project's kind that holds `text`, or else a label that depends on it."""
+        """Return an answer of the project's kind with `text`, or a label chosen by it."""
         label = markup("label", len(text) % 2)
         return {
             "regions": {"regions": [region(text, labels=[label])]},
@@ -76,7 +76,7 @@ class Site:
         return get_project_access(self.people[name], SLUG)
 
     def _elsewhere(self):
-        """A project that the outsider leads, with a release of the same version."""
+        """Create a project that the outsider leads, with a release of the same version."""
         project = self._project("elsewhere", self.project.kind_name, self.people["outsider"])
         add_images(project, 1)
         for name in ("e1", "e2"):

@@ -34,7 +34,7 @@ IDS = ["empty", "withheld", "full"]
 
 
 def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",), answers=None, **protocol):
-    """The items of `IDS`, with only the facts that the first releases had."""
+    """Return a release of the items in `IDS`, with only the facts that the first releases had."""
     (folder / "images").mkdir(parents=True)
     items = [
         _item(id_, answer, asks, id_ in withheld)
@@ -54,7 +54,7 @@ def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",), answer
 
 
 def converted(folder, format_name, *arguments, **options):
-    """The folder of such a release in another format."""
+    """Convert such a release to another format, and return its folder."""
     release, out = frozen(folder / "frozen", *arguments, **options), folder / format_name
     for name, content in FORMATS[format_name].files(release):
         (out / name).parent.mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[2]
 
 
 def find(*names):
-    """The path of the first of these programs that is installed."""
+    """Return the path of the first of these programs that is installed."""
     debian = sorted(Path("/usr/lib/postgresql").glob("*/bin"), reverse=True)
     conda = [ROOT / ".venv" / name / "bin" for name in ("seaweedfs", "docker-compose")]
     path = os.pathsep.join(map(str, [*debian, os.environ["PATH"], *conda]))
@@ -24,7 +24,7 @@ def find(*names):
 
 
 def program(*names):
-    """Like `find`, but a test that lacks its program is left out, or in CI fails."""
+    """Return a program's path. If it is missing, skip the test, or fail it in CI."""
     if path := find(*names):
         return path
     leave_out = pytest.fail if os.environ.get("CI") else pytest.skip

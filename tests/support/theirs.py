@@ -8,7 +8,7 @@ VLMEVALKIT = ("index", "image", "question", "answer", "category")
 
 
 def sample(id_="s1", image="a.png", answer="OPEN", **fields):
-    """One of AdvSpot's."""
+    """Return one sample in AdvSpot's format."""
     return {
         "id": id_,
         "image": [image],
@@ -27,7 +27,7 @@ def write_json(path, value):
 
 
 def write_tsv(path, rows, header=VLMEVALKIT):
-    """Every cell is quoted, and bytes are put in base64."""
+    """Write a TSV file with every cell quoted, and bytes in base64."""
     with path.open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", quoting=csv.QUOTE_ALL)
         writer.writerow(header)

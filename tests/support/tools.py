@@ -31,7 +31,7 @@ def task(image, *annotations, number=1):
 
 
 def results(shape, size=(400, 300), id_="r", **controls):
-    """One region's results: a control's text is a string, and its choices are a list."""
+    """Return Label Studio's results for one region. Text is a string, and choices are a list."""
     common = {"id": id_, "to_name": "image"}
     if shape and size:
         common |= {"original_width": size[0], "original_height": size[1]}
@@ -50,7 +50,7 @@ def percent(x=10, y=10, width=50, height=20, rotation=0):
 
 
 def cvat(images, size=(400, 300), **input_types):
-    """`images` maps each name to its elements."""
+    """Return a CVAT file. `images` maps each name to its elements."""
     declared = "".join(
         f"<attribute><name>{name}</name><input_type>{type_}</input_type></attribute>"
         for name, type_ in input_types.items()
@@ -77,7 +77,7 @@ def box(edges=(40, 30, 240, 90), rotation=0, **more):
 
 
 def coco(images, size=(400, 300), categories=("text",)):
-    """`images` maps each name to its annotations."""
+    """Return a COCO file. `images` maps each name to its annotations."""
     return {
         "images": [
             {"id": n, "file_name": name, "width": size[0], "height": size[1]}

@@ -7,8 +7,8 @@ from tests.system.browser_study import Study
 
 
 def pictures(folder):
-    dice = np.random.default_rng(1)
-    scenes = [Image.fromarray(dice.integers(0, 256, (6, 8, 3), np.uint8)) for _ in range(6)]
+    rng = np.random.default_rng(1)
+    scenes = [Image.fromarray(rng.integers(0, 256, (6, 8, 3), np.uint8)) for _ in range(6)]
     for number, scene in enumerate([*scenes, scenes[0]]):
         width = 200 if number == 6 else 400
         scene.resize((width, width * 3 // 4)).save(path := folder / f"sign-{number}.png")

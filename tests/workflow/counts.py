@@ -9,7 +9,7 @@ _BY_REGION = ("by-label", "confusion")
 _LINK = r'<a href="([^"]+/images\?[^"]+)">'
 
 
-def assert_counts_equal_lists(client, project, dice):
+def assert_counts_equal_lists(client, project, rng):
     counts = list(_dashboard_counts(client, project))
     for page, pattern in [
         ("releases", _LINK + r"Ready for release: (\d+)"),
@@ -18,7 +18,7 @@ def assert_counts_equal_lists(client, project, dice):
     ]:
         counts += re.findall(pattern, client.get(f"{HOME}/{page}").text)
     assert counts
-    for url, count in dice.sample(counts, min(len(counts), 15)):
+    for url, count in rng.sample(counts, min(len(counts), 15)):
         assert client.get(unescape(url)).context["page"].total == int(count), url
 
     if project.kind.has_questions:

@@ -9,7 +9,7 @@ from annotation.models import Answer, Assignment, Ineligibility, Seat, Subject
 from annotation.queue.seats import LockedSubject
 from evaluation.models import Prediction, SampledCase
 from study.models import Attempt, Transcript
-from tests.workflow.books import NEVER_OUTDATED, texts_in
+from tests.workflow.expected import NEVER_OUTDATED, texts_in
 
 
 class Invariants:
@@ -100,8 +100,8 @@ class Invariants:
         for image, stages in waiting.items():
             wanted = image in looks and self.gold(image) is not None
             assert stages["check"] + stages["recheck"] == wanted
-        bars = Ineligibility.objects.filter(reason__in=["skipped", "late"])
-        assert set(bars.values_list("user__username", "subject")) == self.barred
+        ineligibilities = Ineligibility.objects.filter(reason__in=["skipped", "late"])
+        assert set(ineligibilities.values_list("user__username", "subject")) == self.ineligible
 
     def marks_transcripts_and_predictions_follow(self):
         attempts = Attempt.objects.values_list(

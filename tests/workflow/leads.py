@@ -17,7 +17,7 @@ from study.models import Practice
 from study.plan import change_plan
 from tests.evaluation.baselines.support import freeze, released
 from tests.support.factories import Api, add_images, member
-from tests.workflow.books import texts_in
+from tests.workflow.expected import texts_in
 
 ROLES = ("annotator", "adjudicator", "reviewer")
 
@@ -42,7 +42,7 @@ class LeadSteps:
             entry_test.admit(self.project, self.users[away[0]].pk)
             self.members.add(away[0])
         else:
-            who = self.dice.choice(["ann", "bo", "cy"])
+            who = self.rng.choice(["ann", "bo", "cy"])
             remove_member(self.project.memberships.get(user=self.users[who]))
             self.members.remove(who)
 
@@ -77,14 +77,14 @@ class LeadSteps:
             pilots.start(self.project, self.some_ids(2))
 
     def start_or_stop_round(self):
-        if self.dice.random() < 0.25 and (latest := self.project.rounds.last()):
+        if self.rng.random() < 0.25 and (latest := self.project.rounds.last()):
             self.twice(rounds.stop, latest)
         else:
             rounds.start(self.project, self.some_ids(1, state__in=["gold", "disputed"]))
 
     def add_practice(self):
         uses = sorted(Practice.Use, key=lambda use: Practice.objects.filter(use=use).count())
-        state = "new" if not self.answered["known"] else self.dice.choice(["new", "gold"])
+        state = "new" if not self.answered["known"] else self.rng.choice(["new", "gold"])
         practice.add(self.project, self.some_ids(1, state=state), uses[0])
         if uses[0] == Practice.Use.ENTRY:
             change_plan(self.project, pass_mark=50)
@@ -92,7 +92,7 @@ class LeadSteps:
     def correct_or_retire_practice(self):
         for item in self.some(1, practice__known__isnull=False):
             self.touched.add(item.pk)
-            if self.dice.random() < 0.3:
+            if self.rng.random() < 0.3:
                 practice.retire(item.practice)
             else:
                 self.twice(practice.correct, item.practice, self.lead)
@@ -101,7 +101,7 @@ class LeadSteps:
                     self.submit(task)
 
     def send_gold_back(self):
-        if self.dice.random() < 0.5:
+        if self.rng.random() < 0.5:
             self.twice(checks.send_back, self.project, self.some_ids(1, state="gold"), "Look.")
         else:
             checks.draw_spot_checks(self.project, 1)
@@ -111,7 +111,7 @@ class LeadSteps:
 
     def relabel(self):
         for item in self.some(1, state="gold"):
-            label = self.dice.choice(list(self.project.taxonomy.labels))
+            label = self.rng.choice(list(self.project.taxonomy.labels))
             relabel(item, Gold.objects.current().get(item=item).pk, 0, label, self.lead)
 
     def write_question(self):
@@ -119,9 +119,9 @@ class LeadSteps:
         questions = self.project.questions.exclude(state="stale").order_by("pk")
         if not (questions := list(questions.filter(wording=None) or questions)):
             return
-        question, text = self.dice.choice(questions), f"What is in sign {self.clock}?"
+        question, text = self.rng.choice(questions), f"What is in sign {self.clock}?"
         self.touched.add(question.item_id)
-        if question.wording is None and self.dice.random() < 0.4:
+        if question.wording is None and self.rng.random() < 0.4:
             wording = wordings.Wording(question=question, text=text)
             wordings.propose(wording, paused=self.is_paused(question.item_id))
         else:
@@ -129,7 +129,7 @@ class LeadSteps:
 
     def withdraw_question(self):
         if questions := list(self.project.questions.exclude(wording=None).order_by("pk")):
-            self.touched.add((question := self.dice.choice(questions)).item_id)
+            self.touched.add((question := self.rng.choice(questions)).item_id)
             self.twice(wordings.withdraw, question, by=self.lead)
 
     def release(self):
@@ -169,7 +169,7 @@ class LeadSteps:
 
     def some(self, most, **conditions):
         items = list(self.project.items.filter(**conditions).distinct().order_by("pk"))
-        return self.dice.sample(items, min(most, len(items)))
+        return self.rng.sample(items, min(most, len(items)))
 
     def some_ids(self, most, **conditions):
         return [item.pk for item in self.some(most, **conditions)]

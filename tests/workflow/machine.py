@@ -7,8 +7,8 @@ from random import Random
 from annotation.stages.base import STAGES
 from study.plan import change_plan
 from tests.support.factories import make_project, signed_in
-from tests.workflow.books import Books
 from tests.workflow.counts import assert_counts_equal_lists
+from tests.workflow.expected import ExpectedState
 from tests.workflow.invariants import Invariants
 from tests.workflow.leads import ROLES, LeadSteps
 from tests.workflow.workers import WorkerSteps
@@ -64,10 +64,10 @@ STAGES_OF = {
 }
 
 
-class Workflow(Books, WorkerSteps, LeadSteps, Invariants):
+class Workflow(ExpectedState, WorkerSteps, LeadSteps, Invariants):
     def __init__(self, kind, seed):
         super().__init__()
-        self.dice, self.stages = Random(seed), STAGES_OF[kind] - {"practice"}
+        self.rng, self.stages = Random(seed), STAGES_OF[kind] - {"practice"}
         self.weights = _WEIGHTS | _OWN_WEIGHTS[kind]
         self.project = make_project(kind, images=3)
         change_plan(self.project, screens=True, practice_every=3, has_oracle=kind == "corrections")
@@ -88,14 +88,14 @@ class Workflow(Books, WorkerSteps, LeadSteps, Invariants):
         weights = dict(self.weights)
         for name in {name for stage in self.unreached() for name in _LEADS_TO.get(stage, ())}:
             weights[name] *= 3
-        return self.dice.choices(list(weights), list(weights.values()))[0]
+        return self.rng.choices(list(weights), list(weights.values()))[0]
 
     def take_step(self, name):
         with suppress(InputError):
             getattr(self, name)()
 
     def read_the_pages(self):
-        assert_counts_equal_lists(signed_in(self.lead), self.project, self.dice)
+        assert_counts_equal_lists(signed_in(self.lead), self.project, self.rng)
         self.looked |= {("lead", pk) for pk in self.project.items.values_list("pk", flat=True)}
 
     def people_for(self, stage):

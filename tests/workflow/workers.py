@@ -12,7 +12,7 @@ from annotation.queue.taking import count_available
 from annotation.stages.base import STAGES, get_displayed_stage
 from tests.questions.support import lines
 from tests.support.factories import pairs
-from tests.workflow.books import LEASE, SECOND_LOOKS, SHOW_GOLD, WINDOW, Task, texts_in
+from tests.workflow.expected import LEASE, SECOND_LOOKS, SHOW_GOLD, WINDOW, Task, texts_in
 
 ANSWERS = {
     "regions": [lines(*t) for t in (["OPEN"], ["OPEN", "SALE"], ["OPEN", "SOLD"], ["EXIT "], [])],
@@ -45,8 +45,8 @@ class WorkerSteps:
         self.take_some()
 
     def ask(self):
-        stage = self.dice.choice(sorted(self.stages))
-        self.take(self.dice.choice(self.people_for(stage)), stage)
+        stage = self.rng.choice(sorted(self.stages))
+        self.take(self.rng.choice(self.people_for(stage)), stage)
 
     def answer_from_an_old_tab(self):
         if task := self.pick("held", "lapsed", "left", "outdated"):
@@ -55,8 +55,8 @@ class WorkerSteps:
     def revise(self):
         """Mostly within the ten minutes, and at the stage that has been revised least."""
         recent = [t for t in self.tasks.values() if t.body and t.minutes < WINDOW]
-        if recent and self.dice.random() < 0.5:
-            self.dice.shuffle(recent)
+        if recent and self.rng.random() < 0.5:
+            self.rng.shuffle(recent)
             self.submit(min(recent, key=lambda task: self.revised[task.stage]))
         elif task := self.pick("answered", "outdated"):
             self.submit(task)
@@ -66,7 +66,7 @@ class WorkerSteps:
         if later := self.pick("held", "answered"):
             earlier = self.on(later.image, *STAGES)
             if earlier := [task for task in earlier if task.body and task.id < later.id]:
-                self.submit(self.dice.choice(earlier))
+                self.submit(self.rng.choice(earlier))
 
     def revise_the_note(self):
         if task := self.pick("answered"):
@@ -87,15 +87,15 @@ class WorkerSteps:
         if (task := self.pick("held")) is None:
             return
         assert self.send(task.who, f"assignments/{task.id}/skip").status_code == 200
-        if self.dice.random() < 0.5:
-            self.barred.add((task.who, task.subject))
+        if self.rng.random() < 0.5:
+            self.ineligible.add((task.who, task.subject))
             return
         reply = self.send(task.who, f"assignments/{task.id}/unskip")
         assert reply.json()["assignment"]["id"] == task.id, "a skip can be undone"
 
     def flag(self):
-        if task := self.take_some() if self.dice.random() < 0.7 else self.pick("answered"):
-            reason = self.dice.choice(["personal", "personal", "unreadable"])
+        if task := self.take_some() if self.rng.random() < 0.7 else self.pick("answered"):
+            reason = self.rng.choice(["personal", "personal", "unreadable"])
             reply = self.send(task.who, f"assignments/{task.id}/flag", reason=reason)
             assert reply.status_code == 200
             self.flags[task.image].add((task.who, reason))
@@ -116,14 +116,14 @@ class WorkerSteps:
 
     def wait(self):
         """No sum of these is exactly a lease or a window, so the seconds of a run do not matter."""
-        minutes = self.dice.choice([7, 7, LEASE + 1])
+        minutes = self.rng.choice([7, 7, LEASE + 1])
         gone = timedelta(minutes=minutes)
         Assignment.objects.update(
             expires_at=F("expires_at") - gone, revisable_until=F("revisable_until") - gone
         )
         for task in self.tasks.values():
             task.minutes += minutes * bool(task.body)
-        if self.dice.random() < 0.5:
+        if self.rng.random() < 0.5:
             lapse_idle()
 
     # Requests.
@@ -133,7 +133,7 @@ class WorkerSteps:
         self.clock += 1
         request = getattr(self.apis[who], method)
         reply = request(path, **body)
-        if self.dice.random() < 0.15:
+        if self.rng.random() < 0.15:
             before = self.snapshot()
             assert request(path, **body).status_code == reply.status_code
             assert self.snapshot() == before, "a repeated request changes nothing"
@@ -145,8 +145,8 @@ class WorkerSteps:
         seats = self.project.seats.filter(on_offer=True)
         for stage, subject, image in seats.values_list("stage", "subject", "subject__item"):
             offered[stage].add((subject, image))
-        stages = self.dice.sample(sorted(offered), len(offered))
-        if self.dice.random() < 0.6:
+        stages = self.rng.sample(sorted(offered), len(offered))
+        if self.rng.random() < 0.6:
             stages.sort(key=self.answered.__getitem__)
         else:
             stages.sort(key=lambda stage: stage not in ("annotate", "adjudicate"))
@@ -160,7 +160,7 @@ class WorkerSteps:
                 if any(self.is_new_to(who, stage, *place) for place in offered[stage])
             ]
             if people and (
-                task := self.take(self.dice.choice(people), get_displayed_stage(stage).name)
+                task := self.take(self.rng.choice(people), get_displayed_stage(stage).name)
             ):
                 return task
         return None
@@ -223,7 +223,7 @@ class WorkerSteps:
             assert reply.status_code == 409
             task.sent += [] if (stored, note, "late") in task.sent else [(stored, note, "late")]
             if code == "seat_lost":
-                self.barred.add((task.who, task.subject))
+                self.ineligible.add((task.who, task.subject))
             return
         assert reply.json().keys() - {"feedback"} == {"saved"}, "the reply reveals nothing"
         assert ("feedback" in reply.json()) <= (task.stage == "entry")
@@ -241,7 +241,7 @@ class WorkerSteps:
     def assert_may_see(self, task, given):
         image = task.image
         assert not self.is_paused(image), "a withheld or rejected image is offered at no stage"
-        assert (task.who, task.subject) not in self.barred
+        assert (task.who, task.subject) not in self.ineligible
         own = [t for t in self.on(image, *STAGES) if t.who == task.who and t is not task]
         assert not [t for t in own if t.subject == task.subject and t.state == "answered"]
         if task.stage in SECOND_LOOKS:
@@ -259,16 +259,18 @@ class WorkerSteps:
         if task.state == "outdated":
             assert code == "changed"
         elif task.state == "lapsed" and self.is_paused(task.image):
-            assert code == "paused" or self.may_have_learnt(task), "a flag bars nobody else"
+            assert code == "paused" or self.may_have_learnt(task), (
+                "a flag makes nobody else ineligible"
+            )
         elif (had_seat or task.state == "held") and not self.may_have_learnt(task):
             assert reply.status_code == 200, "an answer counts while there is a seat"
 
     def may_have_learnt(self, task):
         """Whether other work may have made the holder ineligible, which has its own tests."""
         own = [t for t in self.on(task.image, *STAGES) if t.who == task.who]
-        errand = task.stage in SECOND_LOOKS or task.stage.startswith("baseline")
+        on_demand = task.stage in SECOND_LOOKS or task.stage.startswith("baseline")
         elsewhere = any(t.subject != task.subject for t in own)
-        return (errand and elsewhere) or (task.who, task.image) in self.looked
+        return (on_demand and elsewhere) or (task.who, task.image) in self.looked
 
     def free_seats(self, who, stage):
         user = self.users[who]
@@ -297,7 +299,7 @@ class WorkerSteps:
     def pick(self, *states):
         """One of the latest tasks in these states."""
         tasks = [t for t in self.tasks.values() if t.state in states and t.who in self.members]
-        return self.dice.choice(tasks[-12:]) if tasks else None
+        return self.rng.choice(tasks[-12:]) if tasks else None
 
     def is_new_to(self, who, stage, subject, image):
         """A guess at whether they may take the seat, which saves asking an empty queue."""
@@ -306,21 +308,21 @@ class WorkerSteps:
             own = [t for t in own if t.subject == subject and t.state not in ("lapsed", "outdated")]
         elif stage in SECOND_LOOKS:
             own = [t for t in own if t.stage == "annotate"]
-        return not own and (who, subject) not in self.barred
+        return not own and (who, subject) not in self.ineligible
 
     def answer_for(self, task):
-        dice = self.dice
+        rng = self.rng
         if task.stage == "screen":
-            return {"keep": True} if dice.random() < 0.75 else {"keep": False, "reason": "no_text"}
+            return {"keep": True} if rng.random() < 0.75 else {"keep": False, "reason": "no_text"}
         if task.stage == "review":
-            verdict = dice.choices(["accept", "edit", "reject", "wrong_gold"], [7, 1, 1, 1])[0]
+            verdict = rng.choices(["accept", "edit", "reject", "wrong_gold"], [7, 1, 1, 1])[0]
             edit = {"question": f"What is in place {self.clock}?"} if verdict == "edit" else {}
             return {"verdict": verdict} | edit
         if task.stage == "baseline-questions":
-            return {"text": dice.choice(["OPEN", "SALE"])}
+            return {"text": rng.choice(["OPEN", "SALE"])}
         if task.stage in SHOW_GOLD and task.stage not in SECOND_LOOKS:
-            return {"text": dice.choice(["teh adn", "teh adn gap", "teh gap"])}
-        return dice.choices(ANSWERS[self.project.kind_name], [8, 3, 1, 1, 1])[0]
+            return {"text": rng.choice(["teh adn", "teh adn gap", "teh gap"])}
+        return rng.choices(ANSWERS[self.project.kind_name], [8, 3, 1, 1, 1])[0]
 
     def stored_form(self, task, body):
         if self.project.kind.field in body:

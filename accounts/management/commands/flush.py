@@ -7,7 +7,7 @@ from django.db import connection, transaction
 
 
 class Command(flush.Command):
-    """SQLite has no TRUNCATE, and the audit log's triggers refuse the DELETE that stands for it."""
+    """Drop the audit log's triggers during a flush, since they refuse SQLite's DELETE."""
 
     @transaction.atomic
     def handle(self, **options: Any) -> None:

@@ -13,7 +13,7 @@ from tests.support.factories import (
 )
 
 
-def stranded(project):
+def unassignable(project):
     return {(seat.subject.item.name, seat.stage) for seat in unassignable_seats(project)}
 
 
@@ -23,10 +23,10 @@ def test_an_image_in_nobodys_language_is_stranded_until_somebody_reads_it():
         add_images(project, 1, language)
     member(project, "a1", languages=["en"])
     member(project, "judge", "adjudicator", languages=["zh"])
-    assert stranded(project) == {("2.png", "annotate")}
+    assert unassignable(project) == {("2.png", "annotate")}
 
     member(project, "a2", languages=["zh"])
-    assert stranded(project) == set()
+    assert unassignable(project) == set()
 
 
 def test_the_only_annotator_cannot_give_the_second_answer():
@@ -34,30 +34,30 @@ def test_the_only_annotator_cannot_give_the_second_answer():
 
     answer(member(project, "a1"), pairs())
 
-    assert stranded(project) == {("1.png", "annotate")}
+    assert unassignable(project) == {("1.png", "annotate")}
 
 
 def test_an_image_is_stranded_once_everybody_has_skipped_it():
     project = make_project(images=2)
     a1, a2 = member(project, "a1"), member(project, "a2")
     skip(take(a1))
-    assert stranded(project) == set()
+    assert unassignable(project) == set()
 
     skip(take(a2))
-    assert stranded(project) == {("1.png", "annotate")}
+    assert unassignable(project) == {("1.png", "annotate")}
 
 
 def test_a_dispute_needs_an_adjudicator_who_neither_wrote_nor_saw_it():
     project = make_project(images=1)
     item = answer_twice(project, pairs(), pairs(("teh", "the")))
     member(project, "a1", "adjudicator")
-    assert stranded(project) == {("1.png", "adjudicate")}
+    assert unassignable(project) == {("1.png", "adjudicate")}
 
     lead = member(project, "lead", "lead", "adjudicator")
-    assert stranded(project) == set()
+    assert unassignable(project) == set()
 
     open_answers(lead, item)
-    assert stranded(project) == {("1.png", "adjudicate")}
+    assert unassignable(project) == {("1.png", "adjudicate")}
 
     exclude(item, lead.user)
-    assert stranded(project) == set()
+    assert unassignable(project) == set()

@@ -43,11 +43,11 @@ def texts_in(answer):
     return sorted(part.get("text", part.get("correct")).strip() for part in parts)
 
 
-class Books:
+class ExpectedState:
     def __init__(self):
         self.tasks, self.clock = {}, 0
         self.by_image, self.by_subject = defaultdict(list), defaultdict(list)
-        self.barred = set()
+        self.ineligible = set()
         """Pairs of a person and a subject."""
         self.looked = set()
         """Pairs of a person and an image whose results they saw as a lead."""
