@@ -4,7 +4,7 @@ unexport PYTHONDONTWRITEBYTECODE
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: install demo test test-models programs check format requirements translations
+.PHONY: install demo test test-quick test-models programs check format requirements translations
 
 install: .venv/installed
 
@@ -15,6 +15,9 @@ test: .venv/installed-dev
 	@if [ "$$(id -u)" = 0 ] && [ -f /etc/debian_version ]; then $(MAKE) -s programs; fi
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist worksteal
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --postgresql -m postgresql
+
+test-quick: .venv/installed-dev
+	$(BIN)/pytest -q -n auto --maxprocesses 4 $(addprefix tests/,twinread contracts accounts annotation adjudication study exports imports)
 
 test-models: .venv/installed-models
 	$(BIN)/pytest -q tests/real_models
