@@ -7,7 +7,7 @@ from annotation import jobs
 from evaluation.models import Run
 from evaluation.runs import start_run
 from evaluation.uploads import add_run
-from tests.evaluation.conftest import project, release  # noqa: F401
+from tests.evaluation.conftest import endpoint, model, project, release  # noqa: F401
 from tests.evaluation.support import CLEAN, RIGHT, freeze, json_lines, keys, run_to_its_end
 from tests.support.endpoint import failure
 from tests.support.factories import make_project, member, signed_in
