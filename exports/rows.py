@@ -33,6 +33,7 @@ LEFT_OUT = {
     "excluded": Message("Excluded by a lead"),
     "unselected": Message("Not in the selection"),
 }
+_OPTIONAL_FIELDS = ("source", "url", "licence", "split", "metadata")
 _REPORTED_AS = {
     Item.State.NEW: "unfinished",
     Item.State.STARTED: "unfinished",
@@ -49,7 +50,8 @@ def iter_rows(release: Release) -> Iterator[Row]:
     chosen = SavedSelection.items.through.objects.filter(
         savedselection=release.selection_id, item=OuterRef("pk")
     )
-    documents = ["gold__body", "origin__facts", "first__ratings", "first__counts", "first__units"]
+    documents = ["gold__body", "origin__facts", "metadata"]
+    documents += ["first__ratings", "first__counts", "first__units"]
     documents += ["first__answer_a__body", "first__answer_b__body"] * release.has_blind_answers
     rows = (
         project.items.annotate(
@@ -62,7 +64,7 @@ def iter_rows(release: Release) -> Iterator[Row]:
         .order_by("pk")
         .values(
             *("pk", "key", "name", "language", "source", "url", "licence"),
-            *("redistributable", "original_sha256"),
+            *("redistributable", "original_sha256", "split"),
             *("status", "selected", "piloted", "had_drops"),
             *("image", "image__extension", "image__width", "image__height"),
             "gold__decided_by",
@@ -103,7 +105,7 @@ def as_item(row: Row) -> dict[str, Any]:
         "width": row["image__width"],
         "height": row["image__height"],
         "language": row["language"],
-        **{field: row[field] for field in ("source", "url", "licence") if row[field]},
+        **{field: row[field] for field in _OPTIONAL_FIELDS if row[field]},
         "answer": row["gold__body"],
         "decided_by": row["gold__decided_by"],
         **(row["origin__facts"] or {}),

@@ -189,12 +189,13 @@ def save(project: Project, entries: Sequence[Entry]) -> None:
 
 
 def _fill_in_item(entry: Entry) -> Item:
-    """Return the entry's item, with its blank language and rights filled in from the file."""
+    """Return the entry's item, with its blank details filled in from the file."""
     item, record = entry.item, entry.first
     if item.language == UNDETERMINED:
         item.language = record.language
     for name, text in record.rights.items():
         setattr(item, name, getattr(item, name) or text)
+    item.split, item.metadata = item.split or record.split, {**record.metadata, **item.metadata}
     item.redistributable &= not record.picture.withheld_sha256
     return item
 
@@ -202,7 +203,8 @@ def _fill_in_item(entry: Entry) -> Item:
 def _save_items(items: Sequence[Item]) -> dict[int, Subject]:
     """Save the items and return their round 1 subjects by item id, with no seat on offer."""
     old = [item for item in items if item.pk]
-    Item.objects.bulk_update(old, ["language", "source", "url", "licence", "redistributable"])
+    fields = ["language", "source", "url", "licence", "redistributable", "split", "metadata"]
+    Item.objects.bulk_update(old, fields)
     Item.objects.bulk_create([item for item in items if not item.pk])
     subjects = {}
     for locked in _lock_blind_subjects(old):

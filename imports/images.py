@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from django.core.files import File
+from django.db import transaction
 from django.utils.translation import gettext_lazy
 
 from accounts.models import User
@@ -22,9 +23,12 @@ from annotation.images.batches import plain_name
 from annotation.images.items import KEY_LENGTH, add_items, store_image
 from annotation.images.languages import set_language
 from annotation.images.rights import set_rights
+from annotation.messages import Lines
 from annotation.models import Image, Item, Job, Project
 from annotation.storage import uploads
 from twinread.errors import InputError, Message, Problem
+from twinread.formats.answers import format_names
+from twinread.formats.encodings import encoding_named
 from twinread.images import Entry, open_source, open_upload, page_frames, page_name, prepare
 from twinread.languages import language_tag
 from twinread.rights import check_rights
@@ -43,6 +47,7 @@ class ImageArguments(uploads.UploadArguments, frozen=True):
     language: str
     """For images whose manifest states none."""
     batch: str
+    encoding: str = ""
     found: Mapping[str, str] | None = None
     """For images that the job's author found: the `source`, `url` and `licence` they gave."""
 
@@ -53,10 +58,15 @@ class _File(NamedTuple):
     pages: int
 
 
-def import_path(project: Project, path: Path, language: str = "", batch: str = "") -> Job:
+def import_path(
+    project: Project, path: Path, language: str = "", batch: str = "", encoding: str = ""
+) -> Job:
     """Create a job that imports the images of a folder, a zip or a manifest."""
     arguments = ImageArguments(
-        path=str(path.absolute()), language=language_tag(language), batch=plain_name(batch)
+        path=str(path.absolute()),
+        language=language_tag(language),
+        batch=plain_name(batch),
+        encoding=encoding_named(encoding),
     )
     return jobs.new_job(project, IMPORT_IMAGES, arguments, path.absolute().name, None)
 
@@ -68,6 +78,7 @@ def import_upload(
     author: User,
     *,
     batch: str = "",
+    encoding: str = "",
     found: Mapping[str, str] | None = None,
 ) -> Job:
     """Store uploaded images, zips and manifests, and create the job that imports them."""
@@ -75,6 +86,7 @@ def import_upload(
     arguments = ImageArguments(
         language=language_tag(language),
         batch=plain_name(batch),
+        encoding=encoding_named(encoding),
         found=found,
         uploads=uploads.keep(files),  # Last, so that bad input leaves no files behind.
     )
@@ -83,12 +95,15 @@ def import_upload(
 
 
 def _work_on_path(job: Job, arguments: ImageArguments, progress: jobs.Progress) -> jobs.Report:
-    with open_source(Path(arguments.path)) as source:
+    with open_source(Path(arguments.path), arguments.encoding) as source:
         return _import(job, arguments, progress, source.entries, source.ignored)
 
 
 def _work_on_upload(job: Job, arguments: ImageArguments, progress: jobs.Progress) -> jobs.Report:
-    with uploads.download_to_folder(job) as folder, open_upload(folder) as source:
+    with (
+        uploads.download_to_folder(job) as folder,
+        open_upload(folder, arguments.encoding) as source,
+    ):
         return _import(job, arguments, progress, source.entries, source.ignored)
 
 
@@ -119,6 +134,12 @@ def _import(
         refused=len(problems),
         ignored=ignored,
     )
+    if columns := dict.fromkeys(column for entry in entries for column in entry.metadata):
+        kept = Message(
+            "Columns kept as metadata, which releases repeat: %(names)s.",
+            names=format_names(columns),
+        )
+        return jobs.Report(Lines([summary, kept]), problems)
     return jobs.Report(summary, problems)
 
 
@@ -144,7 +165,7 @@ def _import_batch(
 
 
 def _update_existing(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> None:
-    """Give images that the project already has the rights and language that a manifest states."""
+    """Give images that the project already has the details that a manifest states."""
     languages: dict[str, list[int]] = defaultdict(list)
     for entry, item_ids in present:
         if rights := _get_rights(entry):
@@ -153,6 +174,19 @@ def _update_existing(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> No
             languages[entry.language] += item_ids
     for tag, item_ids in languages.items():
         set_language(job.project, item_ids, tag, by=job.author)
+    if details := {pk: e for e, ids in present if e.split or e.metadata for pk in ids}:
+        _update_details(details)
+
+
+@transaction.atomic
+def _update_details(entries: Mapping[int, Entry]) -> None:
+    """Set the split and add the metadata of these items, by id."""
+    items = Item.objects.filter(pk__in=list(entries)).only("split", "metadata")
+    locked = list(items.select_for_update(no_key=True).order_by("pk"))
+    for item in locked:
+        item.split = entries[item.pk].split or item.split
+        item.metadata |= entries[item.pk].metadata
+    Item.objects.bulk_update(locked, ["split", "metadata"], CHUNK)
 
 
 def _inspect(entry: Entry) -> _File:
@@ -196,6 +230,8 @@ def _store_file(
                 language=entry.language or arguments.language,
                 found_by_id=None if found is None else job.author_id,
                 job=job,
+                split=entry.split,
+                metadata=dict(entry.metadata),
                 **(found or {}) | _get_rights(entry),
             )
         )

@@ -7,6 +7,7 @@ from accounts.models import User
 from annotation.models.jobs import Job
 from annotation.models.projects import Project
 from twinread.boxes import Size
+from twinread.item_details import MAX_SPLIT_LENGTH
 from twinread.languages import UNDETERMINED
 
 
@@ -93,6 +94,8 @@ class Item(models.Model):
     url = models.TextField(blank=True)
     licence = models.TextField(blank=True)
     redistributable = models.BooleanField(default=True)
+    split = models.CharField(max_length=MAX_SPLIT_LENGTH, blank=True, default="")
+    metadata = models.JSONField(default=dict, help_text="A manifest's other columns.")
     batch = models.ForeignKey(Batch, models.SET_NULL, null=True, related_name="items")
     found_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     lookalike = models.ForeignKey(
@@ -115,6 +118,7 @@ class Item(models.Model):
             models.Index(fields=["project", "id"], name="item_in_order"),
             models.Index(fields=["project", "state", "excluded", "id"], name="item_by_state"),
             models.Index(fields=["project", "language", "id"], name="item_by_language"),
+            models.Index(fields=["project", "split", "id"], name="item_by_split"),
             models.Index(fields=["project", "original_sha256"], name="item_by_original"),
             models.Index(fields=["project"], condition=models.Q(piloted=True), name="item_piloted"),
         ]

@@ -25,7 +25,12 @@ def collect(request: HttpRequest, access: Access) -> HttpResponse:
         rights = dict(form.cleaned_data)
         with errors_on_form(form):
             language, files = rights.pop("language"), get_uploaded_files(request)
-            jobs.send(import_upload(project, files, language, access.user, found=rights))
+            encoding = rights.pop("encoding")
+            jobs.send(
+                import_upload(
+                    project, files, language, access.user, encoding=encoding, found=rights
+                )
+            )
             return redirect("collect", project.slug)
     context = {
         "form": form,

@@ -15,6 +15,18 @@ from imports.answers import Options, Questions
 from twinread.errors import InputError, Message
 from twinread.text import fold
 
+ENCODINGS = [
+    ("", _("UTF-8 (usual)")),
+    ("gbk", _("Simplified Chinese (GBK)")),
+    ("big5", _("Traditional Chinese (Big5)")),
+    ("cp932", _("Japanese (Shift JIS)")),
+    ("cp949", _("Korean (EUC-KR)")),
+    ("cp850", _("Western European zip (CP850)")),
+    ("cp1252", _("Western European text (Windows-1252)")),
+    ("cp866", _("Cyrillic zip (CP866)")),
+    ("cp1251", _("Cyrillic text (Windows-1251)")),
+]
+
 
 class UploadForm(forms.Form):
     """The fields of every image upload. `get_uploaded_files` reads the files themselves."""
@@ -24,6 +36,12 @@ class UploadForm(forms.Form):
         required=False,
         max_length=30,
         help_text=_("Such as en or zh. An image without one is offered to everybody."),
+    )
+    encoding = forms.ChoiceField(
+        label=_("Encoding of names in a zip"),
+        required=False,
+        choices=ENCODINGS,
+        help_text=_("Change it for a zip that Windows made in another language."),
     )
 
 

@@ -117,7 +117,7 @@ def test_a_bad_file_is_named_with_its_cause_and_the_rest_are_imported(project, f
     assert list(map(str, report.problems)) == [
         "2.png: The PNG file is cut short, damaged or of a sort that cannot be read.",
         "3.png: The file is empty.",
-        "4.avif: This is not a JPEG, PNG, WebP, TIFF, BMP, GIF or HEIC image.",
+        "4.avif: The AVIF file is cut short, damaged or of a sort that cannot be read.",
         "5.jpg: There is no such file or folder.",
     ]
     assert names(project) == ["1.png", "4.png", "5.png"]

@@ -90,3 +90,14 @@ def coco(images, size=(400, 300), categories=("text",)):
             for annotation in annotations
         ],
     }
+
+
+def legacy_zip(path, files, encoding):
+    """Write a zip as Windows does: with names in a code page, and not marked as UTF-8."""
+    names = {name: name.encode(encoding) for name in files}
+    stand_ins = {name: str(n).rjust(len(names[name]), "@") for n, name in enumerate(files)}
+    content = zipped(path, {stand_ins[name]: files[name] for name in files}).read_bytes()
+    for name, stand_in in stand_ins.items():
+        content = content.replace(stand_in.encode(), names[name])
+    path.write_bytes(content)
+    return path

@@ -14,6 +14,7 @@ ITEM: Mapping[str, Shape] = {
     "width": int,
     "height": int,
     **dict.fromkeys(("language", "source", "url", "licence", "sha256", "decided_by"), str),
+    "split": str,
 }
 QUESTION: Mapping[str, Shape] = {
     "id": str,

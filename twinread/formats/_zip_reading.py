@@ -5,11 +5,12 @@ import stat
 import threading
 import weakref
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import Self
 
 from twinread.errors import InputError, Message
+from twinread.text import is_storable
 
 MAX_LISTING_BYTES = 100_000_000
 
@@ -21,9 +22,13 @@ class DamagedZipError(InputError):
 
 
 class ZipReader:
-    """An open zip, which threads can share. It closes after a `with` block or when unreferenced."""
+    """An open zip, which threads can share. It closes after a `with` block or when unreferenced.
 
-    def __init__(self, path: Path) -> None:
+    `encoding` is that of the names which the zip does not mark as UTF-8.
+    """
+
+    def __init__(self, path: Path, encoding: str = "") -> None:
+        self.encoding = encoding or "utf-8"
         file = _ListingLimit(io.FileIO(path))
         self.close = weakref.finalize(self, file.close)
         try:
@@ -52,6 +57,19 @@ class ZipReader:
         """Return the files with this name, in any folder."""
         return [m for m in self.members() if PurePosixPath(m.name).name == file_name]
 
+    def require_readable_names(self, members: Iterable["Member"]) -> None:
+        """Raise `InputError` if one of these names is in another encoding."""
+        if not all(is_storable(member.name.replace("\0", "")) for member in members):
+            raise InputError(
+                Message(
+                    "The names in the zip are not in the encoding %(encoding)s. Windows writes "
+                    "them in that of its own language. Choose it on the upload page, or with "
+                    "--encoding: gbk for Simplified Chinese, big5 for Traditional Chinese, cp932 "
+                    "for Japanese, cp850 for Western Europe.",
+                    encoding=self.encoding.upper(),
+                )
+            )
+
     def _unpack(self, info: zipfile.ZipInfo, chunk_bytes: int) -> Iterator[bytes]:
         if info.flag_bits & _ENCRYPTED:
             raise InputError(Message("The file is encrypted. Make the zip without a password."))
@@ -74,7 +92,7 @@ class ZipReader:
 
 
 class Member:
-    """A file in a zip. In `name`, bytes that are not UTF-8 are surrogates, as in a disk's names."""
+    """A file in a zip. In `name`, bytes that cannot be decoded are surrogates."""
 
     __slots__ = ("_info", "_reader", "name", "size")
 
@@ -82,7 +100,10 @@ class Member:
         self._reader, self._info, name = reader, info, info.orig_filename
         if not info.flag_bits & _UTF8_NAME:
             # macOS writes UTF-8 without the flag, and zipfile then decodes it as code page 437.
-            name = name.encode("cp437").decode(errors="surrogateescape")
+            try:
+                name = name.encode("cp437").decode(reader.encoding, "surrogateescape")
+            except UnicodeError:  # UTF-16 and the like cannot escape every byte.
+                name = "\udcff" + name
         self.name = name.replace("\\", "/")
         self.size = info.file_size
         """The stated size. Unpacking stops there, and a false size then fails the checksum."""

@@ -20,18 +20,19 @@ def is_table(path: PurePath) -> bool:
 
 
 def read_table(
-    path: Path, required: Sequence[str], optional: Sequence[str] = ()
+    path: Path, required: Sequence[str], optional: Sequence[str] = (), *, others: bool = False
 ) -> Iterator[tuple[int, dict[str, str]]]:
     """Yield each row's number and its cells in the named columns, as stripped text.
 
     Empty rows are skipped, and a missing optional column reads as "". A cell that is merged over
     several rows appears in each. Errors for rows that do not fit the header are raised together, at
-    the end.
+    the end. With `others`, a row also has its other filled cells, under their headings as typed.
     """
     problems: list[Problem] = []
     absent = dict.fromkeys(optional, "")
     with _open_candidates(path) as candidates:
         header = _find_header(path, candidates, required, optional)
+        extra = header.other_columns() if others else {}
         for number, cells in header.candidate.rows(after=header.number):
             cells += [""] * (header.width - len(cells))
             row = {name: cells[index] for name, index in header.indexes.items()}
@@ -44,7 +45,7 @@ def read_table(
                 if len(problems) >= MAX_PROBLEMS:
                     break
             elif any(row.values()) and not header.is_repeated_by(row):
-                yield number, absent | row
+                yield number, {h: cells[i] for h, i in extra.items() if cells[i]} | absent | row
     if problems:
         raise InputError(*problems)
 
@@ -70,12 +71,21 @@ class _Candidate(Protocol):
 class _Header(NamedTuple):
     candidate: _Candidate
     number: int
+    cells: list[str]
     names: list[str]
     indexes: dict[str, int]
 
     @property
     def width(self) -> int:
         return len(self.names)
+
+    def other_columns(self) -> dict[str, int]:
+        """Return each other column that has a heading. A repeated one gets its column's number."""
+        columns: dict[str, int] = {}
+        for index, cell in enumerate(self.cells):
+            if cell and index not in self.indexes.values():
+                columns[f"{cell} ({index + 1})" if cell in columns else cell] = index
+        return columns
 
     def is_repeated_by(self, row: dict[str, str]) -> bool:
         """Detect a repeated header, as in concatenated files. With one column it may be data."""
@@ -91,7 +101,7 @@ def _find_header(
         for number, cells in islice(candidate.head(), MAX_HEADER_ROW):
             names = [_column_name(cell) for cell in cells]
             if indexes := {n: names.index(n) for n in (*required, *optional) if n in names}:
-                headers.append(_Header(candidate, number, names, indexes))
+                headers.append(_Header(candidate, number, cells, names, indexes))
     complete = [header for header in headers if header.indexes.keys() >= set(required)]
     best = max(
         complete or headers, key=lambda h: (len(h.indexes), -h.number, h.width), default=None

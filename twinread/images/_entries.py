@@ -3,19 +3,19 @@
 import re
 import stat
 import unicodedata
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from twinread.errors import InputError, Message, Problem
 from twinread.images._limits import check_file_size
 from twinread.text import UNSTORABLE_CHARACTERS
 
 _IMAGE_SUFFIXES = frozenset(
-    {".bmp", ".gif", ".heic", ".heif", ".hif", ".png", ".tif", ".tiff", ".webp"}
+    {".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".png", ".tif", ".tiff", ".webp"}
     | {".jfif", ".jpe", ".jpeg", ".jpg", ".mpo"}
-    | {".avif", ".jp2", ".jxl"}  # These cannot be read, and the user should get an error.
+    | {".jp2", ".jxl"}  # These cannot be read, and the user should get an error.
 )
 MAX_NAME_LENGTH = 500
 
@@ -42,6 +42,9 @@ class Entry:
     url: str = ""
     licence: str = ""
     redistributable: bool | None = None
+    split: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
+    """The manifest's other columns."""
 
     def problem(self, error: InputError) -> Problem:
         return Problem(", ".join(filter(None, (self.row, self.name))), error.problems[0].cause)

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats.encodings import copy_as_utf8
 from twinread.formats.lines import MAX_PROBLEMS, read_json_lines
 from twinread.formats.tables import is_table, read_table
 from twinread.images._entries import (
@@ -21,12 +22,13 @@ from twinread.images._entries import (
     stored_name,
 )
 from twinread.images._limits import MAX_UNUSED_ROWS
+from twinread.item_details import keepable, split_name
 from twinread.languages import language_tag
 from twinread.rights import check_rights, may_redistribute
 from twinread.text import fold, require_short, storable
 
 _MAX_LENGTHS = {"image": 4000, "language": 35}
-_COLUMNS = (*_MAX_LENGTHS, "source", "url", "licence", "license", "redistribute")
+_COLUMNS = (*_MAX_LENGTHS, "source", "url", "licence", "license", "redistribute", "split")
 
 
 @dataclass
@@ -53,10 +55,10 @@ def is_named_manifest(name: str) -> bool:
     return path.stem.lower() == "manifest" and has_manifest_suffix(path)
 
 
-def read_manifest(manifest: Path) -> list[Entry]:
+def read_manifest(manifest: Path, encoding: str = "") -> list[Entry]:
     """Return an entry for each row. A bad row's entry raises when it is read."""
     folder, entries, spellings = manifest.parent.resolve(), [], cache(_list_spellings)
-    for row in _rows(manifest):
+    for row in _rows_in_encoding(manifest, encoding):
         relative = row.path.removeprefix(f"{folder.as_posix()}/")
         if is_absolute(relative) or relative.partition("/")[0] == "..":
             row.error = row.error or OUTSIDE
@@ -122,6 +124,16 @@ def _rows_of_all(manifests: Sequence[Entry]) -> Iterator[tuple[str, _Row]]:
             yield from ((folder, row) for row in _rows(copy))
 
 
+def _rows_in_encoding(path: Path, encoding: str) -> Iterator[_Row]:
+    with TemporaryDirectory() as temporary:
+        if encoding and path.suffix.lower() != ".xlsx":
+            try:
+                path = copy_as_utf8(path, encoding, Path(temporary))
+            except InputError as error:
+                raise error.at(path.name) from None
+        yield from _rows(path)
+
+
 def _rows(path: Path) -> Iterator[_Row]:
     """Yield the rows. Raises InputError if the file cannot be parsed or has no valid row."""
     problems, has_good_row = [], False
@@ -130,7 +142,7 @@ def _rows(path: Path) -> Iterator[_Row]:
         try:
             cells = _cells(values)
             row.path = posixpath.normpath(cells["image"].replace("\\", "/"))
-            row.details = _details(cells)
+            row.details = _details(cells) | {"metadata": _metadata(values)}
             has_good_row = True
         except InputError as error:
             row.error = error.problems[0].cause
@@ -143,10 +155,11 @@ def _rows(path: Path) -> Iterator[_Row]:
         raise InputError(*problems)
 
 
-def _records(path: Path) -> Iterator[tuple[str, object]]:
+def _records(path: Path) -> Iterator[tuple[str, Any]]:
     image, *optional = _COLUMNS
     if is_table(path):
-        return ((f"{path.name}, row {n}", row) for n, row in read_table(path, [image], optional))
+        rows = read_table(path, [image], optional, others=True)
+        return ((f"{path.name}, row {n}", row) for n, row in rows)
     return ((f"{path.name}, line {n}", value) for n, value in read_json_lines(path))
 
 
@@ -176,7 +189,14 @@ def _details(cells: Mapping[str, str]) -> dict[str, Any]:
     return rights | {
         "language": cells["language"] and language_tag(cells["language"]),
         "redistributable": may_redistribute(cells["redistribute"]),
+        "split": split_name(cells["split"]),
     }
+
+
+def _metadata(values: Mapping[str, object]) -> Mapping[str, Any]:
+    """Return the filled columns that mean nothing to Twinread."""
+    others = {key.strip(): value for key, value in values.items() if fold(key) not in _COLUMNS}
+    return keepable({key: value for key, value in others.items() if value not in ("", None)})
 
 
 def _find_on_disk(folder: Path, relative: str, spellings: Callable[[Path], dict[str, str]]) -> str:

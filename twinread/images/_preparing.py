@@ -10,6 +10,7 @@ from io import BytesIO
 from typing import NamedTuple
 
 from PIL import ExifTags, Image
+from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
 from PIL.GifImagePlugin import GifImageFile
 from PIL.JpegImagePlugin import JpegImageFile
@@ -70,6 +71,7 @@ _FORMATS = (
     _Format("TIFF", TIFF_SIGNATURE, TiffImageFile, applies_orientation=True),
     _Format("BMP", rb"BM.{13}\0\0\0", BmpImageFile),
     _Format("GIF", rb"GIF8[79]a", GifImageFile),
+    _Format("AVIF", rb"....ftyp(avi[fs]|(mif1|msf1)(....){1,8}avi[fs])", AvifImageFile),
     _Format("HEIC", rb"....ftyp(he[iv][cxms]|mif1|msf1)", HeifImageFile, applies_orientation=True),
 )
 
@@ -145,7 +147,7 @@ def _detect_format(data: bytes) -> _Format:
     for format in _FORMATS:
         if re.match(format.signature, data, re.DOTALL):
             return format
-    raise InputError(Message("This is not a JPEG, PNG, WebP, TIFF, BMP, GIF or HEIC image."))
+    raise InputError(Message("This is not a JPEG, PNG, WebP, TIFF, BMP, GIF, HEIC or AVIF image."))
 
 
 def _prepare(image: Image.Image, format: _Format, stripped: bytes | None) -> PreparedImage:

@@ -34,7 +34,7 @@ from twinread.images._manifests import (
     read_manifest,
 )
 
-_NO_IMAGE = Message("There is no JPEG, PNG, WebP, TIFF, BMP, GIF or HEIC image in it.")
+_NO_IMAGE = Message("There is no JPEG, PNG, WebP, TIFF, BMP, GIF, HEIC or AVIF image in it.")
 
 
 class _Listing(NamedTuple):
@@ -49,11 +49,12 @@ class _Listing(NamedTuple):
 
 
 @contextmanager
-def open_source(path: Path) -> Iterator[Source]:
+def open_source(path: Path, encoding: str = "") -> Iterator[Source]:
     """Open a folder, a zip, a manifest or one image file. Read its entries inside the block.
 
     Raises InputError at once if the source cannot be read or has no image. An error in one file or
-    row is raised only when that entry is read.
+    row is raised only when that entry is read. `encoding` is that of a zip's names, or of a
+    manifest that is itself the source.
     """
     where = stored_name(path.absolute().name)
     with ExitStack() as stack:
@@ -64,9 +65,9 @@ def open_source(path: Path) -> Iterator[Source]:
             elif not stat.S_ISREG(mode):
                 raise InputError(Problem(where, NOT_A_FILE))
             elif path.suffix.lower() == ".zip":
-                source = _list_zip(stack.enter_context(_open_zip(path, where))).with_manifests()
+                source = _list_zip(stack, path, where, encoding).with_manifests()
             elif has_manifest_suffix(path):
-                source = Source(read_manifest(path), ignored=0)
+                source = Source(read_manifest(path, encoding), ignored=0)
             elif has_image_suffix(path.name):
                 file = path.resolve()
                 source = Source([Entry(where, partial(read_under, file.parent, file.name))], 0)
@@ -83,7 +84,7 @@ def open_source(path: Path) -> Iterator[Source]:
 
 
 @contextmanager
-def open_upload(folder: Path) -> Iterator[Source]:
+def open_upload(folder: Path, encoding: str = "") -> Iterator[Source]:
     """Open a folder of uploaded files like `open_source`, and the zips in it too.
 
     A manifest also describes the images in a zip or folder beside it. Its rows may give or leave
@@ -100,7 +101,7 @@ def open_upload(folder: Path) -> Iterator[Source]:
                 continue
             name, ignored = stored_name(relative.as_posix()), ignored - 1
             try:
-                source = stack.enter_context(open_source(file))
+                source = stack.enter_context(open_source(file, encoding))
             except InputError as error:
                 for where, cause in error.problems:
                     row = "" if where == stored_name(file.name) else where
@@ -162,19 +163,18 @@ def _listing(images: list[Entry], manifests: list[Entry], others: list[str]) -> 
     return _Listing(included, in_natural_order(manifests), ignored)
 
 
-def _open_zip(path: Path, where: str) -> ZipReader:
+def _list_zip(stack: ExitStack, file: Path, where: str, encoding: str) -> _Listing:
     try:
-        return ZipReader(path)
+        archive = stack.enter_context(ZipReader(file, encoding))
+        members = [
+            m for m in archive.members() if not any(map(is_junk, PurePosixPath(m.name).parts))
+        ]
+        archive.require_readable_names(m for m in members if has_image_suffix(m.name))
     except InputError as error:
         raise error.at(where) from None
-
-
-def _list_zip(archive: ZipReader) -> _Listing:
     entries, manifests, others = [], [], []
-    for member in archive.members():
+    for member in members:
         path = PurePosixPath(member.name)
-        if any(map(is_junk, path.parts)):
-            continue
         name = stored_name(str(path))
         if is_named_manifest(name):
             manifests.append(Entry(name, partial(_unpack, member)))

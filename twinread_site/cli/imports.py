@@ -21,6 +21,13 @@ Annotators = Annotated[
         help="Who annotated the files. Give it once for all files, or once for each.",
     ),
 ]
+Encoding = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        help="The encoding, such as gbk, of the names in a zip and of text files outside one.",
+    ),
+]
 Renames = Annotated[
     list[str] | None, typer.Option(metavar="OLD=NEW", help="Rename an annotator. Repeatable.")
 ]
@@ -43,12 +50,13 @@ def images(
     batch: Annotated[
         str, typer.Option(metavar="NAME", help="Put the new images in this batch.")
     ] = "",
+    encoding: Encoding = "",
 ) -> None:
     """Import images. Invalid files are reported, and the rest are imported."""
     project = open_project(slug)
     from imports.images import import_path
 
-    typer.echo(finish(import_path(project, path, language, batch)))
+    typer.echo(finish(import_path(project, path, language, batch, encoding)))
 
 
 @app.command()

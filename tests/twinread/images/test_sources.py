@@ -152,13 +152,12 @@ def test_a_zips_paths_and_links_cannot_leave_it(root):
     assert "link.jpg: This is not an ordinary file." in refusals
 
 
-@pytest.mark.parametrize(("encoding", "name"), [("utf-8", "招牌.jpg"), ("gbk", "%D5%D0%C5%C6.jpg")])
-def test_a_zips_names_need_not_say_their_encoding(root, encoding, name):
-    written = "招牌".encode(encoding)
+def test_a_zips_names_in_utf_8_need_not_say_so(root):
+    written = "招牌".encode()
     path = zip_of(root, {"x" * len(written) + ".jpg": b"1"})
     path.write_bytes(path.read_bytes().replace(b"x" * len(written), written))
 
-    assert read(path) == ({name: b"1"}, [])
+    assert read(path) == ({"招牌.jpg": b"1"}, [])
 
 
 @pytest.mark.parametrize(

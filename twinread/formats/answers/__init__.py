@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from twinread.errors import InputError
 from twinread.formats.answers._labels import FoundLabels
 from twinread.formats.answers._names import ImageIndex, loose_name
-from twinread.formats.answers._raw_answer import Given
+from twinread.formats.answers._raw_answer import Given, format_names
 from twinread.formats.answers._reader import AnswerReader
 from twinread.kinds import Kind
 from twinread.taxonomy import Taxonomy
@@ -21,6 +21,7 @@ __all__ = [
     "Given",
     "ImageIndex",
     "find_labels",
+    "format_names",
     "loose_name",
     "read_answers",
 ]

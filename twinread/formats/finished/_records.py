@@ -51,6 +51,8 @@ class Record:
     """The fields with which a later release states where it came from."""
     language: str = UNDETERMINED
     rights: Mapping[str, str] = field(default_factory=dict)
+    split: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """Reading a Twinread release as finished gold, with all that a later release must repeat."""
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -17,30 +16,18 @@ from twinread.formats.release import BENCHMARK
 from twinread.formats.repairs import repair_polygons
 from twinread.images import open_source
 from twinread.images._entries import stored_name
+from twinread.item_details import keepable, split_name
 from twinread.kinds.base import Text
 from twinread.kinds.parsing import get_field
 from twinread.kinds.scorers import Item, Question
 from twinread.rights import LONGEST, check_rights
 from twinread.text import storable
 
-MAX_NOTES = 100_000
-"""The most characters of JSON that are stored without being interpreted."""
-
 _Reader = Callable[[], bytes]
 _BY_PEOPLE = ("agreement", "adjudication", "imported")
 
 
-def _check_notes(notes: dict[str, Any]) -> dict[str, Any]:
-    try:
-        text = storable(json.dumps(notes, ensure_ascii=False, allow_nan=False))
-    except (ValueError, RecursionError):
-        text = ""
-    if not 0 < len(text) <= MAX_NOTES or "\\u0000" in text:
-        raise ValueError(Message("This is too long to keep, or is not plain JSON."))
-    return notes
-
-
-_Notes = Annotated[dict[str, Any], AfterValidator(_check_notes)]
+_Notes = Annotated[dict[str, Any], AfterValidator(keepable)]
 _StorableText = Annotated[str, AfterValidator(storable)]
 
 
@@ -64,6 +51,8 @@ class _Item(BaseModel):
     source: _StorableText | None = None
     url: _StorableText | None = None
     licence: _StorableText | None = None
+    split: Annotated[_StorableText, AfterValidator(split_name)] | None = None
+    metadata: _Notes | None = None
     decided_by: Text | None = None
     imported: _Imported | None = None
     synthesis: _Notes | None = None
@@ -102,7 +91,17 @@ def open_release(path: Path) -> Iterator[Finished]:
             else:
                 answer = dict(item.answer)
                 records.append(
-                    Record(where, picture, answer, questions, origin, item.language, rights)
+                    Record(
+                        where,
+                        picture,
+                        answer,
+                        questions,
+                        origin,
+                        item.language,
+                        rights,
+                        split=fields.split or "",
+                        metadata=fields.metadata or {},
+                    )
                 )
         measured = bool(get_field(contents.get("agreement"), "items"))
         yield Finished(
