@@ -14,6 +14,7 @@ from typing import Any
 
 from PIL import Image, ImageDraw
 
+from tests.real_models.tiny import reply_of
 from twinread.backends import ModelSettings, open_backend
 from twinread.backends._local import LocalModel
 
@@ -53,7 +54,30 @@ def one_at_a_time(processor: Any, model: Any, files: list[bytes], tokens: int) -
 
 def batched(settings: ModelSettings, files: list[bytes]) -> list[str]:
     with open_backend(settings) as backend, ThreadPoolExecutor(backend.threads) as pool:
-        return list(pool.map(lambda file: backend.ask(PROMPT, file).raw, files))
+        return list(pool.map(lambda file: reply_of(backend, PROMPT, file), files))
+
+
+def compare(settings: ModelSettings, files: list[bytes]) -> float:
+    """Print both timings, and return how many times faster the batches are."""
+    with LocalModel(settings) as backend:
+        processor, model = backend.loaded()
+    if settings.model == SMALL_MODEL:  # Its 17 tiles an image are too many for a CPU.
+        processor.image_processor.do_image_splitting = False
+    one_at_a_time(processor, model, files[:1], 2)
+
+    started = time.perf_counter()
+    plain = one_at_a_time(processor, model, files, settings.max_tokens)
+    halfway = time.perf_counter()
+    ours = batched(settings, files)
+    slow, quick = halfway - started, time.perf_counter() - halfway
+
+    weights = f"{model.num_parameters():,} weights"
+    print(f"{weights} on {backend.device}, up to {settings.max_tokens} tokens")
+    print(f"one at a time: {slow / len(files):.2f} s an image")
+    print(f"batches of {settings.concurrency}: {quick / len(files):.2f} s an image")
+    print(f"ratio: {slow / quick:.2f}×")
+    print(f"same reply: {sum(a == b for a, b in zip(plain, ours, strict=True))} of {len(files)}")
+    return slow / quick
 
 
 def main() -> None:
@@ -67,23 +91,7 @@ def main() -> None:
     settings = ModelSettings(
         model=options.model, concurrency=options.batch, max_tokens=options.tokens, timeout=3600
     )
-    files = [photo(number) for number in range(options.images)]
-    processor, model = LocalModel(settings).loaded()
-    if options.model == SMALL_MODEL:  # Its 17 tiles an image are too many for a CPU.
-        processor.image_processor.do_image_splitting = False
-    one_at_a_time(processor, model, files[:1], 2)
-
-    started = time.perf_counter()
-    plain = one_at_a_time(processor, model, files, options.tokens)
-    halfway = time.perf_counter()
-    ours = batched(settings, files)
-    slow, quick = halfway - started, time.perf_counter() - halfway
-
-    print(f"{options.model} on {model.device} in {model.dtype}, up to {options.tokens} tokens")
-    print(f"one at a time: {slow / len(files):.2f} s an image")
-    print(f"batches of {options.batch}: {quick / len(files):.2f} s an image")
-    print(f"ratio: {slow / quick:.2f}×")
-    print(f"same reply: {sum(a == b for a, b in zip(plain, ours, strict=True))} of {len(files)}")
+    compare(settings, [photo(number) for number in range(options.images)])
 
 
 if __name__ == "__main__":

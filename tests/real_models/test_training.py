@@ -26,7 +26,7 @@ from twinread.training._otsd import Lesson, OtsdTrainer, otsd_arguments
 from twinread.training._releases import Release
 from twinread_site.cli import app
 
-SHORT = {"steps": 3, "batch": 2, "max_tokens": 12, "learning_rate": 0.01, "warmup": 0}
+SHORT = {"steps": 3, "batch": 2, "max_tokens": 12, "learning_rate": 0.01, "warmup": 0, "lora": 0}
 GRPO = replace(PRESETS["grpo", "armorocr"], **SHORT, rollouts=4, steps_per_generation=1)
 OTSD = replace(PRESETS["otsd", "armorocr"], **SHORT)
 

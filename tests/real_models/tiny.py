@@ -1,5 +1,6 @@
 """Random models of a few thousand weights, which write letters and tags."""
 
+from itertools import islice, product
 from string import ascii_lowercase
 
 import torch
@@ -28,8 +29,11 @@ _TEXT = {
 }
 
 
-def _tokenizer(*special):
+def _tokenizer(*special, size=0):
+    """Return a tokenizer of letters, filled up to `size` with strings that only a model writes."""
     words = ["<pad>", "<end>", "?", ":", " ", *ascii_lowercase]
+    spare = max(0, size - len(words) - len(TAGS) - len(special))
+    words += map("".join, islice(product(ascii_lowercase, repeat=4), spare))
     core = Tokenizer(models.WordLevel({word: i for i, word in enumerate(words)}, "?"))
     core.normalizer, core.decoder = normalizers.Lowercase(), decoders.Fuse()
     core.pre_tokenizer = pre_tokenizers.Split(Regex(r"[\s\S]"), "isolated")
@@ -41,12 +45,13 @@ def _tokenizer(*special):
     return tokenizer
 
 
-def _save(folder, config):
-    torch.manual_seed(0)
-    transformers.AutoModelForImageTextToText.from_config(config).save_pretrained(folder)
+def _save(folder, config, seed=0, dtype=torch.float32):
+    torch.manual_seed(seed)
+    model = transformers.AutoModelForImageTextToText.from_config(config, dtype=dtype)
+    model.save_pretrained(folder)
 
 
-def save_smolvlm(folder):
+def save_smolvlm(folder, seed=0):
     """Save a model that sees an image as 4 × 4 tokens."""
     side = {"longest_edge": 64}
     processor = transformers.Idefics3Processor(
@@ -66,7 +71,7 @@ def save_smolvlm(folder):
         pad_token_id=0,
         scale_factor=2,
     )
-    _save(folder, config)
+    _save(folder, config, seed)
 
 
 class _StillsOnly(transformers.Qwen3VLProcessor):
@@ -79,26 +84,42 @@ class _StillsOnly(transformers.Qwen3VLProcessor):
         pass
 
 
-def save_qwen(folder):
-    """Save the papers' architecture, with a token per 32 × 32 pixels, and return its processor."""
-    marks = ["<|vision_start|>", "<|image_pad|>", "<|vision_end|>", "<|video_pad|>"]
+def qwen_config(text, vision, **token_ids):
+    """Return the papers' architecture, which is tiny unless `text` and `vision` say otherwise."""
+    text = _TEXT | text
+    eighth = text["head_dim"] // 8
+    sections = [2 * eighth, eighth, eighth]
+    rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": sections}
+    sight = {"hidden_size": 16, "intermediate_size": 16, "out_hidden_size": text["hidden_size"]}
+    sight |= {"depth": 1, "num_heads": 2, "deepstack_visual_indexes": [0]}
+    return transformers.Qwen3VLConfig(
+        text_config=text | {"rope_parameters": rope}, vision_config=sight | vision, **token_ids
+    )
+
+
+def save_qwen(folder, text=(), vision=(), max_pixels=10**5, dtype=torch.float32):
+    """Save a Qwen3-VL, with a token per 32 × 32 pixels, and return its processor."""
+    text, marks = (
+        dict(text),
+        ["<|vision_start|>", "<|image_pad|>", "<|vision_end|>", "<|video_pad|>"],
+    )
     processor = _StillsOnly(
-        transformers.Qwen2VLImageProcessorPil(patch_size=16, min_pixels=1024, max_pixels=10**5),
-        _tokenizer(*marks),
+        transformers.Qwen2VLImageProcessorPil(
+            patch_size=16, min_pixels=1024, max_pixels=max_pixels
+        ),
+        _tokenizer(*marks, size=text.get("vocab_size", 0)),
         chat_template=_TEMPLATE.replace("IMAGE", "".join(marks[:3])),
     )
     start, image, end, video = processor.tokenizer.convert_tokens_to_ids(marks)
-    rope = {"rope_type": "default", "rope_theta": 1e4, "mrope_section": [4, 2, 2]}
-    sight = {"hidden_size": 16, "intermediate_size": 16, "out_hidden_size": 32}
-    config = transformers.Qwen3VLConfig(
-        text_config=_TEXT | {"vocab_size": len(processor.tokenizer), "rope_parameters": rope},
-        vision_config=sight | {"depth": 1, "num_heads": 2, "deepstack_visual_indexes": [0]},
+    config = qwen_config(
+        text | {"vocab_size": len(processor.tokenizer)},
+        dict(vision),
         image_token_id=image,
         video_token_id=video,
         vision_start_token_id=start,
         vision_end_token_id=end,
     )
-    _save(folder, config)
+    _save(folder, config, dtype=dtype)
     return processor
 
 

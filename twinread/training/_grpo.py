@@ -36,7 +36,7 @@ def grpo_arguments(recipe: Recipe, folder: Path, devices: int, examples: int) ->
 def grpo_trainer(
     settings: ModelSettings, examples: Sequence[Example], recipe: Recipe, args: Any
 ) -> Any:
-    processor, model = load_weights(settings.model, frozen=bool(recipe.lora))
+    processor, model = load_weights(settings.model, args, frozen=bool(recipe.lora))
     tokenizer = processor.tokenizer
     rewards = list(dict.fromkeys(REWARDS[example.task] for example in examples))
 

@@ -3,12 +3,12 @@
 import hashlib
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from statistics import fmean
 from typing import Any, TypeVar
 
 import torch
 from accelerate import PartialState
-from accelerate.utils import gather_object
 from rich.console import Console
 from rich.progress import track
 
@@ -16,19 +16,10 @@ from twinread.backends import Backend, ModelSettings, NoAnswerError, open_backen
 from twinread.backends._local import unload
 from twinread.training._examples import REWARDS, Example
 from twinread.training._folder import Folder
+from twinread.training._processes import distribute
 from twinread.training._views import judge_view
 
-_Input = TypeVar("_Input")
 _Result = TypeVar("_Result")
-
-
-def distribute(
-    work: Callable[[Sequence[_Input]], list[_Result]], inputs: Sequence[_Input]
-) -> list[_Result]:
-    """Split the work between the processes, and return all the results to each, in order."""
-    state = PartialState()
-    start, end = (len(inputs) * (state.process_index + i) // state.num_processes for i in (0, 1))
-    return list(gather_object(work(inputs[start:end])))
 
 
 def measure_rewards(settings: ModelSettings, examples: Sequence[Example]) -> dict[str, Any]:
@@ -73,13 +64,10 @@ def _map_examples(
     console = Console(stderr=True)
     quiet = not (console.is_terminal and PartialState().is_main_process)
 
-    def work(share: Sequence[Example]) -> list[_Result]:
-        with open_backend(settings) as backend, ThreadPoolExecutor(backend.threads) as pool:
-            results = pool.map(lambda example: ask(backend, example), share)
-            return list(track(results, title, len(share), console=console, disable=quiet))
-
     try:
-        return distribute(work, examples)
+        with open_backend(settings) as backend, ThreadPoolExecutor(backend.threads) as pool:
+            results = distribute(lambda own: list(pool.map(partial(ask, backend), own)), examples)
+            return list(track(results, title, len(examples), console=console, disable=quiet))
     finally:
         unload()
         torch.cuda.empty_cache()

@@ -1,26 +1,43 @@
 """The training loop: from validated examples to a saved model."""
 
 import gc
+import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 import torch
-from accelerate import PartialState
 from transformers import TrainerState
 
 from twinread.backends import ModelSettings
+from twinread.backends._devices import describe
+from twinread.errors import InputError
 from twinread.training._examples import Example
 from twinread.training._folder import Folder
 from twinread.training._grpo import grpo_arguments, grpo_trainer
-from twinread.training._inference import choose_views, distribute, measure_rewards
+from twinread.training._inference import choose_views, measure_rewards
+from twinread.training._merging import merge_adapter
 from twinread.training._otsd import Lesson, OtsdTrainer, otsd_arguments
+from twinread.training._processes import distribute, join_processes
 from twinread.training._settings import Recipe
 
 
+@contextmanager
+def _memory_errors() -> Iterator[None]:
+    try:
+        yield
+    except torch.OutOfMemoryError as error:
+        raise InputError(
+            "The GPU ran out of memory. Lower --max-side, --max-tokens or GRPO's --device-batch "
+            "and --steps-per-generation, and do not use --lora 0."
+        ) from error
+
+
+@_memory_errors()
 def run_training(
     recipe: Recipe,
     settings: ModelSettings,
@@ -31,7 +48,7 @@ def run_training(
     record: dict[str, Any],
 ) -> None:
     """Train and save the model. `record` is updated and written after each resumable part."""
-    state = PartialState(cpu=not torch.accelerator.is_available())
+    state = join_processes(recipe)
 
     def save_progress(**facts: object) -> None:
         record.update(facts)
@@ -41,7 +58,7 @@ def run_training(
         state.wait_for_everyone()
 
     def loss() -> dict[str, Any]:
-        losses = distribute(trainer.held_out_losses, held_out_lessons) if held_out_lessons else []
+        losses = list(distribute(trainer.held_out_losses, held_out_lessons)) if is_otsd else []
         return {"loss": fmean(losses), "losses": losses} if losses else {}
 
     is_otsd, devices = recipe.method == "otsd", state.num_processes
@@ -49,7 +66,10 @@ def run_training(
         args = otsd_arguments(recipe, folder.checkpoints, devices)
     else:
         args = grpo_arguments(recipe, folder.checkpoints, devices, len(examples))
-    save_progress(prompts=Counter(example.task for example in examples))
+    device = describe(args.device, torch.bfloat16 if args.bf16 else torch.float32)
+    if state.is_main_process:
+        print(f"Training on {devices} × {device}.", file=sys.stderr)
+    save_progress(device=device, prompts=Counter(example.task for example in examples))
 
     before = measure_rewards(settings, held_out) if held_out and "before" not in record else {}
     held_out_lessons: list[Lesson] = []
@@ -68,7 +88,7 @@ def run_training(
 
     _train_or_resume(trainer, folder.last_checkpoint())
     after, progress = loss(), trainer.state
-    _save(trainer, folder, merge=bool(recipe.lora))
+    _save(trainer, folder, recipe)
     state.wait_for_everyone()
 
     trainer.accelerator.free_memory()
@@ -90,10 +110,9 @@ def _train_or_resume(trainer: Any, checkpoint: Path | None) -> None:
         trainer.train(resume_from_checkpoint=checkpoint and str(checkpoint))
 
 
-def _save(trainer: Any, folder: Folder, *, merge: bool) -> None:
-    """Save a plain model, which runs without PEFT."""
-    if not merge:
-        trainer.save_model(str(folder.path))
-    elif trainer.is_world_process_zero():
-        trainer.model.merge_and_unload().save_pretrained(folder.path)
+def _save(trainer: Any, folder: Folder, recipe: Recipe) -> None:
+    """Save a plain model, which runs without PEFT. Each process holds the whole weights."""
+    if trainer.is_world_process_zero():
+        model = merge_adapter(trainer.model, recipe.seed) if recipe.lora else trainer.model
+        model.save_pretrained(folder.path)
         trainer.processing_class.save_pretrained(folder.path)

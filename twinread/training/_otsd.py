@@ -46,7 +46,7 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
         self, settings: ModelSettings, lessons: Sequence[Lesson], recipe: Recipe, args: Any
     ) -> None:
         set_seed(recipe.seed)
-        processor, model = load_weights(settings.model, frozen=bool(recipe.lora))
+        processor, model = load_weights(settings.model, args, frozen=bool(recipe.lora))
         if adapter := build_adapter(model, recipe.lora):
             model = get_peft_model(model, adapter)
         super().__init__(
@@ -59,8 +59,8 @@ class OtsdTrainer(Trainer):  # type: ignore[misc]
         self.settings, self.recipe = settings, recipe
         self.teacher = None  # With an adapter, the base model is the teacher.
         if not adapter:
-            _, teacher = load_weights(settings.model, frozen=True)
-            self.teacher = teacher.requires_grad_(False).eval().to(args.device)
+            _, teacher = load_weights(settings.model, args, frozen=True)
+            self.teacher = teacher.requires_grad_(False).eval()
 
     def compute_loss(self, model: Any, inputs: Any, *_: object, **__: object) -> torch.Tensor:
         return self.lesson_loss(model, inputs["lesson"], self.state.global_step + 1)

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from twinread.backends._devices import Device
 from twinread.errors import InputError, Problem
 
 _RANGES = {
@@ -45,7 +46,8 @@ class Recipe:
     steps: int = 0
     """If it is 0, `epochs` sets the length."""
     epochs: float = 1
-    learning_rate: float = 1e-6
+    learning_rate: float | None = None
+    """The default is the papers' 1e-6 for all weights, and 1e-5 for an adapter."""
     weight_decay: float = 0
     warmup: float = 0.03
     kl: float = 0
@@ -53,8 +55,9 @@ class Recipe:
     gate_sharpness: float = 1
     max_tokens: int = 1024
     max_side: int = 2048
-    lora: int = 0
-    """The adapter's rank. With 0, every weight is trained."""
+    lora: int = 32
+    """The adapter's rank. With 0, every weight is trained, which takes 18 to 20 bytes each."""
+    device: Device = Device.AUTO
     save_every: int = 50
     seed: int = 0
     trainer_options: Mapping[str, object] = field(default_factory=dict)
@@ -68,9 +71,13 @@ class Recipe:
         if problems := [
             Problem(name, f"Give a number from {minimum} to {maximum}.")
             for name, (minimum, maximum) in (_RANGES | by_method[self.method]).items()
-            if not minimum <= getattr(self, name) <= maximum
+            if (value := getattr(self, name)) is not None and not minimum <= value <= maximum
         ]:
             raise InputError(*problems)
+
+    @property
+    def peak_learning_rate(self) -> float:
+        return self.learning_rate or (1e-5 if self.lora else 1e-6)
 
     def passes(self, devices: int) -> tuple[int, int]:
         """Return the forward passes per optimiser step, and per round of sampling."""
@@ -103,4 +110,4 @@ PRESETS: Mapping[tuple[str, str], Recipe] = {
     ),
     ("otsd", "armorocr"): Recipe(method="otsd", batch=32, epochs=2, weight_decay=0.05),
 }
-"""Keyed by method and paper."""
+"""Keyed by method and paper. Unlike the papers, they train an adapter, to fit one 80 GB GPU."""

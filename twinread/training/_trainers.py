@@ -6,19 +6,22 @@ from typing import Any
 import torch
 from peft import LoraConfig
 
+from twinread.backends._devices import Device, choose_device
 from twinread.backends._local import load
 from twinread.errors import InputError, Problem
+from twinread.training._processes import TIMEOUT_SECONDS, require_whole_weights
 from twinread.training._settings import Recipe
 
 
-def has_bfloat16() -> bool:
-    return bool(torch.cuda.is_available() and torch.cuda.is_bf16_supported())
+def load_weights(name: str, args: Any, *, frozen: bool) -> tuple[Any, Any]:
+    """Load a model onto this process's device.
 
-
-def load_weights(name: str, *, frozen: bool) -> tuple[Any, Any]:
-    """Load a model. Trained weights use float32, since bfloat16 would round away a step of 1e-6."""
-    dtype = torch.bfloat16 if frozen and has_bfloat16() else torch.float32
-    return load(name, dtype=dtype, device_map=None)
+    Trained weights use float32, since bfloat16 would round away a step of 1e-6. Under DeepSpeed the
+    trainer leaves a model on the CPU until training starts, but it is evaluated before that.
+    """
+    dtype = torch.bfloat16 if frozen and args.bf16 else torch.float32
+    processor, model = load(name, Device.CPU, dtype=dtype, device_map=None)
+    return processor, model.to(args.device)
 
 
 def build_adapter(model: Any, rank: int) -> Any:
@@ -32,21 +35,23 @@ def build_arguments(
     config: Any, recipe: Recipe, folder: Path, devices: int, **specific: object
 ) -> Any:
     """Return an instance of `config`, which is `TrainingArguments` or a subclass."""
-    on_cpu = not torch.accelerator.is_available()
+    device = choose_device(recipe.device)
+    on_cpu = device.type == "cpu"
     shared = {
         "output_dir": str(folder),
         "per_device_train_batch_size": recipe.device_batch,
         "gradient_accumulation_steps": recipe.passes(devices)[0],
         "max_steps": recipe.steps or -1,
         "num_train_epochs": recipe.epochs,
-        "learning_rate": recipe.learning_rate,
+        "learning_rate": recipe.peak_learning_rate,
         "lr_scheduler_type": "cosine",
         "warmup_steps": recipe.warmup,  # Below 1, it is a share of the steps.
         "weight_decay": recipe.weight_decay,
         "seed": recipe.seed,
         "data_seed": recipe.seed,  # Or the order follows whatever was last seeded.
         "use_cpu": on_cpu,
-        "bf16": has_bfloat16(),
+        "bf16": device.type == "cuda" and torch.cuda.is_bf16_supported(),
+        "ddp_timeout": TIMEOUT_SECONDS,
         "activation_checkpointing": not on_cpu,
         "dataloader_pin_memory": False,
         "remove_unused_columns": False,
@@ -59,6 +64,7 @@ def build_arguments(
         instance = config(**shared | specific | dict(recipe.trainer_options))
     except (TypeError, ValueError) as error:
         raise InputError(Problem("trainer_options", str(error))) from error
+    require_whole_weights(instance)
     if instance.n_gpu > 1:
         raise InputError(
             "Several GPUs are visible. Start with “accelerate launch --no_python twinread train …”"

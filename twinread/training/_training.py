@@ -60,12 +60,13 @@ def train(
     require_no_overlap(training, [*map(Release, test_sets), *held_out_releases])
 
     plan = asdict(recipe) | {
+        "learning_rate": recipe.peak_learning_rate,
         "model": model,
         "judge": judge.model if recipe.method == "otsd" else None,
         "release": _fingerprint(examples),
         "held_out": _fingerprint(held_out_examples) if held_out_examples else None,
     }
-    del plan["save_every"]
+    del plan["save_every"], plan["device"]
     folder = Folder(out)
     record = folder.load_record(plan)
     if "steps" in record:

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from twinread.backends._devices import Device
 from twinread.errors import InputError, Problem
 from twinread_site.cli.site import open_site
 
@@ -29,12 +30,20 @@ HeldOut = Annotated[
     Path | None, typer.Option(metavar="RELEASE", help="Evaluate on this before and after training.")
 ]
 Lora = Annotated[
-    int | None, typer.Option(metavar="RANK", help="Train a LoRA adapter instead of all weights.")
+    int | None,
+    typer.Option(
+        metavar="RANK", help="The LoRA adapter's rank; 0 trains all weights. Default: 32."
+    ),
+]
+DeviceOption = Annotated[
+    Device, typer.Option(case_sensitive=False, help="With gpu, refuse to train on the CPU.")
 ]
 Steps = Annotated[int | None, typer.Option(help="The number of optimiser steps.")]
 Epochs = Annotated[float | None, typer.Option(help="The number of epochs, instead of --steps.")]
 Batch = Annotated[int | None, typer.Option(help="Prompts in a step, over all devices.")]
-LearningRate = Annotated[float | None, typer.Option(help="The peak learning rate.")]
+LearningRate = Annotated[
+    float | None, typer.Option(help="The peak learning rate. Default: 1e-5, or 1e-6 with --lora 0.")
+]
 MaxTokens = Annotated[int | None, typer.Option(help="The maximum length of a reply.")]
 MaxSide = Annotated[int | None, typer.Option(help="Scale larger images down to this many pixels.")]
 SaveEvery = Annotated[int | None, typer.Option(metavar="STEPS", help="Steps between checkpoints.")]
@@ -70,6 +79,7 @@ def grpo(
         ),
     ] = None,
     lora: Lora = None,
+    device: DeviceOption = Device.AUTO,
     steps: Steps = None,
     epochs: Epochs = None,
     batch: Batch = None,
@@ -117,6 +127,7 @@ def otsd(
         str, typer.Option(metavar="armorocr", help="The paper whose settings to use.")
     ] = "armorocr",
     lora: Lora = None,
+    device: DeviceOption = Device.AUTO,
     steps: Steps = None,
     epochs: Epochs = None,
     batch: Batch = None,
