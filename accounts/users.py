@@ -56,14 +56,20 @@ def revoke_access(user: User, by: User) -> None:
     audit.record(audit.Event.SHUT_OUT, by, target=user)
 
 
-@transaction.atomic
-def new_user(name: str, password: str | None = None, *, admin: bool = False) -> User:
+def clean_name(name: str) -> str:
+    """Return a name as a new account would store it. Raises `InputError` if none can have it."""
     user = User(username=tidy(name), folded_name=fold_name(name))
-    user.set_password(password)
     try:
-        user.clean_fields()
+        user.clean_fields(exclude=["password"])
     except ValidationError as error:
         raise InputError(Problem(f"“{name[:60]}”", error.messages[0])) from None
+    return user.username
+
+
+@transaction.atomic
+def new_user(name: str, password: str | None = None, *, admin: bool = False) -> User:
+    user = User(username=clean_name(name), folded_name=fold_name(name))
+    user.set_password(password)
     if User.objects.named(name).exists():
         raise InputError(Message("The name “%(name)s” is taken.", name=name))
     user.save()

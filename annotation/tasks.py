@@ -1,9 +1,12 @@
+"""The Celery tasks that run a job, and that clean up after dropped jobs and idle leases."""
+
 import logging
 
 from celery import shared_task
 
 from annotation import jobs
 from annotation.queue.leases import lapse_idle
+from annotation.queue.reservations import release_abandoned
 from annotation.storage import uploads
 from annotation.storage.local import StoreUnavailableError
 
@@ -22,4 +25,5 @@ def run_job(job_id: int) -> None:
 def sweep() -> None:
     jobs.resend_dropped()
     lapse_idle()
+    release_abandoned()
     uploads.discard_abandoned()

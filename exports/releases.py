@@ -15,6 +15,7 @@ from accounts import audit
 from accounts.models import User
 from annotation import jobs
 from annotation.models import Job, Project
+from annotation.queue.reservations import exclusive
 from exports.contents import write_text_files
 from exports.models import FreezeArguments, Release
 from exports.withdrawal import delete_text_files
@@ -56,7 +57,7 @@ def _freeze(job: Job, arguments: FreezeArguments, progress: jobs.Progress) -> jo
         release.frozen_at = timezone.now()
         # Each attempt has its own folder, so that one which was presumed dead overwrites nothing.
         release.folder = f"releases/{job.claim}"
-        with TemporaryDirectory() as temporary:
+        with exclusive(release.project, progress), TemporaryDirectory() as temporary:
             release.facts = write_text_files(release, Path(temporary), progress)
             for path in Path(temporary).iterdir():
                 with path.open("rb") as file:

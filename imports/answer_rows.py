@@ -3,14 +3,16 @@
 import sqlite3
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
-from annotation.db.chunks import CHUNK
 from twinread import kinds
+
+USUAL_BYTES = 1000
+"""About the size of two answers with five boxes each."""
 
 
 class Row(NamedTuple):
@@ -45,14 +47,23 @@ class Rows:
         [(images, paired)] = self._file.execute(f"SELECT count(*), sum(people > 1) FROM ({people})")
         return images, paired or 0
 
-    def chunks(self) -> Iterator[dict[int, list[Row]]]:
-        """Yield batches of rows by item id, in id order. An item's rows are in file order."""
+    def batches(self, size: int) -> Iterator[dict[int, list[Row]]]:
+        """Yield the rows of up to `size` items at a time, by item id. Large answers count for more.
+
+        Items are in id order, and an item's rows are in file order.
+        """
         cursor = self._file.execute("SELECT * FROM answers ORDER BY item, rowid")
-        items = (
-            (pk, [_row(*row[1:]) for row in group]) for pk, group in groupby(cursor, itemgetter(0))
-        )
-        while chunk := dict(islice(items, CHUNK)):
-            yield chunk
+        batch: dict[int, list[Row]] = {}
+        weight = 0.0
+        for item_id, group in groupby(cursor, itemgetter(0)):
+            stored = list(group)
+            batch[item_id] = [_row(*row[1:]) for row in stored]
+            weight += max(1, sum(len(body) for *_, body in stored) / USUAL_BYTES)
+            if weight >= size:
+                yield batch
+                batch, weight = {}, 0
+        if batch:
+            yield batch
 
 
 def _row(annotator: str, location: bytes, body: bytes) -> Row:

@@ -3,30 +3,25 @@
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing, suppress
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from django.db import IntegrityError, transaction
 from django.utils.translation import gettext_lazy
 
 from accounts.models import User
-from accounts.users import ensure_user, user_named
 from annotation import jobs
 from annotation.jobs.arguments import Arguments
 from annotation.messages import Lines, stored
 from annotation.models import Item, Job, Project
-from annotation.projects.taxonomies import change_taxonomy
 from annotation.queue.leases import lapse_idle
 from annotation.stages.annotate import BLIND_ANSWERS
 from annotation.storage import uploads
 from imports.answer_rows import Row, Rows
 from imports.image_names import ImageNames
-from imports.save_imported_answers import AnswerSaver
+from imports.save_imported_answers import check_rows, save_rows
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import AnswerReader, FoundLabels, find_labels
 from twinread.taxonomy import Taxonomy
-from twinread.text import fold
 
 BATCH = 2000
 NAMES_SHOWN = 30
@@ -115,7 +110,7 @@ def import_answers(
     dry_run: bool,
     ask: Callable[[Questions], None] | None = None,
 ) -> jobs.Report:
-    """Import the files. A dry run does the same work, undoes it, and returns its problems.
+    """Import the files. A dry run only checks them, and returns their problems.
 
     A dry run may give the questions to `ask`. Otherwise each unanswered one is a problem.
     """
@@ -156,18 +151,14 @@ def _import(
 ) -> jobs.Report:
     problems, count = reader.log.problems, rows.counts.total()
     findings = _describe_files(reader, rows) if dry_run else []
+    if new := labels.missing_from(project.taxonomy):
+        findings.append(Message("New labels in the taxonomy: %(names)s.", names=listed(new)))
     lapse_idle(project)
-    with transaction.atomic():
-        saver = AnswerSaver(project, _ensure_accounts(rows, problems), problems)
-        if new := labels.missing_from(project.taxonomy):
-            change_taxonomy(project, partial(labels.added_to, kind=project.kind))
-            findings.append(Message("New labels in the taxonomy: %(names)s.", names=listed(new)))
-        saver.save(rows)
-        if problems and not dry_run:
-            raise InputError(*problems)
-        progress.report(count, count)  # The last moment at which cancelling undoes everything.
-        transaction.set_rollback(dry_run)
-    counts = {"added": saver.added, "present": count - saver.added}
+    if dry_run:
+        added = check_rows(project, rows, problems)
+    else:
+        added = save_rows(project, rows, labels, problems, progress)
+    counts = {"added": added, "present": count - added}
     if problems:
         outcome = Message("Nothing can be imported until the problems are fixed.")
     elif dry_run:
@@ -236,22 +227,6 @@ def listed(names: list[str]) -> str:
     """Join the first names, with control characters escaped so that they are safe to print."""
     shown = [repr(name)[1:-1] for name in names[:NAMES_SHOWN]]
     return ", ".join([*shown, "…"] if names[NAMES_SHOWN:] else shown)
-
-
-def _ensure_accounts(rows: Rows, problems: list[Problem]) -> dict[str, User]:
-    """Get or create each annotator's account.
-
-    This happens in a fixed order and before any lock, so that two imports cannot deadlock.
-    """
-    locations, users = rows.first_locations, {}
-    for name in sorted(locations, key=fold):
-        try:
-            users[name] = ensure_user(name)
-        except IntegrityError:  # Another import has just made it.
-            users[name] = user_named(name)
-        except InputError as error:
-            problems += error.at(locations[name]).problems
-    return users
 
 
 IMPORT_ANSWERS = jobs.JobType(

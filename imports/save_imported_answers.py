@@ -1,117 +1,157 @@
-"""Saving imported answers on their images' annotation seats."""
+"""Saving imported answers. `annotation.queue.reservations` explains the steps."""
+
+from collections.abc import Iterable, Mapping
+from functools import partial
+
+from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 
 from accounts.models import User
+from accounts.users import clean_name, ensure_user, user_named
 from adjudication.annotate import advance
 from annotation import jobs
 from annotation.db import insert
-from annotation.models import Answer, Assignment, Project, Seat, Subject
+from annotation.db.chunks import CHUNK
+from annotation.db.pacing import batch_size, short_transaction
+from annotation.models import Answer, Assignment, Project, Subject
+from annotation.projects.taxonomies import change_taxonomy
+from annotation.queue import reservations
 from annotation.queue.seats import LockedSubject, lock_all
-from annotation.stages.annotate import BLIND_ANSWERS, Annotate
+from annotation.stages.annotate import Annotate
 from imports.answer_rows import Row, Rows
-from twinread import kinds
-from twinread.errors import InputError, Message, Problem
+from imports.answer_seats import choose_seats
+from twinread.errors import InputError, Problem
+from twinread.formats.answers import FoundLabels
+from twinread.text import fold
 
 
-class AnswerSaver:
-    """Saves rows, locking a batch of subjects at a time. Refused rows are added to `problems`."""
+def check_rows(project: Project, rows: Rows, problems: list[Problem]) -> int:
+    """Add the rows' problems to `problems`, and count the new answers. This writes nothing."""
+    problems += _name_problems(rows)
+    count = 0
+    for batch in rows.batches(CHUNK):
+        count += len(choose_seats(project, batch, problems))
+        if len(problems) > jobs.MAX_PROBLEMS:
+            break
+    return count
 
-    def __init__(self, project: Project, users: dict[str, User], problems: list[Problem]) -> None:
-        self.project, self.users, self.problems = project, users, problems
-        self.added = 0
 
-    def save(self, rows: Rows) -> None:
-        """Save the rows. The caller must roll back its transaction if there are problems."""
-        for chunk in rows.chunks():
-            self._save_batch(lock_all(Subject.objects.filter(item__in=list(chunk), round=1)), chunk)
+def save_rows(
+    project: Project,
+    rows: Rows,
+    labels: FoundLabels,
+    problems: list[Problem],
+    progress: jobs.Progress,
+) -> int:
+    """Save all rows and new labels, and return the number of new answers.
 
-    def _save_batch(self, subjects: list[LockedSubject], rows: dict[int, list[Row]]) -> None:
-        counted = Answer.objects.filter(seat__subject__in=[locked.subject for locked in subjects])
-        bodies = dict(counted.values_list("seat", "body"))
-        filled: list[tuple[LockedSubject, Seat]] = []
-        for locked in subjects:
-            for row in rows[locked.subject.item_id]:
-                if len(self.problems) > jobs.MAX_PROBLEMS:
-                    return
-                try:
-                    if seat := self._take_seat(locked, row, bodies):
-                        bodies[seat.pk] = row.body
-                        filled.append((locked, seat))
-                except InputError as error:
-                    self.problems += error.at(row.where).problems
-        if not self.problems:
-            self._insert(filled, bodies)
+    If there are `problems` or it finds any, it saves nothing and raises `InputError`. A problem
+    that arises after the commit, such as an image that is erased meanwhile, is raised at the end.
+    """
+    total = rows.counts.total()
+    if not reservations.is_committed(progress) and (problems or _name_problems(rows)):
+        check_rows(project, rows, problems)
+        raise InputError(*problems)
+    with reservations.exclusive(project, progress):
+        if not reservations.is_committed(progress):
+            _reserve(project, rows, progress)
+        with transaction.atomic():
+            reservations.commit(progress)
+            user_ids = {name: _ensure_account(name).pk for name in sorted(rows.counts, key=fold)}
+            if labels.missing_from(project.taxonomy):
+                change_taxonomy(project, partial(labels.added_to, kind=project.kind))
+        added = done = 0
+        for batch in rows.batches(batch_size()):
+            with short_transaction():
+                locked_subjects = lock_all(_subjects_of(batch))
+                new_rows = choose_seats(project, batch, problems)
+                _save_answers(project, locked_subjects, new_rows, user_ids)
+                reservations.unreserve([locked.subject.pk for locked in locked_subjects])
+                progress.report(done := done + sum(map(len, batch.values())), total)
+            added += len(new_rows)
+    if problems:
+        raise InputError(*problems)
+    return added
 
-    def _take_seat(
-        self, locked: LockedSubject, row: Row, bodies: dict[int, kinds.Answer]
-    ) -> Seat | None:
-        """Give the row's annotator a seat and return it, or None if there is nothing to save."""
-        if (user := self.users.get(row.annotator)) is None:
-            return None  # The name has been refused.
-        if not (blind := locked.seats[:BLIND_ANSWERS]):
-            raise InputError(
-                Message("This image’s gold was imported, so it takes no blind answers.")
+
+def _reserve(project: Project, rows: Rows, progress: jobs.Progress) -> None:
+    """Reserve the rows' images. Raises `InputError` if any row has no seat."""
+    problems: list[Problem] = []
+    for batch in rows.batches(CHUNK):
+        with short_transaction():
+            reservations.reserve(_subjects_of(batch))
+            progress.report(0, rows.counts.total())
+        choose_seats(project, batch, problems)
+        if len(problems) > jobs.MAX_PROBLEMS:
+            break
+    if problems:
+        raise InputError(*problems)
+
+
+def _subjects_of(item_ids: Iterable[int]) -> QuerySet[Subject]:
+    return Subject.objects.filter(item__in=list(item_ids), round=1)
+
+
+def _name_problems(rows: Rows) -> list[Problem]:
+    problems: list[Problem] = []
+    for name, where in rows.first_locations.items():
+        try:
+            clean_name(name)
+        except InputError as error:
+            problems += error.at(where).problems
+    return problems
+
+
+def _ensure_account(name: str) -> User:
+    """Get or create an account. Call it in the order of names, so that imports cannot deadlock."""
+    try:
+        return ensure_user(name)
+    except IntegrityError:  # Another project's import has just made it.
+        return user_named(name)
+
+
+def _save_answers(
+    project: Project,
+    locked_subjects: list[LockedSubject],
+    rows: Mapping[int, Row],
+    user_ids: Mapping[str, int],
+) -> None:
+    """Save each row on the seat with its id, and compare the images that now have two answers."""
+    changed = [locked for locked in locked_subjects if any(s.pk in rows for s in locked.seats)]
+    seats = [seat for locked in changed for seat in locked.seats if seat.pk in rows]
+    for seat in seats:
+        seat.holder_id = user_ids[rows[seat.pk].annotator]
+    assignments = insert(
+        (
+            Assignment(
+                project_id=project.pk,
+                subject_id=seat.subject_id,
+                stage=Annotate.name,
+                holder_id=seat.holder_id,
+                state=Assignment.State.ANSWERED,
             )
-        own = next((seat for seat in blind if seat.holder_id == user.pk), None)
-        if own and own.pk in bodies:
-            if self._is_same_answer(bodies[own.pk], row.body):
-                return None
-            raise InputError(
-                Message("%(name)s has given another answer to this image.", name=row.annotator)
-            )
-        if seat := own or next((seat for seat in blind if seat.holder_id is None), None):
-            seat.holder_id = user.pk
-            return seat
-        if all(seat.pk in bodies for seat in blind):
-            others = User.objects.filter(pk__in=[seat.holder_id for seat in blind])
-            raise InputError(
-                Message(
-                    "%(annotator)s is a third annotator on this image, after %(others)s.",
-                    annotator=row.annotator,
-                    others=", ".join(f"“{other}”" for other in others),
-                )
-            )
-        raise InputError(Message("Somebody is annotating this image now. Try again later."))
-
-    def _is_same_answer(self, a: kinds.Answer, b: kinds.Answer) -> bool:
-        kind, rules = self.project.kind, self.project.rules
-        return a == b or kind.as_gold(a, rules) == kind.as_gold(b, rules)
-
-    def _insert(
-        self, filled: list[tuple[LockedSubject, Seat]], bodies: dict[int, kinds.Answer]
-    ) -> None:
-        assignments = insert(
-            (
-                Assignment(
-                    project_id=self.project.pk,
-                    subject_id=seat.subject_id,
-                    stage=Annotate.name,
-                    holder_id=seat.holder_id,
-                    state=Assignment.State.ANSWERED,
-                )
-                for _, seat in filled
-            ),
-            unique=Assignment.KEY,
-            update=("state", "expires_at"),
+            for seat in seats
+        ),
+        unique=Assignment.KEY,
+        update=("state", "expires_at"),
+    )
+    answers = insert(
+        Answer(
+            assignment_id=assignment.pk,
+            body=rows[seat.pk].body,
+            guideline_version=project.guideline_version,
+            imported=True,
         )
-        answers = insert(
-            Answer(
-                assignment_id=assignment.pk,
-                body=bodies[seat.pk],
-                guideline_version=self.project.guideline_version,
-                imported=True,
-            )
-            for assignment, (_, seat) in zip(assignments, filled, strict=True)
-        )
-        for answer, (_, seat) in zip(answers, filled, strict=True):
-            seat.answer = answer
-        changed = list({locked.subject.pk: locked for locked, _ in filled}.values())
-        for locked in changed:
-            for seat in locked.seats:
-                locked.update_offer(seat)
-        insert(
-            [seat for locked in changed for seat in locked.seats],
-            unique=("id",),
-            update=("holder", "answer", "on_offer", "other_holders"),
-        )
-        advance(self.project, changed)
-        self.added += len(filled)
+        for assignment, seat in zip(assignments, seats, strict=True)
+    )
+    for answer, seat in zip(answers, seats, strict=True):
+        seat.answer = answer
+    for locked in changed:
+        for seat in locked.seats:
+            locked.update_offer(seat)
+    insert(
+        [seat for locked in changed for seat in locked.seats],
+        unique=("id",),
+        update=("holder", "answer", "on_offer", "other_holders"),
+    )
+    advance(project, changed)

@@ -7,7 +7,7 @@ from django.db.models import F
 
 from annotation.db.chunks import chunks_of
 from annotation.models import Batch, Item, Project, Seat, Subject
-from annotation.queue.seats import BATCHED, PRIORITY_OFFSET
+from annotation.queue.seats import BATCHED, PRIORITY_OFFSET, offer_free_seats
 from twinread.errors import InputError, Message
 
 MAX_NAME = 100
@@ -54,4 +54,4 @@ def _reorder(item_ids: Sequence[int], turn: str) -> None:
         deferred=turn == Batch.Turn.PAUSED,
         rank=F("subject") - PRIORITY_OFFSET * (turn == Batch.Turn.FIRST),
     )
-    seats.filter(holder=None, deferred=False, subject__paused=False).update(on_offer=True)
+    offer_free_seats(seats)

@@ -53,7 +53,8 @@ class Progress:
         """The job was cancelled, or another attempt has claimed it."""
 
     def __init__(self, job: Job, watcher: Watcher | None) -> None:
-        self.row = Job.objects.filter(pk=job.pk, claim=job.claim, state=Job.State.RUNNING)
+        self.attempt = Job.objects.filter(pk=job.pk, claim=job.claim)
+        self.row = self.attempt.filter(state=Job.State.RUNNING)
         self._watcher = watcher
 
     def report(self, done: int, total: int) -> None:
@@ -132,8 +133,8 @@ def run(job_id: int, watcher: Watcher | None = None) -> Job:
 
 
 def cancel(job: Job) -> None:
-    """Cancel a job. It stops at its next progress report, and keeps the work it has saved."""
-    row = Job.objects.filter(pk=job.pk, state__in=Job.UNFINISHED)
+    """Cancel a job, unless it has committed. It stops at its next progress report."""
+    row = Job.objects.filter(pk=job.pk, state__in=Job.UNFINISHED, committed=False)
     _finish(job, row, Job.State.CANCELLED, Report(Message("The job was cancelled.")))
 
 
@@ -179,6 +180,7 @@ def _attempt(job: Job, progress: Progress) -> None:
         return
     except KeyboardInterrupt:
         cancel(job)
+        _requeue(job, progress.row)  # If it has committed, the next command or worker finishes it.
         raise
     except InputError as error:
         report = Report(Message("The job stopped, for these reasons."), error.problems)
@@ -193,6 +195,9 @@ def _attempt(job: Job, progress: Progress) -> None:
             raise
         logger.exception("Job %s failed", job.pk)
         report = Report(Message("The job failed: %(error)s", error=repr(error)))
+    if state == Job.State.FAILED and progress.row.filter(committed=True).exists():
+        partial = Message("Only a part was imported. Import the files again to save the rest.")
+        report = Report(report.summary, [*report.problems, Problem("", partial)])
     _finish(job, progress.row, state, report)
 
 

@@ -35,6 +35,10 @@ class Job(models.Model):
     worker = models.TextField(blank=True, help_text="The name of the worker that last took it.")
     attempts = models.PositiveSmallIntegerField(default=0)
     heartbeat_at = models.DateTimeField(default=timezone.now)
+    exclusive = models.BooleanField(default=False, help_text="Imports and releases wait for it.")
+    committed = models.BooleanField(
+        default=False, help_text="It has begun to save, so it must be finished and not cancelled."
+    )
     summary = models.JSONField(null=True, help_text="A stored message.")
     problems = models.JSONField(default=list, help_text="Pairs of a place and a stored message.")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

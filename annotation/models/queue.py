@@ -22,12 +22,20 @@ class Subject(models.Model):
         default=1, null=True, help_text="Null unless the image itself is being annotated."
     )
     paused = models.BooleanField(default=False, help_text="None of its seats is on offer.")
+    reserved = models.BooleanField(
+        default=False, db_default=False, help_text="Its free seats wait for an import."
+    )
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["item", "round"], name="subject_once")]
+        indexes = [models.Index(fields=["id"], condition=Q(reserved=True), name="subject_reserved")]
 
     def __str__(self) -> str:
         return f"subject {self.pk}"
+
+    @property
+    def is_in_queue(self) -> bool:
+        return not (self.paused or self.reserved)
 
 
 class Seat(models.Model):

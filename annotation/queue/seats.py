@@ -38,8 +38,9 @@ class LockedSubject:
 
     @property
     def is_waiting(self) -> bool:
-        """Return whether it is out of the queue for now: flagged, excluded or paused."""
-        return self.subject.paused or any(s.deferred and not s.holder_id for s in self.seats)
+        """Return whether it is out of the queue for now, such as flagged or paused."""
+        deferred = any(seat.deferred and not seat.holder_id for seat in self.seats)
+        return deferred or not self.subject.is_in_queue
 
     def is_ineligible(self, user_id: int, stage: str) -> bool:
         return bool(_ineligibilities(self.subject.pk, user_id, stage))
@@ -132,7 +133,7 @@ class LockedSubject:
     def update_offer(self, seat: Seat) -> bool:
         """Recompute a seat's `on_offer` and `other_holders`, and return whether they changed."""
         before = seat.on_offer, seat.other_holders
-        seat.on_offer = seat.holder_id is None and not (self.subject.paused or seat.deferred)
+        seat.on_offer = seat.holder_id is None and self.subject.is_in_queue and not seat.deferred
         holders = [other.holder_id for other in self.seats if other.holder_id]
         # An open-ended subject can have any number of holders, so its stages look them up instead.
         is_open_ended = self.seats[-1].stage in OPEN_ENDED
@@ -169,6 +170,12 @@ def load_seats(subjects: Sequence[Subject]) -> list[LockedSubject]:
     return [LockedSubject(subject, seats[subject.pk]) for subject in subjects]
 
 
+def offer_free_seats(seats: QuerySet[Seat]) -> None:
+    """Put seats on offer by the rule of `update_offer`. The caller has locked their subjects."""
+    free = seats.filter(holder=None, deferred=False, on_offer=False)
+    free.filter(subject__paused=False, subject__reserved=False).update(on_offer=True)
+
+
 def new_seat(subject: Subject, item: Item, stage: str, position: int) -> Seat:
     turn = item.batch.turn if stage in BATCHED and item.batch else Batch.Turn.USUAL
     return Seat(
@@ -177,7 +184,7 @@ def new_seat(subject: Subject, item: Item, stage: str, position: int) -> Seat:
         stage=stage,
         project_id=item.project_id,
         language=base_language(item.language),
-        on_offer=not (subject.paused or turn == Batch.Turn.PAUSED),
+        on_offer=subject.is_in_queue and turn != Batch.Turn.PAUSED,
         deferred=turn == Batch.Turn.PAUSED,
         rank=subject.pk - PRIORITY_OFFSET * (turn == Batch.Turn.FIRST),
     )

@@ -12,7 +12,7 @@ from adjudication.models import Comparison
 from adjudication.stats.agreement import agreement_of
 from annotation import jobs
 from annotation.db.chunks import CHUNK
-from annotation.models import Answer, Assignment, Item, Job
+from annotation.models import Answer, Assignment, Item
 from imports import answers
 from imports.answer_rows import Row, Rows
 from imports.answers import import_path
@@ -200,20 +200,6 @@ def test_a_cancelled_import_adds_nothing(project, file):
     assert not Answer.objects.exists()
 
 
-def test_a_killed_import_leaves_nothing_and_is_done_again(project, file):
-    def die(done, total):
-        if done == total:
-            raise SystemExit
-
-    job = import_path(project, file(*both_on([1, 2])))
-    with pytest.raises(SystemExit):
-        jobs.run(job.pk, die)
-    assert not Answer.objects.exists()
-    Job.objects.update(heartbeat_at=timezone.now() - 2 * jobs.SILENCE)
-
-    assert jobs.report_of(jobs.run(job.pk)).summary == summary(4)
-
-
 @pytest.mark.usefixtures("transactional_db")
 def test_concurrent_imports_share_accounts_and_compare_each_image_once(project, file):
     rows = both_on([1, 2, 3])
@@ -245,7 +231,7 @@ def test_rows_come_back_by_image_in_chunks_as_they_were_added():
     with closing(Rows()) as rows:
         for pk, row in added[:-1]:
             rows.add(pk, row)
-        first, second = rows.chunks()
+        first, second = rows.batches(CHUNK)
 
         assert rows.count_images() == (CHUNK + 1, CHUNK)
     assert list(first) == sorted(ids)[:CHUNK]

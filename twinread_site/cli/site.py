@@ -37,10 +37,16 @@ def open_site(*, migrate: bool = True) -> None:
 
 
 def open_project(slug: str) -> "Project":
+    """Start Django and return a project, after any import that has begun to save has finished."""
     open_site()
+    from annotation.models import Job
     from annotation.projects.configuration import project_named
 
-    return project_named(slug)
+    project = project_named(slug)
+    for job in project.jobs.filter(committed=True, state__in=Job.UNFINISHED):
+        typer.echo(f"Finishing the import of {job.subject_line!r} first.", err=True)
+        _run(job)
+    return project
 
 
 def invitation_url(secret: str) -> str:
@@ -69,11 +75,7 @@ def finish(job: "Job") -> str:
     """
     from annotation import jobs
 
-    with progress_bar(str(jobs.JOB_TYPES[job.type].title)) as show:
-        while not (job := jobs.run(job.pk, show)).is_finished:
-            show(job.done, job.total)
-            time.sleep(1)
-
+    job = _run(job)
     summary, problems = jobs.report_of(job)
     if job.state != job.State.DONE:
         raise InputError(*problems) if problems else InputError(summary)
@@ -82,3 +84,13 @@ def finish(job: "Job") -> str:
         typer.echo(summary)
         raise typer.Exit(1)
     return summary
+
+
+def _run(job: "Job") -> "Job":
+    from annotation import jobs
+
+    with progress_bar(str(jobs.JOB_TYPES[job.type].title)) as show:
+        while not (job := jobs.run(job.pk, show)).is_finished:
+            show(job.done, job.total)
+            time.sleep(1)
+    return job
