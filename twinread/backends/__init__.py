@@ -2,12 +2,15 @@
 
 from twinread.backends._base import (
     Backend,
+    BlockedError,
     CallFailedError,
     ModelError,
     ModelUnavailableError,
     NoAnswerError,
     Reply,
+    cut_off_message,
 )
+from twinread.backends._devices import Device
 from twinread.backends._ocr import OCR_LINES, OCR_WORDS
 from twinread.backends._opening import Trial, open_backend, try_model
 from twinread.backends._pictures import Frame, Picture
@@ -17,8 +20,10 @@ __all__ = [
     "OCR_LINES",
     "OCR_WORDS",
     "Backend",
+    "BlockedError",
     "BoxConvention",
     "CallFailedError",
+    "Device",
     "Frame",
     "ModelError",
     "ModelSettings",
@@ -27,6 +32,7 @@ __all__ = [
     "Picture",
     "Reply",
     "Trial",
+    "cut_off_message",
     "open_backend",
     "try_model",
 ]

@@ -1,4 +1,4 @@
-"""The interface of every back end, its replies and its three types of error."""
+"""The interface of every back end, its replies and its errors."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -24,6 +24,7 @@ class Reply:
     cut_off: bool = False
     input_tokens: int | None = None
     output_tokens: int | None = None
+    reasoning_tokens: int | None = None
     seconds: float = 0
     """The duration of the successful attempt, without earlier attempts or waits."""
 
@@ -57,6 +58,14 @@ class NoAnswerError(ModelError):
         self.reply = reply
 
 
+class BlockedError(NoAnswerError):
+    """The service's content filter blocked the call, so the model's answer is unknown."""
+
+    def __init__(self, detail: str) -> None:
+        cause = Message("The service's content filter blocked the call: %(detail)s", detail=detail)
+        super().__init__(cause, Reply(raw=""))
+
+
 class Backend(ABC):
     """A model that threads can share. Use it in a `with` block."""
 
@@ -68,11 +77,21 @@ class Backend(ABC):
         """Return how many concurrent callers keep the model busy."""
         return self.settings.concurrency
 
+    @property
+    def device(self) -> str:
+        """Describe the hardware that runs a local model."""
+        return ""
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a hash that changes with a local model's weights."""
+        return ""
+
     def ask(self, prompt: str, image: Picture | bytes | None = None) -> Reply:
-        """Call the model once, without sampling. Raises a subclass of ModelError.
+        """Call the model once. Raises a subclass of ModelError.
 
         `image` is a file's content, or a Picture to reuse for several calls. A truncated reply is
-        returned with `cut_off_message` set.
+        returned with `cut_off` set.
         """
         picture = Picture.of(image, self.settings) if isinstance(image, bytes) else image
         reply = self._generate(replace_unstorable(prompt), picture)
@@ -98,7 +117,8 @@ class Backend(ABC):
 
 def cut_off_message(settings: ModelSettings) -> Message:
     return Message(
-        "The reply was cut off before it ended. The limit is %(most)s tokens.",
+        "The reply was cut off before it ended. The limit is %(most)s tokens, including any "
+        "reasoning. Raise --max-tokens or the server's context, or turn reasoning off.",
         most=settings.max_tokens,
     )
 

@@ -5,9 +5,9 @@ import re
 import threading
 import time
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 import httpx2
 import openai
@@ -15,17 +15,21 @@ import openai
 from twinread.backends import _responses
 from twinread.backends._base import (
     Backend,
-    CallFailedError,
     ModelUnavailableError,
     Reply,
     shorten_for_message,
     timeout_error,
 )
+from twinread.backends._failures import ContextExceededError, RequestRejectedError, TemporaryError
 from twinread.backends._pictures import Picture
 from twinread.backends._settings import ModelSettings
 from twinread.errors import Message
 
+_Result = TypeVar("_Result")
+
 _CONNECT_TIMEOUT = 10
+_MAX_DELAY = 120
+_TOKEN_LIMITS = ("max_tokens", "max_completion_tokens")
 _ROUTE = "/chat/completions"
 _ALLOWED_HEADERS = frozenset(
     ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
@@ -39,23 +43,32 @@ _FALLBACKS = {
 }
 
 
+class _UnreachableError(ModelUnavailableError):
+    """No connection. It is retried first, because the server may be restarting."""
+
+
 class Endpoint(Backend):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self._slots = threading.BoundedSemaphore(settings.concurrency)
-        self._fields = {"temperature": 0, "max_tokens": settings.max_tokens}
+        # What the user chose is always sent. A default gives way if the server refuses it.
+        self._chosen = dict(settings.extra_body)
+        if settings.temperature is not None:
+            self._chosen["temperature"] = settings.temperature
+        defaults = {"temperature": 0, "max_tokens": settings.max_tokens}
+        self._fields = {name: defaults[name] for name in defaults if name not in self._chosen}
         timeout = httpx2.Timeout(settings.timeout, connect=min(settings.timeout, _CONNECT_TIMEOUT))
         try:
             self._client = openai.OpenAI(
                 base_url=settings.url.rstrip("/").removesuffix(_ROUTE),
                 api_key="set by _own_headers",
-                max_retries=settings.retries,
+                max_retries=0,  # It would miss the failures that come with status 200.
                 timeout=timeout,
                 http_client=openai.DefaultHttpxClient(
                     follow_redirects=False,  # The key and the images go to one address only.
                     event_hooks={
                         "request": [self._own_headers, _start_clock],
-                        "response": [self._limit_time, self._stop_useless_retry],
+                        "response": [self._limit_time],
                     },
                 ),
             )
@@ -66,41 +79,91 @@ class Endpoint(Backend):
         self._client.close()
 
     def _generate(self, prompt: str, picture: Picture | None) -> Reply:
-        key = self._key()
-        message = {"role": "user", "content": _content(prompt, picture)}
-        fields = self._fields
+        key, settings = self._key(), self.settings
+        messages = [{"role": "user", "content": _content(prompt, picture)}]
+        fields, is_limited = self._fields, True
         while True:
-            response = self._post({"model": self.settings.model, "messages": [message], **fields})
-            if (reduced := _without_rejected(fields, response)) is None:
-                break
-            fields = reduced
-        if response.is_success:
-            self._fields = fields
-        return _responses.read(response, self.settings, key)
+            body = {"model": settings.model, "messages": messages, **fields, **self._chosen}
+            body = {
+                name: value
+                for name, value in body.items()
+                if value is not None and (is_limited or name not in _TOKEN_LIMITS)
+            }
+            try:
+                reply = self._post(body, lambda response: _responses.read(response, settings, key))
+            except ContextExceededError:
+                if not is_limited:
+                    raise
+                # The reply may then fill the rest of the context, which is less than its limit.
+                is_limited = False
+            except RequestRejectedError as error:
+                fields = self._without_rejected(fields, error)
+            else:
+                self._fields = fields
+                return reply
+
+    def _without_rejected(
+        self, fields: dict[str, int], error: RequestRejectedError
+    ) -> dict[str, int]:
+        """Return the default fields to try next. Raise an error if the server named none."""
+        for name, value in fields.items():
+            if name in error.text:
+                rest = {other: fields[other] for other in fields if other != name}
+                return {**rest, fallback: value} if (fallback := _FALLBACKS[name]) else rest
+        for name, chosen in self._chosen.items():
+            if chosen is not None and re.search(rf"\b{re.escape(name)}\b", error.cause):
+                raise ModelUnavailableError(
+                    Message(
+                        "The server refused “%(name)s”. Change --temperature or --extra-body. "
+                        "%(cause)s",
+                        name=name,
+                        cause=error.cause,
+                    )
+                ) from None
+        raise error
 
     def _post(
-        self, body: dict[str, object], route: str = _ROUTE, **options: Any
+        self,
+        body: Mapping[str, object],
+        read: Callable[[httpx2.Response], _Result],
+        route: str = _ROUTE,
+        **options: Any,
+    ) -> _Result:
+        """Send a request and `read` its response, retrying failures that may pass."""
+        with self._slots:  # A call keeps its slot while it waits, so that a rate limit can clear.
+            attempt = 0
+            while True:
+                try:
+                    return read(self._send(body, route, options))
+                except (TemporaryError, _UnreachableError) as error:
+                    delay = _choose_delay(error, attempt)
+                    if attempt == self.settings.retries or delay > _MAX_DELAY:
+                        raise
+                time.sleep(delay)
+                attempt += 1
+
+    def _send(
+        self, body: Mapping[str, object], route: str, options: Mapping[str, Any]
     ) -> httpx2.Response:
-        """Return the last response. The client retries 408, 409, 429 and 5xx after Retry-After."""
         try:
-            with self._slots:
-                response: httpx2.Response = self._client.post(
-                    route, body=body, cast_to=httpx2.Response, **options
-                )
-                return response
+            response: httpx2.Response = self._client.post(
+                route, body=body, cast_to=httpx2.Response, **options
+            )
         except openai.APIStatusError as error:
             return error.response
         except openai.APIConnectionError as error:
             cause = error.__cause__
+        else:
+            return response
         # Raised out here so that no traceback shows the cause, which may quote the server.
         if isinstance(cause, httpx2.ConnectError | httpx2.ConnectTimeout | httpx2.ProxyError):
             raise self._unreachable_error(cause)
         if isinstance(cause, httpx2.TimeoutException):
-            raise timeout_error(self.settings)
-        raise CallFailedError(Message("The connection broke before the reply was complete."))
+            raise TemporaryError(timeout_error(self.settings).cause)
+        raise TemporaryError(Message("The connection broke before the reply was complete."))
 
     def _unreachable_error(self, error: Exception) -> ModelUnavailableError:
-        return ModelUnavailableError(
+        return _UnreachableError(
             Message(
                 "Twinread cannot connect to %(url)s: %(detail)s",
                 url=self.settings.url,
@@ -137,12 +200,6 @@ class Endpoint(Backend):
     def _limit_time(self, response: httpx2.Response) -> None:
         response.stream = _TimedBody(response, self.settings.timeout)
 
-    def _stop_useless_retry(self, response: httpx2.Response) -> None:
-        if response.is_error:
-            response.read()
-            if _responses.is_permanent_failure(response, self.settings):
-                response.headers["x-should-retry"] = "false"
-
 
 def _start_clock(request: httpx2.Request) -> None:
     request.extensions["started"] = time.monotonic()
@@ -174,11 +231,10 @@ def _content(prompt: str, picture: Picture | None) -> object:
     return [{"type": "image_url", "image_url": {"url": url}}, {"type": "text", "text": prompt}]
 
 
-def _without_rejected(fields: dict[str, int], response: httpx2.Response) -> dict[str, int] | None:
-    """Return the fields to try next, or None if the server rejected none of these."""
-    if response.status_code in (400, 422):
-        for name, value in fields.items():
-            if name in response.text:
-                rest = {other: fields[other] for other in fields if other != name}
-                return {**rest, fallback: value} if (fallback := _FALLBACKS[name]) else rest
-    return None
+def _choose_delay(error: Exception, attempt: int) -> float:
+    """Return the seconds to wait: what the server asked for, or else more with each attempt."""
+    if isinstance(error, TemporaryError) and error.delay is not None:
+        return error.delay
+    if isinstance(error, TemporaryError) and error.is_rate_limit:
+        return min(5.0 * 4.0**attempt, 40)  # Three waits outlast a limit that counts by the minute.
+    return min(0.5 * 2.0**attempt, 8)

@@ -1,13 +1,16 @@
 """The settings of a model. They contain no secrets."""
 
+import json
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from enum import StrEnum
 from ipaddress import IPv4Address
 from urllib.parse import urlsplit
 
+from twinread.backends._devices import Device
 from twinread.errors import InputError, Message, Problem
+from twinread.text import is_storable
 
 RAPIDOCR = "rapidocr"
 
@@ -16,8 +19,12 @@ _RANGES = {
     "timeout": (0.1, 3600),
     "retries": (0, 10),
     "max_side": (64, 8192),
+    "max_pixels": (64 * 64, 8192 * 8192),
     "max_tokens": (1, 100_000),
+    "temperature": (0, 2),
 }
+_MAX_EXTRA_BODY = 4000
+_RESERVED_FIELDS = ("model", "messages", "stream", "api_key")
 # Capitals only, so that a key pasted in place of its variable's name is refused, not stored.
 _VARIABLE = re.compile(r"[A-Z_][A-Z0-9_]{0,63}")
 
@@ -27,14 +34,20 @@ class BoxConvention(StrEnum):
 
     XY_1000 = "xy-1000"
     YX_1000 = "yx-1000"
+    XY_1 = "xy-1"
     XY_PIXELS = "xy-pixels"
     XY_PIXELS_28 = "xy-pixels-28"
+
+    @property
+    def is_pixels(self) -> bool:
+        return self in (self.XY_PIXELS, self.XY_PIXELS_28)
 
     @property
     def label(self) -> Message:
         return {
             self.XY_1000: Message("x first, 0 to 1000 (Qwen3-VL)"),
             self.YX_1000: Message("y first, 0 to 1000 (Gemini)"),
+            self.XY_1: Message("x first, 0 to 1"),
             self.XY_PIXELS: Message("x first, in pixels"),
             self.XY_PIXELS_28: Message("x first, in pixels of sides rounded to 28 (Qwen2.5-VL)"),
         }[self]
@@ -59,8 +72,15 @@ class ModelSettings:
     retries: int = 3
     max_side: int = 2048
     """An image with a longer side, in pixels, is scaled down to this."""
+    max_pixels: int | None = None
+    """The same for its area. Without it, a pixel convention gets a size that servers keep."""
     max_tokens: int = 4096
     box_convention: BoxConvention = BoxConvention.XY_1000
+    temperature: float | None = None
+    """Without it, 0 is sent unless the server refuses that."""
+    extra_body: Mapping[str, object] = field(default_factory=dict, hash=False)
+    """More fields for each request to a server. None removes one of Twinread's."""
+    device: Device = Device.AUTO
 
     def __post_init__(self) -> None:
         if problems := list(self._problems()):
@@ -85,7 +105,7 @@ class ModelSettings:
             )
             yield Problem("key_env", cause)
         for name, (minimum, maximum) in _RANGES.items():
-            if not minimum <= getattr(self, name) <= maximum:
+            if (value := getattr(self, name)) is not None and not minimum <= value <= maximum:
                 cause = Message(
                     "Give a number from %(least)s to %(most)s.", least=minimum, most=maximum
                 )
@@ -93,11 +113,37 @@ class ModelSettings:
         if self.box_convention not in list(BoxConvention):
             cause = Message("Choose one of %(choices)s.", choices=", ".join(BoxConvention))
             yield Problem("box_convention", cause)
+        if self.device not in list(Device):
+            yield Problem(
+                "device", Message("Choose one of %(choices)s.", choices=", ".join(Device))
+            )
+        elif self.device != Device.AUTO and (self.url or self.is_ocr):
+            yield Problem("device", Message("Only a local transformers model takes a device."))
+        if cause := _check_extra_body(self.extra_body):
+            yield Problem("extra_body", cause)
+        elif self.extra_body and not self.url:
+            yield Problem("extra_body", Message("Only a model on a server takes extra fields."))
+
+
+def _check_extra_body(fields: object) -> Message | None:
+    try:
+        text = json.dumps(fields, ensure_ascii=False, allow_nan=False)
+    except (TypeError, ValueError, RecursionError):
+        text = ""
+    is_json = 0 < len(text) <= _MAX_EXTRA_BODY and is_storable(text) and r"\u0000" not in text
+    if not isinstance(fields, dict) or not is_json:
+        return Message(
+            'Give a JSON object of up to %(most)s characters, such as {"reasoning_effort": "low"}.',
+            most=_MAX_EXTRA_BODY,
+        )
+    if name := next((name for name in _RESERVED_FIELDS if name in fields), None):
+        return Message("“%(name)s” cannot be set here.", name=name)
+    return None
 
 
 def _check_url(url: str) -> Message | None:
     """Return what is wrong with the URL, without quoting it, since it may contain a key."""
-    malformed = Message("Give an address such as http://localhost:8000/v1.")
+    malformed = Message("Give an address such as http://localhost:8001/v1.")
     try:
         parts = urlsplit(url)
         host = (parts.hostname or "").encode("idna")

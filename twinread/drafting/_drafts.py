@@ -4,8 +4,7 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from twinread.backends import Backend, NoAnswerError, Picture, Reply
-from twinread.backends._base import cut_off_message
+from twinread.backends import Backend, NoAnswerError, Picture, Reply, cut_off_message
 from twinread.boxes import Box
 from twinread.drafting._checks import QuestionWarning, check_question, clean_question
 from twinread.drafting._prompts import build_feedback, default_prompt, fill_prompt
