@@ -62,7 +62,7 @@ def attend(
     if settings.url or settings.is_ocr:
         raise InputError("Attention needs a local transformers model.")
     picture = Picture.of(image, settings).decoded()
-    processor, model = load(settings.model)
+    processor, model = load(settings.model, settings.device)
     depth = model.config.get_text_config().num_hidden_layers
     layers = layers or [max(1, round(depth * share)) for share in _DEPTHS]
     if not all(1 <= layer <= depth for layer in layers):

@@ -11,9 +11,10 @@ from twinread.backends._base import (
     cut_off_message,
 )
 from twinread.backends._devices import Device
+from twinread.backends._frames import Frame
 from twinread.backends._ocr import OCR_LINES, OCR_WORDS
 from twinread.backends._opening import Trial, open_backend, try_model
-from twinread.backends._pictures import Frame, Picture
+from twinread.backends._pictures import Picture
 from twinread.backends._settings import BoxConvention, ModelSettings
 
 __all__ = [

@@ -43,13 +43,12 @@ class LocalModel(Backend):
     def __init__(self, settings: ModelSettings) -> None:
         super().__init__(settings)
         self._batcher = Batcher(self._generate_batch, settings.concurrency)
-        self._wanted_device = Device.AUTO
 
     @cached_property
     def device(self) -> str:
         """Describe where the model runs, without loading it. Raises ModelUnavailableError."""
         with _loading(self.settings.model):
-            device = choose_device(self._wanted_device)
+            device = choose_device(self.settings.device)
             return describe(device, weights_type(device))
 
     @cached_property
@@ -71,7 +70,7 @@ class LocalModel(Backend):
         if (key := (self.settings.model, self.device, self.fingerprint)) not in _loaded:
             if _loaded:
                 unload()  # Free the previous model's weights before loading the next.
-            _loaded[key] = load(self.settings.model, self._wanted_device)
+            _loaded[key] = load(self.settings.model, self.settings.device)
         return _loaded[key]
 
     def _generate(self, prompt: str, picture: Picture | None) -> Reply:
@@ -79,6 +78,9 @@ class LocalModel(Backend):
 
     def _generate_batch(self, calls: Sequence[Call]) -> list[Reply | ModelError]:
         max_seconds = self.settings.timeout * len(calls)
+        sampling: dict[str, object] = {"do_sample": False}
+        if self.settings.temperature:
+            sampling = {"do_sample": True, "temperature": float(self.settings.temperature)}
         with _model_lock:
             processor, model = self.loaded()
             started = time.perf_counter()
@@ -93,7 +95,7 @@ class LocalModel(Backend):
                 ).to(model.device, model.dtype)
                 output = model.generate(
                     **inputs,
-                    do_sample=False,
+                    **sampling,
                     max_new_tokens=self.settings.max_tokens,
                     max_time=max_seconds,
                 )

@@ -42,6 +42,7 @@ def train(
         max_side=recipe.max_side,
         max_tokens=recipe.max_tokens,
         timeout=_TIMEOUT_SECONDS,
+        device=recipe.device,
     )
     judge = judge or settings
     if judge.is_ocr:

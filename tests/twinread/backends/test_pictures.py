@@ -1,5 +1,7 @@
+from base64 import b64encode
 from io import BytesIO
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -70,6 +72,25 @@ def test_past_the_limit_an_image_is_scaled_down_into_a_png(full, small):
     picture = shown(saved(Image.new("RGB", full), "JPEG"), max_side=100)
 
     assert (pixels(picture).format, pixels(picture).size, picture.size) == ("PNG", small, small)
+
+
+def noisy_photo(size):
+    """Return a photo's worth of sensor noise, which a PNG cannot compress."""
+    levels = np.random.default_rng(0).normal(128, 12, (size[1], size[0], 3))
+    return Image.fromarray(levels.clip(0, 255).astype("uint8"))
+
+
+@pytest.mark.parametrize(("format", "size"), [("PNG", (1400, 1400)), ("JPEG", (2100, 1500))])
+def test_a_large_photo_fits_a_hosted_services_limit(endpoint, format, size):
+    content = saved(noisy_photo(size), format, quality=98, compress_level=1)
+
+    lossless, sent = shown(content), shown(content, url=endpoint.url)
+
+    assert len(b64encode(lossless.content)) > 5 * 10**6 > 4 * 10**6 >= len(b64encode(sent.content))
+    assert (sent.media_type, pixels(sent).format) == ("image/jpeg", "JPEG")
+    assert pixels(sent).size == sent.size == lossless.size
+    error = np.asarray(sent.decoded(), float) - np.asarray(lossless.decoded(), float)
+    assert np.abs(error).mean() < 5
 
 
 def test_a_damaged_file_is_bad_input():
