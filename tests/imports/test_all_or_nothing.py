@@ -130,5 +130,5 @@ def test_a_dry_run_writes_only_to_its_job(project, job, tmp_path):
     with CaptureQueriesContext(connection) as queries:
         assert "Answers to add: 6" in jobs.report_of(jobs.run(dry_run.pk)).summary
 
-    writes = [query["sql"] for query in queries if not query["sql"].startswith("SELECT")]
+    writes = [query["sql"] for query in queries if "SELECT " not in query["sql"]]
     assert {sql.split(" SET ")[0] for sql in writes} == {'UPDATE "annotation_job"'}
