@@ -65,4 +65,6 @@ def _weights(times: NDArray[np.int64], resamples: int, batch: int) -> Iterator[F
             # The same distribution, but several times faster when few rows repeat.
             row_of = np.repeat(np.arange(rows), times)
             draws = (row_of[generator.integers(images, size=images)] for _ in range(size))
-            yield np.array([np.bincount(draw, minlength=rows) for draw in draws], float)
+            counts = np.array([np.bincount(draw, minlength=rows) for draw in draws])
+            # In this order, a product with a sparse matrix does not copy the weights first.
+            yield counts.astype(float, order="F")

@@ -1,7 +1,6 @@
 """Compared images as NumPy arrays, with a row for each image."""
 
-from array import array
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
@@ -9,6 +8,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
+from twinread.agreement._encoding import EncodedRecords, RatingPair, Record
 from twinread.agreement._fingerprints import (
     Fingerprints,
     Indices,
@@ -18,7 +18,7 @@ from twinread.agreement._fingerprints import (
     sum_by,
     unit_views,
 )
-from twinread.kinds import Comparison, Kind
+from twinread.kinds import Kind
 from twinread.kinds.base import BLANK, NOT_MARKED
 from twinread.taxonomy import Taxonomy
 
@@ -29,30 +29,7 @@ Sparse = Any
 NONE = ""
 """The category of a rating that holds no label. No label's id is empty."""
 
-_RatingPair = tuple[tuple[str, ...], tuple[str, ...]]
-_Key = TypeVar("_Key", str, _RatingPair)
-
-
-@dataclass(frozen=True)
-class Record:
-    """The parts of one image's `Comparison` that agreement is computed from."""
-
-    raters: tuple[str, str]
-    language: str
-    agreed: bool
-    marked: bool
-    ratings: Sequence[Sequence[Sequence[str]]]
-    """For each thing that both rated, the first rater's categories and the second's."""
-    counts: Mapping[str, float]
-    times: int = 1
-    """The number of identical images that this record represents."""
-    units: Sequence[Sequence[str]] = ()
-    """For each unit of regions, the first rater's category and the second's."""
-
-    @classmethod
-    def of(cls, comparison: Comparison, raters: tuple[str, str], language: str = "") -> Self:
-        outcome = comparison.agreed, comparison.marked, comparison.ratings, comparison.counts
-        return cls(raters, language, *outcome, units=comparison.units)
+_Key = TypeVar("_Key", str, RatingPair)
 
 
 class Scale(NamedTuple):
@@ -145,38 +122,27 @@ class Sample(NamedTuple):
     """For each pair of ratings that occurs: its two indexes in `ratings`, and its count."""
 
 
-def build_sample(kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record]) -> Sample:
-    """Convert records to arrays. Only numbers are stored, so `records` can be a long stream."""
-    terms = [term for r in kind.ratios.values() for term in (r.numerator, r.denominator)]
-    names, tags, rating_pairs = _Numbering[str](), _Numbering[str](), _Numbering[_RatingPair]()
-    values, things_rated, term_values = array("i"), array("i"), array("d")
-    categories, units_rated = _Numbering[str]({NOT_MARKED: 0}), array("i")
-    for row in records:
-        if row.times:
-            values.extend((*map(names.__getitem__, row.raters), tags[row.language]))
-            values.extend((row.times, int(row.agreed), int(row.marked), len(row.ratings)))
-            values.append(len(row.units))
-            units_rated.extend([categories[category] for unit in row.units for category in unit])
-            things_rated.extend([rating_pairs[tuple(a), tuple(b)] for a, b in row.ratings])
-            term_values.extend([row.counts.get(term, 0) for term in terms])
-
-    columns = np.asarray(values).reshape(-1, 8).T
-    annotators, raters = names.sort_values(columns[:2].T)
-    languages, language = tags.sort_values(columns[2])
-    times, agreed, marked, things, units = columns[3:].astype(np.int64)
-    counts = np.asarray(term_values).reshape(len(times), len(terms))
+def build_sample(
+    kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record] | EncodedRecords
+) -> Sample:
+    """Convert records to the arrays from which the figures are computed."""
+    encoded = records if isinstance(records, EncodedRecords) else EncodedRecords.of(kind, records)
+    annotators, raters = _sort_values(encoded.names, encoded.raters)
+    languages, language = _sort_values(encoded.languages, encoded.language)
+    times, agreed, marked, things, units = encoded.outcomes.T.astype(np.int64)
+    counts, categories = encoded.counts, encoded.categories
 
     # The same pairs of ratings recur often, so process each distinct pair once.
-    distinct_pairs, rating_pair_of = rating_pairs.sort_values(np.asarray(things_rated))
+    distinct_pairs, rating_pair_of = _sort_values(encoded.rating_pairs, encoded.ratings)
     ratings = sorted(set(chain.from_iterable(distinct_pairs)))
     index_of = {rating: index for index, rating in enumerate(ratings)}
     rated = np.array(
         [[index_of[both[side]] for both in distinct_pairs] for side in (0, 1)], np.intp
     )
-    unit_row, unit_sides = np.repeat(np.arange(len(times)), units), np.asarray(units_rated)
-    unit_sides = unit_sides.reshape(-1, 2).T
-    has_content = bool(categories.keys() - {NOT_MARKED, BLANK})
-    scale = _scale(kind, taxonomy, ratings, len(np.unique(unit_sides)) * has_content)
+    unit_row, unit_sides = np.repeat(np.arange(len(times)), units), encoded.units.T
+    has_content = bool(set(categories) - {NOT_MARKED, BLANK})
+    used_categories = int(np.count_nonzero(np.bincount(encoded.units.ravel())))
+    scale = _scale(kind, taxonomy, ratings, used_categories * has_content)
     row_of = np.repeat(np.arange(len(times)), things)
     by_row = sparse(1, row_of, rating_pair_of, (len(times), len(distinct_pairs)))
     has_category = category_matrix([r or (NONE,) * scale.exclusive for r in ratings], scale.used)
@@ -235,16 +201,10 @@ def to_sparse(table: Floats) -> Sparse:
     return sparse(table[rows, columns], rows, columns, table.shape)
 
 
-class _Numbering(dict[_Key, int]):
-    """Assigns the next number to each new key."""
-
-    def __missing__(self, value: _Key) -> int:
-        return self.setdefault(value, len(self))
-
-    def sort_values(self, numbers: NDArray[np.integer]) -> tuple[list[_Key], Indices]:
-        """Return the distinct values, sorted, and the index among them of each of `numbers`."""
-        distinct = sorted(self)
-        return distinct, np.argsort([self[value] for value in distinct])[numbers]
+def _sort_values(values: list[_Key], indexes: NDArray[np.integer]) -> tuple[list[_Key], Indices]:
+    """Return the values sorted, and `indexes` as indexes into that list."""
+    order = sorted(range(len(values)), key=values.__getitem__)
+    return [values[index] for index in order], np.argsort(order)[indexes]
 
 
 def _scale(

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from twinread.agreement._arrays import Record
+from twinread.agreement._encoding import Record
 from twinread.agreement._report import measure
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import AnswerReader, Given

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from twinread.agreement._arrays import Floats, Record, build_sample
+from twinread.agreement._arrays import Floats, build_sample
 from twinread.agreement._coefficients import divide
+from twinread.agreement._encoding import Record
 from twinread.agreement._statistics import Name, Statistics
 from twinread.intervals import bootstrap, count_resamples
 from twinread.kinds import Answer, Kind, Rules

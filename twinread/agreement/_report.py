@@ -9,13 +9,13 @@ import numpy as np
 from twinread.agreement._arrays import (
     NONE,
     Images,
-    Record,
     Sample,
     Scale,
     build_sample,
     category_matrix,
 )
 from twinread.agreement._coefficients import COEFFICIENTS, kappa_by_pair
+from twinread.agreement._encoding import EncodedRecords, Record
 from twinread.agreement._fingerprints import Indices
 from twinread.agreement._notes import list_notes
 from twinread.agreement._statistics import Name, Statistics
@@ -40,7 +40,11 @@ _NO_VARIETY = Message("The ratings never vary, so agreement beyond chance is und
 
 
 def measure(
-    kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record], *, breakdowns: bool = True
+    kind: Kind,
+    taxonomy: Taxonomy | None,
+    records: Iterable[Record] | EncodedRecords,
+    *,
+    breakdowns: bool = True,
 ) -> Json:
     """Return the agreement report. An undefined figure has a reason in place of a value.
 
@@ -89,6 +93,15 @@ class _Figures:
         if len(rows) == len(images.times):
             return self
         return _Figures(self.kind, self._scale, images.take(rows).distinct(), self._resamples)
+
+    def kappa_interval(self, images: Images, rows: Indices) -> Interval | None:
+        """Return the interval of κ in `for_rows`, without resampling the other figures."""
+        if len(rows) == len(images.times):
+            return self.intervals.get("kappa")
+        images = images.take(rows).distinct()
+        statistics, times = Statistics(self.kind, self._scale, images), images.times
+        intervals = bootstrap(statistics.kappa, times, self._resamples, statistics.width)
+        return statistics.widen(intervals, times[None].astype(float), int(times.sum())).get("kappa")
 
     def headline(self) -> Json:
         times, agreed, marked = self._times, self._agreed, self._marked
@@ -144,9 +157,7 @@ def _by_pair(sample: Sample, overall: _Figures) -> list[Json]:
     pairs, pair_of = images.pairs()
     intervals: list[Interval | None] = [None] * len(pairs)
     if len(pairs) <= MAX_PAIRS_WITH_INTERVALS:
-        intervals = [
-            overall.for_rows(images, rows).intervals.get("kappa") for rows in _group_rows(pair_of)
-        ]
+        intervals = [overall.kappa_interval(images, rows) for rows in _group_rows(pair_of)]
     has_units = overall.kind.has_units
     totals = (
         np.bincount(pair_of, images.times * counts).astype(int).tolist()

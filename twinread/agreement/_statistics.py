@@ -34,6 +34,14 @@ class Statistics:
         figures.update(zip(self._kind.ratios, divide(counts[::2], counts[1::2]), strict=True))
         return figures
 
+    def kappa(self, weights: Floats) -> dict[Name, Floats]:
+        """Return κ alone."""
+        if not self._units:
+            return {"kappa": overall(self.tally.sums(weights), self._scale)["kappa"]}
+        if not (categories := self._scale.unit_categories):
+            return {}
+        return {"kappa": unit_coefficients(self._units.sums(weights), categories)["kappa"]}
+
     def widen(
         self, intervals: Mapping[Name, Interval], weights: Floats, images: int
     ) -> dict[Name, Interval]:

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinread.agreement._arrays import Floats, Images, Record, sparse
+from twinread.agreement._arrays import Floats, Images, sparse
 from twinread.agreement._coefficients import divide
+from twinread.agreement._encoding import Record
 from twinread.agreement._fingerprints import Indices
 from twinread.kinds.base import BLANK, NOT_MARKED
 
