@@ -134,3 +134,24 @@ class Recheck(models.Model):
 
     def __str__(self) -> str:
         return f"second look at {self.item}"
+
+
+class StoredResult(models.Model):
+    """A result that takes long to compute, such as the dashboard's figures.
+
+    It is in the database so that web processes can read what a worker on another machine has
+    computed. Any row can be deleted, and backups leave them out.
+    """
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="+", db_index=False)
+    group = models.CharField(max_length=100)
+    key = models.TextField()
+    value = models.BinaryField(help_text="Pickled.")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "group", "key"], name="stored_result_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.group} {self.key}"

@@ -16,7 +16,8 @@ item_erased = Signal()
 `lead`, under the locks of its project and subjects.
 
 Receivers: `exports.withdrawal.withdraw_releases`, `study.practice.follow_item`,
-`study.blackouts.retire_transcript` and `adjudication.comparisons.forget_comparisons`."""
+`study.blackouts.retire_transcript`, `adjudication.comparisons.forget_comparisons` and
+`adjudication.stored_results.forget_project`."""
 
 language_changed = Signal()
 """The language of some images was corrected. Sent with `project`, `item_ids` and the new `tag`,

@@ -7,7 +7,8 @@ from django.db.models import Count
 
 from adjudication.models import Gold, Recheck
 from adjudication.rechecks import findings
-from adjudication.stats.trends import Report, by_round
+from adjudication.stats.agreement import Report
+from adjudication.stats.trends import later_rounds
 from annotation.models import Item, Project
 from study import pilots
 from study.checks import spot_check_of
@@ -40,7 +41,7 @@ def count_rejections(project: Project) -> Counter[str]:
 
 def study_facts(project: Project, first_round: Report) -> dict[str, Any]:
     """Return what a release says about pilots, rounds and checks of gold. It names nobody."""
-    repeats = {repeat.round: repeat.report for repeat in by_round(project)}
+    repeats = {repeat.round: repeat.report for repeat in later_rounds(project)}
     spot_check = spot_check_of(project)
     return {
         "pilots": [

@@ -1,16 +1,50 @@
-"""A project's figures of agreement, from its stored comparisons."""
+"""A project's agreement, from its stored comparisons."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from datetime import datetime
-from functools import cache
-from typing import Any
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, Protocol, Self
 
-from django.db.models import Case, Count, Expression, F, QuerySet, When
+import numpy as np
+from django.db.models import QuerySet
+from numpy.typing import NDArray
 
 from adjudication.models import Comparison
+from adjudication.stats.blocks import Row, Source
+from adjudication.stored_results import ResultGroup
 from annotation.models import Project
-from twinread.agreement import Record, measure
+from twinread.agreement import EncodedRecords, Record, measure
+
+Report = Mapping[str, Any]
+"""An agreement report, as docs/methods/agreement.md describes it."""
+
+_FACTS = np.dtype([("item", "i8"), ("round", "i4"), ("guideline_version", "i4"), ("time", "f8")])
+
+
+class Measure(Protocol):
+    """Returns the report on some records. `name` says which part of the project they are."""
+
+    def __call__(self, name: str, records: EncodedRecords, breakdowns: bool = False) -> Report: ...
+
+
+@dataclass(frozen=True)
+class Compared:
+    """Comparisons as arrays."""
+
+    records: EncodedRecords
+    facts: NDArray[np.void]
+    """Each one's `item`, `round`, `guideline_version`, and `time` as a timestamp."""
+
+    @classmethod
+    def join(cls, parts: Sequence[Self]) -> Self:
+        records = EncodedRecords.join([part.records for part in parts])
+        return cls(records, np.concatenate([part.facts for part in parts], dtype=_FACTS))
+
+    def reported(self, project: Project) -> Self:
+        """Return the same selection as `reported`."""
+        piloted = np.isin(self.facts["item"], list(piloted_ids(project)))
+        chosen = (self.facts["round"] == 1) & ~piloted
+        return type(self)(self.records.take(chosen), self.facts[chosen])
 
 
 def reported(project: Project) -> QuerySet[Comparison]:
@@ -18,36 +52,60 @@ def reported(project: Project) -> QuerySet[Comparison]:
 
     Later rounds take chosen images, and the team has discussed the images of a pilot.
     """
-    piloted = project.items.filter(piloted=True).values("pk")
-    return project.comparisons.filter(round=1).exclude(item__in=piloted)
+    return project.comparisons.filter(round=1).exclude(item__in=piloted_ids(project))
+
+
+def piloted_ids(project: Project) -> QuerySet[Any, int]:
+    return project.items.filter(piloted=True).values_list("pk", flat=True)
 
 
 def agreement_of(project: Project) -> dict[str, Any]:
-    return measure(project.kind, project.taxonomy, records_between(project, [])[0])
+    """Return the project's current agreement report. Only changed comparisons are read."""
+    compared = Compared.join(COMPARISONS.summaries(project, COMPARISONS.checksums(project)))
+    with stored_reports(project) as measure_part:
+        return dict(measure_part("all", compared.reported(project).records, breakdowns=True))
 
 
-def records_between(project: Project, moments: Sequence[datetime]) -> dict[int, list[Record]]:
-    """The reported comparisons, under how many of `moments` they came after."""
-    before = [When(compared_at__lt=moment, then=place) for place, moment in enumerate(moments)]
-    return records_by(reported(project), Case(*before, default=len(moments)))
+@contextmanager
+def stored_reports(project: Project) -> Iterator[Measure]:
+    """Yield a `Measure` that reuses a part's stored report if its records are unchanged."""
+    group = ResultGroup[tuple[object, Report]](project, "reports")
+    stored, new = group.load(), {}
+
+    def measure_part(name: str, records: EncodedRecords, breakdowns: bool = False) -> Report:
+        inputs = records.digest(), project.taxonomy_json, breakdowns
+        if name not in stored or stored[name][0] != inputs:
+            report = measure(project.kind, project.taxonomy, records, breakdowns=breakdowns)
+            stored[name] = new[name] = inputs, report
+        return stored[name][1]
+
+    yield measure_part
+    group.save(new)
 
 
-def records_by(comparisons: QuerySet[Comparison], key: F | Expression) -> dict[int, list[Record]]:
-    """Comparisons as the library counts them. The database groups those that are alike."""
-    groups = (
-        comparisons.annotate(place=key)
-        .values_list(
-            *("place", "annotator_a__username", "annotator_b__username", "language"),
-            *("agreed", "marked", "ratings", "counts", "units"),
-        )
-        .annotate(times=Count("*"))
-    )
-    found = defaultdict(list)
-    shared = cache(lambda value: value)  # Ratings and names repeat, and JSON decodes each anew.
-    for place, a, b, language, agreed, marked, ratings, counts, units, times in groups.iterator():
-        rated = [shared((tuple(first), tuple(second))) for first, second in ratings]
-        counted = {shared(name): count for name, count in counts.items()}
-        units = [shared(tuple(unit)) for unit in units]
-        outcome = agreed, marked, rated, counted
-        found[place].append(Record(shared((a, b)), shared(language), *outcome, times, units))
-    return found
+def _summarise(project: Project, rows: Iterable[Row]) -> Compared:
+    facts = []
+
+    def records() -> Iterator[Record]:
+        for item, round, version, time, a, b, language, agreed, marked, *terms in rows:
+            facts.append((item, round, version, time.timestamp()))
+            ratings, counts, units = terms
+            yield Record((a, b), language, agreed, marked, ratings, counts, units=units)
+
+    encoded = EncodedRecords.of(project.kind, records())
+    return Compared(encoded, np.array(facts, _FACTS))
+
+
+COMPARISONS = Source(
+    "comparisons",
+    rows=lambda project: project.comparisons.all(),
+    position="subject_id",
+    ids=("subject_id", "answer_a_id", "answer_b_id", "annotator_a_id", "annotator_b_id"),
+    text="language",
+    columns=(
+        *("item_id", "round", "guideline_version", "compared_at"),
+        *("annotator_a__username", "annotator_b__username", "language"),
+        *("agreed", "marked", "ratings", "counts", "units"),
+    ),
+    summarise=_summarise,
+)

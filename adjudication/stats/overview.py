@@ -1,57 +1,39 @@
-"""Every figure that takes reading all of a project's rows, kept until the next answer or gold."""
+"""Every figure of the dashboard that depends on all of a project's answers or gold."""
 
-from collections import Counter, defaultdict
-from dataclasses import dataclass
-from datetime import datetime, timedelta
-from itertools import chain
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from datetime import datetime
 from typing import NamedTuple
 
-from django.core.cache import cache
-from django.db.models import Count, Max, Min, QuerySet
+import numpy as np
+from django.db.models import QuerySet
 from django.utils import timezone
 
-from adjudication.models import Comparison, Gold
+from adjudication.models import Comparison
 from adjudication.rechecks import SecondLook
-from adjudication.releasable import held_ids
-from adjudication.stats import tallies, weak_spots
-from adjudication.stats.agreement import records_between, reported
-from adjudication.stats.drops import Losses, losses_of
-from adjudication.stats.effort import Effort, Volume, effort_of
-from adjudication.stats.progress import count_states
-from adjudication.stats.trends import Repeat, Report, by_guideline, by_round, headline
-from annotation.models import Answer, Item, ItemEvent, Project
+from adjudication.stats import tallies, trends, weak_spots
+from adjudication.stats.agreement import COMPARISONS, Compared, Report, piloted_ids, stored_reports
+from adjudication.stats.drops import LOSSES, Losses, add_losses
+from adjudication.stats.effort import ANSWERS, Effort, Volume, effort_of
+from adjudication.stats.tallies import DISPUTES, GOLD, add_counters, add_tallies
+from adjudication.stats.trends import Period, Repeat
+from annotation.models import Answer, Project
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
-from twinread.agreement import measure
+from twinread.agreement import EncodedRecords, Record
 from twinread.balance import Profile
 from twinread.intervals import wilson
 
-MOST_IMAGES_AT_ONCE = 500
-"""Up to so many answered images, a page waits for new figures. Beyond, it shows the last ones."""
-_FEWEST_PERIODS, _MOST_PERIODS = 4, 16
-_IMAGES_A_PERIOD = 15
-_LENGTHS = [
-    *(timedelta(hours=hours) for hours in (1, 3, 6, 12)),
-    *(timedelta(days=days) for days in (1, 2, 3, 7, 14, 28, 91, 364)),
-]
-_KEPT_FOR = 30 * 24 * 60 * 60
-_SECONDS_BETWEEN = 60
-_LAYOUT = 3
-"""Raise it when `Overview` or a figure's definition changes,
-so that no overview from before an upgrade is shown."""
-
-
-class Period(NamedTuple):
-    start: datetime
-    end: datetime
-    report: Report
+_SOURCES = (COMPARISONS, ANSWERS, DISPUTES, LOSSES, GOLD)
+_STEPS = 4
 
 
 class Annotator(NamedTuple):
     name: str
     volume: Volume
     report: Report
-    """Over the images that they shared with anybody."""
+    """Agreement and κ on the images that they shared with anybody."""
     upheld: Report
     """The share of decided differences in which the gold has what they said."""
 
@@ -59,7 +41,8 @@ class Annotator(NamedTuple):
 @dataclass(frozen=True)
 class Overview:
     made_at: datetime
-    stamp: tuple[object, ...]
+    inputs: object
+    """Checksums of everything that the figures were computed from."""
     report: Report
     periods: list[Period]
     rounds: list[Repeat]
@@ -80,38 +63,69 @@ class Overview:
     weak_labels: list[weak_spots.Shortfall]
 
 
-class Standing(NamedTuple):
-    states: Counter[str]
-    overview: Overview | None
-    is_current: bool
+def compute_overview(
+    project: Project,
+    earlier: Overview | None = None,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Overview:
+    """Return the current figures, reading only the rows that have changed since the last call.
+
+    If nothing that `earlier` was computed from has changed, it is returned.
+    """
+    now, checksums = timezone.now(), {source.name: source.checksums(project) for source in _SOURCES}
+    revised = uncounted_revisions(project).values("assignment__subject__item").distinct().count()
+    inputs = checksums, revised, sorted(piloted_ids(project)), calendar_and_taxonomy(project)
+    if earlier and earlier.inputs == inputs:
+        return earlier
+
+    compared = Compared.join(COMPARISONS.summaries(project, checksums[COMPARISONS.name]))
+    on_progress(1, _STEPS)
+    effort = effort_of(ANSWERS.summaries(project, checksums[ANSWERS.name]), now)
+    on_progress(2, _STEPS)
+    disputes = DISPUTES.summaries(project, checksums[DISPUTES.name])
+    losses = LOSSES.summaries(project, checksums[LOSSES.name])
+    gold = GOLD.summaries(project, checksums[GOLD.name])
+    on_progress(3, _STEPS)
+
+    reported = compared.reported(project)
+    outcomes = _group_outcomes(reported.records)
+    upheld = add_counters(part.upheld for part in disputes)
+    decided = add_counters(part.decided for part in disputes)
+    with stored_reports(project) as measure_part:
+        report = measure_part("all", reported.records, breakdowns=True)
+        return Overview(
+            made_at=now,
+            inputs=inputs,
+            report=report,
+            periods=trends.by_period(reported, now, measure_part),
+            rounds=trends.by_round(project, compared, measure_part),
+            guidelines=trends.by_guideline(reported, measure_part),
+            effort=effort,
+            annotators=[
+                Annotator(
+                    name,
+                    volume,
+                    measure_part(f"annotator/{name}", _shared_by(name, reported.records)),
+                    proportion(upheld[name], decided[name]),
+                )
+                for name, volume in effort.volumes[Annotate.name].items()
+            ],
+            causes=add_tallies(part.causes for part in disputes),
+            losses=add_losses(losses),
+            gold_labels=add_tallies(part.labels for part in gold),
+            profiles=add_counters(part.profiles for part in gold),
+            imported=sum(part.imported for part in gold),
+            piloted=int((compared.facts["round"] == 1).sum()) - len(reported.facts),
+            uncounted=revised,
+            weak_annotators=weak_spots.weak_annotators(outcomes),
+            weak_languages=weak_spots.weak_languages(outcomes),
+            weak_labels=weak_spots.weak_labels(report),
+        )
 
 
-def standing_of(project: Project, *, wait: bool) -> Standing:
-    """Without `wait`, a large project's overview may be an earlier one, or None."""
-    states, key = count_states(project), _key(project)
-    stamp = _stamp(project, states)
-    overview: Overview | None = cache.get(key, version=_LAYOUT)
-    if overview and overview.stamp == stamp:
-        return Standing(states, overview, is_current=True)
-    answered = states.total() - sum(
-        states[state] for state in (Item.State.NEW, *Item.NOT_FOR_ANNOTATION)
-    )
-    if not wait and answered > MOST_IMAGES_AT_ONCE:
-        return Standing(states, overview, is_current=False)
-    overview = _add_up(project, stamp)
-    cache.set(key, overview, _KEPT_FOR, version=_LAYOUT)
-    return Standing(states, overview, is_current=True)
-
-
-def last_standing(project: Project) -> Standing:
-    """As the dashboard last showed it. Only if it never has are the figures added up now."""
-    standing = standing_of(project, wait=False)
-    return standing if standing.overview else standing_of(project, wait=True)
-
-
-def claim_adding_up(project: Project) -> bool:
-    """True once a minute at most, so that reloading a large project's page cannot busy the site."""
-    return cache.add(f"{_key(project)}/claimed", True, _SECONDS_BETWEEN)
+def calendar_and_taxonomy(project: Project) -> object:
+    """Return what the figures depend on, apart from rows."""
+    return timezone.localdate(), timezone.get_current_timezone_name(), project.taxonomy_json
 
 
 def proportion(hits: int, n: int) -> Report:
@@ -137,95 +151,28 @@ def uncounted_revisions(project: Project) -> QuerySet[Answer]:
     )
 
 
-def _key(project: Project) -> str:
-    """The time tells it from a project with the same id in a database that was replaced."""
-    return f"overview/{project.pk}/{project.created_at.timestamp()}"
+def _shared_by(name: str, records: EncodedRecords) -> EncodedRecords:
+    """Return an annotator's records without the counts, which κ does not use.
+
+    More of the images are then alike, and the bootstrap merges those.
+    """
+    index = records.names.index(name) if name in records.names else -1
+    own = records.take((records.raters[:, 0] == index) | (records.raters[:, 1] == index))
+    return replace(own, counts=np.zeros_like(own.counts))
 
 
-def _stamp(project: Project, states: Counter[str]) -> tuple[object, ...]:
-    """It differs whenever a figure could. The newest ids are the site's, which take no search."""
-    newest = [model.objects.aggregate(id=Max("pk"))["id"] for model in (Answer, Gold, ItemEvent)]
-    return (
-        *newest,
-        sorted(states.items()),
-        hash(tuple(sorted(held_ids(project)))),
-        project.taxonomy_json,
-        timezone.localdate(),
+def _group_outcomes(records: EncodedRecords) -> list[Record]:
+    """Return one record for each pair of annotators, language and outcome, with its count."""
+    names, languages = records.names, records.languages
+    if not names:
+        return []
+    shape = len(names), len(names), len(languages), 2
+    keys = np.ravel_multi_index(
+        (*records.raters.T, records.language, records.outcomes[:, 1]), shape
     )
-
-
-def _add_up(project: Project, stamp: tuple[object, ...]) -> Overview:
-    now = timezone.now()
-    edges = _edges_of_periods(project, now)
-    by_period = records_between(project, edges[1:-1])
-    records = list(chain.from_iterable(by_period.values()))
-    report = measure(project.kind, project.taxonomy, records)
-    effort, upheld = effort_of(project, now), _upheld(project)
-    theirs = defaultdict(list)
-    for record in records:
-        for name in record.raters:
-            theirs[name].append(record)
-    return Overview(
-        made_at=now,
-        stamp=stamp,
-        report=report,
-        periods=[
-            Period(edges[place], edges[place + 1], headline(project, by_period[place]))
-            for place in range(len(edges) - 1)
-        ],
-        rounds=by_round(project),
-        guidelines=by_guideline(project),
-        effort=effort,
-        annotators=[
-            Annotator(
-                name, volume, headline(project, theirs[name]), upheld.get(name, proportion(0, 0))
-            )
-            for name, volume in effort.volumes[Annotate.name].items()
-        ],
-        causes=tallies.causes_of_disputes(project),
-        losses=losses_of(project),
-        gold_labels=tallies.labels_by_language(project),
-        profiles=Counter(profile for _key, profile in tallies.profiles_of(project)),
-        imported=tallies.gold_of(project).filter(decided_by=Gold.DecidedBy.IMPORTED).count(),
-        piloted=piloted_comparisons(project).count(),
-        uncounted=uncounted_revisions(project)
-        .values("assignment__subject__item")
-        .distinct()
-        .count(),
-        weak_annotators=weak_spots.weak_annotators(records),
-        weak_languages=weak_spots.weak_languages(records),
-        weak_labels=weak_spots.weak_labels(report),
-    )
-
-
-def _edges_of_periods(project: Project, now: datetime) -> list[datetime]:
-    """Periods as short as they can be while each holds enough images to mean something."""
-    span = reported(project).aggregate(
-        first=Min("compared_at"), last=Max("compared_at"), images=Count("*")
-    )
-    first, last = (timezone.localtime(span[end] or now) for end in ("first", "last"))
-    most = min(max(span["images"] // _IMAGES_A_PERIOD, _FEWEST_PERIODS), _MOST_PERIODS)
-    midnight = first.replace(hour=0, minute=0, second=0, microsecond=0)
-    for length in _LENGTHS:
-        start = midnight + (first - midnight) // length * length
-        if (last - start) // length < most:
-            break
-    edges = [start + place * length for place in range((last - start) // length + 2)]
-    # A period that has only just begun would end the trend with a leap, so it joins the one before.
-    latest = reported(project).filter(compared_at__gte=edges[-2])
-    if len(edges) > 3 and latest.count() < _IMAGES_A_PERIOD / 2:
-        del edges[-2]
-    return edges
-
-
-def _upheld(project: Project) -> dict[str, Report]:
-    won, decided = Counter[str](), Counter[str]()
-    disputes = tallies.disputes_of(project).filter(decision__isnull=False)
-    rows = disputes.values_list(
-        *("comparison__annotator_a__username", "comparison__annotator_b__username"),
-        *("sided_with_a", "sided_with_b", "differences"),
-    )
-    for a, b, for_a, for_b, differences in rows.iterator():
-        won.update({a: for_a, b: for_b})
-        decided.update({a: len(differences), b: len(differences)})
-    return {name: proportion(won[name], n) for name, n in decided.items()}
+    distinct, counts = np.unique(keys, return_counts=True)
+    groups = np.column_stack([*np.unravel_index(distinct, shape), counts]).tolist()
+    return [
+        Record((names[a], names[b]), languages[language], bool(agreed), True, [], {}, times)
+        for a, b, language, agreed, times in groups
+    ]

@@ -14,11 +14,11 @@ from annotation.models import Item, Project, Seat
 from annotation.stages.annotate import BLIND_ANSWERS, Annotate
 from annotation.stages.screening import Screen
 
-FURTHEST = timedelta(days=3650)
+MAX_FORECAST = timedelta(days=3650)
 
 
 class Workload(NamedTuple):
-    """One stage, in answers."""
+    """The numbers of answers given and still needed at one stage."""
 
     stage: str
     done: int
@@ -40,7 +40,7 @@ def count_states(project: Project) -> Counter[str]:
 
 
 def unanswered_repeats(project: Project) -> QuerySet[Seat]:
-    """The annotation seats of rounds after the first."""
+    """Return the unanswered annotation seats of the rounds after the first."""
     return project.seats.filter(
         stage=Annotate.name, answer=None, subject__round__gt=1, subject__item__excluded=False
     )
@@ -49,7 +49,7 @@ def unanswered_repeats(project: Project) -> QuerySet[Seat]:
 def workloads(
     project: Project, states: Counter[str], effort: Effort, agreement: float | None
 ) -> list[Workload]:
-    """The images to come are expected to be kept, and disputed, as often as those before."""
+    """Estimate each stage's work, if images are kept and disputed as often as they were so far."""
     new, started, left = states[Item.State.NEW], states[Item.State.STARTED], {}
     if candidates := states[Item.State.CANDIDATE]:
         screened, left[Screen.name] = states.total() - candidates, candidates
@@ -75,8 +75,8 @@ def workloads(
 
 
 def expected_finish(loads: list[Workload], today: date) -> date | None:
-    """Stages run side by side, so the slowest decides. None if one with work has no useful pace."""
+    """Return when the slowest stage will finish, or None if one with work has no useful pace."""
     waiting = [load for load in loads if load.left]
-    if any(load.left > load.per_day * FURTHEST.days for load in waiting):
+    if any(load.left > load.per_day * MAX_FORECAST.days for load in waiting):
         return None
     return today + timedelta(ceil(max((load.left / load.per_day for load in waiting), default=0)))

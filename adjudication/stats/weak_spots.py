@@ -1,4 +1,4 @@
-"""Who or what is clearly below the rest: the two 95% intervals do not even touch."""
+"""Annotators, languages and labels whose 95% interval lies wholly below that of the rest."""
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from twinread.agreement import Record
 from twinread.intervals import wilson
 
-FEWEST_IMAGES = 20
+MIN_IMAGES = 20
 
 
 class Shortfall(NamedTuple):
@@ -17,7 +17,7 @@ class Shortfall(NamedTuple):
 
 
 def weak_annotators(records: Sequence[Record]) -> list[Shortfall]:
-    """Each is held against the other images in their languages, as one language may be harder."""
+    """Compare each annotator with the other images in their languages, since one may be harder."""
     everybody = _outcomes_by_language(records)
     theirs = defaultdict(list)
     for record in records:
@@ -41,13 +41,13 @@ def weak_languages(records: Sequence[Record]) -> list[Shortfall]:
 
 
 def weak_labels(report: Mapping[str, Any]) -> list[Shortfall]:
-    """Labels whose κ is clearly below the project's. A rare label's interval is not trusted."""
+    """Return the labels whose κ is clearly below the project's. Rare labels are skipped."""
     whole = report.get("label_kappa", report["kappa"])  # The κ of regions rates their text too.
     return _worst_first(
         [
             Shortfall(label, kappa["value"], whole["value"])
             for label, figures in report["by_label"].items()
-            if figures["both"] + figures["one"] >= FEWEST_IMAGES
+            if figures["both"] + figures["one"] >= MIN_IMAGES
             and (kappa := figures["kappa"]).get("high") is not None
             and whole.get("low") is not None
             and kappa["high"] < whole["low"]
@@ -63,7 +63,7 @@ def _outcomes_by_language(records: Sequence[Record]) -> dict[str, Counter[bool]]
 
 
 def _below(name: str, own: Counter[bool], rest: Counter[bool]) -> list[Shortfall]:
-    if min(own.total(), rest.total()) < FEWEST_IMAGES:
+    if min(own.total(), rest.total()) < MIN_IMAGES:
         return []
     if wilson(own[True], own.total())[1] >= wilson(rest[True], rest.total())[0]:
         return []

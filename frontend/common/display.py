@@ -12,7 +12,7 @@ from django.utils.translation import get_language, get_language_info, gettext_la
 from django.utils.translation import gettext as _
 
 from adjudication.releasable import Hold
-from adjudication.stats.trends import Report
+from adjudication.stats.agreement import Report
 from annotation.messages import translated
 from annotation.models import Item, Project
 from study.selections import ON_COMPARISON, Content, Outcome

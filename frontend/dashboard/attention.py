@@ -7,9 +7,9 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
+from adjudication.stats.freshness import Figures
 from adjudication.stats.overview import Overview
 from annotation.messages import translated
-from annotation.queue.unassignable import unassignable_seats
 from frontend.common.display import ProjectDisplay, format_number, language_title
 from study.entry_test import waiting_for_lead
 from study.selections import Need, Outcome, open_flags
@@ -25,8 +25,9 @@ class Note(NamedTuple):
     """The link's text, if it does not lead to images."""
 
 
-def list_notes(display: ProjectDisplay, overview: Overview | None) -> Iterator[Note]:
+def list_notes(display: ProjectDisplay, figures: Figures | None) -> Iterator[Note]:
     """Yield the notes that the data supports, the most urgent first."""
+    overview = figures and figures.overview
     if count := open_flags(display.project).values("item").distinct().count():
         sentence = ngettext(
             "%(count)s image is flagged. Exclude it or return it.",
@@ -34,7 +35,7 @@ def list_notes(display: ProjectDisplay, overview: Overview | None) -> Iterator[N
             count,
         )
         yield Note(sentence % {"count": f"{count:,}"}, display.images_url(needs=Need.FLAG))
-    if count := unassignable_seats(display.project).values("subject__item").distinct().count():
+    if figures and (count := figures.unassignable):
         sentence = ngettext(
             "%(count)s image has work that no member can take. "
             "Add somebody who has the role and the language.",

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import ceil, floor
 from typing import NamedTuple
 
-from adjudication.stats.trends import Report
+from adjudication.stats.agreement import Report
 from frontend.common.display import format_number
 from frontend.dashboard.svg import Drawing, estimate_width, truncate
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from adjudication.stats.trends import Report
+from adjudication.stats.agreement import Report
 from frontend.dashboard.svg import Drawing
 from twinread.formats.spreadsheets import csv_bytes
 

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from adjudication.releasable import Hold, held_items
-from adjudication.stats.overview import last_standing
+from adjudication.stats.freshness import get_figures, request_refresh
 from annotation.access import Access
 from annotation.images import batches
 from annotation.images.rights import count_licences
@@ -60,17 +60,18 @@ def balance(request: HttpRequest, access: Access) -> HttpResponse:
         request, actions := [SetTarget(request, project), DrawSample(request, project)]
     ):
         return redirect(request.path)
-    _states, overview, is_current = last_standing(project)
+    figures, is_current = get_figures(project)
     waiting = Q(items__state__in=[Item.State.CANDIDATE, *Item.UNFINISHED], items__excluded=False)
     context = {
         "targets": [
             (display.target_title(row.target.terms), display.target_url(row.target.terms), row)
-            for row in target_progress(project, overview.profiles if overview else {})
+            for row in target_progress(project, figures.overview.profiles if figures else {})
         ],
         "batches": project.batches.annotate(
             size=Count("items"), waiting=Count("items", filter=waiting)
         ).order_by("name"),
-        "figures_from": overview.made_at if overview and not is_current else None,
+        "as_of": figures and figures.stamp.time,
+        "job": None if is_current or not project.targets.exists() else request_refresh(project),
         "priorities": Batch.Turn.choices,
         "selections": [
             (selection, sum(target["got"] < target["wanted"] for target in selection.targets))

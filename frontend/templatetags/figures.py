@@ -7,7 +7,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 from adjudication.releasable import Hold
-from adjudication.stats.trends import Report
+from adjudication.stats.agreement import Report
 from annotation.models import Image, Item
 from frontend.common import display
 from frontend.dashboard.panel import Value

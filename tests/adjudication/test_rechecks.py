@@ -6,7 +6,7 @@ from adjudication import rechecks
 from adjudication.gold import relabel
 from adjudication.models import Gold, Recheck
 from adjudication.stats.agreement import agreement_of
-from adjudication.stats.overview import standing_of
+from adjudication.stats.overview import compute_overview
 from annotation.blindness import open_answers
 from annotation.images import flags
 from annotation.queue.answering import submit
@@ -67,7 +67,7 @@ def test_a_fix_is_in_the_next_release_and_leaves_kappa_and_this_one_alone(projec
     first = freeze(project)
 
     def untouched():
-        overview = standing_of(project, wait=True).overview
+        overview = compute_overview(project)
         return agreement_of(project), b"".join(as_zip(first)), overview.effort.volumes
 
     before = untouched()

@@ -1,11 +1,10 @@
 from datetime import timedelta
 
 import pytest
-from django.core.cache import cache
 from django.db.models import F
 from playwright.sync_api import expect
 
-from adjudication.stats import overview
+from adjudication.stats import freshness
 from annotation.images.flags import flag
 from study import pilots
 from tests.frontend.dashboard.teams import work_on
@@ -20,6 +19,7 @@ from tests.support.factories import (
     region,
     take,
 )
+from tests.support.jobs import run_waiting_jobs
 
 
 def fits(page):
@@ -54,18 +54,21 @@ def test_a_lead_goes_from_a_figure_to_the_boxes_behind_it(visit, language, theme
 
 
 def test_figures_refresh_automatically_and_an_error_type_is_corrected(visit, monkeypatch):
-    monkeypatch.setattr(overview, "MOST_IMAGES_AT_ONCE", 0)
+    monkeypatch.setattr(freshness, "MAX_IMAGES_IN_REQUEST", 0)
     project = make_project(images=1)
     answer_twice(project, pairs(("teh", "the")))
     page = visit(member(project, "lead", "lead").user, "/projects/signs/dashboard")
+    expect(page.get_by_text("It starts as soon as a worker is free.")).to_be_visible()
+    run_waiting_jobs()
 
     page.get_by_role("link", name="Letter transposition, English: 1, in 1 image").click()
     page.get_by_role("link", name="1.png").click()
     page.get_by_label("Type of teh → the").select_option(label="Word confusion")
     page.get_by_role("button", name="Change").click()
     expect(page.get_by_text("The type is changed.")).to_be_visible()
-    cache.clear()
     page.get_by_role("link", name="Dashboard").click()
+    expect(page.get_by_text("Newer ones are on their way.")).to_be_visible()
+    run_waiting_jobs()
 
     expect(page.get_by_role("link", name="Word confusion, English: 1, in 1 image")).to_be_visible()
 

@@ -1,6 +1,6 @@
 import pytest
 
-from adjudication.stats.overview import standing_of
+from adjudication.stats.overview import compute_overview
 from annotation import jobs
 from exports.releases import start_release
 from study import balance
@@ -15,7 +15,7 @@ def test_a_release_is_made_from_a_sample_that_meets_the_targets(project):
     balance.set_target(project, 2, language="en", marked=True)
     balance.set_target(project, 1, marked=False)
     balance.set_target(project, 3, language="ZH")
-    found = balance.target_progress(project, standing_of(project, wait=True).overview.profiles)
+    found = balance.target_progress(project, compute_overview(project).profiles)
     assert [(one.gold, one.short) for one in found] == [(3, 0), (2, 0), (1, 2)]
 
     sample, again = (balance.draw_sample(project, name, seed=7) for name in "ab")

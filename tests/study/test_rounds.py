@@ -1,7 +1,8 @@
 import pytest
 
 from adjudication.stats.agreement import agreement_of
-from adjudication.stats.trends import by_guideline, by_round
+from adjudication.stats.overview import compute_overview
+from adjudication.stats.trends import later_rounds
 from annotation.blindness import open_answers
 from annotation.projects.guidelines import revise_guidelines
 from annotation.queue.answering import submit
@@ -73,7 +74,8 @@ def test_gold_stands_until_a_fresh_round_is_compared_and_kappa_stays(project):
     answer(member(project, "a3"), OTHER)
 
     assert (correction_in(item), agreement_of(project)) == (["ten"], before)
-    assert [(one.round, one.report["items"]) for one in by_round(project)] == [(2, 1)]
+    assert [(one.round, one.report["items"]) for one in later_rounds(project)] == [(2, 1)]
+    assert later_rounds(project) == compute_overview(project).rounds
     assert [one["round"] for one in freeze(project, "2").facts["rounds"]] == [1, 2]
 
 
@@ -131,4 +133,6 @@ def test_versions_of_the_guidelines_are_compared(project, lead):
     answer_twice(project, TYPO)
     project.refresh_from_db()
 
-    assert {v: report["agreement"] for v, report in by_guideline(project).items()} == {0: 0, 1: 1}
+    assert {
+        v: report["agreement"] for v, report in compute_overview(project).guidelines.items()
+    } == {0: 0, 1: 1}

@@ -15,6 +15,8 @@ FILES = "files/"
 STORED_NAME = re.compile(r"(images|thumbnails|releases|uploads)(/\w[\w.-]{0,199}){1,4}", re.ASCII)
 OTHER_APPS = {"auth", "axes", "contenttypes", "sessions"}
 """Apps that are not backed up. They hold only sign-ins, and rows that `migrate` recreates."""
+LEFT_EMPTY = {"adjudication_storedresult"}
+"""Tables whose rows can be computed again. They hold pickles, so a restore must not load any."""
 
 Migration = tuple[str, str]
 Table = type[models.Model]

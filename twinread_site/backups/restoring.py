@@ -151,6 +151,8 @@ def _load_table(archive: ZipFile, name: str, table: Table, contents: TableInfo) 
         raise InputError(Problem(file_name, "Its columns are not those of its migrations."))
     if file_name not in archive.NameToInfo:
         raise InputError(Problem(file_name, "This table is missing."))
+    if name in layout.LEFT_EMPTY:
+        return
     insert = (
         f"INSERT INTO {quote(name)} ({', '.join(map(quote, contents.columns))}) "
         f"VALUES ({', '.join(['%s'] * len(contents.columns))})"

@@ -133,6 +133,8 @@ def _snapshot() -> Iterator[None]:
 def _write_table(archive: ZipFile, name: str, table: layout.Table) -> TableInfo:
     columns = layout.get_columns(table)
     rows = table._base_manager.order_by("pk").values_list(*(f.attname for f in columns.values()))
+    if name in layout.LEFT_EMPTY:
+        rows = rows.none()
     # Each field's `to_python` can parse the `str` of a time or a UUID.
     encode, count = json.JSONEncoder(default=str, separators=(",", ":")).encode, 0
     with archive.open(layout.file_of(name), "w", force_zip64=True) as file:

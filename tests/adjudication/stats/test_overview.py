@@ -6,9 +6,8 @@ from django.utils import timezone
 
 from adjudication import gold
 from adjudication.models import Comparison
-from adjudication.stats import overview
 from adjudication.stats.agreement import agreement_of
-from adjudication.stats.overview import standing_of
+from adjudication.stats.freshness import get_figures
 from adjudication.stats.progress import Workload, expected_finish, workloads
 from annotation.images.flags import exclude, restore
 from annotation.models import Answer
@@ -20,11 +19,11 @@ TEH, ADN = ("teh", "the"), ("adn", "and")
 
 
 def overview_of(project):
-    return standing_of(project, wait=True).overview
+    return get_figures(project)[0].overview
 
 
 def loads_of(project):
-    states, found, _ = standing_of(project, wait=True)
+    _, states, _, found = get_figures(project)[0]
     return workloads(project, states, found.effort, found.report["agreement"])
 
 
@@ -119,16 +118,3 @@ def test_figures_are_kept_until_something_changes_them():
     restore(adn, lead)
     exclude(teh, lead)
     assert (other, "en") not in overview_of(project).gold_labels
-
-
-def test_a_large_project_is_added_up_only_on_request(monkeypatch):
-    monkeypatch.setattr(overview, "MOST_IMAGES_AT_ONCE", 0)
-    project = make_project(images=2)
-    answer_twice(project, pairs())
-    assert standing_of(project, wait=False)[1:] == (None, False)
-
-    overview_of(project)
-    answer_twice(project, pairs())
-    states, earlier, is_current = standing_of(project, wait=False)
-
-    assert (states["gold"], earlier.report["items"], is_current) == (2, 1, False)

@@ -5,7 +5,7 @@ from django.db import IntegrityError
 
 from adjudication.models import Gold
 from adjudication.stats.agreement import agreement_of
-from adjudication.stats.overview import standing_of
+from adjudication.stats.overview import compute_overview
 from annotation.blindness import open_answers
 from annotation.images import flags
 from annotation.images.items import add_items
@@ -59,7 +59,7 @@ def fresh(run):
 
 def test_the_last_answer_finishes_the_run_and_changes_nothing_else(project, run, new):
     def standing():
-        overview = standing_of(project, wait=True).overview
+        overview = compute_overview(project)
         golds = list(Gold.objects.values())
         states = list(project.items.order_by("pk").values("state"))
         return agreement_of(project), golds, states, overview.annotators, overview.effort.volumes
@@ -78,7 +78,7 @@ def test_the_last_answer_finishes_the_run_and_changes_nothing_else(project, run,
     assert run.settings == {"seed": 7, "drawn": 4, "people": 2}
     assert [p.answer for p in run.predictions.all()] == [TYPO] * 4
     assert standing() == before
-    assert standing_of(project, wait=True).overview.uncounted == 0
+    assert compute_overview(project).uncounted == 0
 
 
 def test_a_revision_counts_while_the_baseline_is_open(run, new):

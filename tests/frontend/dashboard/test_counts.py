@@ -5,9 +5,7 @@ from html import unescape
 from random import Random
 
 import pytest
-from django.core.cache import cache
 
-from adjudication.stats import overview
 from annotation.images import batches, erasure, flags
 from annotation.images.languages import set_language
 from annotation.images.rights import set_rights
@@ -124,15 +122,6 @@ def test_gold_that_was_sent_back_is_not_ready_and_the_work_is_not_finished():
     context = lead.get(f"{HOME}/dashboard").context
     assert (context["gold"], context["board"].is_finished) == (1, False)
     assert lead.get(f"{HOME}/images?state=sent_back").context["page"].items == [item]
-
-
-def test_figures_cached_by_the_previous_version_are_not_shown(monkeypatch):
-    project = make_project(images=1)
-    answer_twice(project, TYPO)
-    monkeypatch.setattr(overview, "MOST_IMAGES_AT_ONCE", 0)
-    cache.set(overview._key(project), "an overview with the earlier κ", version=2)
-
-    assert overview.standing_of(project, wait=False).overview is None
 
 
 def test_the_pages_stay_small_with_2000_labels():

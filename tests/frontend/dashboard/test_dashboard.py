@@ -9,7 +9,6 @@ from django.db import connection
 from django.db.models import F
 from django.test.utils import CaptureQueriesContext
 
-from adjudication.stats import overview
 from annotation.images.flags import exclude, flag
 from tests.frontend.dashboard.teams import work_on
 from tests.support.factories import (
@@ -158,7 +157,7 @@ def test_attention_notes_appear_only_when_something_needs_it(project, lead):
 
 
 def test_an_annotator_clearly_below_the_rest_is_named_and_listed_first(monkeypatch):
-    monkeypatch.setattr("adjudication.stats.weak_spots.FEWEST_IMAGES", 6)
+    monkeypatch.setattr("adjudication.stats.weak_spots.MIN_IMAGES", 6)
     project = make_project(images=12)
     for _ in range(6):
         answer_twice(project, pairs())
@@ -224,20 +223,6 @@ def test_a_large_team_is_truncated_on_the_page_but_not_in_its_tables(monkeypatch
     assert "See all 3 annotators" in page
     assert "The chart shows the 2 with most images" in page
     assert len(table(lead, "by-pair")) == len(table(lead, "annotators")) == 1 + 3
-
-
-def test_a_large_project_shows_its_last_figures_and_polls_for_new_ones(monkeypatch, project, lead):
-    monkeypatch.setattr(overview, "MOST_IMAGES_AT_ONCE", 0)
-    answer_twice(project, pairs())
-    assert "Adding up the answers" in lead.get(DASHBOARD).text
-    assert "hx-get" not in lead.get(f"{DASHBOARD}?fresh").text
-
-    answer_twice(project, pairs())
-    page = lead.get(DASHBOARD).text
-
-    assert 'hx-get="?fresh"' in page
-    assert "These figures are from" in page
-    assert lead.get(f"{DASHBOARD}?fresh").status_code == 204
 
 
 @pytest.mark.parametrize("page", ["dashboard", "images", "images?cause=missed&needs=stranded"])
