@@ -16,6 +16,7 @@ def ready(page):
 
 def saved(page):
     """Wait until the server has everything."""
+    page.evaluate("dispatchEvent(new Event('blur'))")  # Sends a draft that is held back.
     expect(page.locator("#saved")).to_have_attribute("data-state", "saved")
 
 

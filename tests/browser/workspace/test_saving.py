@@ -36,6 +36,25 @@ def test_a_draft_reaches_the_server_and_another_browser(work):
     expect(work(project).get_by_label("Should be").first).to_have_value("th")
 
 
+def test_later_drafts_wait_in_the_browser_and_are_sent_together(work):
+    page = work(make_project(images=1))
+    page.clock.install()
+    type_pair(page, "teh", "t")
+    expect(page.locator("#saved")).to_have_text("Saved")
+    version = assignments().get().draft_version
+
+    for letter in "he":
+        page.keyboard.type(letter)
+        page.clock.run_for(2000)
+    expect(page.locator("#saved")).to_have_text("Kept in this browser")
+    assert assignments().get().draft_version == version
+
+    page.clock.run_for(15_000)
+    expect(page.locator("#saved")).to_have_text("Saved")
+    stored = assignments().get()
+    assert (stored.draft, stored.draft_version) == (pairs(("teh", "the")), version + 1)
+
+
 def test_a_draft_that_the_server_never_got_survives_a_closed_tab(work):
     page = work(make_project(images=1))
     page.context.set_offline(True)

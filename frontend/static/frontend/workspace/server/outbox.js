@@ -27,6 +27,8 @@ import { loadAllLocal, removeLocal, saveLocal } from "./storage.js";
  */
 
 const TYPING_PAUSE = 500;
+/** The shortest time between two drafts. Meanwhile the work is in localStorage. */
+const DRAFT_INTERVAL_MS = 15_000;
 const RETRY_MS = 3000;
 
 /** @param {Message} message */
@@ -46,6 +48,7 @@ export class Outbox {
   #needsWork = false;
   #busy = false;
   #timer = 0;
+  #nextDraftAt = 0;
 
   /**
    * @param {Listener} listener
@@ -55,8 +58,12 @@ export class Outbox {
     this.fetchParams = count ? { count } : { ahead: true };
     this.submitParams = count ? {} : { next: true, ahead: true };
     this.listener = listener;
-    for (const type of ["online", "focus", "visibilitychange"]) {
-      addEventListener(type, () => this.#flush());
+    // Leaving the page sends a waiting draft at once, so that another tab or computer finds it.
+    for (const type of ["online", "focus", "blur", "visibilitychange", "pagehide"]) {
+      addEventListener(type, () => {
+        this.#nextDraftAt = 0;
+        this.#flush();
+      });
     }
     for (const type of ["focus", "keydown", "pointerdown"]) {
       addEventListener(type, (event) => this.#stopIfLocked(event), { capture: true });
@@ -73,6 +80,11 @@ export class Outbox {
 
   get waiting() {
     return [...this.messages.values()].filter((message) => !this.#refusals.has(message));
+  }
+
+  /** Return whether a message is a draft that waits for its turn. @param {Message} message */
+  isHeldBack({ action }) {
+    return action === "draft" && this.durable && Date.now() < this.#nextDraftAt;
   }
 
   /** @param {Assignment} assignment */
@@ -150,10 +162,13 @@ export class Outbox {
     this.#busy = true;
     try {
       for (;;) {
-        const message = this.waiting.find((message) => !this.#deferred.has(message));
+        const message = this.waiting.find((one) => !this.#deferred.has(one) && !this.isHeldBack(one));
         if (!message && !this.#needsWork) break;
         await (message ? this.#send(message) : this.#fetchWork());
         this.error = null;
+      }
+      if (this.waiting.some((message) => this.isHeldBack(message))) {
+        this.#flushIn(this.#nextDraftAt - Date.now());
       }
     } catch (error) {
       if (!(error instanceof RequestError)) throw error;
@@ -211,7 +226,12 @@ export class Outbox {
     // If the response is lost, the hash distinguishes this page's draft from another tab's.
     assignment.unconfirmed = [...new Set([...unconfirmed, hashOf(draft)])];
     this.#store(assignment);
-    const reply = await request("PUT", `assignments/${id}/draft`, { answer: draft, draft_version });
+    this.#nextDraftAt = Date.now() + DRAFT_INTERVAL_MS;
+    const sending = request("PUT", `assignments/${id}/draft`, { answer: draft, draft_version });
+    const reply = await sending.catch((error) => {
+      this.#nextDraftAt = 0;
+      throw error;
+    });
     Object.assign(assignment, { draft_version: reply.draft_version, unconfirmed: [] });
     this.#store(assignment);
     return reply;

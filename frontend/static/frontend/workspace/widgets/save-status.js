@@ -57,9 +57,10 @@ export function showStatus({ outbox, current, answered }, reopen) {
   for (const [error, notice] of earlier) if (!notices.has(error)) notice.remove();
 
   const unsent = outbox.waiting.some(({ action }) => action !== "renew");
+  const sending = outbox.waiting.some((one) => one.action !== "renew" && !outbox.isHeldBack(one));
   let [state, text] = ["saved", gettext("Saved")];
   if (notices.size) [state, text] = ["refused", gettext("Not accepted")];
-  else if (unsent && !outbox.error) [state, text] = ["saving", gettext("Saving…")];
+  else if (sending && !outbox.error) [state, text] = ["saving", gettext("Saving…")];
   else if (unsent && !outbox.durable) [state, text] = ["refused", gettext("Not saved")];
   else if (unsent) [state, text] = ["kept", gettext("Kept in this browser")];
   else if (current?.answer && current.draft) [state, text] = ["kept", gettext("Not submitted")];
