@@ -47,13 +47,14 @@ def record_gold(project: Project, golds: Sequence[Gold]) -> None:
     had_gold = _supersede(item_ids, Item.State.GOLD)
     if insert(golds):
         only_labels = all(gold.relabelled_by_id for gold in golds)
-        _send_signals(project, item_ids, replaced=had_gold, only_labels=only_labels)
+        bodies = {gold.item_id: gold.body for gold in golds}
+        _send_signals(project, item_ids, bodies, replaced=had_gold, only_labels=only_labels)
 
 
 def withdraw_gold(project: Project, item_ids: Sequence[int], state: Item.State) -> None:
     """Take away whatever gold these items have, and put them in `state`."""
     if _supersede(item_ids, state):
-        _send_signals(project, item_ids, replaced=True, only_labels=False)
+        _send_signals(project, item_ids, {}, replaced=True, only_labels=False)
 
 
 def is_overtaken(subject: Subject) -> bool:
@@ -104,13 +105,18 @@ def relabel(item: Item, gold_id: int, position: int, label: str, lead: User) -> 
 
 
 def _send_signals(
-    project: Project, item_ids: Sequence[int], *, replaced: bool, only_labels: bool
+    project: Project,
+    item_ids: Sequence[int],
+    bodies: dict[int, kinds.Answer],
+    *,
+    replaced: bool,
+    only_labels: bool,
 ) -> None:
     if replaced:
         if not only_labels:
             _outdate_holders(item_ids)
         gold_replaced.send(Gold, project=project, item_ids=item_ids, only_labels=only_labels)
-    gold_changed.send(Gold, project=project, item_ids=item_ids)
+    gold_changed.send(Gold, project=project, item_ids=item_ids, bodies=bodies)
 
 
 def _outdate_holders(item_ids: Sequence[int]) -> None:

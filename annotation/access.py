@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from django.core.exceptions import PermissionDenied
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
@@ -52,10 +52,14 @@ class Access:
     def items(self) -> QuerySet[Item]:
         """Return all images for a lead; for others, those that they were given and may see."""
         items = self.project.items.select_related("image")
-        if self.is_lead:
-            return items
-        given = Assignment.objects.filter(subject__item=OuterRef("pk"), holder=self.user)
-        return items.filter(Exists(given), visible_to(Audience.TEAM))
+        return items if self.is_lead else items.filter(_given_to(self.user.pk))
+
+    def get_item(self, key: str) -> Item:
+        """Return the one of `items` that has this key, or raise 404."""
+        for item in _item(self.project.pk, key, self.user.pk, is_lead=self.is_lead):
+            item.project = self.project
+            return item
+        raise Http404
 
 
 RELEASE_READERS = (Role.LEAD, Role.RESEARCHER)
@@ -119,6 +123,17 @@ def _access(user: User, project: Project, membership: Membership | None) -> Acce
         not project.pass_mark or Role.LEAD in roles or bool(membership and membership.admitted)
     )
     return Access(project, user, frozenset(roles), tuple(languages), admitted)
+
+
+def _given_to(user: int) -> Q:
+    given = Assignment.objects.filter(subject__item=OuterRef("pk"), holder=user)
+    return Exists(given) & visible_to(Audience.TEAM)
+
+
+@compiled
+def _item(project: int, key: str, user: int, *, is_lead: bool) -> QuerySet[Item]:
+    items = Item.objects.filter(project=project, key=key).select_related("image")
+    return items if is_lead else items.filter(_given_to(user))
 
 
 @compiled

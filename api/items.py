@@ -2,7 +2,6 @@
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
-from django.shortcuts import get_object_or_404
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
@@ -59,7 +58,7 @@ class ItemImage(FileView):
     @extend_schema(responses={(200, "image/*"): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, key: str) -> FileResponse:
         """Download the picture. Only leads, and people who were given it to work on, may do so."""
-        item = get_object_or_404(get_project_access(self.user, slug).items(), key=key)
+        item = get_project_access(self.user, slug).get_item(key)
         response = FileResponse(default_storage.open(self.path(item)))
         response["Cache-Control"] = "private, max-age=3600"
         return response
@@ -72,6 +71,6 @@ class ItemThumbnail(ItemImage):
 
 class LookalikeThumbnail(ItemImage):
     def path(self, item: Item) -> str:
-        if (twin := shown_lookalike(item)) is None:
+        if (duplicate := shown_lookalike(item)) is None:
             raise Http404
-        return twin.image.thumbnail_path
+        return duplicate.image.thumbnail_path

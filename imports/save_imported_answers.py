@@ -12,7 +12,7 @@ from adjudication.annotate import advance
 from annotation import jobs
 from annotation.db import insert
 from annotation.db.chunks import CHUNK
-from annotation.db.pacing import batch_size, short_transaction
+from annotation.db.pacing import batch_size, map_batches, short_transaction
 from annotation.models import Answer, Assignment, Project, Subject
 from annotation.projects.taxonomies import change_taxonomy
 from annotation.queue import reservations
@@ -48,27 +48,21 @@ def save_rows(
     If there are `problems` or it finds any, it saves nothing and raises `InputError`. A problem
     that arises after the commit, such as an image that is erased meanwhile, is raised at the end.
     """
-    total = rows.counts.total()
-    if not reservations.is_committed(progress) and (problems or _name_problems(rows)):
+    is_committed = reservations.is_committed(progress)
+    if not is_committed and (problems or _name_problems(rows)):
         check_rows(project, rows, problems)
         raise InputError(*problems)
     with reservations.exclusive(project, progress):
-        if not reservations.is_committed(progress):
+        if not is_committed:
             _reserve(project, rows, progress)
         with transaction.atomic():
             reservations.commit(progress)
             user_ids = {name: _ensure_account(name).pk for name in sorted(rows.counts, key=fold)}
             if labels.missing_from(project.taxonomy):
                 change_taxonomy(project, partial(labels.added_to, kind=project.kind))
-        added = done = 0
-        for batch in rows.batches(batch_size()):
-            with short_transaction():
-                locked_subjects = lock_all(_subjects_of(batch))
-                new_rows = choose_seats(project, batch, problems)
-                _save_answers(project, locked_subjects, new_rows, user_ids)
-                reservations.unreserve([locked.subject.pk for locked in locked_subjects])
-                progress.report(done := done + sum(map(len, batch.values())), total)
-            added += len(new_rows)
+        added, save = 0, partial(_save_batch, project, user_ids, problems)
+        for count in map_batches(save, rows.batches(batch_size())):
+            progress.report(added := added + count, rows.counts.total())
     if problems:
         raise InputError(*problems)
     return added
@@ -77,15 +71,35 @@ def save_rows(
 def _reserve(project: Project, rows: Rows, progress: jobs.Progress) -> None:
     """Reserve the rows' images. Raises `InputError` if any row has no seat."""
     problems: list[Problem] = []
-    for batch in rows.batches(CHUNK):
+
+    def reserve(batch: dict[int, list[Row]]) -> list[Problem]:
+        found: list[Problem] = []
         with short_transaction():
-            reservations.reserve(_subjects_of(batch))
-            progress.report(0, rows.counts.total())
-        choose_seats(project, batch, problems)
+            reservations.reserve(_subjects_of(batch), progress)
+        choose_seats(project, batch, found)
+        return found
+
+    for found in map_batches(reserve, rows.batches(CHUNK)):
+        problems += found
+        progress.report(0, rows.counts.total())
         if len(problems) > jobs.MAX_PROBLEMS:
             break
     if problems:
         raise InputError(*problems)
+
+
+def _save_batch(
+    project: Project,
+    user_ids: Mapping[str, int],
+    problems: list[Problem],
+    batch: dict[int, list[Row]],
+) -> int:
+    with short_transaction():
+        locked_subjects = lock_all(_subjects_of(batch))
+        new_rows = choose_seats(project, batch, problems)
+        _save_answers(project, locked_subjects, new_rows, user_ids)
+        reservations.unreserve([locked.subject.pk for locked in locked_subjects])
+    return len(new_rows)
 
 
 def _subjects_of(item_ids: Iterable[int]) -> QuerySet[Subject]:

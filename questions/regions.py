@@ -1,12 +1,12 @@
 """Keeping a question for each gold region that has text."""
 
-import json
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 from django.db import transaction
 from django.db.models import QuerySet
+from pydantic_core import to_json
 
 from adjudication.models import Gold
 from annotation.db import compiled, insert
@@ -15,15 +15,18 @@ from questions.drafting import draft_new_regions
 from questions.models import Question, Wording
 from questions.wordings import retire, review_again
 from twinread.boxes import iou
+from twinread.kinds import Answer
 from twinread.text import bare
 
 SAME_REGION_IOU = 0.5
 
-_Identity = tuple[int, str]
+_Identity = tuple[int, bytes]
 """An item's id, and one of its regions as JSON."""
 
 
-def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
+def follow_gold(
+    project: Project, item_ids: Sequence[int], bodies: Mapping[int, Answer], **_: object
+) -> None:
     """Give each gold region a question, and reopen the questions that a change of gold affects.
 
     A region that has changed in any way is a new one, and its old question is stale. If it comes
@@ -33,7 +36,7 @@ def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:
         return
     regions = {
         _identity(item_id, region): (item_id, region)
-        for item_id, body in _golds(list(item_ids))
+        for item_id, body in sorted(bodies.items())
         for region in body[project.kind.field]
     }
     questions = _questions(list(item_ids))
@@ -105,18 +108,12 @@ def _can_be_restored(question: Question) -> bool:
 
 
 @compiled
-def _golds(items: list[int]) -> QuerySet[Gold, tuple[int, Any]]:
-    golds = Gold.objects.current().filter(item__in=items)
-    return golds.order_by("item").values_list("item", "body")
-
-
-@compiled
 def _questions(items: list[int]) -> QuerySet[Question]:
     return Question.objects.filter(item__in=items).order_by("number")
 
 
-def _identity(item_id: int, region: object) -> _Identity:
-    return item_id, json.dumps(region, sort_keys=True)
+def _identity(item_id: int, region: Mapping[str, Any]) -> _Identity:
+    return item_id, to_json(sorted(region.items()))
 
 
 def _identity_of(question: Question) -> _Identity:

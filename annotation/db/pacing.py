@@ -1,13 +1,21 @@
 """Writing many rows without making annotators wait."""
 
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from typing import TypeVar
 
 from django.db import connection, transaction
 
 SQLITE_PAUSE = 0.03
 """In seconds. A request that waits for SQLite's write lock tries again every 25 ms at first."""
+WRITERS = 2
+"""One prepares its rows while the other waits for PostgreSQL."""
+
+_Batch = TypeVar("_Batch")
+_Result = TypeVar("_Result")
 
 
 @contextmanager
@@ -26,3 +34,27 @@ def short_transaction() -> Iterator[None]:
 def batch_size() -> int:
     """Return how many images one transaction should write. PostgreSQL locks only their rows."""
     return 100 if connection.vendor == "sqlite" else 500
+
+
+def map_batches(write: Callable[[_Batch], _Result], batches: Iterable[_Batch]) -> Iterator[_Result]:
+    """Yield `write(batch)` for each batch in order. PostgreSQL gets several batches at once.
+
+    The batches must lock different rows.
+    """
+    if connection.vendor == "sqlite" or connection.in_atomic_block:
+        yield from map(write, batches)
+        return
+
+    def write_in_thread(batch: _Batch) -> _Result:
+        try:
+            return write(batch)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(WRITERS) as pool:
+        running: deque[Future[_Result]] = deque()
+        for batch in batches:
+            running.append(pool.submit(write_in_thread, batch))
+            if len(running) > WRITERS:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)

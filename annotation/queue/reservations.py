@@ -38,11 +38,14 @@ def exclusive(project: Project, progress: jobs.Progress) -> Iterator[None]:
     _release(project, progress.attempt)
 
 
-def reserve(subjects: QuerySet[Subject]) -> None:
+def reserve(subjects: QuerySet[Subject], progress: jobs.Progress) -> None:
     """Lock these subjects, and take their free seats out of the queue until the import ends."""
     ids = _lock(subjects)
     Subject.objects.filter(pk__in=ids).update(reserved=True)
     Seat.objects.filter(subject__in=ids, on_offer=True).update(on_offer=False)
+    # Under the job's lock, so that nothing is reserved after a cancelled job has been released.
+    if not progress.row.select_for_update(no_key=True).exists():
+        raise progress.Stopped
 
 
 def unreserve(subject_ids: list[int]) -> None:

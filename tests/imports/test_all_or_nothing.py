@@ -83,6 +83,12 @@ def test_ctrl_c_leaves_nothing_or_the_next_command_saves_the_rest(job, number, m
     assert User.objects.count() == (0 if number <= RESERVED else 2)
 
 
+@pytest.mark.usefixtures("transactional_db")
+def test_batches_in_their_own_transactions_save_everything(job):
+    assert jobs.run(job.pk).state == "done"
+    assert outcome() == EVERYTHING
+
+
 def test_a_committed_import_cannot_be_cancelled(job):
     assert jobs.run(job.pk, at_report(HALF_SAVED, lambda: jobs.cancel(job))).state == "done"
     assert outcome() == EVERYTHING
@@ -121,7 +127,7 @@ def test_an_import_that_cannot_be_finished_says_so_and_frees_its_seats(job, tmp_
     assert "Only a part" in str(jobs.report_of(jobs.run(job.pk)).problems[-1])
     sweep()
 
-    assert outcome() == (2, 6)
+    assert outcome() == (4, 4)
 
 
 def test_a_dry_run_writes_only_to_its_job(project, job, tmp_path):

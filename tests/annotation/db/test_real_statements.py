@@ -81,6 +81,7 @@ def test_every_compiled_statement_agrees_with_the_orm(checked, django_capture_on
         submit(first, take(first), "OPEN")
         submit(second, revised := take(second), "OPEN")
         submit(second, revised, "OPEM")
+        assert second.get(f"projects/signs/items/{project.items.first().key}/image").streaming
         submit(judge, take(judge, "adjudicate"), "OPEN")
         first.post(f"{(skipped := take(first))}/skip")
         assert first.post(f"{skipped}/submit", answer={"regions": []}).status_code == 409
