@@ -9,8 +9,8 @@ from typing import TypeVar
 
 from django.db import connection, transaction
 
-SQLITE_PAUSE = 0.03
-"""In seconds. A request that waits for SQLite's write lock tries again every 25 ms at first."""
+MIN_PAUSE, MAX_PAUSE = 0.03, 0.11
+"""In seconds. A request retries SQLite's write lock every 25 ms at first, and later every 100."""
 WRITERS = 2
 """One prepares its rows while the other waits for PostgreSQL."""
 
@@ -26,14 +26,15 @@ def short_transaction() -> Iterator[None]:
     it for the whole series. The pause lets waiting requests take it.
     """
     with transaction.atomic():
+        started = time.monotonic()
         yield
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        time.sleep(SQLITE_PAUSE)
+        time.sleep(min(max((time.monotonic() - started) / 2, MIN_PAUSE), MAX_PAUSE))
 
 
 def batch_size() -> int:
     """Return how many images one transaction should write. PostgreSQL locks only their rows."""
-    return 100 if connection.vendor == "sqlite" else 500
+    return 50 if connection.vendor == "sqlite" else 500
 
 
 def map_batches(write: Callable[[_Batch], _Result], batches: Iterable[_Batch]) -> Iterator[_Result]:
