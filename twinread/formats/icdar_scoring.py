@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from twinread.errors import InputError, Message, Problem
 from twinread.formats._zip_reading import ZipReader
 from twinread.formats.benchmark import Benchmark
-from twinread.formats.icdar import IGNORED_TEXT, Line, is_blank, parse_line, remove_extra_columns
+from twinread.formats.icdar import IGNORED_TEXT, Line, parse_lines
 from twinread.formats.lines import MAX_PROBLEMS
 from twinread.formats.predictions import Prediction
 from twinread.formats.release import BENCHMARK
@@ -129,14 +129,7 @@ def _parse(content: bytes) -> list[Line]:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(Message("This is not UTF-8 text. Save the file as UTF-8.")) from None
-    lines = []
-    for number, line in enumerate(re.split(r"\r\n|\r|\n", text), 1):
-        if not is_blank(line):
-            try:
-                lines.append(parse_line(line))
-            except InputError as error:
-                raise error.at(f"line {number}") from None
-    return remove_extra_columns(lines)
+    return list(parse_lines(re.split(r"\r\n|\r|\n", text)).values())
 
 
 @contextmanager

@@ -1,7 +1,8 @@
 """Reading CSV, TSV and xlsx tables as people save them, with titles and merged cells."""
 
 import csv
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path, PurePath
@@ -9,10 +10,23 @@ from typing import NamedTuple, Protocol
 
 from twinread.errors import InputError, Message, Problem
 from twinread.formats._workbooks import Rows, open_sheets
-from twinread.formats.lines import MAX_PROBLEMS, read_lines
+from twinread.formats.lines import MAX_LINE_LENGTH, MAX_PROBLEMS, read_lines
 from twinread.text import fold
 
 MAX_HEADER_ROW = 100
+# The default of 131,072 characters is less than a long reply or an image in base64.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_LENGTH))
+
+_TOO_MANY_CELLS = Message(
+    "The row has more cells than the header. Put quotes around a cell that holds the separator."
+)
+
+
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+    """The rows that are not empty, each as wide as the headings."""
+    numbers: list[int]
 
 
 def is_table(path: PurePath) -> bool:
@@ -37,11 +51,7 @@ def read_table(
             cells += [""] * (header.width - len(cells))
             row = {name: cells[index] for name, index in header.indexes.items()}
             if header.candidate.sheet is None and any(cells[header.width :]):
-                cause = Message(
-                    "The row has more cells than the header. Put quotes around a cell that holds "
-                    "the separator."
-                )
-                problems.append(Problem(f"{path.name}, row {number}", cause))
+                problems.append(Problem(f"{path.name}, row {number}", _TOO_MANY_CELLS))
                 if len(problems) >= MAX_PROBLEMS:
                     break
             elif any(row.values()) and not header.is_repeated_by(row):
@@ -54,6 +64,76 @@ def find_columns(path: Path, required: Sequence[str], optional: Sequence[str]) -
     """Return those of the named columns that the table has."""
     with _open_candidates(path) as candidates:
         return set(_find_header(path, candidates, required, optional).indexes)
+
+
+def has_columns(path: Path, names: Sequence[str]) -> bool:
+    with _open_candidates(path) as candidates:
+        heads = (islice(candidate.head(), MAX_HEADER_ROW) for candidate in candidates)
+        return any({*map(_column_name, cells)} >= {*names} for head in heads for _, cells in head)
+
+
+def read_whole_table(path: Path, is_heading: Callable[[str], bool]) -> Table:
+    """Read a table whose headings are not known. `is_heading` recognises some likely ones."""
+    with _open_candidates(path) as candidates:
+        heads = [
+            (candidate, head)
+            for candidate in candidates
+            if (head := [row for row in islice(candidate.head(), MAX_HEADER_ROW) if any(row[1])])
+        ]
+        if not heads:
+            return Table([], [], [])
+        if len(sheets := [c.sheet for c, head in heads if c.sheet and len(head) > 1]) > 1:
+            raise _several_sheets_error(path, *sheets[:2])
+        candidate, head = max(heads, key=lambda found: _regularity(found[1]))
+        start, headings = _guess_header(head, is_heading)
+        table = Table([heading.lstrip("\ufeff") for heading in headings], [], [])
+        width = len(headings) if candidate.sheet is None else max(_used(c) for _, c in head)
+        del table.headings[width:]
+        for number, cells in candidate.rows(after=start):
+            if candidate.sheet is None and any(cells[width:]):
+                raise InputError(Problem(f"{path.name}, row {number}", _TOO_MANY_CELLS))
+            cells = cells[:width] + [""] * (width - len(cells))
+            if any(cells) and not (cells == table.headings and any(map(is_heading, cells))):
+                table.rows.append(cells)
+                table.numbers.append(number)
+    return table
+
+
+def _used(cells: list[str]) -> int:
+    """Return the number of cells up to the last filled one."""
+    return max(index for index, cell in enumerate(cells, 1) if cell)
+
+
+def _regularity(head: list[tuple[int, list[str]]]) -> tuple[bool, int, int]:
+    """Return a key that is greatest for the separator which gives most rows the same width."""
+    [(width, rows)] = Counter(len(cells) for _, cells in reversed(head)).most_common(1)
+    return width > 1, rows, width
+
+
+def _guess_header(
+    head: list[tuple[int, list[str]]], is_heading: Callable[[str], bool]
+) -> tuple[int, list[str]]:
+    """Return the header, which unlike a title has a cell above each column that is mostly filled.
+
+    The first column may lack a heading, as it does when pandas or R write their row numbers.
+    """
+    filled = Counter(index for _, cells in head for index, cell in enumerate(cells) if cell)
+    columns = sorted(index for index, count in filled.items() if 2 * count >= len(head))
+    needed = columns[1:] or columns
+    complete = [row for row in head if all(i < len(row[1]) and row[1][i] for i in needed)] or head
+    uses = Counter(cell for _, cells in head for cell in cells)
+    # A label can look like a heading, but it recurs.
+    likely = [row for row in complete[:3] if any(uses[c] == 1 and is_heading(c) for c in row[1])]
+    return max(likely, key=lambda row: sum(map(is_heading, row[1])), default=complete[0])
+
+
+def _several_sheets_error(path: Path, one: str | None, other: str | None) -> InputError:
+    cause = Message(
+        "The sheets “%(one)s” and “%(other)s” both hold such a table. Keep one in a file.",
+        one=one,
+        other=other,
+    )
+    return InputError(Problem(path.name, cause))
 
 
 class _Candidate(Protocol):
@@ -117,12 +197,7 @@ def _find_header(
     if other_sheets := [
         header for header in complete if header.candidate.sheet != best.candidate.sheet
     ]:
-        cause = Message(
-            "The sheets “%(one)s” and “%(other)s” both hold such a table. Keep one in a file.",
-            one=best.candidate.sheet,
-            other=other_sheets[0].candidate.sheet,
-        )
-        raise InputError(Problem(path.name, cause))
+        raise _several_sheets_error(path, best.candidate.sheet, other_sheets[0].candidate.sheet)
     if repeated := [name for name in best.indexes if best.names.count(name) > 1]:
         cause = Message("The column “%(name)s” is there twice.", name=repeated[0])
         raise InputError(Problem(f"{path.name}, row {best.number}", cause))

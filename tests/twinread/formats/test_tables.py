@@ -106,7 +106,7 @@ def test_an_absent_optional_column_is_empty(text):
         ("image,label,Label\n", "t.csv, row 1: .*twice"),
         ("image,label\nb, c.jpg,x\n", "t.csv, row 2: .*more cells"),
         ('image,label\na,"open\nb,x\n', "t.csv, row 2: .*quoted"),
-        ("image,label\na," + "x" * 200_000, "t.csv, row 2: .*too long"),
+        ('image,label\na,"' + ("x" * 999 + "\n") * 5001, "t.csv, row 2: .*too long"),
     ],
     ids=["empty", "column", "twice", "cells", "quote", "long"],
 )

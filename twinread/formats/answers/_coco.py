@@ -1,5 +1,6 @@
 """Reading COCO JSON, with the attributes that CVAT and text data sets add to it."""
 
+from array import array
 from collections.abc import Iterator
 from typing import Annotated, Any, NotRequired
 
@@ -9,9 +10,9 @@ from typing_extensions import TypedDict
 
 from twinread.boxes import Size
 from twinread.errors import InputError, Message
-from twinread.formats.answers._converting import TEXT_FIELDS, Field, Mark, attribute_fields
+from twinread.formats.answers._marks import TEXT_FIELDS, Field, Mark, attribute_fields
 from twinread.formats.answers._masks import decode_runs, join_pieces, mask_shape
-from twinread.formats.answers._raw_answer import Given, ImportLog, NameSource, clean_name, validate
+from twinread.formats.answers._raw_answer import Given, NameSource, clean_name, validate
 from twinread.formats.answers._shapes import (
     NO_AREA,
     Number,
@@ -22,33 +23,30 @@ from twinread.formats.answers._shapes import (
     require_point_count,
     stated_size,
 )
+from twinread.formats.answers._sources import Source
+from twinread.formats.spool import Spool
+from twinread.kinds.base import MAX_PARTS
 from twinread.text import fold
 
-_Id = Annotated[int | str, pydantic.Field(union_mode="left_to_right")]
+Id = Annotated[int | str, pydantic.Field(union_mode="left_to_right")]
 _Side = Annotated[int, pydantic.Field(le=10**8)]
 
 
 class _Image(TypedDict):
-    id: _Id
+    id: Id
     file_name: str
     width: NotRequired[Side]
     height: NotRequired[Side]
 
 
 class _Category(TypedDict):
-    id: _Id
+    id: Id
     name: str
 
 
-class _File(TypedDict):
-    images: list[_Image]
-    categories: NotRequired[list[_Category]]
-    annotations: list[dict[str, Any]]
-
-
 class _Annotation(TypedDict):
-    image_id: _Id
-    category_id: NotRequired[_Id | None]
+    image_id: Id
+    category_id: NotRequired[Id | None]
     bbox: NotRequired[list[Number] | None]
     iscrowd: NotRequired[bool | None]
     labels: NotRequired[list[str]]
@@ -60,54 +58,86 @@ class _Mask(TypedDict):
     size: tuple[_Side, _Side]
 
 
-_FILE, _ANNOTATION = TypeAdapter(_File), TypeAdapter(_Annotation)
+_IMAGE, _CATEGORY = TypeAdapter(_Image), TypeAdapter(_Category)
+_ANNOTATION, _OBJECT = TypeAdapter(_Annotation), TypeAdapter(dict[str, Any])
 _OUTLINES = TypeAdapter(dict[str, list[list[Number]]])
 _MASK = TypeAdapter(dict[str, _Mask])
 _ROTATION = TypeAdapter(dict[str, Number])
 
 
-def is_coco(value: dict[str, object]) -> bool:
-    return "images" in value and "annotations" in value
+class ImageTable:
+    """A file's images, with their marks on disk, since annotations come in any order."""
 
-
-def read_coco(document: object, file: str, log: ImportLog, text_field: str) -> Iterator[Given]:
-    try:
-        coco = validate(_FILE, document)
-    except InputError as error:
-        raise error.at(file) from None
-    categories = {category["id"]: category["name"] for category in coco.get("categories", ())}
-    images: dict[int | str, Given] = {}
-    for index, image in enumerate(coco["images"]):
-        with log.collecting(where := f"{file}, images[{index}]"):
-            if image["id"] in images:
-                raise InputError(
-                    Message("The id “%(id)s” is there more than once.", id=image["id"])
+    def __init__(self, source: Source, key: str, *, may_be_unopened: bool) -> None:
+        self._key, self._marks, log = key, Spool[Mark](), source.reading.log
+        self._images: dict[int | str, Given] = {}
+        problems = len(log.problems)
+        for entry, raw in source.document.entries(key):
+            with log.collecting(where := f"{source.file.name}, {entry}"):
+                image = validate(_IMAGE, raw)
+                if image["id"] in self._images:
+                    raise InputError(
+                        Message("The id “%(id)s” is there more than once.", id=image["id"])
+                    )
+                name = clean_name(image["file_name"], "file_name")
+                size = stated_size(image.get("width"), image.get("height"))
+                self._images[image["id"]] = Given(
+                    where,
+                    name,
+                    "",
+                    array("q"),
+                    NameSource.PATH,
+                    size,
+                    may_be_unopened=may_be_unopened,
                 )
-            name = clean_name(image["file_name"], "file_name")
-            size = stated_size(image.get("width"), image.get("height"))
-            images[image["id"]] = Given(
-                where, name, "", [], NameSource.PATH, size, may_be_unopened=True
-            )
-    text_fields = TEXT_FIELDS | {fold(text_field)}
-    for index, raw in enumerate(coco["annotations"]):
-        entry = f"annotations[{index}]"
-        with log.collecting(f"{file}, {entry}"):
-            annotation = validate(_ANNOTATION, raw)
-            raw_answer = _lookup(images, annotation["image_id"], "images")
+        self.is_valid = problems == len(log.problems)
+
+    def size_of(self, id_: int | str) -> Size | None:
+        image: Given = _lookup(self._images, id_, self._key)
+        return image.size
+
+    def add_mark(self, id_: int | str, mark: Mark) -> None:
+        _lookup(self._images, id_, self._key).answer.append(self._marks.put(mark))
+
+    def answers(self) -> Iterator[Given]:
+        for image in self._images.values() if self.is_valid else ():
+            # Validation reports an image with far too many, so they need not all be in memory.
+            keys = image.answer[: 10 * MAX_PARTS]
+            yield image._replace(answer=list(map(self._marks.get, keys)))
+
+
+def matches(source: Source) -> bool:
+    return source.has_keys("images", "annotations")
+
+
+def read(source: Source) -> Iterator[Given]:
+    log, categories = source.reading.log, {}
+    for entry, raw in source.document.entries("categories"):
+        try:
+            category = validate(_CATEGORY, raw)
+        except InputError as error:
+            raise error.at(entry) from None
+        categories[category["id"]] = category["name"]
+    images = ImageTable(source, "images", may_be_unopened=True)
+    text_fields = TEXT_FIELDS | {fold(source.reading.text_field)}
+    for entry, value in source.document.entries("annotations") if images.is_valid else ():
+        with log.collecting(f"{source.file.name}, {entry}"):
+            annotation, raw = validate(_ANNOTATION, value), validate(_OBJECT, value)
+            size = images.size_of(annotation["image_id"])
             fields = [
-                Field(key.lower(), str(value), is_text=True)
-                for key, value in raw.items()
-                if key.lower() in text_fields and type(value) in (str, int)
+                Field(key.lower(), str(text), is_text=True)
+                for key, text in raw.items()
+                if key.lower() in text_fields and type(text) in (str, int)
             ]
             fields += _fields(annotation, categories)
-            shape = _shape(annotation, raw.get("segmentation"), raw_answer.size)
+            degrees = (annotation.get("attributes") or {}).get("rotation")
+            shape = outline_or_box(raw.get("segmentation"), annotation.get("bbox"), size, degrees)
             if shape is None and (raw.get("segmentation") or raw.get("keypoints")):
                 log.note(NO_AREA)
             else:
-                raw_answer.answer.append(
-                    Mark(shape, fields, entry, bool(annotation.get("iscrowd")))
-                )
-    yield from images.values()
+                mark = Mark(shape, fields, entry, bool(annotation.get("iscrowd")))
+                images.add_mark(annotation["image_id"], mark)
+    yield from images.answers()
 
 
 def _lookup(by_id: dict[int | str, Any], id_: int | str, key: str) -> Any:
@@ -129,18 +159,20 @@ def _fields(annotation: _Annotation, categories: dict[int | str, str]) -> Iterat
                 yield from attribute_fields(name, member)
 
 
-def _shape(annotation: _Annotation, segmentation: object, size: Size | None) -> Shape | None:
+def outline_or_box(
+    segmentation: object, bbox: list[float] | None, size: Size | None = None, degrees: Any = None
+) -> Shape | None:
     """Return the segmentation's outline, or the `bbox` if that outline is only an upright box."""
     outline = None
     if isinstance(segmentation, dict) and segmentation:
         outline = _mask(segmentation, size)
     elif isinstance(segmentation, list):
         outline = _polygon(segmentation)
-    if (bbox := annotation.get("bbox")) and len(bbox) != 4:
+    if bbox and len(bbox) != 4:
         raise InputError(Message("“bbox” is [x, y, width, height]."))
     if not bbox or (outline and outline.polygon and outline.has_area()):
         return outline
-    if degrees := (annotation.get("attributes") or {}).get("rotation"):
+    if degrees:
         degrees = validate(_ROTATION, {"rotation": degrees})["rotation"]
     return rectangle(bbox[0], bbox[1], bbox[2], bbox[3], degrees or 0)
 

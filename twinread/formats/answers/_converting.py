@@ -1,28 +1,28 @@
 """Converting other tools' marks (shapes with named fields) to answers of a Twinread kind."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property, lru_cache
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers._labels import FoundLabels
+from twinread.formats.answers._marks import CORRECT, TRANSCRIPTION, Field, FieldSurvey, Mark
 from twinread.formats.answers._raw_answer import DrawnPart, Given, ImportLog, format_names
-from twinread.formats.answers._shapes import NO_AREA, Shape
+from twinread.formats.answers._shapes import NO_AREA
 from twinread.formats.icdar import IGNORED_TEXT
-from twinread.kinds import KINDS, Kind
+from twinread.kinds import Kind
 from twinread.kinds.base import Part
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 
-_TRANSCRIPTION = ("transcription", "transcript", "text", "utf8_string")
-_CORRECT = ("correct", "correction")
-TEXT_FIELDS = frozenset({*_TRANSCRIPTION, "wrong", *_CORRECT})
-"""The fields that hold typed text even if a file does not say so."""
+_CAPTION = "label"
 _ANY_TEXT = "text"
 """The placeholder label in tools that require a label on every box."""
 
-_IGNORED = Message("Regions that became ignored regions (### or iscrowd): %(count)s.")
+_IGNORED = Message(
+    "Regions that became ignored regions (###, illegible, difficult or iscrowd): %(count)s."
+)
 _BOXED = Message("Polygons that became their bounding boxes, since a pair has a box: %(count)s.")
 _EMPTY = Message("Images with nothing marked, taken as “nothing here”: %(count)s (%(names)s).")
 _TEXT_FROM = Message("The text is taken from the field %(names)s.")
@@ -32,49 +32,11 @@ _UNUSED_LABELS = Message("Labels that the project’s taxonomy lacks, left out: 
 _UNUSED_BOXES = Message("Boxes left out because this kind of answer has none: %(count)s.")
 _UNUSED_TAGS = Message("Labels and text for a whole image, left out: %(names)s.")
 
-field_name = lru_cache(maxsize=256)(fold)
-
-
-class Field(NamedTuple):
-    name: str
-    """Normalised by `field_name`."""
-    value: str
-    is_text: bool = False
-    """Whether the value was typed, rather than chosen from a list."""
-
-
-class Mark(NamedTuple):
-    shape: Shape | None
-    """None if the fields describe the whole image."""
-    fields: list[Field]
-    entry: str = ""
-    """Its location in the file, for messages."""
-    is_crowd: bool = False
-    """COCO's `iscrowd`. CVAT sets it on every mask, so it means ignored only without text."""
-
 
 class _ChoiceLabel(NamedTuple):
     label: str
     """Empty for a choice that is only a placeholder."""
     is_kept: bool
-
-
-def attribute_fields(name: str, value: object) -> list[Field]:
-    """Convert an attribute of unknown type. A ticked box is a label, and a number is dropped."""
-    folded = field_name(name)
-    if folded in TEXT_FIELDS and type(value) in (str, int):
-        return [Field(folded, str(value), True)]
-    if value is True or value == "true":
-        return [Field(folded, name)]
-    is_choice = isinstance(value, str) and value not in ("false", "__undefined__")
-    return [Field(folded, str(value))] if is_choice else []
-
-
-def infer_kind(raw_answers: Sequence[Given]) -> Kind:
-    marks = [mark for raw in raw_answers for mark in raw.answer]
-    if any(f.is_text and f.value and f.name in _CORRECT for mark in marks for f in mark.fields):
-        return KINDS["corrections"]
-    return KINDS["regions" if any(mark.shape for mark in marks) else "labels"]
 
 
 class MarkConverter:
@@ -85,14 +47,14 @@ class MarkConverter:
         kind: Kind,
         taxonomy: Taxonomy | None,
         log: ImportLog,
-        text_field: str,
+        survey: FieldSurvey,
         labels: FoundLabels,
         *,
         any_label: bool,
         ignore_labels: bool,
     ) -> None:
         self._kind, self._taxonomy, self._log, self._found_labels = kind, taxonomy, log, labels
-        self._text_field, self._any_label = fold(text_field) or None, any_label
+        self._text_field, self._any_label = survey.text_field, any_label
         self._ignore_labels = ignore_labels
         self._drawn: list[DrawnPart] = []
         self._ignored: list[Part] = []
@@ -103,23 +65,20 @@ class MarkConverter:
             "labels": self._image_labels,
         }
         self._build = builders.get(kind.field, lambda mark, _: self._leave_out(mark))
-        self._choices: dict[str, set[str]] = defaultdict(set)
+        self._survey, self._choices = survey, survey.choices
         self._left_out = 0
 
-    def convert(self, raw_answers: list[Given]) -> Iterator[Given]:
-        """Yield the answers, emptying the list so that marks and answers are not both in memory."""
-        texts = self._collect_fields(raw_answers)
-        marks = sum(len(raw.answer) for raw in raw_answers)
-        raw_answers.reverse()
-        while raw_answers:
-            raw = raw_answers.pop()
+    def convert(self, raw_answers: Iterable[Given]) -> Iterator[Given]:
+        """Yield the answers, which must be those that the survey has seen."""
+        texts, marks = self._find_text_fields(), self._survey.marks
+        for raw in raw_answers:
             if not raw.answer:
                 self._log.note(_EMPTY, raw.image)
             self._drawn, self._ignored = [], []
             with self._log.collecting(raw.where):
                 parts = [
                     part
-                    for mark in raw.answer
+                    for mark in (_with_caption(mark, texts[raw.origin]) for mark in raw.answer)
                     for part in self._build(mark, _first_filled(mark, texts[raw.origin]))
                 ]
                 ignored = {"ignored": self._ignored} if self._ignored else {}
@@ -131,29 +90,36 @@ class MarkConverter:
             )
             raise InputError(Problem(format_names(texts), cause))
 
-    def _collect_fields(self, raw_answers: Sequence[Given]) -> dict[str, list[str]]:
-        """Gather the choices, and return the fields that hold each origin's transcriptions."""
-        texts: dict[str, set[str]] = defaultdict(set)
-        for raw in raw_answers:
-            names = texts[raw.origin]
-            for mark in raw.answer:
-                for name, value, is_text in mark.fields:
-                    if not is_text and name != self._text_field:
-                        self._choices[name].add(value)
-                    elif mark.shape and value.strip():
-                        names.add(name)
+    def _find_text_fields(self) -> dict[str, list[str]]:
+        """Return the fields that hold each origin's transcriptions."""
+        texts, captioned = self._survey.texts, {}
+        for origin, captions in self._survey.captions.items():
+            if self._are_transcriptions(captions, self._survey.captions_beside_text[origin]):
+                texts[origin].add(_CAPTION)
+                captioned[origin] = [_CAPTION]
+                self._log.note(_TEXT_FROM, _CAPTION)
+            else:
+                self._choices[_CAPTION].update(captions)
         if self._text_field and not any(self._text_field in names for names in texts.values()):
             raise InputError(
                 Message("No box has text in a field named “%(name)s”.", name=self._text_field)
             )
         return {
-            origin: self._transcription_fields(origin, names) for origin, names in texts.items()
+            origin: captioned.get(origin) or self._transcription_fields(origin, names)
+            for origin, names in texts.items()
         }
 
+    def _are_transcriptions(self, captions: Counter[str], beside_text: int) -> bool:
+        """Return whether LabelMe's labels are the text, since most shapes have no other."""
+        if self._text_field:
+            return self._text_field == _CAPTION
+        are_classes = all(fold(value) == _ANY_TEXT or self._is_label(value) for value in captions)
+        return 2 * beside_text <= captions.total() and not are_classes
+
     def _transcription_fields(self, origin: str, names: set[str]) -> list[str]:
-        if known := [n for n in (self._text_field, *_TRANSCRIPTION, "wrong") if n and n in names]:
+        if known := [n for n in (self._text_field, *TRANSCRIPTION, "wrong") if n and n in names]:
             return known
-        others = sorted(names.difference(_CORRECT)) if self._kind.field != "labels" else []
+        others = sorted(names.difference(CORRECT)) if self._kind.field != "labels" else []
         if len(others) > 1:
             cause = Message(
                 "Several fields hold text: %(names)s. Say which is the transcription with "
@@ -169,7 +135,8 @@ class MarkConverter:
         if mark.shape is None:
             return self._leave_out(mark)
         text = " ".join(self._texts(mark, [text_field])[0])
-        is_ignored = text == IGNORED_TEXT or (mark.is_crowd and not text)
+        is_ignored = mark.is_ignored or IGNORED_TEXT in (text, mark.caption)
+        is_ignored |= mark.is_crowd and not text
         if (is_ignored or not text) and not mark.shape.has_area():  # A stray click.
             self._log.note(NO_AREA)
             return []
@@ -189,7 +156,7 @@ class MarkConverter:
 
     def _pairs(self, mark: Mark, text_field: str) -> list[Part]:
         is_named = any(field.name == "wrong" for field in mark.fields)
-        wrong, *corrections = self._texts(mark, ["wrong" if is_named else text_field, *_CORRECT])
+        wrong, *corrections = self._texts(mark, ["wrong" if is_named else text_field, *CORRECT])
         correct = [text for texts in corrections for text in texts]
         if not correct and not (is_named and wrong):
             return self._leave_out(mark)
@@ -283,6 +250,13 @@ class MarkConverter:
 
     def _is_label(self, value: str) -> bool:
         return bool(self._taxonomy and self._taxonomy.has(value))
+
+
+def _with_caption(mark: Mark, text_fields: Sequence[str]) -> Mark:
+    if not mark.caption:
+        return mark
+    caption = Field(_CAPTION, mark.caption, is_text=_CAPTION in text_fields)
+    return mark._replace(fields=[*mark.fields, caption])
 
 
 def _first_filled(mark: Mark, names: Sequence[str]) -> str:

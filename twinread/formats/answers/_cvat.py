@@ -9,8 +9,9 @@ from defusedxml.ElementTree import DefusedXMLParser
 from pydantic import TypeAdapter
 
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.answers._converting import Field, Mark, attribute_fields, field_name
+from twinread.formats._json_files import require_small
 from twinread.formats.answers._files import UnknownFormatError
+from twinread.formats.answers._marks import Field, Mark, attribute_fields, field_name
 from twinread.formats.answers._masks import MAX_RUNS, mask_shape
 from twinread.formats.answers._raw_answer import Given, ImportLog, NameSource, clean_name, validate
 from twinread.formats.answers._shapes import (
@@ -23,6 +24,7 @@ from twinread.formats.answers._shapes import (
     require_point_count,
     stated_size,
 )
+from twinread.formats.answers._sources import Source
 
 MAX_DEPTH = 20
 MAX_PART_BYTES = 20_000_000
@@ -33,7 +35,13 @@ _POINTS = TypeAdapter(dict[str, list[tuple[Number, Number]]])
 _RUNS = TypeAdapter(dict[str, list[int]])
 
 
-def read_cvat(path: Path, file: str, log: ImportLog) -> Iterator[Given]:
+def matches(source: Source) -> bool:
+    return source.suffix == ".xml"
+
+
+def read(source: Source) -> Iterator[Given]:
+    path, file, log = source.file.path, source.file.name, source.reading.log
+    require_small(path)
     types: dict[str, str] = {}
     for element in _root_children(path, file):
         if element.tag == "meta":

@@ -1,7 +1,8 @@
 """Reading Label Studio's JSON export: tasks, their annotations, and results joined by id."""
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any, NotRequired
 from urllib.parse import parse_qs, unquote
 
@@ -10,11 +11,12 @@ from typing_extensions import TypedDict
 
 from twinread.boxes import SCALE, Size
 from twinread.errors import InputError, Message
-from twinread.formats.answers._converting import Field, Mark, field_name
+from twinread.formats.answers._marks import Field, Mark, field_name
 from twinread.formats.answers._raw_answer import (
     Given,
     ImportLog,
     NameSource,
+    Stamp,
     clean_name,
     format_names,
     validate,
@@ -30,10 +32,12 @@ from twinread.formats.answers._shapes import (
     require_point_count,
     stated_size,
 )
+from twinread.formats.answers._sources import Source
 
 _CHOICES = ("labels", "rectanglelabels", "polygonlabels", "ellipselabels", "choices", "taxonomy")
 _NOT_BOXES = ("x", "points", "vertices", "rle", "imageDataURL", "start")
-_IMAGE_SUFFIXES = (".bmp", ".gif", ".jpeg", ".jpg", ".png", ".tif", ".tiff", ".webp")
+_IMAGE_SUFFIX = re.compile(r"\.(avif|bmp|gif|heic|jpe?g|png|tiff?|webp)$", re.IGNORECASE)
+_FRACTION_OF_A_SECOND = re.compile(r":\d\d\.0*[1-9]")
 
 _CANCELLED = Message("Skipped or cancelled annotations, left out: %(count)s.")
 _GROUND_TRUTH = Message("Ground-truth annotations beside two others, left out: %(count)s.")
@@ -81,6 +85,7 @@ class _Annotation(TypedDict):
     id: NotRequired[int | str | None]
     result: list[_Result] | None
     completed_by: NotRequired[int | str | _User | None]
+    created_at: NotRequired[object]
     was_cancelled: NotRequired[bool | None]
     ground_truth: NotRequired[bool | None]
 
@@ -93,23 +98,30 @@ class _Task(TypedDict):
 _TASK = TypeAdapter(_Task)
 
 
-def is_task(value: dict[str, object]) -> bool:
-    if "annotation_id" in value and "annotator" in value:
-        raise InputError(Message("This is Label Studio’s JSON-MIN. Export as JSON instead."))
-    return "data" in value and "annotations" in value
+def matches(source: Source) -> bool:
+    return source.has_keys("data", "annotations")
 
 
-def read_label_studio(tasks: Iterable[object], file: str, log: ImportLog) -> Iterator[Given]:
-    for index, raw in enumerate(tasks):
+def read(source: Source) -> Iterator[Given]:
+    file, log = source.file.name, source.reading.log
+    for index, raw in enumerate(source.document.values()):
         number = raw.get("id") if isinstance(raw, dict) else None
         where = f"{file}, task {number}" if type(number) is int else f"{file}, [{index}]"
-        with log.collecting(where):
-            task = validate(_TASK, raw)
-            for annotation in _blind_annotations(task["annotations"], log):
-                number = annotation.get("id")
-                location = f"{where}, annotation {number}" if type(number) is int else where
-                with log.collecting(location):
-                    yield _read_annotation(task, annotation, log)._replace(where=location)
+        yield from read_task(raw, where, log)
+
+
+def read_task(raw: object, where: str, log: ImportLog) -> Iterator[Given]:
+    with log.collecting(where):
+        task = validate(_TASK, raw)
+        for annotation in _blind_annotations(task["annotations"], log):
+            number = annotation.get("id")
+            location = f"{where}, annotation {number}" if type(number) is int else where
+            with log.collecting(location):
+                yield _read_annotation(task, annotation, log)._replace(where=location)
+
+
+def looks_like_image(address: str) -> bool:
+    return bool(_IMAGE_SUFFIX.search(_path_from_url(address)))
 
 
 def _blind_annotations(annotations: list[_Annotation], log: ImportLog) -> list[_Annotation]:
@@ -145,14 +157,17 @@ def _read_annotation(task: _Task, annotation: _Annotation, log: ImportLog) -> Gi
             log.note(NO_AREA)
         else:
             image_fields += fields
+    image, created = _image(task["data"], results), str(annotation.get("created_at"))
+    is_certain = bool(_FRACTION_OF_A_SECOND.search(created))
     return Given(
         "",
-        _image(task["data"], results),
+        image,
         _annotator(annotation.get("completed_by")),
         [*marks, Mark(None, image_fields)] if image_fields else marks,
         NameSource.ADDRESS,
         size or (SCALE, SCALE),
         stretches=size is None,
+        stamp=Stamp(hash((image, created, is_certain or repr(results))), is_certain),
     )
 
 
@@ -201,7 +216,7 @@ def _annotator(user: int | str | _User | None) -> str:
 
 def _image(data: dict[str, Any], results: list[_Result]) -> str:
     paths = {key: _path_from_url(value) for key, value in data.items() if isinstance(value, str)}
-    keys = [k for k, path in paths.items() if path.lower().endswith(_IMAGE_SUFFIXES)]
+    keys = [key for key, path in paths.items() if _IMAGE_SUFFIX.search(path)]
     if len(keys) != 1:
         targets = {result.get("to_name") for result in results}
         keys = [key for key in paths if key in (targets or {"image"})] or keys or list(paths)

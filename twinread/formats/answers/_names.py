@@ -15,6 +15,7 @@ _Image = TypeVar("_Image")
 _UPLOAD = re.compile(r"(?:^|/)upload/(?:\d+/)?[0-9a-f]{8}-([^/]+)$")
 _PLAIN_FOLDERS = frozenset({"images", "imgs", "img", "photos", "pictures"})
 """Unlike train and test, these folders do not tell one set of images from another."""
+_HASH = re.compile("[0-9a-f]{16}")
 _UNTIDY = re.compile(r"[^-\w.]")
 
 
@@ -29,6 +30,7 @@ class ImageIndex(Generic[_Image]):
     def __init__(self) -> None:
         self._added: list[tuple[_Image, str]] = []
         self._exact: dict[str, tuple[_Image, ...]] = {}
+        self._by_id: dict[str, _Image] = {}
         self._loosely_indexed = 0
         self._loose: dict[str, list[_Image]] = defaultdict(list)
         self._suffixes: dict[str, list[_Image]] = defaultdict(list)
@@ -42,6 +44,8 @@ class ImageIndex(Generic[_Image]):
     def add(self, image: _Image, name: str, id_: str) -> None:
         self._added.append((image, name))
         alone = (image,)
+        if id_ != name and _HASH.fullmatch(id_):
+            self._by_id[id_] = image
         for exact in {name, id_}:  # Two are enough to tell that a name is ambiguous.
             self._exact[exact] = (self._exact.get(exact, ()) + alone)[:2]
 
@@ -88,9 +92,11 @@ class ImageIndex(Generic[_Image]):
             if suffix in self._suffixes:  # The two are in different folders.
                 is_plain = any(f"{folder}/{suffix}" in self._loose for folder in _PLAIN_FOLDERS)
                 return self._suffixes[suffix] if naming is NameSource.ADDRESS or is_plain else None
-        if uploaded := _name_before_upload(loose):
+        if uploaded := name_before_upload(loose):
             return self._tidied.get(_tidy(uploaded))
-        return self._stems.get(loose)
+        # Exports name an image's file after its id.
+        by_id = self._by_id.get(loose.rpartition("/")[2].partition(".")[0])
+        return self._stems.get(loose) or ([] if by_id is None else [by_id])
 
     def _index_loose_names(self) -> None:
         """Index the other forms of the names. This is lazy, since they take much memory."""
@@ -130,7 +136,7 @@ def unify_image_names(answers: Sequence[Given], log: ImportLog) -> dict[tuple[st
             names[raw.origin, name] = image or name
             new += [] if image else [name]
         for name in new:
-            index.add(name, _name_before_upload(name) or name, name)
+            index.add(name, name_before_upload(name) or name, name)
     return names
 
 
@@ -149,10 +155,10 @@ def _own_spellings(answers: Sequence[Given]) -> dict[str, str]:
 
 def _information_loss(name: str) -> tuple[bool, bool]:
     """Return a key that sorts complete names first, since shortened ones are matched to them."""
-    return "." not in name, _name_before_upload(name) is not None
+    return "." not in name, name_before_upload(name) is not None
 
 
-def _name_before_upload(name: str) -> str | None:
+def name_before_upload(name: str) -> str | None:
     return match[1] if (match := _UPLOAD.search(name)) else None
 
 

@@ -1,13 +1,15 @@
 """Reading answers in Twinread's own formats: JSON Lines and tables."""
 
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from twinread.errors import InputError, Message, Problem
+from twinread.errors import InputError, Message
+from twinread.formats import tables
 from twinread.formats.answers._raw_answer import Given, ImportLog, clean_name
-from twinread.formats.tables import find_columns, read_table
+from twinread.formats.answers._sources import Source
+from twinread.formats.lines import read_json_lines
 from twinread.kinds import KINDS, Answer, Kind
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
@@ -15,7 +17,68 @@ from twinread.text import fold
 _NAMES = ("image", "annotator")
 
 
-def read_objects(
+def is_lines(source: Source) -> bool:
+    """Return whether it is JSON Lines, which can have any suffix."""
+    if source.suffix in (".jsonl", ".ndjson") or not source.file.path.is_file():
+        return True
+    return source.is_json and source.document.opening == "{" and is_list(source)
+
+
+def is_list(source: Source) -> bool:
+    if not source.is_json:
+        return False
+    keys = source.document.keys
+    return keys is None or "answer" in {key.strip().lower() for key in keys}
+
+
+def is_table(source: Source) -> bool:
+    """Return whether it is a table with Twinread's own headings."""
+    path, kind = source.file.path, source.reading.kind
+    return (
+        tables.is_table(path)
+        and not any(source.reading.columns)
+        and any(
+            tables.has_columns(path, (*_required(source.anonymous), *candidate.table_columns))
+            for candidate in ([kind] if kind else KINDS.values())
+            if candidate.table_columns
+        )
+    )
+
+
+def read_lines(source: Source) -> Iterator[Given]:
+    file = source.file
+    lines = ((f"{file.name}, line {n}", value) for n, value in read_json_lines(file.path))
+    return _read_objects(lines, source.reading.log, anonymous=source.anonymous)
+
+
+def read_list(source: Source) -> Iterator[Given]:
+    objects = ((f"{source.file.name}, [{n}]", v) for n, v in enumerate(source.document.values()))
+    return _read_objects(objects, source.reading.log, anonymous=source.anonymous)
+
+
+def read_table(source: Source) -> Iterator[Given]:
+    path, anonymous = source.file.path, source.anonymous
+    kind = source.reading.kind = source.reading.kind or _infer_table_kind(path, anonymous)
+    required = (*_required(anonymous), *kind.table_columns)
+    rows = tables.read_table(path, required, ["annotator"] * anonymous)
+    return read_rows(source, kind, rows, anonymous=anonymous)
+
+
+def require_table_form(kind: Kind) -> None:
+    if not kind.table_columns:
+        raise InputError(Message("Answers of the kind “%(kind)s” need JSON Lines.", kind=kind.name))
+
+
+def missing_columns_error(columns: Sequence[str]) -> InputError:
+    return InputError(
+        Message(
+            "The table needs a header row with the columns %(required)s.",
+            required=", ".join([*_NAMES, *columns]),
+        )
+    )
+
+
+def _read_objects(
     objects: Iterable[tuple[str, object]], log: ImportLog, *, anonymous: bool
 ) -> Iterator[Given]:
     """Yield an answer for each object. With `anonymous`, the annotator's name is optional."""
@@ -33,14 +96,12 @@ def read_objects(
 
 
 def read_rows(
-    path: Path, file: str, kind: Kind, taxonomy: Taxonomy | None, log: ImportLog, *, anonymous: bool
+    source: Source, kind: Kind, rows: Iterable[tuple[int, dict[str, str]]], *, anonymous: bool
 ) -> Iterator[Given]:
-    if not kind.table_columns:
-        cause = Message("Answers of the kind “%(kind)s” need JSON Lines.", kind=kind.name)
-        raise InputError(Problem(path.name, cause))
+    """Join the rows of each image and annotator into one answer."""
+    file, taxonomy, log = source.file.name, source.reading.taxonomy, source.reading.log
     answers: dict[tuple[str, str], Given] = {}
-    required = (*_required(anonymous), *kind.table_columns)
-    for number, row in read_table(path, required, ["annotator"] * anonymous):
+    for number, row in rows:
         with log.collecting(where := f"{file}, row {number}"):
             image, annotator = _names(row, anonymous)
             filled = any(row[column] for column in kind.table_columns)
@@ -102,21 +163,18 @@ def infer_answer_kind(answer: Answer) -> Kind:
     return kinds[0]
 
 
-def infer_table_kind(path: Path, *, anonymous: bool) -> Kind:
-    tabular = [kind for kind in KINDS.values() if kind.table_columns]
-    wanted = [name for kind in tabular for name in kind.table_columns]
-    columns = find_columns(path, _required(anonymous), wanted)
-    kinds = [kind for kind in tabular if columns >= set(kind.table_columns)]
-    if len(kinds) == 1:
-        return kinds[0]
-    if kinds:
-        cause = Message(
-            "The columns fit more than one kind (%(kinds)s). Say which with --kind.",
-            kinds=", ".join(kind.name for kind in kinds),
+def _infer_table_kind(path: Path, anonymous: bool) -> Kind:
+    kinds = [
+        kind
+        for kind in KINDS.values()
+        if kind.table_columns
+        and tables.has_columns(path, (*_required(anonymous), *kind.table_columns))
+    ]
+    if len(kinds) > 1:
+        raise InputError(
+            Message(
+                "The columns fit more than one kind (%(kinds)s). Say which with --kind.",
+                kinds=", ".join(kind.name for kind in kinds),
+            )
         )
-    else:
-        cause = Message(
-            "Beside image and annotator, the table needs one of these sets of columns: %(sets)s.",
-            sets="; ".join(", ".join(kind.table_columns) for kind in tabular),
-        )
-    raise InputError(Problem(path.name, cause))
+    return kinds[0]

@@ -16,6 +16,7 @@ from twinread.languages import UNDETERMINED
 from twinread.text import storable
 
 _T = TypeVar("_T")
+_MAX_EXPLANATIONS = 12
 
 
 class NameSource(Enum):
@@ -38,6 +39,14 @@ class DrawnPart(NamedTuple):
     has_given_points: bool
 
 
+class Stamp(NamedTuple):
+    """What recognises a Label Studio annotation in another export."""
+
+    fingerprint: int
+    is_certain: bool
+    """Whether it includes a time so exact that nobody else's annotation can have it."""
+
+
 class Given(NamedTuple):
     """One annotator's answer to one image, not yet validated."""
 
@@ -58,6 +67,7 @@ class Given(NamedTuple):
     drawn: Sequence[DrawnPart] = ()
     may_be_unopened: bool = False
     """Whether the format also lists images that nobody has looked at."""
+    stamp: Stamp | None = None
 
 
 class TooManyProblemsError(Exception):
@@ -89,6 +99,7 @@ class ImportLog:
     def __init__(self) -> None:
         self.problems: list[Problem] = []
         self._notes: dict[Message, Counter[str]] = defaultdict(Counter)
+        self._explanations: list[Message] = []
 
     def collecting(self, where: str) -> _ProblemCollector:
         """Return a context manager that records an `InputError` at `where` and suppresses it."""
@@ -98,11 +109,16 @@ class ImportLog:
         """Count one occurrence of a note, whose template can use `count` and `names`."""
         self._notes[note][name] += 1
 
+    def explain(self, how: Message) -> None:
+        """Record how a file was read. Files that are read alike share one line."""
+        if how not in self._explanations and len(self._explanations) < _MAX_EXPLANATIONS:
+            self._explanations.append(how)
+
     def clear_notes(self) -> None:
         self._notes.clear()
 
     def notes(self) -> list[Message]:
-        return [
+        return self._explanations + [
             Message(note.template, count=names.total(), names=format_names(names))
             for note, names in self._notes.items()
         ]

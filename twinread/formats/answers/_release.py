@@ -1,13 +1,17 @@
 """Reading the blind answers in a release, with the rules under which they were compared."""
 
-from collections.abc import Iterable
-from typing import Annotated, Any, Literal, NamedTuple, NotRequired
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Any, Literal, NotRequired
 
 from pydantic import AfterValidator, Field, TypeAdapter
 from typing_extensions import TypedDict
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats.answers._documents import LoadedDocument, only_value
+from twinread.formats.answers._files import UnknownFormatError
 from twinread.formats.answers._raw_answer import Given, clean_name, validate
+from twinread.formats.answers._sources import Release, Source
+from twinread.formats.release import FORMAT
 from twinread.kinds import Kind, Rules, kind_named
 from twinread.kinds.base import Text
 from twinread.languages import UNDETERMINED, language_tag
@@ -57,14 +61,21 @@ class _Release(TypedDict):
 _RELEASE = TypeAdapter(_Release)
 
 
-class Release(NamedTuple):
-    kind: Kind
-    rules: Rules
-    unreleased: list[_Comparison]
-    """The comparisons of images that are not in the release but count towards κ."""
+def matches(source: Source) -> bool:
+    return source.has_keys("format", "items")
 
 
-def read_release(document: object, file: str) -> tuple[Release, list[Given]]:
+def read(source: Source) -> Iterator[Given]:
+    file, reading = source.file, source.reading
+    document = only_value(LoadedDocument(file.path))  # Its settings may follow its items.
+    if not isinstance(document, dict) or document["format"] != FORMAT:
+        raise UnknownFormatError
+    reading.release, answers = _read_release(document, file.name)
+    reading.kind = reading.kind or reading.release.kind
+    return iter(answers)
+
+
+def _read_release(document: object, file: str) -> tuple[Release, list[Given]]:
     """Return a release's settings and blind answers. Images go by id, since names can repeat."""
     try:
         release = validate(_RELEASE, document)

@@ -17,10 +17,10 @@ from twinread.taxonomy import Taxonomy
 
 __all__ = ["Asked", "Finished", "Picture", "Record", "is_finished_gold", "open_finished"]
 
-# The first of these keys in a file identifies its format. The last three mean blind answers.
+# The first of these keys in a file identifies its format. The last ones mean other formats.
 _FORMAT_KEY = re.compile(
     rb'"(?:(?P<twinread>format"\s*:\s*"twinread/)|(?P<advspot>(?:messages|conversations)"\s*:\s*\[)'
-    rb'|(?:annotator|annotations|completions)"\s*:)',
+    rb'|(?:annotator|annotations|completions|anns|imgs|shapes)"\s*:)',
     re.IGNORECASE,
 )
 _HEAD_BYTES = 10_000

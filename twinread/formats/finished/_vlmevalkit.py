@@ -34,6 +34,10 @@ def read_vlmevalkit(path: Path, taxonomy: Taxonomy | None) -> Finished:
         _copy_without_images(path, table := Path(folder, path.name))
         is_twinread_export = "wording" in find_columns(table, _REQUIRED, _OPTIONAL)
         rows = list(read_table(table, _REQUIRED, _OPTIONAL))
+    if is_twinread_export:  # A large export has its images beside it, and a placeholder in `image`.
+        for _, row in rows:
+            if row["image_path"]:
+                row.update(image="", image_path=f"images/{path.stem}/{row['image_path']}")
     embedded = {row["index"]: picture for _, row in rows if (picture := _embedded_image(path, row))}
     parse = partial(_parse, embedded, ImageFolder(path), is_twinread_export=is_twinread_export)
     located = ((f"{path.name}, row {number}", row) for number, row in rows)
