@@ -39,6 +39,15 @@ def agreement_figures(kind: Kind, report: Mapping[str, Any]) -> list[Figure]:
         "ac1": Message("Gwet’s AC1"),
         "pabak": Message("PABAK"),
     }
+    if report.get("max_answers", 2) > 2:
+        titles["fleiss"] = Message("Fleiss’ κ")
+        if not kind.has_units:
+            titles["kappa"] = Message("Cohen’s κ, over all pairs")
+    if weights := report.get("weights"):
+        linear = weights == "linear"
+        titles["kappa"] = (
+            Message("κ, linear weights") if linear else Message("κ, quadratic weights")
+        )
     return [
         Figure(key, title, **{k: v for k, v in report[key].items() if k in Figure._fields})
         for key, title in titles.items()

@@ -32,6 +32,17 @@ NONE = ""
 _Key = TypeVar("_Key", str, RatingPair)
 
 
+class Ordering(NamedTuple):
+    """The order of the labels, for weighted κ."""
+
+    weights: str
+    labels: list[str]
+    ranks: Indices
+    """The index in `labels` of each used category."""
+    distances: Floats
+    """The weight of a disagreement between each two used categories."""
+
+
 class Scale(NamedTuple):
     """The categories that ratings can have."""
 
@@ -42,6 +53,7 @@ class Scale(NamedTuple):
     exclusive: bool
     unit_categories: int
     """How many categories the units have, or 0 if no region has text or labels."""
+    ordering: Ordering | None = None
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""κ, α, AC1 and PABAK, for many samples at once. An undefined value is NaN.
+"""The κs, α, AC1 and PABAK, for many samples at once. An undefined value is NaN.
 
 Each compares the observed disagreement with the disagreement expected by chance. Both are sums over
 categories, each taken as present or absent. So the same sums give the figure for one label and the
@@ -9,10 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinread.agreement._arrays import Floats, Images, Scale, sparse
-from twinread.agreement._fingerprints import Indices
+from twinread.agreement._arrays import Floats, Images, Scale, Sparse, sparse, to_sparse
+from twinread.agreement._pairings import Pairings
 
 COEFFICIENTS = ("kappa", "alpha", "ac1", "pabak")
+_ROUNDING = 1e-9
+"""Sums of fractional weights can miss 0 by a little."""
 _MAX_BATCH_VALUES = 1_000_000
 
 
@@ -26,6 +28,9 @@ class Sums(NamedTuple):
     """How many things got the category from exactly one rater."""
     both_by_chance: Floats
     """How many would get it from both, if each rater chose at random at their own rates."""
+    distance: Floats | None = None
+    """For weighted κ: the total distance between the two raters' labels, for each sample."""
+    distance_by_chance: Floats | None = None
 
 
 def by_category(sums: Sums) -> dict[str, Floats]:
@@ -49,12 +54,15 @@ def overall(sums: Sums, scale: Scale) -> dict[str, Floats]:
     q, splits_if_all_differ = np.float64(len(scale.offered)), 2 * sums.things[:, 0]
     expected["ac1"] = splits_if_all_differ * (1 - divide(_variance(sums).sum(axis=1), q - 1))
     expected["pabak"] = splits_if_all_differ * (1 - divide(np.float64(1), q))
-    return {name: 1 - divide(sums.split.sum(axis=1), splits) for name, splits in expected.items()}
+    values = {name: 1 - divide(sums.split.sum(axis=1), splits) for name, splits in expected.items()}
+    if sums.distance is not None and sums.distance_by_chance is not None:
+        values["kappa"] = 1 - divide(sums.distance, sums.distance_by_chance)
+    return values
 
 
 def divide(a: Floats | np.float64, b: Floats | np.float64) -> Floats:
     """Return a / b, or NaN where `b` is not positive."""
-    return a / np.where(b > 0, b, np.nan)
+    return a / np.where(b > _ROUNDING, b, np.nan)
 
 
 def _expected_splits(sums: Sums) -> dict[str, Floats]:
@@ -62,6 +70,7 @@ def _expected_splits(sums: Sums) -> dict[str, Floats]:
     return {
         "kappa": sums.uses - 2 * sums.both_by_chance,
         "alpha": divide(sums.uses * (ratings - sums.uses), ratings - 1),
+        "fleiss": divide(sums.uses * (ratings - sums.uses), ratings),
     }
 
 
@@ -70,9 +79,8 @@ def _variance(sums: Sums) -> Floats:
     return share * (1 - share)
 
 
-def kappa_by_pair(images: Images, pair_of: Indices, scale: Scale) -> Floats:
+def kappa_by_pair(images: Images, straight: Sparse, swapped: Sparse, scale: Scale) -> Floats:
     """Return Cohen's κ of every pair of raters, in batches, since a large team has many pairs."""
-    straight, swapped = images.by_pair(pair_of)
     pairs = straight.shape[0]
     things = ((straight + swapped) @ images.things)[:, None]
     split = (straight + swapped) @ images.split
@@ -92,28 +100,23 @@ def kappa_by_pair(images: Images, pair_of: Indices, scale: Scale) -> Floats:
 class Tally:
     """Sums the ratings of images under any weights, as a bootstrap does for each resample."""
 
-    def __init__(self, images: Images) -> None:
-        rows, categories = images.first.shape
-        self._raters = int(images.raters.max(initial=0)) + 1
-        self._pairs, pair_of = images.pairs()
+    def __init__(self, images: Images, scale: Scale, pairings: Pairings) -> None:
+        rows, categories = pairings.images, images.first.shape[1]
+        self._raters, self._pairs, self._ordering = pairings.raters, pairings.pairs, scale.ordering
         pairs = len(self._pairs)
-        self._split = images.split.astype(float)
-        self._things = sparse(images.things, np.arange(rows), pair_of, (rows, pairs))
+        self._split = pairings.total(images.split.astype(float))
+        self._things = pairings.by_pair(images.things)
         self._members = sparse(
             1, np.arange(2 * pairs) // 2, self._pairs.ravel(), (pairs, self._raters)
         )
-        self._uses = sum(
-            sparse(
-                side.data,
-                side.row,
-                raters[side.row] * categories + side.col,
-                (rows, self._raters * categories),
-            )
-            for side, raters in zip(
-                (images.first.tocoo(), images.second.tocoo()), images.raters.T, strict=True
-            )
-        )
-        self.width = rows + self._raters * categories
+        uses = pairings.by_rater(images.first, images.second)
+        cells = uses.rater * categories + uses.category
+        self._uses = sparse(uses.times, uses.image, cells, (rows, self._raters * categories))
+        if scale.ordering:
+            labels = np.arange(categories)
+            a, b = ((side @ labels).astype(np.intp) for side in (images.first, images.second))
+            self._distance = pairings.total(to_sparse(scale.ordering.distances[a, b][:, None]))
+        self.width = max(rows, pairs) + self._raters * categories
         """The approximate number of values that one sample holds in memory."""
 
     def sums(self, weights: Floats) -> Sums:
@@ -130,9 +133,15 @@ class Tally:
             things.ravel(), block_pairs[..., 0].ravel(), block_pairs[..., 1].ravel(), (size, size)
         )
         from_partners = (rated_together @ shares.reshape(size, categories)).reshape(shares.shape)
+        distance = by_chance = None
+        if self._ordering:
+            distance = (weights @ self._distance)[:, 0]
+            by_chance = (shares @ self._ordering.distances * from_partners).sum(axis=(1, 2))
         return Sums(
             things=things.sum(axis=1, keepdims=True),
             uses=uses.sum(axis=1),
             split=weights @ self._split,
             both_by_chance=(shares * from_partners).sum(axis=1),
+            distance=distance,
+            distance_by_chance=by_chance,
         )

@@ -10,16 +10,27 @@ HIGH_AGREEMENT = 0.8
 LOW_KAPPA = 0.7
 DOMINANT_SHARE = 0.8
 FEW_IMAGES = 30
+_LABELS_SHOWN = 20
 
 
-def list_notes(report: Mapping[str, Any], uses: Mapping[str, int], scale: Scale) -> list[Message]:
+def list_notes(
+    report: Mapping[str, Any], uses: Mapping[str, int], ratings: int, scale: Scale
+) -> list[Message]:
     """Return the notes for a report. `uses` counts the ratings with each category."""
     kappa = report["kappa"]
     if kappa["value"] is None:
         return []
     notes = []
+    if scale.ordering:
+        order = " < ".join(repr(label)[1:-1] for label in scale.ordering.labels[:_LABELS_SHOWN])
+        notes.append(
+            Message(
+                "Only κ is weighted, by the labels’ positions in this order: %(labels)s.",
+                labels=order + " < …" * (len(scale.ordering.labels) > _LABELS_SHOWN),
+            )
+        )
     low_despite_agreement = report["agreement"] >= HIGH_AGREEMENT and kappa["value"] < LOW_KAPPA
-    if low_despite_agreement and uses and (note := _explain_low_kappa(uses, 2 * kappa["n"], scale)):
+    if low_despite_agreement and uses and (note := _explain_low_kappa(uses, ratings, scale)):
         notes.append(note)
     if report["items"] < FEW_IMAGES:
         notes.append(

@@ -1,42 +1,30 @@
 """The agreement report: every figure, as JSON."""
 
-import math
-from collections.abc import Iterable, Mapping
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
 from twinread.agreement._arrays import (
     NONE,
-    Images,
     Sample,
     Scale,
+    Sparse,
     build_sample,
     category_matrix,
 )
-from twinread.agreement._coefficients import COEFFICIENTS, kappa_by_pair
+from twinread.agreement._coefficients import kappa_by_pair
 from twinread.agreement._encoding import EncodedRecords, Record
+from twinread.agreement._figures import Figures, Json, agreement_counts, as_figure, undefined_reason
 from twinread.agreement._fingerprints import Indices
 from twinread.agreement._notes import list_notes
-from twinread.agreement._statistics import Name, Statistics
 from twinread.agreement._units import unit_kappa_by_pair
-from twinread.errors import Message
-from twinread.intervals import Interval, bootstrap, count_resamples, wilson
+from twinread.agreement._weights import Weights, weighted_kappa_by_pair
+from twinread.intervals import Interval
 from twinread.kinds import Kind
 from twinread.taxonomy import Taxonomy
 
-Json = dict[str, Any]
-
 MAX_PAIRS_WITH_INTERVALS = 200
 MAX_LABELS_IN_CONFUSION = 200
-
-_NO_IMAGES = Message("No image has two answers yet.")
-_NOTHING_MARKED = Message("Nobody has marked anything.")
-_NOTHING_TO_COUNT = Message("The answers hold nothing for this figure to count.")
-_NO_LABELS = Message("Nothing that both people rated has a label.")
-_NO_CONTENT = Message("No region has text or labels, so box F1 is the figure to read.")
-_UNUSED = Message("Nobody has given this rating.")
-_NO_VARIETY = Message("The ratings never vary, so agreement beyond chance is undefined.")
 
 
 def measure(
@@ -45,6 +33,7 @@ def measure(
     records: Iterable[Record] | EncodedRecords,
     *,
     breakdowns: bool = True,
+    weights: Weights | None = None,
 ) -> Json:
     """Return the agreement report. An undefined figure has a reason in place of a value.
 
@@ -53,128 +42,74 @@ def measure(
     `by_language` and `confusion`, and is otherwise the same.
     """
     sample = build_sample(kind, taxonomy, records)
-    overall = _Figures(kind, sample.scale, sample.images.distinct(), labels=breakdowns)
+    if weights and len(sample.images.times):
+        sample = sample._replace(scale=weights.applied_to(kind, sample.scale))
+    overall = Figures(kind, sample.scale, sample.images.distinct(), labels=breakdowns)
     report = overall.headline()
     if breakdowns:
         report |= {
             "by_pair": _by_pair(sample, overall),
             "by_label": overall.by_label(),
             "by_language": _by_language(sample, overall),
-            "confusion": _confusion(sample, overall.uses),
+            "confusion": confusion(sample, overall.uses),
         }
-    return report | {
-        "notes": list_notes(report, {} if kind.has_units else overall.uses, sample.scale)
-    }
+    return with_notes(report, overall, sample.scale)
 
 
-class _Figures:
-    """The figures of one set of distinct images. It does not keep their large arrays."""
-
-    def __init__(
-        self, kind: Kind, scale: Scale, images: Images, resamples: int = 0, labels: bool = False
-    ) -> None:
-        self.kind, self._scale = kind, scale
-        self._times, self._agreed, self._marked = images.times, images.agreed, images.marked
-        self._resamples = resamples or count_resamples(len(images.times))
-        statistics = Statistics(kind, scale, images, labels=labels)
-
-        observed = self._times[None].astype(float)
-        sums = statistics.tally.sums(observed)
-        self._things, self._units = int(sums.things.item()), int(images.units @ images.times)
-        self.uses = dict(zip(scale.used, map(int, sums.uses[0]), strict=True))
-        self._split = dict(zip(scale.used, map(int, sums.split[0]), strict=True))
-        self._totals = (observed @ statistics.terms).reshape(-1, 2).tolist()
-        self._values = {name: value.item() for name, value in statistics(observed).items()}
-        intervals = bootstrap(statistics, self._times, self._resamples, statistics.width)
-        self.intervals = statistics.widen(intervals, observed, int(self._times.sum()))
-
-    def for_rows(self, images: Images, rows: Indices) -> "_Figures":
-        """Return the same figures for a subset of the images."""
-        if len(rows) == len(images.times):
-            return self
-        return _Figures(self.kind, self._scale, images.take(rows).distinct(), self._resamples)
-
-    def kappa_interval(self, images: Images, rows: Indices) -> Interval | None:
-        """Return the interval of κ in `for_rows`, without resampling the other figures."""
-        if len(rows) == len(images.times):
-            return self.intervals.get("kappa")
-        images = images.take(rows).distinct()
-        statistics, times = Statistics(self.kind, self._scale, images), images.times
-        intervals = bootstrap(statistics.kappa, times, self._resamples, statistics.width)
-        return statistics.widen(intervals, times[None].astype(float), int(times.sum())).get("kappa")
-
-    def headline(self) -> Json:
-        times, agreed, marked = self._times, self._agreed, self._marked
-        items, agreeing = int(times.sum()), int(times[agreed].sum())
-        figures = _agreement_counts(items, agreeing) | {
-            "agreement_interval": _proportion(agreeing, items, _NO_IMAGES),
-            "marked_agreement": _proportion(
-                times[agreed & marked].sum(),
-                times[marked].sum(),
-                _NOTHING_MARKED if items else _NO_IMAGES,
-            ),
-        }
-        rated = self._units if self.kind.has_units else self._things
-        reason = _undefined_reason(items, rated, self._scale, has_units=self.kind.has_units)
-        figures |= {name: self._figure(name, rated, reason) for name in COEFFICIENTS}
-        if self.kind.has_units:
-            reason = _undefined_reason(items, self._things, self._scale, has_units=False)
-            figures["label_kappa"] = self._figure("label_kappa", self._things, reason)
-        reason = _NOTHING_TO_COUNT if items else _NO_IMAGES
-        for (name, ratio), (hits, n) in zip(self.kind.ratios.items(), self._totals, strict=True):
-            figures[name] = (
-                _proportion(hits, n, reason)
-                if ratio.is_proportion
-                else self._figure(name, int(n), reason)
-            )
-        return figures
-
-    def by_label(self) -> Json:
-        labels = {}
-        for label in self._scale.offered:
-            used, split = self.uses.get(label, 0), self._split.get(label, 0)
-            reason = _NO_VARIETY if used else _UNUSED
-            labels[label] = {"used": used, "both": (used - split) // 2, "one": split} | {
-                name: self._figure((name, label), self._things, reason) for name in COEFFICIENTS
-            }
-        labels.pop(NONE, None)
-        return labels
-
-    def _figure(self, name: Name, n: int, reason: Message) -> Json:
-        return _figure(self._values.get(name, math.nan), self.intervals.get(name), n, reason)
+def with_notes(report: Json, overall: Figures, scale: Scale) -> Json:
+    uses = {} if overall.kind.has_units else overall.uses
+    weights = {"weights": scale.ordering.weights} if scale.ordering else {}
+    return report | weights | {"notes": list_notes(report, uses, overall.ratings, scale)}
 
 
-def _by_language(sample: Sample, overall: _Figures) -> Json:
-    groups = _group_rows(sample.images.language)
+def _by_language(sample: Sample, overall: Figures) -> Json:
+    groups = group_rows(sample.images.language)
     return {
         language: overall.for_rows(sample.images, rows).headline()
         for language, rows in zip(sample.languages, groups, strict=True)
     }
 
 
-def _by_pair(sample: Sample, overall: _Figures) -> list[Json]:
+def _by_pair(sample: Sample, overall: Figures) -> list[Json]:
     images = sample.images
     pairs, pair_of = images.pairs()
     intervals: list[Interval | None] = [None] * len(pairs)
     if len(pairs) <= MAX_PAIRS_WITH_INTERVALS:
-        intervals = [overall.kappa_interval(images, rows) for rows in _group_rows(pair_of)]
-    has_units = overall.kind.has_units
+        intervals = [overall.kappa_interval(images, rows) for rows in group_rows(pair_of)]
+    return describe_pairs(overall.kind, sample, pairs, images.by_pair(pair_of), intervals)
+
+
+def describe_pairs(
+    kind: Kind,
+    sample: Sample,
+    pairs: Indices,
+    by_pair: tuple[Sparse, Sparse],
+    intervals: Sequence[Interval | None],
+) -> list[Json]:
+    """Return each pair of raters' counts and κ. `by_pair` is as `Images.by_pair` returns it."""
+    images, has_units, either = sample.images, kind.has_units, by_pair[0] + by_pair[1]
     totals = (
-        np.bincount(pair_of, images.times * counts).astype(int).tolist()
-        for counts in (1, images.agreed, images.units if has_units else images.things)
+        (either @ counts.astype(float)).astype(int).tolist()
+        for counts in (
+            np.ones_like(images.times),
+            images.agreed,
+            images.units if has_units else images.things,
+        )
     )
-    if not has_units:
-        kappas = kappa_by_pair(images, pair_of, sample.scale)
+    if sample.scale.ordering:
+        kappas = weighted_kappa_by_pair(images, *by_pair, sample.scale.ordering)
+    elif not has_units:
+        kappas = kappa_by_pair(images, *by_pair, sample.scale)
     elif sample.scale.unit_categories:
-        kappas = unit_kappa_by_pair(images, pair_of)
+        kappas = unit_kappa_by_pair(images, *by_pair)
     else:
         kappas = np.full(len(pairs), np.nan)
     return [
         {
             "annotators": [sample.annotators[rater] for rater in pair],
-            **_agreement_counts(items, agreed),
-            "kappa": _figure(
-                kappa, interval, things, _undefined_reason(items, things, sample.scale, has_units)
+            **agreement_counts(items, agreed),
+            "kappa": as_figure(
+                kappa, interval, things, undefined_reason(items, things, sample.scale, has_units)
             ),
         }
         for pair, kappa, interval, items, agreed, things in zip(
@@ -183,7 +118,7 @@ def _by_pair(sample: Sample, overall: _Figures) -> list[Json]:
     ]
 
 
-def _confusion(sample: Sample, uses: Mapping[str, int]) -> Json:
+def confusion(sample: Sample, uses: Mapping[str, int]) -> Json:
     """Return the confusion matrix. Shared labels are on the diagonal, and the rest are off it."""
     labels = [label for label in sample.scale.offered if label != NONE]
     has_category = category_matrix(sample.ratings, labels)
@@ -214,33 +149,5 @@ def _confusion(sample: Sample, uses: Mapping[str, int]) -> Json:
     }
 
 
-def _group_rows(groups: Indices) -> list[Indices]:
+def group_rows(groups: Indices) -> list[Indices]:
     return np.split(np.argsort(groups, kind="stable"), np.cumsum(np.bincount(groups)))[:-1]
-
-
-def _agreement_counts(items: int, agreed: int) -> Json:
-    share = agreed / items if items else None
-    return {"items": items, "agreed": agreed, "disputed": items - agreed, "agreement": share}
-
-
-def _undefined_reason(items: int, things: int, scale: Scale, has_units: bool) -> Message:
-    if not items:
-        return _NO_IMAGES
-    if not things:
-        return _NOTHING_TO_COUNT
-    if has_units:
-        return _NO_VARIETY if scale.unit_categories else _NO_CONTENT
-    return _NO_VARIETY if scale.used else _NO_LABELS
-
-
-def _proportion(hits: float, n: float, reason: Message) -> Json:
-    hits, n = int(hits), int(n)
-    return _figure(hits / n if n else math.nan, wilson(hits, n) if n else None, n, reason)
-
-
-def _figure(value: float, interval: Interval | None, n: int, reason: Message) -> Json:
-    if math.isnan(value):
-        return {"value": None, "reason": reason, "n": n}
-    # With very few images, the percentiles can all fall on one side of the value.
-    low, high = (min(interval[0], value), max(interval[1], value)) if interval else (None, None)
-    return {"value": value, "low": low, "high": high, "n": n}

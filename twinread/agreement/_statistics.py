@@ -6,6 +6,7 @@ import numpy as np
 
 from twinread.agreement._arrays import Floats, Images, Scale, to_sparse
 from twinread.agreement._coefficients import Sums, Tally, by_category, divide, overall
+from twinread.agreement._pairings import OnePairEach, Panels
 from twinread.agreement._units import UnitSums, UnitTally, unit_coefficients
 from twinread.intervals import Interval, wilson
 from twinread.kinds import Kind
@@ -17,12 +18,29 @@ Name = str | tuple[str, str]
 class Statistics:
     """Computes every figure under any weights of the images, as a bootstrap needs."""
 
-    def __init__(self, kind: Kind, scale: Scale, images: Images, *, labels: bool = False) -> None:
-        self._kind, self._scale, self._labels = kind, scale, labels
-        self.tally = Tally(images)
-        self._units = UnitTally(images) if kind.has_units else None
+    def __init__(
+        self,
+        kind: Kind,
+        scale: Scale,
+        images: Images,
+        *,
+        labels: bool = False,
+        panels: Panels | None = None,
+    ) -> None:
+        """With `panels`, the rows of `images` are its comparisons, and agreement is a ratio too."""
+        self._scale, self._labels = scale, labels
+        pairings = panels or OnePairEach(images)
+        self.tally = Tally(images, scale, pairings)
+        self._units = UnitTally(images, pairings) if kind.has_units else None
+        self._ratios, counts = list(kind.ratios), images.counts
+        if panels:
+            self._ratios += ["agreement_interval", "marked_agreement"]
+            agreed, marked = images.agreed, images.marked
+            counts = np.column_stack(
+                [counts, agreed, np.ones_like(agreed), agreed & marked, marked]
+            )
         # A sparse product adds in one order on every machine, which BLAS does not promise.
-        self.terms = to_sparse(images.counts)
+        self.terms = pairings.total(to_sparse(counts))
         self.width = self.tally.width + (self._units.width if self._units else 0)
 
     def __call__(self, weights: Floats) -> dict[Name, Floats]:
@@ -31,7 +49,7 @@ class Statistics:
             self.tally.sums(weights), self._units.sums(weights) if self._units else None
         )
         counts = (weights @ self.terms).T
-        figures.update(zip(self._kind.ratios, divide(counts[::2], counts[1::2]), strict=True))
+        figures.update(zip(self._ratios, divide(counts[::2], counts[1::2]), strict=True))
         return figures
 
     def kappa(self, weights: Floats) -> dict[Name, Floats]:
@@ -72,6 +90,7 @@ class Statistics:
 
     def _at_bound(self, sums: Sums, images: int, bound: int) -> Sums:
         """Return the sums with the disagreement set to one bound of Wilson's interval."""
+        sums = sums._replace(distance=None)  # So weighted κ gets the bounds of plain κ.
         if not self._scale.exclusive:
             equal = _at_bound(sums.things - sums.split, sums.things, images, bound)
             return sums._replace(split=sums.things - equal)

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from twinread.agreement._arrays import Floats, Images, sparse
+from twinread.agreement._arrays import Floats, Images, Sparse, sparse, to_sparse
 from twinread.agreement._coefficients import divide
 from twinread.agreement._encoding import Record
-from twinread.agreement._fingerprints import Indices
+from twinread.agreement._pairings import Pairings
 from twinread.kinds.base import BLANK, NOT_MARKED
 
 
@@ -36,6 +36,7 @@ def unit_coefficients(sums: UnitSums, categories: int) -> dict[str, Floats]:
     chance = {
         "kappa": divide(sums.equal_by_chance, sums.units),
         "alpha": divide(sums.squared_uses - ratings, ratings * (ratings - 1)),
+        "fleiss": same_category,
         "ac1": divide(1 - same_category, q - 1),
         "pabak": np.full_like(sums.units, divide(np.float64(1), q)),
     }
@@ -43,9 +44,8 @@ def unit_coefficients(sums: UnitSums, categories: int) -> dict[str, Floats]:
     return {name: 1 - divide(disagreement, 1 - share) for name, share in chance.items()}
 
 
-def unit_kappa_by_pair(images: Images, pair_of: Indices) -> Floats:
+def unit_kappa_by_pair(images: Images, straight: Sparse, swapped: Sparse) -> Floats:
     """Return Cohen's κ for each pair of raters, from the units that the two share."""
-    straight, swapped = images.by_pair(pair_of)
     units, equal = ((straight + swapped) @ counts for counts in (images.units, images.equal_units))
     lower = straight @ images.first_units + swapped @ images.second_units
     higher = straight @ images.second_units + swapped @ images.first_units
@@ -56,27 +56,22 @@ def unit_kappa_by_pair(images: Images, pair_of: Indices) -> Floats:
 class UnitTally:
     """Sums the units of images under any weights."""
 
-    def __init__(self, images: Images) -> None:
-        rows = len(images.times)
-        self._raters = int(images.raters.max(initial=0)) + 1
-        self._pairs, pair_of = images.pairs()
+    def __init__(self, images: Images, pairings: Pairings) -> None:
+        self._raters, self._pairs = pairings.raters, pairings.pairs
         pairs = len(self._pairs)
-        self._units = sparse(images.units, np.arange(rows), pair_of, (rows, pairs))
-        self._equal = sparse(images.equal_units, np.arange(rows), 0 * pair_of, (rows, 1))
+        self._units = pairings.by_pair(images.units)
+        self._equal = pairings.total(to_sparse(images.equal_units[:, None].astype(float)))
         self._members = sparse(
             1, np.arange(2 * pairs) // 2, self._pairs.ravel(), (pairs, self._raters)
         )
 
         # A cell is one rater's use of one category.
-        sides = images.first_units.tocoo(), images.second_units.tocoo()
-        row = np.concatenate([side.row for side in sides])
-        rater = np.concatenate([images.raters[side.row, n] for n, side in enumerate(sides)])
-        used, category = np.unique(np.concatenate([s.col for s in sides]), return_inverse=True)
-        cells, cell_of = np.unique(category * self._raters + rater, return_inverse=True)
+        uses = pairings.by_rater(images.first_units, images.second_units)
+        used, category = np.unique(uses.category, return_inverse=True)
+        cells, cell_of = np.unique(category * self._raters + uses.rater, return_inverse=True)
         self._category, self._rater = np.divmod(cells, self._raters)
         self._categories = len(used)
-        counts = np.concatenate([side.data for side in sides])
-        self._uses = sparse(counts, row, cell_of, (rows, len(cells)))
+        self._uses = sparse(uses.times, uses.image, cell_of, (pairings.images, len(cells)))
         self.width = 4 * len(cells) + pairs + min(self._raters, 1000) ** 2
         """The approximate number of values that one sample holds in memory."""
 

@@ -1,28 +1,36 @@
 """The `agreement` command."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from rich.console import Console
+from rich.text import Text
 
 from twinread.errors import InputError
-from twinread.figures import agreement_figures
+from twinread.figures import Figure, agreement_figures
 from twinread.formats.taxonomies import load_taxonomy
 from twinread.kinds import KINDS, Kind, kind_named
 from twinread_site.cli.imports import (
     ANSWER_FILES,
+    AnnotatorColumn,
     Annotators,
+    Encoding,
+    ImageColumn,
+    LabelColumns,
     Renames,
     SkipEmpty,
     TextField,
     reading_options,
 )
-from twinread_site.cli.output import AsJson, print_figures
+from twinread_site.cli.output import AsJson, format_number, make_table, print_figures
 from twinread_site.cli.site import open_project
 
 app = typer.Typer()
+
+MAX_PAIRS_SHOWN = 15
 
 
 @app.command()
@@ -44,12 +52,29 @@ def agreement(
     ] = None,
     annotator: Annotators = None,
     rename: Renames = None,
+    weights: Annotated[
+        str,
+        typer.Option(metavar="linear|quadratic", help="Weight κ, for ordered labels in --file."),
+    ] = "",
     text_field: TextField = "",
+    image_column: ImageColumn = "",
+    annotator_column: AnnotatorColumn = "",
+    label_column: LabelColumns = None,
+    encoding: Encoding = "",
     skip_empty: SkipEmpty = False,
     as_json: AsJson = False,
 ) -> None:
-    """Print the agreement between the two blind answers."""
-    options = reading_options(annotator, rename, text_field, skip_empty)
+    """Print the agreement between a project's two blind answers, or any number in files."""
+    options = reading_options(
+        annotator,
+        rename,
+        text_field,
+        skip_empty,
+        encoding,
+        image=image_column,
+        annotator=annotator_column,
+        labels=label_column,
+    )
     more = [Path(name) for name in names or ()]
     # Where --file is repeated, the order of bare paths among the others is lost.
     if file and not (more and len(file) > 1) and all(path.exists() for path in more):
@@ -59,10 +84,11 @@ def agreement(
             file + more,
             kind_named(kind) if kind else None,
             load_taxonomy(taxonomy) if taxonomy else None,
+            weights=weights,
             **options,
         )
         measured = KINDS[report["kind"]]
-    elif names and len(names) == 1 and not (file or kind or taxonomy or options):
+    elif names and len(names) == 1 and not (file or kind or taxonomy or weights or options):
         project = open_project(names[0])
         from adjudication.stats.agreement import agreement_of
 
@@ -78,12 +104,29 @@ def agreement(
 
 
 def _print_agreement(kind: Kind, report: Mapping[str, Any]) -> None:
+    has_panels = report.get("max_answers", 2) > 2
+    answers = "two or more answers" if has_panels else "two answers"
+    annotators = f" Annotators: {report['annotators']}." if has_panels else ""
     typer.echo(
-        "Images with two answers: {items}. Agreed: {agreed}. Disputed: {disputed}.\n".format(
-            **report
-        )
+        f"Images with {answers}: {report['items']}. Agreed: {report['agreed']}. "
+        f"Disputed: {report['disputed']}.{annotators}\n"
     )
     if report["items"] or not report.get("unpaired"):
         print_figures(agreement_figures(kind, report))
+    if report.get("annotators", 2) > 2:
+        _print_pairs(report["by_pair"])
     for note in report["notes"]:
         typer.echo(f"\n{note}")
+
+
+def _print_pairs(pairs: Sequence[Mapping[str, Any]]) -> None:
+    from twinread.formats.answers import format_names
+
+    table = make_table("Annotators", "κ", "95% interval", "agreement", "images")
+    for pair in sorted(pairs, key=lambda pair: -pair["items"])[:MAX_PAIRS_SHOWN]:
+        kappa = Figure("kappa", "", **pair["kappa"])
+        cells = [format_number(kappa.value), kappa.interval, format_number(pair["agreement"])]
+        table.add_row(*map(Text, [format_names(pair["annotators"]), *cells, str(pair["items"])]))
+    Console().print("", table)
+    if len(pairs) > MAX_PAIRS_SHOWN:
+        typer.echo(f"These share the most images. --json has all {len(pairs):,} pairs.")

@@ -6,13 +6,14 @@ from typing import Annotated, Any
 import typer
 
 from twinread.errors import InputError
+from twinread.formats.encodings import encoding_named
 from twinread_site.cli.site import Slug, finish, open_project
 
 app = typer.Typer(help="Import images or answers.", no_args_is_help=True)
 
 ANSWER_FILES = (
-    "Label Studio JSON, CVAT XML, COCO JSON, ICDAR gt_*.txt, CSV, TSV, xlsx or JSON Lines; or "
-    "folders or zips of them."
+    "A table (CSV, TSV, xlsx), JSON Lines, or the files of Label Studio, CVAT, COCO, COCO-Text, "
+    "ICDAR, MLT, Total-Text, PPOCRLabel, LabelMe or X-AnyLabeling; or folders or zips of them."
 )
 Annotators = Annotated[
     list[str] | None,
@@ -26,6 +27,19 @@ Encoding = Annotated[
     typer.Option(
         metavar="NAME",
         help="The encoding, such as gbk, of the names in a zip and of text files outside one.",
+    ),
+]
+ImageColumn = Annotated[
+    str, typer.Option(metavar="HEADING", help="The table's column that names the image.")
+]
+AnnotatorColumn = Annotated[
+    str, typer.Option(metavar="HEADING", help="The table's column that names the annotator.")
+]
+LabelColumns = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="HEADING",
+        help="The table's column of labels. Repeat it if each annotator has a column.",
     ),
 ]
 Renames = Annotated[
@@ -72,6 +86,10 @@ def answers(
     annotator: Annotators = None,
     rename: Renames = None,
     text_field: TextField = "",
+    image_column: ImageColumn = "",
+    annotator_column: AnnotatorColumn = "",
+    label_column: LabelColumns = None,
+    encoding: Encoding = "",
     skip_empty: SkipEmpty = False,
     keep_empty: Annotated[
         bool,
@@ -100,7 +118,16 @@ def answers(
         raise InputError("Give either --keep-empty or --skip-empty, not both.")
     if add_labels and ignore_labels:
         raise InputError("Give either --add-labels or --ignore-labels, not both.")
-    options = reading_options(annotator, rename, text_field, skip_empty)
+    options = reading_options(
+        annotator,
+        rename,
+        text_field,
+        skip_empty,
+        encoding,
+        image=image_column,
+        annotator=annotator_column,
+        labels=label_column,
+    )
     flags = {"keep_empty": keep_empty, "add_labels": add_labels, "ignore_labels": ignore_labels}
     options |= {name: True for name, is_set in flags.items() if is_set}
     project = open_project(slug)
@@ -138,7 +165,12 @@ def identify(
 
 
 def reading_options(
-    annotators: list[str] | None, renames: list[str] | None, text_field: str, skip_empty: bool
+    annotators: list[str] | None,
+    renames: list[str] | None,
+    text_field: str,
+    skip_empty: bool,
+    encoding: str,
+    **columns: object,
 ) -> dict[str, Any]:
     """Return the `AnswerReader` options that were set on the command line."""
     if not all("=" in rename for rename in renames or ()):
@@ -148,5 +180,7 @@ def reading_options(
         "renames": dict(rename.rsplit("=", 1) for rename in renames or ()),
         "text_field": text_field,
         "skip_empty": skip_empty,
+        "encoding": encoding_named(encoding),
+        "columns": {name: heading for name, heading in columns.items() if heading},
     }
     return {name: value for name, value in options.items() if value}

@@ -90,14 +90,13 @@ def test_names_that_differ_only_in_case_stay_apart_if_each_has_two_answers(answe
     assert measure_file(answers("labels", *rows))["items"] == 2
 
 
-def test_a_third_annotator_a_changed_answer_and_an_unknown_label_are_errors_in_their_rows(answers):
+def test_a_changed_answer_and_an_unknown_label_are_errors_in_their_rows(answers):
     rows = [("i", "a", []), ("i", "b", []), ("i", "c", []), ("i", "a", ["tiny"]), ("j", "a", ["?"])]
 
     with pytest.raises(InputError) as raised:
         measure_file(answers("labels", *rows), taxonomy=preset("advspot"))
 
     assert str(raised.value).splitlines() == [
-        "a.jsonl, line 3: c is a third annotator on i, after “a”, “b”.",
         "a.jsonl, line 4: a has already given a different answer for i.",
         "a.jsonl, line 5: “?” is not a label of this taxonomy.",
     ]

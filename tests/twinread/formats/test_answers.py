@@ -124,7 +124,10 @@ def test_columns_that_fit_two_kinds_require_the_kind_option(table):
 
 
 def test_columns_that_fit_no_kind_are_refused(table):
-    assert "wrong, correct; label" in problems(table("image,annotator,wrong", "x,a1,teh"))[0]
+    assert (
+        "image, annotator, wrong, correct"
+        in problems(table("image,annotator,wrong", "x,a1,teh"))[0]
+    )
 
 
 def test_regions_have_no_table_form(table):

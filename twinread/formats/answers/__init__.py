@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from twinread.errors import InputError
 from twinread.formats.answers._labels import FoundLabels
-from twinread.formats.answers._names import ImageIndex, loose_name
+from twinread.formats.answers._names import ImageIndex, loose_name, unify_image_names
 from twinread.formats.answers._raw_answer import Given, format_names
 from twinread.formats.answers._reader import AnswerReader
 from twinread.kinds import Kind
@@ -24,6 +24,7 @@ __all__ = [
     "format_names",
     "loose_name",
     "read_answers",
+    "unify_image_names",
 ]
 
 

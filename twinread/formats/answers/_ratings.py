@@ -25,17 +25,19 @@ _SEVERAL_LABELS = Message("Answers that got several labels from several rows: %(
 def read(source: Source) -> Iterator[Given]:
     reading = source.reading
     table = read_whole_table(source.file.path, _is_heading)
+    if reading.kind:
+        _native.require_table_form(reading.kind)
     if not table.rows:
-        return
+        raise InputError(Message("The file holds no answers."))
     columns = [
         Column(heading, [row[index] for row in table.rows])
         for index, heading in enumerate(table.headings)
     ]
-    if {"wrong", "correct"} <= {fold(column.heading) for column in columns}:
+    headings = {fold(column.heading) for column in columns}
+    if "wrong" in headings and not reading.columns.labels:
         yield from _read_corrections(source, columns, table.numbers)
         return
     reading.kind = reading.kind or KINDS["labels"]
-    _native.require_table_form(reading.kind)
     if reading.kind.field != "labels":
         raise _native.missing_columns_error(reading.kind.table_columns)
     plain = [_with_plain_labels(column, reading) for column in columns]
@@ -168,7 +170,6 @@ def _read_corrections(
 ) -> Iterator[Given]:
     """Read a table that has the columns wrong and correct, and other names for the rest."""
     kind = source.reading.kind = source.reading.kind or KINDS["corrections"]
-    _native.require_table_form(kind)
     by_heading, given = {fold(c.heading): c for c in columns}, source.reading.columns
 
     def find(typed: str, *roles: Role) -> Column | None:

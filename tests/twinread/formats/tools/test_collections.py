@@ -55,7 +55,7 @@ def test_annotators_can_be_named_and_renamed(read, refusal, tmp_path):
     assert names(read(a, b, annotators=["ana", "ben"])) == ["ana", "ben"]
     assert names(read(table, annotators=["ana"])) == ["ana"]
     assert names(read(team, renames={"Label-Studio-2": "ben"})) == ["label-studio-1", "ben"]
-    assert "Missing: annotator" in refusal(table)
+    assert names(read(table)) == ["c"]
     assert "several annotators" in refusal(team, annotators=["ana"])
     assert "one for each" in refusal(a, b, team, annotators=["ana", "ben"])
     assert "No annotator is named “2”" in refusal(team, renames={"2": "ben"})
@@ -126,7 +126,7 @@ def test_what_is_too_large_is_refused(refusal, tmp_path, monkeypatch):
 
 
 def test_reading_stops_after_too_many_problems(refusal, tmp_path):
-    assert refusal(write(tmp_path / "gt_1.txt", "x\n" * 5000)).endswith("… and 951 more")
+    assert refusal(write(tmp_path / "gt_1.txt", "x\n" * 5000)).endswith("… and 950 more")
 
 
 def test_a_workbooks_number_keeps_the_zeros_that_it_is_shown_with(read, tmp_path):

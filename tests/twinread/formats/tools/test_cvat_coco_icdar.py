@@ -65,7 +65,7 @@ def test_an_image_with_no_shape_is_nothing_here_and_the_report_says_so(read, ref
         (cvat({"1.png": []})[:-3], "a.xml: This is not XML"),
         ('<?xml version="1.0" encoding="odd"?><annotations/>', "a.xml: This is not XML"),
         ("<annotations><track/></annotations>", "CVAT for video"),
-        ("<annotation/>", "It holds no answers as"),
+        ("<annotation/>", "It holds no answers from"),
         ("<annotations>" + "<a>" * 100_000, "nested too deeply"),
         ('<!DOCTYPE a [<!ENTITY e "x">]><annotations>&e;</annotations>', "document type"),
         ('<!DOCTYPE a SYSTEM "beside.dtd"><annotations/>', "document type"),
@@ -138,7 +138,7 @@ def test_a_bad_icdar_line_is_named(refusal, gt):
 def test_extra_corners_and_an_empty_last_column_are_not_read_as_text(read, refusal, gt):
     quad = "40,30,240,30,240,90,40,90"
 
-    assert "more than four corners" in refusal(gt(f"{quad},35,70,35,50,OPEN"))
+    assert "more than four corners" in refusal(gt(f"{quad},300,70,35,50,OPEN"))
     assert read(gt(f"{quad},1,000,000,", ",,,", f"{quad},###,")).parts == [region("1,000,000", BOX)]
 
 

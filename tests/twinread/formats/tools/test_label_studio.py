@@ -174,8 +174,7 @@ def test_each_bad_task_is_named(refusal, export):
     ]
 
 
-def test_json_min_and_a_file_cut_short_are_refused(refusal, export, tmp_path):
+def test_a_file_cut_short_is_refused(refusal, tmp_path):
     cut = write(tmp_path / "cut.json", json.dumps([task("1.png", (1, []))], indent=1)[:-2])
 
-    assert "JSON-MIN" in refusal(export({"image": "1.png", "annotator": 1, "annotation_id": 1}))
     assert refusal(cut).startswith("cut.json, line 14: This is not JSON")

@@ -100,7 +100,7 @@ def test_hashes_make_an_ignored_region(read, tmp_path, format_):
     assert result.answers == [
         {"regions": [], "ignored": [{"box": [40, 30, 240, 90], "polygon": QUAD}]}
     ]
-    assert "(### or iscrowd): 1." in result.notes
+    assert "(###, illegible, difficult or iscrowd): 1." in result.notes
 
 
 @pytest.mark.parametrize("format_", ENTRIES)
