@@ -1,6 +1,7 @@
 """The job that imports gold which was finished elsewhere. It imports all of a file or none."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,10 +15,13 @@ from annotation.models import Job, Project
 from annotation.projects.configuration import change_settings
 from annotation.projects.taxonomies import labels_are_in_use, set_taxonomy
 from annotation.queue.leases import lapse_idle
+from annotation.storage import uploads
+from imports.answers import Options, Questions, listed
 from imports.gold_entries import Entries, Entry, find_new_entries, save
+from imports.gold_from_answers import open_as_gold
 from imports.gold_images import ImageMatcher
 from twinread.errors import InputError, Message, Problem
-from twinread.formats.finished import Finished, open_finished
+from twinread.formats.finished import Finished, is_finished_gold, open_finished
 from twinread.formats.repairs import REPAIRED
 from twinread.taxonomy import Taxonomy
 
@@ -25,19 +29,43 @@ from twinread.taxonomy import Taxonomy
 class GoldArguments(Arguments, frozen=True):
     path: str
     dry_run: bool
+    more_paths: list[str] = []
+    options: Options = {}
 
 
-def import_path(project: Project, path: Path, *, dry_run: bool = False) -> Job:
-    """Create a job that imports the gold in this file or folder."""
-    arguments = GoldArguments(path=str(path.absolute()), dry_run=dry_run)
-    return jobs.new_job(project, IMPORT_GOLD, arguments, path.absolute().name, None)
+def import_path(
+    project: Project, *paths: Path, options: Options | None = None, dry_run: bool = False
+) -> Job:
+    """Create a job that imports the gold in these files or folders."""
+    first, *others = (str(path.absolute()) for path in paths)
+    arguments = GoldArguments(path=first, more_paths=others, options=options or {}, dry_run=dry_run)
+    title = uploads.title_of([path.absolute().name for path in paths])
+    return jobs.new_job(project, IMPORT_GOLD, arguments, title, None)
+
+
+def find_questions(project: Project, paths: Sequence[Path], options: Options) -> Questions:
+    """Read files of answers only to learn what to ask before they become gold."""
+    with open_as_gold(project, paths, options) as (_, questions):
+        return questions
 
 
 def import_gold(
-    project: Project, path: Path, progress: jobs.Progress, *, dry_run: bool
+    project: Project,
+    paths: Sequence[Path],
+    options: Options,
+    progress: jobs.Progress,
+    *,
+    dry_run: bool,
+    ask: Callable[[Questions], None] | None = None,
 ) -> jobs.Report:
-    """Import the gold. Raise `InputError` with every problem found, in a dry run too."""
-    with open_finished(path, project.taxonomy) as finished, TemporaryDirectory() as spool:
+    """Import the gold. Raise `InputError` with every problem found, in a dry run too.
+
+    A dry run may give the questions to `ask`. Otherwise each unanswered one is a problem.
+    """
+    with (
+        _open(project, paths, options, ask if dry_run else None) as finished,
+        TemporaryDirectory() as spool,
+    ):
         _require_kind(project, finished)
         pictures = ImageMatcher(project, Path(spool))
         pictures.match_all(
@@ -48,7 +76,14 @@ def import_gold(
         lapse_idle(project)
         with transaction.atomic():
             new_entries = _require_valid(project, entries, problems)
-        lines = _summary(project, taxonomy, new_entries, len(entries), dry_run=dry_run)
+        lines = _summary(
+            project,
+            taxonomy,
+            new_entries,
+            len(entries),
+            dry_run=dry_run,
+            extends_taxonomy=finished.extends_taxonomy,
+        )
         takes_unit = project.unit == "any" != finished.unit and not labels_are_in_use(project)
         unit = [Message("The project takes the unit “%(unit)s”.", unit=finished.unit)] * takes_unit
         summary = Lines([*lines, *unit, *_warnings(finished, pictures)])
@@ -70,7 +105,27 @@ def import_gold(
 
 
 def _work(job: Job, arguments: GoldArguments, progress: jobs.Progress) -> jobs.Report:
-    return import_gold(job.project, Path(arguments.path), progress, dry_run=arguments.dry_run)
+    paths = [Path(path) for path in (arguments.path, *arguments.more_paths)]
+    return import_gold(job.project, paths, arguments.options, progress, dry_run=arguments.dry_run)
+
+
+@contextmanager
+def _open(
+    project: Project,
+    paths: Sequence[Path],
+    options: Options,
+    ask: Callable[[Questions], None] | None,
+) -> Iterator[Finished]:
+    if not options.get("as_gold") or is_finished_gold(paths[0]):
+        with open_finished(paths[0], project.taxonomy) as finished:
+            yield finished
+        return
+    with open_as_gold(project, paths, options) as (finished, questions):
+        if ask:
+            ask(questions)
+        elif unanswered := questions.unanswered(options):
+            raise InputError(*unanswered, *finished.problems)
+        yield finished
 
 
 def _require_kind(project: Project, finished: Finished) -> None:
@@ -86,7 +141,8 @@ def _require_kind(project: Project, finished: Finished) -> None:
 
 def _taxonomy_for(project: Project, finished: Finished) -> Taxonomy | None:
     """Return the file's taxonomy, unless it has none or the project's labels are in use."""
-    return project.taxonomy if labels_are_in_use(project) else finished.taxonomy or project.taxonomy
+    is_fixed = labels_are_in_use(project) and not finished.extends_taxonomy
+    return project.taxonomy if is_fixed else finished.taxonomy or project.taxonomy
 
 
 def _build_entries(
@@ -122,6 +178,7 @@ def _summary(
     total: int,
     *,
     dry_run: bool,
+    extends_taxonomy: bool,
 ) -> Iterator[Message]:
     questions = [question for entry in new_entries for question, _ in entry.questions]
     if dry_run:
@@ -143,7 +200,10 @@ def _summary(
         yield Message("Synthetic images: %(count)s.", count=synthetic)
     if renamed := sum(entry.first.picture.id not in ("", entry.item.key) for entry in new_entries):
         yield Message("Images that have another id here: %(count)s.", count=renamed)
-    if taxonomy and taxonomy != project.taxonomy:
+    if taxonomy and taxonomy != project.taxonomy and extends_taxonomy:
+        new = taxonomy.labels.keys() - set(project.taxonomy.labels if project.taxonomy else ())
+        yield Message("New labels in the taxonomy: %(names)s.", names=listed(sorted(new)))
+    elif taxonomy and taxonomy != project.taxonomy:
         yield Message(
             "The project takes the taxonomy “%(name)s”. Labels: %(count)s.",
             name=taxonomy.name,
@@ -153,6 +213,7 @@ def _summary(
 
 
 def _warnings(finished: Finished, pictures: ImageMatcher) -> Iterator[Message]:
+    yield from finished.notes()
     if finished.repaired:
         yield Message(REPAIRED.template, count=finished.repaired)
     if finished.has_agreement:

@@ -17,6 +17,7 @@ from twinread import kinds
 from twinread.boxes import SCALE
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished import Asked, Record
+from twinread.formats.spool import Spool
 from twinread.kinds.base import MAX_PARTS, Part
 from twinread.languages import UNDETERMINED
 from twinread.taxonomy import Taxonomy
@@ -33,8 +34,14 @@ class Entry:
 
     item: Item
     first: Record
-    body: kinds.Answer
+    bodies: Spool[kinds.Answer]
+    body_key: int = 0
     questions: list[tuple[Asked, Part]] = field(default_factory=list)
+
+    @property
+    def body(self) -> kinds.Answer:
+        """Return a copy of the gold, which is on disk since a data set's may not fit in memory."""
+        return self.bodies.get(self.body_key)
 
 
 class Entries:
@@ -43,16 +50,19 @@ class Entries:
     def __init__(self, project: Project, taxonomy: Taxonomy | None, *, of_rows: bool) -> None:
         self._project, self._taxonomy, self._of_rows = project, taxonomy, of_rows
         self.by_key: dict[str, Entry] = {}
+        self._bodies = Spool[kinds.Answer]()
 
     def add(self, record: Record, item: Item) -> None:
         kind, size = self._project.kind, item.image.size
         raw = _in_pixels(record.answer, item) if self._of_rows else record.answer
-        body = kind.clean(raw, self._taxonomy, size)
-        entry = self.by_key.setdefault(item.key, Entry(item, record, body))
+        body = kind.clean(record.fit(size) if record.fit else raw, self._taxonomy, size)
+        entry = self.by_key.setdefault(item.key, Entry(item, record, self._bodies))
+        whole = body
         if entry.first is not record:
             self._require_same_image(entry.first, record, item)
-            parts = entry.body[kind.field]
+            parts = (whole := entry.body)[kind.field]
             parts += [part for part in body[kind.field] if part not in parts]
+        entry.body_key = self._bodies.put(whole)
         entry.questions += [(asked, body[kind.field][asked.place]) for asked in record.questions]
         if len(entry.questions) > MAX_PARTS:
             raise InputError(Message("An image has at most %(most)s questions.", most=MAX_PARTS))
@@ -60,7 +70,7 @@ class Entries:
     def finish(self) -> list[Entry]:
         """Return the entries, with regions trimmed and in reading order like any other gold."""
         for entry in self.by_key.values():
-            entry.body = _as_gold(self._project, entry.body)
+            entry.body_key = self._bodies.put(_as_gold(self._project, entry.body))
             entry.questions = [
                 (asked, _as_gold(self._project, {"regions": [region]})["regions"][0])
                 for asked, region in entry.questions
@@ -196,7 +206,7 @@ def _fill_in_item(entry: Entry) -> Item:
     for name, text in record.rights.items():
         setattr(item, name, getattr(item, name) or text)
     item.split, item.metadata = item.split or record.split, {**record.metadata, **item.metadata}
-    item.redistributable &= not record.picture.withheld_sha256
+    item.redistributable &= record.redistributable and not record.picture.withheld_sha256
     return item
 
 

@@ -26,6 +26,7 @@ class PreviewArguments(uploads.UploadArguments, frozen=True):
     options: Options
     questions: Questions | None = None
     is_gold: bool = False
+    """Whether the files are in a format that is always gold, and so takes no options."""
 
 
 def import_paths(
@@ -33,14 +34,19 @@ def import_paths(
 ) -> Job:
     """Create the job that imports these files, as gold or as blind answers."""
     if _is_gold(paths, options):
-        return gold.import_path(project, paths[0], dry_run=dry_run)
+        return gold.import_path(project, *paths, options=options, dry_run=dry_run)
     return answers.import_path(project, *paths, options=options, dry_run=dry_run)
 
 
-def preview_upload(project: Project, files: Sequence[tuple[str, "File[Any]"]], author: User) -> Job:
+def preview_upload(
+    project: Project,
+    files: Sequence[tuple[str, "File[Any]"]],
+    author: User,
+    options: Options | None = None,
+) -> Job:
     """Create a dry run, which holds the files until `confirm` or `preview_again` takes them."""
     title = uploads.title_of([name for name, _ in files])
-    arguments = PreviewArguments(uploads=uploads.keep(files), options={}, held=True)
+    arguments = PreviewArguments(uploads=uploads.keep(files), options=options or {}, held=True)
     return jobs.new_job(project, PREVIEW, arguments, title, author)
 
 
@@ -68,7 +74,7 @@ def can_confirm(preview: Job) -> bool:
 
 
 def questions_of(preview: Job) -> Questions:
-    """Return what a preview found to ask, which is nothing for gold or while it runs."""
+    """Return what a preview found to ask, which is nothing for a release or while it runs."""
     return PreviewArguments.from_job(preview).questions or Questions([], [], 0, [], 0)
 
 
@@ -86,7 +92,9 @@ def has_imported(project: Project) -> bool:
 
 def _is_gold(paths: Sequence[Path], options: Options) -> bool:
     if not any(map(is_finished_gold, paths)):
-        return False
+        if options.get("as_gold") and (options.get("annotators") or options.get("renames")):
+            raise InputError(Message("Gold has no annotators, so none can be named or renamed."))
+        return bool(options.get("as_gold"))
     if len(paths) > 1 or any(map(options.get, ("annotators", "renames", "text_field"))):
         raise InputError(
             Message("Finished gold is imported by itself, with no annotator or text field.")
@@ -107,8 +115,10 @@ def _work(
     with uploads.download_to_folder(job) as folder:
         path = uploads.get_uploaded_path(folder)
         if _is_gold([path], options):
-            record(is_gold=True)
-            return gold.import_gold(job.project, path, progress, dry_run=dry_run)
+            record(is_gold=is_finished_gold(path))
+            return gold.import_gold(
+                job.project, [path], options, progress, dry_run=dry_run, ask=ask
+            )
         return answers.import_answers(
             job.project, [path], options, progress, dry_run=dry_run, ask=ask
         )

@@ -58,7 +58,29 @@ class CandidatesForm(RightsForm, UploadForm):
     pass
 
 
-class PreviewForm(forms.Form):
+class AnswersForm(forms.Form):
+    """The fields of an upload of answers. Its preview can still change them."""
+
+    as_gold = forms.BooleanField(
+        label=_("Take the answers as finished gold"),
+        required=False,
+        help_text=_(
+            "For a data set with one answer for each image, to audit it or run models on it."
+        ),
+    )
+    encoding = forms.ChoiceField(
+        label=_("Encoding"),
+        required=False,
+        choices=ENCODINGS,
+        help_text=_("Of the names in a zip, and of text files outside one."),
+    )
+
+    def options(self) -> Options:
+        values = self.cleaned_data
+        return {name: values[name] for name in ("as_gold", "encoding") if values[name]}
+
+
+class PreviewForm(AnswersForm):
     """The questions about an import: who each annotator is, and anything else that is unclear."""
 
     OTHER = "other"
@@ -91,6 +113,25 @@ class PreviewForm(forms.Form):
         max_length=150,
         help_text=_("The other tool’s name for the transcription, if it was not recognised."),
     )
+    image_column = forms.CharField(label=_("Column of images"), required=False, max_length=150)
+    annotator_column = forms.CharField(
+        label=_("Column of annotators"), required=False, max_length=150
+    )
+    label_columns = forms.CharField(
+        label=_("Columns of labels"),
+        required=False,
+        max_length=5000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text=_("One heading on each line. Give several if each annotator has a column."),
+    )
+    READING = (
+        "annotator",
+        "text_field",
+        "image_column",
+        "annotator_column",
+        "label_columns",
+        "encoding",
+    )
 
     def __init__(
         self,
@@ -99,15 +140,25 @@ class PreviewForm(forms.Form):
         options: Options,
         members: Iterable[User],
     ) -> None:
+        columns = options.get("columns", {})
         initial = {
+            "as_gold": options.get("as_gold", False),
+            "encoding": options.get("encoding", ""),
+            "image_column": columns.get("image", ""),
+            "annotator_column": columns.get("annotator", ""),
+            "label_columns": "\r\n".join(columns.get("labels", ())),
             "annotator": "".join(options.get("annotators", ())),
             "text_field": options.get("text_field", ""),
             "labels": next(filter(options.get, ("add_labels", "ignore_labels")), ""),
             "unmarked": next(filter(options.get, ("keep_empty", "skip_empty")), ""),
         }
         super().__init__(data, initial=initial, label_suffix="")
-        self.fields["labels"].required = bool(questions.labels)
-        self.fields["unmarked"].required = bool(questions.unmarked)
+        # Files that are read in another way raise other questions, so these need no answers.
+        is_read_anew = self.is_bound and not {"as_gold", *self.READING}.isdisjoint(
+            self.changed_data
+        )
+        self.fields["labels"].required = bool(questions.labels) and not is_read_anew
+        self.fields["unmarked"].required = bool(questions.unmarked) and not is_read_anew
         self._previewed, self._imported_names = options, questions.annotators
         self._members = {str(user.pk): user.username for user in members}
         ids = {fold(name): pk for pk, name in self._members.items()}
@@ -117,6 +168,7 @@ class PreviewForm(forms.Form):
             self.fields[f"who_{index}"] = forms.ChoiceField(
                 label=original,
                 choices=choices,
+                required=not is_read_anew,
                 initial=ids.get(fold(earlier or original), self.OTHER if earlier else ""),
             )
             self.fields[f"name_{index}"] = forms.CharField(
@@ -127,6 +179,14 @@ class PreviewForm(forms.Form):
             )
 
     @property
+    def reading_fields(self) -> list[forms.BoundField]:
+        return [self[name] for name in self.READING]
+
+    @property
+    def has_reading_options(self) -> bool:
+        return any(field.value() or field.errors for field in self.reading_fields)
+
+    @property
     def people(self) -> list[tuple[forms.BoundField, forms.BoundField]]:
         return [(self[f"who_{n}"], self[f"name_{n}"]) for n in range(len(self._imported_names))]
 
@@ -135,11 +195,26 @@ class PreviewForm(forms.Form):
         names = {
             original: self._members.get(values[f"who_{n}"]) or values[f"name_{n}"] or original
             for n, original in enumerate(self._imported_names)
+            if values[f"who_{n}"]
         }
+        columns = {
+            "image": values["image_column"],
+            "annotator": values["annotator_column"],
+            "labels": list(filter(None, map(str.strip, values["label_columns"].splitlines()))),
+        }
+        columns = {name: heading for name, heading in columns.items() if heading}
+        # These changes replace the names that were read from the files.
+        has_new_names = (
+            values["as_gold"]
+            or not {"annotator", "encoding"}.isdisjoint(self.changed_data)
+            or columns != self._previewed.get("columns", {})
+        )
+        annotator = "" if values["as_gold"] else values["annotator"]
         return {
-            "annotators": [values["annotator"]] if values["annotator"] else [],
-            # A new annotator for all the files replaces the names that were read from them.
-            "renames": {} if "annotator" in self.changed_data else names,
+            **super().options(),
+            "annotators": [annotator] if annotator else [],
+            "renames": {} if has_new_names else names,
+            "columns": columns,
             "text_field": values["text_field"],
             **{choice: True for choice in (values["labels"], values["unmarked"]) if choice},
         }

@@ -16,7 +16,7 @@ from annotation.models import Project, Role
 from annotation.storage import uploads
 from frontend.common.views import errors_as_message, errors_on_form, post_data, project_view
 from frontend.setup.checklist import render_setup_page
-from frontend.setup.import_forms import IdentifyForm, PreviewForm, get_uploaded_files
+from frontend.setup.import_forms import AnswersForm, IdentifyForm, PreviewForm, get_uploaded_files
 from imports import annotator_names, previews
 from imports.answers import listed
 
@@ -33,14 +33,18 @@ def upload(request: HttpRequest, access: Access) -> HttpResponse:
         with errors_on_form(form):
             jobs.send(annotator_names.identify(project, **form.cleaned_data, author=access.user))
             return redirect("setup-answers", project.slug)
-    if request.method == "POST" and not form.is_bound:
+    is_upload = request.method == "POST" and not form.is_bound
+    reading = AnswersForm(request.POST if is_upload else None, label_suffix="")
+    if reading.is_valid():
         with errors_as_message(request):
-            job = previews.preview_upload(project, get_uploaded_files(request), access.user)
+            files = get_uploaded_files(request)
+            job = previews.preview_upload(project, files, access.user, reading.options())
             jobs.send(job)
             return redirect("preview-answers", project.slug, job.pk)
     job_types = [*previews.IMPORTS, annotator_names.IDENTIFY.name]
     context = {
         "form": form,
+        "reading": reading,
         "names": names,
         "previews": previews.open_previews(project),
         "jobs": project.jobs.filter(type__in=job_types)[:JOBS_SHOWN],

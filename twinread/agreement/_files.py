@@ -91,12 +91,7 @@ def measure_file(
                 name=unpaired[0],
             )
         )
-    counts = {
-        "unpaired": len(unpaired),
-        "annotators": len({name for answers in paired for name in answers}),
-        "max_answers": max(map(len, images.values()), default=0),
-    }
-    return {"kind": kind.name, **report, **counts}
+    return {"kind": kind.name, **report, "unpaired": len(unpaired)}
 
 
 def _compare(kind: Kind, rules: Rules, ratings: Ratings, answers: dict[str, Rating]) -> Record:

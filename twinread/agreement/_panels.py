@@ -94,6 +94,8 @@ def measure_raters(
             intervals.append(overall.pair_interval(shared))
     languages = sorted({language for language, _ in images})
     report = overall.headline() | {
+        "annotators": len(annotators),
+        "max_answers": int(panels.sizes.max()),
         "by_pair": describe_pairs(
             kind,
             sample._replace(annotators=annotators),

@@ -3,7 +3,16 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from twinread.converters import _advspot, _coco, _croissant, _huggingface, _inspect, _vlmevalkit
+from twinread.converters import (
+    _advspot,
+    _coco,
+    _croissant,
+    _huggingface,
+    _icdar,
+    _inspect,
+    _paddleocr,
+    _vlmevalkit,
+)
 from twinread.converters._facts import has_questions
 from twinread.errors import InputError, Message
 from twinread.formats.release import BENCHMARK, Files, FrozenRelease
@@ -112,6 +121,20 @@ FORMATS = {
             "COCO",
             Message("annotations.json, for pycocotools and text detectors."),
             _coco.files,
+            needs_boxes=True,
+        ),
+        Format(
+            "icdar",
+            "ICDAR",
+            Message("A gt_ID.txt for each image, for the Robust Reading scripts."),
+            _icdar.files,
+            needs_boxes=True,
+        ),
+        Format(
+            "paddleocr",
+            "PaddleOCR",
+            Message("Label.txt, for training PaddleOCR’s detector."),
+            _paddleocr.files,
             needs_boxes=True,
         ),
         Format(

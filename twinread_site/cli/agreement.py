@@ -113,7 +113,7 @@ def _print_agreement(kind: Kind, report: Mapping[str, Any]) -> None:
     )
     if report["items"] or not report.get("unpaired"):
         print_figures(agreement_figures(kind, report))
-    if report.get("annotators", 2) > 2:
+    if has_panels:
         _print_pairs(report["by_pair"])
     for note in report["notes"]:
         typer.echo(f"\n{note}")

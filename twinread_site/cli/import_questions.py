@@ -8,6 +8,7 @@ from typing import Any
 import typer
 
 from annotation.models import Project
+from imports import gold
 from imports.answers import Options, find_questions, listed
 from twinread.formats.finished import is_finished_gold
 from twinread.text import fold
@@ -22,7 +23,8 @@ def ask(project: Project, paths: Sequence[Path], options: Options) -> dict[str, 
     answered = dict(options)
     if any(map(is_finished_gold, paths)):
         return answered
-    questions = find_questions(project, paths, options)
+    find = gold.find_questions if options.get("as_gold") else find_questions
+    questions = find(project, paths, options)
     members = {fold(str(m.user)): str(m.user) for m in project.memberships.select_related("user")}
     renames = dict(options.get("renames", {}))
     named = {*members, *map(fold, [*renames, *options.get("annotators", ())])}

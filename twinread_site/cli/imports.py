@@ -83,6 +83,10 @@ def answers(
             help=f"{ANSWER_FILES} Or finished gold: a release, AdvSpot's JSON, a VLMEvalKit TSV.",
         ),
     ],
+    as_gold: Annotated[
+        bool,
+        typer.Option("--as-gold", help="Take the answers as finished gold, one for each image."),
+    ] = False,
     annotator: Annotators = None,
     rename: Renames = None,
     text_field: TextField = "",
@@ -129,7 +133,7 @@ def answers(
         labels=label_column,
     )
     flags = {"keep_empty": keep_empty, "add_labels": add_labels, "ignore_labels": ignore_labels}
-    options |= {name: True for name, is_set in flags.items() if is_set}
+    options |= {name: True for name, is_set in (flags | {"as_gold": as_gold}).items() if is_set}
     project = open_project(slug)
     from imports.annotator_names import unidentified_names
     from imports.answers import listed
@@ -140,7 +144,7 @@ def answers(
     if interactive:
         options = import_questions.ask(project, files, options)
     typer.echo(finish(import_paths(project, files, options, dry_run=dry_run)))
-    if not (interactive or dry_run) and (
+    if not (interactive or dry_run or as_gold) and (
         names := [str(user) for user in unidentified_names(project)]
     ):
         typer.echo(

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -42,10 +41,7 @@ def find_labels(paths: Sequence[Path], kind: Kind, **options: Any) -> FoundLabel
     with suppress(InputError), reader:
         for raw in reader:
             with suppress(InputError):
-                groups = [kind.labels_of(part) for part in reader.read(raw)[kind.field]]
-                # In such an answer each part is a label, and together they label one image.
-                for labels in [list(chain(*groups))] if kind.field == "labels" else groups:
-                    reader.labels.add(dict.fromkeys(labels, ""))
+                reader.labels.add_from(kind, reader.read(raw))
     return reader.labels
 
 

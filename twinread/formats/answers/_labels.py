@@ -1,8 +1,9 @@
 """The labels that files of answers use, and adding them to a taxonomy."""
 
 from collections.abc import Mapping
+from itertools import chain
 
-from twinread.kinds import Kind
+from twinread.kinds import Answer, Kind
 from twinread.taxonomy import Taxonomy
 from twinread.text import fold
 
@@ -19,6 +20,12 @@ class FoundLabels:
         for label, field in labels.items():
             self._fields.setdefault(label, field)
         self._has_several |= len(labels) > 1
+
+    def add_from(self, kind: Kind, answer: Answer) -> None:
+        groups = [kind.labels_of(part) for part in answer[kind.field]]
+        # In such an answer each part is a label, and together they label one image.
+        for labels in [list(chain(*groups))] if kind.field == "labels" else groups:
+            self.add(dict.fromkeys(labels, ""))
 
     def missing_from(self, taxonomy: Taxonomy | None) -> list[str]:
         """Return the labels that the taxonomy lacks, each in its first spelling."""

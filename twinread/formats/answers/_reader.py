@@ -60,7 +60,8 @@ class AnswerReader:
     transcription, `skip_empty` leaves out images with nothing marked, `ignore_labels` leaves out
     every label that the taxonomy lacks, and with `any_label` and no taxonomy every choice is a
     label. `columns` has the fields of `Columns`. Without `needs_names`, a table need not name its
-    images. `encoding` is that of the names in zips, and of the text files outside them.
+    images, and without `needs_annotators` no file need name its annotators. `encoding` is that of
+    the names in zips, and of the text files outside them.
     """
 
     def __init__(
@@ -77,12 +78,14 @@ class AnswerReader:
         any_label: bool = True,
         columns: Mapping[str, Any] | None = None,
         needs_names: bool = True,
+        needs_annotators: bool = True,
         encoding: str = "",
     ) -> None:
         if len(annotators) not in (0, 1, len(paths)):
             raise InputError(Message("Name one annotator for all the files, or one for each."))
         names = [clean_name(name, "annotator") for name in annotators] or [""]
         self._sources = list(zip(paths, names * (len(paths) // len(names)), strict=True))
+        self._needs_annotators = needs_annotators
         self._skip_empty, self._ignore_labels = skip_empty, ignore_labels
         self._name_counts = Counter(path.name for path in paths)
         self._renames = {fold(a): clean_name(b, "annotator") for a, b in (renames or {}).items()}
@@ -190,17 +193,18 @@ class AnswerReader:
         )
         named: set[str] = set()
         problems, is_empty = len(self.log.problems), True
+        anonymous = bool(annotator) or not self._needs_annotators
         with self._collect_file_problems(source):
             for file in finder.files_in(source):
-                for raw, owner in self._read_file(file, source, anonymous=bool(annotator)):
+                for raw, owner in self._read_file(file, source, anonymous=anonymous):
                     if annotator and raw.annotator:
                         named.add(fold(raw.annotator))
-                    elif not annotator and not raw.annotator:
+                    elif not anonymous and not raw.annotator:
                         self.log.note(_NAMED_AFTER_FILES, owner)
                     is_empty = False
                     name, stamp = (
                         annotator or raw.annotator or owner,
-                        None if annotator else raw.stamp,
+                        None if anonymous else raw.stamp,
                     )
                     raw = raw._replace(
                         image=self._images.setdefault(

@@ -9,13 +9,22 @@ from pathlib import Path
 from twinread.errors import InputError, Message, Problem
 from twinread.formats._zip_reading import ZipReader
 from twinread.formats.finished._advspot import read_advspot
+from twinread.formats.finished._pictures import ImageFolder
 from twinread.formats.finished._records import Asked, Finished, Picture, Record
 from twinread.formats.finished._release import open_release
 from twinread.formats.finished._vlmevalkit import read_vlmevalkit
 from twinread.formats.release import BENCHMARK
 from twinread.taxonomy import Taxonomy
 
-__all__ = ["Asked", "Finished", "Picture", "Record", "is_finished_gold", "open_finished"]
+__all__ = [
+    "Asked",
+    "Finished",
+    "ImageFolder",
+    "Picture",
+    "Record",
+    "is_finished_gold",
+    "open_finished",
+]
 
 # The first of these keys in a file identifies its format. The last ones mean other formats.
 _FORMAT_KEY = re.compile(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from twinread.boxes import Size
-from twinread.errors import Problem
+from twinread.errors import Message, Problem
 from twinread.kinds.base import Answer, Kind
 from twinread.languages import UNDETERMINED
 from twinread.taxonomy import Taxonomy
@@ -51,8 +51,11 @@ class Record:
     """The fields with which a later release states where it came from."""
     language: str = UNDETERMINED
     rights: Mapping[str, str] = field(default_factory=dict)
+    redistributable: bool = True
     split: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict)
+    fit: Callable[[Size], Answer] | None = None
+    """Returns the answer for an image of this size, in place of `answer`."""
 
 
 @dataclass(frozen=True)
@@ -69,3 +72,7 @@ class Finished:
     unit: str = "any"
     repaired: int = 0
     """How many of its polygons crossed themselves and were repaired."""
+    extends_taxonomy: bool = False
+    """Whether `taxonomy` is the project's with labels added, which is safe at any time."""
+    notes: Callable[[], Sequence[Message]] = tuple
+    """Returns what was converted or left out, once the answers have been fitted."""
