@@ -115,8 +115,8 @@ class _Pictures:
     def find(self, raw: Given) -> tuple[Picture, dict[str, Any]]:
         """Return the picture, and the fields of its `Record` that a manifest gives."""
         # A file for each image can give just the name of the image that lies next to it.
-        location = f"{raw.origin}/{raw.image}"
-        if entry := self._entries.get(location) or self._entries.get(self._index.meant_by(raw) or ""):
+        neighbour = self._entries.get(f"{raw.origin}/{raw.image}")
+        if entry := neighbour or self._entries.get(self._index.meant_by(raw) or ""):
             key = f"file {id(entry)}"
             return self._pictures.setdefault(key, Picture(entry.name, entry.read)), _details(entry)
         for folder in self._beside:
