@@ -8,7 +8,7 @@ from annotation import jobs
 from annotation.queue.leases import lapse_idle
 from annotation.queue.reservations import release_abandoned
 from annotation.storage import uploads
-from annotation.storage.local import StoreUnavailableError
+from annotation.storage.local import StoreUnavailableError, remove_abandoned_files
 
 logger = logging.getLogger(__name__)
 
@@ -27,3 +27,4 @@ def sweep() -> None:
     lapse_idle()
     release_abandoned()
     uploads.discard_abandoned()
+    remove_abandoned_files()

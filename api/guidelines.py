@@ -6,7 +6,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.access import get_project_access
-from annotation.projects.guidelines import render_markdown
 from api.base import View
 from api.serializers import Serializer
 
@@ -22,5 +21,5 @@ class Guidelines(View):
     def get(self, request: Request, slug: str) -> Response:
         """Get the latest guidelines."""
         latest = get_project_access(self.user, slug).project.guidelines.first()
-        version, text = (latest.version, latest.text) if latest else (0, "")
-        return Response({"version": version, "text": text, "html": render_markdown(text)})
+        version, text, html = (latest.version, latest.text, latest.html) if latest else (0, "", "")
+        return Response({"version": version, "text": text, "html": html})

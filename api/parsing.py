@@ -13,6 +13,10 @@ MAX_BODY_BYTES = 2**20
 _ESCAPES = re.compile(rb"\\\\|\\u0000")
 
 
+def describe_size_limit() -> str:
+    return _("The request is larger than 1 MB.")
+
+
 class StorableJSONParser(JSONParser):
     """JSON of bounded size and depth that both databases can store."""
 
@@ -24,7 +28,7 @@ class StorableJSONParser(JSONParser):
     ) -> Any:
         body = stream.read(MAX_BODY_BYTES + 1)
         if len(body) > MAX_BODY_BYTES:
-            raise ParseError(_("The request is larger than 1 MB."))
+            raise ParseError(describe_size_limit())
         if rb"\u0000" in _ESCAPES.findall(body):
             raise ParseError(_("The text holds a NUL or a broken Unicode character."))
         try:

@@ -69,7 +69,8 @@ def _may_write_to(folder: Path, files: Files) -> bool:
     """Return whether a folder is empty or holds this same export, judging by its first file."""
     name, content = next(iter(files))
     if not (folder / name).is_file():
-        return not any(folder.iterdir())
+        unfinished = _unfinished(folder / name)  # A killed command may have left only this.
+        return all(path == unfinished or path in unfinished.parents for path in folder.rglob("*"))
     wanted = hashlib.sha256()
     for piece in pieces_of(content):
         wanted.update(piece)
@@ -77,10 +78,14 @@ def _may_write_to(folder: Path, files: Files) -> bool:
         return hashlib.file_digest(file, "sha256").digest() == wanted.digest()
 
 
+def _unfinished(path: Path) -> Path:
+    return path.with_name(f"{path.name}.part")
+
+
 def _write(path: Path, pieces: Iterable[bytes]) -> None:
     """Write a file atomically."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    unfinished = path.with_name(f"{path.name}.part")
+    unfinished = _unfinished(path)
     try:
         with unfinished.open("wb") as file:
             file.writelines(pieces)

@@ -24,4 +24,6 @@ urlpatterns = [
     path("", include("frontend.urls")),
 ]
 
-handler500 = "frontend.common.outages.server_error"
+handler400 = "frontend.common.errors.bad_request"
+handler404 = "frontend.common.errors.not_found"
+handler500 = "frontend.common.errors.server_error"

@@ -138,6 +138,17 @@ def cancel(job: Job) -> None:
     _finish(job, row, Job.State.CANCELLED, Report(Message("The job was cancelled.")))
 
 
+def give_up(job: Job, error: Exception) -> None:
+    """Fail a job that an outage has left waiting, because its command has reported the failure.
+
+    Otherwise a worker would run it unasked later. One that has committed must still be finished.
+    """
+    row = Job.objects.filter(pk=job.pk, state=Job.State.WAITING, committed=False)
+    report = Report(Message("The job failed: %(error)s", error=str(error)))
+    with suppress(OperationalError, InterfaceError):
+        _finish(job, row, Job.State.FAILED, report)
+
+
 def resend_dropped() -> None:
     """Notify a worker of each job whose worker died or whose message was lost."""
     for job in _stalled_jobs().only("queue"):

@@ -147,6 +147,7 @@ class Guideline(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="guidelines")
     version = models.PositiveIntegerField()
     text = models.TextField(blank=True)
+    html = models.TextField(blank=True, help_text="The text as sanitised HTML.")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
 

@@ -1,6 +1,5 @@
 import nh3
 from django.db import transaction
-from django.utils.safestring import SafeString, mark_safe
 from markdown_it import MarkdownIt
 
 from accounts.models import User
@@ -17,7 +16,6 @@ class StaleGuidelinesError(InputError):
     """Another version was published after the one that the author edited."""
 
 
-@transaction.atomic
 def revise_guidelines(
     project: Project, text: str, author: User | None = None, *, based_on: int | None = None
 ) -> Guideline:
@@ -27,6 +25,18 @@ def revise_guidelines(
         raise InputError(
             Message("Guidelines are plain text of at most %(most)s characters.", most=MAX_LENGTH)
         )
+    return _append(project, text, render_markdown(text), author, based_on)
+
+
+def render_markdown(text: str) -> str:
+    """Return sanitised HTML. Some texts take most of a second, so store the result."""
+    return nh3.clean(_markdown.render(text), set_tag_attribute_values={"a": {"target": "_blank"}})
+
+
+@transaction.atomic
+def _append(
+    project: Project, text: str, html: str, author: User | None, based_on: int | None
+) -> Guideline:
     project.lock()
     latest = project.guidelines.first()
     if latest and latest.text == text:
@@ -41,9 +51,6 @@ def revise_guidelines(
         )
     project.guideline_version = latest.version + 1 if latest else 1
     project.save(update_fields=["guideline_version"])
-    return project.guidelines.create(version=project.guideline_version, text=text, author=author)
-
-
-def render_markdown(text: str) -> SafeString:
-    html = nh3.clean(_markdown.render(text), set_tag_attribute_values={"a": {"target": "_blank"}})
-    return mark_safe(html)
+    return project.guidelines.create(
+        version=project.guideline_version, text=text, html=html, author=author
+    )

@@ -2,11 +2,12 @@
 
 import os
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 
 from django.core.files import File
-from django.core.files.storage import FileSystemStorage
+from django.core.files.storage import FileSystemStorage, default_storage
+
+from annotation.storage.partial_files import partial_file, remove_abandoned
 
 
 class StoreUnavailableError(OSError):
@@ -27,14 +28,18 @@ class AtomicFileStorage(FileSystemStorage):
         path = Path(self.path(name))
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
-            with NamedTemporaryFile(dir=path.parent, prefix=".", delete=False) as partial:
-                try:
-                    partial.writelines(content.chunks())
-                    partial.flush()
-                    os.fsync(partial.fileno())
-                    Path(partial.name).replace(path)
-                finally:
-                    Path(partial.name).unlink(missing_ok=True)
+            # All partial files are in the top folder, where abandoned ones are quick to find.
+            with partial_file(Path(self.location)) as partial:
+                partial.writelines(content.chunks())
+                partial.flush()
+                os.fsync(partial.fileno())
+                Path(partial.name).replace(path)
         except OSError as error:
             raise StoreUnavailableError(error) from error
         return name
+
+
+def remove_abandoned_files() -> None:
+    """Delete the partial files that a killed process has left in local file storage."""
+    if isinstance(default_storage, AtomicFileStorage):
+        remove_abandoned(Path(default_storage.location))

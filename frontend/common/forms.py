@@ -28,6 +28,20 @@ SCREENS_FIELD = forms.BooleanField(
 )
 
 
+class MultilineField(forms.CharField):
+    """Text in which a line break counts as one character, although browsers send two."""
+
+    widget = forms.Textarea
+
+    def to_python(self, value: Any) -> str | None:
+        text = super().to_python(value)
+        return text and text.replace("\r\n", "\n")
+
+    def widget_attrs(self, widget: forms.Widget) -> dict[str, Any]:
+        """Leave out `maxlength`, with which a browser cuts off pasted text without a word."""
+        return {}
+
+
 class RightsForm(forms.Form):
     source = forms.CharField(label=_("Source"), required=False, max_length=LONGEST["source"])
     url = forms.CharField(label=_("Web address"), required=False, max_length=LONGEST["url"])

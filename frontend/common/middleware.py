@@ -5,7 +5,9 @@ from collections.abc import Callable
 from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from frontend.common.errors import is_api, too_large
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
@@ -40,8 +42,12 @@ def bounded_uploads(get_response: Handler) -> Handler:
         except ValueError:
             size = 0  # Django then reads no body.
         if size > MAX_UPLOAD_BYTES:
-            return render(request, "413.html", {"most": MAX_UPLOAD_BYTES // 10**9}, status=413)
-        is_page = not request.path_info.startswith("/api/")
+            detail = _(
+                "One upload is at most %(most)s GB. Send it in parts, or ask an admin to import it "
+                "from the command line."
+            )
+            return too_large(request, detail % {"most": MAX_UPLOAD_BYTES // 10**9}, status=413)
+        is_page = not is_api(request)
         if is_page and size > settings.DATA_UPLOAD_MAX_MEMORY_SIZE and request.user.is_anonymous:
             return redirect_to_login(request.get_full_path())
         return get_response(request)

@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
@@ -65,9 +66,11 @@ def image(request: HttpRequest, access: Access, key: str) -> HttpResponse:
         "shown": blind if history.differences() or not gold_layer else [gold_layer],
         "transcript": None if answers is None else item.transcripts.filter(current=True).first(),
         "is_sent_back": access.items().filter(is_sent_back(), pk=item.pk).exists(),
-        "types": [
-            (label.id, display.label_title(label.id)) for label in labels if not label.retired
-        ],
+        "types": format_html_join(
+            "",
+            '<option value="{}">{}</option>',
+            ((label.id, display.label_title(label.id)) for label in labels if not label.retired),
+        ),
     }
     return TemplateResponse(request, "frontend/images/image.html", context)
 

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.models import Project, Role
 from annotation.projects import guidelines
 from annotation.projects.configuration import rules_are_fixed
-from frontend.common.forms import ON_DISAGREEMENT_FIELD, UNIT_FIELD
+from frontend.common.forms import ON_DISAGREEMENT_FIELD, UNIT_FIELD, MultilineField
 
 
 class SettingsForm(forms.Form):
@@ -72,7 +72,7 @@ class NewMemberForm(RolesForm):
 
 
 class GuidelinesForm(forms.Form):
-    text = forms.CharField(
+    text = MultilineField(
         label=_("Guidelines, in Markdown"),
         required=False,
         max_length=guidelines.MAX_LENGTH,

@@ -13,7 +13,7 @@ from django.http import QueryDict
 from django.utils.datastructures import MultiValueDict
 from django.utils.translation import gettext_lazy as _
 
-from frontend.common.forms import PRESET_TITLES
+from frontend.common.forms import PRESET_TITLES, MultilineField
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.taxonomies import load_taxonomy
 from twinread.taxonomy import Category, Label, Taxonomy, preset
@@ -65,10 +65,10 @@ class LabelForm(RowForm):
     category = forms.CharField(label=_("Category"), max_length=2000)
     name = forms.CharField(label=_("Label"), max_length=2000)
     name_zh = forms.CharField(label=_("Label in Chinese"), max_length=2000, required=False)
-    definition = forms.CharField(
+    definition = MultilineField(
         label=_("Definition"), max_length=2000, required=False, widget=forms.Textarea({"rows": 2})
     )
-    definition_zh = forms.CharField(
+    definition_zh = MultilineField(
         label=_("Definition in Chinese"),
         max_length=2000,
         required=False,

@@ -9,12 +9,10 @@ from django.utils.safestring import SafeString
 from annotation import jobs
 from annotation.messages import translated
 from annotation.models import Job
-from annotation.projects.guidelines import render_markdown
 
 register = template.Library()
 
 register.filter("translated", translated)
-register.filter("markdown", render_markdown)
 register.filter("report", jobs.report_of)
 
 

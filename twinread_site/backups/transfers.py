@@ -8,7 +8,7 @@ THREADS = 8
 
 OnProgress = Callable[[int, int], None]
 """A progress callback: takes the number of files done, and the total."""
-_File = TypeVar("_Given")
+_File = TypeVar("_File")
 _Result = TypeVar("_Result")
 
 

@@ -6,7 +6,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile, ZipInfo
 
@@ -18,6 +17,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotation.models import Image, Job
+from annotation.storage.partial_files import partial_file, remove_abandoned
 from exports.models import Release
 from twinread.errors import InputError, Problem
 from twinread.formats.release import BENCHMARK, CHECKSUMS, DATASHEET
@@ -45,26 +45,24 @@ def back_up(target: Path, on_progress: OnProgress) -> Backup:
     The database is read through its applied migrations, so it need not be up to date.
     """
     _require_replaceable(target)
-    with NamedTemporaryFile(dir=target.parent, prefix=f".{target.name}.", delete=False) as partial:
-        try:
-            missing_before: list[str] = []
-            # An erasure, or the end of an import, can delete a file that the snapshot refers to.
-            for _ in range(TRIES):
-                partial.seek(0)
-                partial.truncate()
-                with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=3) as archive:
-                    manifest, missing = _write(archive, on_progress)
-                if missing in ([], missing_before):
-                    break
-                missing_before = missing
-            partial.flush()
-            os.fsync(partial.fileno())
-            if missing and _has_content(target):
-                target = target.with_name(f"{target.stem}.incomplete{target.suffix}")
-                _require_replaceable(target)
-            Path(partial.name).replace(target)
-        finally:
-            Path(partial.name).unlink(missing_ok=True)
+    remove_abandoned(target.parent)
+    with partial_file(target.parent) as partial:
+        missing_before: list[str] = []
+        # An erasure, or the end of an import, can delete a file that the snapshot refers to.
+        for _ in range(TRIES):
+            partial.seek(0)
+            partial.truncate()
+            with ZipFile(partial, "w", ZIP_DEFLATED, compresslevel=3) as archive:
+                manifest, missing = _write(archive, on_progress)
+            if missing in ([], missing_before):
+                break
+            missing_before = missing
+        partial.flush()
+        os.fsync(partial.fileno())
+        if missing and _has_content(target):
+            target = target.with_name(f"{target.stem}.incomplete{target.suffix}")
+            _require_replaceable(target)
+        Path(partial.name).replace(target)
     return Backup(target, manifest, missing)
 
 

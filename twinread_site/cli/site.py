@@ -34,6 +34,9 @@ def open_site(*, migrate: bool = True) -> None:
                 schema.migrate()
     except OperationalError as error:
         raise InputError(f"The database cannot be opened: {error}") from None
+    from annotation.storage.local import remove_abandoned_files
+
+    remove_abandoned_files()
 
 
 def open_project(slug: str) -> "Project":
@@ -73,9 +76,16 @@ def finish(job: "Job") -> str:
 
     If the job reports any problem, the command fails, even if the rest succeeded.
     """
-    from annotation import jobs
+    from django.db import InterfaceError, OperationalError
 
-    job = _run(job)
+    from annotation import jobs
+    from annotation.storage.local import StoreUnavailableError
+
+    try:
+        job = _run(job)
+    except (StoreUnavailableError, OperationalError, InterfaceError) as error:
+        jobs.give_up(job, error)
+        raise
     summary, problems = jobs.report_of(job)
     if job.state != job.State.DONE:
         raise InputError(*problems) if problems else InputError(summary)
