@@ -1,6 +1,9 @@
 """File storage in a local folder, and the error that every storage backend raises."""
 
 import os
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -37,6 +40,29 @@ class AtomicFileStorage(FileSystemStorage):
         except OSError as error:
             raise StoreUnavailableError(error) from error
         return name
+
+    @contextmanager
+    def saving_in_bulk(self) -> Iterator[Callable[[str, "File[Any]"], None]]:
+        """Yield a faster `save`, for files that nothing refers to until the block has ended.
+
+        It writes each in place, and flushes the disk once, at the end.
+        """
+
+        def save(name: str, content: "File[Any]") -> None:
+            path = Path(self.path(name))
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                with open(path, "wb", opener=_open_privately) as file:
+                    shutil.copyfileobj(content, file)
+            except OSError as error:
+                raise StoreUnavailableError(error) from error
+
+        yield save
+        os.sync()
+
+
+def _open_privately(path: str, flags: int) -> int:
+    return os.open(path, flags, 0o600)
 
 
 def remove_abandoned_files() -> None:

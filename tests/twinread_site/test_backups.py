@@ -14,6 +14,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from accounts.models import User
 from accounts.users import ensure_user
+from adjudication.stats.freshness import refresh
 from annotation import jobs
 from annotation.images.erasure import erase
 from annotation.models import Answer, Item, Project
@@ -89,6 +90,24 @@ def test_every_row_and_file_is_restored_and_work_can_continue(backup, store):
     assert everything() == before
     assert jobs.run(waiting.pk).state == "done"
     assert answer(member(project, "newcomer"), lines("EXIT")).item.name == "new.png"
+
+
+def schema():
+    with connection.cursor() as cursor:
+        tables = connection.introspection.table_names()
+        return {table: connection.introspection.get_constraints(cursor, table) for table in tables}
+
+
+def test_a_restore_keeps_every_index_and_constraint_and_no_stored_result(backup):
+    refresh(make_project(images=1))
+    back_up(backup, quietly)
+    call_command("flush", interactive=False)
+    before = {table: sorted(map(str, found.values())) for table, found in schema().items()}
+
+    restore(backup, quietly)
+
+    assert {table: sorted(map(str, found.values())) for table, found in schema().items()} == before
+    assert rows_in(backup, "adjudication_storedresult") == []
 
 
 def test_a_backup_from_before_later_migrations_opens_with_all_its_data():
@@ -221,6 +240,8 @@ def changed(backup, name, change):
         ("backup.json", lambda text: text.replace(b"backup/1", b"backup/2"), "newer Twinread"),
         ("backup.json", lambda text: text.replace(b"0001", b"0999", 1), "newer Twinread"),
         ("tables/accounts_user.jsonl", lambda text: b"[1]\n" + text, "user.jsonl, line 1"),
+        ("tables/annotation_seat.jsonl", lambda text: text.split(b"\n", 1)[1], "should have"),
+        ("tables/annotation_image.jsonl", lambda text: text.replace(b'["', b'["0', 1), "refuses"),
     ],
 )
 def test_a_bad_backup_is_refused_and_changes_nothing(backup, name, change, cause):

@@ -2,18 +2,15 @@
 
 import json
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 import pydantic
 from django.contrib.sessions.models import Session
 from django.core.cache import cache
-from django.core.exceptions import ValidationError
 from django.core.files import File
 from django.core.files.storage import default_storage
 from django.core.management.color import no_style
@@ -22,17 +19,17 @@ from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
 
 from accounts.models import AuditEntry, User
-from annotation.db.chunks import CHUNK
 from annotation.models import Project
+from annotation.storage.local import AtomicFileStorage
 from questions.models import VisionModel
 from twinread.errors import InputError, Problem
 from twinread_site import schema
 from twinread_site.backups import layout
-from twinread_site.backups.layout import Manifest, Table, TableInfo
+from twinread_site.backups.layout import Manifest, Table
+from twinread_site.backups.loading import indexes_suspended, load_table
 from twinread_site.backups.transfers import OnProgress, transfer_in_parallel
 
 MAX_MANIFEST_BYTES = 2**20
-MAX_ROW_BYTES = 2**28
 NEWER = "A newer Twinread made this backup. Upgrade, then restore it."
 # zipfile raises RuntimeError for encryption and for an unknown compression.
 UNREADABLE = (BadZipFile, zlib.error, EOFError, RuntimeError)
@@ -52,7 +49,7 @@ def restore(source: Path, on_progress: OnProgress, *, replace: bool = False) -> 
                 _require_empty(replace)
                 _drop_tables()
                 _load_tables(archive, manifest)
-                list(transfer_in_parallel(partial(_load_file, archive), files, on_progress))
+                _load_files(archive, files, on_progress)
             schema.migrate()
     except InputError as error:
         raise error.at(str(source)) from None
@@ -134,8 +131,9 @@ def _load_tables(archive: ZipFile, manifest: Manifest) -> None:
         raise InputError(Problem(layout.MANIFEST, "Its tables are not those of its migrations."))
     connection.check_constraints()  # On PostgreSQL this also defers them, which migrating undid.
     try:
-        for name, table in tables.items():
-            _load_table(archive, name, table, manifest.tables[name])
+        with indexes_suspended(tables):
+            for name, table in tables.items():
+                load_table(archive, name, table, manifest.tables[name])
         connection.check_constraints()
     except (DataError, IntegrityError) as error:
         raise InputError(f"The database refuses its rows: {error}") from None
@@ -144,42 +142,15 @@ def _load_tables(archive: ZipFile, manifest: Manifest) -> None:
             cursor.execute(statement)
 
 
-def _load_table(archive: ZipFile, name: str, table: Table, contents: TableInfo) -> None:
-    """Insert a table's rows with SQL, since `bulk_create` would overwrite `auto_now` times."""
-    file_name, quote = layout.file_of(name), connection.ops.quote_name
-    if sorted(contents.columns) != sorted(layout.get_columns(table)):
-        raise InputError(Problem(file_name, "Its columns are not those of its migrations."))
-    if file_name not in archive.NameToInfo:
-        raise InputError(Problem(file_name, "This table is missing."))
-    if name in layout.LEFT_EMPTY:
-        return
-    insert = (
-        f"INSERT INTO {quote(name)} ({', '.join(map(quote, contents.columns))}) "
-        f"VALUES ({', '.join(['%s'] * len(contents.columns))})"
-    )
-    count = 0
-    with archive.open(file_name) as file, connection.cursor() as cursor:
-        rows = _rows(iter(lambda: file.readline(MAX_ROW_BYTES), b""), table, contents.columns)
-        while batch := list(islice(rows, CHUNK)):
-            cursor.executemany(insert, batch)
-            count += len(batch)
-    if count != contents.rows:
-        raise InputError(Problem(file_name, f"It should have {contents.rows} rows, not {count}."))
+def _load_files(archive: ZipFile, entries: list[ZipInfo], on_progress: OnProgress) -> None:
+    def load(entry: ZipInfo, save: Callable[[str, "File[bytes]"], object]) -> None:
+        with archive.open(entry) as file:
+            save(entry.filename.removeprefix(layout.FILES), File(file))
 
-
-def _rows(lines: Iterable[bytes], table: Table, columns: list[str]) -> Iterator[list[Any]]:
-    fields = [layout.get_columns(table)[column] for column in columns]
-    for number, line in enumerate(lines, start=1):
-        try:
-            yield [
-                field.get_db_prep_save(field.to_python(value), connection)
-                for field, value in zip(fields, json.loads(line), strict=True)
-            ]
-        except (ValueError, TypeError, ValidationError) as error:
-            where = f"{layout.file_of(table._meta.db_table)}, line {number}"
-            raise InputError(Problem(where, f"This row cannot be read: {error}")) from None
-
-
-def _load_file(archive: ZipFile, entry: ZipInfo) -> None:
-    with archive.open(entry) as file:
-        default_storage.save(entry.filename.removeprefix(layout.FILES), File(file))
+    if isinstance(default_storage, AtomicFileStorage):
+        with default_storage.saving_in_bulk() as save:
+            for done, entry in enumerate(entries):
+                on_progress(done, len(entries))
+                load(entry, save)
+    else:
+        list(transfer_in_parallel(partial(load, save=default_storage.save), entries, on_progress))
