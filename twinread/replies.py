@@ -12,8 +12,24 @@ MAX_CANDIDATES = 1000
 MAX_REPAIRED = 10_000
 """The most characters of broken JSON to repair in one reply, which can take quadratic time."""
 
-_END_OF_REASONING = re.compile(r"</think(?:ing)?>", re.IGNORECASE)
-_REASONING = re.compile(r"<think(?:ing)?>", re.IGNORECASE)
+# The marks of Qwen, DeepSeek and GLM; Gemini; Seed; Kimi; Mistral; Gemma; Cohere; and gpt-oss.
+_TAGS = r"(?:(?:seed:)?think(?:ing)?|thought|reasoning)"
+_REASONING = re.compile(
+    rf"(?i:<{_TAGS}>)|◁think▷|\A\s*+\[THINK\]|<\|channel>|<\|START_THINKING\|>"
+    r"|<\|begin_of_thought\|>|<\|channel\|>analysis"
+)
+_END_OF_REASONING = re.compile(
+    rf"(?i:</{_TAGS}>)|◁/think▷|\[/THINK\]|<channel\|>|<\|END_THINKING\|>|<\|end_of_thought\|>"
+    r"|<\|channel\|>final<\|message\|>|\[BEGIN FINAL RESPONSE\]"
+)
+# Granite marks its reasoning with two sentences.
+_PROSE_REASONING = re.compile(
+    r"\A\s*+Here(?:'s| is) my thought process:(?:.*?Here(?:'s| is) my response:|.*)", re.DOTALL
+)
+_AROUND_ANSWER = re.compile(
+    r"<\|(?:begin|end)_of_(?:box|solution)\|>|<\|(?:START|END)_RESPONSE\|>|<\|(?:return|end)\|>"
+    r"|\[END FINAL RESPONSE\]"
+)
 _ANSWER = re.compile(r"<answer>", re.IGNORECASE)
 _END_OF_ANSWER = re.compile(r"</answer>", re.IGNORECASE)
 _FENCE = re.compile(r"```(?:[\w+-]*+[ \t\r]*+\n|json\b)?", re.IGNORECASE)
@@ -30,15 +46,24 @@ _LIKE_JSON = re.compile(r"""[\[{]\s*+[\[{("']""")
 
 
 def answer_text(reply: str) -> str:
-    """Return the last `<answer>` span, or else the whole reply, without reasoning or code fences.
+    """Return the last `<answer>` span, or else the whole reply, without reasoning or markup.
 
     Reasoning may lack its opening tag, which some chat templates write themselves. A reply that
     was cut off while reasoning is empty.
     """
-    text = _END_OF_REASONING.split(reply)[-1]
+    text = _END_OF_REASONING.split(_PROSE_REASONING.sub("", reply))[-1]
     _, *answers = _ANSWER.split(text)
     text = _END_OF_ANSWER.split(answers[-1])[0] if answers else _REASONING.split(text)[0]
-    return _FENCE.sub("", text).strip()
+    return _FENCE.sub("", _AROUND_ANSWER.sub("", text)).strip()
+
+
+def has_reasoning(reply: str) -> bool:
+    return is_reasoning_mark(reply) or bool(_PROSE_REASONING.match(reply))
+
+
+def is_reasoning_mark(token: str) -> bool:
+    """Return whether a token opens or closes reasoning, so that decoding must keep it."""
+    return bool(_REASONING.search(token) or _END_OF_REASONING.search(token))
 
 
 def json_values(reply: str) -> Iterator[object]:

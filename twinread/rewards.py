@@ -12,7 +12,7 @@ from twinread.boxes import iou
 from twinread.errors import InputError
 from twinread.kinds.corrections.scorer import parse_pairs
 from twinread.kinds.parsing import get_field
-from twinread.kinds.regions.questions import contains, parse_reading
+from twinread.kinds.regions.questions import contains_letters, parse_reading
 from twinread.kinds.regions.readings import to_reading, to_region_reading
 from twinread.kinds.regions.spotting import (
     as_shape,
@@ -62,13 +62,13 @@ def spotting(reply: str, regions: Iterable[Mapping[str, Any]]) -> float:
 
 
 def answer_inclusion(reply: str, answer: str) -> float:
-    """Return 1 if the reply's text contains the answer, as accuracy counts it (equation 16)."""
-    return float(contains(parse_reading(reply).text, answer))
+    """Return 1 if the reply's text contains the answer, even inside a word (equation 16)."""
+    return float(contains_letters(parse_reading(reply).text, answer))
 
 
 def multi_level(reply: str, pairs: Iterable[Sequence[str]]) -> float:
     """Return ReViCo's reward, which checks the format, then detection, then the pairs."""
-    parsed = parse_pairs(reply) if _follows_format(reply) else None
+    parsed = parse_pairs(reply, strict=True) if _follows_format(reply) else None
     if parsed is None:
         return 0.0
     gold, predicted = (

@@ -12,6 +12,10 @@ _UNSPACED = "\u3041-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U00
 _CHUNK = re.compile(f"[{_UNSPACED}]|[^\\s{_UNSPACED}]+")
 _RUN = re.compile(f"[{_UNSPACED}]|[^{_UNSPACED}]+")
 _LETTER = f"[^\\W\\d_{_UNSPACED}]"
+# These, and Thai, Lao, Myanmar and Khmer, have no visible boundaries between words.
+_NO_WORD_BOUNDARIES = re.compile(
+    f"[{_UNSPACED}\u3005-\u3007\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
+)
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 UNSTORABLE_CHARACTERS = "\x00\ud800-\udfff"
 """NUL and half surrogate pairs, as a regex range. PostgreSQL and UTF-8 files cannot hold them."""
@@ -54,6 +58,24 @@ def contains_words(text: str, part: str) -> bool:
     before = f"(?<!{_LETTER})" if re.match(_LETTER, part) else ""
     after = f"(?!{_LETTER})" if re.match(_LETTER, part[-1:]) else ""
     return re.search(before + pattern + after, text) is not None
+
+
+def contains_whole_words(text: str, part: str) -> bool:
+    """Return whether `bare(part)` occurs in `bare(text)`, from a word's start to a word's end."""
+    letters: list[str] = []
+    boundaries = {0}
+    for character in fold(text):
+        is_letter = unicodedata.category(character)[0] in "LMN"
+        if not is_letter or _NO_WORD_BOUNDARIES.match(character):
+            boundaries.update((len(letters), len(letters) + is_letter))
+        if is_letter:
+            letters.append(character)
+    boundaries.add(len(letters))
+    joined, wanted = "".join(letters), bare(part)
+    return bool(wanted) and any(
+        start + len(wanted) in boundaries and joined.startswith(wanted, start)
+        for start in boundaries
+    )
 
 
 def require_short(texts: Mapping[str, str], max_lengths: Mapping[str, int]) -> None:

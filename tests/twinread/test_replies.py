@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from twinread.kinds.regions.spotting import parse_readings
-from twinread.replies import MAX_DEPTH, MAX_REPAIRED, answer_text, json_values
+from twinread.replies import MAX_DEPTH, MAX_REPAIRED, answer_text, has_reasoning, json_values
 
 
 @pytest.mark.parametrize(
@@ -19,10 +19,35 @@ from twinread.replies import MAX_DEPTH, MAX_REPAIRED, answer_text, json_values
         ("<think><answer>SHUT</answer></think><answer>OPEN", "OPEN"),
         ("```text\r\nOPEN\r\n```", "OPEN"),
         ("```OPEN```", "OPEN"),
+        ("<|begin_of_box|>OPEN<|end_of_box|>", "OPEN"),
+        ("Here is my thought process: SHUT? Here is my response: OPEN", "OPEN"),
+        ("Here is my thought process: SHUT?", ""),
+        ("SHUT?[BEGIN FINAL RESPONSE]OPEN[END FINAL RESPONSE]", "OPEN"),
+        ('{"text": "[THINK] BIG"}', '{"text": "[THINK] BIG"}'),
     ],
 )
 def test_the_answer_is_what_is_left_without_reasoning_and_fences(reply, expected):
     assert answer_text(reply) == expected
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ("<think>", "</think>"),
+        ("◁think▷", "◁/think▷"),
+        ("[THINK]", "[/THINK]"),
+        ("<thought>", "</thought>"),
+        ("<seed:think>", "</seed:think>"),
+        ("<|channel>thought\n", "<channel|>"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final<|message|>"),
+    ],
+)
+def test_each_familys_reasoning_is_left_out(opening, closing):
+    replies = [f"{opening}SHUT?{closing}OPEN", f"SHUT?{closing}OPEN", f"{opening}SHUT?"]
+
+    assert [answer_text(reply) for reply in replies] == ["OPEN", "OPEN", ""]
+    assert all(map(has_reasoning, replies))
 
 
 @pytest.mark.parametrize(

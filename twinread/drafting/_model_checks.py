@@ -3,15 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from pydantic import TypeAdapter, ValidationError
-
 from twinread.backends import Backend, CallFailedError, NoAnswerError, Picture, Reply
 from twinread.boxes import Box, iou
 from twinread.drafting._checks import QuestionWarning, contains_answer
-from twinread.replies import json_values
+from twinread.scoring import read_answer_box
 
 _SAME_REGION = 0.5
-_BOX: TypeAdapter[Box] = TypeAdapter(Box)
 
 _LOCATE = """\
 {question}
@@ -47,10 +44,10 @@ def check_leads_back(
     picture = Picture.of(image, backend.settings) if isinstance(image, bytes) else image
 
     def misses(reply: Reply) -> bool:
-        text, predicted_box = _text_and_box(reply)
+        text, predicted_box, _ = read_answer_box(reply.raw, picture)
         if predicted_box is None:
             return not contains_answer(text, answer)
-        overlap = iou(picture.box_from_model(predicted_box), box)
+        overlap = iou(predicted_box, box)
         return overlap < _SAME_REGION and not (overlap > 0 and contains_answer(text, answer))
 
     prompt = _LOCATE.format(question=question, box_format=picture.box_format)
@@ -85,17 +82,3 @@ def _check(
     if reply.cut_off:
         return ModelCheck([QuestionWarning.UNCHECKED], reply)
     return ModelCheck([warning] if applies(reply) else [], reply)
-
-
-def _text_and_box(reply: Reply) -> tuple[str, Box | None]:
-    for value in json_values(reply.raw):
-        fields = value[0] if isinstance(value, list) and value else value
-        if isinstance(fields, dict):
-            # Qwen and Gemini use the keys that they were trained on.
-            edges = fields.get("bbox") or fields.get("bbox_2d") or fields.get("box_2d")
-            text = str(fields.get("text", ""))
-            try:
-                return text, _BOX.validate_python(edges)
-            except ValidationError:
-                return text, None
-    return reply.text, None

@@ -90,6 +90,8 @@ def _prediction(line: object, where: str) -> Prediction:
         raise ValueError(
             Message("Each line is an object with “id”, and with “answer” or “prediction”.")
         )
+    if isinstance(error := fields.get("error"), str) and error.strip():
+        return Prediction(_id(fields["id"]), where=where)  # What it holds of a reply is unfinished.
     reply = fields.get("prediction")
     if reply is not None and not isinstance(reply, str):
         reply = json.dumps(reply, ensure_ascii=False)

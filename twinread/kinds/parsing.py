@@ -24,23 +24,35 @@ def as_text(value: object) -> str | None:
 
 
 def read_parts(
-    value: object, read_part: Callable[[object], _Part | None], names: Sequence[str]
+    value: object,
+    read_part: Callable[[object], _Part | None],
+    names: Sequence[str],
+    *,
+    strict: bool = True,
 ) -> list[_Part] | None:
-    """Return the parts in a list, or in an object that holds the list under one of `names`."""
+    """Return the parts in a list, or in an object that holds the list under one of `names`.
+
+    A member that is not a part gives None if `strict`. Otherwise it is skipped, unless all are.
+    """
     members = get_field(value, *names) if isinstance(value, dict) else value
     if not isinstance(members, list | tuple):
         return None
-    parts = [read_part(member) for member in members if member not in ([], {})]
-    return None if None in parts else [part for part in parts if part is not None]
+    read = [read_part(member) for member in members if member not in ([], {})]
+    parts = [part for part in read if part is not None]
+    return None if len(parts) < len(read) and (strict or not parts) else parts
 
 
 def parts_in_reply(
-    reply: str, read_part: Callable[[object], _Part | None], names: Sequence[str]
+    reply: str,
+    read_part: Callable[[object], _Part | None],
+    names: Sequence[str],
+    *,
+    strict: bool = False,
 ) -> list[_Part] | None:
     """Return a reply's last list of parts, or else every part that appears in it on its own."""
     single_parts: list[_Part] = []
     for value in json_values(reply):
-        parts = read_parts(value, read_part, names)
+        parts = read_parts(value, read_part, names, strict=strict)
         if parts or (parts is not None and not single_parts):
             return parts
         if (part := read_part(value)) is not None:

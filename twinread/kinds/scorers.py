@@ -136,6 +136,10 @@ class Scorer(ABC, Generic[_Predicted]):
     def sides(self, case: Case, predicted: _Predicted | None, reply: str | None) -> Sides:
         """Return the gold's and the prediction's parts, each marked as matched or not."""
 
+    def gold_boxes(self, case: Case) -> list[Box]:
+        """Return the boxes that a right prediction gives, in pixels."""
+        return []
+
     def undefined(self, totals: Counts) -> Collection[str]:
         """Return the keys of the metrics that mean nothing for predictions with these totals."""
         return ()

@@ -19,6 +19,10 @@ from twinread.formats.tables import is_table
 from twinread.kinds.scorers import Item, Question
 
 
+class UnsizedBenchmark(Benchmark):
+    """Another tool's gold, whose boxes are from 0 to 1000 and whose images' sizes are unknown."""
+
+
 def read_benchmark(path: Path) -> Benchmark:
     """Read a release, ICDAR's ground truth, AdvSpot's JSON or a VLMEvalKit TSV."""
     if is_icdar_gold(path):
@@ -28,7 +32,7 @@ def read_benchmark(path: Path) -> Benchmark:
     with open_finished(path) as finished:
         if finished.problems:
             raise InputError(*finished.problems)
-        return Benchmark(finished.kind, _items(finished), finished.taxonomy, partial=True)
+        return UnsizedBenchmark(finished.kind, _items(finished), finished.taxonomy, partial=True)
 
 
 def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]:

@@ -70,7 +70,7 @@ def mark(
 
     Raises `InputError` for unknown or repeated ids, and for parsed answers of the wrong shape.
     """
-    chosen = scorer_of(benchmark, scorer) if scorer else _infer_scorer(benchmark, predictions)
+    chosen = choose_scorer(benchmark, predictions, scorer)
     cases = {case.id: case for case in chosen.cases()}
     if only is not None:
         left_out = cases.keys() - set(only)
@@ -104,8 +104,12 @@ def _has_error(metric: Metric, counts: Counts) -> bool:
     return numerator < denominator
 
 
-def _infer_scorer(benchmark: Benchmark, predictions: Sequence[Prediction]) -> Scorer[Any]:
-    """Return the kind's first scorer that has cases here and recognises the most ids."""
+def choose_scorer(
+    benchmark: Benchmark, predictions: Sequence[Prediction], name: str = ""
+) -> Scorer[Any]:
+    """Return the named scorer, or else the first that has cases and recognises the most ids."""
+    if name:
+        return scorer_of(benchmark, name)
     ids = {prediction.id for prediction in predictions}
     scorers = [scorer(benchmark.items, benchmark.taxonomy) for scorer in benchmark.kind.scorers]
     return max(

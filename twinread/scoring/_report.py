@@ -12,7 +12,7 @@ from twinread.kinds.scorers import Counts, Metric, Scorer
 from twinread.scoring._marking import Mark, Marks
 from twinread.scoring._samples import Sample
 
-DEFINITIONS = 2
+DEFINITIONS = 3
 """Increase this when a score's definition changes, so that stored scores are computed again."""
 
 _IDS_SHOWN = 5

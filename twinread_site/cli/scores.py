@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 from rich.console import Console
 from rich.text import Text
 
+from twinread.backends import BoxConvention, Frame
 from twinread.figures import score_figures
 from twinread.kinds import KINDS
 from twinread.kinds.scorers import Metric
@@ -33,14 +35,26 @@ def score(
             "script, VLMEvalKit or lmms-eval wrote, or a zip or folder of res_NAME.txt files."
         ),
     ],
+    box_convention: Annotated[
+        BoxConvention, typer.Option(help="How the raw replies write boxes.")
+    ] = BoxConvention.XY_1000,
+    max_pixels: Annotated[
+        int | None,
+        typer.Option(
+            min=64 * 64, help="With boxes in pixels, the area to which images were scaled down."
+        ),
+    ] = None,
     as_json: AsJson = False,
 ) -> None:
     """Score predictions against a release. Needs no project."""
     from twinread import scoring
 
     gold = scoring.read_benchmark(benchmark)
-    report = scoring.score(gold, scoring.read_predictions(predictions, gold.items))
-    print_score(report, as_json=as_json)
+    replies = scoring.read_predictions(predictions, gold.items)
+    frame_of = partial(Frame.within, convention=box_convention, max_pixels=max_pixels)
+    print_score(
+        scoring.score(gold, scoring.convert_replies(gold, replies, frame_of)), as_json=as_json
+    )
 
 
 def print_score(report: Mapping[str, Any], *, as_json: bool) -> None:

@@ -1,4 +1,9 @@
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from twinread.kinds.regions.questions import contains, contains_letters
+from twinread.rewards import answer_inclusion
 
 BOX = [40, 12, 220, 60]
 
@@ -34,6 +39,10 @@ def item(answer="OPEN", labels=(), id_="q"):
         ("OPEN", {"text": "OPEN", "bbox": [50, 20, 275, 100]}, (1, 1, 1), (1, 1)),
         ("OPEN", {"regions": [{"text": "OPEN", "box": BOX}]}, (1, 1, 1), (1, 1)),
         ("OPEN", {"regions": []}, (0, 0, 0), (0, 0)),
+        ("OPEN", "<ref>OPEN</ref><box>[[50, 20, 275, 100]]</box>", (1, 1, 1), (1, 1)),
+        ("OPEN", '[{"box_2d": [20, 50, 100, 275], "label": "OPEN"}]', (1, 1, 1), (1, 2500 / 33500)),
+        ("OPEN", "<|begin_of_box|>OPEN<|end_of_box|>", (1, 1, 0), (1, 0)),
+        ("TEA", "It hangs under a white awning.", (0, 0, 0), (1, 0)),
         ("OPEN", None, (0, 0, 0), (0, 0)),
     ],
     ids=lambda value: str(value)[:40],
@@ -69,13 +78,16 @@ def test_a_question_counts_under_each_of_its_labels(scored):
 
 @pytest.mark.parametrize(("answer", "warned"), [("20", 1), ("醋", 1), ("陈醋", 0), ("BUS", 0)])
 def test_very_short_answers_cause_a_warning(scored, answer, warned):
-    report = scored("regions", [item(answer)], {"q": {"text": answer, "box": BOX}})
+    report = scored("regions", [item(answer)], {"q": {"text": f"A {answer}", "box": BOX}})
+    exact = scored("regions", [item(answer)], {"q": {"text": answer, "box": BOX}})
 
     assert [warning[:10] for warning in report["warnings"]] == ["Very short"] * warned
+    assert exact["warnings"] == []
 
 
 @pytest.mark.parametrize(
-    ("box", "warning"), [([0, 0, 1400, 90], "beyond 1000: 1"), ([0, "n/a"], "readable box: 1")]
+    ("box", "warning"),
+    [([0, 0, 1400, 90], "outside the image: 1"), ([0, "n/a"], "readable box: 1")],
 )
 def test_doubtful_boxes_cause_a_warning(scored, box, warning):
     report = scored("regions", [item()], {"q": {"text": "OPEN", "bbox": box}})
@@ -92,3 +104,33 @@ def test_the_ids_decide_between_questions_and_spotting(scored):
     assert (questions["scorer"], questions["warnings"]) == ("questions", [])
     assert spotting["spotting"]["f1"] == 1
     assert "not fully annotated" in spotting["warnings"][0]
+
+
+@pytest.mark.parametrize(
+    ("answer", "reply", "right"),
+    [
+        ("TEA", "under a white awning", False),
+        ("TEA", "steam, then tea.", True),
+        ("EXIT", "a complex italic script", False),
+        ("20", "120", False),
+        ("20", "No. 20!", True),
+        ("HELLO WORLD", 'It says "helloworld".', True),
+        ("OPEN", "O P E N", True),
+        ("OPEN", "牌子上写着OPEN字样", True),
+        ("营业", "正在营业中", True),
+        ("24小时", "124小时", False),
+        ("เปิด", "ร้านเปิดแล้ว", True),
+        ("कम", "कमी", False),
+    ],
+)
+def test_accuracy_needs_whole_words_but_the_papers_reward_does_not(answer, reply, right):
+    assert contains(reply, answer) == right
+    assert answer_inclusion(reply, answer) == 1
+
+
+@given(st.lists(st.text("ab1", min_size=1, max_size=3), max_size=5), st.text("ab1", min_size=1))
+def test_an_answer_is_right_exactly_when_it_is_a_run_of_words(words, answer):
+    runs = {"".join(words[i:j]) for i in range(len(words)) for j in range(i + 1, len(words) + 1)}
+
+    assert contains(", ".join(words), answer) == (answer in runs)
+    assert contains_letters(", ".join(words), answer) == (answer in "".join(words))

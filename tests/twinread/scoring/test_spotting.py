@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from twinread.kinds.regions.spotting import match_predictions
+from twinread.kinds.regions.spotting import match_predictions, parse_readings
 
 GOLD = [
     {"box": [0, 0, 300, 70], "text": "RESTAURANT", "labels": ["mirrored"]},
@@ -61,3 +61,44 @@ def test_order_never_matters(predicted, gold, data):
     shuffled = [data.draw(st.permutations(side)) for side in (predicted, gold)]
 
     assert len(match_predictions(*shuffled)) == len(match_predictions(predicted, gold))
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '[{"bbox_2d": [0, 500, 100, 600], "label": "OPEN"}]',
+        '[{"bbox_2d": [0, 500, 100, 600], "label": "text", "text_content": "OPEN"}]',
+        '{"words": [{"bounding_box": [0, 500, 100, 500, 100, 600, 0, 600], "word": "OPEN"}]}',
+        '[{"box_2d": [500, 0, 600, 100], "label": "OPEN"}]',
+        '[null, {"bbox": [0, 500, 100, 600], "text": "OPEN"}, "and so on", {"note": 1}]',
+        '<|begin_of_box|>[{"bbox": [0, 500, 100, 600], "text": "OPEN"}]<|end_of_box|>',
+        "<ref>OPEN</ref><box>[[0, 500, 100, 600]]</box>",
+        "<ref>OPEN</ref><quad>(0,500),(100,500),(100,600),(0,600)</quad>",
+        "<|ref|>OPEN<|/ref|><|det|>[[0, 500, 100, 600]]<|/det|>",
+        "<|object_ref_start|>OPEN<|object_ref_end|><|box_start|>(0,500),(100,600)<|box_end|>",
+        "<think><ref>SHUT</ref><box>[[1, 2, 3, 4]]</box></think>OPEN[[0, 500, 100, 600]]",
+        "I found this:\nOPEN(0,500),(100,600)",
+    ],
+)
+def test_the_forms_that_models_write_are_read(scored, reply):
+    report = scored("regions", [ITEM], {0: reply})
+
+    assert (report["spotting"]["tp"], report["spotting"]["fp"], report["warnings"]) == (1, 0, [])
+
+
+def test_an_entry_without_text_costs_only_its_own_precision(scored):
+    reply = '[{"text": "OPEN", "bbox": [0, 500, 100, 600]}, {"bbox": [800, 800, 900, 850]}]'
+
+    assert scored("regions", [ITEM], {0: reply})["spotting"]["precision"] == 0.5
+
+
+def test_one_tag_may_give_several_boxes():
+    readings = parse_readings("<ref>a < b</ref><box>[[1, 2, 3, 4], [5, 6, 7, 8]]</box>")
+
+    assert [r[:2] for r in readings] == [("a < b", [1, 2, 3, 4]), ("a < b", [5, 6, 7, 8])]
+
+
+def test_a_detectors_class_is_not_its_text(scored):
+    report = scored("regions", [ITEM], {0: {"regions": [{"box": GOLD[0]["box"], "label": "text"}]}})
+
+    assert (report["icdar"]["detection"]["recall"], report["spotting"]["f1"]) == (0.5, None)

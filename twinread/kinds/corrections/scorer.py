@@ -110,9 +110,12 @@ class CorrectionsScorer(Scorer[list[TextPair]]):
         }
 
 
-def parse_pairs(reply: str) -> list[TextPair] | None:
-    """Return the pairs in a raw reply as it spells them, or None if it cannot be parsed."""
-    pairs = _without_blanks(parts_in_reply(reply, _pair, _LISTS))
+def parse_pairs(reply: str, *, strict: bool = False) -> list[TextPair] | None:
+    """Return the pairs in a raw reply as it spells them, or None if it cannot be parsed.
+
+    A malformed pair is skipped, unless `strict`.
+    """
+    pairs = _without_blanks(parts_in_reply(reply, _pair, _LISTS, strict=strict))
     return [] if pairs is None and bare(answer_text(reply)) in _NO_ERROR else pairs
 
 

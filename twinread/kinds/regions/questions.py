@@ -12,14 +12,16 @@ from twinread.kinds.regions.readings import (
     Reading,
     box_warnings,
     count_box_faults,
+    tagged_readings,
     to_box,
     to_reading,
 )
 from twinread.kinds.scorers import Case, Counts, Marked, Metric, Question, Scorer, Sides, Tally
 from twinread.replies import answer_text, json_values
-from twinread.text import bare, fold
+from twinread.text import bare, contains_whole_words, fold
 
 _IGNORED_BY_ADVSPOT = re.compile("[^a-z0-9\u4e00-\u9fa5]+")
+_ADVSPOT_BLANK = "<empty>"
 _FOUR_WHOLE_NUMBERS = re.compile(r"(?<!\d)" + r"\s*+,\s*+".join([r"(\d++)"] * 4))
 
 
@@ -56,23 +58,28 @@ class QuestionsScorer(Scorer[Reading]):
         return _Converted(*reading) if reading and get_field(answer, "converted_from") else reading
 
     def read_reply(self, reply: str, case: Case) -> Reading | None:
-        return _parse_json_reading(reply)
+        if reading := _parse_structured(reply):
+            return reading
+        return prose if (prose := _parse_prose(reply)).box else None
 
     def tally(self, case: Case, predicted: Reading | None, reply: str | None) -> Tally:
         question = self._questions[case.id]
         gold = to_scale(question.box, case.item.size)
         reading = predicted or parse_reading(reply or "")
         answers, has_box = _answers(question), not question.boxless
+        is_right = any(contains(reading.text, answer) for answer in answers)
+        is_exact = any(equals(reading.text, answer) for answer in answers)
         counts = {
             "questions": 1,
             "boxes": has_box,
-            "accuracy": any(contains(reading.text, answer) for answer in answers),
-            "exact_match": any(equals(reading.text, answer) for answer in answers),
+            "accuracy": is_right,
+            "exact_match": is_exact,
+            "short_inside": is_right and not is_exact and _is_short(question.answer),
             "mean_iou": iou(reading.box, gold) if has_box and reading.box else 0,
             **count_box_faults([predicted] if has_box and predicted else []),
         }
         advspot_reading = reading if reply is None else _parse_like_advspot(reply)
-        if advspot_reading.box and isinstance(predicted, _Converted):
+        if isinstance(predicted, _Converted) and _ADVSPOT_BLANK not in (reply or ""):
             advspot_reading = advspot_reading._replace(box=predicted.box)
         published = {
             "published.questions": 1,
@@ -94,13 +101,16 @@ class QuestionsScorer(Scorer[Reading]):
         box = None if question.boxless else question.box
         return [Marked(question.answer, right, question.labels, box)], guessed
 
+    def gold_boxes(self, case: Case) -> list[Box]:
+        question = self._questions[case.id]
+        return [] if question.boxless else [question.box]
+
     def warnings(self, totals: Counts) -> Iterator[Message]:
-        if short := sum(_is_short(question.answer) for question in self._questions.values()):
+        if short := int(totals.get("short_inside", 0)):
             yield Message(
-                "Very short answers: %(count)s of %(total)s. A reply may contain one by chance, "
-                "so compare accuracy with exact match.",
+                "Very short answers that were found inside a longer reply: %(count)s. That can "
+                "be chance, so compare accuracy with exact match.",
                 count=short,
-                total=len(self._questions),
             )
         if boxless := int(totals.get("questions", 0) - totals.get("boxes", 0)):
             yield Message(
@@ -116,10 +126,15 @@ class QuestionsScorer(Scorer[Reading]):
 
 def parse_reading(reply: str) -> Reading:
     """Return a reply's text field and box, or else all its text and any box in it."""
-    return _parse_json_reading(reply) or Reading(answer_text(reply), _last_box(reply))
+    return _parse_structured(reply) or _parse_prose(reply)
 
 
 def contains(text: str, answer: str) -> bool:
+    """Return whether the answer is in the text as whole words, which is what accuracy counts."""
+    return contains_whole_words(text, answer) if bare(answer) else contains_letters(text, answer)
+
+
+def contains_letters(text: str, answer: str) -> bool:
     """Apply ArmorOCR's equation 16. Symbols count only in an answer that has nothing else."""
     form = bare if bare(answer) else fold
     return bool(form(answer)) and form(answer) in form(text)
@@ -134,7 +149,13 @@ def _answers(question: Question) -> tuple[str, ...]:
     return question.answer, *question.also_accepted
 
 
-def _parse_json_reading(reply: str) -> Reading | None:
+def _parse_prose(reply: str) -> Reading:
+    return Reading(answer_text(reply), _last_box(reply))
+
+
+def _parse_structured(reply: str) -> Reading | None:
+    if readings := tagged_readings(reply):
+        return readings[-1]
     for value in json_values(reply):
         if reading := to_reading(_unwrap(value)):
             return reading if reading.box else reading._replace(box=_last_box(reply))
@@ -155,7 +176,7 @@ def _is_short(answer: str) -> bool:
 
 
 def _parse_like_advspot(reply: str) -> Reading:
-    if "<empty>" in reply:
+    if _ADVSPOT_BLANK in reply:
         return Reading("", None)
     match = _FOUR_WHOLE_NUMBERS.search(reply)
     return Reading(reply, [min(float(edge), 1e9) for edge in match.groups()] if match else None)

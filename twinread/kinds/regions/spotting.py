@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 from rapidfuzz.distance import Levenshtein
 
-from twinread.boxes import ROUNDING
+from twinread.boxes import ROUNDING, Box
 from twinread.errors import InputError, Message
 from twinread.kinds.parsing import parts_in_reply, read_parts
 from twinread.kinds.regions import characters
@@ -19,7 +19,9 @@ from twinread.kinds.regions.readings import (
     Reading,
     box_warnings,
     count_box_faults,
+    tagged_readings,
     to_region_reading,
+    untagged_readings,
 )
 from twinread.kinds.scorers import (
     UNKNOWN_SIZE,
@@ -39,7 +41,7 @@ from twinread.text import normalise
 MIN_IOU = 0.5
 MIN_SIMILARITY = 0.9
 
-_LISTS = ("regions", "results", "answer")
+_LISTS = ("regions", "results", "answer", "texts", "words", "lines", "items", "objects")
 _BATCH_SIZE = 500
 _NO_BOX = [0, 0, 0, 0]
 """The box of a prediction that has none. It counts as a prediction, and matches nothing."""
@@ -113,6 +115,9 @@ class SpottingScorer(Scorer[list[Reading]]):
             ],
         )
 
+    def gold_boxes(self, case: Case) -> list[Box]:
+        return [region["box"] for region in case.item.answer["regions"]]
+
     def undefined(self, totals: Counts) -> Collection[str]:
         """Return the figures that need text, for a detector that gives none."""
         if totals.get("predicted_texts") or not totals.get("predicted_regions"):
@@ -126,7 +131,11 @@ class SpottingScorer(Scorer[list[Reading]]):
 
 
 def parse_readings(reply: str) -> list[Reading] | None:
-    return parts_in_reply(reply, to_region_reading, _LISTS)
+    """Return the regions in a raw reply, from its tags or its JSON, or None if it has neither."""
+    if readings := tagged_readings(reply):
+        return readings
+    in_json = parts_in_reply(reply, to_region_reading, _LISTS)
+    return in_json if in_json is not None else untagged_readings(reply) or None
 
 
 def as_shape(reading: Reading) -> Shape:
