@@ -23,7 +23,7 @@ import numpy as np
 from PIL import Image
 
 from tests.support.endpoint import ScriptedEndpoint
-from twinread.backends import ModelSettings, try_model
+from twinread.backends import ModelSettings, open_backend
 from twinread.images import prepare
 from twinread_site.cli.site import finish, open_site
 
@@ -75,7 +75,7 @@ def time_run(release: "Release", settings: ModelSettings) -> float:
     from questions.registry import save_model
 
     model = save_model(VisionModel(name=release.project.slug), settings)
-    try_model(settings)  # A worker imports the client once, not for each run.
+    open_backend(settings).close()  # A worker imports the client once, not for each run.
     began = time.perf_counter()
     finish(start_run(release, model).job)
     return time.perf_counter() - began

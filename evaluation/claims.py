@@ -73,27 +73,30 @@ class Claims:
     def release(self) -> None:
         self._claimed.update(**_UNCLAIMED)
 
-    def save_reply(self, case: Case, reply: Reply, answer: object) -> None:
+    def save_reply(self, case: Case, reply: Reply, answer: object, device: str = "") -> None:
         """Save a reply, even if the claim has expired, unless another worker's came first."""
         row = self._step.rows.filter(case_id=case.id, fingerprint=case.fingerprint)
         row.exclude(state=Call.State.DONE).update(
             state=Call.State.DONE,
-            reply=reply.raw,
-            reasoning=reply.reasoning,
             answer=answer,
-            seconds=reply.seconds,
-            input_tokens=reply.input_tokens,
-            output_tokens=reply.output_tokens,
-            cut_off=reply.cut_off,
+            device=device,
             error=None,
             answered_at=timezone.now(),
+            **_fields_of(reply),
             **_UNCLAIMED,
         )
 
-    def save_failure(self, case: Case, cause: str) -> None:
+    def save_failure(self, case: Case, cause: str, cut_off: Reply | None = None) -> None:
+        """Save why a call failed. A reply that was cut off is kept for people to read."""
         failed = self._claimed.filter(case_id=case.id)
-        failed.update(state=Call.State.FAILED, error=stored(cause), **_UNCLAIMED)
+        fields = _fields_of(cut_off) if cut_off else {}
+        failed.update(state=Call.State.FAILED, error=stored(cause), **fields, **_UNCLAIMED)
 
     @property
     def _claimed(self) -> QuerySet[Any]:
         return self._step.row_model.objects.filter(claim=self._id)
+
+
+def _fields_of(reply: Reply) -> dict[str, object]:
+    names = ("reasoning", "seconds", "input_tokens", "output_tokens", "cut_off")
+    return {"reply": reply.raw, **{name: getattr(reply, name) for name in names}}

@@ -13,7 +13,15 @@ from evaluation.claims import Claims
 from evaluation.models import Call
 from evaluation.steps import Step
 from inference.runner import ModelRunner
-from twinread.backends import Backend, ModelUnavailableError, Picture, Reply, open_backend
+from twinread.backends import (
+    Backend,
+    BlockedError,
+    ModelUnavailableError,
+    Picture,
+    Reply,
+    cut_off_message,
+    open_backend,
+)
 from twinread.errors import InputError
 from twinread.strategies import Case, ask
 
@@ -53,6 +61,7 @@ class _StepRunner(ModelRunner[_Task, Reply | InputError]):
     ) -> None:
         super().__init__(backend)
         self._step, self._claims, self._check = step, claims, check
+        self._device = backend.device
         self._checked_at, self._renewed_at = 0.0, time.monotonic()
         # One cache entry is enough, because an image's cases are consecutive.
         self._decode = lru_cache(maxsize=1)(lambda path: decoders.submit(self.read_picture, path))
@@ -81,9 +90,16 @@ class _StepRunner(ModelRunner[_Task, Reply | InputError]):
     def save(self, task: _Task, result: Reply | InputError) -> str | None:
         if isinstance(result, InputError):
             self._claims.save_failure(task.case, cause := result.problems[0].cause)
-            return cause
-        self._claims.save_reply(task.case, result, self._step.parse(task.case, result.raw))
-        return None
+        elif result.cut_off:
+            cause = cut_off_message(self.backend.settings)
+            self._claims.save_failure(task.case, cause, result)
+        else:
+            answer = self._step.parse(task.case, result.raw)
+            self._claims.save_reply(task.case, result, answer, self._device)
+            return None
+        # These two show that the server works, so a run that accepts missing replies goes on.
+        is_expected = isinstance(result, Reply | BlockedError) and self._step.run.accepts_missing
+        return None if is_expected else cause
 
     def save_all(self, calls: Mapping[Future[Reply | InputError | None], _Task]) -> None:
         with transaction.atomic():

@@ -1,8 +1,11 @@
 """Starting, resuming, cancelling and deleting runs, and the job that runs a model."""
 
+from contextlib import suppress
 from functools import partial
+from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
@@ -19,11 +22,14 @@ from evaluation.claims import get_location, live_claims
 from evaluation.model_calls import run_step
 from evaluation.models import Call, Run
 from evaluation.scores import finish
-from evaluation.status import failures_of
+from evaluation.status import failures_of, status_of
 from exports.models import Release
 from inference.models import VisionModel
 from inference.reservations import end_reservation, reserve_model
+from twinread.backends import ModelUnavailableError
 from twinread.errors import InputError, Message
+from twinread.kinds.scorers import Case
+from twinread.scoring import scorer_of
 from twinread.strategies import choose_strategy, oracle_texts
 
 
@@ -42,11 +48,15 @@ def start_run(
     *,
     strategy: str = "",
     reader: VisionModel | None = None,
+    fresh: bool = False,
+    accept_missing: bool = False,
 ) -> Run:
     """Return the run of this model and strategy. Unless it is finished, send or run its `job`.
 
     An unfinished one is resumed, with the model's settings as they are now. A finished one is
-    reused if those settings are the same, unless it left out images that may be sent now.
+    reused if those settings and the weights are the same, but first asks again for the calls that
+    failed and the images that may be sent now. A `fresh` run asks for every reply anew. With
+    `accept_missing`, failed calls count as missing, and are not retried if only they remain.
     """
     benchmark = benchmark_of(release)
     chosen = choose_strategy(benchmark, model.settings, strategy)
@@ -55,22 +65,40 @@ def start_run(
     if chosen.needs_text and not reader:
         oracle_texts(benchmark)
     fields = steps.describe(release, chosen, model, reader)
+    weights = None  # If only a worker can see them, no finished run is sure to have them.
+    with suppress(ModelUnavailableError):
+        weights = steps.read_weights(model, reader)
 
     with transaction.atomic():
         Release.objects.select_for_update(no_key=True).get(pk=release.pk)
         alike = list(release.runs.alike(Run(source=Run.Source.MODEL, **fields)))
-        same = [run for run in alike if steps.is_unchanged(run, model, reader)]
-        if run := next((run for run in same if run.finished_at), None):
-            if not _may_be_completed(run, steps.audience_of(model, reader)):
+        same = [
+            run
+            for run in alike
+            if steps.is_unchanged(run, model, reader) and (run.weights == weights or _is_live(run))
+        ]
+        unfinished = [run for run in (*same, *alike) if not run.finished_at]
+        if same and not fresh:
+            run = same[0]
+            if accept_missing and _accept_without_calls(run):
                 return run
-            run.score = run.finished_at = run.case_ids = None
-            run.left_out = []
-        elif (run := next((run for run in alike if not run.finished_at), None)) is None:
+            if run.finished_at and not _may_be_completed(run, steps.audience_of(model, reader)):
+                return run
+        elif unfinished:
+            run = unfinished[0]
+        else:
             run = Run(release=release, source=Run.Source.MODEL, author=author)
-        elif run.job and not run.job.is_finished:
-            if run in same:
+        if run.job and _is_live(run):
+            if run in same and fresh <= run.fresh and accept_missing <= run.accepts_missing:
                 return run
             jobs.cancel(run.job)
+        if fresh and run.pk:
+            run.predictions.all().delete()
+            run.transcriptions.all().delete()
+        run.accepts_missing = accept_missing or (run.accepts_missing and run in same and not fresh)
+        run.fresh = run.fresh or fresh
+        run.score = run.finished_at = run.case_ids = None
+        run.left_out, run.failed = [], 0
         if run.settings.get("name") != model.name:
             earlier = sum(other.pk != run.pk for other in alike)
             run.title = f"{model} ({earlier + 1})" if earlier else model.name
@@ -86,10 +114,30 @@ def start_run(
 
 def resume(run: Run, author: User | None = None) -> Run:
     """Create a job for a run's remaining calls, including those that failed."""
-    if run.source != Run.Source.MODEL or run.finished_at:
+    if run.source != Run.Source.MODEL or (run.finished_at and not run.failed):
         return run
     model, reader = _get_models(run)
     return start_run(run.release, model, author, strategy=run.settings["strategy"], reader=reader)
+
+
+def accept_missing(run: Run, shown: str, author: User | None = None) -> Run:
+    """Rank a run with its failed calls as missing. `shown` is their count, as the user saw it."""
+    with transaction.atomic():
+        Release.objects.select_for_update(no_key=True).get(pk=run.release_id)
+        run.refresh_from_db()
+        if run.is_ranked:
+            return run
+        if _is_live(run) or shown != str(status_of(run).failed):
+            raise InputError(
+                Message("The run has changed since this page was shown. Check it again.")
+            )
+        if _accept_without_calls(run):
+            return run
+    model, reader = _get_models(run)
+    strategy = run.settings["strategy"]
+    return start_run(
+        run.release, model, author, strategy=strategy, reader=reader, accept_missing=True
+    )
 
 
 def send(run: Run) -> Run:
@@ -129,7 +177,7 @@ def help_with(run: Run) -> None:
     local = [candidate for candidate in (model, reader) if candidate and not candidate.settings.url]
     if any(live_claims(get_location(candidate)) for candidate in local):
         return
-    if steps.is_unchanged(run, model, reader):
+    if steps.is_unchanged(run, model, reader) and run.weights == steps.read_weights(model, reader):
         for step in steps.iter_steps(run, model, reader):
             if step.model in local:
                 run_step(step, check)
@@ -138,9 +186,48 @@ def help_with(run: Run) -> None:
 
 
 def _may_be_completed(run: Run, audience: Audience) -> bool:
-    """Return whether a finished run left out an image that its model may be sent now."""
+    """Return whether a finished run has failed calls, or left out an image that may be sent now."""
     items = run.release.project.items.all()
-    return bool(run.left_out) and not hidden_keys(items, audience).issuperset(run.left_out)
+    return bool(
+        run.failed or (run.left_out and not hidden_keys(items, audience) >= {*run.left_out})
+    )
+
+
+def _is_live(run: Run) -> bool:
+    return not run.finished_at and run.job is not None and not run.job.is_finished
+
+
+def _accept_without_calls(run: Run) -> bool:
+    """Accept a run's failed calls and score it, unless some case has not been tried yet."""
+    if not run.finished_at:
+        if run.job is None or run.job.state != Job.State.FAILED:
+            return False
+        hidden = hidden_keys(run.release.project.items.all(), Audience.HOSTED_MODEL)
+        if _has_untried_calls(run.predictions.all(), run.transcriptions.all()):
+            return False
+        if not _find_unasked_items(run) <= hidden:
+            return False
+        _finish(run)
+    elif not run.failed:
+        return False
+    run.accepts_missing = True
+    run.save(update_fields=["accepts_missing"])
+    return True
+
+
+def _has_untried_calls(*calls: QuerySet[Any]) -> bool:
+    return any(rows.filter(state=Call.State.WAITING, error__isnull=True).exists() for rows in calls)
+
+
+def _cases_of(run: Run) -> list[Case]:
+    return list(scorer_of(benchmark_of(run.release), steps.get_strategy(run).scorer.name).cases())
+
+
+def _find_unasked_items(run: Run) -> set[str]:
+    """Return the items with a case that has no call, apart from those that the reader failed on."""
+    asked = set(run.predictions.values_list("case_id", flat=True))
+    unread = run.transcriptions.exclude(state=Call.State.DONE).values_list("case_id", flat=True)
+    return {case.item.id for case in _cases_of(run) if case.id not in asked} - set(unread)
 
 
 def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Report:
@@ -149,13 +236,13 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
         model, reader = _get_models(run)
         # An admin may have changed a model since the job was made.
         fields = steps.describe(run.release, steps.get_strategy(run), model, reader)
+        fields["weights"] = steps.read_weights(model, reader)
         Run.objects.filter(job=job).update(**fields)
-        left_out = set()
+        for name, value in fields.items():
+            setattr(run, name, value)
         for step in steps.iter_steps(run, model, reader):
             _complete_step(step, job, progress)
-            asked = set(step.rows.values_list("case_id", flat=True))
-            left_out |= {case.item_id for case in step.cases.values() if case.id not in asked}
-        _finish(run, step, left_out)
+        _finish(run)
         leaderboard.prepare(run)
     carried = run.predictions.filter(carried=True).count()
     return jobs.Report(
@@ -167,11 +254,14 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
     )
 
 
-def _finish(run: Run, last: steps.Step, left_out: set[str]) -> None:
+def _finish(run: Run) -> None:
     """Score the run on the images that it was sent in full. The others do not count as wrong."""
-    if left_out:
+    for rows in (run.predictions, run.transcriptions):  # Their retry was not reached.
+        rows.filter(state=Call.State.WAITING).update(state=Call.State.FAILED)
+    if left_out := _find_unasked_items(run):
+        cases = _cases_of(run)
         run.left_out = sorted(left_out)
-        run.case_ids = [case.id for case in last.cases.values() if case.item_id not in left_out]
+        run.case_ids = [case.id for case in cases if case.item.id not in left_out]
         if not run.case_ids:
             raise InputError(
                 Message(
@@ -179,24 +269,30 @@ def _finish(run: Run, last: steps.Step, left_out: set[str]) -> None:
                     "Use a local model, or ask a lead to allow sending such images."
                 )
             )
-        partly_asked = [case.id for case in last.cases.values() if case.item_id in left_out]
+        partly_asked = [case.id for case in cases if case.item.id in left_out]
         for chunk in chunks_of(partly_asked):
-            last.rows.filter(case_id__in=chunk).delete()
+            run.predictions.filter(case_id__in=chunk).delete()
     finish(run)
 
 
 def _complete_step(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
     reserve_model(step.model.pk, job, progress)
     steps.plan(step)
-    run_step(step, report := partial(_report, step, progress))
+    report = partial(_report, step, progress)
+    try:
+        run_step(step, report)
+    except InputError:
+        if not step.run.accepts_missing or _has_untried_calls(step.rows):
+            raise
     report()
     # Holding the reader's reservation while waiting for the model's could deadlock.
     end_reservation(step.model.pk, job)
-    if failures := failures_of(step.rows):
+    if not step.run.accepts_missing and (failures := failures_of(step.rows)):
         raise InputError(
             Message(
-                "Calls that failed: %(failed)s of %(total)s. The run has no score until they are "
-                "retried. The commonest cause: %(cause)s",
+                "Calls that failed or were cut off: %(failed)s of %(total)s. The run has no score "
+                "until they are retried, or counted as missing with --accept-missing. "
+                "The commonest cause: %(cause)s",
                 failed=step.rows.count() - _count_done(step),
                 total=step.rows.count(),
                 cause=failures[0][0],

@@ -65,7 +65,10 @@ def _count_states(calls: QuerySet[Any]) -> dict[int, Counter[str]]:
 
 def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
     if run.score is not None:
-        return Status(State.FINISHED, run.score["n"] - run.score["missing"], run.score["n"])
+        total = run.score["n"]
+        return Status(
+            State.FINISHED, total - max(run.score["missing"], run.failed), total, run.failed
+        )
     reading = read.total() > read[Call.State.DONE]
     rows: QuerySet[Any] = run.transcriptions.all() if reading else run.predictions.all()
     counts = read if reading else asked
@@ -88,10 +91,11 @@ def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
 
 def usage_of(calls: QuerySet[Any]) -> dict[str, Any]:
     """Return the counts, times and tokens of the replies, including those carried over."""
-    return calls.filter(state=Call.State.DONE).aggregate(
+    done = calls.filter(state=Call.State.DONE)
+    devices = done.exclude(device="").order_by("device").values_list("device", flat=True).distinct()
+    return {"devices": devices} | done.aggregate(
         replies=Count("pk"),
         carried=Count("pk", filter=Q(carried=True)),
-        cut_off=Count("pk", filter=Q(cut_off=True)),
         mean_seconds=Avg("seconds"),
         max_seconds=Max("seconds"),
         input_tokens=Sum("input_tokens"),

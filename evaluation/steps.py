@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, hidden_keys
@@ -19,11 +19,13 @@ from evaluation.scores import storable
 from exports.models import Release
 from inference.models import VisionModel
 from twinread import strategies
+from twinread.backends import BoxConvention, open_backend
 from twinread.strategies import Case, Strategy
 
 BATCH = 500
 _RELEVANT_SETTINGS = ("max_tokens", "max_side", "box_convention")
-_COPIED_FIELDS = ("reply", "reasoning", "seconds", "input_tokens", "output_tokens", "cut_off")
+_OPTIONAL_SETTINGS = ("max_pixels", "temperature", "extra_body")
+_COPIED_FIELDS = ("reply", "reasoning", "seconds", "input_tokens", "output_tokens", "device")
 
 
 @dataclass(frozen=True)
@@ -60,7 +62,14 @@ def describe(
     """Return a `Run`'s fields. Researchers read them, so addresses and folders are only hashed."""
 
     def public_settings(model: VisionModel) -> dict[str, Any]:
-        relevant = {name: getattr(model.settings, name) for name in _RELEVANT_SETTINGS}
+        settings = model.settings
+        relevant = {name: getattr(settings, name) for name in _RELEVANT_SETTINGS}
+        # The others appear only where they apply, so that earlier runs keep their `setup`.
+        relevant |= {
+            name: value for name in _OPTIONAL_SETTINGS if (value := getattr(settings, name))
+        }
+        if BoxConvention(settings.box_convention).is_pixels and not settings.is_ocr:
+            relevant["max_pixels"] = settings.max_pixels
         return {"name": model.name, "model": model.public_id, **relevant}
 
     settings = public_settings(model) | {
@@ -88,6 +97,16 @@ def is_unchanged(run: Run, model: VisionModel, reader: VisionModel | None) -> bo
     return _hash_setup(settings, fields["prompts"], model, reader) == run.setup
 
 
+def read_weights(model: VisionModel, reader: VisionModel | None) -> dict[str, str]:
+    """Return `Run.weights` as this machine sees them. Raises ModelUnavailableError."""
+    weights = {}
+    for role, used in (("model", model), ("reader", reader)):
+        if used and not used.settings.url:
+            with open_backend(used.settings) as backend:
+                weights[role] = backend.fingerprint
+    return {role: fingerprint for role, fingerprint in weights.items() if fingerprint}
+
+
 def audience_of(model: VisionModel, reader: VisionModel | None) -> Audience:
     return reader.audience if reader and reader.settings.url else model.audience
 
@@ -107,7 +126,8 @@ def iter_steps(run: Run, model: VisionModel, reader: VisionModel | None) -> Iter
     texts: dict[str, Any] | None = None
     audience = audience_of(model, reader)
     if reader:
-        readings = strategies.transcription_cases(benchmark, reader.settings, hashes)
+        weights = run.weights.get("reader", "")
+        readings = strategies.transcription_cases(benchmark, reader.settings, hashes, weights)
         yield Step(run, reader, Transcription, {c.id: c for c in readings}, images, _text, audience)
         done = run.transcriptions.filter(state=Call.State.DONE)
         texts = dict(done.values_list("case_id", "answer"))
@@ -117,34 +137,35 @@ def iter_steps(run: Run, model: VisionModel, reader: VisionModel | None) -> Iter
     def answer(case: Case, reply: str) -> object:
         return storable(strategy.prediction(case, reply).answer)
 
-    cases = strategy.cases(benchmark, model.settings, hashes, texts)
+    cases = strategy.cases(benchmark, model.settings, hashes, texts, run.weights.get("model", ""))
     yield Step(run, model, Prediction, {case.id: case for case in cases}, images, answer, audience)
 
 
 def plan(step: Step) -> None:
     """Create a row for each case: done if the project has a reply to the same input, else waiting.
 
-    Failed calls go to the back, so that they cannot block the rest. A case whose image the model
-    may not be sent has no row.
+    Failed calls go to the back, so that they cannot block the rest, and keep their error until
+    they succeed. A case whose image the model may not be sent has no row.
     """
     allowed = {case.id: case for case in step.allowed()}
-    states, unwanted = {}, []
-    for id_, fingerprint, state in step.rows.values_list("case_id", "fingerprint", "state"):
-        if id_ in allowed:
-            states[id_] = state if allowed[id_].fingerprint == fingerprint else ""
-        else:
+    states, errors, unwanted = {}, {}, []
+    rows = step.rows.values_list("case_id", "fingerprint", "state", "error")
+    for id_, fingerprint, state, error in rows:
+        if id_ not in allowed:
             unwanted.append(id_)
+        elif allowed[id_].fingerprint == fingerprint:
+            states[id_], errors[id_] = state, error
     for chunk in chunks_of(unwanted):
         step.rows.filter(case_id__in=chunk).delete()
     wanted = [case for case in allowed.values() if states.get(case.id) != Call.State.DONE]
     wanted.sort(key=lambda case: states.get(case.id) == Call.State.FAILED)
-    remaining = iter(wanted)
+    remaining, lower_limits = iter(wanted), _find_lower_limits(step)
     while batch := list(islice(remaining, BATCH)):
-        known = _known_replies(step, batch)
-        new = [c for c in batch if c.fingerprint in known or states.get(c.id) != Call.State.WAITING]
+        known = _known_replies(step, batch, lower_limits)
+        new = [c for c in batch if c.id in known or states.get(c.id) != Call.State.WAITING]
         with transaction.atomic():
             step.rows.filter(case_id__in=[case.id for case in new]).delete()
-            step.rows.bulk_create([_row(step, case, known.get(case.fingerprint)) for case in new])
+            step.rows.bulk_create([_row(step, c, known.get(c.id), errors.get(c.id)) for c in new])
 
 
 def _hash_setup(
@@ -155,23 +176,42 @@ def _hash_setup(
     return hashlib.sha256(json.dumps([settings, addresses, prompts]).encode()).hexdigest()
 
 
-def _known_replies(step: Step, cases: list[Case]) -> dict[str, dict[str, Any]]:
-    replies = step.row_model.objects.filter(
-        run__release__project=step.run.release.project_id,
-        fingerprint__in=[case.fingerprint for case in cases],
-        state=Call.State.DONE,
-    )
-    return {
-        reply["fingerprint"]: dict(reply)
-        for reply in replies.values("fingerprint", *_COPIED_FIELDS)
-    }
+def _reusable_replies(step: Step) -> QuerySet[Any]:
+    rows = step.row_model.objects.filter(run__release__project=step.run.release.project_id)
+    return (step.rows if step.run.fresh else rows).filter(state=Call.State.DONE)
 
 
-def _row(step: Step, case: Case, known: dict[str, Any] | None) -> Call:
+def _replies_of_incomplete_runs(step: Step) -> QuerySet[Any]:
+    return _reusable_replies(step).filter(Q(run=step.run) | Q(run__failed__gt=0))
+
+
+def _find_lower_limits(step: Step) -> list[int]:
+    """Return the lower token limits of incomplete runs.
+
+    Raising the limit is how cut-off replies are retried, so the complete ones are not asked again.
+    """
+    lower = _replies_of_incomplete_runs(step).filter(max_tokens__lt=step.model.settings.max_tokens)
+    return sorted(lower.values_list("max_tokens", flat=True).distinct())
+
+
+def _known_replies(step: Step, cases: list[Case], lower_limits: list[int]) -> dict[str, Any]:
+    """Return the newest stored reply to each case that has one, by the case's id."""
+    sources = [(_replies_of_incomplete_runs(step), limit) for limit in lower_limits]
+    known = {}
+    for rows, limit in (*sources, (_reusable_replies(step), cases[0].max_tokens)):
+        wanted = {case.id: case.fingerprint_with_limit(limit) for case in cases}
+        rows = rows.filter(fingerprint__in=wanted.values()).order_by("pk")
+        found = {row.pop("fingerprint"): row for row in rows.values("fingerprint", *_COPIED_FIELDS)}
+        known |= {id_: found[key] for id_, key in wanted.items() if key in found}
+    return known
+
+
+def _row(step: Step, case: Case, known: dict[str, Any] | None, error: object) -> Call:
     if known is None:
-        fields: dict[str, Any] = {"state": Call.State.WAITING, "fingerprint": case.fingerprint}
+        fields: dict[str, Any] = {"state": Call.State.WAITING, "error": error}
     else:
         fields = known | {"answer": step.parse(case, known["reply"]), "carried": True}
+    fields |= {"fingerprint": case.fingerprint, "max_tokens": case.max_tokens}
     return step.row_model(run=step.run, case_id=case.id, **fields)
 
 

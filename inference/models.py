@@ -9,6 +9,12 @@ from annotation.models import Job
 from twinread.backends import ModelSettings
 
 
+class VisionModelQuerySet(models.QuerySet["VisionModel"]):
+    def promptable(self) -> "VisionModelQuerySet":
+        """Return the models that follow a prompt, which an OCR engine does not."""
+        return self.exclude(pk__in=[model.pk for model in self.all() if model.settings.is_ocr])
+
+
 class VisionModel(models.Model):
     """A model that an admin has registered. Its API key stays in the environment."""
 
@@ -19,6 +25,8 @@ class VisionModel(models.Model):
     )
     trial_asked_at = models.DateTimeField(null=True)
     trial = models.JSONField(null=True, help_text="`replied`, and a stored `message`.")
+
+    objects = VisionModelQuerySet.as_manager()
 
     class Meta:
         app_label = "questions"  # That app has its table and its migrations.

@@ -30,6 +30,10 @@ def start_drafting(
     """
     if not project.kind.has_questions:
         raise InputError(Message("Questions are about regions, and this project has none."))
+    if model.settings.is_ocr:
+        raise InputError(
+            Message("RapidOCR only finds and reads text. Choose a model that takes a prompt.")
+        )
     project.lock()
     arguments = DraftArguments(model=model.pk, model_checks=model_checks, retry=retry)
     for job in drafting_jobs(project).filter(state__in=Job.UNFINISHED):
@@ -54,7 +58,7 @@ def draft_new_regions(project: Project) -> None:
     automatic drafting is paused until a lead starts another.
     """
     drafter = next(iter(_automatic_drafter(project.pk)), None)
-    if drafter is None or drafter.model is None:
+    if drafter is None or drafter.model is None or drafter.model.settings.is_ocr:
         return
     with transaction.atomic():
         project.lock()

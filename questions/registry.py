@@ -1,17 +1,19 @@
-"""The models that an admin has registered: adding, finding and testing them."""
+"""The models that an admin has registered: adding, finding and checking them."""
 
 import re
 from dataclasses import asdict
 from datetime import timedelta
+from typing import NamedTuple
 
 from celery import current_app
 from django.db import IntegrityError, transaction
 from django.utils import timezone
 
-from annotation.messages import stored
+from annotation.messages import Lines, stored
 from inference.models import VisionModel
-from twinread.backends import ModelError, ModelSettings, try_model
+from twinread.backends import ModelError, ModelSettings
 from twinread.errors import InputError, Message, Problem
+from twinread.model_check import check_model
 
 NAME = r"\w[\w.:@+/-]{0,49}"
 TRIAL_TIMEOUT = timedelta(minutes=10)
@@ -56,7 +58,7 @@ def model_named(name: str) -> VisionModel:
 
 
 def ask_for_trial(model: VisionModel) -> None:
-    """Have a worker test the model, since real calls use a worker's keys and hardware."""
+    """Have a worker check the model, since real calls use a worker's keys and hardware."""
     model.trial, model.trial_asked_at = None, timezone.now()
     model.save(update_fields=["trial", "trial_asked_at"])
     transaction.on_commit(
@@ -67,26 +69,35 @@ def ask_for_trial(model: VisionModel) -> None:
     )
 
 
-def run_trial(model: VisionModel) -> tuple[bool, Message]:
-    """Send the model a picture of one word. Return whether it replied, and a message to show."""
+class Trial(NamedTuple):
+    """The result of `model check`."""
+
+    replied: bool
+    works: bool
+    """Whether it read any of the image's words."""
+    needs_attention: bool
+    message: Lines
+
+
+def run_trial(model: VisionModel) -> Trial:
+    """Check a model on a drawn image, and store the result for the Models page."""
     try:
-        trial = try_model(model.settings)
+        check = check_model(model.settings)
     except ModelError as error:
-        replied, message = False, error.cause
+        trial = Trial(False, False, True, Lines([error.cause]))
     else:
-        replied = True
-        facts = {"word": trial.word, "seconds": f"{trial.reply.seconds:.1f}"}
-        if trial.read:
-            message = Message("It read the word “%(word)s” in %(seconds)s s.", **facts)
-        else:
-            message = Message(
-                "It replied in %(seconds)s s, but for the word “%(word)s” it gave: %(reply)s",
-                reply=" ".join(trial.reply.text.split())[:200],
-                **facts,
+        lines = list(check.findings())
+        if changes := check.changes:
+            options = (f"--{name.replace('_', '-')} {value}" for name, value in changes.items())
+            command = f"twinread model set {model.name} {' '.join(options)}"
+            lines.append(
+                Message("Change its settings, then check it again: %(command)s", command=command)
             )
+        works = bool(check.words_read)
+        trial = Trial(True, works, bool(changes) or check.reply.cut_off or not works, Lines(lines))
     unchanged = VisionModel.objects.filter(pk=model.pk, options=model.options)
-    unchanged.update(trial={"replied": replied, "message": stored(message)})
-    return replied, message
+    unchanged.update(trial=trial._asdict() | {"message": stored(trial.message)})
+    return trial
 
 
 def trial_is_awaited(model: VisionModel) -> bool:

@@ -16,8 +16,12 @@ from inference.models import VisionModel
 
 class RunQuerySet(models.QuerySet["Run"]):
     def finished(self) -> "RunQuerySet":
-        """Return the runs that have a score, and so appear on a leaderboard."""
+        """Return the runs that have a score."""
         return self.filter(finished_at__isnull=False)
+
+    def ranked(self) -> "RunQuerySet":
+        """Return the runs for a leaderboard: those with no failed call that nobody has accepted."""
+        return self.finished().filter(Q(failed=0) | Q(accepts_missing=True))
 
     def alike(self, run: "Run") -> "RunQuerySet":
         """Return the runs of the same model, strategy and reader as `run`, which may be unsaved.
@@ -43,7 +47,7 @@ def _same_model(field: str, model_id: int | None, **name: str) -> Q:
 
 
 class Run(models.Model):
-    """One set of predictions for a release. Once finished, its predictions do not change."""
+    """One set of predictions for a release. Once finished, its replies do not change."""
 
     class Source(models.TextChoices):
         MODEL = "model", _("A registered model")
@@ -74,6 +78,16 @@ class Run(models.Model):
     set_aside = models.PositiveIntegerField(
         default=0, help_text="Uploaded ids that only an earlier version held."
     )
+    weights = models.JSONField(
+        default=dict, help_text="Each local model's fingerprint, by its role."
+    )
+    fresh = models.BooleanField(default=False, help_text="It takes no reply from another run.")
+    failed = models.PositiveIntegerField(
+        default=0, help_text="Failed or cut-off calls that the score counts as missing."
+    )
+    accepts_missing = models.BooleanField(
+        default=False, help_text="Someone chose to rank it despite failed calls."
+    )
     score = models.JSONField(null=True, help_text="As `score --json`, with stored messages.")
     author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
@@ -86,6 +100,12 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"{self.title} · {self.strategy}" if self.strategy else self.title
+
+    @property
+    def is_ranked(self) -> bool:
+        # Only a run with failed calls needs the query.
+        ranked = Run.objects.ranked().filter(pk=self.pk)
+        return self.finished_at is not None and (not self.failed or ranked.exists())
 
     def has_setup_of(self, other: "Run") -> bool:
         """Return whether two runs had the same prompts and settings, apart from models' names."""
@@ -135,6 +155,10 @@ class Call(models.Model):
     seconds = models.FloatField(null=True)
     input_tokens = models.PositiveIntegerField(null=True)
     output_tokens = models.PositiveIntegerField(null=True)
+    max_tokens = models.PositiveIntegerField(
+        null=True, help_text="The limit that it was asked with."
+    )
+    device = models.TextField(blank=True, help_text="The hardware that ran a local model.")
     cut_off = models.BooleanField(default=False)
     carried = models.BooleanField(default=False, help_text="Taken from another run, with no call.")
     error = models.JSONField(null=True, help_text="Why it failed: a stored message.")

@@ -1,4 +1,4 @@
-"""The admin's pages for registering and testing models."""
+"""The admin's pages for registering and checking models."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -18,7 +18,7 @@ from questions.models import VisionModel
 def model_list(request: HttpRequest) -> HttpResponse:
     form = VisionModelForm(post_data(request), VisionModel())
     if form.is_valid() and form.save():
-        messages.success(request, _("The model is saved. Try it before you draft with it."))
+        messages.success(request, _("The model is saved. Check it before you use it."))
         return redirect("models")
     context = {"form": form, "models": VisionModel.objects.all()}
     return TemplateResponse(request, "frontend/administration/models.html", context)
@@ -35,7 +35,7 @@ def model_detail(request: HttpRequest, model_id: int) -> HttpResponse:
     form = VisionModelForm(post_data(request), model)
     context = {"form": form, "name": model.name}
     if form.is_valid() and form.save():
-        messages.success(request, _("The model is saved. Try it before you draft with it."))
+        messages.success(request, _("The model is saved. Check it before you use it."))
         return redirect("models")
     return TemplateResponse(request, "frontend/administration/model.html", context)
 
@@ -43,7 +43,7 @@ def model_detail(request: HttpRequest, model_id: int) -> HttpResponse:
 @require_http_methods(["GET", "POST"])
 @admin_view
 def trial(request: HttpRequest, model_id: int) -> HttpResponse:
-    """Show a model's last test, which polls this view while it runs. A POST starts a test."""
+    """Show a model's last check, which polls this view while it runs. A POST starts one."""
     model = get_object_or_404(VisionModel, pk=model_id)
     if request.method == "POST":
         registry.ask_for_trial(model)

@@ -1,8 +1,11 @@
 """The forms for drafting settings, prompts and a question's wording."""
 
+from typing import Any
+
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from frontend.common.forms import MultilineField
 from questions.models import VisionModel
 from twinread.drafting import MAX_PROMPT, MAX_QUESTION
 
@@ -22,9 +25,14 @@ class DrafterForm(forms.Form):
         ),
     )
 
+    def __init__(self, data: Any, initial: dict[str, Any]) -> None:
+        super().__init__(data, initial=initial)
+        self.models = VisionModel.objects.promptable()
+        self.fields["model"].queryset = self.models  # type: ignore[attr-defined]
+
 
 class PromptForm(forms.Form):
-    text = forms.CharField(
+    text = MultilineField(
         label=_("Prompt"),
         max_length=MAX_PROMPT,
         widget=forms.Textarea({"rows": 18}),
@@ -36,7 +44,7 @@ class PromptForm(forms.Form):
 
 
 class WordingForm(forms.Form):
-    text = forms.CharField(
+    text = MultilineField(
         label=_("Question"),
         max_length=MAX_QUESTION,
         widget=forms.Textarea({"rows": 3, "autofocus": True, "dir": "auto"}),

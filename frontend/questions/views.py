@@ -19,7 +19,7 @@ from annotation.models import Job, Project, Role
 from frontend.common.views import errors_on_form, post_data, project_view
 from frontend.questions.forms import DrafterForm, PromptForm, WordingForm
 from questions import drafting, funnel, wordings
-from questions.models import Drafter, Question, VisionModel
+from questions.models import Drafter, Question
 from questions.prompts import revise_prompt
 from twinread.drafting import default_prompt
 from twinread.languages import UNDETERMINED, base_language
@@ -56,7 +56,7 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
     pages.count = counts[state] if state else counts.total()
     context = {
         "form": form,
-        "has_models": VisionModel.objects.exists(),
+        "has_models": form.models.exists(),
         "jobs": recent,
         "is_stopped": drafter.automatic and stopped,
         "counts": counts,

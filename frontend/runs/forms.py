@@ -22,6 +22,9 @@ class StartForm(forms.Form):
         required=False,
         empty_label=_("The gold’s own text"),
     )
+    fresh = forms.BooleanField(
+        label=_("Ask again, without reusing earlier replies"), required=False
+    )
 
     def __init__(self, data: Any, strategies: Sequence[Strategy]) -> None:
         super().__init__(data)

@@ -1,5 +1,6 @@
 """Template tags for questions and models."""
 
+import json
 from typing import Any
 
 from django import template
@@ -22,6 +23,11 @@ register.filter("trial_is_awaited", registry.trial_is_awaited)
 @register.filter
 def stored_message(data: object) -> str:
     return translated(restored(data))
+
+
+@register.filter
+def as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False)
 
 
 @register.filter

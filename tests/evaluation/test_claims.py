@@ -1,6 +1,8 @@
 """Several workers on one run."""
 
+from contextlib import nullcontext
 from threading import Barrier, Lock, local
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -23,7 +25,10 @@ def planned(release, model, **options):
 
 
 @pytest.fixture
-def local_model(endpoint):
+def local_model(endpoint, monkeypatch):
+    monkeypatch.setattr(
+        steps, "open_backend", lambda _: nullcontext(SimpleNamespace(fingerprint=""))
+    )
     return register(endpoint, url="", concurrency=1)
 
 

@@ -102,7 +102,7 @@ def test_a_failed_call_is_never_scored_and_only_it_is_retried(release, model, en
 
     status = status_of(run)
     assert status[:4] == ("unfinished", 3, 4, 1)
-    assert status.causes[0].startswith("Calls that failed: 1 of 4.")
+    assert status.causes[0].startswith("Calls that failed or were cut off: 1 of 4.")
     assert "Overloaded." in failures_of(run.predictions.all())[0][0]
     assert (run.score, Run.objects.finished().exists()) == (None, False)
 
@@ -112,7 +112,7 @@ def test_a_failed_call_is_never_scored_and_only_it_is_retried(release, model, en
 
 
 def test_a_refusal_is_a_reply(release, model, endpoint):
-    endpoint.script(completion(None, finish_reason="content_filter"), "I cannot help.", RIGHT)
+    endpoint.script(completion(None, refusal="No."), "I cannot help.", RIGHT)
     run = run_to_its_end(release, model)
     assert (run.score["unparsed"], run.score["missing"]) == (2, 0)
 

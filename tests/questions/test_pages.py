@@ -87,8 +87,8 @@ def test_a_bad_setting_is_named_and_a_key_is_not_repeated(admin, field, typed, c
 @pytest.mark.parametrize(
     ("reply", "shown"),
     [
-        ("Garden.", "It read the word “GARDEN”"),
-        ("<b>A cat</b>", "it gave: &lt;b&gt;A cat"),
+        ("Garden.", "it read 1 of 3 words (GARDEN)"),
+        ("<b>A cat</b>", "wrote: &lt;b&gt;A cat"),
         (scripted.failure(401), "needs a key"),
     ],
 )

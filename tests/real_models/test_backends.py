@@ -12,8 +12,8 @@ from twinread.backends import (
     ModelUnavailableError,
     _batching,
     open_backend,
-    try_model,
 )
+from twinread.model_check import check_model
 
 STORY = "Describe the sea in many sentences."
 SUM = "What is one plus one? Answer with one word."
@@ -105,9 +105,9 @@ def test_a_served_reply_past_the_token_limit_is_cut_off(served):
 
 def test_a_wrong_model_stops_the_job(settings, tmp_path):
     with pytest.raises(ModelUnavailableError, match=tmp_path.name):
-        try_model(replace(settings, model=str(tmp_path)))
+        check_model(replace(settings, model=str(tmp_path)))
 
 
 def test_an_address_without_v1_stops_the_job(served):
     with pytest.raises(ModelUnavailableError, match="usually ends in /v1"):
-        try_model(replace(served, url=served.url.removesuffix("/v1")))
+        check_model(replace(served, url=served.url.removesuffix("/v1")))

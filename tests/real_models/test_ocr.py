@@ -5,7 +5,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from tests.real_models.pictures import sign
-from twinread.backends import ModelSettings, open_backend, try_model
+from twinread.backends import ModelSettings, open_backend
+from twinread.model_check import check_model
 from twinread.scoring import Benchmark, score
 from twinread.strategies import STRATEGIES, ask, choose_strategy, transcription, transcription_cases
 
@@ -44,8 +45,10 @@ def test_rapidocr_boxes_each_word_where_the_unit_is_the_word():
     assert scores["line"]["characters"]["recall"] == 1
 
 
-def test_rapidocr_passes_its_trial():
-    assert try_model(OCR).read
+def test_rapidocr_passes_the_model_check():
+    check = check_model(OCR)
+
+    assert (len(check.words_read), check.convention, check.changes) == (3, "xy-pixels", {})
 
 
 def test_rapidocr_spots_text_in_an_image_that_was_scaled_down():

@@ -36,7 +36,7 @@ def test_a_real_model_reads_a_word_and_drafts_for_review(project, model_folder, 
     url = request.getfixturevalue("model_url") if served else ""
     settings = ModelSettings(model=model_folder, url=url, max_tokens=48, timeout=600)
     model = save_model(VisionModel(name="small"), settings)
-    assert run_trial(model)[1].startswith("It read the word")
+    assert "It sees images" in run_trial(model).message
 
     job = draft(project, model)
 

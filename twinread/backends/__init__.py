@@ -13,7 +13,7 @@ from twinread.backends._base import (
 from twinread.backends._devices import Device
 from twinread.backends._frames import Frame
 from twinread.backends._ocr import OCR_LINES, OCR_WORDS
-from twinread.backends._opening import Trial, open_backend, try_model
+from twinread.backends._opening import open_backend
 from twinread.backends._pictures import Picture
 from twinread.backends._settings import BoxConvention, ModelSettings
 
@@ -32,8 +32,6 @@ __all__ = [
     "NoAnswerError",
     "Picture",
     "Reply",
-    "Trial",
     "cut_off_message",
     "open_backend",
-    "try_model",
 ]

@@ -7,12 +7,21 @@ from dataclasses import dataclass
 from string import Template
 from typing import Any, ClassVar, Self
 
-from twinread.backends import Backend, Frame, ModelSettings, NoAnswerError, Picture, Reply
+from twinread.backends import (
+    Backend,
+    BlockedError,
+    Frame,
+    ModelSettings,
+    NoAnswerError,
+    Picture,
+    Reply,
+)
 from twinread.errors import InputError, Message
 from twinread.formats.benchmark import Benchmark
 from twinread.formats.predictions import Prediction
 from twinread.kinds.scorers import Item, Scorer
 from twinread.languages import base_language
+from twinread.scoring import convert_reply
 from twinread.strategies._prompts import PROMPTS
 
 
@@ -27,8 +36,19 @@ class Case:
     """An OCR engine takes no prompt, so it gets "", `OCR_WORDS` or `OCR_LINES`."""
     needs_image: bool
     frame: Frame
-    fingerprint: str
-    """A SHA-256. Cases that share one, in any release, can share a reply."""
+    inputs: tuple[object, ...]
+    """Everything that can change the reply, except the limit on its length."""
+    max_tokens: int | None
+
+    @property
+    def fingerprint(self) -> str:
+        """Return a SHA-256. Cases that share one, in any release, can share a reply."""
+        return self.fingerprint_with_limit(self.max_tokens)
+
+    def fingerprint_with_limit(self, max_tokens: int | None) -> str:
+        # Stored replies are looked up by this, so any change repeats every model call.
+        facts = [*self.inputs[:4], max_tokens, *self.inputs[4:]]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()
 
     @classmethod
     def of(
@@ -40,20 +60,26 @@ class Case:
         image_hash: str,
         *,
         needs_image: bool = True,
+        weights: str = "",
     ) -> Self:
-        # Cached replies are looked up by this, so any change repeats every model call.
-        facts = [
+        frame = Frame.for_image(item.size, settings)
+        is_smaller = frame.size != Frame.within(item.size, frame.convention, settings.max_side).size
+        optional = {
+            "size": frame.size if needs_image and is_smaller else None,
+            "temperature": settings.temperature and float(settings.temperature),
+            "extra_body": settings.extra_body,
+            "weights": weights,
+        }
+        inputs = (
             image_hash,
             prompt,
             settings.url.rstrip("/"),
             settings.model,
-            None if settings.is_ocr else settings.max_tokens,
             settings.max_side if needs_image else None,
-        ]
-        fingerprint = hashlib.sha256(json.dumps(facts).encode()).hexdigest()
-        return cls(
-            id_, item.id, prompt, needs_image, Frame.for_image(item.size, settings), fingerprint
+            *([name, value] for name, value in optional.items() if value),
         )
+        max_tokens = None if settings.is_ocr else settings.max_tokens
+        return cls(id_, item.id, prompt, needs_image, frame, inputs, max_tokens)
 
 
 class Strategy:
@@ -88,10 +114,12 @@ class Strategy:
         settings: ModelSettings,
         image_hashes: Mapping[str, str],
         texts: Mapping[str, str] | None = None,
+        weights: str = "",
     ) -> Iterator[Case]:
         """Yield the cases, item by item. Both mappings are keyed by the item's id.
 
-        Where the strategy `needs_text`, an item that `texts` lacks has no case yet.
+        Where the strategy `needs_text`, an item that `texts` lacks has no case yet. `weights`
+        is a local model's `Backend.fingerprint`.
         """
         texts = texts or {}
         templates = {tag: Template(text) for tag, text in self.templates_for(benchmark).items()}
@@ -113,11 +141,12 @@ class Strategy:
                     settings,
                     image_hashes[item.id],
                     needs_image=not self.needs_text,
+                    weights=weights,
                 )
 
     def prediction(self, case: Case, reply: str) -> Prediction:
         """Convert a raw reply to a prediction for `twinread.scoring`, keeping the reply."""
-        return Prediction(case.id, reply=reply)
+        return convert_reply(self.scorer.name, Prediction(case.id, reply=reply), case.frame)
 
     def _fields(self, item: Item, benchmark: Benchmark) -> Mapping[str, Mapping[str, str]]:
         """Map the id of each of an item's cases to the fields of its prompt."""
@@ -127,12 +156,15 @@ class Strategy:
 def ask(backend: Backend, case: Case, image: Picture | bytes | None = None) -> Reply:
     """Call the model for one case. A refusal or an empty reply is returned, and scores as unparsed.
 
-    Raises ModelUnavailableError or CallFailedError, and InputError for a bad image.
+    A reply that is `cut_off` is returned too, and must not be scored. Raises
+    ModelUnavailableError, CallFailedError or BlockedError, and InputError for a bad image.
     """
     if case.needs_image and image is None:
         raise InputError(Message("“%(id)s” cannot be asked without its image.", id=case.id))
     try:
         return backend.ask(case.prompt, image if case.needs_image else None)
+    except BlockedError:
+        raise
     except NoAnswerError as error:
         return error.reply
 

@@ -1,21 +1,17 @@
 """The strategies, and which of them fit a benchmark and a model."""
 
-import re
 from collections.abc import Mapping
 
-from twinread.backends import OCR_LINES, OCR_WORDS, BoxConvention, ModelSettings
+from twinread.backends import OCR_LINES, OCR_WORDS, ModelSettings
 from twinread.errors import InputError, Message
 from twinread.formats.benchmark import Benchmark
-from twinread.formats.predictions import Prediction
 from twinread.kinds.corrections.scorer import CorrectionsScorer
 from twinread.kinds.labels.scorer import LabelsScorer
-from twinread.kinds.regions.questions import QuestionsScorer, parse_reading
-from twinread.kinds.regions.readings import Reading
-from twinread.kinds.regions.spotting import SpottingScorer, parse_readings
+from twinread.kinds.regions.questions import QuestionsScorer
+from twinread.kinds.regions.spotting import SpottingScorer
 from twinread.kinds.scorers import Item
-from twinread.strategies._base import Case, Strategy, prompt_language
+from twinread.strategies._base import Strategy, prompt_language
 from twinread.strategies._prompts import HOW_MANY_LABELS, SKIP_UNREADABLE, UNITS
-from twinread.text import replace_unstorable
 
 
 class Direct(Strategy):
@@ -46,15 +42,6 @@ class Grounded(Strategy):
         questions = [question for item in benchmark.items for question in item.questions]
         return bool(questions) and all(question.wording for question in questions)
 
-    def prediction(self, case: Case, reply: str) -> Prediction:
-        reading = parse_reading(renamed := _rename_box_key(reply))
-        if reading.box is None or (renamed == reply and _uses_scorer_scale(case)):
-            return Prediction(case.id, reply=reply)
-        answer = _in_pixels(reading, case)
-        if not _uses_scorer_scale(case):
-            answer["converted_from"] = case.frame.convention.value
-        return Prediction(case.id, answer, reply)
-
     def _fields(self, item: Item, benchmark: Benchmark) -> Mapping[str, Mapping[str, str]]:
         return {question.id: {"question": question.wording} for question in item.questions}
 
@@ -78,11 +65,6 @@ class Spotting(Strategy):
 
     def ocr_task(self, benchmark: Benchmark) -> str:
         return OCR_WORDS if benchmark.unit == "word" else OCR_LINES
-
-    def prediction(self, case: Case, reply: str) -> Prediction:
-        if (readings := parse_readings(_rename_box_key(reply))) is None:
-            return Prediction(case.id, reply=reply)
-        return Prediction(case.id, {"regions": [_in_pixels(r, case) for r in readings]}, reply)
 
 
 class Labels(Strategy):
@@ -142,22 +124,3 @@ def choose_strategy(benchmark: Benchmark, settings: ModelSettings, name: str = "
             "Run it with spotting, or as the source of the text for ocr-llm."
         )
     )
-
-
-def _rename_box_key(reply: str) -> str:
-    """Rename Gemini's `box_2d` to `bbox`. The scorers ignore that key, since it is y first."""
-    return re.sub(r"""(?<=["'])box_2d(?=["']\s*:)""", "bbox", reply)
-
-
-def _uses_scorer_scale(case: Case) -> bool:
-    return case.frame.convention is BoxConvention.XY_1000
-
-
-def _in_pixels(reading: Reading, case: Case) -> dict[str, object]:
-    # JSON's escapes can spell a NUL.
-    region: dict[str, object] = {"text": replace_unstorable(reading.text)}
-    if reading.box:
-        region["box"] = case.frame.box_from_model(reading.box)
-    if reading.polygon:
-        region["polygon"] = [case.frame.box_from_model(xy * 2)[:2] for xy in reading.polygon]
-    return region

@@ -29,14 +29,14 @@ def oracle_texts(benchmark: Benchmark) -> dict[str, str]:
 
 
 def transcription_cases(
-    benchmark: Benchmark, reader: ModelSettings, image_hashes: Mapping[str, str]
+    benchmark: Benchmark, reader: ModelSettings, image_hashes: Mapping[str, str], weights: str = ""
 ) -> Iterator[Case]:
     """Yield, for each item, a case in which RapidOCR or a model reads all its text."""
     for item in benchmark.items:
         prompt = (
             "" if reader.is_ocr else PROMPTS["transcription"][prompt_language(item)].substitute()
         )
-        yield Case.of(item.id, item, prompt, reader, image_hashes[item.id])
+        yield Case.of(item.id, item, prompt, reader, image_hashes[item.id], weights=weights)
 
 
 def transcription(case: Case, reply: str) -> str:

@@ -13,6 +13,7 @@ from twinread_site.cli import (
     agreement,
     backups,
     imports,
+    models,
     projects,
     questions,
     releases,
@@ -38,7 +39,7 @@ app.add_typer(users.members, name="member")
 app.add_typer(imports.app, name="import")
 app.add_typer(agreement.app)
 app.add_typer(scores.app)
-app.add_typer(questions.models, name="model")
+app.add_typer(models.app, name="model")
 app.add_typer(questions.app)
 app.add_typer(releases.app)
 app.add_typer(runs.app)

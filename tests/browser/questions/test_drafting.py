@@ -21,10 +21,10 @@ def test_an_admin_adds_a_model_tries_it_and_drafts(visit):
             page.get_by_label(label, exact=True).fill(text)
         assert axe_findings(page) == []
         page.get_by_role("button", name="Add").click()
-        page.get_by_role("button", name="Try it").click()
+        page.get_by_role("button", name="Check").click()
         expect(page.get_by_text("Waiting for a worker")).to_be_visible()
         tasks.try_model(VisionModel.objects.get().pk)
-        expect(page.get_by_text("It read the word")).to_be_visible()
+        expect(page.get_by_text("It sees images")).to_be_visible()
 
         page.goto("/projects/signs/questions")
         page.get_by_role("button", name="Start drafting").click()

@@ -3,39 +3,15 @@ import sys
 
 import pytest
 
-from tests.support.endpoint import failure
-from twinread.backends import (
-    CallFailedError,
-    ModelSettings,
-    ModelUnavailableError,
-    open_backend,
-    try_model,
-)
-
-
-@pytest.mark.parametrize(("reply", "read"), [("It says “Garden”.", True), ("What image?", False)])
-def test_a_trial_reports_whether_the_model_read_its_word(endpoint, reply, read):
-    endpoint.script(reply)
-
-    trial = try_model(ModelSettings(url=endpoint.url, model="m"))
-
-    assert (trial.read, trial.reply.text) == (read, reply)
-    assert endpoint.requests[0].image.startswith(b"\x89PNG")
-    assert trial.word not in endpoint.requests[0].prompt
-
-
-def test_a_trial_is_one_call(endpoint):
-    endpoint.script(failure(503), "GARDEN")
-
-    with pytest.raises(CallFailedError):
-        try_model(ModelSettings(url=endpoint.url, model="m"))
+from twinread.backends import ModelSettings, ModelUnavailableError, open_backend
+from twinread.model_check import check_model
 
 
 def test_a_local_model_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
 
     with pytest.raises(ModelUnavailableError, match=r"\.\[local\]"):
-        try_model(ModelSettings(model="m"))
+        check_model(ModelSettings(model="m"))
 
 
 @pytest.mark.parametrize("missing", ["onnxruntime", "rapidocr"])
@@ -43,7 +19,7 @@ def test_rapidocr_without_its_extra_says_what_to_install(monkeypatch, missing):
     monkeypatch.setitem(sys.modules, missing, None)
 
     with pytest.raises(ModelUnavailableError, match=r"\.\[ocr\]"):
-        try_model(ModelSettings(model="rapidocr"))
+        check_model(ModelSettings(model="rapidocr"))
 
 
 def test_rapidocr_refuses_a_prompt():

@@ -175,6 +175,9 @@ def test_the_fingerprint_follows_whatever_can_change_a_reply():
         {"url": "https://other.example/v1"},
         {"max_side": 500},
         {"max_tokens": 9},
+        {"max_pixels": 5000},
+        {"temperature": 1},
+        {"extra_body": {"reasoning_effort": "low"}},
         {"box_convention": BoxConvention.YX_1000},
     ]
     cases = [
@@ -194,6 +197,7 @@ def test_the_fingerprint_follows_whatever_can_change_a_reply():
     ("name", "change"),
     [
         ("grounded", {"concurrency": 9, "timeout": 9, "retries": 9, "key_env": "KEY"}),
+        ("grounded", {"temperature": 0, "max_pixels": 10**6}),
         ("grounded", {"url": f"{MODEL.url}/"}),
         ("direct", {"box_convention": BoxConvention.YX_1000}),
         ("ocr-llm", {"max_side": 500}),
@@ -214,7 +218,7 @@ def test_the_fingerprint_stays_the_same_from_one_twinread_to_the_next():
 CONVENTIONS = [
     (replace(MODEL, box_convention="xy-1000"), "bbox", [100, 250, 500, 500]),
     (replace(MODEL, box_convention="xy-1000"), "bbox_2d", [100, 250, 500, 500]),
-    (replace(MODEL, box_convention="xy-1000"), "box_2d", [100, 250, 500, 500]),
+    (replace(MODEL, box_convention="xy-1"), "bbox", [0.1, 0.25, 0.5, 0.5]),
     (replace(MODEL, box_convention="yx-1000"), "box_2d", [250, 100, 500, 500]),
     (replace(MODEL, box_convention="xy-pixels"), "box", [40, 50, 200, 100]),
     (replace(MODEL, box_convention="xy-pixels-28", max_side=800), "bbox_2d", [81, 98, 406, 196]),
