@@ -1,6 +1,6 @@
 FROM python:3.11-slim AS build
-# "[local]" adds torch and transformers, for a worker that runs models itself.
-ARG EXTRAS=""
+# "[ocr,local]" adds torch and transformers, for a worker that runs models itself.
+ARG EXTRAS="[ocr]"
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1
 WORKDIR /source
 COPY requirements.txt .

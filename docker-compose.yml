@@ -9,7 +9,7 @@ x-twinread: &twinread
   security_opt: ["no-new-privileges:true"]
   # Any other variable in .env, such as a model's key, reaches Twinread too.
   env_file: [{ path: .env, required: false }]
-  environment:
+  environment: &environment
     TWINREAD_URL: ${TWINREAD_URL:-http://localhost:8000}
     TWINREAD_SECRET_KEY: ${TWINREAD_SECRET_KEY:?see docs/guides/server.md}
     TWINREAD_JSON_LOG: "true"
@@ -22,6 +22,8 @@ x-twinread: &twinread
   # One cache of figures for all, so that an erasure clears it everywhere.
   volumes: ["data:/data"]
   networks: [default, inner]
+  # In a container, localhost is the container. This name reaches a model's server on the host.
+  extra_hosts: ["host.docker.internal:host-gateway"]
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_healthy }
@@ -60,8 +62,10 @@ services:
     profiles: [gpu]
     build:
       context: .
-      args: { EXTRAS: "[local]" }
+      args: { EXTRAS: "[ocr,local]" }
     command: twinread worker --queue gpu
+    # Naming the GPU makes a run fail, rather than use the CPU, if torch cannot use it.
+    environment: { <<: *environment, CUDA_VISIBLE_DEVICES: "0" }
     healthcheck: *worker-health
     deploy:
       resources:

@@ -141,6 +141,7 @@ if _bucket := env.str("TWINREAD_S3_BUCKET", ""):
         "OPTIONS": {
             "bucket_name": _bucket,
             "endpoint_url": env.str("AWS_S3_ENDPOINT_URL", "") or None,
+            "addressing_style": env.str("AWS_S3_ADDRESSING_STYLE", "").lower() or None,
             "max_memory_size": 16 * 2**20,
         },
     }
@@ -174,6 +175,9 @@ if env.str("REDIS_URL", ""):
         "socket_connect_timeout": 1,
         "socket_timeout": 3,
     }
+if urlsplit(CELERY_BROKER_URL).scheme == "rediss":
+    # Given no options, kombu accepts any certificate.
+    CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": "required", "ssl_check_hostname": True}
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_TASK_IGNORE_RESULT = True
 CELERY_TASK_PUBLISH_RETRY = False

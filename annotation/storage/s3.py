@@ -14,6 +14,8 @@ from storages.backends.s3 import S3Storage
 
 from annotation.storage.local import StoreUnavailableError
 
+_PROBE = "access-check"
+
 
 @contextmanager
 def _translate_errors() -> Iterator[None]:
@@ -24,17 +26,30 @@ def _translate_errors() -> Iterator[None]:
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
-    # With boto's long default timeouts, image requests would block every thread during an outage.
-    client_config = Config(
-        connect_timeout=2, read_timeout=20, retries={"mode": "standard", "total_max_attempts": 2}
-    )
+    """Needs only the permissions to get, put and delete objects."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(**options)
+        # Many compatible stores refuse the checksums that boto sends to AWS by default.
+        checksums = "when_required" if self.endpoint_url else None
+        self.client_config = Config(
+            # With boto's long defaults, image requests would block every thread during an outage.
+            connect_timeout=2,
+            read_timeout=20,
+            retries={"mode": "standard", "total_max_attempts": 2},
+            s3={"addressing_style": self.addressing_style},
+            request_checksum_calculation=checksums,
+            response_checksum_validation=checksums,
+        )
 
     @_translate_errors()
     def _open(self, name: str, mode: str = "rb") -> "File[bytes]":
         """Download the whole file in one request, so that reading it cannot fail half way."""
         try:
             body = self.connection.meta.client.get_object(Bucket=self.bucket_name, Key=name)["Body"]
-        except self.connection.meta.client.exceptions.NoSuchKey:
+        except ClientError as error:
+            if not self._means_missing(error):
+                raise
             raise FileNotFoundError(f"{name} is not in the file store.") from None
         copy = SpooledTemporaryFile(self.max_memory_size)  # noqa: SIM115 (the caller closes it)
         shutil.copyfileobj(body, copy)
@@ -52,9 +67,25 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
 
     @_translate_errors()
     def exists(self, name: str) -> bool:
-        return bool(super().exists(name))
+        try:
+            return bool(super().exists(name))
+        except ClientError as error:
+            if not self._means_missing(error):
+                raise
+            return False
 
-    @_translate_errors()
-    def listdir(self, name: str) -> tuple[list[str], list[str]]:
-        folders, files = super().listdir(name)
-        return folders, files
+    def _means_missing(self, error: ClientError) -> bool:
+        """Return whether the error says that a file is missing. Raises if the key does not work.
+
+        To a key that may not list the bucket, S3 answers 403 for a missing file. Reading a file
+        that is known to exist tells that apart from a wrong key.
+        """
+        if (code := error.response["Error"].get("Code")) not in ("403", "AccessDenied"):
+            return bool(code == "NoSuchKey")
+        probe = self.bucket.Object(_PROBE)
+        try:
+            probe.load()
+        except ClientError:
+            probe.put(Body=b"")
+            probe.load()
+        return True

@@ -2,6 +2,7 @@ import datasets
 import pytest
 
 from tests.support.releases import ANSWERS, AWKWARD, IDS, REGIONS, WITH_POLYGONS, converted
+from twinread.converters import _huggingface
 
 
 def load(folder, *config):
@@ -40,6 +41,17 @@ def test_questions_are_on_their_items_and_in_a_configuration_of_their_own(tmp_pa
         ("full-2", AWKWARD),
     ]
     assert questions[2]["image"].size == (800, 600)
+
+
+def test_images_that_are_spread_over_folders_are_loaded(tmp_path, monkeypatch):
+    monkeypatch.setattr(_huggingface, "MAX_FOLDER_FILES", 1)
+    folder = converted(tmp_path, "huggingface", asks=True)
+
+    items, questions = load(folder), load(folder, "questions")
+
+    assert not list(folder.glob("images/*.png"))
+    assert [row["image"] and row["image"].getpixel((0, 0)) for row in items] == [0, None, 2]
+    assert questions[2]["image"].getpixel((0, 0)) == 2
 
 
 def test_a_column_has_its_type_even_where_no_row_shows_it(tmp_path):

@@ -10,8 +10,8 @@ from twinread.backends._frames import Frame
 from twinread.backends._settings import ModelSettings
 from twinread.images import prepare, scaled_png
 
-MAX_SENT_BYTES = 3_000_000
-"""4 MB in base64, which is Groq's limit for an image. Anthropic's is 5 MB."""
+MAX_SENT_BYTES = 2_900_000
+"""In base64 and with a prompt, it fits Groq's 4 MB a request and Anthropic's 5 MB an image."""
 
 # The formats that every server decodes correctly. Some lack WebP, and Pillow's `convert` clips
 # 16-bit grey.

@@ -1,9 +1,11 @@
 """The Hugging Face export: an image folder and a dataset card, for `datasets.load_dataset`."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping
 from itertools import chain
 from typing import Any
+from zlib import crc32
 
 from twinread.converters._facts import has_questions
 from twinread.converters._json import json_lines
@@ -26,6 +28,9 @@ _DTYPES: Mapping[object, str] = {str: "string", int: "int64", float: "float64"}
 # the declared ones, and so turns the text "2024-01-31" into "2024-01-31 00:00:00".
 _ITEMS_TABLE, _QUESTIONS_TABLE = "items.parquet", "questions.parquet"
 _IMAGE_SUFFIXES = 3
+MAX_FOLDER_FILES = 10_000
+"""The Hub refuses a folder with more."""
+_ITEM_IMAGE = re.compile(rb'^(\{"id": .*?"image": ")(images/[^"]+)', re.MULTILINE)
 _QUESTION_ROW: dict[str, Shape] = {
     **QUESTION,
     "item": str,
@@ -43,28 +48,54 @@ def files(release: FrozenRelease) -> Files:
         shape["questions"] = [QUESTION]
         configs["questions"] = _QUESTIONS_TABLE, _QUESTION_ROW
     yield DATASHEET, chain([_front_matter(release.facts, configs)], release.read(DATASHEET))
-    yield BENCHMARK, release.read(BENCHMARK)
+    yield BENCHMARK, _benchmark(release)
     yield "metadata.jsonl", json_lines(_items(release, shape))
     yield _ITEMS_TABLE, parquet(_items(release, shape), {"file_name": str, **shape})
     if with_questions:
         yield "questions.jsonl", json_lines(_questions(release))
         yield _QUESTIONS_TABLE, parquet(_questions(release), {"file_name": str, **_QUESTION_ROW})
-    yield from release.images()
+    yield from ((_image_path(release.facts, name), content) for name, content in release.images())
+
+
+def _count_images(facts: Facts) -> int:
+    return int(facts["counts"]["released"] - facts["rights"]["withheld"])
+
+
+def _image_path(facts: Facts, name: str) -> str:
+    """Return where an image goes. Too many for one folder are spread evenly over 256."""
+    if _count_images(facts) <= MAX_FOLDER_FILES:
+        return name
+    return f"images/{crc32(name.encode()) % 256:02x}/{name.removeprefix('images/')}"
+
+
+def _benchmark(release: FrozenRelease) -> Iterator[bytes]:
+    """Yield benchmark.json with this export's image paths, so that the folder can be imported."""
+
+    def move(match: re.Match[bytes]) -> bytes:
+        return match[1] + _image_path(release.facts, match[2].decode()).encode()
+
+    rest = b""
+    for chunk in release.read(BENCHMARK):
+        lines, line_end, rest = (rest + chunk).rpartition(b"\n")
+        yield _ITEM_IMAGE.sub(move, lines) + line_end
+    yield rest
 
 
 def _items(release: FrozenRelease, shape: Shape) -> Iterator[dict[str, object]]:
-    return (_row(item | {"questions": list_questions(item)}, shape) for item in release.items())
+    for item in release.items():
+        yield _row(release.facts, item | {"questions": list_questions(item)}, shape)
 
 
 def _questions(release: FrozenRelease) -> Iterator[dict[str, object]]:
     for item in release.items():
         for question in list_questions(item):
-            yield _row(item | question | {"item": item["id"]}, _QUESTION_ROW)
+            yield _row(release.facts, item | question | {"item": item["id"]}, _QUESTION_ROW)
 
 
-def _row(item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
+def _row(facts: Facts, item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
     # Not null for a withheld image: the column must be text, however many of those come first.
-    return {"file_name": item["image"] or "", **apply_shape(item, shape)}
+    file_name = _image_path(facts, item["image"]) if item["image"] else ""
+    return {"file_name": file_name, **apply_shape(item, shape)}
 
 
 def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Shape]]]) -> bytes:
@@ -72,8 +103,9 @@ def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Sh
     languages = {base_language(tag) for tag in facts["counts"]["by_language"]} - {UNDETERMINED}
     # `datasets` picks its loader by the most common suffix, and Parquet wins a tie. Listing a few
     # images twice prevents that, and adds no row.
-    is_tiny = facts["counts"]["released"] - facts["rights"]["withheld"] <= _IMAGE_SUFFIXES
-    images = ["images/*"] * (2 if is_tiny else 1)
+    count = _count_images(facts)
+    pattern = "images/*" if count <= MAX_FOLDER_FILES else "images/*/*"
+    images = [pattern] * (2 if count <= _IMAGE_SUFFIXES else 1)
     card = {
         "pretty_name": f"{title(facts)} {facts['version']}",
         "language": sorted(languages),

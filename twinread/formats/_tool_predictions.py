@@ -1,10 +1,12 @@
-"""Converting the output of VLMEvalKit, AdvSpot's script and lmms-eval to lines of predictions."""
+"""Converting the output of VLMEvalKit, Inspect, lmms-eval and AdvSpot's script to predictions."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from twinread.errors import InputError, Message, Problem
+from twinread.formats import _inspect_logs
+from twinread.formats._workbooks import MAX_CELL_LENGTH
 from twinread.formats.tables import find_columns, read_table
 from twinread.kinds.parsing import get_field
 from twinread.kinds.scorers import Item, Question
@@ -22,16 +24,33 @@ def from_table(path: Path) -> Lines:
         id_, reply = _choose_columns(find_columns(path, (), _COLUMNS))
     except InputError:  # `read_table` raises it again, and names the required columns.
         id_, reply = _choose_columns(())
+    is_workbook, cut = path.suffix.lower() == ".xlsx", []
     for number, row in read_table(path, (id_, reply)):
-        yield f"{path.name}, row {number}", _line(row[id_], row[reply])
+        where = f"{path.name}, row {number}"
+        if is_workbook and len(row[reply]) >= MAX_CELL_LENGTH:
+            cause = Message(
+                "This reply was cut at 32,767 characters, the most that an xlsx cell holds. Run "
+                "VLMEvalKit with PRED_FORMAT=tsv, or delete the row to count it as missing."
+            )
+            cut.append(Problem(where, cause))
+        yield where, _line(row[id_], row[reply])
+    if cut:
+        raise InputError(*cut)
+
+
+def from_inspect_log(path: Path) -> Lines:
+    return ((where, _line(id_, reply)) for where, id_, reply in _inspect_logs.read_eval_log(path))
 
 
 def from_document(where: str, value: object) -> Lines:
-    """Read VLMEvalKit's list of rows or AdvSpot's replies by id. Yield anything else unchanged."""
+    """Read VLMEvalKit's rows, Inspect's log or AdvSpot's replies. Yield other values unchanged."""
     if isinstance(value, list) and any(get_field(row, "prediction") is not None for row in value):
         for number, row in enumerate(value, 1):
             id_, reply = _choose_columns(row if isinstance(row, dict) else ())
             yield f"{where}, row {number}", _line(get_field(row, id_), get_field(row, reply))
+    elif _inspect_logs.is_json_log(value):
+        for location, sample_id, text in _inspect_logs.read_json_log(where, value):
+            yield location, _line(sample_id, text)
     elif isinstance(value, dict) and value and all(_is_advspot_result(v) for v in value.values()):
         for id_, result in value.items():
             yield where, _line(id_, None if result.get("error") else result["pred"])

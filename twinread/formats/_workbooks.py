@@ -14,6 +14,8 @@ from twinread.formats._zip_reading import DamagedZipError, ZipReader
 MAX_WORKBOOK_BYTES = 200_000_000
 """The limit for the unpacked size."""
 MAX_WORKBOOK_COLUMNS = 256
+MAX_CELL_LENGTH = 32_767
+"""Excel's limit, at which programs cut a longer text."""
 _EXCEL_ROWS = 1_048_576
 _MERGED = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([A-Z]+[0-9]+):[A-Z]+([0-9]+)""")
 Rows = Iterator[tuple[int, list[str]]]
@@ -112,4 +114,6 @@ def _as_text(cell: Any) -> str:
             return str(int(value)).zfill(0 if shown.strip("0") else len(shown))
         case datetime() if value.time() == time():
             return value.date().isoformat()
+        case str() if len(value) >= MAX_CELL_LENGTH:
+            return value  # Stripping it would hide that it was cut.
     return str(value).strip()

@@ -1,9 +1,11 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
+from frontend.common.middleware import MAX_UPLOAD_BYTES
 from tests.support.services import ROOT, wait_for
 from tests.system.team.compose import SECRETS, config
 
@@ -25,6 +27,23 @@ def test_only_the_web_server_is_published_and_the_gpu_worker_is_asked_for(tmp_pa
     assert all(service["healthcheck"]["test"] for service in services.values())
     published = {name: s["ports"][0]["host_ip"] for name, s in services.items() if "ports" in s}
     assert published == {"web": "127.0.0.1"}
+
+
+def test_containers_reach_the_host_and_have_ocr_and_the_gpu_worker_insists_on_its_gpu(tmp_path):
+    services = json.loads(config(tmp_path, SECRETS, "--profile", "gpu").stdout)["services"]
+    web, worker, gpu = (services[name] for name in ("web", "worker", "gpu-worker"))
+
+    for service in (web, worker, gpu):
+        assert service["extra_hosts"] == ["host.docker.internal=host-gateway"]
+    assert 'ARG EXTRAS="[ocr]"' in (ROOT / "Dockerfile").read_text()
+    assert gpu["build"]["args"] == {"EXTRAS": "[ocr,local]"}
+    assert gpu["environment"] == worker["environment"] | {"CUDA_VISIBLE_DEVICES": "0"}
+
+
+def test_the_documented_proxy_allows_the_largest_upload():
+    guide = (ROOT / "docs/guides/server.md").read_text()
+
+    assert int(re.search(r"client_max_body_size (\d+)g;", guide)[1]) * 2**30 >= MAX_UPLOAD_BYTES
 
 
 def test_workers_are_healthy_logs_are_json_and_the_data_folder_holds_no_data(team):

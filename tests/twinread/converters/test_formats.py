@@ -1,6 +1,7 @@
 import csv
 import json
 from base64 import b64decode
+from collections import Counter
 
 import pytest
 from pycocotools.coco import COCO
@@ -8,8 +9,9 @@ from pycocotools.cocoeval import COCOeval
 from pycocotools.mask import area
 
 from tests.support.releases import ANSWERS, AWKWARD, IDS, converted, frozen
-from twinread.converters import FORMATS, format_named
+from twinread.converters import FORMATS, _huggingface, _vlmevalkit, format_named
 from twinread.errors import InputError
+from twinread.formats.finished import open_finished
 from twinread.formats.release import zip_stream
 from twinread.formats.statements import bibtex
 
@@ -83,6 +85,52 @@ def test_vlmevalkit_holds_each_image_once_and_text_as_it_is(tmp_path):
     assert b64decode(first["image"]) == (tmp_path / "frozen/images/full.png").read_bytes()
     assert second["image"] == first["index"]
     assert first["question"].startswith(first["wording"])
+
+
+def images_read_from(path):
+    with open_finished(path) as finished:
+        return [record.picture.read() for record in finished.records if record.picture.read]
+
+
+def test_vlmevalkit_keeps_images_beside_a_table_that_would_be_too_large(tmp_path, monkeypatch):
+    small = converted(tmp_path / "a", "vlmevalkit", asks=True)
+    monkeypatch.setattr(
+        _vlmevalkit, "MAX_TSV_BYTES", (small / "signs-1.0.0.tsv").stat().st_size - 1
+    )
+
+    large = converted(tmp_path / "b", "vlmevalkit", asks=True)
+
+    first, second = table_in(large)
+    image = (tmp_path / "b/frozen/images/full.png").read_bytes()
+    assert (large / "images/signs-1.0.0" / first["image_path"]).read_bytes() == image
+    assert (second["image_path"], second["image"]) == (first["image_path"], first["index"])
+    assert 64 < len(first["image"]) < 100
+    assert images_read_from(large / "signs-1.0.0.tsv") == [image, image]
+    assert not (small / "images").exists()
+    assert "image_path" not in table_in(small)[0]
+
+
+def test_huggingface_spreads_images_only_if_one_folder_cannot_hold_them(tmp_path, monkeypatch):
+    monkeypatch.setattr(_huggingface, "MAX_FOLDER_FILES", 2)
+    flat = converted(tmp_path / "a", "huggingface")
+    spread = converted(tmp_path / "b", "huggingface", withheld=())
+
+    assert (flat / "images/full.png").is_file()
+    frozen_bytes = (tmp_path / "a/frozen/benchmark.json").read_bytes()
+    assert (flat / "benchmark.json").read_bytes() == frozen_bytes
+    assert len(list(spread.glob("images/*/*.png"))) == 3
+    assert images_read_from(spread) == [
+        (tmp_path / f"b/frozen/images/{id_}.png").read_bytes() for id_ in IDS
+    ]
+
+
+def test_a_million_images_fit_the_hubs_folders():
+    facts = {"counts": {"released": 10**6}, "rights": {"withheld": 0}}
+    names = (f"images/{number:016x}.jpg" for number in range(0, 10**6, 20))
+
+    folders = Counter(_huggingface._image_path(facts, name).split("/")[1] for name in names)
+
+    assert 20 * max(folders.values()) < 10_000
 
 
 @pytest.mark.parametrize(
