@@ -197,7 +197,7 @@ def _find_lower_limits(step: Step) -> list[int]:
 def _known_replies(step: Step, cases: list[Case], lower_limits: list[int]) -> dict[str, Any]:
     """Return the newest stored reply to each case that has one, by the case's id."""
     sources = [(_replies_of_incomplete_runs(step), limit) for limit in lower_limits]
-    known = {}
+    known: dict[str, Any] = {}
     for rows, limit in (*sources, (_reusable_replies(step), cases[0].max_tokens)):
         wanted = {case.id: case.fingerprint_with_limit(limit) for case in cases}
         rows = rows.filter(fingerprint__in=wanted.values()).order_by("pk")

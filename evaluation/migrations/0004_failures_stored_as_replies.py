@@ -1,5 +1,7 @@
 """Turn the failures that earlier versions stored as replies into failed calls."""
 
+from typing import Any
+
 from django.db import migrations
 
 BATCH = 500
@@ -11,14 +13,14 @@ NO_REPLY = {"template": "The server sent no answer, and the model had not finish
 BLOCKED = {"template": "The service's content filter blocked the call: %(detail)s"}
 
 
-def is_visibly_complete(reply):
+def is_visibly_complete(reply: str) -> bool:
     """Return whether a reply ends as an answer does. Its finish reason was not stored."""
     text = reply.rstrip().removesuffix("```").rstrip()
     is_balanced = text.count("[") == text.count("]") and text.count("{") == text.count("}")
     return text.endswith("</answer>") or (text.endswith(("]", "}")) and is_balanced)
 
 
-def review_calls(rows, settings):
+def review_calls(rows: Any, settings: dict[str, Any]) -> None:
     """Mark one step's failures, and stop the replies that may be interrupted from being reused."""
     is_ocr = settings["model"].lower() == "rapidocr"
     rows.update(max_tokens=None if is_ocr else settings["max_tokens"])
@@ -40,22 +42,21 @@ def review_calls(rows, settings):
     for pks, fields in ((empty, {"error": NO_REPLY, **failed}), (doubtful, {"fingerprint": ""})):
         for start in range(0, len(pks), BATCH):
             rows.filter(pk__in=pks[start : start + BATCH]).update(**fields)
-    return rows.filter(state="failed").count()
 
 
-def mark_failures(apps, schema_editor):
+def mark_failures(apps: Any, schema_editor: Any) -> None:
     runs = apps.get_model("evaluation", "Run").objects
     predictions = apps.get_model("evaluation", "Prediction").objects
     transcriptions = apps.get_model("evaluation", "Transcription").objects
     for pk, settings in list(runs.filter(source="model").values_list("pk", "settings")):
-        failed = review_calls(predictions.filter(run=pk), settings)
+        review_calls(predictions.filter(run=pk), settings)
         if settings.get("reader"):
             read = transcriptions.filter(run=pk)
             review_calls(read, settings["reader"])
             # An answer about a text that was never read in full is kept, but not scored.
             for case_id, error in list(read.filter(state="failed").values_list("case_id", "error")):
                 predictions.filter(run=pk, case_id=case_id).update(state="failed", error=error)
-            failed = predictions.filter(run=pk, state="failed").count()
+        failed = predictions.filter(run=pk, state="failed").count()
         runs.filter(pk=pk).exclude(finished_at=None).update(failed=failed)
     # Uploading a file with failed calls used to be the way to accept them.
     for pk in list(runs.filter(source="upload").values_list("pk", flat=True)):

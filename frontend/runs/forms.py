@@ -40,8 +40,8 @@ class UploadForm(forms.Form):
         label=_("File of predictions"),
         help_text=_(
             "JSON Lines. Each line has the “id” of an item or a question, and a parsed “answer” "
-            "or the model’s raw “prediction”. The files of AdvSpot’s script, VLMEvalKit and "
-            "lmms-eval are read as they are."
+            "or the model’s raw “prediction”. The files of AdvSpot’s script, VLMEvalKit, "
+            "Inspect and lmms-eval are read as they are."
         ),
     )
     title = forms.CharField(

@@ -42,8 +42,8 @@ Id = Annotated[str, BeforeValidator(_id)]
 def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]:
     """Read a file of predictions, raising all its format problems in one `InputError`.
 
-    It also reads the output of AdvSpot's script, VLMEvalKit and lmms-eval. lmms-eval writes no ids,
-    so it needs the benchmark's `items`.
+    It also reads the output of AdvSpot's script, VLMEvalKit, Inspect and lmms-eval. lmms-eval
+    writes no ids, so it needs the benchmark's `items`.
     """
     predictions, problems = [], []
     try:
@@ -64,6 +64,9 @@ def read_predictions(path: Path, items: Sequence[Item] = ()) -> list[Prediction]
 def _lines(path: Path, items: Sequence[Item]) -> _tool_predictions.Lines:
     if is_table(path):
         yield from _tool_predictions.from_table(path)
+        return
+    if path.suffix.lower() == ".eval":
+        yield from _tool_predictions.from_inspect_log(path)
         return
     lines: _tool_predictions.Lines = (
         (f"{path.name}, line {n}", line) for n, line in read_json_lines(path)
