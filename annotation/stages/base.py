@@ -16,7 +16,7 @@ from twinread.errors import InputError
 if TYPE_CHECKING:
     from annotation.access import Access
 
-_Model = TypeVar("_Shape", bound=BaseModel)
+_Model = TypeVar("_Model", bound=BaseModel)
 
 
 class Stage(ABC):
