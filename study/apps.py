@@ -6,9 +6,10 @@ class StudyConfig(AppConfig):
 
     def ready(self) -> None:
         from adjudication.signals import gold_changed, gold_replaced
-        from annotation import signals
-        from study import blackouts, checks, languages, oracle, practice
+        from annotation import jobs, signals
+        from study import blackouts, bulk, checks, languages, oracle, practice
 
+        jobs.register(bulk.BULK_ACTION)
         gold_changed.connect(oracle.follow_gold)
         gold_replaced.connect(practice.follow_gold)
         signals.flags_changed.connect(checks.follow_reports)

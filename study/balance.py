@@ -4,12 +4,11 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import Count
 
 from adjudication.releasable import releasable_items
 from adjudication.stats.tallies import profiles_of
-from annotation.db.chunks import chunks_of
 from annotation.images.batches import plain_name
 from annotation.models import Item, Project
 from study.models import SavedSelection, Target
@@ -86,8 +85,13 @@ def save_selection(
     if project.selections.filter(name=name).exists():
         raise InputError(Message("There is a selection “%(name)s” already.", name=name))
     selection = project.selections.create(name=name, **sample)
-    for chunk in chunks_of(item_ids):
-        selection.items.add(*chunk)
+    # The ORM would take ten times as long, while SQLite's write lock is held.
+    table = SavedSelection.items.through._meta.db_table
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO {table} (savedselection_id, item_id) VALUES (%s, %s)",
+            [(selection.pk, item_id) for item_id in sorted(set(item_ids))],
+        )
     return selection
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import combinations
-from random import SystemRandom
 from statistics import fmean
 from typing import Any, NamedTuple
 
@@ -15,7 +14,6 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation.access import Access
-from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Item, ItemEvent, Project, Role, Subject
 from annotation.queue.eligibility import holds_seat_filter
@@ -23,6 +21,7 @@ from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.base import Stage
 from annotation.stages.on_demand import lock_active_items
 from study.models import Pilot
+from study.sampling import draw_items
 from twinread.agreement import measure_panel
 from twinread.errors import InputError, Message
 from twinread.kinds import Rules
@@ -72,21 +71,19 @@ class Results(NamedTuple):
     images: list[Image]
 
 
-@transaction.atomic
 def start(
     project: Project, item_ids: Sequence[int], *, size: int | None = None, by: User | None = None
 ) -> Pilot:
     """Start a pilot on the images that can be in one, or on `size` of them drawn at random."""
     if min(size or len(item_ids), len(item_ids)) > MAX_IMAGES:
         raise InputError(Message("A pilot has at most %(most)s images.", most=MAX_IMAGES))
+    return _start(project, draw_items(_eligible_items(project), item_ids, size or None), by)
+
+
+@transaction.atomic
+def _start(project: Project, item_ids: Sequence[int], by: User | None) -> Pilot:
     version = project.lock().guideline_version
-    eligible = _eligible_items(project)
-    pool = [
-        pk
-        for chunk in chunks_of(item_ids)
-        for pk in eligible.filter(pk__in=chunk).values_list("pk", flat=True)
-    ]
-    drawn = eligible.filter(pk__in=SystemRandom().sample(pool, min(size or len(pool), len(pool))))
+    drawn = _eligible_items(project).filter(pk__in=item_ids)
     if not (items := list(drawn.filter(pk__in=lock_active_items(drawn)).order_by("pk"))):
         raise InputError(
             Message("Each of these images is rejected, flagged, excluded or in an open pilot.")

@@ -5,13 +5,12 @@ from random import SystemRandom
 from typing import Any
 
 from django.db import transaction
-from django.db.models import Exists, Q
+from django.db.models import Exists, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from adjudication.models import Gold
 from annotation.access import Access, get_project_access
-from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Subject
 from annotation.queue.eligibility import holds_seat_filter
@@ -28,6 +27,7 @@ from study.entry_test import (
     record_of,
 )
 from study.models import Attempt, Practice
+from study.sampling import draw_items
 from twinread import kinds
 from twinread.errors import InputError, Message
 
@@ -133,7 +133,6 @@ def known_answer(practice: Practice) -> kinds.Answer:
     return known
 
 
-@transaction.atomic
 def add(
     project: Project, item_ids: Sequence[int], use: Practice.Use, *, size: int | None = None
 ) -> int:
@@ -144,16 +143,18 @@ def add(
     """
     if (len(item_ids) if size is None else size) > MAX_ADDED:
         raise InputError(Message("Choose at most %(most)s images.", most=MAX_ADDED))
-    project.lock()
     usable = project.items.filter(
         visible_to(Audience.TEAM),
         state__in=[Item.State.GOLD, Item.State.NEW, Item.State.PRACTICE],
         practice=None,
-    ).values_list("pk", flat=True)
-    chosen = [pk for chunk in chunks_of(item_ids) for pk in usable.filter(pk__in=chunk)]
-    if size is not None:
-        chosen = SystemRandom().sample(sorted(chosen), min(size, len(chosen)))
-    items = project.items.filter(pk__in=chosen).order_by("pk")
+    )
+    return _add(project, usable.filter(pk__in=draw_items(usable, item_ids, size)), use)
+
+
+@transaction.atomic
+def _add(project: Project, chosen: QuerySet[Item], use: Practice.Use) -> int:
+    project.lock()
+    items = project.items.filter(pk__in=list(chosen.values_list("pk", flat=True))).order_by("pk")
     items = items.filter(pk__in=lock_active_items(items))
     golds = dict(Gold.objects.current().filter(item__in=items).values_list("item", "body"))
     unanswered = list(items.filter(state__in=[Item.State.NEW, Item.State.PRACTICE]))

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Count
+from django.db.models import Count, F
 
 from accounts import audit
 from accounts.models import User
@@ -26,17 +26,8 @@ _SHOW_NO_ANSWER = (Screen.name, PilotStage.name, Annotate.name)
 def start(project: Project, item_ids: Sequence[int], *, by: User | None = None) -> Round:
     """Start a round on the images that have two answers, unless they are paused or in a round."""
     current = project.lock()
-    number, sent = current.latest_round + 1, 0
-    for chunk in chunks_of(item_ids):
-        items = project.items.filter(pk__in=chunk, state__in=Item.COMPARED)
-        items = items.filter(pk__in=lock_active_items(items)).select_related("batch").order_by("pk")
-        busy = unanswered_repeats(project).filter(subject__item__in=chunk).values("subject__item")
-        if taken := list(items.exclude(pk__in=busy)):
-            sent += _repeat(taken, number)
-            ItemEvent.objects.bulk_create(
-                ItemEvent(item=item, kind=ItemEvent.Kind.ROUND, author=by) for item in taken
-            )
-            audit.record(audit.Event.ROUND, by, project.slug, images=[item.key for item in taken])
+    number = current.latest_round + 1
+    sent = _send(project, item_ids, number, by)
     if not sent:
         raise InputError(
             Message(
@@ -52,13 +43,33 @@ def start(project: Project, item_ids: Sequence[int], *, by: User | None = None) 
 
 
 @transaction.atomic
-def stop(round: Round) -> None:
-    """Stop a round. Its images that still lack an answer keep their earlier result."""
+def extend(round: Round, item_ids: Sequence[int], *, by: User | None = None) -> int:
+    """Add images to a round as `start` does, and return how many were added."""
+    project = round.project.lock()
+    # A round that has started since then has the last word on its images.
+    later = Subject.objects.filter(item__in=item_ids, round__gte=round.number)
+    taken = set(later.values_list("item", flat=True))
+    sent = _send(project, [pk for pk in item_ids if pk not in taken], round.number, by)
+    Round.objects.filter(pk=round.pk).update(images=F("images") + sent)
+    return sent
+
+
+def unfinished_items(round: Round) -> list[int]:
+    """Return the sorted ids of a round's images that lack an answer."""
     seats = unanswered_repeats(round.project).filter(subject__round=round.number)
-    for chunk in chunks_of(sorted(set(seats.values_list("subject", flat=True)))):
-        for locked in lock_all(Subject.objects.filter(pk__in=chunk)):
-            if not all(seat.answer_id for seat in locked.seats[:BLIND_ANSWERS]):
-                locked.close()
+    return sorted(set(seats.values_list("subject__item", flat=True)))
+
+
+@transaction.atomic
+def stop(round: Round, item_ids: Sequence[int]) -> int:
+    """Stop a round on those of these images that lack an answer. They keep their earlier result."""
+    subjects = lock_all(Subject.objects.filter(item__in=item_ids, round=round.number))
+    unfinished = [
+        s for s in subjects if not all(seat.answer_id for seat in s.seats[:BLIND_ANSWERS])
+    ]
+    for locked in unfinished:
+        locked.close()
+    return len(unfinished)
 
 
 def count_images(project: Project) -> Counter[int]:
@@ -71,6 +82,21 @@ def count_unfinished(project: Project) -> Counter[int]:
     """Count the images that lack an answer, by round."""
     rounds = unanswered_repeats(project).values_list("subject__round")
     return Counter(dict(rounds.annotate(Count("subject", distinct=True))))
+
+
+def _send(project: Project, item_ids: Sequence[int], number: int, by: User | None) -> int:
+    sent = 0
+    for chunk in chunks_of(item_ids):
+        items = project.items.filter(pk__in=chunk, state__in=Item.COMPARED)
+        items = items.filter(pk__in=lock_active_items(items)).select_related("batch").order_by("pk")
+        busy = unanswered_repeats(project).filter(subject__item__in=chunk).values("subject__item")
+        if taken := list(items.exclude(pk__in=busy)):
+            sent += _repeat(taken, number)
+            ItemEvent.objects.bulk_create(
+                ItemEvent(item=item, kind=ItemEvent.Kind.ROUND, author=by) for item in taken
+            )
+            audit.record(audit.Event.ROUND, by, project.slug, images=[item.key for item in taken])
+    return sent
 
 
 def _repeat(items: list[Item], number: int) -> int:

@@ -37,12 +37,21 @@ def put_in_batch(project: Project, item_ids: Sequence[int], name: str) -> None:
 
 
 @transaction.atomic
-def set_turn(batch: Batch, turn: Batch.Turn) -> None:
+def save_turn(batch: Batch, turn: Batch.Turn) -> None:
+    """Save a batch's turn. Its images keep their positions until `follow_turn` is called."""
     batch.project.lock()
     batch.turn = turn
     batch.save(update_fields=["turn"])
-    for chunk in chunks_of(list(batch.items.order_by("pk").values_list("pk", flat=True))):
-        _reorder(chunk, turn)
+
+
+@transaction.atomic
+def follow_turn(batch: Batch, item_ids: Sequence[int]) -> int:
+    """Order those of these images that are in the batch by its current turn, and count them."""
+    batch.project.lock()
+    batch.refresh_from_db(fields=["turn"])
+    members = list(batch.items.filter(pk__in=item_ids).values_list("pk", flat=True))
+    _reorder(members, batch.turn)
+    return len(members)
 
 
 def _reorder(item_ids: Sequence[int], turn: str) -> None:

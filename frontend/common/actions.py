@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from typing import ClassVar
 
 from django import forms
-from django.contrib import messages
 from django.db import transaction
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.utils.functional import Promise
 
-from annotation.models import Project
+from annotation.models import Job, Project
+from frontend.common.job_status import redirect_when_done
 from frontend.common.views import current_user, errors_on_form, post_data
 from twinread.errors import InputError, Message
 
@@ -41,11 +41,11 @@ class ActionForm(forms.Form):
         """
         return ""
 
-    def apply(self) -> str:
-        """Make the change, and return a message that says what happened. Raises `InputError`."""
+    def apply(self) -> str | Job:
+        """Make the change, and return what happened, or the job that will. Raises `InputError`."""
         raise NotImplementedError
 
-    def apply_unless_stale(self) -> str:
+    def apply_unless_stale(self) -> str | Job:
         if not (seen := self.cleaned_data.pop("seen")):
             return self.apply()
         with transaction.atomic():
@@ -60,11 +60,12 @@ class ActionForm(forms.Form):
         )
 
 
-def apply_posted_action(request: HttpRequest, actions: Sequence[ActionForm]) -> bool:
-    """Apply the action whose button was pressed, and return whether it succeeded."""
+def apply_posted_action(
+    request: HttpRequest, actions: Sequence[ActionForm], url: str = ""
+) -> HttpResponse | None:
+    """Apply the action whose button was pressed. If it succeeds, redirect to `url` or this page."""
     for action in actions:
         if action.is_valid():
             with errors_on_form(action):
-                messages.success(request, action.apply_unless_stale())
-                return True
-    return False
+                return redirect_when_done(request, action.apply_unless_stale(), url or request.path)
+    return None

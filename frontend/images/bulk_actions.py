@@ -33,8 +33,8 @@ def actions(request: HttpRequest, access: Access) -> HttpResponse:
     if not ids:
         return redirect(grid_url)  # The grid explains a query that selects nothing.
     offered = list_actions(request, access.project, ids)
-    if apply_posted_action(request, offered):
-        return redirect(grid_url)
+    if done := apply_posted_action(request, offered, grid_url):
+        return done
     context = {
         "actions": offered,
         "total": len(ids),

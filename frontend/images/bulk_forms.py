@@ -8,20 +8,32 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from annotation.images import batches, rights
-from annotation.images.languages import set_language
-from annotation.models import Project
+from annotation.images import batches
+from annotation.models import Job, Project
 from annotation.stages import screening
 from frontend.common.actions import ActionForm
 from frontend.common.forms import RightsForm
-from study import balance, checks, pilots, practice, rounds
+from study import bulk
 from study.models import Practice
+from twinread.languages import language_tag
+from twinread.rights import check_rights
 
 
 class BulkAction(ActionForm):
     def __init__(self, request: HttpRequest, project: Project, ids: Sequence[int]) -> None:
         self.ids = ids
         super().__init__(request, project)
+
+    def check(self) -> None:
+        """Raise `InputError` for a value that the action would refuse, before a job is started."""
+
+    def apply(self) -> str | Job:
+        self.check()
+        return bulk.apply_action(self.project, self.name, self.ids, self.user, **self.cleaned_data)
+
+    def _with_jobs(self, project: Project, count: int) -> str:
+        """Return a `version` that also changes as soon as a job has been started."""
+        return f"{count}/{bulk.latest_job_id(project, self.name)}"
 
 
 class SampledBulkAction(BulkAction):
@@ -37,21 +49,13 @@ class Keep(BulkAction):
     name, title, button = "keep", _("Keep without screening"), _("Keep")
     hint = _("Those that are waiting to be screened, or were rejected, go to the annotators.")
 
-    def apply(self) -> str:
-        return gettext("Images kept: %s.") % screening.keep(self.ids, by=self.user)
-
 
 class StartPilot(SampledBulkAction):
     name, title, button = "pilot", _("Pilot"), _("Start a pilot")
     hint = _("Every annotator is offered the same images. Those images then do not count in κ.")
 
     def version(self, project: Project) -> str:
-        return str(project.pilots.count())
-
-    def apply(self) -> str:
-        pilot = pilots.start(self.project, self.ids, size=self.cleaned_data["size"], by=self.user)
-        message = gettext("Pilot %s has started. Annotators find it on their home page.")
-        return message % pilot.number
+        return self._with_jobs(project, project.pilots.count())
 
 
 class StartRound(BulkAction):
@@ -59,12 +63,7 @@ class StartRound(BulkAction):
     hint = _("Those with two answers get two new ones, blind. Their gold stands until then.")
 
     def version(self, project: Project) -> str:
-        return str(project.latest_round)
-
-    def apply(self) -> str:
-        started = rounds.start(self.project, self.ids, by=self.user)
-        message = gettext("Round %(round)s has started. Images: %(images)s.")
-        return message % {"round": started.number, "images": started.images}
+        return self._with_jobs(project, project.latest_round)
 
 
 class SetLanguage(BulkAction):
@@ -75,9 +74,8 @@ class SetLanguage(BulkAction):
         label=_("Language"), max_length=30, widget=forms.TextInput({"placeholder": "en, zh, pt-BR"})
     )
 
-    def apply(self) -> str:
-        changed = set_language(self.project, self.ids, self.cleaned_data["tag"], by=self.user)
-        return gettext("Images changed: %s.") % changed
+    def check(self) -> None:
+        language_tag(self.cleaned_data["tag"])
 
 
 class PutInBatch(BulkAction):
@@ -86,9 +84,8 @@ class PutInBatch(BulkAction):
 
     batch = forms.CharField(label=_("Name"), required=False, max_length=batches.MAX_NAME)
 
-    def apply(self) -> str:
-        batches.put_in_batch(self.project, self.ids, self.cleaned_data["batch"])
-        return gettext("Images moved: %s.") % len(self.ids)
+    def check(self) -> None:
+        batches.plain_name(self.cleaned_data["batch"])
 
 
 class SaveSelection(BulkAction):
@@ -96,10 +93,6 @@ class SaveSelection(BulkAction):
     hint = _("A fixed set of images, from which a release can be made.")
 
     called = forms.CharField(label=_("Name"), max_length=batches.MAX_NAME)
-
-    def apply(self) -> str:
-        saved = balance.save_selection(self.project, self.cleaned_data["called"], self.ids)
-        return gettext("“%s” is saved. The Releases page offers it.") % saved.name
 
 
 class AddPractice(SampledBulkAction):
@@ -112,12 +105,7 @@ class AddPractice(SampledBulkAction):
     use = forms.ChoiceField(label=_("Use"), choices=Practice.Use.choices)
 
     def version(self, project: Project) -> str:
-        return str(Practice.objects.filter(item__project=project).count())
-
-    def apply(self) -> str:
-        use, size = Practice.Use(self.cleaned_data["use"]), self.cleaned_data["size"]
-        added = practice.add(self.project, self.ids, use, size=size)
-        return gettext("Practice images added: %s. Switch them on under Study, Quality.") % added
+        return self._with_jobs(project, Practice.objects.filter(item__project=project).count())
 
 
 class SendBack(BulkAction):
@@ -125,10 +113,6 @@ class SendBack(BulkAction):
     hint = _("An adjudicator confirms or fixes the gold. Until then, releases leave it out.")
 
     note = forms.CharField(label=_("A note for the adjudicator"), required=False, max_length=500)
-
-    def apply(self) -> str:
-        sent = checks.send_back(self.project, self.ids, self.cleaned_data["note"], by=self.user)
-        return gettext("Images sent back: %s.") % sent
 
 
 class SetRights(BulkAction, RightsForm):
@@ -147,9 +131,8 @@ class SetRights(BulkAction, RightsForm):
         if not self.has_changed():
             raise ValidationError(gettext("Fill in at least one field."))
 
-    def apply(self) -> str:
-        rights.set_rights(self.ids, **self.cleaned_data)
-        return gettext("Images changed: %s.") % len(self.ids)
+    def check(self) -> None:
+        check_rights({name: self.cleaned_data[name] for name in RightsForm.base_fields})
 
 
 def list_actions(request: HttpRequest, project: Project, ids: Sequence[int]) -> list[BulkAction]:

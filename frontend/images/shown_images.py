@@ -6,7 +6,6 @@ from itertools import accumulate, pairwise
 from django.core import signing
 from django.core.exceptions import BadRequest
 
-from annotation.db.chunks import chunks_of
 from annotation.models import Project
 
 FIELD = "shown"
@@ -19,13 +18,11 @@ def sign_ids(project: Project, ids: Sequence[int]) -> str:
 
 
 def read_ids(project: Project, token: str) -> list[int]:
-    """Return the ids in a token, without those of images that have been erased since."""
+    """Return the ids in a token. Some of their images may have been erased since."""
     try:
-        ids = list(accumulate(signing.loads(token, salt=_salt(project))))
+        return list(accumulate(signing.loads(token, salt=_salt(project))))
     except signing.BadSignature:
         raise BadRequest from None
-    existing = project.items.order_by("pk").values_list("pk", flat=True)
-    return [pk for chunk in chunks_of(ids) for pk in existing.filter(pk__in=chunk)]
 
 
 def _salt(project: Project) -> str:

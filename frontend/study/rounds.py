@@ -4,6 +4,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
@@ -14,9 +15,10 @@ from annotation.images.visibility import Audience, visible_to
 from annotation.messages import translated
 from annotation.models import Item, Project, Role
 from frontend.common.display import PERCENT_FIGURES, ProjectDisplay
+from frontend.common.job_status import redirect_when_done
 from frontend.common.layers import build_layer
 from frontend.common.views import lead_results_view, project_view
-from study import pilots, rounds
+from study import bulk, pilots, rounds
 
 _RULE_TITLES = {
     "min_iou": _("Least overlap"),
@@ -40,8 +42,8 @@ def page(request: HttpRequest, access: Access) -> HttpResponse:
 @require_POST
 @project_view(Role.LEAD)
 def stop(request: HttpRequest, access: Access, number: int) -> HttpResponse:
-    rounds.stop(get_object_or_404(access.project.rounds, number=number))
-    return redirect("study-rounds", access.project.slug)
+    outcome = bulk.stop_round(get_object_or_404(access.project.rounds, number=number), access.user)
+    return redirect_when_done(request, outcome, reverse("study-rounds", args=[access.project.slug]))
 
 
 @require_http_methods(["GET", "POST"])

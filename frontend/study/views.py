@@ -9,20 +9,21 @@ from django.db.models import Count, Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
 from adjudication.releasable import Hold, held_items
 from adjudication.stats.freshness import get_figures, request_refresh
 from annotation.access import Access
-from annotation.images import batches
 from annotation.images.rights import count_licences
 from annotation.models import Batch, Item, Role
 from frontend.common.actions import ActionForm, apply_posted_action
 from frontend.common.display import ProjectDisplay
+from frontend.common.job_status import redirect_when_done
 from frontend.common.views import errors_as_message, lead_results_view, project_view
 from frontend.study.forms import DrawSample, DrawSpotChecks, OptionalSteps, PracticePlan, SetTarget
-from study import entry_test, practice
+from study import bulk, entry_test, practice
 from study.balance import target_progress
 from study.checks import spot_check_of
 from study.models import Practice
@@ -37,8 +38,9 @@ MAX_ROWS_SHOWN = 100
 @lead_results_view
 def funnel(request: HttpRequest, access: Access) -> HttpResponse:
     project, reasons = access.project, dict(Item.Rejection.choices)
-    if apply_posted_action(request, actions := [OptionalSteps(request, project)]):
-        return redirect(request.path)
+    actions = [OptionalSteps(request, project)]
+    if done := apply_posted_action(request, actions):
+        return done
     checked = count_checked(project)
     context = {
         "funnel": funnel_of(project),
@@ -56,10 +58,9 @@ def funnel(request: HttpRequest, access: Access) -> HttpResponse:
 @lead_results_view
 def balance(request: HttpRequest, access: Access) -> HttpResponse:
     project, display = access.project, ProjectDisplay(access.project)
-    if apply_posted_action(
-        request, actions := [SetTarget(request, project), DrawSample(request, project)]
-    ):
-        return redirect(request.path)
+    actions = [SetTarget(request, project), DrawSample(request, project)]
+    if done := apply_posted_action(request, actions):
+        return done
     figures, is_current = get_figures(project)
     waiting = Q(items__state__in=[Item.State.CANDIDATE, *Item.UNFINISHED], items__excluded=False)
     context = {
@@ -87,18 +88,19 @@ def set_priority(request: HttpRequest, access: Access, batch_id: int) -> HttpRes
     batch = get_object_or_404(access.project.batches, pk=batch_id)
     if (priority := request.POST.get("turn", "")) not in Batch.Turn.values:
         raise BadRequest
-    batches.set_turn(batch, Batch.Turn(priority))
-    return redirect("study-balance", access.project.slug)
+    outcome = bulk.change_turn(batch, Batch.Turn(priority), access.user)
+    return redirect_when_done(
+        request, outcome, reverse("study-balance", args=[access.project.slug])
+    )
 
 
 @require_http_methods(["GET", "POST"])
 @lead_results_view
 def quality(request: HttpRequest, access: Access) -> HttpResponse:
     project = access.project
-    if apply_posted_action(
-        request, actions := [PracticePlan(request, project), DrawSpotChecks(request, project)]
-    ):
-        return redirect(request.path)
+    actions = [PracticePlan(request, project), DrawSpotChecks(request, project)]
+    if done := apply_posted_action(request, actions):
+        return done
     images = Practice.objects.filter(item__project=project).select_related("item")
     context = {
         "spot_check": spot_check_of(project),

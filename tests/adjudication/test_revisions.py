@@ -7,7 +7,7 @@ from adjudication.models import Comparison, Dispute, Recheck
 from annotation.queue.answering import submit
 from annotation.queue.conflicts import ChangedError, SeenResultsError
 from annotation.queue.leases import held, lapse, renew
-from study import checks, rounds
+from study import bulk, checks, rounds
 from study.plan import change_plan
 from tests.evaluation.baselines.support import freeze, released
 from tests.support.factories import Api, answer, make_project, member, pairs, take
@@ -163,7 +163,7 @@ def test_an_answer_in_a_round_that_was_stopped_can_be_revised(project):
     item = annotate(project, TYPO, TYPO)[0].item
     started = rounds.start(project, [item.pk])
     lone = answer(member(project, "a3"), OTHER)
-    rounds.stop(started)
+    bulk.stop_round(started)
 
     submit(lone, THIRD)
 

@@ -7,7 +7,7 @@ from annotation.blindness import open_answers
 from annotation.projects.guidelines import revise_guidelines
 from annotation.queue.answering import submit
 from annotation.queue.conflicts import SeatLostError
-from study import checks, pilots, rounds
+from study import bulk, checks, pilots, rounds
 from tests.evaluation.baselines.support import freeze, released, with_gold, work_through
 from tests.study.support import CLEAN, OTHER, TYPO, correction_in, ids, state_of
 from tests.support.factories import (
@@ -120,7 +120,7 @@ def test_a_round_can_be_stopped_and_an_image_is_in_one_at_a_time(project):
     with pytest.raises(InputError, match="unfinished round"):
         rounds.start(project, [item.pk])
 
-    rounds.stop(started)
+    bulk.stop_round(started)
 
     assert (take(member(project, "a2")), correction_in(item)) == (None, ["the"])
     assert rounds.start(project, [item.pk]).number == 3

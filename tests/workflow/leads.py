@@ -12,7 +12,7 @@ from annotation.stages import screening
 from evaluation import baselines
 from evaluation.models import Run
 from questions import wordings
-from study import checks, entry_test, pilots, practice, rounds
+from study import bulk, checks, entry_test, pilots, practice, rounds
 from study.models import Practice
 from study.plan import change_plan
 from tests.evaluation.baselines.support import freeze, released
@@ -78,7 +78,7 @@ class LeadSteps:
 
     def start_or_stop_round(self):
         if self.rng.random() < 0.25 and (latest := self.project.rounds.last()):
-            self.twice(rounds.stop, latest)
+            self.twice(bulk.stop_round, latest)
         else:
             rounds.start(self.project, self.some_ids(1, state__in=["gold", "disputed"]))
 

@@ -13,6 +13,7 @@ from annotation.queue.taking import EmptyReason, take_next, why_empty
 from annotation.stages import screening
 from annotation.stages.base import STAGES
 from imports.images import import_upload
+from study.bulk import change_turn
 from tests.support.factories import (
     Api,
     add_images,
@@ -122,10 +123,10 @@ def test_a_batch_goes_first_or_waits():
     person = member(project, "a1")
     for item in (early, urgent):
         batches.put_in_batch(project, [item.pk], item.name)
-    batches.set_turn(project.batches.get(name=urgent.name), Batch.Turn.FIRST)
-    batches.set_turn(paused := project.batches.get(name=early.name), Batch.Turn.PAUSED)
+    change_turn(project.batches.get(name=urgent.name), Batch.Turn.FIRST)
+    change_turn(paused := project.batches.get(name=early.name), Batch.Turn.PAUSED)
 
     assert [answer(person, pairs()).item for _ in range(2)] == [urgent, late]
     assert (take(person), why_empty(person, STAGES["annotate"])) == (None, EmptyReason.PAUSED)
-    batches.set_turn(paused, Batch.Turn.USUAL)
+    change_turn(paused, Batch.Turn.USUAL)
     assert take(person).item == early
