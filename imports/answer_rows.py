@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from pydantic_core import from_json, to_json
 
+from annotation.db.pacing import batches_by_weight
 from twinread import kinds
 
 USUAL_BYTES = 1000
@@ -53,17 +54,13 @@ class Rows:
         Items are in id order, and an item's rows are in file order.
         """
         cursor = self._file.execute("SELECT * FROM answers ORDER BY item, rowid")
-        batch: dict[int, list[Row]] = {}
-        weight = 0.0
-        for item_id, group in groupby(cursor, itemgetter(0)):
-            stored = list(group)
-            batch[item_id] = [_row(*row[1:]) for row in stored]
-            weight += max(1, sum(len(body) for *_, body in stored) / USUAL_BYTES)
-            if weight >= size:
-                yield batch
-                batch, weight = {}, 0
-        if batch:
-            yield batch
+        items = (list(group) for _, group in groupby(cursor, itemgetter(0)))
+        for batch in batches_by_weight(items, size, _weight):
+            yield {stored[0][0]: [_row(*row[1:]) for row in stored] for stored in batch}
+
+
+def _weight(stored: list[tuple[int, str, bytes, bytes]]) -> float:
+    return sum(len(body) for *_, body in stored) / USUAL_BYTES
 
 
 def _row(annotator: str, location: bytes, body: bytes) -> Row:

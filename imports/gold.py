@@ -5,7 +5,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from django.db import transaction
 from django.utils.translation import gettext_lazy
 
 from annotation import jobs
@@ -17,9 +16,10 @@ from annotation.projects.taxonomies import labels_are_in_use, set_taxonomy
 from annotation.queue.leases import lapse_idle
 from annotation.storage import uploads
 from imports.answers import Options, Questions, listed
-from imports.gold_entries import Entries, Entry, find_new_entries, save
+from imports.gold_entries import Entries, Entry
 from imports.gold_from_answers import open_as_gold
 from imports.gold_images import ImageMatcher
+from imports.save_imported_gold import require_new, save_entries
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.finished import Finished, is_finished_gold, open_finished
 from twinread.formats.repairs import REPAIRED
@@ -74,8 +74,7 @@ def import_gold(
         taxonomy, problems = _taxonomy_for(project, finished), list(finished.problems)
         entries = _build_entries(project, finished, taxonomy, pictures, problems)
         lapse_idle(project)
-        with transaction.atomic():
-            new_entries = _require_valid(project, entries, problems)
+        new_entries = require_new(project, entries, problems)
         lines = _summary(
             project,
             taxonomy,
@@ -87,20 +86,16 @@ def import_gold(
         takes_unit = project.unit == "any" != finished.unit and not labels_are_in_use(project)
         unit = [Message("The project takes the unit “%(unit)s”.", unit=finished.unit)] * takes_unit
         summary = Lines([*lines, *unit, *_warnings(finished, pictures)])
+
+        def change_project() -> None:
+            if taxonomy != project.taxonomy:
+                set_taxonomy(project, taxonomy)
+            if takes_unit:
+                change_settings(project, unit=finished.unit)
+
         if not dry_run:
             pictures.store(progress.report)
-            with transaction.atomic():
-                project.lock()
-                new_entries = _require_valid(
-                    project, entries, []
-                )  # Work may have changed meanwhile.
-                if taxonomy != project.taxonomy:
-                    set_taxonomy(project, taxonomy)
-                if takes_unit:
-                    change_settings(project, unit=finished.unit)
-                save(project, new_entries)
-                # The last moment at which cancelling undoes everything.
-                progress.report(len(entries), len(entries))
+            save_entries(project, new_entries, change_project, progress)
     return jobs.Report(summary)
 
 
@@ -159,16 +154,6 @@ def _build_entries(
         except InputError as error:
             problems += error.at(record.where).problems
     return entries.finish()
-
-
-def _require_valid(
-    project: Project, entries: Sequence[Entry], problems: list[Problem]
-) -> list[Entry]:
-    """Return the entries that the project lacks, or raise `InputError` if there are problems."""
-    new_entries = find_new_entries(project, entries, problems)
-    if problems:
-        raise InputError(*problems)
-    return new_entries
 
 
 def _summary(

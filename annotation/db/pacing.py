@@ -15,6 +15,7 @@ WRITERS = 2
 """One prepares its rows while the other waits for PostgreSQL."""
 
 _Batch = TypeVar("_Batch")
+_Image = TypeVar("_Image")
 _Result = TypeVar("_Result")
 
 
@@ -35,6 +36,20 @@ def short_transaction() -> Iterator[None]:
 def batch_size() -> int:
     """Return how many images one transaction should write. PostgreSQL locks only their rows."""
     return 50 if connection.vendor == "sqlite" else 500
+
+
+def batches_by_weight(
+    images: Iterable[_Image], size: int, weight: Callable[[_Image], float]
+) -> Iterator[list[_Image]]:
+    """Yield lists of up to `size` images. One with many regions counts as `weight` images."""
+    batch, total = [], 0.0
+    for image in images:
+        batch.append(image)
+        if (total := total + max(1, weight(image))) >= size:
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 def map_batches(write: Callable[[_Batch], _Result], batches: Iterable[_Batch]) -> Iterator[_Result]:

@@ -1,4 +1,4 @@
-"""An import of answers writes in short transactions, and still saves everything or nothing."""
+"""An import writes in short transactions, and still saves everything or nothing."""
 
 import json
 from itertools import count
@@ -13,7 +13,7 @@ from annotation import jobs
 from annotation.models import Answer, Job, Seat, Subject
 from annotation.tasks import sweep
 from exports.releases import start_release
-from imports import save_imported_answers
+from imports import gold, save_imported_answers, save_imported_gold
 from imports.answers import import_path
 from tests.support.factories import answer, make_project, member, pairs, take
 from twinread_site.cli.site import open_project
@@ -130,11 +130,31 @@ def test_an_import_that_cannot_be_finished_says_so_and_frees_its_seats(job, tmp_
     assert outcome() == (4, 4)
 
 
-def test_a_dry_run_writes_only_to_its_job(project, job, tmp_path):
-    dry_run = import_path(project, tmp_path / "answers.jsonl", dry_run=True)
+def gold_job(project, tmp_path, **options):
+    rows = ({"image": f"{n}.png", "annotator": "a", "answer": pairs()} for n in "123")
+    (path := tmp_path / "gold.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    return gold.import_path(project, path, options={"as_gold": True}, **options)
+
+
+@pytest.mark.parametrize("number", range(3))
+def test_an_import_of_gold_that_dies_is_finished_too(project, tmp_path, monkeypatch, number):
+    monkeypatch.setattr(save_imported_gold, "batch_size", lambda: 1)
+    interrupt(job := gold_job(project, tmp_path), number)
+    assert project.items.filter(state="gold").count() == number
+
+    assert jobs.run(job.pk).state == "done"
+    assert (project.items.filter(state="gold").count(), outcome()) == (3, (0, 2))
+
+
+@pytest.mark.parametrize("as_gold", [False, True])
+def test_a_dry_run_writes_only_to_its_job(project, job, tmp_path, as_gold):
+    answers = import_path(project, tmp_path / "answers.jsonl", dry_run=True)
+    dry_run = gold_job(project, tmp_path, dry_run=True) if as_gold else answers
 
     with CaptureQueriesContext(connection) as queries:
-        assert "Answers to add: 6" in jobs.report_of(jobs.run(dry_run.pk)).summary
+        summary = jobs.report_of(jobs.run(dry_run.pk)).summary
+
+    assert ("imported gold: 3" if as_gold else "Answers to add: 6") in summary
 
     writes = [query["sql"] for query in queries if "SELECT " not in query["sql"]]
     assert {sql.split(" SET ")[0] for sql in writes} == {'UPDATE "annotation_job"'}
