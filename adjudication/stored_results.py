@@ -11,6 +11,8 @@ from annotation.models import Item, Project
 
 VERSION = 1
 """Increase this when a stored class or the definition of a stored figure changes."""
+RELEASE_PREFIX = "release/"
+"""Starts the names of groups about a release, which are deleted only if it is withdrawn."""
 _ROWS_PER_WRITE = 20
 
 _Value = TypeVar("_Value")
@@ -48,6 +50,9 @@ class ResultGroup(Generic[_Value]):
         if keys:
             self._rows(keys).delete()
 
+    def delete_starting(self, prefix: str) -> None:
+        self._rows(None).filter(key__startswith=prefix).delete()
+
     def _row(self, key: str, value: _Value) -> StoredResult:
         content = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
         return StoredResult(project=self._project, group=self._group, key=key, value=content)
@@ -59,7 +64,12 @@ class ResultGroup(Generic[_Value]):
 
 def forget_project(item: Item, **_: object) -> None:
     """Delete a project's results when one of its images is erased, since they can quote it."""
-    StoredResult.objects.filter(project=item.project_id).delete()
+    rows = StoredResult.objects.filter(project=item.project_id)
+    rows.exclude(group__startswith=f"{VERSION}/{RELEASE_PREFIX}").delete()
+
+
+def forget_groups(project: Project, prefix: str) -> None:
+    StoredResult.objects.filter(project=project, group__startswith=f"{VERSION}/{prefix}").delete()
 
 
 def forget_after_migrating(apps: Any = None, plan: object = None, **_: object) -> None:

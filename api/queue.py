@@ -11,6 +11,7 @@ from annotation.access import Access, get_project_access, own_assignment
 from annotation.images import flags
 from annotation.models import Answer, Assignment, Flag
 from annotation.queue import answering, leases, taking
+from annotation.queue.availability import describe_empty
 from annotation.queue.conflicts import ChangedError
 from annotation.stages.base import STAGES, Stage, get_displayed_stage, open_stages
 from api import serializers
@@ -120,7 +121,7 @@ def _next(access: Access, stage: Stage, body: dict[str, Any]) -> dict[str, Any]:
     except ChangedError:  # A revision has ended one since it was taken.
         held = [serializers.present(a) for a in taking.take_next(access, stage, count)]
     if not held:
-        return {"assignment": None, **taking.describe_empty(access, stage)}
+        return {"assignment": None, **describe_empty(access, stage)}
     if "count" in body:
         return {"assignment": held[0], "assignments": held}
     if body["ahead"]:

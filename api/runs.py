@@ -20,20 +20,26 @@ from evaluation.scores import current_report
 from evaluation.status import State, status_of, statuses_of
 from exports.models import Release
 from questions.registry import model_named
+from twinread.backends import BoxConvention
 
 JSON_LINES = "application/jsonl"
+_ACCEPT_MISSING = "Rank the run although calls failed, and count those as missing."
 
 
 class StartShape(serializers.Serializer[Any]):
     model = serializers.CharField(help_text="A registered model's name.")
     strategy = serializers.CharField(default="", max_length=40)
     reader = serializers.CharField(default="", help_text="The model that reads for ocr-llm.")
+    fresh = serializers.BooleanField(default=False, help_text="Ask for every reply anew.")
+    accept_missing = serializers.BooleanField(default=False, help_text=_ACCEPT_MISSING)
 
 
 class UploadShape(serializers.Serializer[Any]):
     title = serializers.CharField(max_length=uploads.MAX_TITLE)
     strategy = serializers.CharField(default="", max_length=uploads.MAX_STRATEGY)
     file = serializers.FileField()
+    box_convention = serializers.ChoiceField(list(BoxConvention), default=BoxConvention.XY_1000)
+    accept_missing = serializers.BooleanField(default=False, help_text=_ACCEPT_MISSING)
 
 
 class ProgressShape(serializers.Serializer[Any]):
@@ -51,6 +57,7 @@ class RunShape(serializers.ModelSerializer[Run]):
     left_out = serializers.ListField(
         child=serializers.CharField(), help_text="The images that its hosted model was not sent."
     )
+    ranked = serializers.BooleanField(source="is_ranked", help_text="It is on the leaderboard.")
     score = serializers.SerializerMethodField()
 
     class Meta:
@@ -58,6 +65,7 @@ class RunShape(serializers.ModelSerializer[Run]):
         fields = [
             *("id", "version", "title", "source", "model_id", "strategy", "prompts", "settings"),
             *("set_aside", "left_out", "created_at", "finished_at", "progress", "score"),
+            *("failed", "fresh", "ranked"),
         ]
 
     def get_score(self, run: Run) -> dict[str, Any] | None:
@@ -83,7 +91,8 @@ class Runs(RunView):
     @extend_schema(responses=RunShape(many=True))
     def get(self, request: Request, slug: str, version: str) -> Response:
         """The release's runs, newest first."""
-        found = list(self.release(slug, version).runs.select_related("job"))
+        listed = self.release(slug, version).runs.exclude(uploads.BEING_SAVED)
+        found = list(listed.select_related("job"))
         return Response(RunShape(found, many=True, context={"statuses": statuses_of(found)}).data)
 
     @extend_schema(request=StartShape, responses={200: RunShape, 202: RunShape})
@@ -96,6 +105,8 @@ class Runs(RunView):
             self.user,
             strategy=body["strategy"],
             reader=model_named(body["reader"]) if body["reader"] else None,
+            fresh=body["fresh"],
+            accept_missing=body["accept_missing"],
         )
         code = status.HTTP_200_OK if run.finished_at else status.HTTP_202_ACCEPTED
         return Response(RunShape(runs.send(run)).data, code)

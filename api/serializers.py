@@ -5,7 +5,7 @@ from typing import Any
 from rest_framework import serializers
 
 from annotation.models import Assignment, Item
-from annotation.queue.taking import EmptyReason
+from annotation.queue.availability import EmptyReason
 from annotation.stages.base import STAGES, get_displayed_stage, open_stages
 
 Serializer = serializers.Serializer[Any]

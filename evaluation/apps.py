@@ -1,6 +1,7 @@
-"""Registration of the run job and its signal receiver."""
+"""Registration of this app's jobs and signal receivers."""
 
 from django.apps import AppConfig
+from django.db.models.signals import pre_delete
 
 
 class EvaluationConfig(AppConfig):
@@ -8,10 +9,23 @@ class EvaluationConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import jobs
-        from evaluation import tasks  # noqa: F401 (registers its Celery tasks)
-        from evaluation.runs import RUN
+        from evaluation import (
+            baseline_scores,
+            baselines,
+            preparation,
+            results,
+            runs,
+            suspects,
+            tasks,  # noqa: F401 (registers its Celery tasks)
+            uploads,
+        )
         from evaluation.withdrawal import end_runs
         from exports.signals import releases_withdrawn
 
-        jobs.register(RUN)
+        for job_type in (
+            *(runs.RUN, uploads.UPLOAD, preparation.PREPARE, suspects.SEND),
+            *(baselines.START, baseline_scores.SCORE),
+        ):
+            jobs.register(job_type)
+        pre_delete.connect(results.forget_run, sender=self.get_model("Run"))
         releases_withdrawn.connect(end_runs)

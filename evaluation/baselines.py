@@ -9,16 +9,19 @@ from django.utils.translation import gettext_lazy as _
 from pydantic import BaseModel
 
 from accounts.models import User
+from annotation import jobs
 from annotation.access import Access
-from annotation.models import Answer, Assignment, Ineligibility, Role, Seat, Subject
+from annotation.jobs.arguments import Arguments
+from annotation.models import Answer, Assignment, Ineligibility, Job, Role, Seat, Subject
 from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.base import validated
 from annotation.stages.on_demand import OnDemandStage, lock_active_items
 from evaluation import samples
+from evaluation.baseline_scores import score_baseline
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Prediction, Run, SampledCase
-from evaluation.scores import finish
 from exports.models import Release
+from exports.release_index import is_large
 from twinread import kinds
 from twinread.boxes import Box, require_inside
 from twinread.errors import InputError, Message
@@ -65,8 +68,8 @@ class Baseline(OnDemandStage):
         runs = Run.objects.select_for_update(no_key=True).filter(pk=case.run_id or 0)
         if (run := runs.first()) and not run.release.withdrawn_at:
             _save_prediction(run, case, answer)
-            if run.finished_at:
-                finish(run)
+            if is_closed(run):
+                score_baseline(run)
 
 
 class _QuestionAnswer(BaseModel, extra="forbid"):
@@ -91,7 +94,7 @@ class BaselineQuestions(Baseline):
 class Progress(NamedTuple):
     answered: int
     drawn: int
-    stranded: int
+    unassignable: int
     """Cases that no member can take."""
     paused: int
     """Cases whose image is flagged or excluded."""
@@ -99,6 +102,26 @@ class Progress(NamedTuple):
 
 def baselines_of(release: Release) -> QuerySet[Run]:
     return release.runs.filter(source=Run.Source.PEOPLE)
+
+
+def is_closed(run: Run) -> bool:
+    """Return whether a baseline takes no more answers. It may still wait for its score."""
+    return run.finished_at is not None or "people" in run.settings
+
+
+class StartArguments(Arguments, frozen=True):
+    release_id: int
+    size: int
+    seed: int
+
+
+def request_start(release: Release, size: int, seed: int, lead: User) -> Message | Job:
+    """Do `start` and return a message or, for a large release, the job that will."""
+    if not is_large(release):
+        return _describe_start(start(release, size, seed, lead))
+    arguments = StartArguments(release_id=release.pk, size=size, seed=seed)
+    jobs.send(job := jobs.new_job(release.project, START, arguments, release.version, lead))
+    return job
 
 
 def start(release: Release, size: int, seed: int, lead: User | None = None) -> Run:
@@ -152,7 +175,7 @@ def progress_of(run: Run) -> Progress:
     return Progress(
         answered=run.predictions.count(),
         drawn=run.settings["drawn"],
-        stranded=len(unassignable.intersection(seats.values_list("pk", flat=True))),
+        unassignable=len(unassignable.intersection(seats.values_list("pk", flat=True))),
         paused=seats.filter(answer=None, subject__paused=True).count(),
     )
 
@@ -175,17 +198,18 @@ def _finish_with_answered(run: Run) -> None:
     run.case_ids = [case_id for case_id in run.case_ids or () if case_id in answered]
     run.settings["people"] = _seats(run).exclude(answer=None).values("holder").distinct().count()
     run.save(update_fields=["case_ids", "settings"])
-    finish(run)
+    score_baseline(run)
 
 
 def _lock_if_open(run_id: int | None) -> Run | None:
-    """Lock and return a run if it is unfinished. Take the subjects' locks first.
+    """Lock and return a run unless it is closed. Take the subjects' locks first.
 
     Of two simultaneous final answers, the lock lets exactly one finish the run.
     """
     if run_id is None:
         return None
-    return Run.objects.select_for_update(no_key=True).filter(pk=run_id, finished_at=None).first()
+    run = Run.objects.select_for_update(no_key=True).filter(pk=run_id).first()
+    return None if run is None or is_closed(run) else run
 
 
 def _seats(run: Run) -> QuerySet[Seat]:
@@ -194,3 +218,16 @@ def _seats(run: Run) -> QuerySet[Seat]:
 
 def _case(assignment: Assignment) -> SampledCase:
     return SampledCase.objects.get(pk=assignment.subject_id)
+
+
+def _describe_start(run: Run) -> Message:
+    return Message("Images drawn and handed out: %(count)s.", count=run.settings["drawn"])
+
+
+def _start(job: Job, arguments: StartArguments, progress: jobs.Progress) -> jobs.Report:
+    release = job.project.releases.get(pk=arguments.release_id)
+    release.require_not_withdrawn()
+    return jobs.Report(_describe_start(start(release, arguments.size, arguments.seed, job.author)))
+
+
+START = jobs.JobType("start_baseline", _("Draw a sample"), StartArguments, _start)

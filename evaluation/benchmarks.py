@@ -9,9 +9,12 @@ from pathlib import PurePosixPath
 from django.core.files.storage import default_storage
 
 from annotation.models import Image
+from evaluation.results import Result
 from exports.models import Release
+from exports.release_index import ReleaseIndex, is_large
 from twinread.formats.release import BENCHMARK, CHECKSUMS
 from twinread.scoring import Benchmark
+from twinread.strategies import STRATEGIES, strategies_for
 
 
 def benchmark_of(release: Release, case_ids: Collection[str] | None = None) -> Benchmark:
@@ -25,6 +28,23 @@ def benchmark_of(release: Release, case_ids: Collection[str] | None = None) -> B
         for item in benchmark.items
     )
     return replace(benchmark, items=[item for item in items if item.questions or item.id in wanted])
+
+
+def benchmark_with(release: Release, case_ids: Collection[str]) -> Benchmark:
+    """Return a benchmark that has at least these cases. A large release's index gives only them."""
+    if is_large(release) and (index := ReleaseIndex(release)).exists():
+        return index.benchmark_with(case_ids)
+    return benchmark_of(release)
+
+
+def strategy_names(release: Release) -> Result[list[str]]:
+    """Return the names of the strategies that fit a release."""
+    return Result(
+        release,
+        f"strategies among {' '.join(STRATEGIES)}",
+        [],
+        lambda: [strategy.name for strategy in strategies_for(benchmark_of(release))],
+    )
 
 
 def images_of(release: Release) -> dict[str, Image]:

@@ -1,17 +1,15 @@
-"""Comparing and ranking a release's finished runs. Expensive results are cached permanently."""
+"""Comparing and ranking a release's finished runs. Expensive results are stored."""
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
-from time import monotonic
-from typing import Any, NamedTuple, TypeVar, cast
-
-from django.core.cache import cache
+from functools import cached_property
+from typing import Any, NamedTuple, cast
 
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
+from evaluation.results import Result, find_missing
 from evaluation.scores import current_report, predictions_of
 from exports.models import Release
 from twinread import scoring
@@ -23,10 +21,6 @@ from twinread.strategies import STRATEGIES
 MAX_RUNS = 50
 PUBLISHED = "published."
 
-_CACHE_VERSION = 3
-"""Increase this when a figure's definition, or the shape of what is cached, changes."""
-
-_Value = TypeVar("_Kept")
 Report = dict[str, Any]
 
 
@@ -74,7 +68,7 @@ class Board:
         return len({item for run, _ in self.entries for item in run.left_out})
 
     def standings(self) -> Standings:
-        return get_cached(self._key(), self._compare)
+        return self.result().get()
 
     def strategies(self) -> list[list[int]]:
         """Return the indexes of each model's runs if it has several strategies, simplest first."""
@@ -92,19 +86,16 @@ class Board:
             if len({self.entries[index].run.strategy for index in indexes}) > 1
         ]
 
-    def pending_steps(self) -> Iterator[Callable[[], object]]:
-        """Yield a function for each result that is not cached yet."""
-        if not cache.has_key(self._key(), _CACHE_VERSION):
-            for run, _ in self.entries:
-                if not cache.has_key(_marks_key(run, self.case_ids), _CACHE_VERSION):
-                    yield partial(_cached_marks, run, self.case_ids)
-            yield self.standings
+    def result(self) -> Result[Standings]:
+        name = f"run {self.baseline.pk}" if self.baseline else self.scorer.name
+        runs = [entry.run for entry in self.entries]
+        return Result(self.release, f"{name}/standings", runs, self._compare)
 
-    def _key(self) -> str:
-        return cache_key("standings", self.baseline, *(entry.run for entry in self.entries))
+    def marks(self) -> list[Result[_RunMarks]]:
+        return [_marks_result(entry.run, self.case_ids) for entry in self.entries]
 
     def _compare(self) -> Standings:
-        runs = [_cached_marks(entry.run, self.case_ids) for entry in self.entries]
+        runs = [result.get() for result in self.marks()]
         pairs = [(other, first) for first, *others in self.strategies() for other in others]
         return Standings(
             [run.report for run in runs],
@@ -117,7 +108,7 @@ class Leaderboard:
     """The boards of one scorer: the one named, or else the first that has any runs."""
 
     def __init__(self, release: Release, scorer: str = "") -> None:
-        runs = list(release.runs.finished().defer("prompts", "settings").order_by("pk"))
+        runs = list(release.runs.ranked().defer("prompts", "settings").order_by("pk"))
         used = {scorer_name(run) for run in runs}
         self.release, known = release, release.project.kind.scorers
         scorers = [cls for cls in known if cls.name in used]
@@ -137,24 +128,21 @@ class Leaderboard:
             if entry.run.source == Run.Source.PEOPLE
         ]
 
-    def catch_up(self, seconds: float) -> int:
-        """Fill the cache for about `seconds`, and return the number of steps that remain."""
+    def results(self) -> list[Result[Any]]:
+        """Return each missing board's result, after the marks that it is computed from."""
         boards = [self.board, *self.samples] if self.board else self.samples
-        steps, deadline = (
-            [step for b in boards for step in b.pending_steps()],
-            monotonic() + seconds,
-        )
-        for done, step in enumerate(steps):
-            if done and monotonic() > deadline:
-                return len(steps) - done
-            step()
-        return 0
+        missing = {result.key for result in find_missing(self.release, map(Board.result, boards))}
+        results: list[Result[Any]] = []
+        for board in boards:
+            if board.result().key in missing:
+                results += [*board.marks(), board.result()]
+        return results
 
 
 def prepare(run: Run) -> None:
-    """Cache a newly finished run's marks, so that the leaderboard page does not wait for them."""
+    """Store a newly finished run's marks, so that the leaderboard page does not wait for them."""
     if run.case_ids is None:
-        _cached_marks(run, None)
+        _marks_result(run, None).get()
 
 
 def scorer_name(run: Run) -> str:
@@ -171,20 +159,7 @@ def marks_of(run: Run, only: Sequence[str] | None) -> scoring.Marks:
     return scoring.mark(benchmark_of(run.release), predictions_of(run), scorer_name(run), only)
 
 
-def cache_key(what: str, *runs: Run | None) -> str:
-    """Return a cache key for a result about these runs.
-
-    It includes their finish times, because ids can be reused after a backup is restored.
-    """
-    stamps = " ".join(f"{run.pk}@{run.finished_at}" if run else "" for run in runs)
-    return f"{what}/{hashlib.sha256(stamps.encode()).hexdigest()}"
-
-
-def get_cached(key: str, make: Callable[[], _Value]) -> _Value:
-    return cast(_Value, cache.get_or_set(key, make, timeout=None, version=_CACHE_VERSION))
-
-
-def _cached_marks(run: Run, case_ids: Sequence[str] | None) -> _RunMarks:
+def _marks_result(run: Run, case_ids: Sequence[str] | None) -> Result[_RunMarks]:
     def mark() -> _RunMarks:
         marks = marks_of(run, case_ids)
         return _RunMarks(
@@ -192,12 +167,8 @@ def _cached_marks(run: Run, case_ids: Sequence[str] | None) -> _RunMarks:
             {metric.key: marks.terms(metric) for metric in main_metrics(marks.scorer)},
         )
 
-    return get_cached(_marks_key(run, case_ids), mark)
-
-
-def _marks_key(run: Run, case_ids: Sequence[str] | None) -> str:
     cases = "all" if case_ids is None else hashlib.sha256(repr(case_ids).encode()).hexdigest()
-    return cache_key(f"marks/{cases}", run)
+    return Result(run.release, f"run {run.pk}/marks/{cases}", [run], mark)
 
 
 def _sharing_cases(entries: Sequence[Entry], baseline: Run | None = None) -> list[Entry]:

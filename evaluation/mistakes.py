@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from annotation.models import Item
-from evaluation.benchmarks import benchmark_of
-from evaluation.leaderboard import cache_key, get_cached, marks_of, scorer_name
+from evaluation.benchmarks import benchmark_with
+from evaluation.leaderboard import marks_of, scorer_name
 from evaluation.models import Prediction, Run
+from evaluation.results import Result
 from exports.models import Release
 from twinread import scoring
 from twinread.kinds.scorers import Marked
@@ -52,7 +53,10 @@ class Exhibit(NamedTuple):
 
 def mistakes_of(run: Run) -> list[Mistake]:
     """Return the cases that the run got wrong, in release order."""
+    return mistakes_result(run).get()
 
+
+def mistakes_result(run: Run) -> Result[list[Mistake]]:
     def find() -> list[Mistake]:
         marks = marks_of(run, run.case_ids)
         return [
@@ -61,7 +65,7 @@ def mistakes_of(run: Run) -> list[Mistake]:
             if not marks.is_right(mark)
         ]
 
-    return get_cached(cache_key("mistakes", run), find)
+    return Result(run.release, f"run {run.pk}/mistakes", [run], find)
 
 
 def split(first: Run, second: Run | None, label: str = "", language: str = "") -> Split:
@@ -102,11 +106,11 @@ def exhibits(release: Release, shown: Mapping[str, Sequence[Run]]) -> list[Exhib
         run__in=list(wanted), case_id__in=list(shown), state=Prediction.State.DONE
     )
     saved = {(row.run_id, row.case_id): row for row in rows}
-    attempts, cases = {}, {}
+    attempts, cases, benchmark = {}, {}, benchmark_with(release, shown)
     for run, case_ids in wanted.items():
         run_rows = [saved[run.pk, id_] for id_ in case_ids if (run.pk, id_) in saved]
         predictions = [scoring.Prediction(row.case_id, row.answer, row.reply) for row in run_rows]
-        marks = scoring.mark(benchmark_of(release), predictions, scorer_name(run), case_ids)
+        marks = scoring.mark(benchmark, predictions, scorer_name(run), case_ids)
         for mark in marks:
             row = saved.get((run.pk, id_ := mark.case.id), Prediction())
             cases[id_] = mark.case.item
@@ -126,6 +130,6 @@ def exhibits(release: Release, shown: Mapping[str, Sequence[Run]]) -> list[Exhib
 
 
 def released_item(release: Release, key: str) -> Item | None:
-    if any(item.id == key for item in benchmark_of(release).items):
+    if any(item.id == key for item in benchmark_with(release, [key]).items):
         return release.project.items.select_related("image").get(key=key)
     return None

@@ -6,14 +6,22 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+from django.utils.translation import gettext_lazy as _
+
 from accounts.models import User
 from adjudication import rechecks
+from annotation import jobs
+from annotation.jobs.arguments import Arguments
+from annotation.models import Job
 from evaluation.benchmarks import benchmark_of
-from evaluation.leaderboard import cache_key, get_cached, marks_of, scorer_name
+from evaluation.leaderboard import marks_of, scorer_name
 from evaluation.models import Run
+from evaluation.results import Result
 from exports.models import Release
+from exports.release_index import is_large
 from twinread import scoring
 from twinread.boxes import iou
+from twinread.errors import Message
 from twinread.kinds.scorers import Marked
 from twinread.text import bare, fold
 
@@ -69,9 +77,27 @@ def runs_by_model(release: Release) -> dict[str, list[Run]]:
 
 def suspects_of(release: Release, min_models: int = FEWEST_MODELS) -> list[Suspect]:
     """Return the images on which `min_models` models contradict the gold, most doubtful first."""
+    return suspects_result(release, min_models).get()
+
+
+def suspects_result(release: Release, min_models: int) -> Result[list[Suspect]]:
     models = runs_by_model(release)
-    key = cache_key(f"suspects/{min_models}", *chain(*models.values()))
-    return get_cached(key, lambda: _find(models, min_models))
+    runs = chain(*models.values())
+    return Result(release, f"suspects/{min_models}", runs, lambda: _find(models, min_models))
+
+
+class SendArguments(Arguments, frozen=True):
+    release_id: int
+    min_models: int
+
+
+def start_sending(release: Release, min_models: int, by: User) -> Message | Job:
+    """Do `send_suspects` and return what was sent or, for a large release, the job that will."""
+    if not is_large(release):
+        return _describe_sent(*send_suspects(release, min_models, by=by))
+    arguments = SendArguments(release_id=release.pk, min_models=min_models)
+    jobs.send(job := jobs.new_job(release.project, SEND, arguments, release.version, by))
+    return job
 
 
 def send_suspects(
@@ -167,3 +193,22 @@ def _keep_shared(suspect: Suspect, min_models: int) -> Suspect | None:
 
 def _rank_key(suspect: Suspect) -> tuple[object, ...]:
     return suspect.objections[0].weight, -len(suspect.backers), suspect.case_id
+
+
+def _describe_sent(suspects: int, controls: int) -> Message:
+    if not suspects:
+        return Message("Every suspect has been sent already, or is flagged.")
+    return Message(
+        "Sent for a second look. Suspects: %(suspects)s. Controls: %(controls)s.",
+        suspects=suspects,
+        controls=controls,
+    )
+
+
+def _send(job: Job, arguments: SendArguments, progress: jobs.Progress) -> jobs.Report:
+    release = job.project.releases.get(pk=arguments.release_id)
+    release.require_not_withdrawn()
+    return jobs.Report(_describe_sent(*send_suspects(release, arguments.min_models, by=job.author)))
+
+
+SEND = jobs.JobType("send_suspects", _("Send suspects for a second look"), SendArguments, _send)

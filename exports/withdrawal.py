@@ -11,25 +11,27 @@ from accounts.models import User
 from annotation import jobs
 from annotation.models import Item
 from exports.models import Release
+from exports.release_index import ReleaseIndex, forget_results
 from exports.signals import releases_withdrawn
 from twinread.formats.release import BENCHMARK, CHECKSUMS, DATASHEET, lists_item
 
 
-def releases_with(item: Item) -> list[Release]:
-    def holds(release: Release) -> bool:
-        with default_storage.open(f"{release.folder}/{BENCHMARK}") as file:
-            return lists_item(file, item.key)
-
-    return list(filter(holds, item.project.releases.frozen()))
+def holds_item(release: Release, item: Item) -> bool:
+    """Return whether a release has this image. Without an index, this reads its benchmark.json."""
+    if (index := ReleaseIndex(release)).exists():
+        return index.has_item(item.key)
+    with default_storage.open(f"{release.folder}/{BENCHMARK}") as file:
+        return lists_item(file, item.key)
 
 
 def withdraw_releases(item: Item, lead: User, **_: object) -> None:
     for unfrozen in item.project.releases.filter(frozen_at=None).select_related("job"):
         jobs.cancel(unfrozen.job)  # It may have read the item already.
-    releases = releases_with(item)
+    releases = [each for each in item.project.releases.frozen() if holds_item(each, item)]
     for release in releases:
         release.withdrawn_at = timezone.now()
         release.save(update_fields=["withdrawn_at"])
+        forget_results(release)
         audit.record(audit.Event.WITHDRAWN, lead, item.project.slug, release.version)
         transaction.on_commit(partial(delete_text_files, release))
     releases_withdrawn.send(Release, releases=releases, item=item)

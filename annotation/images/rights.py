@@ -9,7 +9,8 @@ from django.db.models import Count
 from accounts import audit
 from accounts.models import User
 from annotation.db.chunks import chunks_of
-from annotation.models import Item, Project
+from annotation.images.visibility import Audience, visible_to
+from annotation.models import Flag, Item, Project
 from twinread.rights import check_rights, is_known
 
 
@@ -29,6 +30,22 @@ def set_rights(
     if changes := {name: value for name, value in given.items() if value not in ("", None)}:
         for chunk in chunks_of(item_ids):
             Item.objects.filter(pk__in=chunk).update(**changes)
+
+
+def count_restricted(project: Project) -> int:
+    """Count the images that researchers and hosted models may not see."""
+    # Few images can be restricted, and indexes find those without reading the others.
+    items = project.items.values("pk")
+    candidates = (
+        Flag.objects.filter(reason=Flag.Reason.PERSONAL)
+        .values("item")
+        .union(
+            items.filter(redistributable=False),
+            items.filter(state=Item.State.REJECTED),
+            items.filter(state__in=Item.State.values, excluded=True),
+        )
+    )
+    return project.items.filter(pk__in=candidates).exclude(visible_to(Audience.RESEARCHER)).count()
 
 
 def count_licences(project: Project) -> Counter[str]:

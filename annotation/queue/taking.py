@@ -2,38 +2,22 @@
 
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
 
 from django.db import connection, transaction
-from django.db.models import QuerySet, TextChoices
+from django.db.models import QuerySet
 from django.http import Http404
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
 
 from annotation.access import Access
 from annotation.db import Change, compiled, compiled_change, insert
-from annotation.models import Assignment, Batch, Membership, Role, Subject
+from annotation.models import Assignment, Membership, Role, Subject
 from annotation.queue.eligibility import (
     has_role,
-    holds_seat_filter,
-    language_filter,
-    ruled_out_filter,
 )
 from annotation.queue.leases import held, lapse_idle, lease_end
-from annotation.queue.searching import Group, groups, offered_groups, offered_seats
-from annotation.queue.seats import BATCHED, load_seats
-from annotation.stages.base import STAGES, Stage, stages_displayed_as
-
-
-class EmptyReason(TextChoices):
-    """Why there is no work. No reason reveals how anybody's answers compared."""
-
-    NO_IMAGES = "no_images", _("This project has no images yet.")
-    HELD = "held", _("Others hold the rest for now. Some may come back, so look again later.")
-    LANGUAGE = "language", _("What is left is in languages that are not yours.")
-    PAUSED = "paused", _("A lead has paused some of the images for now.")
-    ENTRY_TEST = "entry_test", _("Pass the entry test first. If you have taken it, ask a lead.")
-    DONE = "done", _("You have done everything that is here for you.")
+from annotation.queue.searching import Group, offered_groups
+from annotation.queue.seats import load_seats
+from annotation.stages.base import Stage, stages_displayed_as
 
 
 def take_next(access: Access, stage: Stage, count: int = 1) -> list[Assignment]:
@@ -46,47 +30,6 @@ def take_next(access: Access, stage: Stage, count: int = 1) -> list[Assignment]:
     if not assignments and lapse_idle(access.project):
         assignments = _take_seats(access, stage, wanted)
     return assignments
-
-
-def describe_empty(access: Access, stage: Stage) -> dict[str, Any]:
-    """Return why there is no seat, as a `code` and a `reason`, with whatever the stages add."""
-    empty = why_empty(access, stage)
-    description = {"reason": str(empty.label), "code": empty.value}
-    for each in STAGES.values():
-        description |= each.explain_empty(access, stage)
-    return description
-
-
-def why_empty(access: Access, stage: Stage) -> EmptyReason:
-    if not access.project.items.exists():
-        return EmptyReason.NO_IMAGES
-    if not access.is_admitted_to(stage):
-        return EmptyReason.ENTRY_TEST
-    others = held(access.project).filter(
-        ~holds_seat_filter(access),
-        ~ruled_out_filter(access, stage),
-        language_filter(access, "subject__seats__language"),
-        stage=stage.name,
-    )
-    if others.exists():
-        return EmptyReason.HELD
-    if access.languages and _any_seat(groups(access, stage)):
-        return EmptyReason.LANGUAGE
-    if stage.name in BATCHED and access.project.batches.filter(turn=Batch.Turn.PAUSED).exists():
-        return EmptyReason.PAUSED
-    return EmptyReason.DONE
-
-
-def count_available(access: Access, stage: Stage, *, limit: int) -> int:
-    """Count the subjects that a person holds or could take, up to `limit`."""
-    if not access.is_admitted_to(stage):
-        return 0
-    own = _held_by(access.project.pk, access.user.pk, stage)
-    subjects = set(own.values_list("subject", flat=True))
-    for seats in offered_seats(access, stage):
-        # A subject nobody has started has two seats on offer.
-        subjects.update(seats.values_list("subject", flat=True)[: 2 * limit])
-    return min(len(subjects), limit)
 
 
 def _take_seats(access: Access, stage: Stage, wanted: int) -> list[Assignment]:

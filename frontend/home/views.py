@@ -11,7 +11,7 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.access import Access, accesses, may_create_projects
 from annotation.models import Role
 from annotation.projects.configuration import create_project
-from annotation.queue.taking import count_available, describe_empty
+from annotation.queue.availability import EmptyReason, count_available, describe_empty, why_empty
 from annotation.stages.base import Stage, open_stages
 from frontend.common.repeated_posts import acts_once
 from frontend.common.views import current_user, errors_on_form, post_data, project_view
@@ -33,7 +33,7 @@ class Work(NamedTuple):
 def home(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
     context = {
-        "projects": [(access, _list_work(access)) for access in accesses(user)],
+        "projects": _list_work(accesses(user)),
         "may_create": may_create_projects(user),
         "max_counted": MAX_TASKS_COUNTED,
     }
@@ -77,13 +77,19 @@ def project(request: HttpRequest, access: Access) -> HttpResponse:
     return redirect("home")
 
 
-def _list_work(access: Access) -> list[Work]:
-    work = []
-    for stage in open_stages():
-        if not access.roles.isdisjoint(stage.roles):
-            waiting = count_available(access, stage, limit=MAX_TASKS_COUNTED)
-            if stage.occasional and not waiting:
-                continue
-            reason = "" if waiting else describe_empty(access, stage)["reason"]
-            work.append(Work(stage, waiting, reason))
-    return sorted(work, key=lambda row: list(Role).index(row.stage.role))
+def _list_work(projects: list[Access]) -> list[tuple[Access, list[Work]]]:
+    """Return each project with its buttons, in a fixed number of queries."""
+    stages = sorted(open_stages(), key=lambda stage: list(Role).index(stage.role))
+    requests = [(a, s) for a in projects for s in stages if not a.roles.isdisjoint(s.roles)]
+    counts = dict(zip(requests, count_available(requests, limit=MAX_TASKS_COUNTED), strict=True))
+    empty = [request for request, count in counts.items() if not (count or request[1].occasional)]
+    reasons = {
+        # Only the entry test has more to say, about the person's result.
+        request: describe_empty(*request)["reason"] if why == EmptyReason.ENTRY_TEST else why.label
+        for request, why in zip(empty, why_empty(empty), strict=True)
+    }
+    work: dict[Access, list[Work]] = {access: [] for access in projects}
+    for (access, stage), count in counts.items():
+        if count or not stage.occasional:
+            work[access].append(Work(stage, count, reasons.get((access, stage), "")))
+    return list(work.items())

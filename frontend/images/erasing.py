@@ -11,7 +11,8 @@ from django.views.decorators.http import require_http_methods
 from annotation.access import Access
 from annotation.images import erasure
 from annotation.models import Item, Role
-from exports.withdrawal import releases_with
+from evaluation.preparation import prepare_page
+from exports.withdrawal import holds_item
 from frontend.common.views import errors_on_form, post_data, project_view
 from frontend.images.erasing_forms import BlackOutForm, EraseForm
 
@@ -41,10 +42,13 @@ def erase(request: HttpRequest, access: Access, key: str) -> HttpResponse:
 
 
 def _render_confirmation(request: HttpRequest, name: str, item: Item, form: Form) -> HttpResponse:
+    releases = list(item.project.releases.frozen())
+    unchecked = [release for release in releases if prepare_page(release, "index")]
     context = {
         "item": item,
         "form": form,
-        "releases": releases_with(item),
+        "releases": [r for r in releases if r not in unchecked and holds_item(r, item)],
+        "unchecked": unchecked,
         "other_projects": erasure.other_projects_with(item),
     }
     return TemplateResponse(request, f"frontend/images/{name}.html", context)

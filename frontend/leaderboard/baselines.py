@@ -12,6 +12,11 @@ from django.views.decorators.http import require_http_methods, require_POST
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Role
 from evaluation import baselines
+from evaluation.baseline_scores import scoring_job
+from evaluation.preparation import prepare_page
+from evaluation.scores import current_report
+from frontend.common.job_status import redirect_when_done
+from frontend.common.preparing import wait_for
 from frontend.common.views import errors_on_form, get_release_or_404, post_data, project_view
 from frontend.leaderboard.forms import BaselineForm
 from frontend.runs.score_tables import headline_cell
@@ -26,16 +31,20 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
         access.require(Role.LEAD)
     if form.is_valid():
         with errors_on_form(form):
-            baselines.start(release, lead=access.user, **form.cleaned_data)
-            return redirect("baselines", access.project.slug, version)
+            outcome = baselines.request_start(release, lead=access.user, **form.cleaned_data)
+            return redirect_when_done(request, outcome, request.path)
     runs = list(baselines.baselines_of(release))
     unfinished = next((run for run in runs if not run.finished_at), None)
+    is_unscored = unfinished and baselines.is_closed(unfinished)
+    job = scoring_job(unfinished) if unfinished and is_unscored else prepare_page(release, "runs")
+    if waiting := wait_for(request, job):
+        return waiting
     context: dict[str, Any] = {
         "release": release,
         "form": form,
         "open": unfinished,
         "progress": unfinished and baselines.progress_of(unfinished),
-        "finished": [(run, headline_cell(run.score)) for run in runs if run.score],
+        "finished": [(run, headline_cell(current_report(run))) for run in runs if run.score],
     }
     return TemplateResponse(request, "frontend/leaderboard/baselines.html", context)
 

@@ -1,7 +1,7 @@
 """The filters of a run's mistakes, and the forms for baselines and suspect labels."""
 
 from collections.abc import Sequence
-from typing import Any, cast
+from typing import cast
 
 from django import forms
 from django.http import QueryDict
@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from evaluation.baselines import MAX_CASES
 from evaluation.leaderboard import Entry
 from evaluation.mistakes import Split
+from evaluation.scores import current_report
 from evaluation.suspects import FEWEST_MODELS
 from frontend.common.display import language_title
 from frontend.leaderboard.names import ReleaseNames, order_columns
@@ -31,7 +32,7 @@ class MistakesForm(forms.Form):
     def __init__(self, query: QueryDict, own: Entry, others: Sequence[Entry]) -> None:
         super().__init__(query, label_suffix="")
         names = ReleaseNames(own.run.release)
-        scores = [cast(dict[str, Any], entry.run.score) for entry in (own, *others)]
+        scores = [current_report(entry.run) for entry in (own, *others)]
         labels = order_columns(
             {label for score in scores for label in score["by_label"]}, names.labels
         )

@@ -2,10 +2,8 @@
 
 from typing import NamedTuple
 
-from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
@@ -14,11 +12,15 @@ from adjudication import rechecks
 from adjudication.models import Recheck
 from adjudication.stats.overview import proportion
 from annotation.access import RELEASE_READERS, Access
-from annotation.models import Role
+from annotation.db.chunks import chunks_of
+from annotation.models import Project, Role
 from evaluation.models import Run
-from evaluation.suspects import FEWEST_MODELS, Suspect, runs_by_model, send_suspects, suspects_of
+from evaluation.preparation import prepare_page
+from evaluation.suspects import FEWEST_MODELS, Suspect, runs_by_model, start_sending, suspects_of
 from exports.hidden_images import hidden_among
 from exports.models import Release
+from frontend.common.job_status import redirect_when_done
+from frontend.common.preparing import wait_for
 from frontend.common.views import get_release_or_404, project_view
 from frontend.leaderboard.cases import ShownCase, build_cases_with_own_run
 from frontend.leaderboard.forms import SuspectsForm
@@ -49,13 +51,12 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
     min_models = form.cleaned_data["fewest"] if form.is_valid() else FEWEST_MODELS
     if request.method == "POST":
         access.require(Role.LEAD)
-        messages.success(
-            request, _describe_sent(*send_suspects(release, min_models, by=access.user))
-        )
-        return redirect(request.get_full_path())
+        outcome = start_sending(release, min_models, access.user)
+        return redirect_when_done(request, outcome, request.get_full_path())
+    if waiting := wait_for(request, prepare_page(release, "suspects", min_models=min_models)):
+        return waiting
 
     suspects = suspects_of(release, min_models)
-    sendable = set(rechecks.sendable(project).values_list("key", flat=True))
     shown = Paginator(suspects, PAGE_SIZE).get_page(request.GET.get("page"))
     findings = [rechecks.findings(project, reason) for reason in rechecks.MODEL_REASONS]
     rows = _build_rows(release, list(shown))
@@ -66,7 +67,7 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
         "page": shown,
         "rows": rows,
         "hidden_images": hidden_among(access, [row.case.exhibit.item for row in rows]),
-        "unsent": min(sum(s.item_id in sendable for s in suspects), rechecks.MAX_SUSPECTS),
+        "unsent": _count_unsent(project, suspects),
         "findings": [
             (title, counts, proportion(counts.changed, counts.decided))
             for title, counts in zip((_("Suspects"), _("Controls")), findings, strict=True)
@@ -78,11 +79,14 @@ def page(request: HttpRequest, access: Access, version: str) -> HttpResponse:
     return TemplateResponse(request, "frontend/leaderboard/suspects.html", context)
 
 
-def _describe_sent(suspects: int, controls: int) -> str:
-    if not suspects:
-        return _("Every suspect has been sent already, or is flagged.")
-    sentence = _("Sent for a second look. Suspects: %(suspects)s. Controls: %(controls)s.")
-    return sentence % {"suspects": suspects, "controls": controls}
+def _count_unsent(project: Project, suspects: list[Suspect]) -> int:
+    """Count the suspects that the button would send."""
+    count = 0
+    for keys in chunks_of([suspect.item_id for suspect in suspects]):
+        count += rechecks.sendable(project).filter(key__in=keys).count()
+        if count >= rechecks.MAX_SUSPECTS:
+            return rechecks.MAX_SUSPECTS
+    return count
 
 
 def _build_rows(release: Release, suspects: list[Suspect]) -> list[Row]:

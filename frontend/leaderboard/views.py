@@ -5,15 +5,20 @@ from dataclasses import replace
 from django.core.files.storage import default_storage
 from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from annotation.access import RELEASE_READERS, Access
-from evaluation.leaderboard import Leaderboard, scorer_name
+from evaluation.leaderboard import Entry, Leaderboard, scorer_name
 from evaluation.mistakes import released_item, split
+from evaluation.preparation import prepare_page
 from evaluation.runs import run_in
+from evaluation.uploads import BEING_SAVED
 from exports.hidden_images import hidden_among
 from exports.models import Release
+from frontend.common.preparing import wait_for
 from frontend.common.views import download_response, get_release_or_404, project_view
 from frontend.leaderboard.cases import build_cases
 from frontend.leaderboard.forms import MistakesForm
@@ -22,8 +27,6 @@ from frontend.leaderboard.tables import Sections
 from twinread.leaderboard import as_csv, as_latex, as_markdown
 
 PAGE_SIZE = 12
-PATIENCE = 2.0
-"""How many seconds a request may spend scoring runs before it shows the steps left."""
 
 FORMATS = {
     "csv": (as_csv, "text/csv"),
@@ -45,19 +48,21 @@ def leaderboard(request: HttpRequest, access: Access) -> HttpResponse:
     else:
         release = releases.filter(runs__finished_at__isnull=False).first() or releases.first()
     if release:
-        board = Leaderboard(release, request.GET.get("scorer", ""))
+        scorer = _known_scorer(access, request.GET.get("scorer", ""))
+        if waiting := wait_for(request, prepare_page(release, "leaderboard", scorer=scorer)):
+            return waiting
+        sections = Sections(board := Leaderboard(release, scorer))
         context |= {
             "release": release,
             "leaderboard": board,
             "scorer": board.scorer.name,
-            "unfinished": release.runs.filter(finished_at=None).count(),
-            "steps_left": (steps_left := board.catch_up(PATIENCE)),
+            "unfinished": release.runs.exclude(pk__in=release.runs.ranked())
+            .exclude(BEING_SAVED)
+            .count(),
+            "tables": sections.tables,
         }
-        if not steps_left:
-            sections = Sections(board)
-            context["tables"] = sections.tables
-            if main := sections.main:
-                context |= {"findings": list(list_findings(main)), "caveats": list_caveats(main)}
+        if main := sections.main:
+            context |= {"findings": list(list_findings(main)), "caveats": list_caveats(main)}
     return TemplateResponse(request, "frontend/leaderboard/leaderboard.html", context)
 
 
@@ -69,6 +74,14 @@ def table_file(
     board = Leaderboard(release := get_release_or_404(access, version), scorer)
     if board.scorer.name != scorer or extension not in FORMATS:
         raise Http404
+    if prepare_page(release, "leaderboard", scorer=scorer):
+        return redirect(
+            reverse(
+                "leaderboard",
+                args=[access.project.slug],
+                query={"version": version, "scorer": scorer},
+            )
+        )
     if (table := Sections(board).table(name)) is None:
         raise Http404
     write, content_type = FORMATS[extension]
@@ -87,7 +100,10 @@ def mistakes(request: HttpRequest, access: Access, run_id: int) -> HttpResponse:
         return TemplateResponse(request, template, context)
 
     entries = {e.run.pk: e for e in Leaderboard(run.release, scorer_name(run)).entries}
-    own = entries.pop(run.pk)
+    own = entries.pop(run.pk, Entry(run, run.strategy))  # A run with failed calls is not ranked.
+    run_ids = [run.pk, *(pk for pk in entries if str(pk) == request.GET.get("beside"))]
+    if waiting := wait_for(request, prepare_page(run.release, "mistakes", run_ids=run_ids)):
+        return waiting
     form = MistakesForm(request.GET, own, list(entries.values()))
     context |= {"own": own, "form": form, "scorer": scorer_name(run)}
     if not form.is_valid():
@@ -122,3 +138,7 @@ def release_image(request: HttpRequest, access: Access, version: str, key: str) 
     response = FileResponse(default_storage.open(item.image.path))
     response["Cache-Control"] = "private, max-age=3600"
     return response
+
+
+def _known_scorer(access: Access, name: str) -> str:
+    return name if any(name == scorer.name for scorer in access.project.kind.scorers) else ""

@@ -1,26 +1,31 @@
 """The list of runs, and one run's page."""
 
+from datetime import timedelta
 from math import ceil
 from typing import Any
 
 from django.core.exceptions import PermissionDenied
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 from django_htmx.http import HttpResponseClientRefresh
 
 from annotation.access import RELEASE_READERS, Access
-from annotation.images.rights import allow_restricted_images
-from annotation.images.visibility import Audience, visible_to
-from annotation.models import Role
+from annotation.images.rights import allow_restricted_images, count_restricted
+from annotation.models import Job, Role
 from evaluation import runs, uploads
-from evaluation.benchmarks import benchmark_of
+from evaluation.benchmarks import strategy_names
 from evaluation.models import Run
+from evaluation.preparation import prepare_page
 from evaluation.scores import current_report, predecessor
 from evaluation.status import Status, failures_of, status_of, statuses_of, usage_of
+from frontend.common.job_status import redirect_when_done
+from frontend.common.preparing import wait_for
 from frontend.common.views import (
     errors_as_message,
     errors_on_form,
@@ -31,7 +36,7 @@ from frontend.common.views import (
 from frontend.runs.forms import StartForm, UploadForm
 from frontend.runs.score_tables import ScoreTables, headline_cell
 from questions.models import VisionModel
-from twinread.strategies import strategies_for
+from twinread.strategies import STRATEGIES
 
 
 @require_http_methods(["GET", "POST"])
@@ -41,7 +46,7 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
         access.require(Role.LEAD)
         allow_restricted_images(access.project, choice["send-restricted"] == "yes", access.user)
         return redirect(request.get_full_path())
-    restricted = access.project.items.exclude(visible_to(Audience.RESEARCHER)).count()
+    restricted = count_restricted(access.project)
     slug, releases = access.project.slug, list(access.project.releases.frozen())
     version = request.GET.get("version", "")
     release = next((r for r in releases if version in ("", r.version)), None)
@@ -49,7 +54,10 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
         if version:
             get_release_or_404(access, version)
         return TemplateResponse(request, "frontend/runs/list.html", {"restricted": restricted})
-    start = StartForm(post_data(request, "start"), strategies_for(benchmark_of(release)))
+    if request.method == "GET" and (waiting := wait_for(request, prepare_page(release, "runs"))):
+        return waiting
+    strategies = [STRATEGIES[name] for name in strategy_names(release).get()]
+    start = StartForm(post_data(request, "start"), strategies)
     if start.is_valid():
         with errors_on_form(start):
             started = runs.start_run(release, author=access.user, **start.cleaned_data)
@@ -57,9 +65,11 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
     upload = UploadForm(post_data(request, "upload"), request.FILES)
     if upload.is_valid():
         with errors_on_form(upload):
-            uploaded = uploads.upload(release, author=access.user, **upload.cleaned_data)
+            uploaded = uploads.start_upload(release, author=access.user, **upload.cleaned_data)
+            if isinstance(uploaded, Job):
+                return redirect_when_done(request, uploaded, request.get_full_path())
             return redirect("run", slug, uploaded.pk)
-    listed = list(release.runs.select_related("job"))
+    listed = list(release.runs.exclude(uploads.BEING_SAVED).select_related("job"))
     statuses = statuses_of(listed)
     context = {
         "releases": releases,
@@ -68,6 +78,7 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
         "restricted": restricted,
         "start_form": start,
         "upload_form": upload,
+        "jobs": _list_unscored_uploads(access),
         "rows": [_get_status_context(run, statuses[run.pk]) for run in listed],
     }
     return TemplateResponse(request, "frontend/runs/list.html", context)
@@ -81,6 +92,8 @@ def run_detail(request: HttpRequest, access: Access, run_id: int) -> HttpRespons
         with errors_as_message(request):
             return _apply_button(request, access, run)
         return redirect("run", access.project.slug, run_id)
+    if run.score and (waiting := wait_for(request, prepare_page(run.release, "runs"))):
+        return waiting
     earlier = predecessor(run)
     context = {
         **_get_status_context(run),
@@ -106,6 +119,17 @@ def run_status(request: HttpRequest, access: Access, run_id: int) -> HttpRespons
     return TemplateResponse(request, "frontend/runs/status.html", context)
 
 
+def _list_unscored_uploads(access: Access) -> QuerySet[Job]:
+    """Return the jobs of a person's recent uploads that are unfinished or have failed."""
+    recent = access.project.jobs.filter(
+        type=uploads.UPLOAD.name,
+        author=access.user,
+        created_at__gt=timezone.now() - timedelta(days=1),
+        state__in=[*Job.UNFINISHED, Job.State.FAILED],
+    )
+    return recent[:5]
+
+
 def _apply_button(request: HttpRequest, access: Access, run: Run) -> HttpResponse:
     slug = access.project.slug
     if "delete" in request.POST:
@@ -117,6 +141,8 @@ def _apply_button(request: HttpRequest, access: Access, run: Run) -> HttpRespons
         runs.cancel(run)
     elif "resume" in request.POST:
         run = runs.send(runs.resume(run, access.user))
+    elif "accept-missing" in request.POST:
+        run = runs.send(runs.accept_missing(run, request.POST["accept-missing"], access.user))
     return redirect("run", slug, run.pk)
 
 

@@ -1,9 +1,9 @@
 from playwright.sync_api import expect
 
-from frontend.leaderboard import views
 from tests.frontend.leaderboard.boards import baseline, correcting, signs, typos
 from tests.support.browsing import axe_findings
 from tests.support.factories import member
+from tests.support.jobs import run_waiting_jobs
 
 
 def findings_in_both_themes(page):
@@ -16,19 +16,24 @@ def findings_in_both_themes(page):
 
 
 def test_the_leaderboard_links_to_a_comparison_of_two_runs(visit, monkeypatch):
-    monkeypatch.setattr(views, "PATIENCE", -1)
     release = typos(9, 1)
     correcting(release, "small", [0], wrong="I cannot say.")
     correcting(release, "small", range(10), "background")
     baseline(release, [0, 1])
     researcher = member(release.project, "researcher", "researcher").user
 
+    monkeypatch.setattr("exports.release_index.MAX_ITEMS_IN_REQUEST", 0)
+
     page = visit(researcher, "/projects/signs/leaderboard", size=(1280, 800))
+    expect(page.get_by_role("heading", name="Preparing this page")).to_be_visible()
+    run_waiting_jobs()
 
     expect(page.locator("#ranks tbody tr").first).to_contain_text("background")
     page.get_by_text("1 warning about these scores").click()
     assert findings_in_both_themes(page) == []
     page.get_by_role("link", name="Yes, over every other run").click()
+    expect(page.get_by_role("heading", name="Preparing this page")).to_be_visible()
+    run_waiting_jobs()
     expect(page.get_by_role("link", name="Only B is wrong 9")).to_have_attribute(
         "aria-current", "page"
     )

@@ -8,8 +8,7 @@ def queries_by_page(size):
     """Of a second visit, since the first also works out the figures that are then kept."""
     with undone():
         tour, counts = Tour(Site(size=size)), {}
-        # Home has a card for each of a person's projects, and only an admin has more of those here.
-        for route, reader in [*tour.pages(), *(("/", name) for name in MEMBERS - {"admin"})]:
+        for route, reader in [*tour.pages(), *(("/", name) for name in MEMBERS)]:
             tour.visit(reader, route)
             reply = tour.visit(reader, route)
             assert reply.status_code in (200, 302), route
@@ -18,9 +17,7 @@ def queries_by_page(size):
 
 
 @pytest.mark.django_db
-def test_no_list_or_page_makes_more_queries_for_more_rows(monkeypatch):
-    monkeypatch.setattr("frontend.leaderboard.views.PATIENCE", float("inf"))
-
+def test_no_list_or_page_makes_more_queries_for_more_rows():
     few, more = queries_by_page(1), queries_by_page(2)
 
     assert {page: (few[page], more[page]) for page in few if few[page] != more[page]} == {}

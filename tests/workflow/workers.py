@@ -7,8 +7,8 @@ from django.db.models import F
 
 from annotation.access import get_project_access
 from annotation.models import Assignment, Ineligibility, Seat
+from annotation.queue.availability import count_available
 from annotation.queue.leases import lapse_idle
-from annotation.queue.taking import count_available
 from annotation.stages.base import STAGES, get_displayed_stage
 from tests.questions.support import lines
 from tests.support.factories import pairs
@@ -167,7 +167,7 @@ class WorkerSteps:
 
     def take(self, who, stage):
         access = get_project_access(self.users[who], self.project.slug)
-        count = count_available(access, STAGES[stage], limit=99)
+        count = count_available([(access, STAGES[stage])], limit=99)[0]
         plain = stage in OPEN_TO_ANY_MEMBER and access.is_admitted_to(STAGES[stage])
         free = self.free_seats(who, stage) if plain else []
         holding = Assignment.objects.filter(holder=access.user, stage=stage, state="held")

@@ -5,8 +5,9 @@ from django.test.utils import CaptureQueriesContext
 
 from annotation.blindness import open_answers
 from annotation.models import Seat
+from annotation.queue.availability import EmptyReason, count_available, why_empty
 from annotation.queue.leases import skip
-from annotation.queue.taking import EmptyReason, count_available, take_next, why_empty
+from annotation.queue.taking import take_next
 from annotation.stages.base import STAGES
 from tests.support.factories import (
     add_images,
@@ -91,22 +92,22 @@ def test_people_get_their_own_languages_and_images_without_one():
 
     assert {answer(reader, pairs()).item.language for _ in range(2)} == {"zh-CN", "und"}
     assert take(reader) is None
-    assert why_empty(reader, ANNOTATE) == EmptyReason.LANGUAGE
+    assert why_empty([(reader, ANNOTATE)])[0] == EmptyReason.LANGUAGE
 
 
 def test_an_empty_queue_says_why():
     project = make_project()
     a1, a2, a3 = (member(project, name) for name in ("a1", "a2", "a3"))
-    assert why_empty(a3, ANNOTATE) == EmptyReason.NO_IMAGES
+    assert why_empty([(a3, ANNOTATE)])[0] == EmptyReason.NO_IMAGES
 
     add_images(project, 1)
     answer(a1, pairs())
     take(a2)
-    assert why_empty(a3, ANNOTATE) == EmptyReason.HELD
-    assert why_empty(a1, ANNOTATE) == EmptyReason.DONE
+    assert why_empty([(a3, ANNOTATE)])[0] == EmptyReason.HELD
+    assert why_empty([(a1, ANNOTATE)])[0] == EmptyReason.DONE
 
     answer(a2, pairs())
-    assert why_empty(a3, ANNOTATE) == EmptyReason.DONE
+    assert why_empty([(a3, ANNOTATE)])[0] == EmptyReason.DONE
 
 
 def test_the_count_of_work_leaves_out_what_a_person_answered_or_skipped():
@@ -115,8 +116,8 @@ def test_the_count_of_work_leaves_out_what_a_person_answered_or_skipped():
     skip(take(a1))
     take(a1)
 
-    assert count_available(a1, ANNOTATE, limit=100) == 4
-    assert count_available(a1, ANNOTATE, limit=3) == 3
+    assert count_available([(a1, ANNOTATE)], limit=100)[0] == 4
+    assert count_available([(a1, ANNOTATE)], limit=3)[0] == 3
 
 
 @pytest.mark.parametrize("fault", ["same holder", "same position", "third seat"])
@@ -173,4 +174,10 @@ def test_the_count_of_disputes_leaves_out_a_persons_own():
         answer_twice(project, pairs(("teh", "the")), pairs(), names)
     judges = [member(project, f"a{number}", "adjudicator") for number in range(1, 6)]
 
-    assert [count_available(j, STAGES["adjudicate"], limit=9) for j in judges] == [2, 1, 1, 2, 3]
+    assert [count_available([(j, STAGES["adjudicate"])], limit=9)[0] for j in judges] == [
+        2,
+        1,
+        1,
+        2,
+        3,
+    ]

@@ -9,7 +9,8 @@ from PIL import Image
 from annotation import jobs
 from annotation.images import batches
 from annotation.models import Batch
-from annotation.queue.taking import EmptyReason, take_next, why_empty
+from annotation.queue.availability import EmptyReason, why_empty
+from annotation.queue.taking import take_next
 from annotation.stages import screening
 from annotation.stages.base import STAGES
 from imports.images import import_upload
@@ -127,6 +128,9 @@ def test_a_batch_goes_first_or_waits():
     change_turn(paused := project.batches.get(name=early.name), Batch.Turn.PAUSED)
 
     assert [answer(person, pairs()).item for _ in range(2)] == [urgent, late]
-    assert (take(person), why_empty(person, STAGES["annotate"])) == (None, EmptyReason.PAUSED)
+    assert (take(person), why_empty([(person, STAGES["annotate"])])[0]) == (
+        None,
+        EmptyReason.PAUSED,
+    )
     change_turn(paused, Batch.Turn.USUAL)
     assert take(person).item == early

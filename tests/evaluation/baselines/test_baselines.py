@@ -165,11 +165,11 @@ def test_a_user_who_gains_access_to_the_release_loses_their_seat(project, run, n
 def test_work_is_unassignable_until_a_member_has_the_language(project, run):
     member(project, "zh", languages=["zh"])
     member(project, "lead", "lead", "annotator")
-    assert baselines.progress_of(run).stranded == unassignable_seats(project).count() == 4
+    assert baselines.progress_of(run).unassignable == unassignable_seats(project).count() == 4
 
     member(project, "en", languages=["en"])
 
-    assert baselines.progress_of(run).stranded == unassignable_seats(project).count() == 0
+    assert baselines.progress_of(run).unassignable == unassignable_seats(project).count() == 0
 
 
 def test_closing_early_shrinks_the_sample_permanently(project, items, run, new):

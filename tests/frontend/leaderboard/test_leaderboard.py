@@ -1,8 +1,6 @@
 import csv
 from io import StringIO
 
-import pytest
-from django.core.cache import cache
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
@@ -10,16 +8,10 @@ from annotation.projects.taxonomies import set_taxonomy
 from evaluation import leaderboard
 from evaluation.models import Run
 from evaluation.uploads import add_run
-from frontend.leaderboard import views
 from tests.frontend.leaderboard.boards import baseline, correcting, freeze, items_of, signs, typos
 from tests.support.factories import answer_twice, make_project, member, signed_in
 from twinread.scoring import Prediction
 from twinread.taxonomy import Taxonomy
-
-
-@pytest.fixture(autouse=True)
-def _no_time_limit(monkeypatch):
-    monkeypatch.setattr(views, "PATIENCE", 600)
 
 
 def tables(response):
@@ -136,20 +128,6 @@ def test_runs_with_the_same_name_are_distinguished_and_only_the_latest_are_compa
     assert [row.note for row in tables(page)["ranks"].rows] == [f"direct #{r.pk}" for r in runs[1:]]
     assert "Earlier runs left out: 1." in page.text
     assert "<b>" not in page.text
-
-
-def test_an_uncached_board_is_computed_over_several_requests(get, monkeypatch):
-    monkeypatch.setattr(views, "PATIENCE", -1)
-    release = typos(1, 0)
-    runs = [correcting(release, title, []) for title in "abc"]
-    leaderboard.prepare(runs[0])
-    assert get(release).context["steps_left"] <= 2
-    cache.clear()
-
-    pages = [get(release) for _ in range(4)]
-
-    assert [page.context["steps_left"] for page in pages] == [3, 2, 1, 0]
-    assert ["hx-get" in page.text for page in pages] == [True, True, True, False]
 
 
 def test_queries_grow_neither_with_items_nor_once_cached_with_runs():

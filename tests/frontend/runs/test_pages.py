@@ -92,6 +92,7 @@ def test_a_run_is_deleted_by_its_author_or_a_lead_once_it_has_stopped(client, re
 
 def test_the_list_has_the_same_query_count_for_any_number_of_finished_runs(client, release):
     counts = []
+    client.get(RUNS)  # The first visit stores which strategies fit.
     for _ in range(2):
         uploaded(release)
         with CaptureQueriesContext(connection) as queries:
