@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from twinread.backends import ModelSettings, Picture
-from twinread.backends._local import build_inputs, load
+from twinread.backends._local import build_inputs, decode_reply, load
 from twinread.errors import InputError
 from twinread.text import replace_unstorable
 
@@ -78,9 +78,7 @@ def attend(
     _, baseline = _generate_with_attention(model, neutral, 1, layers)
     relative = attention / np.maximum(baseline, np.finfo(np.float32).tiny)
     maps = {layer: values.reshape(grid) for layer, values in zip(layers, relative, strict=True)}
-    return Attention(
-        replace_unstorable(processor.decode(reply, skip_special_tokens=True)), picture, maps
-    )
+    return Attention(decode_reply(reply, processor.tokenizer), picture, maps)
 
 
 def _token_grid(inputs: Any, processor: Any, model: Any) -> tuple[int, int]:

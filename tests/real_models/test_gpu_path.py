@@ -14,13 +14,14 @@ from safetensors.torch import load_file
 from transformers import AutoModelForImageTextToText, Trainer
 
 from benchmarks import gpu_check
-from tests.real_models.tiny import qwen_config, reply_of, save_smolvlm
+from tests.real_models.tiny import _tokenizer, qwen_config, reply_of, save_smolvlm
 from tests.support.services import ROOT, free_port
 from tests.twinread.training.releases import picture, sign, write_release
 from twinread.backends import ModelSettings, ModelUnavailableError, open_backend
 from twinread.backends._devices import Device
-from twinread.backends._local import load
+from twinread.backends._local import decode_reply, load
 from twinread.errors import InputError
+from twinread.replies import answer_text
 from twinread.training import PRESETS, _processes, train
 from twinread.training._merging import merge_adapter, round_stochastically
 from twinread.training._trainers import build_adapter
@@ -85,6 +86,24 @@ def test_new_weights_in_a_folder_replace_those_in_memory(tmp_path):
     assert first == again
     assert fingerprint != first[0]
     assert reply != first[1]
+
+
+@pytest.mark.parametrize("marks", [("[THINK]", "[/THINK]"), ("<|channel>", "<channel|>")])
+def test_reasoning_between_special_tokens_is_not_taken_for_the_answer(marks):
+    tokenizer = _tokenizer(*marks, "<|eot|>")
+    tokens = tokenizer(f"{marks[0]}thought exit{marks[1]}open<|eot|><end>")["input_ids"]
+
+    assert answer_text(decode_reply(tokens, tokenizer)) == "open"
+
+
+def test_a_temperature_makes_a_local_model_sample(tiny_model):
+    def distinct_replies(temperature):
+        torch.manual_seed(0)
+        settings = ModelSettings(model=tiny_model, max_tokens=10, temperature=temperature)
+        with open_backend(settings) as backend:
+            return len({reply_of(backend, "read", None) for _ in range(3)})
+
+    assert (distinct_replies(0), distinct_replies(2)) == (1, 3)
 
 
 def test_a_merge_in_bfloat16_keeps_an_update_that_the_nearest_number_would_lose(tiny_model):

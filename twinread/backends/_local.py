@@ -26,6 +26,7 @@ from twinread.backends._pictures import Picture
 from twinread.backends._settings import ModelSettings
 from twinread.backends._weights import weights_fingerprint
 from twinread.errors import Message
+from twinread.replies import is_reasoning_mark
 from twinread.text import replace_unstorable
 
 # CUDA has an error class for this, but MPS and the CPU raise a plain RuntimeError.
@@ -115,7 +116,7 @@ class LocalModel(Backend):
                 # A reply that ends early is padded to the longest.
                 end = next((i + 1 for i, token in enumerate(row) if token in end_tokens), None)
                 reply = Reply(
-                    raw=replace_unstorable(processor.decode(row[:end], skip_special_tokens=True)),
+                    raw=decode_reply(row[:end], processor.tokenizer),
                     cut_off=end is None,
                     input_tokens=input_tokens,
                     output_tokens=end or len(row),
@@ -126,6 +127,16 @@ class LocalModel(Backend):
                 )
                 outcomes.append(timeout_error(self.settings) if stopped else reply)
             return outcomes
+
+
+def decode_reply(tokens: Sequence[int], tokenizer: Any) -> str:
+    """Return a reply's text, without special tokens except those that mark its reasoning."""
+    dropped = {
+        id_
+        for id_, token in tokenizer.added_tokens_decoder.items()
+        if token.special and not is_reasoning_mark(token.content)
+    }
+    return replace_unstorable(tokenizer.decode([id_ for id_ in tokens if id_ not in dropped]))
 
 
 def escape_special_tokens(prompt: str, tokenizer: Any) -> str:

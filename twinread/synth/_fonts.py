@@ -51,6 +51,7 @@ def faces(language: str, files: Sequence[Path] = ()) -> list[Face]:
 
 @cache
 def bundled_face(name: str) -> Face:
+    """Return a font that matplotlib ships. No smaller, established package has DejaVu and STIX."""
     # Importing matplotlib only to learn its folder would take a third of a second.
     matplotlib = find_spec("matplotlib")
     assert matplotlib

@@ -58,7 +58,7 @@ def test_formats_that_leave_out_withheld_images_say_so(tmp_path):
 
     warned = [name for name, format_ in FORMATS.items() if format_.warning(facts)]
 
-    assert warned == ["advspot", "vlmevalkit", "inspect", "coco"]
+    assert warned == ["advspot", "vlmevalkit", "inspect", "coco", "icdar", "paddleocr"]
 
 
 def test_advspot_has_a_sample_for_each_question_whose_image_is_there(tmp_path):
