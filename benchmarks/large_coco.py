@@ -1,6 +1,6 @@
 """Measure the time and peak memory of the commands that read a large COCO file.
 
-    python -m benchmarks.large_coco [--megabytes 400]
+    python -m benchmarks.large_coco [--megabytes 400] [--only agreement|answers|gold]
 
 The file is simulated: curved words of 14 points, 40 to an image, in random order and with the
 categories last, as in COCO's own files. Each command runs in a process of its own.
@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 
 from twinread_site.cli.site import open_site
 
-WORDS_PER_IMAGE, BYTES_PER_WORD, SIZE = 40, 365, (1280, 960)
+WORDS_PER_IMAGE, BYTES_PER_WORD, SIZE = 40, 375, (1280, 960)
 
 
 def annotation(number: int) -> dict[str, object]:
@@ -91,7 +91,9 @@ def measure(title: str, *arguments: object) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--megabytes", type=int, default=400)
-    images = parser.parse_args().megabytes * 10**6 // (WORDS_PER_IMAGE * BYTES_PER_WORD)
+    parser.add_argument("--only", choices=["agreement", "answers", "gold"])
+    arguments = parser.parse_args()
+    images = arguments.megabytes * 10**6 // (WORDS_PER_IMAGE * BYTES_PER_WORD)
     with TemporaryDirectory() as folder:
         os.environ["TWINREAD_DATA"] = folder
         large, small = Path(folder, "large.json"), Path(folder, "small.json")
@@ -104,10 +106,13 @@ def main() -> None:
             flush=True,
         )
         measure("json.load alone", "-c", f"import json; json.load(open({str(large)!r}))")
-        twinread = "-m", "twinread_site"
-        measure("agreement --file", *twinread, "agreement", "--file", large, small)
-        measure("import answers", *twinread, "import", "answers", "answers", large)
-        measure("--as-gold", *twinread, "import", "answers", "gold", large, "--as-gold")
+        commands: dict[str, list[object]] = {
+            "agreement": ["agreement", "--file", large, small],
+            "answers": ["import", "answers", "answers", large],
+            "gold": ["import", "answers", "gold", large, "--as-gold"],
+        }
+        for name in [arguments.only] if arguments.only else commands:
+            measure(name, "-m", "twinread_site", *commands[name])
 
 
 if __name__ == "__main__":

@@ -87,14 +87,28 @@ def kappa_by_pair(images: Images, straight: Sparse, swapped: Sparse, scale: Scal
     lower_counts = straight @ images.first + swapped @ images.second
     higher_counts = straight @ images.second + swapped @ images.first
 
+    distance = (straight + swapped) @ _distances(images, scale)
+
     kappas = np.empty(pairs)
     step = max(_MAX_BATCH_VALUES // max(len(scale.used), 1), 1)
     for start in range(0, pairs, step):
         part = slice(start, start + step)
         n, a, b = things[part], lower_counts[part].toarray(), higher_counts[part].toarray()
         sums = Sums(n, a + b, split[part].toarray(), divide(a * b, n))
+        if scale.ordering:
+            by_chance = (a @ scale.ordering.distances * b).sum(axis=1) / n[:, 0]
+            sums = sums._replace(distance=distance[part], distance_by_chance=by_chance)
         kappas[part] = overall(sums, scale)["kappa"]
     return kappas
+
+
+def _distances(images: Images, scale: Scale) -> Floats:
+    """Return the weight of each row's disagreement, which is 0 if the labels have no order."""
+    if not scale.ordering:
+        return np.zeros(len(images.times))
+    labels = np.arange(len(scale.used))
+    a, b = ((side @ labels).astype(np.intp) for side in (images.first, images.second))
+    return np.asarray(scale.ordering.distances[a, b])
 
 
 class Tally:
@@ -113,9 +127,7 @@ class Tally:
         cells = uses.rater * categories + uses.category
         self._uses = sparse(uses.times, uses.image, cells, (rows, self._raters * categories))
         if scale.ordering:
-            labels = np.arange(categories)
-            a, b = ((side @ labels).astype(np.intp) for side in (images.first, images.second))
-            self._distance = pairings.total(to_sparse(scale.ordering.distances[a, b][:, None]))
+            self._distance = pairings.total(to_sparse(_distances(images, scale)[:, None]))
         self.width = max(rows, pairs) + self._raters * categories
         """The approximate number of values that one sample holds in memory."""
 

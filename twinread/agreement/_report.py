@@ -24,6 +24,8 @@ from twinread.kinds import Kind
 from twinread.taxonomy import Taxonomy
 
 MAX_PAIRS_WITH_INTERVALS = 200
+MAX_PAIRS_ONE_BY_ONE = 1000
+"""scikit-learn takes a millisecond for a weighted κ, so more pairs are computed in batches."""
 MAX_LABELS_IN_CONFUSION = 200
 
 
@@ -96,7 +98,7 @@ def describe_pairs(
             images.units if has_units else images.things,
         )
     )
-    if sample.scale.ordering:
+    if sample.scale.ordering and len(pairs) <= MAX_PAIRS_ONE_BY_ONE:
         kappas = weighted_kappa_by_pair(images, *by_pair, sample.scale.ordering)
     elif not has_units:
         kappas = kappa_by_pair(images, *by_pair, sample.scale)

@@ -1,5 +1,7 @@
 """Fitting an imported answer's shapes to the stored image: scaling, repairing and clipping."""
 
+import numpy as np
+
 from twinread import polygons
 from twinread.boxes import Box, Size, ints_where_whole, require_inside
 from twinread.errors import InputError, Message
@@ -33,9 +35,7 @@ def fit_to_image(raw: Given, size: Size | None, log: ImportLog) -> None:
         ]
         try:
             if "polygon" in part:
-                points = [
-                    [round(x * x_scale, 2), round(y * y_scale, 2)] for x, y in part["polygon"]
-                ]
+                points = np.round(np.multiply(part["polygon"], (x_scale, y_scale)), 2).tolist()
                 if has_given_points:
                     _require_near(points, size)
                 else:
@@ -65,12 +65,10 @@ def _cut_box(box: Box, size: Size, *, is_size_stated: bool) -> Box:
 
 
 def _require_near(points: Points, size: Size) -> None:
-    for point in points:
-        if any(
-            abs(n - side / 2) > side * (0.5 + MAX_OVERSHOOT)
-            for n, side in zip(point, size, strict=True)
-        ):
-            raise _outside_error(point, size)
+    (width, height), reach = size, 0.5 + MAX_OVERSHOOT
+    for x, y in points:
+        if abs(x - width / 2) > width * reach or abs(y - height / 2) > height * reach:
+            raise _outside_error([x, y], size)
 
 
 def _fit_polygon(points: Points, size: Size, log: ImportLog) -> Points:
@@ -85,6 +83,8 @@ def _fit_polygon(points: Points, size: Size, log: ImportLog) -> Points:
     if len(simple) > polygons.MAX_POINTS:
         simple = polygons.simplify(simple)
         log.note(_SIMPLIFIED)
+    if simple is points:  # These are rounded already.
+        return points
     rounded = [[round(x, 2), round(y, 2)] for x, y in simple]
     return rounded if rounded == simple or polygons.is_simple(rounded) else simple
 
