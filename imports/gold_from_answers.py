@@ -69,10 +69,13 @@ class _Records:
     def __init__(self, reader: AnswerReader, pictures: "_Pictures") -> None:
         self._reader, self._pictures, self._answers = reader, pictures, Spool[Given]()
         self.by_picture: dict[Picture, Record] = {}
+        self._keys: dict[Picture, int] = {}
 
     def add(self, raw: Given) -> None:
         picture, details = self._pictures.find(raw)
         if first := self.by_picture.get(picture):
+            if self._answers.get(self._keys[picture]).answer == raw.answer:
+                return  # Some tools append to their file on every export.
             raise InputError(
                 Message(
                     "Gold has one answer for each image, and %(name)s already has one in "
@@ -81,7 +84,8 @@ class _Records:
                     where=first.where,
                 )
             )
-        fit = partial(self._fit, self._answers.put(raw))
+        self._keys[picture] = self._answers.put(raw)
+        fit = partial(self._fit, self._keys[picture])
         self.by_picture[picture] = Record(raw.where, picture, {}, (), {}, fit=fit, **details)
 
     def _fit(self, key: int, size: Size) -> Answer:

@@ -23,6 +23,7 @@ from django.utils.module_loading import import_string
 from tests.support.theirs import sample
 from twinread import replies, scoring
 from twinread.drafting import clean_prompt, clean_question
+from twinread.formats._json_files import read_json_text
 from twinread.formats.answers import read_answers
 from twinread.formats.finished import open_finished
 from twinread.formats.finished._advspot import read_advspot
@@ -212,15 +213,24 @@ def _(size):
     list(read_table(written("a.xlsx", zipped("sheet.xml", stated_size=size)), ["image"]))
 
 
-@case("a JSON or XML file of answers", "^(.*larger than 500 MB.*\n?){2}$", FAR)
+@case("a JSON file of answers", "larger than 2000 MB", FAR)
 def _(size):
-    files = [written("a.json", "[", size), written("a.xml", "<annotations>", size)]
-    return "\n".join(outcome(read_answers, path) for path in files)
+    read_answers(written("a.json", "[", size))
 
 
-@case("lists and objects in another tool's JSON", "lists and objects")
+@case("values in one entry of a JSON file of answers over 20 MB", "than 3,000,000 values")
 def _(count):
-    read_answers(written("a.json", "[" + "[]," * (count - 2) + "[]]"))
+    read_answers(written("a.json", "[[" + "0," * count + "0]]" + " " * 20_000_000))
+
+
+@case("an XML file of answers", "larger than 500 MB", FAR)
+def _(size):
+    read_answers(written("a.xml", "<annotations>", size))
+
+
+@case("lists and objects in a JSON file of gold or predictions", "lists and objects")
+def _(count):
+    read_json_text(written("a.json", "[" + "[]," * (count - 2) + "[]]"))
 
 
 @case("nesting in an XML file of answers", "nested too deeply", 10**6)

@@ -107,7 +107,7 @@ FORMATS = {
         Format(
             "vlmevalkit",
             "VLMEvalKit",
-            Message("One TSV with the images inside it, for the folder LMUData."),
+            Message("A TSV and its images, for the folder LMUData."),
             _vlmevalkit.files,
         ),
         Format(

@@ -5,6 +5,7 @@ A line is the corners and then the text: two corners (2013), four (2015 and MLT)
 read in the light of the file's other lines.
 """
 
+import csv
 import re
 from collections.abc import Iterable
 from typing import NamedTuple
@@ -16,17 +17,22 @@ from twinread.polygons import Points, corners, is_simple
 IGNORED_TEXT = "###"
 TOTAL_TEXT_IGNORED = "#"
 
-_NUMBER = r"(-?\d{1,8}(?:\.\d+)?)"
+_FRACTION = r"(?:\.\d+)?(?:[eE](?:-\d\d?|\+0?[0-7]))?"
+_NUMBER = rf"(-?\d{{1,8}}{_FRACTION})"
+# As a spreadsheet saves it: with tabs or semicolons, or with every cell in quotes.
+_FROM_SPREADSHEET = re.compile(r'"?-?[\d.]+(?:"?([\t;])|"(,))"?-?[\d.]+"?(?:\1|\2)')
 _QUADRILATERAL = re.compile(r"\s*,\s*".join([_NUMBER] * 8) + r"(?:\s*,(.*))?")
 # Without the quotes, the text could be taken for more corners.
 _RECTANGLE = re.compile(r"(?:\s*,\s*|\s+)".join([_NUMBER] * 4 + ['(".*")']))
 # A number with a leading zero, like the end of 1,000, is text.
-_COORDINATE = re.compile(r"-?(?:0|[1-9]\d{0,7})(?:\.\d+)?")
+_COORDINATE = re.compile(rf"-?(?:0|[1-9]\d{{0,7}}){_FRACTION}")
 _MORE_CORNERS = re.compile(rf"(?:{_NUMBER}\s*,\s*){{3}}{_NUMBER}(,|$)|(?:{_NUMBER},){{2}}[^\d\s]")
+_PADDING = ",;\t \r\n\xa0\u3000"
 _CLEARLY_TEXT = re.compile(r'".*"|###|####.*')
 # The multilingual sets of 2017 and 2019 put the script before the text.
 _SCRIPTS = "Arabic|Latin|Chinese|Japanese|Korean|Bangla|Hindi|Symbols|Mixed|None|null"
-_BEFORE_TEXT = (re.compile(rf"(?:{_SCRIPTS})\s*,\s*", re.IGNORECASE), re.compile("####"))
+_SCRIPT = re.compile(rf"(?:{_SCRIPTS})\s*,", re.IGNORECASE)
+_FIRST_FIELD, _HASHES = re.compile(r"^[^,]*,\s*"), re.compile("^####")
 _NEEDS_QUOTES = re.compile(rf'"|#$|####|(?i:{_SCRIPTS})\s*,|{_NUMBER}\s*,|.*,$')
 
 
@@ -36,7 +42,8 @@ class Line(NamedTuple):
 
 
 def looks_like_line(line: str) -> bool:
-    return bool(_QUADRILATERAL.fullmatch(line.strip()) or _RECTANGLE.fullmatch(line.strip()))
+    line = _with_commas(line)
+    return bool(_QUADRILATERAL.fullmatch(line) or _RECTANGLE.fullmatch(line))
 
 
 def parse_lines(written: Iterable[str], *, has_polygons: bool = False) -> dict[int, Line]:
@@ -44,7 +51,7 @@ def parse_lines(written: Iterable[str], *, has_polygons: bool = False) -> dict[i
 
     `has_polygons` says that lines may have any number of corners, even if none clearly does.
     """
-    lines = {n: line.strip() for n, line in enumerate(written, 1) if line.replace(",", "").strip()}
+    lines = {n: _with_commas(line) for n, line in enumerate(written, 1) if line.strip(_PADDING)}
     if len(lines) > 1 and all(line.endswith(",") for line in lines.values()):  # An empty column.
         lines = {number: line[:-1].rstrip() for number, line in lines.items()}
     has_polygons = has_polygons or any(map(_is_clearly_polygon, lines.values()))
@@ -59,11 +66,7 @@ def parse_lines(written: Iterable[str], *, has_polygons: bool = False) -> dict[i
                 break
     if problems:
         raise InputError(*problems)
-    for prefix in _BEFORE_TEXT:
-        if all(prefix.match(line.text) for line in parsed.values()):
-            parsed = {
-                n: x._replace(text=prefix.sub("", x.text, count=1)) for n, x in parsed.items()
-            }
+    parsed = _without_extra_column(parsed)
     return {n: x._replace(text=_plain_text(x.text, has_polygons)) for n, x in parsed.items()}
 
 
@@ -74,6 +77,24 @@ def format_line(points: Points, text: str) -> str:
     if is_odd_shape or _NEEDS_QUOTES.match(text):
         text = '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
     return ",".join([*(str(number) for point in points for number in point), text])
+
+
+def _with_commas(line: str) -> str:
+    line = line.strip()
+    if not (start := _FROM_SPREADSHEET.match(line)) or _RECTANGLE.fullmatch(line):
+        return line
+    try:
+        return ",".join(next(csv.reader([line], delimiter=start[1] or start[2])))
+    except csv.Error:  # Parsing the line will report it.
+        return line
+
+
+def _without_extra_column(lines: dict[int, Line]) -> dict[int, Line]:
+    """Remove MLT's script or the #### before each text, if most lines have it."""
+    for sign, column in ((_SCRIPT, _FIRST_FIELD), (_HASHES, _HASHES)):
+        if 2 * sum(bool(sign.match(line.text)) for line in lines.values()) > len(lines):
+            return {n: x._replace(text=column.sub("", x.text, count=1)) for n, x in lines.items()}
+    return lines
 
 
 def _parse(line: str, has_polygons: bool, has_text: bool) -> Line:

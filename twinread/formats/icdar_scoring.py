@@ -27,13 +27,16 @@ MAX_TOTAL_BYTES = 1_000_000_000
 
 _GOLD_NAME = re.compile(r"gt_(.+)\.txt", re.IGNORECASE)
 _RESULT_NAME = re.compile(r"res_(.+)\.txt", re.IGNORECASE)
-_CONFIDENCE = re.compile(r"(?:0\.\d+|1\.0+)(?:\s*,\s*|$)")
+_FRACTION = re.compile(r"(?:0\.\d+|1\.0+|\d(?:\.\d+)?[eE]-\d+)(?:\s*,\s*|$)")
+_CONFIDENCE = re.compile(rf"{_FRACTION.pattern}|[01](?:\s*,\s*|$)")
+_NO_CONFIDENCE = Message("Most lines have a confidence after the corners, and this one has none.")
 
 
 class _File(NamedTuple):
     image: str
     where: str
     lines: list[Line]
+    numbers: list[int]
 
 
 def is_icdar_results(path: Path) -> bool:
@@ -68,7 +71,16 @@ def read_icdar_gold(path: Path) -> Benchmark:
 def read_icdar_results(path: Path) -> list[Prediction]:
     """Read each result file as a prediction. A confidence after the corners is left out."""
     files = _read(path, _RESULT_NAME, "res_NAME.txt")
-    has_confidences = all(_CONFIDENCE.match(line.text) for file in files for line in file.lines)
+    texts = [line.text for file in files for line in file.lines]
+    has_confidences = 2 * sum(bool(_FRACTION.match(text)) for text in texts) > len(texts)
+    lacking = [
+        Problem(f"{file.where}, line {number}", _NO_CONFIDENCE)
+        for file in (files if has_confidences else ())
+        for number, line in zip(file.numbers, file.lines, strict=True)
+        if not _CONFIDENCE.match(line.text)
+    ]
+    if lacking:
+        raise InputError(*lacking[:MAX_PROBLEMS])
 
     def region(line: Line) -> dict[str, Any]:
         text = _CONFIDENCE.sub("", line.text, count=1) if has_confidences else line.text
@@ -107,7 +119,7 @@ def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
                 if not (match := pattern.fullmatch(file_name)):
                     cause = Message("The file must be named %(example)s.", example=example)
                     problems.append(Problem(where, cause))
-                elif (file := _File(match[1], where, lines)) != files.setdefault(match[1], file):
+                elif (file := _File(match[1], where, [*lines.values()], [*lines])) != files.setdefault(match[1], file):
                     cause = Message(
                         "Another file has this name: %(file)s.", file=files[match[1]].where
                     )
@@ -122,14 +134,14 @@ def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
     return list(files.values())
 
 
-def _parse(content: bytes) -> list[Line]:
+def _parse(content: bytes) -> dict[int, Line]:
     if len(content) > MAX_FILE_BYTES:
         raise InputError(Message("The file is larger than 5 MB."))
     try:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise InputError(Message("This is not UTF-8 text. Save the file as UTF-8.")) from None
-    return list(parse_lines(re.split(r"\r\n|\r|\n", text)).values())
+    return parse_lines(re.split(r"\r\n|\r|\n", text))
 
 
 @contextmanager

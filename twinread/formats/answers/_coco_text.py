@@ -12,6 +12,7 @@ from twinread.formats.answers._marks import Field, Mark
 from twinread.formats.answers._raw_answer import Given, validate
 from twinread.formats.answers._shapes import Number
 from twinread.formats.answers._sources import Source
+from twinread.text import fold
 
 _TEXT_OCR_ILLEGIBLE = "."
 
@@ -47,9 +48,11 @@ def _mark(annotation: _Annotation, entry: str) -> Mark:
     if (shape := outline_or_box([outline], annotation.get("bbox"))) is None:
         raise InputError(Message("The annotation has neither a polygon nor a “bbox”."))
     text = "" if (typed := annotation.get("utf8_string")) is None else str(typed).strip()
-    if legibility := annotation.get("legibility"):
+    if legibility := fold(annotation.get("legibility") or ""):
+        if legibility not in ("legible", "illegible"):
+            raise InputError(Message("“legibility” is legible or illegible."))
         # COCO-Text transcribes only English. Other legible text must not count against a model.
-        is_ignored = legibility.strip().lower() != "legible" or not text
+        is_ignored = legibility == "illegible" or not text
     else:
         is_ignored = text == _TEXT_OCR_ILLEGIBLE
     return Mark(shape, [Field("utf8_string", text, is_text=True)], entry, is_ignored=is_ignored)

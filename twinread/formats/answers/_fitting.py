@@ -90,6 +90,11 @@ def _fit_polygon(points: Points, size: Size, log: ImportLog) -> Points:
 
 
 def _outside_error(point: list[float], size: Size) -> InputError:
+    if size == _UNBOUNDED:
+        cause = Message(
+            "The polygon’s point %(point)s is outside any image.", point=ints_where_whole(point)
+        )
+        return InputError(cause)
     return InputError(
         Message(
             "The polygon’s point %(point)s is outside the image, which is %(width)s × %(height)s.",

@@ -145,6 +145,8 @@ def _find_layout(source: Source, rows: Sequence[_Row]) -> _Layout:
         if not chosen and not is_correction:
             controls |= _find_choice_column(plain, is_needed=not structured)
     used = [name for name in values if name in controls]
+    if not used:
+        raise InputError(Message("No column of this Label Studio export holds any answers."))
     for name in values:
         reading.log.note(_COLUMNS if name in controls else _UNUSED, name)
     return _Layout(image, texts - set(chosen), used, per_region)

@@ -19,6 +19,7 @@ from twinread.formats.lines import parse_json, read_lines
 from twinread.formats.paddleocr import ALSO_IGNORED, UNTRANSCRIBED
 
 _START_OF_REGIONS = re.compile(r"[ \t]\[\s*(?:\{|\]\s*$)")
+_LINE = re.compile(rf'[^"{{]*\w *{_START_OF_REGIONS.pattern}')
 
 
 class _Region(TypedDict):
@@ -35,9 +36,8 @@ _REGIONS = TypeAdapter(list[_Region])
 
 
 def matches(source: Source) -> bool:
-    if source.suffix not in (".txt", ".cach") or source.is_json:
-        return False
-    return any(map(_START_OF_REGIONS.search, source.head))
+    """Match by content, since PaddleOCR also gives such files the suffix .json."""
+    return any(map(_LINE.match, source.head))
 
 
 def read(source: Source) -> Iterator[Given]:

@@ -16,7 +16,13 @@ from twinread.text import fold
 _MISSING = frozenset({"na", "n/a", "#n/a", "nan", "null", "."})
 """What R, pandas, Excel, SQL and SPSS write for a missing value."""
 _WHOLE_NUMBER = re.compile(r"(-?\d+)[.,]00?")
+_FOOTER = re.compile(
+    r"((grand )?totals?|sum|mean|average|(cohen.s |fleiss.? )?kappa|agreement|"
+    r"合计|总计|平均)\W*$|```",
+    re.IGNORECASE,
+)
 
+_FOOTERS = Message("Rows below the table, left out: %(names)s.")
 _LEFT_OUT = Message("Other columns, left out: %(names)s.")
 _NOT_RATED = Message("Cells that are taken as not rated: %(count)s (%(names)s).")
 _SEVERAL_LABELS = Message("Answers that got several labels from several rows: %(count)s.")
@@ -27,6 +33,9 @@ def read(source: Source) -> Iterator[Given]:
     table = read_whole_table(source.file.path, _is_heading)
     if reading.kind:
         _native.require_table_form(reading.kind)
+    while table.rows and _is_footer(table.rows[-1], table.rows):
+        reading.log.note(_FOOTERS, next(filter(None, table.rows.pop())))
+        table.numbers.pop()
     if not table.rows:
         raise InputError(Message("The file holds no answers."))
     columns = [
@@ -65,6 +74,12 @@ def read(source: Source) -> Iterator[Given]:
 
 def _is_heading(cell: str) -> bool:
     return any(map(str.isalpha, cell)) and role_of(cell) is not Role.UNKNOWN and len(cell) < 30
+
+
+def _is_footer(row: list[str], rows: Sequence[list[str]]) -> bool:
+    """Return whether a row is a total or the like, rather than an image with such a label."""
+    first = next(filter(None, row))
+    return bool(_FOOTER.match(first)) and sum(first in other for other in rows) == 1
 
 
 def _answer(layout: Layout, heading: str, image: str, person: str, where: str, label: str) -> Given:
@@ -119,8 +134,9 @@ def _image_names(
         return [" ".join(cells) for _, *cells in rows]
     if source.reading.needs_names:
         raise InputError(Message("No column names the images. Add one, or use --image-column."))
-    # An empty row keeps its place, since in a single column it is an image that was not rated.
-    positions = [number - numbers[0] + 1 for number in numbers]
+    # In a single column, an empty row is an image that was not rated, so it keeps its place.
+    keeps_gaps = layout.form is Form.ONE_ANNOTATOR
+    positions = [n - numbers[0] + 1 if keeps_gaps else i for i, n in enumerate(numbers, 1)]
     lengths = source.reading.rows_by_position
     if other := next((name for name, n in lengths.items() if n != positions[-1]), None):
         raise InputError(

@@ -1,12 +1,11 @@
 """Streaming a large JSON file with ijson, so that only one of its entries is in memory."""
 
 import codecs
-import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import ijson
 
@@ -21,9 +20,11 @@ from twinread.formats.lines import json_errors
 
 STREAM_ABOVE_BYTES = 20_000_000
 MAX_BYTES = 2_000_000_000
-MAX_ENTRY_BYTES = 20_000_000
+MAX_ENTRY_BYTES = 100_000_000
+MAX_ENTRY_VALUES = 3_000_000
 MAX_DEPTH = 100
 
+_BLOCK = 1 << 20
 _Events = Iterator[tuple[str, Any]]
 _OPENS, _CLOSES = frozenset({"start_map", "start_array"}), frozenset({"end_map", "end_array"})
 
@@ -82,10 +83,10 @@ class StreamedDocument:
 
     @contextmanager
     def _parse(self) -> Iterator["_Parser"]:
-        with _EntryLimit(io.FileIO(self._path)) as file:
+        with self._path.open("rb") as file:
             if file.read(3) != codecs.BOM_UTF8:
                 file.seek(0)
-            parser = _Parser(file)
+            parser = _Parser(_EntryLimit(file))
             try:
                 with json_errors():
                     yield parser
@@ -101,27 +102,29 @@ class StreamedDocument:
                 raise error if error.problems[0].where else error.at(parser.location) from None
 
 
-class _EntryLimit(io.BufferedReader):
-    """Refuses a huge entry, whose objects would take many times as much memory as its text."""
+class _EntryLimit:
+    """A file that refuses a huge entry, whose objects would take far more memory than its text."""
 
-    _pending = 0
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file, self._last_block, self._bytes, self._values = file, (0, 0), 0, 0
 
     def start_entry(self) -> None:
-        self._pending = 0
+        self._bytes, self._values = self._last_block
 
-    def readinto(self, buffer: Any, /) -> int:
-        return self._count(super().readinto(buffer))
-
-    def read(self, size: int | None = -1, /) -> bytes:
-        self._count(len(content := super().read(size)))
-        return content
-
-    def _count(self, size: int) -> int:
-        self._pending += size
-        if self._pending > MAX_ENTRY_BYTES:
-            maximum = MAX_ENTRY_BYTES // 10**6
-            raise InputError(Message("One entry is larger than %(most)s MB.", most=maximum))
-        return size
+    def read(self, size: int) -> bytes:
+        block = self._file.read(size)
+        self._last_block = len(block), sum(map(block.count, (b",", b"[", b"{")))
+        self._bytes += self._last_block[0]
+        self._values += self._last_block[1]
+        if self._bytes > MAX_ENTRY_BYTES or self._values > MAX_ENTRY_VALUES:
+            raise InputError(
+                Message(
+                    "One entry is larger than %(most)s MB, or holds more than %(values)s values.",
+                    most=MAX_ENTRY_BYTES // 10**6,
+                    values=f"{MAX_ENTRY_VALUES:,}",
+                )
+            )
+        return block
 
 
 class _Parser:
@@ -129,7 +132,7 @@ class _Parser:
 
     def __init__(self, file: _EntryLimit) -> None:
         self.file = file
-        self.events: _Events = ijson.basic_parse(file, use_float=True, multiple_values=True)
+        self.events: _Events = ijson.basic_parse(file, buf_size=_BLOCK, use_float=True, multiple_values=True)
         self._entry: tuple[str, int | str] = ("", 0)
 
     @property

@@ -175,6 +175,8 @@ def _find_annotators_columns(free: list[Column]) -> list[Column]:
         if len(groups) > 1:
             raise _unclear("--label-column", candidates)
         found = groups[0] if groups else []
+        if len(candidates) == 2 and candidates[0].share_in(set(candidates[1].counts)):
+            found = candidates
         # Beside "anna" and "bo", a column that is just "label" holds the final label.
         if len(people := [c for c in found if words_of(c.heading) != ["label"]]) > 1:
             found = people
