@@ -63,10 +63,11 @@ def create_projects(images: int, *slugs: str) -> None:
     from annotation.models import Image, Item
     from annotation.projects.configuration import create_project
 
+    width, height = SIZE
     for slug in slugs:
         project = create_project(slug, "regions")
         for chunk in chunks_of(range(images)):
-            rows = {n: Image(sha256(b"%d" % n).hexdigest(), "jpg", *SIZE) for n in chunk}
+            rows = {n: Image(sha256(b"%d" % n).hexdigest(), "jpg", width, height) for n in chunk}
             add_items(project, [Item(image=image, name=f"{n}.jpg") for n, image in rows.items()])
 
 

@@ -232,7 +232,7 @@ def _store_file(
                 job=job,
                 split=entry.split,
                 metadata=dict(entry.metadata),
-                **(found or {}) | _get_rights(entry),
+                **dict(found or {}) | _get_rights(entry),
             )
         )
     return outcomes

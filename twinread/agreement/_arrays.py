@@ -199,7 +199,9 @@ def category_matrix(ratings: Sequence[Sequence[str]], categories: Sequence[str])
     return sparse(1, rows, columns, (len(ratings), len(categories)))
 
 
-def sparse(values: object, rows: Indices, columns: Indices, shape: tuple[int, int]) -> Sparse:
+def sparse(
+    values: object, rows: NDArray[np.integer], columns: NDArray[np.integer], shape: tuple[int, int]
+) -> Sparse:
     """Return a sparse array of these values. Values at the same position are summed."""
     # Imported here, so that a command which measures nothing does not wait for SciPy.
     from scipy.sparse import csr_array

@@ -216,3 +216,32 @@ def test_the_commands_take_several_files_and_the_same_options(project, tmp_path,
     assert (pair["annotators"], pair["items"]) == (["ana", "ben"], 1)
     assert "ana (1), ben (1)" in tried.stdout
     assert not Answer.objects.exists()
+
+
+def test_a_preview_can_be_changed_to_gold_and_back(project, lead):
+    page = upload(lead, {"ana/gt_1.txt": "10,10,110,10,110,40,10,40,OPEN"})
+
+    as_gold = run_job_and_follow(lead, press(lead, page, as_gold="on"))
+    assert "Images given imported gold: 1" in as_gold.text
+    as_answers = run_job_and_follow(lead, press(lead, as_gold, "confirm", as_gold=""))
+    assert "Answers to add: 1" in as_answers.text
+    as_gold = run_job_and_follow(lead, press(lead, as_answers, as_gold="on"))
+    run_job_and_follow(lead, press(lead, as_gold, "confirm"))
+
+    assert project.items.get(name="1.png").state == "gold"
+    assert not Answer.objects.exists()
+
+
+def test_the_preview_takes_a_tables_encoding_and_columns():
+    lead = signed_in(member(make_project("labels", images=1), "lena", "lead").user)
+    table = "图片,甲_1,甲_2,乙_1,乙_2\n1.png,tiny,tiny,tiny,mirrored".encode("gbk")
+
+    page = upload(lead, {"t.csv": table})
+    assert "not UTF-8" in page.text
+    page = run_job_and_follow(lead, press(lead, page, encoding="gbk"))
+    assert "several questions" in page.text
+    page = run_job_and_follow(lead, press(lead, page, label_columns="甲_2\r\n乙_2"))
+    assert "Read as a column for each annotator: “甲_2”, “乙_2”." in page.text
+    run_job_and_follow(lead, press(lead, page, "confirm", who_0="other", who_1="other"))
+
+    assert Comparison.objects.get().agreed is False

@@ -51,12 +51,12 @@ class OwnCopies:
         That is so if several files have only this user, and either no file has another, or the
         files share an image. A user whom the lead has `renamed` is one person.
         """
-        by_user = defaultdict(dict[str, _Export])
+        by_user: dict[str, dict[str, _Export]] = defaultdict(dict)
         for origin, export in self._exports.items():
             user, *others = export.users
             if not others and _LOCAL_USER.fullmatch(user) and user not in renamed:
                 by_user[user][origin] = export
-        names = {}
+        names: dict[str, str] = {}
         for exports in by_user.values():
             uses = Counter(image for export in exports.values() for image in export.images)
             if len(exports) == len(self._exports) or max(uses.values()) > 1:

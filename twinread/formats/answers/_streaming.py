@@ -16,7 +16,6 @@ from twinread.formats.answers._documents import (
     entry_name,
     keys_of,
 )
-from twinread.formats.lines import json_errors
 
 STREAM_ABOVE_BYTES = 20_000_000
 MAX_BYTES = 2_000_000_000
@@ -88,9 +87,8 @@ class StreamedDocument:
                 file.seek(0)
             parser = _Parser(_EntryLimit(file))
             try:
-                with json_errors():
-                    yield parser
-            except ijson.JSONError as error:
+                yield parser
+            except (ijson.JSONError, UnicodeDecodeError) as error:
                 text = error.args[0]
                 reason = (text if isinstance(text, str) else text.decode("ascii", "ignore")).strip()
                 cause = Message(
@@ -132,7 +130,9 @@ class _Parser:
 
     def __init__(self, file: _EntryLimit) -> None:
         self.file = file
-        self.events: _Events = ijson.basic_parse(file, buf_size=_BLOCK, use_float=True, multiple_values=True)
+        self.events: _Events = ijson.basic_parse(
+            file, buf_size=_BLOCK, use_float=True, multiple_values=True
+        )
         self._entry: tuple[str, int | str] = ("", 0)
 
     @property
@@ -163,7 +163,7 @@ class _Parser:
         if opening not in _OPENS:
             return value
         if depth == MAX_DEPTH:
-            raise RecursionError
+            raise InputError(Message("The JSON is nested too deeply."))
         items = []
         for event, item in self.events:
             if event in _CLOSES:

@@ -37,6 +37,11 @@ class Column:
             counts[fold(cell)] += count
         return counts
 
+    @cached_property
+    def stem(self) -> str:
+        """Return the heading with its numbers made alike."""
+        return re.sub(r"\d+", "0", fold(self.heading))
+
     @property
     def is_unique(self) -> bool:
         return len(self.counts) == self.counts.total()
@@ -142,10 +147,12 @@ def _find_image(free: list[Column], *, must_repeat: bool) -> list[Column]:
         return named[:1]
     if named:  # Such as a document and the number of a sentence in it.
         return [c for c in named if c.is_unique][:1] or [c for c in named if c.heading != "name"]
-    for column in (column for column in free if column.role is Role.UNKNOWN and len(free) > 1):
-        others = {value for other in free if other is not column for value in other.counts}
-        if column.is_unique and all(column.cells) and column.share_in(others) < 0.5:
-            return [column]
+    stems = Counter(column.stem for column in free)
+    for column in free if len(free) > 1 else ():
+        if column.role is Role.UNKNOWN and stems[column.stem] == 1 and column.is_unique:
+            others = {value for other in free if other is not column for value in other.counts}
+            if all(column.cells) and column.share_in(others) < 0.5:
+                return [column]
     return []
 
 
@@ -203,7 +210,7 @@ def _group_alike(columns: Sequence[Column]) -> list[list[Column]]:
     """Group the columns that share their values or are numbered alike, the largest group first."""
     groups: list[tuple[list[Column], set[str], set[str]]] = []
     for column in sorted(columns, key=lambda column: -column.counts.total()):
-        stem = {re.sub(r"\d+", "0", fold(column.heading))}
+        stem = {column.stem}
         for members, values, stems in groups:
             if column.share_in(values) >= 0.5 or _are_alike(members[0], column) or stem <= stems:
                 members.append(column)
