@@ -103,6 +103,8 @@ def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
     total = 0
     with _open_files(path) as members:
         for name, read in members.items():
+            if len(problems) >= MAX_PROBLEMS:
+                break
             where = path.name if path.name == name else f"{path.name}/{name}"
             file_name = PurePosixPath(name).name
             if file_name.startswith(".") or not file_name.lower().endswith(".txt"):
@@ -119,13 +121,13 @@ def _read(path: Path, pattern: re.Pattern[str], example: str) -> list[_File]:
                 if not (match := pattern.fullmatch(file_name)):
                     cause = Message("The file must be named %(example)s.", example=example)
                     problems.append(Problem(where, cause))
-                elif (file := _File(match[1], where, [*lines.values()], [*lines])) != files.setdefault(match[1], file):
+                    continue
+                file = _File(match[1], where, [*lines.values()], [*lines])
+                if file != files.setdefault(match[1], file):
                     cause = Message(
                         "Another file has this name: %(file)s.", file=files[match[1]].where
                     )
                     problems.append(Problem(where, cause))
-            if len(problems) >= MAX_PROBLEMS:
-                break
     if problems:
         raise InputError(*problems)
     if not files:
