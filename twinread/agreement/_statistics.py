@@ -28,7 +28,7 @@ class Statistics:
         panels: Panels | None = None,
     ) -> None:
         """With `panels`, the rows of `images` are its comparisons, and agreement is a ratio too."""
-        self._scale, self._labels = scale, labels
+        self._scale, self._labels, self._has_panels = scale, labels, panels is not None
         pairings = panels or OnePairEach(images)
         self.tally = Tally(images, scale, pairings)
         self._units = UnitTally(images, pairings) if kind.has_units else None
@@ -50,6 +50,8 @@ class Statistics:
         )
         counts = (weights @ self.terms).T
         figures.update(zip(self._ratios, divide(counts[::2], counts[1::2]), strict=True))
+        if self._has_panels:  # Weights such as 1/3 can turn 0.75 into 0.7500000000000001.
+            return {name: values.round(14) for name, values in figures.items()}
         return figures
 
     def kappa(self, weights: Floats) -> dict[Name, Floats]:
