@@ -56,10 +56,10 @@ def report(title: str, action: Callable[[], object], times: int = 1) -> None:
 
 
 def measure(items: int, run_count: int, folder: Path) -> None:
-    from django.core.cache import cache
     from django.test import Client
 
     from accounts.users import ensure_user
+    from adjudication.models import StoredResult
     from annotation import jobs
     from evaluation.benchmarks import benchmark_of
     from evaluation.leaderboard import prepare
@@ -86,13 +86,14 @@ def measure(items: int, run_count: int, folder: Path) -> None:
         def request() -> None:
             response = client.get(f"/projects/{project.slug}/leaderboard{path}")
             assert response.status_code == 200, response
-            if "hx-get" in response.text:
+            if 'id="preparing"' in response.text:  # Do the worker's part here.
+                jobs.run(project.jobs.latest("pk").pk)
                 request()
 
         return request
 
     print(f"{len(runs)} runs over {len(released):,} items, medians")
-    cache.clear()
+    StoredResult.objects.all().delete()
     unscored = iter(runs)
     report("scoring a run, once, as it finishes", lambda: prepare(next(unscored)), len(runs))
     report("the leaderboard, first after a new run", opens(""))

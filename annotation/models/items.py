@@ -121,6 +121,9 @@ class Item(models.Model):
             models.Index(fields=["project", "split", "id"], name="item_by_split"),
             models.Index(fields=["project", "original_sha256"], name="item_by_original"),
             models.Index(fields=["project"], condition=models.Q(piloted=True), name="item_piloted"),
+            models.Index(
+                fields=["project"], condition=models.Q(redistributable=False), name="item_withheld"
+            ),
         ]
 
     def __str__(self) -> str:
