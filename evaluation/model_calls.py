@@ -13,17 +13,9 @@ from evaluation.claims import Claims
 from evaluation.models import Call
 from evaluation.steps import Step
 from inference.runner import ModelRunner
-from twinread.backends import (
-    Backend,
-    BlockedError,
-    ModelUnavailableError,
-    Picture,
-    Reply,
-    cut_off_message,
-    open_backend,
-)
+from twinread.backends import Backend, ModelUnavailableError, Picture, Reply, open_backend
 from twinread.errors import InputError
-from twinread.strategies import Case, ask
+from twinread.strategies import Case, IncompleteError, ask
 
 CHECK_SECONDS = 0.5
 DECODER_THREADS = 4
@@ -88,18 +80,17 @@ class _StepRunner(ModelRunner[_Task, Reply | InputError]):
             return error
 
     def save(self, task: _Task, result: Reply | InputError) -> str | None:
-        if isinstance(result, InputError):
-            self._claims.save_failure(task.case, cause := result.problems[0].cause)
-        elif result.cut_off:
-            cause = cut_off_message(self.backend.settings)
-            self._claims.save_failure(task.case, cause, result)
-        else:
+        if isinstance(result, Reply):
             answer = self._step.parse(task.case, result.raw)
             self._claims.save_reply(task.case, result, answer, self._device)
             return None
-        # These two show that the server works, so a run that accepts missing replies goes on.
-        is_expected = isinstance(result, Reply | BlockedError) and self._step.run.accepts_missing
-        return None if is_expected else cause
+        cause = result.problems[0].cause
+        if not isinstance(result, IncompleteError):
+            self._claims.save_failure(task.case, cause)
+            return cause
+        self._claims.save_failure(task.case, cause, result.reply)
+        # The server works, so a run that accepts missing replies goes on however many there are.
+        return None if self._step.run.accepts_missing else cause
 
     def save_all(self, calls: Mapping[Future[Reply | InputError | None], _Task]) -> None:
         with transaction.atomic():

@@ -25,7 +25,6 @@ from twinread.boxes import Box, Size, iou
 from twinread.errors import Message
 from twinread.formats.benchmark import Benchmark
 from twinread.kinds import KINDS
-from twinread.kinds.regions.spotting import MIN_IOU
 from twinread.kinds.scorers import Item
 from twinread.replies import has_reasoning
 from twinread.scoring import read_region_boxes
@@ -36,6 +35,8 @@ from twinread.text import bare, contains_whole_words
 _WORDS = {"GARDEN": (0.66, 0.2), "MARKET": (0.33, 0.6), "RIVER": (0.74, 0.85)}
 _MAX_SIDE = 4096
 _PLAIN_PROMPT = "What words are written in this image?"
+_MIN_IOU = 0.35
+"""Lower than a match needs, since the known boxes are tight and a model may leave a margin."""
 _MIN_SCALE = 0.95
 """Boxes at a smaller scale than this show that the server scaled the image down."""
 
@@ -186,14 +187,14 @@ def _fit_boxes(check: Check, sent: Frame, gold: dict[str, Box]) -> Check:
     frames = [sent] if check.settings.is_ocr else [sent, in_pixels, *others]
     best = max(frames, key=mean_iou)
 
-    if (found := pairs(in_pixels)) and (best is in_pixels or mean_iou(best) < MIN_IOU):
+    if (found := pairs(in_pixels)) and (best is in_pixels or mean_iou(best) < _MIN_IOU):
         # Compare the centres, which a habit of loose or tight boxes does not move.
         given, true = ((b[:, :2] + b[:, 2:]).ravel() for b in np.array(found).swapaxes(0, 1))
         scale = float(given @ true / (true @ true))
         size = round(sent.size[0] * scale), round(sent.size[1] * scale)
         smaller = replace(in_pixels, size=size)
-        if 0.1 < scale < _MIN_SCALE and mean_iou(smaller) >= max(MIN_IOU, mean_iou(best)):
+        if 0.1 < scale < _MIN_SCALE and mean_iou(smaller) >= max(_MIN_IOU, mean_iou(best)):
             best, check = smaller, replace(check, size_seen=size)
-    if mean_iou(best) < MIN_IOU:
+    if mean_iou(best) < _MIN_IOU:
         return check
     return replace(check, convention=best.convention, mean_iou=mean_iou(best))

@@ -10,11 +10,13 @@ from typing import Any, ClassVar, Self
 from twinread.backends import (
     Backend,
     BlockedError,
+    CallFailedError,
     Frame,
     ModelSettings,
     NoAnswerError,
     Picture,
     Reply,
+    cut_off_message,
 )
 from twinread.errors import InputError, Message
 from twinread.formats.benchmark import Benchmark
@@ -153,20 +155,30 @@ class Strategy:
         return {item.id: {}}
 
 
-def ask(backend: Backend, case: Case, image: Picture | bytes | None = None) -> Reply:
-    """Call the model for one case. A refusal or an empty reply is returned, and scores as unparsed.
+class IncompleteError(CallFailedError):
+    """The server works, but cut off or blocked this reply. `reply` is as far as it got."""
 
-    A reply that is `cut_off` is returned too, and must not be scored. Raises
-    ModelUnavailableError, CallFailedError or BlockedError, and InputError for a bad image.
+    def __init__(self, cause: Message, reply: Reply | None = None) -> None:
+        super().__init__(cause)
+        self.reply = reply
+
+
+def ask(backend: Backend, case: Case, image: Picture | bytes | None = None) -> Reply:
+    """Return the model's complete reply to one case. A refusal is one, and scores as unparsed.
+
+    Raises ModelUnavailableError or CallFailedError, and InputError for a bad image.
     """
     if case.needs_image and image is None:
         raise InputError(Message("“%(id)s” cannot be asked without its image.", id=case.id))
     try:
-        return backend.ask(case.prompt, image if case.needs_image else None)
-    except BlockedError:
-        raise
+        reply = backend.ask(case.prompt, image if case.needs_image else None)
+    except BlockedError as error:
+        raise IncompleteError(error.cause) from None
     except NoAnswerError as error:
-        return error.reply
+        reply = error.reply
+    if reply.cut_off:
+        raise IncompleteError(cut_off_message(backend.settings), reply)
+    return reply
 
 
 def prompt_language(item: Item) -> str:
