@@ -43,7 +43,8 @@ def live_claims(location: str) -> set[object]:
 class Claims:
     """One worker's share of a step."""
 
-    def __init__(self, step: Step) -> None:
+    def __init__(self, step: Step, device: str = "") -> None:
+        self._device = device
         self._step, self._id, self._location = step, uuid4(), get_location(step.model)
 
     @transaction.atomic
@@ -63,7 +64,7 @@ class Claims:
         if len(taken) < len(ids):
             self._step.rows.filter(case_id__in=ids).exclude(case_id__in=taken).delete()
         self._step.rows.filter(case_id__in=taken).update(
-            claim=self._id, place=self._location, claimed_at=now
+            claim=self._id, place=self._location, claimed_at=now, device=self._device
         )
         return cases
 
@@ -73,13 +74,12 @@ class Claims:
     def release(self) -> None:
         self._claimed.update(**_UNCLAIMED)
 
-    def save_reply(self, case: Case, reply: Reply, answer: object, device: str = "") -> None:
+    def save_reply(self, case: Case, reply: Reply, answer: object) -> None:
         """Save a reply, even if the claim has expired, unless another worker's came first."""
         row = self._step.rows.filter(case_id=case.id, fingerprint=case.fingerprint)
         row.exclude(state=Call.State.DONE).update(
             state=Call.State.DONE,
             answer=answer,
-            device=device,
             error=None,
             answered_at=timezone.now(),
             **_fields_of(reply),

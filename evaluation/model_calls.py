@@ -26,7 +26,7 @@ def run_step(step: Step, check: Callable[[], None]) -> None:
     if not step.rows.filter(state=Call.State.WAITING).exists():
         return
     with open_backend(step.model.settings) as backend:
-        claims, decoders = Claims(step), ThreadPoolExecutor(DECODER_THREADS)
+        claims, decoders = Claims(step, backend.device), ThreadPoolExecutor(DECODER_THREADS)
         try:
             _StepRunner(backend, step, claims, decoders, check).run()
         finally:
@@ -53,7 +53,6 @@ class _StepRunner(ModelRunner[_Task, Reply | InputError]):
     ) -> None:
         super().__init__(backend)
         self._step, self._claims, self._check = step, claims, check
-        self._device = backend.device
         self._checked_at, self._renewed_at = 0.0, time.monotonic()
         # One cache entry is enough, because an image's cases are consecutive.
         self._decode = lru_cache(maxsize=1)(lambda path: decoders.submit(self.read_picture, path))
@@ -82,7 +81,7 @@ class _StepRunner(ModelRunner[_Task, Reply | InputError]):
     def save(self, task: _Task, result: Reply | InputError) -> str | None:
         if isinstance(result, Reply):
             answer = self._step.parse(task.case, result.raw)
-            self._claims.save_reply(task.case, result, answer, self._device)
+            self._claims.save_reply(task.case, result, answer)
             return None
         cause = result.problems[0].cause
         if not isinstance(result, IncompleteError):

@@ -65,13 +65,16 @@ def start_run(
     if chosen.needs_text and not reader:
         oracle_texts(benchmark)
     fields = steps.describe(release, chosen, model, reader)
-    weights = None  # If only a worker can see them, no finished run is sure to have them.
-    with suppress(ModelUnavailableError):
-        weights = steps.read_weights(model, reader)
+    wanted = Run(source=Run.Source.MODEL, **fields)
+    # Reading them may ask the Hub. If only a worker can, no finished run is sure to have them.
+    weights: dict[str, str] | None = None if steps.with_weights(model, reader) else {}
+    if weights is None and release.runs.alike(wanted).exclude(weights={}).exists():
+        with suppress(ModelUnavailableError):
+            weights = steps.read_weights(model, reader)
 
     with transaction.atomic():
         Release.objects.select_for_update(no_key=True).get(pk=release.pk)
-        alike = list(release.runs.alike(Run(source=Run.Source.MODEL, **fields)))
+        alike = list(release.runs.alike(wanted))
         same = [
             run
             for run in alike

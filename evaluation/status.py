@@ -92,7 +92,9 @@ def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
 def usage_of(calls: QuerySet[Any]) -> dict[str, Any]:
     """Return the counts, times and tokens of the replies, including those carried over."""
     done = calls.filter(state=Call.State.DONE)
-    devices = done.exclude(device="").order_by("device").values_list("device", flat=True).distinct()
+    devices = (
+        calls.exclude(device="").order_by("device").values_list("device", flat=True).distinct()
+    )
     return {"devices": devices} | done.aggregate(
         replies=Count("pk"),
         carried=Count("pk", filter=Q(carried=True)),

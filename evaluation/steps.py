@@ -97,14 +97,19 @@ def is_unchanged(run: Run, model: VisionModel, reader: VisionModel | None) -> bo
     return _hash_setup(settings, fields["prompts"], model, reader) == run.setup
 
 
+def with_weights(model: VisionModel, reader: VisionModel | None) -> dict[str, VisionModel]:
+    """Return the local transformers models among these, by their role in a run."""
+    roles = {"model": model, "reader": reader}
+    return {r: m for r, m in roles.items() if m and not m.settings.url and not m.settings.is_ocr}
+
+
 def read_weights(model: VisionModel, reader: VisionModel | None) -> dict[str, str]:
     """Return `Run.weights` as this machine sees them. Raises ModelUnavailableError."""
     weights = {}
-    for role, used in (("model", model), ("reader", reader)):
-        if used and not used.settings.url:
-            with open_backend(used.settings) as backend:
-                weights[role] = backend.fingerprint
-    return {role: fingerprint for role, fingerprint in weights.items() if fingerprint}
+    for role, local in with_weights(model, reader).items():
+        with open_backend(local.settings) as backend:
+            weights[role] = backend.fingerprint
+    return weights
 
 
 def audience_of(model: VisionModel, reader: VisionModel | None) -> Audience:

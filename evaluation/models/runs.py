@@ -103,9 +103,8 @@ class Run(models.Model):
 
     @property
     def is_ranked(self) -> bool:
-        # Only a run with failed calls needs the query.
-        ranked = Run.objects.ranked().filter(pk=self.pk)
-        return self.finished_at is not None and (not self.failed or ranked.exists())
+        """Return whether it is among `Run.objects.ranked()`, without a query."""
+        return self.finished_at is not None and (not self.failed or self.accepts_missing)
 
     def has_setup_of(self, other: "Run") -> bool:
         """Return whether two runs had the same prompts and settings, apart from models' names."""

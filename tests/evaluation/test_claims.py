@@ -1,8 +1,6 @@
 """Several workers on one run."""
 
-from contextlib import nullcontext
 from threading import Barrier, Lock, local
-from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -26,9 +24,7 @@ def planned(release, model, **options):
 
 @pytest.fixture
 def local_model(endpoint, monkeypatch):
-    monkeypatch.setattr(
-        steps, "open_backend", lambda _: nullcontext(SimpleNamespace(fingerprint=""))
-    )
+    monkeypatch.setattr(steps, "read_weights", lambda *_: {})
     return register(endpoint, url="", concurrency=1)
 
 

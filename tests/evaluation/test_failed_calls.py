@@ -99,7 +99,9 @@ def test_an_upload_with_failed_calls_is_scored_but_ranked_only_once_accepted(pro
     run = uploads.add_run(release, predictions, None, title="Theirs")
 
     assert (recall(run), run.is_ranked) == (0.75, False)
+    assert not Run.objects.ranked().exists()
     assert runs.accept_missing(run, "1").is_ranked
+    assert Run.objects.ranked().get() == run
 
 
 def test_failures_that_an_earlier_version_stored_as_replies_are_undone(project, model, endpoint):

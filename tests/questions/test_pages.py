@@ -7,9 +7,11 @@ from inference.models import VisionModel
 from questions import tasks
 from questions.drafting import drafting_jobs
 from questions.models import Drafter
+from questions.registry import save_model
 from tests.questions.support import ACCEPT, draft, fresh, gold, good_question, review
 from tests.support import endpoint as scripted
 from tests.support.factories import make_project, member, signed_in
+from twinread.backends import ModelSettings
 
 LIST = "/projects/signs/questions"
 MODEL = {
@@ -155,3 +157,24 @@ def test_the_list_takes_no_more_queries_as_it_grows(project, model, endpoint, br
         counts.append(len(queries))
 
     assert counts[0] == counts[1]
+
+
+def test_drafting_does_not_offer_rapidocr(project, model, browser_of_lead):
+    ocr = save_model(VisionModel(name="an-ocr"), ModelSettings(model="RapidOCR"))
+
+    assert "an-ocr" not in browser_of_lead.get(LIST).text
+    browser_of_lead.post(LIST, {"model": ocr.pk, "start": ""})
+    assert not drafting_jobs(project).exists()
+
+
+def test_extra_fields_are_saved_shown_and_cleared(admin, model):
+    page = f"/models/{model.pk}"
+    assert "Give a JSON object" in admin.post(page, MODEL | {"extra_body": "[1]"}).text
+
+    admin.post(page, MODEL | {"extra_body": '{"top_k": 1}', "temperature": "0.6"})
+    assert "{&quot;top_k&quot;: 1}" in admin.get(page).text
+    assert VisionModel.objects.get().settings.temperature == 0.6
+
+    admin.post(page, MODEL)
+    assert VisionModel.objects.get().settings.extra_body == {}
+    assert "null" not in admin.get(page).text

@@ -1,5 +1,6 @@
 """A real model and real RapidOCR, from a release to a score."""
 
+from dataclasses import replace
 from io import BytesIO
 
 import pytest
@@ -11,33 +12,45 @@ from evaluation.status import status_of
 from questions.models import VisionModel
 from questions.registry import save_model
 from tests.evaluation.support import freeze, run_to_its_end
-from tests.support.factories import answer_twice, make_project, region
+from tests.support.factories import answer_twice, make_project, pairs, region
 from twinread.backends import ModelSettings
 from twinread.images import prepare
 
 
 @pytest.fixture
-def release(db):
+def sign(db):
+    """Return a stored image of one word, and the word's box."""
     image, file = Image.new("RGB", (512, 384), "white"), BytesIO()
     lettering = {"xy": (256, 190), "text": "OPEN", "anchor": "mm", "font_size": 120}
     ImageDraw.Draw(image).text(**lettering, fill="black")
     image.save(file, "PNG")
     left, top, right, bottom = ImageDraw.Draw(image).textbbox(**lettering)
-    project = make_project("regions")
-    add_items(project, [Item(image=store_image(prepare(file.getvalue())), language="en")])
-    answer_twice(project, {"regions": [region("OPEN", (left, top - 10, right, bottom + 10))]})
+    return store_image(prepare(file.getvalue())), (left, top - 10, right, bottom + 10)
+
+
+def release_of(kind, image, gold):
+    project = make_project(kind)
+    add_items(project, [Item(image=image, language="en")])
+    answer_twice(project, gold)
     return freeze(project)
 
 
-def test_both_finish_a_run(release, model_folder):
+def test_rapidocr_spots_a_word(sign):
+    release = release_of("regions", sign[0], {"regions": [region("OPEN", sign[1])]})
     ocr = save_model(VisionModel(name="ocr"), ModelSettings(model="rapidocr"))
-    settings = ModelSettings(model=model_folder, max_tokens=24, timeout=600)
+
+    assert run_to_its_end(release, ocr).score["spotting"]["f1"] == 1
+
+
+def test_a_local_model_is_ranked_once_its_reply_is_complete(sign, model_folder):
+    release = release_of("corrections", sign[0], pairs())
+    settings = ModelSettings(model=model_folder, max_tokens=1, timeout=600)
     small = save_model(VisionModel(name="small"), settings)
+    assert "cut off" in status_of(run_to_its_end(release, small)).causes[0]
 
-    runs = [run_to_its_end(release, model) for model in (ocr, small)]
+    run = run_to_its_end(release, save_model(small, replace(settings, max_tokens=100)))
 
-    assert [status_of(run)[:3] for run in runs] == [("finished", 1, 1)] * 2
-    assert runs[0].score["spotting"]["f1"] == 1
-    reply = runs[1].predictions.get()
-    assert reply.reply
-    assert reply.input_tokens > reply.output_tokens > 0
+    reply = run.predictions.get()
+    assert (run.is_ranked, reply.device) == (True, "CPU, float32"), reply.reply
+    assert reply.input_tokens > reply.output_tokens > 1
+    assert len(run.weights["model"]) == 64

@@ -42,3 +42,16 @@ def test_an_unknown_id_is_named_with_its_line(twinread, tmp_path):
     (tmp_path / "p.jsonl").write_text('{"id": "z", "answer": {"pairs": []}}')
 
     assert "p.jsonl, line 1: The id “z” is unknown" in twinread.refuses("score", ".", "p.jsonl")
+
+
+def test_boxes_in_another_convention_are_refused_until_it_is_named(twinread, tmp_path):
+    region = {"box": [1200, 900, 1600, 1050], "text": "TEA"}
+    item = {"id": "a", "width": 2000, "height": 1500, "answer": {"regions": [region]}}
+    benchmark = BENCHMARK | {"kind": "regions", "items": [item]}
+    (tmp_path / "benchmark.json").write_text(json.dumps(benchmark))
+    line = {"id": "a", "prediction": [{"text": "TEA", "bbox": [0.6, 0.6, 0.8, 0.7]}]}
+    (tmp_path / "p.jsonl").write_text(json.dumps(line))
+
+    assert "--box-convention xy-1." in twinread.refuses("score", ".", "p.jsonl")
+    report = json.loads(twinread("score", ".", "p.jsonl", "--box-convention", "xy-1", "--json"))
+    assert (report["spotting"]["f1"], report["warnings"]) == (1, [])

@@ -69,6 +69,7 @@ def test_order_never_matters(predicted, gold, data):
         '[{"bbox_2d": [0, 500, 100, 600], "label": "OPEN"}]',
         '[{"bbox_2d": [0, 500, 100, 600], "label": "text", "text_content": "OPEN"}]',
         '{"words": [{"bounding_box": [0, 500, 100, 500, 100, 600, 0, 600], "word": "OPEN"}]}',
+        '[{"text": "OPEN", "bbox": {"x1": "0", "y1": "500", "x2": "100", "y2": "600"}}]',
         '[{"box_2d": [500, 0, 600, 100], "label": "OPEN"}]',
         '[null, {"bbox": [0, 500, 100, 600], "text": "OPEN"}, "and so on", {"note": 1}]',
         '<|begin_of_box|>[{"bbox": [0, 500, 100, 600], "text": "OPEN"}]<|end_of_box|>',

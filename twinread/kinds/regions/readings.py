@@ -27,6 +27,12 @@ _TEXT_BESIDE_BOX = (
 )
 """Keys that can mean other things, so they are the text only in a raw reply's object with a box."""
 _SCALED_BOX = ("bbox", "bbox_2d", "bounding_box", "coordinates")
+_EDGE_NAMES = (
+    ("x1", "xmin", "x_min", "left"),
+    ("y1", "ymin", "y_min", "top"),
+    ("x2", "xmax", "x_max", "right"),
+    ("y2", "ymax", "y_max", "bottom"),
+)
 Y_FIRST_BOX = "box_2d"
 """Gemini's key."""
 _OFF_SCALE = 1.02 * SCALE
@@ -172,6 +178,8 @@ def _points(value: object) -> Points:
 def _box(value: object) -> Box | None:
     if isinstance(value, str):
         value = value.strip("[]() ").split(",")
+    if isinstance(value, dict):
+        value = [get_field(value, *names) for names in _EDGE_NAMES]
     if not isinstance(value, list | tuple):
         return None
     edges = [e for member in value for e in (member if isinstance(member, list) else [member])]
