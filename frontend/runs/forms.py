@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.messages import translated
 from evaluation.uploads import MAX_STRATEGY, MAX_TITLE
 from questions.models import VisionModel
+from twinread.backends import BoxConvention
 from twinread.strategies import Strategy
 
 
@@ -54,6 +55,14 @@ class UploadForm(forms.Form):
         required=False,
         max_length=MAX_STRATEGY,
         help_text=_("Optional, such as direct or background."),
+    )
+    box_convention = forms.ChoiceField(
+        label=_("How raw replies write boxes"),
+        required=False,
+        choices=lambda: [(choice.value, translated(choice.label)) for choice in BoxConvention],
+    )
+    accept_missing = forms.BooleanField(
+        label=_("Rank it even if some calls failed, with those as missing"), required=False
     )
 
     def __init__(self, data: Any, files: Any) -> None:

@@ -88,7 +88,9 @@ def test_the_command_resumes_prints_the_score_and_keeps_the_key_to_itself(twinre
     endpoint.script(failure(401, f"Incorrect API key: {KEY}"))
     assert twinread.refuses(*RUN) == "twinread: The server refused the key in VLM_KEY.\n"
     endpoint.script(failure(400, f"{KEY} sent a bad image."), f"{KEY} {CLEAN}", RIGHT)
-    assert "Calls that failed: 1 of 8." in (refusal := twinread.refuses(*RUN, "--json"))
+    assert "Calls that failed or were cut off: 1 of 8." in (
+        refusal := twinread.refuses(*RUN, "--json")
+    )
     endpoint.requests.clear()
 
     printed = twinread(*RUN, "--json")
