@@ -2,34 +2,29 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation import jobs
 from annotation.access import Access
-from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, hidden_keys
 from annotation.jobs.arguments import Arguments
 from annotation.models import Job, Project
 from evaluation import leaderboard, steps
 from evaluation.benchmarks import benchmark_of
 from evaluation.claims import get_location, live_claims
+from evaluation.finishing import accept_without_calls, finish_run, has_untried_calls
 from evaluation.model_calls import run_step
 from evaluation.models import Call, Run
-from evaluation.scores import finish
 from evaluation.status import failures_of, status_of
 from exports.models import Release
 from inference.models import VisionModel
 from inference.reservations import end_reservation, reserve_model
 from twinread.backends import ModelUnavailableError
 from twinread.errors import InputError, Message
-from twinread.kinds.scorers import Case
-from twinread.scoring import scorer_of
 from twinread.strategies import choose_strategy, oracle_texts
 
 
@@ -83,7 +78,7 @@ def start_run(
         unfinished = [run for run in (*same, *alike) if not run.finished_at]
         if same and not fresh:
             run = same[0]
-            if accept_missing and _accept_without_calls(run):
+            if accept_missing and accept_without_calls(run):
                 return run
             if run.finished_at and not _may_be_completed(run, steps.audience_of(model, reader)):
                 return run
@@ -134,7 +129,7 @@ def accept_missing(run: Run, shown: str, author: User | None = None) -> Run:
             raise InputError(
                 Message("The run has changed since this page was shown. Check it again.")
             )
-        if _accept_without_calls(run):
+        if accept_without_calls(run):
             return run
     model, reader = _get_models(run)
     strategy = run.settings["strategy"]
@@ -200,39 +195,6 @@ def _is_live(run: Run) -> bool:
     return not run.finished_at and run.job is not None and not run.job.is_finished
 
 
-def _accept_without_calls(run: Run) -> bool:
-    """Accept a run's failed calls and score it, unless some case has not been tried yet."""
-    if not run.finished_at:
-        if run.job is None or run.job.state != Job.State.FAILED:
-            return False
-        hidden = hidden_keys(run.release.project.items.all(), Audience.HOSTED_MODEL)
-        if _has_untried_calls(run.predictions.all(), run.transcriptions.all()):
-            return False
-        if not _find_unasked_items(run) <= hidden:
-            return False
-        _finish(run)
-    elif not run.failed:
-        return False
-    run.accepts_missing = True
-    run.save(update_fields=["accepts_missing"])
-    return True
-
-
-def _has_untried_calls(*calls: QuerySet[Any]) -> bool:
-    return any(rows.filter(state=Call.State.WAITING, error__isnull=True).exists() for rows in calls)
-
-
-def _cases_of(run: Run) -> list[Case]:
-    return list(scorer_of(benchmark_of(run.release), steps.get_strategy(run).scorer.name).cases())
-
-
-def _find_unasked_items(run: Run) -> set[str]:
-    """Return the items with a case that has no call, apart from those that the reader failed on."""
-    asked = set(run.predictions.values_list("case_id", flat=True))
-    unread = run.transcriptions.exclude(state=Call.State.DONE).values_list("case_id", flat=True)
-    return {case.item.id for case in _cases_of(run) if case.id not in asked} - set(unread)
-
-
 def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Report:
     run = Run.objects.select_related("release").get(job=job)
     if run.finished_at is None:
@@ -245,7 +207,7 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
             setattr(run, name, value)
         for step in steps.iter_steps(run, model, reader):
             _complete_step(step, job, progress)
-        _finish(run)
+        finish_run(run)
         leaderboard.prepare(run)
     carried = run.predictions.filter(carried=True).count()
     return jobs.Report(
@@ -257,27 +219,6 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
     )
 
 
-def _finish(run: Run) -> None:
-    """Score the run on the images that it was sent in full. The others do not count as wrong."""
-    for rows in (run.predictions, run.transcriptions):  # Their retry was not reached.
-        rows.filter(state=Call.State.WAITING).update(state=Call.State.FAILED)
-    if left_out := _find_unasked_items(run):
-        cases = _cases_of(run)
-        run.left_out = sorted(left_out)
-        run.case_ids = [case.id for case in cases if case.item.id not in left_out]
-        if not run.case_ids:
-            raise InputError(
-                Message(
-                    "Every image is flagged for personal details or withheld, so none was sent. "
-                    "Use a local model, or ask a lead to allow sending such images."
-                )
-            )
-        partly_asked = [case.id for case in cases if case.item.id in left_out]
-        for chunk in chunks_of(partly_asked):
-            run.predictions.filter(case_id__in=chunk).delete()
-    finish(run)
-
-
 def _complete_step(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
     reserve_model(step.model.pk, job, progress)
     steps.plan(step)
@@ -285,7 +226,7 @@ def _complete_step(step: steps.Step, job: Job, progress: jobs.Progress) -> None:
     try:
         run_step(step, report)
     except InputError:
-        if not step.run.accepts_missing or _has_untried_calls(step.rows):
+        if not step.run.accepts_missing or has_untried_calls(step.rows):
             raise
     report()
     # Holding the reader's reservation while waiting for the model's could deadlock.
