@@ -29,6 +29,7 @@ from study.models import Practice, Round
 from twinread.errors import InputError, Message
 
 MAX_IMAGES_IN_REQUEST = 100
+MAX_IMAGES_SEARCHED = 500
 
 
 class Change(NamedTuple):
@@ -66,10 +67,14 @@ def apply_action(
         with transaction.atomic():
             changed = action.apply(Change(project, _existing(project, ids), values, by))
         return action.summary(changed, values)
-    arguments = BulkArguments(action=name, packed_ids=_pack(ids), values=values)
-    job = jobs.new_job(project, BULK_ACTION, arguments, translated(action.title), by)
-    jobs.send(job)
-    return job
+    return _start_job(project, name, ids, by, values)
+
+
+def apply_to_project(project: Project, name: str, by: User | None, **values: Any) -> Message | Job:
+    """Apply an action that chooses its own images from all of the project's."""
+    if not project.items.all()[MAX_IMAGES_SEARCHED:].exists():
+        return apply_action(project, name, [], by, **values)
+    return _start_job(project, name, [], by, values)
 
 
 def change_turn(batch: Batch, turn: Batch.Turn, by: User | None = None) -> Message | Job:
@@ -90,12 +95,22 @@ def latest_job_id(project: Project, name: str) -> int:
     return started.values_list("pk", flat=True).first() or 0
 
 
+def _start_job(
+    project: Project, name: str, ids: Sequence[int], by: User | None, values: dict[str, Any]
+) -> Job:
+    arguments = BulkArguments(action=name, packed_ids=_pack(ids), values=values)
+    job = jobs.new_job(project, BULK_ACTION, arguments, translated(ACTIONS[name].title), by)
+    jobs.send(job)
+    return job
+
+
 def _work(job: Job, arguments: BulkArguments, progress: jobs.Progress) -> jobs.Report:
     action, ids = ACTIONS[arguments.action], _unpack(arguments.packed_ids)
     values, changed, refusal = dict(arguments.values), arguments.changed, None
-    size = batch_size() if action.in_parts else len(ids)
-    progress.report(job.done, len(ids))
-    for start in range(job.done, len(ids), size):
+    total = len(ids) or 1  # An action on the whole project is one step.
+    size = batch_size() if action.in_parts else total
+    progress.report(job.done, total)
+    for start in range(job.done, total, size):
         part = _existing(job.project, ids[start : start + size])
         # The progress is saved with the change, so that a restarted job applies no part twice.
         with short_transaction() if action.in_parts else nullcontext():
@@ -103,7 +118,7 @@ def _work(job: Job, arguments: BulkArguments, progress: jobs.Progress) -> jobs.R
                 changed += action.apply(Change(job.project, part, values, job.author))
             except InputError as error:
                 refusal = error
-            progress.report(min(start + size, len(ids)), len(ids))
+            progress.report(min(start + size, total), total)
             saved = arguments.model_copy(update={"values": values, "changed": changed})
             progress.row.update(arguments=saved.to_stored())
     if refusal and not changed:
@@ -160,6 +175,16 @@ def _save_selection(change: Change) -> int:
     return len(change.ids)
 
 
+def _draw_sample(change: Change) -> int:
+    saved = balance.draw_sample(change.project, change.values["called"], change.values["seed"])
+    change.values["called"] = saved.name
+    return saved.items.count()
+
+
+def _describe_saved(count: int, values: dict[str, Any]) -> Message:
+    return Message("“%(name)s” is saved. The Releases page offers it.", name=values["called"])
+
+
 def _add_practice(change: Change) -> int:
     use, size = Practice.Use(change.values["use"]), change.values["size"]
     return practice.add(change.project, change.ids, use, size=size)
@@ -212,11 +237,13 @@ ACTIONS = {
         lambda count, values: Message("Images moved: %(count)s.", count=count),
     ),
     "turn": Action(Message("Turn in the queue"), _follow_turn, _count_changed),
-    "save": Action(
-        Message("Selection"),
-        _save_selection,
+    "save": Action(Message("Selection"), _save_selection, _describe_saved, in_parts=False),
+    "sample": Action(Message("Draw a sample"), _draw_sample, _describe_saved, in_parts=False),
+    "spot": Action(
+        Message("Spot checks"),
+        lambda change: checks.draw_spot_checks(change.project, change.values["size"], by=change.by),
         lambda count, values: Message(
-            "“%(name)s” is saved. The Releases page offers it.", name=values["called"]
+            "Images drawn: %(count)s. Adjudicators find them on their home page.", count=count
         ),
         in_parts=False,
     ),

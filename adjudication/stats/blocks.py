@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from django.db.models import BigIntegerField, ExpressionWrapper, F, QuerySet, Sum, Value
+from django.db.models import BigIntegerField, Expression, ExpressionWrapper, F, QuerySet, Sum, Value
 from django.db.models.expressions import Combinable
 from django.db.models.functions import Coalesce
 
@@ -99,15 +99,16 @@ class Source(Generic[_Summary]):
             _integer(Coalesce(name, 0)) * k for name, k in zip(self.ids, _FACTORS, strict=False)
         ]
         mixed = sum(terms[1:], terms[0]) % _PRIME
-        return self.rows(project).annotate(
+        rows: QuerySet[Any] = self.rows(project).annotate(
             block=_integer(F(self.position) / BLOCK_SIZE),
             group=F(self.text) if self.text else Value(""),
             # Squared, so that changes to two rows cannot cancel each other in a simple way.
             hash=_integer(mixed * mixed % _PRIME + 1),
         )
+        return rows
 
 
-def _integer(expression: Combinable) -> Combinable:
+def _integer(expression: Combinable) -> Expression:
     return ExpressionWrapper(expression, output_field=BigIntegerField())
 
 

@@ -94,14 +94,12 @@ def _find_open_work(requests: Sequence[Request]) -> set[tuple[int, str]]:
     stages, user = list({stage for _, stage in requests}), requests[0][0].user
     offered = Seat.objects.filter(project=OuterRef("pk"), on_offer=True)
     projects = Project.objects.filter(pk__in={access.project.pk for access, _ in requests})
-    rows = projects.values_list(
-        "pk",
-        *(
-            Exists(offered.filter(stage=stage.name))
-            | Exists(_held(user, stage).filter(project=OuterRef("pk")))
-            for stage in stages
-        ),
-    )
+    conditions: list[Any] = [
+        Exists(offered.filter(stage=stage.name))
+        | Exists(_held(user, stage).filter(project=OuterRef("pk")))
+        for stage in stages
+    ]
+    rows = projects.values_list("pk", *conditions)
     return {(pk, s.name) for pk, *found in rows for s, f in zip(stages, found, strict=True) if f}
 
 

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from adjudication.stats.agreement import Report
-from adjudication.stats.overview import Overview, Period, proportion
+from adjudication.stats.overview import Overview, proportion
+from adjudication.stats.trends import Period
 from annotation.messages import translated
 from frontend.common.display import (
     PERCENT_FIGURES,

@@ -85,7 +85,9 @@ def _list_work(projects: list[Access]) -> list[tuple[Access, list[Work]]]:
     empty = [request for request, count in counts.items() if not (count or request[1].occasional)]
     reasons = {
         # Only the entry test has more to say, about the person's result.
-        request: describe_empty(*request)["reason"] if why == EmptyReason.ENTRY_TEST else why.label
+        request: describe_empty(*request)["reason"]
+        if why == EmptyReason.ENTRY_TEST
+        else str(why.label)
         for request, why in zip(empty, why_empty(empty), strict=True)
     }
     work: dict[Access, list[Work]] = {access: [] for access in projects}

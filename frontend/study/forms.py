@@ -5,11 +5,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from annotation.images.batches import MAX_NAME
-from annotation.models import Project
+from annotation.models import Job, Project
 from frontend.common.actions import ActionForm
 from frontend.common.display import MARKED_TITLES, ProjectDisplay
 from frontend.common.forms import SCREENS_FIELD, LongChoiceField
-from study import balance, checks
+from study import balance, bulk, checks
 from study.plan import SWITCHES, change_plan
 
 
@@ -71,11 +71,10 @@ class DrawSpotChecks(ActionForm):
 
     def version(self, project: Project) -> str:
         counts = checks.spot_check_of(project)
-        return str(counts["waiting"] + counts["checked"])
+        return f"{counts['waiting'] + counts['checked']}/{bulk.latest_job_id(project, self.name)}"
 
-    def apply(self) -> str:
-        drawn = checks.draw_spot_checks(self.project, self.cleaned_data["size"], by=self.user)
-        return gettext("Images drawn: %s. Adjudicators find them on their home page.") % drawn
+    def apply(self) -> str | Job:
+        return bulk.apply_to_project(self.project, self.name, self.user, **self.cleaned_data)
 
 
 class SetTarget(ActionForm):
@@ -112,7 +111,5 @@ class DrawSample(ActionForm):
     called = forms.CharField(label=_("Name"), max_length=MAX_NAME)
     seed = forms.IntegerField(label=_("Seed"), min_value=0, max_value=10**9, initial=1)
 
-    def apply(self) -> str:
-        values = self.cleaned_data
-        saved = balance.draw_sample(self.project, values["called"], values["seed"])
-        return gettext("“%s” is saved. The Releases page offers it.") % saved.name
+    def apply(self) -> str | Job:
+        return bulk.apply_to_project(self.project, self.name, self.user, **self.cleaned_data)

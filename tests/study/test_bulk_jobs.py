@@ -120,3 +120,18 @@ def test_a_large_round_is_stopped_and_a_large_batch_is_paused_by_a_job(project, 
     assert Seat.objects.filter(on_offer=True).count() == 12
     assert [job.state for job in run_waiting_jobs()] == ["done", "done"]
     assert not Seat.objects.filter(on_offer=True).exists()
+
+
+def test_a_job_draws_spot_checks_and_a_sample_in_a_large_project(project, client, monkeypatch):
+    monkeypatch.setattr(bulk, "MAX_IMAGES_SEARCHED", 2)
+    project.targets.create(wanted=2)
+    for page, button, values in [
+        ("quality", "spot", {"spot-size": 2}),
+        ("balance", "sample", {"sample-called": "mine", "sample-seed": 1}),
+    ]:
+        path = f"/projects/signs/study/{page}"
+        client.post(path, rendered_form(client, path, button) | values)
+    assert not Recheck.objects.exists()
+
+    assert [job.state for job in run_waiting_jobs()] == ["done", "done"]
+    assert Recheck.objects.count() == SavedSelection.objects.get().items.count() == 2
