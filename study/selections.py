@@ -252,7 +252,6 @@ def _by_contents(project: Project, chosen: Selection) -> Iterator[set[int]]:
     kind, comparisons = project.kind, _comparisons(project, chosen)
     ratings = comparisons.values_list("item", "ratings")
     differences = comparisons.filter(agreed=False).values_list("item", "dispute__differences")
-    golds = tallies.gold_of(project).values_list("item", "body")
     if chosen.rating:
         yield where(ratings, lambda rated: any(chosen.rating in a + b for a, b in rated))
     if cell := chosen.cell:
@@ -261,6 +260,9 @@ def _by_contents(project: Project, chosen: Selection) -> Iterator[set[int]]:
         yield where(differences, lambda found: chosen.cause in tallies.causes_in(found))
     if chosen.at_stake:
         yield where(differences, lambda d: chosen.at_stake in tallies.labels_at_stake(kind, d))
+    if not (chosen.content or chosen.label):
+        return  # Merely building the query for gold takes a sixth of the list's time.
+    golds = tallies.gold_of(project).values_list("item", "body")
     if chosen.content:
         yield where(
             golds, lambda body: bool(body[kind.field]) == (chosen.content == Content.MARKED)
