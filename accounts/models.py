@@ -110,6 +110,11 @@ class AuditEntry(models.Model):
         SENDING_STOPPED = "sending-stopped", _("Restricted images kept from hosted models")
         RELEASED = "released", _("Release frozen")
         WITHDRAWN = "withdrawn", _("Release withdrawn")
+        PUBLISHED = "published", _("Release published")
+        UNPUBLISHED = "unpublished", _("Release unpublished")
+        ENTRY_REMOVED = "entry-removed", _("Public entry removed")
+        SIGN_UP_OPENED = "sign-up-opened", _("Sign-up opened")
+        SIGN_UP_CLOSED = "sign-up-closed", _("Sign-up closed")
 
     created_at = models.DateTimeField(default=timezone.now)
     event = models.CharField(max_length=20, choices=Event)
