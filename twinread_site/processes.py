@@ -10,6 +10,7 @@ import time
 import warnings
 from contextlib import suppress
 from functools import partial
+from importlib import import_module
 
 from twinread.errors import InputError
 from twinread_site.data_folder import lock_folder
@@ -20,6 +21,8 @@ DEFAULT_QUEUE = "celery"
 PROCESSES = {DEFAULT_QUEUE: 6, "gpu": 1}
 """Worker processes by queue. Model calls can occupy several for hours, but each process would
 load its own copy of a local model."""
+WORKER_NICENESS = 10
+"""Jobs give way to annotators' requests when they share a processor."""
 
 
 def listen(host: str, port: int) -> tuple[socket.socket, str]:
@@ -83,6 +86,8 @@ def run_worker(queue: str) -> None:
     django.setup()
     from annotation.jobs.workers import on_duty
 
+    os.nice(WORKER_NICENESS)
+    import_module("scipy.optimize")  # Before forking, so that no job waits for it.
     _create_broker()
     # That warning is about unpickling messages as root, and messages here are JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")

@@ -25,7 +25,7 @@ ROWS = {
     for row in (
         *(steps.step, steps.large, steps.million, concurrency.crowd, concurrency.rush),
         *(import_export.answers, import_export.export, pages.pages, photos.photos, memory.memory),
-        costs.costs,
+        *(concurrency.busy_lead, costs.costs),
     )
 }
 

@@ -4,17 +4,22 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
+from functools import partial
 from http.client import HTTPException
+from itertools import cycle
 from statistics import median, quantiles
 from typing import NamedTuple
 
 from benchmarks.versus import floor
 from benchmarks.versus.bench import Bench
 from benchmarks.versus.client import RefusedError
+from benchmarks.versus.import_export import answers_for
 from benchmarks.versus.report import Line, Results, duration, verdict
 from benchmarks.versus.steps import Site
 from benchmarks.versus.timing import time_call
-from benchmarks.versus.twinread_server import Seed
+from benchmarks.versus.twinread_server import SLUG, Seed
+
+PAUSE_SECONDS = 0.02
 
 
 class Burst(NamedTuple):
@@ -62,6 +67,41 @@ def rush(bench: Bench, results: Results) -> None:
         holds = not burst.errors and site.answers() == len(burst.times)
     summary = f"{len(burst.errors)} errors in {len(burst.times):,} steps, {burst.rate:.0f} steps/s"
     results.lines.append(Line(f"{people} at once", summary, "", "", "no error", verdict(holds)))
+
+
+def busy_lead(bench: Bench, results: Results) -> None:
+    """Time steps while a lead imports, releases and reloads the dashboard, and while none does."""
+    images = bench.size(40_000)
+    with bench.twinread.serving(Seed(images, finished=images // 4), with_worker=True) as site:
+        file, browser = answers_for(bench, site.database, images // 2), site.browser("lead")
+        steps = cycle([site.stepper(0), site.stepper(1)])
+
+        def time_steps(work: Callable[[], object]) -> list[float]:
+            times = []
+            with ThreadPoolExecutor(1) as pool:
+                doing = pool.submit(work)
+                while not doing.done():
+                    times.append(time_call(next(steps)))
+                    time.sleep(PAUSE_SECONDS)
+                doing.result()
+            return times
+
+        def lead() -> None:
+            with ThreadPoolExecutor(1) as pool:
+                jobs = pool.submit(lambda: (site.import_answers(file), site.export("1")))
+                while not jobs.done():
+                    browser.get(f"/projects/{SLUG}/dashboard")
+                    time.sleep(1)
+                jobs.result()
+
+        time_steps(partial(time.sleep, 2))  # To warm up.
+        quiet, busy = time_steps(partial(time.sleep, bench.repeats(20))), time_steps(lead)
+    slow = []
+    for name, times in (("quiet", quiet), ("busy", busy)):
+        slow.append(quantiles(times, n=100)[-1])
+        results.note(f"{name}: {len(times)} steps, median {duration(median(times))}")
+    work = "a step's 99th percentile while a lead imports, releases and reloads the dashboard"
+    results.within(work, slow[1], "quiet", slow[0], 3)
 
 
 def _burst(steppers: Sequence[Callable[[], None]], seconds: float) -> Burst:

@@ -3,14 +3,18 @@
 import json
 import random
 from functools import partial
+from itertools import cycle
 
 from benchmarks.versus.answers import annotator, five_boxes
 from benchmarks.versus.bench import Bench
-from benchmarks.versus.report import Line, Results, duration
+from benchmarks.versus.report import Line, Results, duration, verdict
 from benchmarks.versus.timing import Contender, time_call, time_in_rotation
 from benchmarks.versus.twinread_server import SLUG, Seed
 
 PICTURE_BYTES = 500_000
+DRAFTS = 2
+"""For an image that takes 30 seconds, since the workspace sends one every 15 at most."""
+TARGET_SECONDS = 0.104 / 3
 
 
 def costs(bench: Bench, results: Results) -> None:
@@ -32,10 +36,19 @@ def costs(bench: Bench, results: Results) -> None:
             work: Contender(partial(time_call, request), site.process, 10)
             for work, request in requests.items()
         }
+        steps = cycle([site.workspace_stepper(1), site.workspace_stepper(2)])
+        contenders["a submit"] = Contender(lambda: time_call(next(steps)), site.process, 10)
         time_in_rotation(machine, contenders, bench.repeats(20))
     for work, contender in contenders.items():
         results.note(f"{work}: {contender.describe()}")
         results.lines.append(Line(work, duration(contender.median)))
+    draft_cpu, picture_cpu, submit_cpu = (
+        (c.server_cpu + c.database_cpu) / len(c.times) for c in contenders.values()
+    )
+    total = DRAFTS * draft_cpu + picture_cpu + submit_cpu
+    target = duration(TARGET_SECONDS), verdict(total <= TARGET_SECONDS)
+    work = f"CPU for one image, with {DRAFTS} drafts and its picture"
+    results.lines.append(Line(work, duration(total), "", "", *target))
     finished = bench.twinread.seeded(Seed(images, finished=images))
     [size] = machine.sql(f"SELECT pg_database_size('{finished}')")
     results.lines.append(

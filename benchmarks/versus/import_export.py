@@ -1,4 +1,4 @@
-"""Time importing answers and exporting finished images."""
+"""Time importing answers and exporting finished images, over HTTP in both products."""
 
 import json
 import random
@@ -13,13 +13,13 @@ from benchmarks.versus.label_studio import EXPORT, Site, tasks
 from benchmarks.versus.machine import cpu_seconds
 from benchmarks.versus.report import Results, duration
 from benchmarks.versus.timing import time_call
-from benchmarks.versus.twinread_server import SLUG, Seed, Usage
+from benchmarks.versus.twinread_server import Seed
 
 
 def answers(bench: Bench, results: Results) -> None:
     """Time importing answers. Label Studio also imports tasks, so subtract its time for those."""
     images, label_studio_time = bench.size(10_000), []
-    ours = [import_answers(bench, images)]
+    ours = [_time_import(bench, images)]
     if bench.label_studio:
         for answered in (False, True):
             with bench.label_studio.serving(0) as site:
@@ -30,20 +30,20 @@ def answers(bench: Bench, results: Results) -> None:
                     _once(site, partial(site.import_tasks, file), title, results)
                 )
                 _expect(site.answers(), 2 * images * answered)
-    ours += [import_answers(bench, images) for _ in range(bench.repeats(3) - 1)]
+    ours += [_time_import(bench, images) for _ in range(bench.repeats(3) - 1)]
     seconds = _median(ours, results)
     if label_studio_time:
         results.faster(
             f"importing {2 * images:,} answers",
             seconds,
             label_studio_time[1] - label_studio_time[0],
-            10,
+            6,
         )
 
 
 def export(bench: Bench, results: Results) -> None:
     images, label_studio_time = bench.size(10_000), None
-    ours = [export_json(bench, images)]
+    ours = [_time_export(bench, images)]
     if bench.label_studio:
         with bench.label_studio.serving(images, answered=True) as site:
             (lead := site.client("lead")).get("/api/projects/1/")
@@ -53,7 +53,7 @@ def export(bench: Bench, results: Results) -> None:
             )
         _expect(len(json.loads(files[0])), images)
         results.note(f"Label Studio wrote {len(files[0]) / 1e6:.1f} MB")
-    ours += [export_json(bench, images) for _ in range(bench.repeats(3) - 1)]
+    ours += [_time_export(bench, images) for _ in range(bench.repeats(3) - 1)]
     seconds = _median(ours, results)
     if label_studio_time:
         results.faster(
@@ -61,26 +61,29 @@ def export(bench: Bench, results: Results) -> None:
         )
 
 
-def import_answers(bench: Bench, images: int) -> Usage:
-    """Import two answers for each image."""
-    machine, file = bench.machine, bench.scratch / "answers.jsonl"
-    with machine.copy_of(bench.twinread.seeded(Seed(images))) as database:
-        write_answers(file, machine.sql("SELECT name FROM annotation_item ORDER BY id", database))
-        usage = bench.twinread.command(database, "import", "answers", SLUG, file)
-        _expect(machine.sql("SELECT count(*) FROM adjudication_comparison", database)[0], images)
-    return usage
+def _time_import(bench: Bench, images: int) -> float:
+    """Time the upload and import of two answers for each image."""
+    with bench.twinread.serving(Seed(images), with_worker=True) as site:
+        file = answers_for(bench, site.database)
+        seconds = time_call(partial(site.import_answers, file))
+        _expect(site.finished(), images)
+    return seconds
 
 
-def export_json(bench: Bench, images: int) -> Usage:
-    """Freeze a new release, with its agreement and datasheet, and write it as JSON."""
-    seed = Seed(images, finished=images, disputes=False)
-    file = bench.scratch / "export.json"
-    file.unlink(missing_ok=True)
-    with bench.machine.copy_of(bench.twinread.seeded(seed)) as database:
-        arguments = ["release", SLUG, "1", "--format=gold-json", f"--out={file}"]
-        usage = bench.twinread.command(database, *arguments)
-    _expect(len(json.loads(file.read_bytes())["items"]), images)
-    return usage
+def _time_export(bench: Bench, images: int) -> float:
+    """Time freezing a new release, with its agreement and datasheet, and downloading it as JSON."""
+    seed, files = Seed(images, finished=images, disputes=False), []
+    with bench.twinread.serving(seed, with_worker=True) as site:
+        seconds = time_call(lambda: files.append(site.export("1")))
+    _expect(len(json.loads(files[0])["items"]), images)
+    return seconds
+
+
+def answers_for(bench: Bench, database: str, after: int = 0) -> Path:
+    """Write two answers for each image that has none, but for the first `after` such images."""
+    query = f"SELECT name FROM annotation_item WHERE state = 'new' ORDER BY id OFFSET {after}"
+    write_answers(file := bench.scratch / "answers.jsonl", bench.machine.sql(query, database))
+    return file
 
 
 def write_answers(file: Path, names: list[str], boxes: int = 5) -> None:
@@ -100,13 +103,9 @@ def _once(site: Site, work: Callable[[], object], title: str, results: Results) 
     return seconds
 
 
-def _median(runs: list[Usage], results: Results) -> float:
-    results.note(
-        f"Twinread: {', '.join(duration(run.seconds) for run in runs)}; "
-        f"CPU {duration(median(run.cpu for run in runs))} outside PostgreSQL; "
-        f"{duration(median(run.with_start for run in runs))} with the command's start"
-    )
-    return median(run.seconds for run in runs)
+def _median(runs: list[float], results: Results) -> float:
+    results.note(f"Twinread: {', '.join(map(duration, runs))}")
+    return median(runs)
 
 
 def _expect(count: int, wanted: int) -> None:

@@ -3,7 +3,7 @@
 import shutil
 
 from benchmarks.versus.bench import Bench
-from benchmarks.versus.import_export import export_json, import_answers, write_answers
+from benchmarks.versus.import_export import answers_for, write_answers
 from benchmarks.versus.photos import write_photos
 from benchmarks.versus.report import Line, Results, verdict
 from benchmarks.versus.twinread_server import SLUG, Seed, Usage
@@ -28,10 +28,15 @@ def memory(bench: Bench, results: Results) -> None:
 
 
 def _without_files(bench: Bench, images: int) -> dict[str, Usage]:
-    return {
-        "importing answers": import_answers(bench, images),
-        "a release as JSON": export_json(bench, images),
-    }
+    twinread, out = bench.twinread, bench.scratch / f"{images}.json"
+    with bench.machine.copy_of(twinread.seeded(Seed(images))) as database:
+        file = answers_for(bench, database)
+        imported = twinread.command(database, "import", "answers", SLUG, file)
+    finished = twinread.seeded(Seed(images, finished=images, disputes=False))
+    with bench.machine.copy_of(finished) as database:
+        arguments = "release", SLUG, "1", "--format=gold-json", f"--out={out}"
+        released = twinread.command(database, *arguments)
+    return {"importing answers": imported, "a release as JSON": released}
 
 
 def _with_files(bench: Bench, images: int) -> dict[str, Usage]:

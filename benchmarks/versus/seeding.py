@@ -48,12 +48,12 @@ def fill(seed: Seed) -> None:
 
 
 def sign_in(people: int) -> dict[str, Any]:
-    """Return every annotator's token, and session ids for those who use a browser."""
+    """Return every member's token, and session ids for those who use a browser."""
     tokens, sessions = {}, {}
-    for name in map(annotator, range(people)):
+    for name in ("lead", *map(annotator, range(people))):
         (user := ensure_user(name)).tokens.all().delete()
         tokens[name] = issue_token(user)
-    for name in ("lead", annotator(0), annotator(1)):
+    for name in ("lead", *map(annotator, range(3))):
         client = Client()
         client.force_login(ensure_user(name), "django.contrib.auth.backends.ModelBackend")
         sessions[name] = client.cookies["sessionid"].value

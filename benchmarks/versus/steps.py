@@ -27,8 +27,8 @@ def step(bench: Bench, results: Results) -> None:
         times = _time(bench, results, sites, in_one_request=workspace)
     for name, title in (("Twinread", work), (workspace, "the same in the workspace's one request")):
         if bench.label_studio:
-            results.faster(title, times[name], times["Label Studio"], 10)
-        results.within(title, times[name], "the floor", times["the floor"], 2)
+            results.faster(title, times[name], times["Label Studio"], 15)
+        results.within(title, times[name], "the floor", times["the floor"], 1.5)
 
 
 def large(bench: Bench, results: Results) -> None:

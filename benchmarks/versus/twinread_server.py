@@ -6,7 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +16,7 @@ import psutil
 from benchmarks.versus.answers import annotator, five_boxes
 from benchmarks.versus.client import Client, with_token
 from benchmarks.versus.machine import (
+    HOST,
     ROOT,
     THREADS,
     WORKERS,
@@ -23,10 +24,12 @@ from benchmarks.versus.machine import (
     environment,
     free_port,
     listening,
+    running,
 )
 
 SLUG = "signs"
-_NEXT = f"/api/v1/projects/{SLUG}/next"
+_PROJECT = f"/api/v1/projects/{SLUG}"
+_NEXT = f"{_PROJECT}/next"
 
 
 class Seed(NamedTuple):
@@ -89,6 +92,25 @@ class Site:
 
         return step
 
+    def import_answers(self, file: Path) -> None:
+        """Upload answers as the lead, and wait until they are imported."""
+        self._wait(self._lead().upload(f"{_PROJECT}/answers", file))
+
+    def export(self, version: str) -> bytes:
+        """Freeze a release as the lead, and download it as JSON."""
+        self._wait(self._lead().post(f"{_PROJECT}/releases", {"version": version}))
+        return self._lead().get(f"{_PROJECT}/releases/{version}/download?format=gold-json")
+
+    def _lead(self) -> Client:
+        return with_token(self.port, self.tokens["lead"])
+
+    def _wait(self, reply: dict[str, Any]) -> None:
+        lead, path = self._lead(), f"/api/v1/jobs/{reply['job']['id']}"
+        while (job := json.loads(lead.get(path)))["state"] in ("waiting", "running"):
+            time.sleep(0.1)
+        if job["state"] != "done":
+            raise RuntimeError(f"A job failed: {job}")
+
     def answers(self) -> int:
         return self._count("annotation_answer")
 
@@ -106,13 +128,34 @@ class Twinread:
     _logins: dict[Seed, Any] = field(default_factory=dict)
 
     @contextmanager
-    def serving(self, seed: Seed) -> Iterator[Site]:
-        with self.machine.copy_of(self.seeded(seed)) as database:
+    def serving(self, seed: Seed, *, with_worker: bool = False) -> Iterator[Site]:
+        with self.machine.copy_of(self.seeded(seed)) as database, ExitStack() as stack:
             port, log = free_port(), self.machine.folder / f"{database}.log"
+            variables = self._environment(database)
+            if with_worker:
+                variables = stack.enter_context(self._worker(database))
             command = [sys.executable, "-m", "twinread_site", "web", f"--port={port}"]
             command += [f"--processes={WORKERS}", f"--threads={THREADS}"]
-            with listening(command, port, log, self._environment(database)) as process:
+            with listening(command, port, log, variables) as process:
                 yield Site(self.machine, database, port, process, **self._logins[seed])
+
+    @contextmanager
+    def _worker(self, database: str) -> Iterator[dict[str, str]]:
+        """Run Redis and a worker, and yield the environment in which a web server uses them."""
+        port, folder = free_port(), self.machine.folder
+        variables = self._environment(database) | {"REDIS_URL": f"redis://{HOST}:{port}"}
+        redis = ["redis-server", "--bind", HOST, "--port", port, "--save", ""]
+        worker = [sys.executable, "-m", "twinread_site", "worker"]
+
+        def is_ready() -> bool:
+            return bool(self.machine.sql("SELECT name FROM annotation_worker", database))
+
+        with (
+            listening(redis, port, folder / "redis.log", variables),
+            running(worker, is_ready, folder / "worker.log", env=variables, cwd=ROOT),
+        ):
+            time.sleep(3)  # It registers itself just before it starts its processes.
+            yield variables
 
     def seeded(self, seed: Seed) -> str:
         """Return the name of a cached database, seeding or migrating it if necessary."""
