@@ -15,7 +15,7 @@ def copy_flag_replies(apps: Apps, schema_editor: object) -> None:
     )
 
 
-def lift_bars_from_flags(apps: Apps, schema_editor: object) -> None:
+def restore_eligibility_after_flags(apps: Apps, schema_editor: object) -> None:
     """Let back in those whose answer was late only because the image had just been flagged."""
     pausing = apps.get_model("annotation", "Flag").objects.filter(
         Q(resolved_at=None) | Q(resolved_at__gte=OuterRef("created_at")),
@@ -23,7 +23,7 @@ def lift_bars_from_flags(apps: Apps, schema_editor: object) -> None:
         item=OuterRef("subject__item"),
         reason="personal",
     )
-    bars = apps.get_model("annotation", "Bar").objects
+    bars = apps.get_model("annotation", "Bar").objects  # type: ignore[misc]
     bars.filter(pk__in=bars.filter(Exists(pausing), reason="late").values("pk")).delete()
 
 
@@ -32,5 +32,5 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RunPython(copy_flag_replies, migrations.RunPython.noop),
-        migrations.RunPython(lift_bars_from_flags, migrations.RunPython.noop),
+        migrations.RunPython(restore_eligibility_after_flags, migrations.RunPython.noop),
     ]
