@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Any
 
 from rest_framework import status
@@ -17,12 +18,7 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
         body = {"detail": str(error.message), "code": error.code, **error.fields}
         return Response(body, status.HTTP_409_CONFLICT)
     if isinstance(error, ValidationError) and isinstance(error.detail, dict):
-        error = InputError(
-            *(
-                Problem(str(field), " ".join(map(str, causes)))
-                for field, causes in error.detail.items()
-            )
-        )
+        error = InputError(*_list_problems(error.detail))
     if isinstance(error, InputError):
         problems = translated_problems(error)
         return Response(
@@ -30,3 +26,12 @@ def handle_exception(error: Exception, context: dict[str, Any]) -> Response | No
             status.HTTP_410_GONE if isinstance(error, GoneError) else status.HTTP_400_BAD_REQUEST,
         )
     return exception_handler(error, context)
+
+
+def _list_problems(detail: Any, where: str = "") -> Iterator[Problem]:
+    """Yield a problem for each invalid field, and for each invalid entry of a list."""
+    if isinstance(detail, dict):
+        for key, causes in detail.items():
+            yield from _list_problems(causes, f"{where}[{key}]" if where else str(key))
+    else:
+        yield Problem(where, " ".join(map(str, detail)))

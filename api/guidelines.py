@@ -6,8 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotation.access import get_project_access
-from api.base import View
-from api.serializers import Serializer
+from api.base import Serializer, View
 
 
 class GuidelinesReply(Serializer):

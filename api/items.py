@@ -3,9 +3,8 @@
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.pagination import CursorPagination
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,7 +13,8 @@ from annotation.blindness import end_revisions
 from annotation.images.near_duplicates import shown_lookalike
 from annotation.models import Item, Role
 from api.base import FileView, View
-from api.serializers import ItemSerializer, Serializer
+from api.paging import PAGE_PARAMETERS, page_of, paged
+from api.serializers import ItemSerializer
 
 
 class ListedItem(ItemSerializer):
@@ -24,31 +24,18 @@ class ListedItem(ItemSerializer):
         fields = [
             *ItemSerializer.Meta.fields,
             *("thumbnail_url", "state", "excluded", "source", "url", "licence", "redistributable"),
+            *("split", "metadata"),
         ]
 
 
-class ItemPage(Serializer):
-    next = serializers.URLField(allow_null=True)
-    previous = serializers.URLField(allow_null=True)
-    results = ListedItem(many=True)
-
-
-class ItemPagination(CursorPagination):
-    ordering = "id"
-    page_size = 100
-
-
 class Items(View):
-    @extend_schema(parameters=[OpenApiParameter("cursor")], responses=ItemPage)
+    @extend_schema(parameters=PAGE_PARAMETERS, responses=page_of(ListedItem, "ItemPage"))
     def get(self, request: Request, slug: str) -> Response:
         """List the project's images, a page at a time."""
-        access, pages = get_project_access(self.user, slug, Role.LEAD), ItemPagination()
-        try:
-            page = pages.paginate_queryset(access.items(), request)
-        except ValueError:
-            raise serializers.ValidationError({"cursor": [pages.invalid_cursor_message]}) from None
+        access = get_project_access(self.user, slug, Role.LEAD)
+        reply = paged(request, access.items(), lambda page: ListedItem(page, many=True).data)
         end_revisions(access)
-        return pages.get_paginated_response(ListedItem(page, many=True).data)
+        return reply
 
 
 class ItemImage(FileView):

@@ -4,6 +4,7 @@ import mimetypes
 from pathlib import Path
 
 from django.http import StreamingHttpResponse
+from django.shortcuts import get_object_or_404
 from django.urls import path, register_converter
 from django.urls.converters import StringConverter
 from django.utils.http import content_disposition_header
@@ -16,28 +17,82 @@ from rest_framework.response import Response
 
 from annotation.access import RELEASE_READERS, get_project_access
 from annotation.messages import translated
-from api.base import FileView, View
+from annotation.models import Role
+from api.base import FileView, StrictBody, View
+from api.idempotency import IDEMPOTENCY_KEY, Attempt
+from api.jobs import JobReply, send_and_accept
+from api.paging import PAGE_PARAMETERS, list_or_page_of, paged_on_request
 from exports.delivery import DEFAULT, as_download, file_name
 from exports.hidden_images import download_refusal
 from exports.models import Release
-from exports.releases import VERSION
+from exports.releases import VERSION, start_release
+from exports.rights import warnings_about
+from study.balance import selection_named
 from twinread.converters import FORMATS
 
 
 class ReleaseSerializer(serializers.ModelSerializer[Release]):
-    counts = serializers.DictField(source="facts.counts")
+    frozen_at = serializers.DateTimeField(allow_null=True, help_text="Null until its job is done.")
+    counts = serializers.DictField(source="facts.counts", allow_null=True)
+    selection = serializers.CharField(source="selection.name", allow_null=True)
+    blind_answers = serializers.BooleanField(source="has_blind_answers")
+    warnings = serializers.SerializerMethodField()
 
     class Meta:
         model = Release
-        fields = ["version", "frozen_at", "checksum", "counts"]
+        fields = [
+            *("version", "frozen_at", "checksum", "counts"),
+            *("selection", "blind_answers", "warnings", "job"),
+        ]
+
+    def get_warnings(self, release: Release) -> list[str]:
+        return list(map(translated, warnings_about(release.facts))) if release.frozen_at else []
+
+
+class NewReleaseBody(StrictBody):
+    version = serializers.CharField()
+    selection = serializers.CharField(default="", allow_blank=True, help_text="A saved selection.")
+    blind_answers = serializers.BooleanField(default=False)
 
 
 class Releases(View):
-    @extend_schema(responses=ReleaseSerializer(many=True))
+    @extend_schema(
+        operation_id="projects_releases_list",
+        parameters=PAGE_PARAMETERS,
+        responses=list_or_page_of(ReleaseSerializer, "ReleasePage"),
+    )
     def get(self, request: Request, slug: str) -> Response:
         """List the project's releases, newest first."""
         project = get_project_access(self.user, slug, *RELEASE_READERS).project
-        return Response(ReleaseSerializer(project.releases.frozen(), many=True).data)
+        listed = project.releases.frozen().select_related("job", "selection")
+        return paged_on_request(
+            request, listed, lambda page: ReleaseSerializer(page, many=True).data
+        )
+
+    @extend_schema(parameters=[IDEMPOTENCY_KEY], request=NewReleaseBody, responses={202: JobReply})
+    def post(self, request: Request, slug: str) -> Response:
+        """Freeze a new version."""
+        project = get_project_access(self.user, slug, Role.LEAD).project
+        body = self.body(NewReleaseBody)
+
+        def start() -> Response:
+            selection = selection_named(project, body["selection"]) if body["selection"] else None
+            release = start_release(
+                project, body["version"], self.user, selection, blind_answers=body["blind_answers"]
+            )
+            return send_and_accept(release.job)
+
+        return Attempt(request).run(start)
+
+
+class OneRelease(View):
+    @extend_schema(responses=ReleaseSerializer)
+    def get(self, request: Request, slug: str, version: str) -> Response:
+        """Get a release, which may still be being frozen."""
+        project = get_project_access(self.user, slug, *RELEASE_READERS).project
+        release = get_object_or_404(project.releases, version=version)
+        release.require_not_withdrawn()
+        return Response(ReleaseSerializer(release).data)
 
 
 class Download(FileView):
@@ -73,6 +128,7 @@ register_converter(VersionConverter, "version")
 
 urlpatterns = [
     path("projects/<slug:slug>/releases", Releases.as_view()),
+    path("projects/<slug:slug>/releases/<version:version>", OneRelease.as_view()),
     path(
         "projects/<slug:slug>/releases/<version:version>/download",
         Download.as_view(),

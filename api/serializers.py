@@ -7,8 +7,8 @@ from rest_framework import serializers
 from annotation.models import Assignment, Item
 from annotation.queue.availability import EmptyReason
 from annotation.stages.base import STAGES, get_displayed_stage, open_stages
+from api.base import Serializer
 
-Serializer = serializers.Serializer[Any]
 MAX_ACTIVE_SECONDS = 24 * 60 * 60
 
 

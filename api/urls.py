@@ -29,6 +29,9 @@ urlpatterns = [
     path("assignments/<int:assignment_id>/unskip", queue.Unskip.as_view()),
     path("assignments/<int:assignment_id>/flag", queue.RaiseFlag.as_view()),
     path("", include("api.agreement")),
+    path("", include("api.imports")),
+    path("", include("api.jobs")),
+    path("", include("api.projects")),
     path("", include("api.releases")),
     path("", include("api.runs")),
 ]

@@ -8,7 +8,8 @@ class ImportsConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import jobs
-        from imports import annotator_names, answers, gold, images, previews
+        from annotation.storage import upload_parts
+        from imports import annotator_names, answers, gold, images, previews, uploaded_answers
 
         jobs.register(images.IMPORT_IMAGES)
         jobs.register(images.IMPORT_UPLOAD)
@@ -16,4 +17,6 @@ class ImportsConfig(AppConfig):
         jobs.register(gold.IMPORT_GOLD)
         jobs.register(previews.PREVIEW)
         jobs.register(previews.CONFIRMED)
+        jobs.register(uploaded_answers.IMPORT_UPLOADED)
+        jobs.register(upload_parts.PART)
         jobs.register(annotator_names.IDENTIFY)

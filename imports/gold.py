@@ -43,6 +43,19 @@ def import_path(
     return jobs.new_job(project, IMPORT_GOLD, arguments, title, None)
 
 
+def is_gold(paths: Sequence[Path], options: Options) -> bool:
+    """Return whether the files are to be imported as gold. Refuse options that gold lacks."""
+    if not any(map(is_finished_gold, paths)):
+        if options.get("as_gold") and (options.get("annotators") or options.get("renames")):
+            raise InputError(Message("Gold has no annotators, so none can be named or renamed."))
+        return bool(options.get("as_gold"))
+    if len(paths) > 1 or any(map(options.get, ("annotators", "renames", "text_field"))):
+        raise InputError(
+            Message("Finished gold is imported by itself, with no annotator or text field.")
+        )
+    return True
+
+
 def find_questions(project: Project, paths: Sequence[Path], options: Options) -> Questions:
     """Read files of answers only to learn what to ask before they become gold."""
     with open_as_gold(project, paths, options) as (_, questions):

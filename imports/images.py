@@ -12,7 +12,6 @@ from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from django.core.files import File
 from django.db import transaction
 from django.utils.translation import gettext_lazy
 
@@ -73,7 +72,7 @@ def import_path(
 
 def import_upload(
     project: Project,
-    files: Sequence[tuple[str, "File[Any]"]],
+    files: uploads.Files,
     language: str,
     author: User,
     *,

@@ -3,9 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
 
-from django.core.files import File
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
@@ -14,7 +12,7 @@ from accounts.models import User
 from annotation import jobs
 from annotation.models import Job, Project
 from annotation.storage import uploads
-from imports import answers, gold
+from imports import answers, gold, uploaded_answers
 from imports.answers import Options, Questions
 from twinread.errors import InputError, Message
 from twinread.formats.finished import is_finished_gold
@@ -33,14 +31,14 @@ def import_paths(
     project: Project, paths: Sequence[Path], options: Options, *, dry_run: bool
 ) -> Job:
     """Create the job that imports these files, as gold or as blind answers."""
-    if _is_gold(paths, options):
+    if gold.is_gold(paths, options):
         return gold.import_path(project, *paths, options=options, dry_run=dry_run)
     return answers.import_path(project, *paths, options=options, dry_run=dry_run)
 
 
 def preview_upload(
     project: Project,
-    files: Sequence[tuple[str, "File[Any]"]],
+    files: uploads.Files,
     author: User,
     options: Options | None = None,
 ) -> Job:
@@ -90,18 +88,6 @@ def has_imported(project: Project) -> bool:
     return any(isinstance(a, PreviewArguments) or not a.dry_run for a in arguments)
 
 
-def _is_gold(paths: Sequence[Path], options: Options) -> bool:
-    if not any(map(is_finished_gold, paths)):
-        if options.get("as_gold") and (options.get("annotators") or options.get("renames")):
-            raise InputError(Message("Gold has no annotators, so none can be named or renamed."))
-        return bool(options.get("as_gold"))
-    if len(paths) > 1 or any(map(options.get, ("annotators", "renames", "text_field"))):
-        raise InputError(
-            Message("Finished gold is imported by itself, with no annotator or text field.")
-        )
-    return True
-
-
 def _work(
     job: Job, arguments: PreviewArguments, progress: jobs.Progress, *, dry_run: bool
 ) -> jobs.Report:
@@ -114,7 +100,7 @@ def _work(
     options = arguments.options
     with uploads.download_to_folder(job) as folder:
         path = uploads.get_uploaded_path(folder)
-        if _is_gold([path], options):
+        if gold.is_gold([path], options):
             record(is_gold=is_finished_gold(path))
             return gold.import_gold(
                 job.project, [path], options, progress, dry_run=dry_run, ask=ask
@@ -134,4 +120,9 @@ CONFIRMED = jobs.JobType(
     partial(_work, dry_run=False),
     uploads.discard,
 )
-IMPORTS = (CONFIRMED.name, answers.IMPORT_ANSWERS.name, gold.IMPORT_GOLD.name)
+IMPORTS = (
+    CONFIRMED.name,
+    answers.IMPORT_ANSWERS.name,
+    gold.IMPORT_GOLD.name,
+    uploaded_answers.IMPORT_UPLOADED.name,
+)

@@ -1,13 +1,13 @@
 """Uploaded files, which wait in file storage until a worker on any machine has read them."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
-from uuid import uuid4
+from uuid import NAMESPACE_URL, uuid4, uuid5
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -25,6 +25,9 @@ HELD_FOR = timedelta(days=1)
 IS_HELD = Q(arguments__has_key="held")
 """Selects the jobs whose `UploadArguments.held` is true."""
 
+Files = Sequence[tuple[str, "File[Any] | str"]]
+"""Each file's path, with its content or, if it is stored already, its name in file storage."""
+
 
 class UploadArguments(Arguments, frozen=True):
     """The inputs that every job which reads uploaded files has."""
@@ -35,17 +38,21 @@ class UploadArguments(Arguments, frozen=True):
     """Whether the files outlast the job, until a lead confirms or discards them."""
 
 
-def keep(files: Sequence[tuple[str, "File[Any]"]]) -> dict[str, str]:
-    """Store files under their paths, and return the value for `UploadArguments.uploads`."""
-    names = [_clean_path(name) for name, _ in files]
+def keep(files: Files, seed: str = "") -> dict[str, str]:
+    """Store files under their paths, and return the value for `UploadArguments.uploads`.
+
+    The same `seed` gives the same names, so that a retry overwrites what a killed request left.
+    """
+    names = [clean_path(name) for name, _ in files]
     taken = {str(folder) for name in names for folder in Path(name).parents}
     for name in names:
         if name in taken:
             raise InputError(Message("Two of the files are named “%(name)s”.", name=name))
         taken.add(name)
+    prefix = uuid5(NAMESPACE_URL, seed).hex if seed else uuid4().hex
     return {
-        name: default_storage.save(f"uploads/{uuid4().hex}", file)
-        for name, (_, file) in zip(names, files, strict=True)
+        name: file if isinstance(file, str) else default_storage.save(f"uploads/{prefix}-{n}", file)
+        for n, (name, (_, file)) in enumerate(zip(names, files, strict=True))
     }
 
 
@@ -89,8 +96,7 @@ def take_held(job: Job) -> dict[str, str]:
 
 def discard_held(job: Job) -> None:
     with suppress(InputError), transaction.atomic():
-        for stored_as in take_held(job).values():
-            default_storage.delete(stored_as)
+        delete(take_held(job))
 
 
 def discard_abandoned() -> None:
@@ -101,7 +107,11 @@ def discard_abandoned() -> None:
 
 
 def discard(job: Job) -> None:
-    for stored_as in UploadArguments.from_job(job).uploads.values():
+    delete(UploadArguments.from_job(job).uploads)
+
+
+def delete(stored: Mapping[str, str]) -> None:
+    for stored_as in stored.values():
         default_storage.delete(stored_as)
 
 
@@ -111,7 +121,7 @@ def names_in_use(jobs: QuerySet[Job]) -> Iterator[str]:
         yield from UploadArguments.from_job(job).uploads.values()
 
 
-def _clean_path(name: str) -> str:
+def clean_path(name: str) -> str:
     parts = name.replace("\\", "/").split("/")
     if len(parts) > MAX_DEPTH or any(
         part in ("", ".", "..") or "\0" in part or len(part.encode()) > MAX_NAME_BYTES

@@ -13,11 +13,8 @@ from annotation import jobs
 from annotation.access import Access
 from annotation.messages import translated
 from annotation.models import Job, Role
-from evaluation.uploads import UPLOAD
+from api.jobs import may_control_job
 from frontend.common.views import project_view
-from imports.images import IMPORT_UPLOAD
-
-_OPEN_TO_THEIR_AUTHOR = (IMPORT_UPLOAD.name, UPLOAD.name)
 
 
 @require_http_methods(["GET", "POST"])
@@ -28,7 +25,7 @@ def job_row(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     With `next`, return a whole page, which goes there once the job has succeeded.
     """
     job = get_object_or_404(access.project.jobs, pk=job_id)
-    if job.type not in _OPEN_TO_THEIR_AUTHOR or job.author_id != access.user.pk:
+    if not may_control_job(access, job):
         access.require(Role.LEAD)
     if "next" in request.GET:
         return _job_page(request, access, job)

@@ -12,7 +12,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from accounts.tokens import issue_token
 from tests.support.factories import member
 from tests.support.populated import Site
-from tests.support.routes import RULES, Tour, undone
+from tests.support.routes import METHODS, RULES, Tour, undone
 
 QUERY_NAMES = [
     *("page", "version", "state", "language", "scorer", "fewest", "event", "format", "cursor"),
@@ -71,9 +71,7 @@ def test_schemathesis_finds_no_server_error(site, application):
 
         send()
 
-    assert set(statuses) == {
-        route for route in RULES if route.startswith("/api/v1/") and "{" in route
-    }
+    assert {*statuses, "/api/v1/schema"} == {r for r in RULES if r.startswith("/api/v1/")}
     assert [path for path, seen in statuses.items() if seen <= {401, 403, 404}] == []
 
 
@@ -84,7 +82,7 @@ def test_no_address_of_a_page_is_a_server_error(site, value):
     replies = {route: tour.visit(reader, route, sent=query) for route, reader in tour.pages()}
     for route, rule in RULES.items():
         if numbers := dict.fromkeys(re.findall(r"\{(\w+_id|number)\}", route), value):
-            method = next(method for method in ("get", "post", "put") if getattr(rule, method))
+            method = next(method for method in METHODS if getattr(rule, method))
             name = min(getattr(rule, method))
             replies[route, method] = tour.visit(name, route, method, **numbers)
 

@@ -6,7 +6,7 @@ from annotation.models import Assignment
 from annotation.queue.answering import submit
 from annotation.queue.leases import renew
 from tests.support.factories import member, take
-from tests.support.routes import RULES, undone
+from tests.support.routes import METHODS, RULES, undone
 
 SECRET = "only-the-other-wrote-this"
 CHANGING = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+|csrfmiddlewaretoken" value="\w+')
@@ -20,7 +20,7 @@ def other_answers(site, text):
     submit(assignment, site.body(text), note=text)
 
 
-def seen_by(tour, name, site, methods=("get", "post", "put")):
+def seen_by(tour, name, site, methods=METHODS):
     return {
         (method, route): (reply.status_code, CHANGING.sub(b"", reply.body))
         for route, rule in RULES.items()

@@ -3,9 +3,7 @@ import re
 import pytest
 
 from frontend.common.middleware import POLICY
-from tests.support.routes import ANYBODY, MEMBERS, RULES, routes
-
-METHODS = ("get", "post", "put")
+from tests.support.routes import ANYBODY, MEMBERS, METHODS, RULES, routes
 
 
 def outcome(reply):
@@ -49,10 +47,13 @@ def test_a_route_takes_no_method_that_its_rule_leaves_out(tour):
     taken = [
         (method, route)
         for route, rule in RULES.items()
-        for method in (*METHODS, "patch", "delete")
+        for method in METHODS
         if rule.put != ANYBODY
         and not getattr(rule, method, None)
-        and tour.visit(min(rule.get | rule.post | rule.put), route, method).status_code != 405
+        and tour.visit(
+            min(rule.get | rule.post | rule.put | rule.delete), route, method
+        ).status_code
+        != 405
     ]
 
     assert taken == []

@@ -5,6 +5,7 @@ from io import BytesIO
 from itertools import count
 from threading import Barrier
 
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test import Client
 from PIL import Image
@@ -105,6 +106,21 @@ class Api:
 
     def post(self, path, **body):
         return self._client.post(f"/api/v1/{path}", body, "application/json")
+
+    def patch(self, path, **body):
+        return self._client.patch(f"/api/v1/{path}", body, "application/json")
+
+    def delete(self, path):
+        return self._client.delete(f"/api/v1/{path}")
+
+    def upload(self, route, files=(), key="", **fields):
+        """Post a form. `files` maps names to contents, and `key` is an idempotency key."""
+        form = {"file": [SimpleUploadedFile(*file) for file in dict(files).items()], **fields}
+        return self._client.post(f"/api/v1/{route}", form, headers={"Idempotency-Key": key})
+
+    def post_once(self, key, path, **body):
+        headers = {"Idempotency-Key": key}
+        return self._client.post(f"/api/v1/{path}", body, "application/json", headers=headers)
 
     def put(self, path, **body):
         return self._client.put(f"/api/v1/{path}", body, "application/json")

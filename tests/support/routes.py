@@ -25,11 +25,15 @@ MEMBERS = READERS | ANNOTATORS | ADJUDICATORS | REVIEWERS
 ACCOUNTS = MEMBERS | {"outsider"}
 ANYBODY = ACCOUNTS | {"anonymous"}
 
+METHODS = ("get", "post", "put", "patch", "delete")
+
 
 class Rule(NamedTuple):
     get: frozenset = NOBODY
     post: frozenset = NOBODY
     put: frozenset = NOBODY
+    patch: frozenset = NOBODY
+    delete: frozenset = NOBODY
     hidden: bool = False
     """Whether a member who is refused gets 404, and so cannot tell that the thing exists."""
     sent: dict | None = None
@@ -114,6 +118,12 @@ _PAGES_OF_A_PROJECT = {
 
 # The image in these addresses is the one that the annotator holds.
 _API_OF_A_PROJECT = {
+    "": Rule(MEMBERS, patch=LEADS),
+    "/uploads": Rule(post=LEADS),
+    "/images": Rule(post=LEADS),
+    "/answers": Rule(post=LEADS),
+    "/imported-names": form(LEADS),
+    "/jobs": Rule(LEADS),
     "/next": Rule(post=ANNOTATORS, sent={"stage": "annotate"}),
     "/recent": Rule(ANNOTATORS, sent={"stage": "annotate"}),
     "/guidelines": Rule(MEMBERS),
@@ -122,7 +132,8 @@ _API_OF_A_PROJECT = {
     "/items/{key}/thumbnail": Rule(LEADS | ANNOTATORS, hidden=True),
     "/items/{key}/lookalike": Rule(LEADS | ANNOTATORS, hidden=True),
     "/agreement": Rule(LEADS),
-    "/releases": Rule(READERS),
+    "/releases": Rule(READERS, post=LEADS),
+    "/releases/{version}": Rule(READERS),
     "/releases/{version}/download": Rule(READERS),
     "/releases/{version}/runs": form(READERS),
     "/releases/{version}/predictions": Rule(post=READERS),
@@ -140,6 +151,9 @@ RULES = {
     "/api/v1/assignments/{assignment_id}/skip": Rule(post=ANNOTATORS, hidden=True),
     "/api/v1/assignments/{assignment_id}/unskip": Rule(post=ANNOTATORS, hidden=True),
     "/api/v1/assignments/{assignment_id}/flag": Rule(post=ANNOTATORS, hidden=True),
+    "/api/v1/projects": Rule(ACCOUNTS, post=LEADS | {"outsider"}),
+    "/api/v1/jobs/{job_id}": Rule(LEADS, hidden=True),
+    "/api/v1/jobs/{job_id}/cancel": Rule(post=LEADS, hidden=True),
     "/api/v1/schema": Rule(ANYBODY),
     "/": Rule(ACCOUNTS),
     "/new-project": form(LEADS | {"outsider"}),  # Who leads another project.

@@ -30,6 +30,17 @@ def load_taxonomy(source: str | Path) -> Taxonomy:
         raise error.at(path.name) from None
 
 
+def parse_taxonomy(data: object) -> Taxonomy:
+    """Return the named preset, or the taxonomy in parsed JSON. It never reads a file."""
+    if not isinstance(data, str):
+        return Taxonomy.read(_expand_short_forms(data))
+    if fold(data) not in PRESETS:
+        raise InputError(
+            Message("Give a taxonomy as JSON, or a preset (%(names)s).", names=", ".join(PRESETS))
+        )
+    return preset(fold(data))
+
+
 def _from_table(path: Path) -> object:
     categories: dict[str, tuple[str, list[object]]] = {}
     seen: set[str] = set()

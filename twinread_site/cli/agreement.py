@@ -11,6 +11,7 @@ from rich.text import Text
 
 from twinread.errors import InputError
 from twinread.figures import Figure, agreement_figures
+from twinread.formats.answer_options import reading_options
 from twinread.formats.taxonomies import load_taxonomy
 from twinread.kinds import KINDS, Kind, kind_named
 from twinread_site.cli.imports import (
@@ -23,7 +24,6 @@ from twinread_site.cli.imports import (
     Renames,
     SkipEmpty,
     TextField,
-    reading_options,
 )
 from twinread_site.cli.output import AsJson, format_number, make_table, print_figures
 from twinread_site.cli.site import open_project

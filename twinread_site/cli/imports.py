@@ -1,12 +1,11 @@
 """The `import` commands."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from twinread.errors import InputError
-from twinread.formats.encodings import encoding_named
+from twinread.formats.answer_options import import_options, reading_options
 from twinread_site.cli.site import Slug, finish, open_project
 
 app = typer.Typer(help="Import images or answers.", no_args_is_help=True)
@@ -118,11 +117,7 @@ def answers(
 
     On a terminal, it asks who each annotator is, and for any choice that the options leave open.
     """
-    if keep_empty and skip_empty:
-        raise InputError("Give either --keep-empty or --skip-empty, not both.")
-    if add_labels and ignore_labels:
-        raise InputError("Give either --add-labels or --ignore-labels, not both.")
-    options = reading_options(
+    reading = reading_options(
         annotator,
         rename,
         text_field,
@@ -132,8 +127,13 @@ def answers(
         annotator=annotator_column,
         labels=label_column,
     )
-    flags = {"keep_empty": keep_empty, "add_labels": add_labels, "ignore_labels": ignore_labels}
-    options |= {name: True for name, is_set in (flags | {"as_gold": as_gold}).items() if is_set}
+    options = import_options(
+        reading,
+        as_gold=as_gold,
+        keep_empty=keep_empty,
+        add_labels=add_labels,
+        ignore_labels=ignore_labels,
+    )
     project = open_project(slug)
     from imports.annotator_names import unidentified_names
     from imports.answers import listed
@@ -166,25 +166,3 @@ def identify(
     from imports import annotator_names
 
     typer.echo(finish(annotator_names.identify(project, name, user_named(member))))
-
-
-def reading_options(
-    annotators: list[str] | None,
-    renames: list[str] | None,
-    text_field: str,
-    skip_empty: bool,
-    encoding: str,
-    **columns: object,
-) -> dict[str, Any]:
-    """Return the `AnswerReader` options that were set on the command line."""
-    if not all("=" in rename for rename in renames or ()):
-        raise InputError("--rename takes OLD=NEW.")
-    options = {
-        "annotators": annotators,
-        "renames": dict(rename.rsplit("=", 1) for rename in renames or ()),
-        "text_field": text_field,
-        "skip_empty": skip_empty,
-        "encoding": encoding_named(encoding),
-        "columns": {name: heading for name, heading in columns.items() if heading},
-    }
-    return {name: value for name, value in options.items() if value}

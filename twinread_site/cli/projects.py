@@ -103,34 +103,22 @@ def change(
 ) -> None:
     """Change a project's settings, taxonomy or guidelines."""
     project = open_project(slug)
-    from django.db import transaction
+    from study.project_settings import change_project
 
-    from annotation.images.rights import allow_restricted_images
-    from annotation.projects.configuration import change_settings
-    from annotation.projects.guidelines import revise_guidelines
-    from annotation.projects.taxonomies import set_taxonomy
-    from study.plan import change_plan
-
-    with transaction.atomic():
-        change_settings(
-            project,
-            name=name,
-            on_disagreement=on_disagreement,
-            min_iou=min_iou,
-            edge_tolerance=edge_tolerance,
-            text_tolerance=text_tolerance,
-            unit=unit,
-        )
-        change_plan(project, screens=screen, has_oracle=oracle)
-        if send_restricted_images is not None:
-            allow_restricted_images(project, send_restricted_images, by=None)
-        if labels := _taxonomy(taxonomy, multiple):
-            set_taxonomy(project, labels)
-        if guidelines:
-            try:
-                revise_guidelines(project, guidelines.read_text("utf-8-sig"))
-            except UnicodeDecodeError:
-                raise InputError(Problem(guidelines.name, "Save this file as UTF-8.")) from None
+    change_project(
+        project,
+        name=name,
+        taxonomy=_taxonomy(taxonomy, multiple),
+        guidelines=_read_guidelines(guidelines) if guidelines else None,
+        on_disagreement=on_disagreement,
+        min_iou=min_iou,
+        edge_tolerance=edge_tolerance,
+        text_tolerance=text_tolerance,
+        unit=unit,
+        screen=screen,
+        oracle=oracle,
+        send_restricted_images=send_restricted_images,
+    )
     typer.echo(f"Changed {slug}.")
 
 
@@ -142,6 +130,13 @@ def list_projects() -> None:
 
     for project in Project.objects.all():
         typer.echo(f"{project.slug}\t{project.kind_name}\t{project.name}")
+
+
+def _read_guidelines(path: Path) -> str:
+    try:
+        return path.read_text("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(Problem(path.name, "Save this file as UTF-8.")) from None
 
 
 def _taxonomy(source: str | None, multiple: bool | None) -> Taxonomy | None:
