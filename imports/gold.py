@@ -87,7 +87,7 @@ def import_gold(
         taxonomy, problems = _taxonomy_for(project, finished), list(finished.problems)
         entries = _build_entries(project, finished, taxonomy, pictures, problems)
         lapse_idle(project)
-        new_entries = require_new(project, entries, problems)
+        new_entries = require_new(project, entries, problems, progress)
         lines = _summary(
             project,
             taxonomy,
@@ -108,7 +108,7 @@ def import_gold(
 
         if not dry_run:
             pictures.store(progress.report)
-            save_entries(project, new_entries, change_project, progress)
+            save_entries(project, new_entries, change_project, problems, progress)
     return jobs.Report(summary)
 
 

@@ -16,13 +16,14 @@ from annotation.db.pacing import batch_size, map_batches, short_transaction
 from annotation.models import Answer, Assignment, Project, Subject
 from annotation.projects.taxonomies import change_taxonomy
 from annotation.queue import reservations
+from annotation.queue.leases import held, lapse
 from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.annotate import Annotate
 from imports.answer_rows import Row, Rows
 from imports.answer_seats import choose_seats
 from twinread.errors import InputError, Problem
 from twinread.formats.answers import FoundLabels
-from twinread.text import fold
+from twinread.text import fold, fold_name
 
 
 def check_rows(project: Project, rows: Rows, problems: list[Problem]) -> int:
@@ -76,6 +77,7 @@ def _reserve(project: Project, rows: Rows, progress: jobs.Progress) -> None:
         found: list[Problem] = []
         with short_transaction():
             reservations.reserve(_subjects_of(batch), progress)
+            _end_own_leases(batch)
         choose_seats(project, batch, found)
         return found
 
@@ -86,6 +88,14 @@ def _reserve(project: Project, rows: Rows, progress: jobs.Progress) -> None:
             break
     if problems:
         raise InputError(*problems)
+
+
+def _end_own_leases(batch: dict[int, list[Row]]) -> None:
+    """Free the seats that the rows' own annotators hold, so that none submits another answer."""
+    leases = held().filter(subject__in=_subjects_of(batch))
+    for pk, item_id, name in leases.values_list("pk", "subject__item", "holder__folded_name"):
+        if any(fold_name(row.annotator) == name for row in batch[item_id]):
+            lapse(leases.filter(pk=pk))
 
 
 def _save_batch(

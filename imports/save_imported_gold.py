@@ -14,6 +14,7 @@ from annotation.db.chunks import chunks_of
 from annotation.db.pacing import batch_size, batches_by_weight, short_transaction
 from annotation.models import Image, Item, Project, Seat, Subject
 from annotation.queue import reservations
+from annotation.queue.leases import held, lapse
 from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.screening import Screen
 from imports.gold_entries import NUMBERED_ID, Entry, find_clashing_ids, find_new_entries
@@ -26,11 +27,16 @@ USUAL_PARTS = 5
 _DETAILS = ["language", "source", "url", "licence", "redistributable", "split", "metadata"]
 
 
-def require_new(project: Project, entries: Sequence[Entry], problems: list[Problem]) -> list[Entry]:
-    """Return the entries that the project lacks, or raise `InputError` if there are problems."""
+def require_new(
+    project: Project, entries: Sequence[Entry], problems: list[Problem], progress: jobs.Progress
+) -> list[Entry]:
+    """Return the entries that the project lacks, and add any conflicts to `problems`.
+
+    Raises `InputError` if there are problems, unless an earlier attempt has begun to save.
+    """
     new_entries = find_new_entries(project, entries, problems)
     problems += find_clashing_ids(project, new_entries)
-    if problems:
+    if problems and not reservations.is_committed(progress):
         raise InputError(*problems)
     return new_entries
 
@@ -39,6 +45,7 @@ def save_entries(
     project: Project,
     entries: Sequence[Entry],
     change_project: Callable[[], None],
+    problems: list[Problem],
     progress: jobs.Progress,
 ) -> None:
     """Save all entries or none. Store their files first. `change_project` runs with the commit."""
@@ -46,11 +53,14 @@ def save_entries(
         for chunk in chunks_of([entry for entry in entries if entry.item.pk]):
             with short_transaction():
                 reservations.reserve(_blind_subjects(chunk), progress)
-        entries = require_new(project, entries, [])  # Work may have changed meanwhile.
+                # A screener's verdict could otherwise reject an image after the commit.
+                lapse(held().filter(subject__in=_blind_subjects(chunk).filter(round=None)))
+        entries = require_new(
+            project, entries, problems, progress
+        )  # Work may have changed meanwhile.
         with transaction.atomic():
             reservations.commit(progress)
             change_project()
-        problems: list[Problem] = []
         done = 0
         for batch in batches_by_weight(entries, batch_size(), lambda e: e.part_count / USUAL_PARTS):
             with short_transaction():
@@ -102,6 +112,10 @@ def _close_blind_work(
 
 def _save_items(entries: Sequence[Entry]) -> None:
     """Create the new items, and fill in the blank details of the others."""
+    old = {entry.item.pk: entry.item for entry in entries if entry.item.pk}
+    current = Item.objects.filter(pk__in=old).select_for_update(no_key=True).order_by("pk")
+    for row in current.values("pk", *_DETAILS):  # A lead may have edited them since they were read.
+        vars(old[row.pop("pk")]).update(row)
     details = attrgetter(*_DETAILS)
     changed = [e.item for e in entries if details(e.item) != details(_fill_in_item(e))]
     Item.objects.bulk_update([item for item in changed if item.pk], _DETAILS)

@@ -2,6 +2,7 @@
 
 import json
 from itertools import count
+from unittest.mock import patch
 
 import pytest
 from django.db import connection
@@ -11,6 +12,8 @@ from django.utils import timezone
 from accounts.models import User
 from annotation import jobs
 from annotation.models import Answer, Job, Seat, Subject
+from annotation.queue.answering import submit
+from annotation.queue.conflicts import PausedError
 from annotation.tasks import sweep
 from exports.releases import start_release
 from imports import gold, save_imported_answers, save_imported_gold
@@ -110,6 +113,17 @@ def test_a_seat_that_is_taken_before_it_is_reserved_refuses_the_whole_import(pro
     assert outcome() == (1, 7)
 
 
+def test_an_imported_annotator_cannot_submit_another_answer_once_it_is_reserved(project, job):
+    assignment = take(member(project, "a"))
+
+    def submit_another():
+        with pytest.raises(PausedError):
+            submit(assignment, pairs(("teh", "the")))
+
+    assert jobs.run(job.pk, at_report(RESERVED, submit_another)).state == "done"
+    assert project.items.filter(state="gold").count() == 3
+
+
 def test_a_release_first_finishes_an_interrupted_import(project, job):
     interrupt(job, HALF_SAVED)
 
@@ -144,6 +158,28 @@ def test_an_import_of_gold_that_dies_is_finished_too(project, tmp_path, monkeypa
 
     assert jobs.run(job.pk).state == "done"
     assert (project.items.filter(state="gold").count(), outcome()) == (3, (0, 2))
+
+
+def test_imported_gold_keeps_what_a_lead_edits_meanwhile(project, tmp_path, monkeypatch):
+    def fill_in(entry, original=save_imported_gold._fill_in_item):
+        entry.item.source = "the file"
+        return original(entry)
+
+    monkeypatch.setattr(save_imported_gold, "_fill_in_item", fill_in)
+    monkeypatch.setattr(save_imported_gold, "batch_size", lambda: 1)
+    withhold = at_report(1, lambda: project.items.update(redistributable=False))
+
+    assert jobs.run(gold_job(project, tmp_path).pk, withhold).state == "done"
+    assert project.items.filter(source="the file", redistributable=False).count() == 3
+
+
+def test_a_resumed_import_of_gold_saves_the_rest_in_spite_of_a_conflict(project, tmp_path):
+    with patch.object(save_imported_gold, "batch_size", lambda: 1):
+        interrupt(job := gold_job(project, tmp_path), 1)
+    project.items.filter(name="2.png").update(state="rejected")
+
+    assert jobs.run(job.pk).state == "failed"
+    assert project.items.filter(state="gold").count() == 2
 
 
 @pytest.mark.parametrize("as_gold", [False, True])

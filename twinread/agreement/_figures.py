@@ -1,4 +1,4 @@
-"""The figures of one set of images, with their intervals, as JSON."""
+"""Computing agreement statistics and their confidence intervals, as JSON."""
 
 import math
 from typing import Any

@@ -49,7 +49,7 @@ export async function request(method, path, json) {
       "X-CSRFToken": token,
       "X-Twinread-User": String(config.user),
     },
-    keepalive: document.hidden && body?.length < KEEPALIVE_CHARACTERS,
+    keepalive: (method === "PUT" || document.hidden) && body?.length < KEEPALIVE_CHARACTERS,
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => null);
   const reply = await response?.json().catch(() => null);

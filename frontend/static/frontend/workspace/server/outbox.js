@@ -167,7 +167,7 @@ export class Outbox {
         await (message ? this.#send(message) : this.#fetchWork());
         this.error = null;
       }
-      if (this.waiting.some((message) => this.isHeldBack(message))) {
+      if (this.waiting.some((one) => one.action === "draft" && !this.#deferred.has(one))) {
         this.#flushIn(this.#nextDraftAt - Date.now());
       }
     } catch (error) {
