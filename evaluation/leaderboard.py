@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, cast
 
 from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
-from evaluation.results import Result, find_missing
+from evaluation.results import Result, find_missing, get_all
 from evaluation.scores import current_report, predictions_of
 from exports.models import Release
 from twinread import scoring
@@ -66,9 +66,6 @@ class Board:
     def images_left_out(self) -> int:
         """Return how many images count for no run, because a hosted model was not sent them."""
         return len({item for run, _ in self.entries for item in run.left_out})
-
-    def standings(self) -> Standings:
-        return self.result().get()
 
     def strategies(self) -> list[list[int]]:
         """Return the indexes of each model's runs if it has several strategies, simplest first."""
@@ -128,9 +125,17 @@ class Leaderboard:
             if entry.run.source == Run.Source.PEOPLE
         ]
 
+    @property
+    def boards(self) -> list[Board]:
+        return [self.board, *self.samples] if self.board else self.samples
+
+    def standings(self) -> list[Standings]:
+        """Return the standings of each of `boards`."""
+        return get_all(self.release, [board.result() for board in self.boards])
+
     def results(self) -> list[Result[Any]]:
         """Return each missing board's result, after the marks that it is computed from."""
-        boards = [self.board, *self.samples] if self.board else self.samples
+        boards = self.boards
         missing = {result.key for result in find_missing(self.release, map(Board.result, boards))}
         results: list[Result[Any]] = []
         for board in boards:

@@ -1,7 +1,7 @@
 """Stored results about a release's runs, such as their ranking."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Generic, TypeVar, cast
 
 from evaluation.models import Run
@@ -32,6 +32,12 @@ class Result(Generic[_Value]):
         group.save({self.key: value})
         forget_if_withdrawn(self._release)
         return value
+
+
+def get_all(release: Release, results: Sequence[Result[_Value]]) -> list[_Value]:
+    """Return each result's value. Those that are stored take one query in all."""
+    stored = results_of(release, "runs").load([result.key for result in results])
+    return [stored[r.key] if r.key in stored else r.get() for r in results]
 
 
 def find_missing(release: Release, results: Iterable[Result[_Value]]) -> list[Result[_Value]]:

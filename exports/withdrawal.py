@@ -11,14 +11,14 @@ from accounts.models import User
 from annotation import jobs
 from annotation.models import Item
 from exports.models import Release
-from exports.release_index import ReleaseIndex, forget_results
+from exports.release_index import ReleaseIndex, forget_results, is_large
 from exports.signals import releases_withdrawn
 from twinread.formats.release import BENCHMARK, CHECKSUMS, DATASHEET, lists_item
 
 
 def holds_item(release: Release, item: Item) -> bool:
     """Return whether a release has this image. Without an index, this reads its benchmark.json."""
-    if (index := ReleaseIndex(release)).exists():
+    if is_large(release) and (index := ReleaseIndex(release)).exists():
         return index.has_item(item.key)
     with default_storage.open(f"{release.folder}/{BENCHMARK}") as file:
         return lists_item(file, item.key)

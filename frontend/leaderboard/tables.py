@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
-from evaluation.leaderboard import PUBLISHED, Board, Leaderboard, Report, main_metrics
+from evaluation.leaderboard import PUBLISHED, Board, Leaderboard, Report, Standings, main_metrics
 from frontend.common.display import language_title
 from frontend.leaderboard.names import ReleaseNames, metric_column, order_columns
 from twinread.figures import score_figures
@@ -29,9 +29,9 @@ class NamedTable(NamedTuple):
 class Tables:
     """The tables of one board, with runs sorted by their headline figure."""
 
-    def __init__(self, board: Board) -> None:
+    def __init__(self, board: Board, standings: Standings) -> None:
         self.board, self.scorer, self.names = board, board.scorer, ReleaseNames(board.release)
-        self.reports, self.ranking, self._changes = board.standings()
+        self.reports, self.ranking, self._changes = standings
         self.headline = headline_of(board.scorer)
         self.label_headline = headline_of(board.scorer, of_labels=True)
         self._own = [m for m in self.scorer.metrics if not m.key.startswith(PUBLISHED)]
@@ -196,8 +196,9 @@ class Sections:
     """A leaderboard's tables, in the order of its page."""
 
     def __init__(self, leaderboard: Leaderboard) -> None:
-        self.main = leaderboard.board and Tables(leaderboard.board)
-        self.samples = [Tables(board).ranks() for board in leaderboard.samples]
+        tables = list(map(Tables, leaderboard.boards, leaderboard.standings()))
+        self.main = tables.pop(0) if leaderboard.board else None
+        self.samples = [sample.ranks() for sample in tables]
 
     @cached_property
     def tables(self) -> dict[str, list[NamedTable]]:

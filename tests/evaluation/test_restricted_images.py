@@ -101,7 +101,7 @@ def test_the_leaderboard_compares_every_run_on_the_same_images(project, release,
     board = Leaderboard(release)
 
     assert (f1(whole.report) < 1, board.samples) == (True, [])
-    assert [(one["n"], f1(one)) for one in board.board.standings().reports] == [(3, 1), (3, 1)]
+    assert [(one["n"], f1(one)) for one in board.standings()[0].reports] == [(3, 1), (3, 1)]
     page = signed_in(member(project, "lead", "lead").user).get("/projects/signs/leaderboard")
     assert "was not sent: 1." in page.text
 

@@ -9,7 +9,7 @@ def queries_by_page(size):
     with undone():
         tour, counts = Tour(Site(size=size)), {}
         for route, reader in [*tour.pages(), *(("/", name) for name in MEMBERS)]:
-            tour.visit(reader, route)
+            tour.visit(reader, route, keep=True)
             reply = tour.visit(reader, route)
             assert reply.status_code in (200, 302), route
             counts[route, reader] = len(reply.queries)

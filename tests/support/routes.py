@@ -1,7 +1,7 @@
 """Who may use each route, and a way to visit them all on a populated site."""
 
 import re
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cached_property
 from typing import NamedTuple
 
@@ -208,7 +208,7 @@ class Tour:
     def path(self, route, **instead):
         return route.format_map(self.arguments(route) | instead)
 
-    def visit(self, name, route, method="get", sent=None, **instead):
+    def visit(self, name, route, method="get", sent=None, *, keep=False, **instead):
         """With a token on the API, and with a browser's login elsewhere."""
         client, (session, token), queries = self._client, self._logins[name], []
         path, sent = self.path(route, **instead), sent or RULES[route].sent or {}
@@ -225,7 +225,7 @@ class Tour:
             queries.append(sql)
             return execute(sql, *rest)
 
-        with undone(), connection.execute_wrapper(note):
+        with nullcontext() if keep else undone(), connection.execute_wrapper(note):
             reply = getattr(client, method)(path, sent, **options)
             reply.body, reply.queries = reply.getvalue(), queries
         return reply
