@@ -6,7 +6,7 @@ from typing import Any
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.parsers import FormParser, MultiPartParser
+from rest_framework.parsers import FormParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -19,7 +19,7 @@ from api.base import Serializer, StrictBody, View
 from api.idempotency import IDEMPOTENCY_KEY, Attempt
 from api.jobs import JobReply, send_and_accept
 from api.paging import PAGE_PARAMETERS, page_of, paged
-from api.parsing import StorableJSONParser
+from api.parsing import CompleteFormParser, StorableJSONParser
 from imports import annotator_names, images, uploaded_answers
 from twinread.errors import InputError, Message
 from twinread.formats.answer_options import import_options, reading_options
@@ -84,7 +84,7 @@ class IdentifyBody(StrictBody):
 
 
 class UploadView(View):
-    parser_classes = [MultiPartParser, FormParser, StorableJSONParser]
+    parser_classes = [CompleteFormParser, FormParser, StorableJSONParser]
 
     def receive(
         self, project: Project, body: dict[str, Any], action: Callable[[uploads.Files], Response]

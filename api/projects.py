@@ -104,12 +104,17 @@ class OneProject(View):
         """Get a project's settings."""
         return Response(_present(get_project_access(self.user, slug)))
 
-    @extend_schema(request=SettingsBody, responses=ProjectSerializer)
+    @extend_schema(parameters=[IDEMPOTENCY_KEY], request=SettingsBody, responses=ProjectSerializer)
     def patch(self, request: Request, slug: str) -> Response:
         """Change the settings that are given. If any is invalid, none changes."""
         project = get_project_access(self.user, slug, Role.LEAD).project
-        change_project(project, by=self.user, **_read_settings(self.body(SettingsBody)))
-        return Response(_present(get_project_access(self.user, slug)))
+        settings = _read_settings(self.body(SettingsBody))
+
+        def change() -> Response:
+            change_project(project, by=self.user, **settings)
+            return Response(_present(get_project_access(self.user, slug)))
+
+        return Attempt(request).run(change)
 
 
 def _read_settings(body: dict[str, Any]) -> dict[str, Any]:

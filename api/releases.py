@@ -37,16 +37,21 @@ class ReleaseSerializer(serializers.ModelSerializer[Release]):
     selection = serializers.CharField(source="selection.name", allow_null=True)
     blind_answers = serializers.BooleanField(source="has_blind_answers")
     warnings = serializers.SerializerMethodField()
+    format_warnings = serializers.SerializerMethodField(help_text="What each format loses.")
 
     class Meta:
         model = Release
         fields = [
             *("version", "frozen_at", "checksum", "counts"),
-            *("selection", "blind_answers", "warnings", "job"),
+            *("selection", "blind_answers", "warnings", "format_warnings", "job"),
         ]
 
     def get_warnings(self, release: Release) -> list[str]:
         return list(map(translated, warnings_about(release.facts))) if release.frozen_at else []
+
+    def get_format_warnings(self, release: Release) -> dict[str, str]:
+        formats = FORMATS.values() if release.frozen_at else ()
+        return {f.name: translated(text) for f in formats if (text := f.warning(release.facts))}
 
 
 class NewReleaseBody(StrictBody):

@@ -1,3 +1,6 @@
+"""The API's routes for runs."""
+
+from collections.abc import Sequence
 from typing import Any
 
 from django.http import StreamingHttpResponse
@@ -6,7 +9,6 @@ from django.utils.http import content_disposition_header
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
-from rest_framework.parsers import MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -14,7 +16,11 @@ import api.releases  # noqa: F401 (registers the converter for versions)
 from annotation.access import RELEASE_READERS, get_project_access
 from annotation.messages import translated
 from api.base import FileView, View
+from api.idempotency import IDEMPOTENCY_KEY, Attempt
+from api.paging import PAGE_PARAMETERS, list_or_page_of, paged_on_request
+from api.parsing import CompleteFormParser
 from evaluation import runs, uploads
+from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
 from evaluation.scores import current_report
 from evaluation.status import State, status_of, statuses_of
@@ -26,7 +32,7 @@ JSON_LINES = "application/jsonl"
 _ACCEPT_MISSING = "Rank the run although calls failed, and count those as missing."
 
 
-class StartShape(serializers.Serializer[Any]):
+class StartBody(serializers.Serializer[Any]):
     model = serializers.CharField(help_text="A registered model's name.")
     strategy = serializers.CharField(default="", max_length=40)
     reader = serializers.CharField(default="", help_text="The model that reads for ocr-llm.")
@@ -34,7 +40,7 @@ class StartShape(serializers.Serializer[Any]):
     accept_missing = serializers.BooleanField(default=False, help_text=_ACCEPT_MISSING)
 
 
-class UploadShape(serializers.Serializer[Any]):
+class UploadBody(serializers.Serializer[Any]):
     title = serializers.CharField(max_length=uploads.MAX_TITLE)
     strategy = serializers.CharField(default="", max_length=uploads.MAX_STRATEGY)
     file = serializers.FileField()
@@ -42,7 +48,7 @@ class UploadShape(serializers.Serializer[Any]):
     accept_missing = serializers.BooleanField(default=False, help_text=_ACCEPT_MISSING)
 
 
-class ProgressShape(serializers.Serializer[Any]):
+class ProgressSerializer(serializers.Serializer[Any]):
     state = serializers.ChoiceField(State.values)
     done = serializers.IntegerField()
     total = serializers.IntegerField()
@@ -51,7 +57,7 @@ class ProgressShape(serializers.Serializer[Any]):
     causes = serializers.ListField(child=serializers.CharField())
 
 
-class RunShape(serializers.ModelSerializer[Run]):
+class RunSerializer(serializers.ModelSerializer[Run]):
     version = serializers.CharField(source="release.version")
     progress = serializers.SerializerMethodField()
     left_out = serializers.ListField(
@@ -71,10 +77,10 @@ class RunShape(serializers.ModelSerializer[Run]):
     def get_score(self, run: Run) -> dict[str, Any] | None:
         return current_report(run) if run.score else None
 
-    def get_progress(self, run: Run) -> ProgressShape:
+    def get_progress(self, run: Run) -> ProgressSerializer:
         progress = self.context["statuses"][run.pk] if self.context else status_of(run)
         causes = tuple(map(translated, progress.causes))
-        return ProgressShape(progress._replace(causes=causes)).data  # type: ignore[return-value]
+        return ProgressSerializer(progress._replace(causes=causes)).data  # type: ignore[return-value]
 
 
 class RunView(View):
@@ -88,17 +94,34 @@ class RunView(View):
 
 
 class Runs(RunView):
-    @extend_schema(responses=RunShape(many=True))
+    @extend_schema(
+        operation_id="projects_releases_runs_list",
+        parameters=PAGE_PARAMETERS,
+        responses=list_or_page_of(RunSerializer, "RunPage"),
+    )
     def get(self, request: Request, slug: str, version: str) -> Response:
-        """The release's runs, newest first."""
-        listed = self.release(slug, version).runs.exclude(uploads.BEING_SAVED)
-        found = list(listed.select_related("job"))
-        return Response(RunShape(found, many=True, context={"statuses": statuses_of(found)}).data)
+        """List the release's runs, newest first."""
 
-    @extend_schema(request=StartShape, responses={200: RunShape, 202: RunShape})
+        def present(page: Sequence[Run]) -> Any:
+            return RunSerializer(page, many=True, context={"statuses": statuses_of(page)}).data
+
+        listed = self.release(slug, version).runs.exclude(uploads.BEING_SAVED)
+        return paged_on_request(request, listed.select_related("job"), present)
+
+    @extend_schema(
+        parameters=[IDEMPOTENCY_KEY],
+        request=StartBody,
+        responses={200: RunSerializer, 202: RunSerializer},
+    )
     def post(self, request: Request, slug: str, version: str) -> Response:
         """Start a run, or resume the unfinished one. A finished one is only returned."""
-        release, body = self.release(slug, version), self.body(StartShape)
+        release, body = self.release(slug, version), self.body(StartBody)
+        if not body["fresh"]:  # Repeating this is safe, and it may be too slow for a transaction.
+            return self._start(release, body)
+        benchmark_of(release)  # Reads the file before the transaction begins.
+        return Attempt(request).run(lambda: self._start(release, body))
+
+    def _start(self, release: Release, body: dict[str, Any]) -> Response:
         run = runs.start_run(
             release,
             model_named(body["model"]),
@@ -109,34 +132,32 @@ class Runs(RunView):
             accept_missing=body["accept_missing"],
         )
         code = status.HTTP_200_OK if run.finished_at else status.HTTP_202_ACCEPTED
-        return Response(RunShape(runs.send(run)).data, code)
+        return Response(RunSerializer(runs.send(run)).data, code)
 
 
 class Upload(RunView):
-    parser_classes = [MultiPartParser]
+    parser_classes = [CompleteFormParser]
 
-    @extend_schema(request=UploadShape, responses={201: RunShape})
+    @extend_schema(request=UploadBody, responses={201: RunSerializer})
     def post(self, request: Request, slug: str, version: str) -> Response:
         """Score a file of predictions, and keep it as a run. Sending it again makes no second."""
-        run = uploads.upload(
-            self.release(slug, version), author=self.user, **self.body(UploadShape)
-        )
-        return Response(RunShape(run).data, status.HTTP_201_CREATED)
+        run = uploads.upload(self.release(slug, version), author=self.user, **self.body(UploadBody))
+        return Response(RunSerializer(run).data, status.HTTP_201_CREATED)
 
 
 class OneRun(RunView):
-    @extend_schema(responses=RunShape)
+    @extend_schema(responses=RunSerializer)
     def get(self, request: Request, slug: str, run_id: int) -> Response:
         """Its progress and, once it is finished, its score."""
-        return Response(RunShape(self.run(slug, run_id)).data)
+        return Response(RunSerializer(self.run(slug, run_id)).data)
 
 
 class Cancel(RunView):
-    @extend_schema(request=None, responses=RunShape)
+    @extend_schema(request=None, responses=RunSerializer)
     def post(self, request: Request, slug: str, run_id: int) -> Response:
         """Stop asking. The replies so far stay."""
         runs.cancel(self.run(slug, run_id))
-        return Response(RunShape(self.run(slug, run_id)).data)
+        return Response(RunSerializer(self.run(slug, run_id)).data)
 
 
 class Predictions(FileView, RunView):

@@ -1,10 +1,14 @@
 import json
 from datetime import timedelta
+from io import BufferedReader, BytesIO
 
 import pytest
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from django.utils import timezone
 
+from accounts.tokens import issue_token
 from annotation.models import Answer, Job
 from annotation.storage import uploads
 from imports.previews import has_imported
@@ -157,3 +161,21 @@ def test_a_waiting_job_can_be_cancelled(lead, new_uploads):
 
     assert (job["state"], cancelled["state"], new_uploads()) == ("waiting", "cancelled", set())
     assert lead.get("projects/signs/jobs").json()["results"] == [cancelled]
+
+
+def test_a_form_that_is_cut_off_imports_none_of_its_files(project, client):
+    files = [SimpleUploadedFile(f"{n}.png", picture()) for n in range(3)]
+    body = encode_multipart(BOUNDARY, {"file": files})
+    token = issue_token(member(project, "lead", "lead").user)
+
+    reply = client.generic(
+        "POST",
+        "/api/v1/projects/signs/images",
+        body,
+        MULTIPART_CONTENT,
+        headers={"Authorization": f"Token {token}"},
+        **{"wsgi.input": BufferedReader(BytesIO(body[:-200]))},
+    )
+
+    assert (reply.status_code, Job.objects.count()) == (400, 0)
+    assert "cut off" in reply.json()["detail"]

@@ -124,6 +124,14 @@ _API_OF_A_PROJECT = {
     "/answers": Rule(post=LEADS),
     "/imported-names": form(LEADS),
     "/jobs": Rule(LEADS),
+    "/members": form(LEADS),
+    "/members/{name}": Rule(patch=LEADS, delete=LEADS),
+    "/invitations": form(LEADS),
+    "/invitations/{invitation_id}": Rule(delete=LEADS),
+    "/models": Rule(READERS),
+    "/drafts": Rule(post=LEADS),
+    "/items/{key}": Rule(LEADS),
+    "/items/{key}/open": Rule(post=LEADS),
     "/next": Rule(post=ANNOTATORS, sent={"stage": "annotate"}),
     "/recent": Rule(ANNOTATORS, sent={"stage": "annotate"}),
     "/guidelines": Rule(MEMBERS),
@@ -265,6 +273,7 @@ class Tour:
         site = self._site
         return {
             "/items/": {"key": site.assignment.item.key},
+            "/members/": {"name": "reviewer"},
             "/dashboard/": {"name": "by-label"},
             "/retire/": {"key": site.gold[2].key},
             "/correct/": {"key": site.gold[2].key},

@@ -1,16 +1,13 @@
-"""Helpers for commands: starting Django, running jobs and showing progress."""
+"""Helpers for commands: starting Django and running jobs."""
 
 import os
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 
 from twinread.errors import InputError
+from twinread.progress import progress_bar
 
 if TYPE_CHECKING:
     from annotation.models import Job, Project
@@ -57,18 +54,6 @@ def invitation_url(secret: str) -> str:
     from django.urls import reverse
 
     return settings.SITE_URL + reverse("invitation", args=[secret])
-
-
-@contextmanager
-def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
-    """Show a progress bar, and yield a callback that takes the amount done and the total."""
-    console = Console(stderr=True)
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task(title, total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def finish(job: "Job") -> str:

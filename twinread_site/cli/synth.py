@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from twinread.errors import InputError
-from twinread_site.cli.site import open_site, progress_bar
+from twinread.progress import progress_bar
+from twinread_site.cli.site import open_site
 
 if TYPE_CHECKING:
     from twinread.backends import ModelSettings

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from twinread.errors import InputError
+from twinread.formats.answers._files import may_hold_answers
 from twinread.formats.answers._labels import FoundLabels
 from twinread.formats.answers._names import ImageIndex, loose_name, unify_image_names
 from twinread.formats.answers._raw_answer import Given, format_names
@@ -22,6 +23,7 @@ __all__ = [
     "find_labels",
     "format_names",
     "loose_name",
+    "may_hold_answers",
     "read_answers",
     "unify_image_names",
 ]

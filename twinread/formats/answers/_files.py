@@ -86,7 +86,7 @@ class FileFinder:
         paths = {}
         for path in root.rglob("*"):
             name = path.relative_to(root).as_posix()
-            if _is_wanted(name) and path.is_file():
+            if may_hold_answers(name) and path.is_file():
                 if not path.resolve().is_relative_to(root):
                     cause = Message("The path leads outside the imported folder.")
                     raise InputError(Problem(f"{folder.name}/{name}", cause))
@@ -99,7 +99,7 @@ class FileFinder:
 
     def _unpack(self, archive: ZipReader, outer: File) -> list[File]:
         named = ((replace_unstorable(member.name), member) for member in archive.members())
-        members = [(name, member) for name, member in named if _is_wanted(name)]
+        members = [(name, member) for name, member in named if may_hold_answers(name)]
         archive.require_readable_names(member for _, member in members)
         self._count(len(members), sum(member.size for _, member in members))
         by_name = dict(members)
@@ -131,7 +131,7 @@ class FileFinder:
             )
 
 
-def _is_wanted(name: str) -> bool:
+def may_hold_answers(name: str) -> bool:
     path = PurePosixPath(name)
     if any(map(_JUNK_NAME.match, path.parts)) or path.stem.lower() == "manifest":
         return False
