@@ -29,6 +29,7 @@ urlpatterns = [
     path("assignments/<int:assignment_id>/unskip", queue.Unskip.as_view()),
     path("assignments/<int:assignment_id>/flag", queue.RaiseFlag.as_view()),
     path("", include("api.agreement")),
+    path("", include("api.benchmarks")),
     path("", include("api.drafting")),
     path("", include("api.imports")),
     path("", include("api.item_history")),

@@ -105,7 +105,8 @@ class Leaderboard:
     """The boards of one scorer: the one named, or else the first that has any runs."""
 
     def __init__(self, release: Release, scorer: str = "") -> None:
-        runs = list(release.runs.ranked().defer("prompts", "settings").order_by("pk"))
+        ranked = release.runs.ranked().select_related("author")
+        runs = list(ranked.defer("prompts", "settings").order_by("pk"))
         used = {scorer_name(run) for run in runs}
         self.release, known = release, release.project.kind.scorers
         scorers = [cls for cls in known if cls.name in used]

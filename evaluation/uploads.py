@@ -54,10 +54,10 @@ def start_upload(
     release: Release, file: "File[Any]", author: User, **options: Unpack[UploadOptions]
 ) -> Run | Job:
     """Return the run of a small upload, or else the job that will score it."""
-    _require_small(file)
+    require_small(file)
     if file.size <= MAX_BYTES_IN_REQUEST and not is_large(release):
         return upload(release, file, author, **options)
-    name = _safe_name(file)
+    name = safe_name(file)
     files = stored_uploads.keep([(name, file)])
     arguments = ScoreUploadArguments(uploads=files, release_id=release.pk, options=dict(options))
     jobs.send(job := jobs.new_job(release.project, UPLOAD, arguments, name, author))
@@ -68,9 +68,9 @@ def upload(
     release: Release, file: "File[Any]", author: User, **options: Unpack[UploadOptions]
 ) -> Run:
     """Score a file of predictions in this process, and return its run."""
-    _require_small(file)
+    require_small(file)
     with TemporaryDirectory() as folder:
-        with (path := Path(folder, _safe_name(file))).open("wb") as copy:
+        with (path := Path(folder, safe_name(file))).open("wb") as copy:
             copy.writelines(file.chunks())
         predictions = scoring.read_predictions(path, benchmark_of(release).items)
     return add_run(release, predictions, author, **options)
@@ -157,12 +157,12 @@ def _get_case_ids(release: Release) -> set[str]:
     }
 
 
-def _require_small(file: "File[Any]") -> None:
+def require_small(file: "File[Any]") -> None:
     if file.size > MAX_BYTES:
         raise InputError(Message("A file of predictions is at most 100 MB."))
 
 
-def _safe_name(file: "File[Any]") -> str:
+def safe_name(file: "File[Any]") -> str:
     return re.sub(r"[^\w. -]", "_", file.name or "")[-60:].lstrip(".") or "predictions"
 
 

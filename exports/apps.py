@@ -1,4 +1,4 @@
-"""Registration of the job that freezes a release, and of the receiver that withdraws one."""
+"""Registration of this app's jobs, and of the receiver that withdraws a release."""
 
 from django.apps import AppConfig
 
@@ -8,8 +8,11 @@ class ExportsConfig(AppConfig):
 
     def ready(self) -> None:
         from annotation import jobs, signals
+        from exports.publishing import PUBLISH
         from exports.releases import FREEZE
+        from exports.splits import SPLIT
         from exports.withdrawal import withdraw_releases
 
-        jobs.register(FREEZE)
+        for job_type in (FREEZE, PUBLISH, SPLIT):
+            jobs.register(job_type)
         signals.item_erased.connect(withdraw_releases)

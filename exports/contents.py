@@ -18,7 +18,7 @@ from annotation.jobs import Progress
 from annotation.models import Project
 from exports.changes import Changes
 from exports.datasheet import ORIGINS, datasheet
-from exports.models import Release
+from exports.models import Release, sections_of
 from exports.rights import Rights
 from exports.rows import BATCH, LEFT_OUT, Row, as_item, iter_rows
 from questions.accepted import drafting_facts
@@ -131,7 +131,7 @@ class _Counts:
         )
         self._questions, self._imports = Counter[str](), Counter[str]()
         self._guidelines, self._annotators = Counter[int](), set[int]()
-        self._drafting_models = Counter[str]()
+        self._drafting_models, self._splits = Counter[str](), Counter[str]()
         self._transcribed = self._synthetic = self._piloted = 0
         self._ignored = self._partly_annotated = 0
 
@@ -145,6 +145,7 @@ class _Counts:
             return
         kind, gold, origin = self._project.kind, row["gold__body"], row["origin__facts"]
         self._languages[row["language"]] += 1
+        self._splits[row["split"]] += 1
         self._labels.update([label for part in gold[kind.field] for label in kind.labels_of(part)])
         self._questions.update(map(_origin, row["questions"]))
         provenances = (question["provenance"] for question in row["questions"])
@@ -183,6 +184,8 @@ class _Counts:
             "disputes": {cause: n.times for cause, n in causes_of_disputes(project).items()},
             "dropped": drops_of(project)._asdict(),
         }
+        if by_split := {split: n for split, n in sorted(self._splits.items()) if split}:
+            counts["by_split"] = by_split
         annotators = User.objects.filter(pk__in=self._annotators)
         if simulated := annotators.filter(username__startswith=SIMULATED).count():
             counts["simulated_annotators"] = simulated
@@ -220,6 +223,8 @@ def _settings(release: Release) -> dict[str, Any]:
         "selection": selection
         and {"name": selection.name, "seed": selection.seed, "targets": selection.targets},
         "blind_answers": release.has_blind_answers,
+        "url": release.public_url,
+        "datasheet": sections_of(project),
     }
 
 

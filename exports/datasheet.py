@@ -7,6 +7,7 @@ from typing import Any
 from exports.rights import warnings_about
 from exports.rows import LEFT_OUT
 from twinread.figures import agreement_figures
+from twinread.formats.authors_sections import written, written_lines, written_sections
 from twinread.formats.statements import Facts, bibtex, estimate, methods, summary, title
 from twinread.kinds import kind_named
 
@@ -30,7 +31,13 @@ def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
     outcomes += [(f"Left out: {LEFT_OUT[why].lower()}", n) for why, n in counts["left_out"].items()]
     sections = [
         f"# {_escape(title(facts))} {_escape(facts['version'])}",
+        _escape(", ".join(authors := written_lines(facts, "authors"))),
+        _paragraphs(written(facts, "description")),
         summary(facts),
+        f"The answers of these splits are hidden: {_escape(', '.join(hidden))}. Their items have "
+        f"no `answer`, and count under no label. Submit predictions for them at <{facts['url']}>."
+        if (hidden := facts.get("hidden_splits"))
+        else "",
         f"**Synthetic images: {counts['synthetic']} of {counts['released']}.** Their gold comes "
         "from the generator."
         if counts["synthetic"]
@@ -47,6 +54,7 @@ def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
         _table(("Images", "Count"), [row for row in outcomes if row[1]]),
         f"Ignored regions: {counts['ignored_regions']}." if "ignored_regions" in counts else "",
         _table(("Gold imported from", "Images"), counts["imported_from"].items()),
+        _table(("Split", "Images"), counts.get("by_split", {}).items()),
         _table(("Language", "Images"), counts["by_language"].items()),
         _table(("Label", "Uses"), counts["by_label"].items()),
         *_questions(facts),
@@ -54,6 +62,7 @@ def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
         "## Agreement",
         *_agreement(facts),
         *_disputes(facts),
+        *(f"## {heading}\n\n{_paragraphs(text)}" for heading, text in written_sections(facts)),
         "## Using it",
         "`benchmark.json` lists each image with its gold answer. A box is "
         "`[left, top, right, bottom]` in pixels.",
@@ -68,7 +77,8 @@ def datasheet(facts: Facts, changes: Sequence[Mapping[str, Any]]) -> str:
         "```\ntwinread score . predictions.jsonl\n```",
         "`sha256sum --check SHA256SUMS` checks a copy in Twinread’s own format.",
         "## Citing it",
-        "Add the authors. The SHA-256 of `SHA256SUMS` identifies this version exactly.",
+        "Add the authors. " * (not authors)
+        + "The SHA-256 of `SHA256SUMS` identifies this version exactly.",
         f"```bibtex\n{bibtex(facts)}\n```",
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
@@ -203,8 +213,8 @@ def _questions(facts: Facts) -> list[str]:
         _table(
             ("Questions", "Count"), [(ORIGINS[k], n) for k, n in counts["by_origin"].items() if n]
         ),
-        "What reviewers did with each model's drafts, released or not. `benchmark.json` has the "
-        "prompts under `drafting`."
+        "What reviewers did with each model's drafts, released or not."
+        + " `benchmark.json` has the prompts under `drafting`." * ("prompts" in facts["drafting"])
         if sources
         else "",
         _table(tuple(map(str.capitalize, columns)), sources),
@@ -215,6 +225,10 @@ def _table(header: tuple[str, ...], rows: Iterable[tuple[object, ...]]) -> str:
     body = [[_escape(str(cell)) for cell in row] for row in rows]
     lines = [header, ["---"] * len(header), *body] if body else []
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _paragraphs(text: str) -> str:
+    return "\n\n".join(filter(None, map(_escape, text.splitlines())))
 
 
 def _escape(text: str) -> str:

@@ -1,4 +1,4 @@
-"""Writing a frozen release out in a format, as a zip, a folder or one file."""
+"""Writing a frozen release or its public copy in a format, as a zip, a folder or one file."""
 
 import hashlib
 from collections.abc import Iterable, Iterator
@@ -8,7 +8,7 @@ from typing import IO
 from django.core.files.storage import default_storage
 
 from annotation.models import Image
-from exports.models import Release
+from exports.models import Publication, Release
 from twinread.converters import format_named
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.release import Files, FrozenRelease, pieces_of, zip_stream
@@ -16,7 +16,7 @@ from twinread.formats.release import Files, FrozenRelease, pieces_of, zip_stream
 DEFAULT = "twinread"
 
 
-def opened(release: Release) -> FrozenRelease:
+def opened(release: Release | Publication) -> FrozenRelease:
     def open_file(name: str, sha256: str) -> IO[bytes]:
         if name.startswith("images/"):  # An image's hash is its address.
             return default_storage.open(
@@ -27,18 +27,18 @@ def opened(release: Release) -> FrozenRelease:
     return FrozenRelease(release.checksum, open_file)
 
 
-def file_name(release: Release, format_name: str = DEFAULT) -> str:
+def file_name(release: Release | Publication, format_name: str = DEFAULT) -> str:
     """Return the name of a download. The command's default folder is this without “.zip”."""
     format_ = format_named(format_name)
     plain = format_.name == DEFAULT or format_.suffix != ".zip"
     return f"{release}{'' if plain else f'-{format_.name}'}{format_.suffix}"
 
 
-def as_zip(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]:
+def as_zip(release: Release | Publication, format_name: str = DEFAULT) -> Iterator[bytes]:
     return zip_stream(_files(release, format_name))
 
 
-def as_download(release: Release, format_name: str = DEFAULT) -> Iterator[bytes]:
+def as_download(release: Release | Publication, format_name: str = DEFAULT) -> Iterator[bytes]:
     """Return the bytes of a download, which is a zip unless the format is a single file."""
     if format_named(format_name).suffix == ".zip":
         return as_zip(release, format_name)
@@ -61,7 +61,7 @@ def write_release(release: Release, target: Path, format_name: str = DEFAULT) ->
             _write(target / name, pieces_of(content))
 
 
-def _files(release: Release, format_name: str) -> Files:
+def _files(release: Release | Publication, format_name: str) -> Files:
     return format_named(format_name).files(opened(release))
 
 

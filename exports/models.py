@@ -1,5 +1,6 @@
-"""The table of releases."""
+"""The tables of releases, their public copies and their datasheets."""
 
+from django.conf import settings
 from django.db import models
 from django.shortcuts import get_object_or_404
 
@@ -55,6 +56,11 @@ class Release(models.Model):
     def has_blind_answers(self) -> bool:
         return FreezeArguments.from_job(self.job).blind_answers
 
+    @property
+    def public_url(self) -> str:
+        """Return the address that its public page has once it is published."""
+        return f"{settings.SITE_URL}/benchmarks/{self.project.slug}/{self.version}"
+
     def require_not_withdrawn(self) -> None:
         if self.withdrawn_at:
             raise GoneError(
@@ -64,3 +70,70 @@ class Release(models.Model):
                     version=self.version,
                 )
             )
+
+
+class PublicationQuerySet(models.QuerySet["Publication"]):
+    def with_files(self) -> "PublicationQuerySet":
+        """Return the public copies that exist now: the published ones and the previews."""
+        return self.filter(ended_at=None).exclude(folder="").defer("open_ids")
+
+    def live(self) -> "PublicationQuerySet":
+        """Return the published ones, with their releases and projects."""
+        published = self.with_files().filter(published_at__isnull=False)
+        return published.select_related("release__project").defer("release__facts")
+
+    def get_live(self, slug: str, version: str) -> "Publication":
+        return get_object_or_404(self.live(), release__project__slug=slug, release__version=version)
+
+
+class Publication(models.Model):
+    """A public copy of a release. It is a preview until `published_at`, and gone at `ended_at`."""
+
+    DEFAULT_DAILY_LIMIT = 5
+
+    release = models.ForeignKey(Release, models.CASCADE, related_name="publications")
+    job = models.OneToOneField(Job, models.PROTECT, related_name="publication")
+    hidden_splits = models.JSONField(default=list)
+    daily_limit = models.PositiveSmallIntegerField(
+        default=DEFAULT_DAILY_LIMIT, help_text="The submissions that one account may make."
+    )
+    folder = models.CharField(max_length=100, blank=True, help_text="Where its text files are.")
+    checksum = models.CharField(max_length=64, blank=True, help_text="The hash of SHA256SUMS.")
+    facts = models.JSONField(default=dict, help_text="Its benchmark.json, without the items.")
+    examples = models.JSONField(default=list, help_text="The open items in its gallery.")
+    croissant = models.TextField(blank=True, help_text="The record that its page embeds.")
+    warnings = models.JSONField(default=list, help_text="Stored messages for the lead.")
+    open_ids = models.TextField(blank=True, help_text="The items whose gold it has, by id.")
+    published_at = models.DateTimeField(null=True)
+    ended_at = models.DateTimeField(null=True)
+
+    objects = PublicationQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["release"],
+                condition=models.Q(published_at__isnull=False, ended_at=None),
+                name="published_once",
+            )
+        ]
+
+    def __str__(self) -> str:
+        return str(self.release)
+
+
+class Datasheet(models.Model):
+    """What a project's leads have written for the datasheets of its releases."""
+
+    project = models.OneToOneField(Project, models.CASCADE, related_name="datasheet")
+    sections = models.JSONField(default=dict, help_text="Texts, by the keys of `SECTIONS`.")
+
+    def __str__(self) -> str:
+        return f"datasheet {self.pk}"
+
+
+def sections_of(project: Project) -> dict[str, str]:
+    """Return the filled-in sections, sorted so that every database gives the same bytes."""
+    saved = Datasheet.objects.filter(project=project).first()
+    return dict(sorted(saved.sections.items())) if saved else {}

@@ -51,6 +51,14 @@ def start_release(
     return project.releases.create(version=version, job=job, selection=selection)
 
 
+def store_text_files(written: Path, folder: str) -> str:
+    """Copy what a `ReleaseWriter` wrote to a folder in file storage, and return its checksum."""
+    for path in written.iterdir():
+        with path.open("rb") as file:
+            default_storage.save(f"{folder}/{path.name}", File(file))
+    return hashlib.sha256((written / CHECKSUMS).read_bytes()).hexdigest()
+
+
 def _freeze(job: Job, arguments: FreezeArguments, progress: jobs.Progress) -> jobs.Report:
     release = Release.objects.select_related("project", "job").get(job=job)
     if release.frozen_at is None:
@@ -59,10 +67,7 @@ def _freeze(job: Job, arguments: FreezeArguments, progress: jobs.Progress) -> jo
         release.folder = f"releases/{job.claim}"
         with exclusive(release.project, progress), TemporaryDirectory() as temporary:
             release.facts = write_text_files(release, Path(temporary), progress)
-            for path in Path(temporary).iterdir():
-                with path.open("rb") as file:
-                    default_storage.save(f"{release.folder}/{path.name}", File(file))
-            release.checksum = hashlib.sha256(Path(temporary, CHECKSUMS).read_bytes()).hexdigest()
+            release.checksum = store_text_files(Path(temporary), release.folder)
         try:
             with transaction.atomic():
                 progress.report(*[release.facts["counts"]["images"]] * 2)

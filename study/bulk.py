@@ -98,14 +98,14 @@ def latest_job_id(project: Project, name: str) -> int:
 def _start_job(
     project: Project, name: str, ids: Sequence[int], by: User | None, values: dict[str, Any]
 ) -> Job:
-    arguments = BulkArguments(action=name, packed_ids=_pack(ids), values=values)
+    arguments = BulkArguments(action=name, packed_ids=pack_ids(ids), values=values)
     job = jobs.new_job(project, BULK_ACTION, arguments, translated(ACTIONS[name].title), by)
     jobs.send(job)
     return job
 
 
 def _work(job: Job, arguments: BulkArguments, progress: jobs.Progress) -> jobs.Report:
-    action, ids = ACTIONS[arguments.action], _unpack(arguments.packed_ids)
+    action, ids = ACTIONS[arguments.action], unpack_ids(arguments.packed_ids)
     values, changed, refusal = dict(arguments.values), arguments.changed, None
     total = len(ids) or 1  # An action on the whole project is one step.
     size = batch_size() if action.in_parts else total
@@ -132,13 +132,13 @@ def _existing(project: Project, ids: Sequence[int]) -> list[int]:
     return [pk for chunk in chunks_of(ids) for pk in items.filter(pk__in=chunk)]
 
 
-def _pack(ids: Sequence[int]) -> str:
+def pack_ids(ids: Sequence[int]) -> str:
     """Return sorted ids as a short text. The gaps between them compress well."""
     gaps = [later - earlier for earlier, later in pairwise([0, *ids])]
     return base64.b64encode(zlib.compress(json.dumps(gaps).encode())).decode()
 
 
-def _unpack(packed: str) -> list[int]:
+def unpack_ids(packed: str) -> list[int]:
     return list(accumulate(json.loads(zlib.decompress(base64.b64decode(packed)))))
 
 

@@ -7,7 +7,8 @@ enough to look up each quarter and its sixteen neighbours in an index.
 from django.db.models import Q
 
 from annotation.images.visibility import Audience, visible_to
-from annotation.models import Image, Item
+from annotation.models import Image, Item, Project
+from twinread.splits import group_near_duplicates
 
 MAX_DIFFERENT_BITS = 7
 MAX_COMPARED = 2000
@@ -47,3 +48,11 @@ def shown_lookalike(item: Item) -> Item | None:
         return None
     twin = Item.objects.filter(pk=item.lookalike_id).select_related("image")
     return twin.filter(visible_to(Audience.TEAM)).first()
+
+
+def near_duplicate_groups(project: Project) -> dict[str, int]:
+    """Return a number for each of a project's images, by key. Near-duplicates share theirs."""
+    rows = list(project.items.values_list("key", *(f"image__{name}" for name in _QUARTERS)))
+    hashes = [sum(quarter << _BITS * n for n, quarter in enumerate(row[1:])) for row in rows]
+    groups = group_near_duplicates(hashes, MAX_DIFFERENT_BITS)
+    return {row[0]: group for row, group in zip(rows, groups, strict=True)}

@@ -12,6 +12,8 @@ class Audience(Enum):
     TEAM = auto()
     """Annotators, adjudicators and reviewers, for the images that the queue gives them."""
     RESEARCHER = auto()
+    PUBLIC = auto()
+    """Anyone, for the images of a published release."""
     HOSTED_MODEL = auto()
     """Any model behind an address, since even one on localhost may pass the image on."""
     LOCAL_MODEL = auto()
@@ -36,7 +38,7 @@ def visible_to(audience: Audience, item: str = "") -> Q:
     if audience is Audience.TEAM:
         return not_personal & Q((f"{path}excluded", False))
     unrestricted = not_personal & Q((f"{path}redistributable", True))
-    if audience is Audience.RESEARCHER:
+    if audience in (Audience.RESEARCHER, Audience.PUBLIC):
         return unrestricted
     return unrestricted | Q((f"{path}project__sends_restricted_images", True))
 

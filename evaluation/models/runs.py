@@ -54,6 +54,9 @@ class Run(models.Model):
         UPLOAD = "upload", _("An uploaded file")
         PEOPLE = "people", _("People")
 
+    ORIGINS = {Source.MODEL: "server", Source.UPLOAD: "self-reported", Source.PEOPLE: "people"}
+    """What the API calls each source on a leaderboard."""
+
     release = models.ForeignKey(Release, models.CASCADE, related_name="runs")
     title = models.CharField(max_length=120, help_text="Who answered, without the strategy.")
     source = models.CharField(max_length=10, choices=Source)

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from evaluation.leaderboard import PUBLISHED, Board, Leaderboard, Report, Standings, main_metrics
 from frontend.common.display import language_title
 from frontend.leaderboard.names import ReleaseNames, metric_column, order_columns
+from frontend.leaderboard.provenance import provenance_of, table_of_runs
 from twinread.figures import score_figures
 from twinread.kinds.scorers import Metric
 from twinread.leaderboard import Cell, Column, Row, Table
@@ -62,7 +63,7 @@ class Tables:
             for run in self.ranking.order
         ]
         columns = [metric_column(metric) for metric in metrics]
-        return NamedTable(name, "ranks", Table(title, caption, _("Run"), columns, rows, _("Rank")))
+        return NamedTable(name, "ranks", table_of_runs(title, caption, columns, rows, _("Rank")))
 
     def pairs(self) -> Iterator[NamedTable]:
         order, entries = self.ranking.order, self.board.entries
@@ -98,13 +99,14 @@ class Tables:
                 for own in map(metric_column, metrics)
                 for title in (own.title if own.group else _("Score"), _("Change"))
             ]
-            table = Table(_("What a strategy changes"), caption, _("Run"), columns, rows)
+            table = table_of_runs(_("What a strategy changes"), caption, columns, rows)
             yield NamedTable("strategies", "changes", table)
 
     def groups(self) -> Iterator[NamedTable]:
         by_label, names = self.label_headline, self.names
         languages = {tag: Column(language_title(tag)) for tag in self._groups("language", {})}
         for field, title, known, metric, min_groups in (
+            ("split", _("By split"), {}, self.headline, 1),
             ("label", _("By label"), names.labels, by_label, 1),
             ("category", _("By category"), names.categories, by_label, 2),
             ("language", _("By language"), languages, self.headline, 2),
@@ -161,14 +163,14 @@ class Tables:
 
     def _groups(self, field: str, known: Mapping[str, Column]) -> dict[str, Column]:
         return order_columns(
-            {id_ for report in self.reports for id_ in report[f"by_{field}"]}, known
+            {id_ for report in self.reports for id_ in report.get(f"by_{field}", ())}, known
         )
 
     def _by_group(
         self, field: str, groups: Iterable[str], metric: Metric, run: int
     ) -> list[Cell | None]:
-        has_link = field != "category" and not metric.key.startswith(PUBLISHED)
-        scores = self.reports[run][f"by_{field}"]
+        has_link = field in ("label", "language") and not metric.key.startswith(PUBLISHED)
+        scores = self.reports[run].get(f"by_{field}", {})
         cells = {id_: _build_cells([metric], scores.get(id_, {}))[0] for id_ in groups}
         return [
             cell._replace(url=self.mistakes_url(run, **{field: id_})) if cell and has_link else cell
@@ -185,11 +187,12 @@ class Tables:
         cells: Callable[[int], Sequence[Cell | None]],
     ) -> NamedTable:
         rows = [self._row(run, cells(run)) for run in self.ranking.order]
-        return NamedTable(name, style, Table(title, caption, _("Run"), columns, rows))
+        return NamedTable(name, style, table_of_runs(title, caption, columns, rows))
 
     def _row(self, run: int, cells: Sequence[Cell | None]) -> Row:
         entry = self.board.entries[run]
-        return Row(entry.run.title, cells, note=entry.note, url=self.mistakes_url(run))
+        provenance = provenance_of(entry.run.source, entry.run.author, entry.run.created_at)
+        return Row(entry.run.title, cells, None, entry.note, self.mistakes_url(run), provenance)
 
 
 class Sections:

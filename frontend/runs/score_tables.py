@@ -92,6 +92,8 @@ class ScoreTables:
             self._by("category", _("By category"), label_metrics, category_names.get),
             self._by("label", _("By label or error type"), label_metrics, label_names.get),
         ]
+        if "by_split" in self.report:
+            tables.append(self._by("split", _("By split"), own, str))
         return (table for table in tables if len(table.rows) > (table is tables[0]))
 
     def _overall(self, metrics: Sequence[Metric]) -> list[Cell]:
@@ -107,7 +109,7 @@ class ScoreTables:
                 name(id_) or id_,
                 scores["n"],
                 _build_cells(main, scores, earlier.get(id_)),
-                "" if key == "category" else urlencode({key: id_}),
+                "" if key in ("category", "split") else urlencode({key: id_}),
             )
             for id_, scores in self.report[f"by_{key}"].items()
         ]

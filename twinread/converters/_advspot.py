@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from twinread.converters._cases import list_cases
 from twinread.converters._facts import label_names
 from twinread.converters._json import json_list
+from twinread.converters._splits import split_field
 from twinread.formats.release import Files, FrozenRelease
 
 
@@ -34,4 +35,5 @@ def _samples(release: FrozenRelease) -> Iterator[dict[str, object]]:
                 "bbox": case.bbox or [],
                 "wording": case.wording,
                 "language": item["language"],
+                **split_field(release.facts, item),
             }

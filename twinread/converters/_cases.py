@@ -22,7 +22,7 @@ class Case(NamedTuple):
     id: str
     prompt: str
     answers: list[str]
-    """The accepted answers: a question's texts, or else the image's gold as JSON."""
+    """A question's accepted texts, or else the image's gold as JSON. Empty if hidden."""
     labels: list[str]
     wording: str = ""
     bbox: list[int] | None = None
@@ -31,7 +31,7 @@ class Case(NamedTuple):
     @property
     def answer(self) -> str:
         """Return the answers for a single cell. These tools read a list as “any of these”."""
-        return json_bytes(self.answers).decode() if self.answers[1:] else self.answers[0]
+        return json_bytes(self.answers).decode() if self.answers[1:] else "".join(self.answers)
 
 
 def list_cases(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Case]]]:
@@ -48,13 +48,15 @@ def list_cases(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Ca
     for item in release.items():
         if not item["image"]:
             continue
-        size, answer = (item["width"], item["height"]), item["answer"]
+        size, answer = (item["width"], item["height"]), item.get("answer", {kind.field: []})
         questions = [Question(q["id"], "", [], wording=q["question"]) for q in item["questions"]]
         case = Item(item["id"], answer, item["language"], size, questions)
         benchmark = Benchmark(kind, [case], taxonomy, unit=unit, has_ignored_regions=has_ignored)
         prompts = {c.id: c.prompt for c in strategy.cases(benchmark, _ANY_MODEL, {item["id"]: ""})}
         if with_questions:
             yield item, [_question_case(q, prompts[q["id"]], size) for q in item["questions"]]
+        elif "answer" not in item:
+            yield item, [Case(item["id"], prompts[item["id"]], [], [])]
         else:
             labels = sorted(
                 {label for part in answer[kind.field] for label in kind.labels_of(part)}
@@ -65,6 +67,8 @@ def list_cases(release: FrozenRelease) -> Iterator[tuple[dict[str, Any], list[Ca
 
 
 def _question_case(question: dict[str, Any], prompt: str, size: tuple[int, int]) -> Case:
+    if "answer" not in question:
+        return Case(question["id"], prompt, [], [], question["question"])
     answers = [question["answer"], *question.get("also_accepted", ())]
     bbox = None if question.get("boxless") else _round_box(to_scale(question["box"], size))
     return Case(question["id"], prompt, answers, question["labels"], question["question"], bbox)

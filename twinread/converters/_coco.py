@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from twinread.converters._json import json_list
+from twinread.converters._splits import split_field, split_lists
 from twinread.formats.icdar import IGNORED_TEXT
 from twinread.formats.release import Files, FrozenRelease, json_bytes
 from twinread.formats.statements import title
@@ -13,6 +14,7 @@ from twinread.polygons import Shape, area_of, outline
 def files(release: FrozenRelease) -> Files:
     yield from release.files()
     yield "annotations.json", _document(release)
+    yield from split_lists(release)
 
 
 def _document(release: FrozenRelease) -> Iterator[bytes]:
@@ -23,7 +25,10 @@ def _document(release: FrozenRelease) -> Iterator[bytes]:
         "licenses": ({"id": id_, "name": name, "url": ""} for name, id_ in licences.items()),
         # An annotation has exactly one category, and a region any number of labels.
         "categories": [{"id": 1, "name": "text", "supercategory": "text"}],
-        "images": (_image(id_, item, licences) for id_, item in _number_items(release)),
+        "images": (
+            _image(id_, item, licences) | split_field(facts, item)
+            for id_, item in _number_items(release)
+        ),
         "annotations": (
             {"id": id_, **annotation} for id_, annotation in enumerate(_regions(release), 1)
         ),
@@ -52,9 +57,10 @@ def _image(id_: int, item: dict[str, Any], licences: dict[str, int]) -> dict[str
 
 def _regions(release: FrozenRelease) -> Iterator[dict[str, object]]:
     for id_, item in _number_items(release):
-        for region in item["answer"]["regions"]:
+        answer = item.get("answer", {})
+        for region in answer.get("regions", ()):
             yield _annotation(id_, region, region["text"], is_ignored=False)
-        for region in item["answer"].get("ignored", ()):
+        for region in answer.get("ignored", ()):
             yield _annotation(id_, region, IGNORED_TEXT, is_ignored=True)
 
 

@@ -16,7 +16,8 @@ from twinread.converters._shapes import (
     list_questions,
 )
 from twinread.formats import statements
-from twinread.formats.release import Files, FrozenRelease
+from twinread.formats.authors_sections import written, written_lines
+from twinread.formats.release import Files, FrozenRelease, pieces_of, zip_stream
 from twinread.formats.statements import Facts
 from twinread.kinds import kind_named
 
@@ -35,6 +36,9 @@ _CONTEXT = {
     **{term: {"@id": f"cr:{term}", "@type": "@json"} for term in ("data", "examples")},
     **{term: f"cr:{term}" for term in _TERMS.split()},
 }
+_RECORD = "croissant.json"
+_PROV = "http://www.w3.org/ns/prov#"
+_NOT_STATED = "Not stated by the authors."
 _DATA_TYPES: Mapping[object, str] = {str: "sc:Text", int: "sc:Integer", float: "sc:Float"}
 _IMAGE_FILES = {
     "@type": "cr:FileSet",
@@ -52,6 +56,29 @@ class _Table(NamedTuple):
 
 def files(release: FrozenRelease) -> Files:
     yield from release.files()
+    yield from _own_files(release)
+
+
+def hosted_record(release: FrozenRelease, zip_url: str) -> dict[str, Any]:
+    """Return the record for a web page, whose files are inside this export's zip at `zip_url`."""
+    record: dict[str, Any] = {}
+
+    def noting_record() -> Files:
+        for name, content in files(release):
+            if name == _RECORD:
+                record.update(json.loads(b"".join(pieces_of(content))))
+            yield name, content
+
+    digest = hashlib.sha256()
+    for chunk in zip_stream(noting_record()):
+        digest.update(chunk)
+    archive = {"@type": "cr:FileObject", "@id": "archive", "contentUrl": zip_url}
+    archive |= {"encodingFormat": "application/zip", "sha256": digest.hexdigest()}
+    inside = [file | {"containedIn": {"@id": "archive"}} for file in record["distribution"]]
+    return record | {"distribution": [archive, *inside]}
+
+
+def _own_files(release: FrozenRelease) -> Files:
     distribution, record_sets = [], []
     if next(release.images(), None):
         distribution, record_sets = [_IMAGE_FILES], [_images()]
@@ -64,8 +91,10 @@ def files(release: FrozenRelease) -> Files:
         ]
         record_sets.append(_record_set(table))
     metadata = _general_metadata(release.facts, release.checksum) | _responsible_ai(release.facts)
+    if "datasheet" in release.facts:  # An earlier release's export keeps its bytes.
+        metadata |= _from_authors(release.facts, metadata)
     metadata |= {"distribution": distribution, "recordSet": record_sets}
-    yield "croissant.json", json.dumps(metadata, ensure_ascii=False, indent=2).encode() + b"\n"
+    yield _RECORD, json.dumps(metadata, ensure_ascii=False, indent=2).encode() + b"\n"
 
 
 def _table_bytes(table: _Table, on_chunk: Callable[[bytes], None]) -> Iterator[bytes]:
@@ -85,10 +114,14 @@ def _tables(release: FrozenRelease) -> Iterator[_Table]:
             if "polygon" in shape:
                 shape["polygon"] = [float]
             # mlcroissant cannot read a table without rows.
-            if name == kind.field or next(_parts(release, name), None):
+            if (name == kind.field and "hidden_splits" not in release.facts) or next(
+                _parts(release, name), None
+            ):
                 yield _Table(name, shape, _parts(release, name))
     yield _Table(
-        "items", {**ITEM, "image": str, **answer}, (i | i["answer"] for i in release.items())
+        "items",
+        {**ITEM, "image": str, **answer},
+        (i | i.get("answer", {}) for i in release.items()),
     )
     if has_questions(release.facts):
         questions = (
@@ -100,7 +133,7 @@ def _tables(release: FrozenRelease) -> Iterator[_Table]:
 def _parts(release: FrozenRelease, name: str) -> Iterator[dict[str, Any]]:
     """Yield each region or pair as a row. A polygon becomes x1, y1, x2, y2 and so on."""
     for item in release.items():
-        for part in item["answer"].get(name, ()):
+        for part in item.get("answer", {}).get(name, ()):
             numbers = [number for point in part.get("polygon", ()) for number in point]
             yield part | {"item": item["id"], "polygon": numbers}
 
@@ -151,7 +184,7 @@ def _general_metadata(facts: Facts, checksum: str) -> dict[str, object]:
 
 
 def _responsible_ai(facts: Facts) -> dict[str, object]:
-    """Return the fields that follow from the data. Demographics and biases are the authors' job."""
+    """Return the fields that follow from the data."""
     counts, rights = facts["counts"], facts["rights"]
     imported = statements.count_imported(facts)
     sentences = [
@@ -184,6 +217,50 @@ def _responsible_ai(facts: Facts) -> dict[str, object]:
         "versions. One is withdrawn if an image in it is erased or blacked out.",
     }
     return {f"rai:{name}": value for name, value in fields.items() if value}
+
+
+def _from_authors(facts: Facts, computed: Mapping[str, Any]) -> dict[str, object]:
+    """Return the fields that the authors wrote or added to, and the rest that NeurIPS requires."""
+
+    def before(section: str, field: str) -> str:
+        return f"{written(facts, section)}\n\n{computed[field]}".strip()
+
+    def activity(name: str, description: str) -> dict[str, str]:
+        return {"@type": "prov:Activity", "name": name, "description": description}
+
+    sources = written_lines(facts, "derived_from") or list(facts["rights"]["sources"])
+    fields = {
+        "@context": _CONTEXT | {"prov": _PROV},
+        "url": facts["url"],
+        "description": before("description", "description"),
+        "creator": [
+            {"@type": "sc:Person", "name": name} for name in written_lines(facts, "authors")
+        ],
+        "rai:dataCollection": before("collection", "rai:dataCollection"),
+        "rai:dataReleaseMaintenancePlan": before("maintenance", "rai:dataReleaseMaintenancePlan"),
+        "rai:annotatorDemographics": written(facts, "annotators"),
+        "rai:dataUseCases": written(facts, "use_cases"),
+        "rai:dataLimitations": written_lines(facts, "limitations")
+        + computed["rai:dataLimitations"],
+        "rai:dataBiases": written(facts, "biases") or _NOT_STATED,
+        "rai:personalSensitiveInformation": written(facts, "personal_information") or _NOT_STATED,
+        "rai:dataSocialImpact": written(facts, "social_impact") or _NOT_STATED,
+        "prov:wasDerivedFrom": [
+            {"@type": "prov:Entity", "url" if "://" in source else "name": source}
+            for source in sources
+        ]
+        or _NOT_STATED,
+        "prov:wasGeneratedBy": [
+            activity("Collection", before("collection", "rai:dataCollection")),
+            activity("Preprocessing", computed["rai:dataPreprocessingProtocol"]),
+            activity("Annotation", statements.protocol(facts)),
+        ],
+    }
+    counts = facts["counts"]
+    synthetic = {
+        "rai:hasSyntheticData": bool(counts["synthetic"] or counts.get("simulated_annotators"))
+    }
+    return {name: value for name, value in fields.items() if value} | synthetic
 
 
 def _itemise(counts: Mapping[str, int]) -> str:

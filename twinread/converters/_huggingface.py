@@ -2,9 +2,9 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 from zlib import crc32
 
 from twinread.converters._facts import has_questions
@@ -18,6 +18,7 @@ from twinread.converters._shapes import (
     apply_shape,
     list_questions,
 )
+from twinread.converters._splits import items_in, split_names
 from twinread.formats.release import BENCHMARK, DATASHEET, Files, FrozenRelease
 from twinread.formats.statements import Facts, title
 from twinread.kinds import kind_named
@@ -26,7 +27,7 @@ from twinread.languages import UNDETERMINED, base_language
 _DTYPES: Mapping[object, str] = {str: "string", int: "int64", float: "float64"}
 # The card points to Parquet, because `datasets` guesses the types in JSON Lines before it applies
 # the declared ones, and so turns the text "2024-01-31" into "2024-01-31 00:00:00".
-_ITEMS_TABLE, _QUESTIONS_TABLE = "items.parquet", "questions.parquet"
+_ITEMS_TABLE, _QUESTIONS_TABLE = "items{}.parquet", "questions{}.parquet"
 _IMAGE_SUFFIXES = 3
 MAX_FOLDER_FILES = 10_000
 """The Hub refuses a folder with more."""
@@ -40,21 +41,50 @@ _QUESTION_ROW: dict[str, Shape] = {
 }
 
 
+class _Table(NamedTuple):
+    """The Parquet file of one split of one configuration."""
+
+    file: str
+    name: str
+    split: str | None
+    """The split in the release, or None if it has no splits."""
+
+    def items(self, release: FrozenRelease) -> Iterator[dict[str, Any]]:
+        return release.items() if self.split is None else items_in(release, self.split)
+
+
 def files(release: FrozenRelease) -> Files:
     kind, with_questions = kind_named(release.facts["kind"]), has_questions(release.facts)
     shape: dict[str, Shape] = {**ITEM, "answer": answer_shape(kind)}
-    configs = {"default": (_ITEMS_TABLE, shape)}
+    configs = {"default": (_list_tables(release.facts, _ITEMS_TABLE), shape)}
     if with_questions:
         shape["questions"] = [QUESTION]
-        configs["questions"] = _QUESTIONS_TABLE, _QUESTION_ROW
+        # `datasets` cannot load a split without rows.
+        asking = [
+            table
+            for table in _list_tables(release.facts, _QUESTIONS_TABLE)
+            if any(item["questions"] for item in table.items(release))
+        ]
+        configs["questions"] = asking, _QUESTION_ROW
     yield DATASHEET, chain([_front_matter(release.facts, configs)], release.read(DATASHEET))
     yield BENCHMARK, _benchmark(release)
-    yield "metadata.jsonl", json_lines(_items(release, shape))
-    yield _ITEMS_TABLE, parquet(_items(release, shape), {"file_name": str, **shape})
+    yield "metadata.jsonl", json_lines(_items(release.facts, release.items(), shape))
+    for table in configs["default"][0]:
+        rows = _items(release.facts, table.items(release), shape)
+        yield table.file, parquet(rows, {"file_name": str, **shape})
     if with_questions:
-        yield "questions.jsonl", json_lines(_questions(release))
-        yield _QUESTIONS_TABLE, parquet(_questions(release), {"file_name": str, **_QUESTION_ROW})
+        yield "questions.jsonl", json_lines(_questions(release.facts, release.items()))
+        for table in configs["questions"][0]:
+            rows = _questions(release.facts, table.items(release))
+            yield table.file, parquet(rows, {"file_name": str, **_QUESTION_ROW})
     yield from ((_image_path(release.facts, name), content) for name, content in release.images())
+
+
+def _list_tables(facts: Facts, pattern: str) -> list[_Table]:
+    """Return a table for each split. A release without splits is one, named "test"."""
+    splits = split_names(facts).items()
+    tables = [_Table(pattern.format(f"-{name}"), name, split) for split, name in splits]
+    return tables or [_Table(pattern.format(""), "test", None)]
 
 
 def _count_images(facts: Facts) -> int:
@@ -81,15 +111,17 @@ def _benchmark(release: FrozenRelease) -> Iterator[bytes]:
     yield rest
 
 
-def _items(release: FrozenRelease, shape: Shape) -> Iterator[dict[str, object]]:
-    for item in release.items():
-        yield _row(release.facts, item | {"questions": list_questions(item)}, shape)
+def _items(
+    facts: Facts, items: Iterable[dict[str, Any]], shape: Shape
+) -> Iterator[dict[str, object]]:
+    for item in items:
+        yield _row(facts, item | {"questions": list_questions(item)}, shape)
 
 
-def _questions(release: FrozenRelease) -> Iterator[dict[str, object]]:
-    for item in release.items():
+def _questions(facts: Facts, items: Iterable[dict[str, Any]]) -> Iterator[dict[str, object]]:
+    for item in items:
         for question in list_questions(item):
-            yield _row(release.facts, item | question | {"item": item["id"]}, _QUESTION_ROW)
+            yield _row(facts, item | question | {"item": item["id"]}, _QUESTION_ROW)
 
 
 def _row(facts: Facts, item: Mapping[str, Any], shape: Shape) -> dict[str, object]:
@@ -98,7 +130,9 @@ def _row(facts: Facts, item: Mapping[str, Any], shape: Shape) -> dict[str, objec
     return {"file_name": file_name, **apply_shape(item, shape)}
 
 
-def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Shape]]]) -> bytes:
+def _front_matter(
+    facts: Facts, configs: Mapping[str, tuple[list[_Table], Mapping[str, Shape]]]
+) -> bytes:
     """Return the card's YAML. Types are declared, since guessing them fails on empty lists."""
     languages = {base_language(tag) for tag in facts["counts"]["by_language"]} - {UNDETERMINED}
     # `datasets` picks its loader by the most common suffix, and Parquet wins a tie. Listing a few
@@ -113,11 +147,11 @@ def _front_matter(facts: Facts, configs: Mapping[str, tuple[str, Mapping[str, Sh
         "configs": [
             {
                 "config_name": name,
-                "data_files": [{"split": "test", "path": [*images, table]}],
-                "metadata_filenames": [table],
+                "data_files": [{"split": t.name, "path": [*images, t.file]} for t in tables],
+                "metadata_filenames": [table.file for table in tables],
                 "features": [{"name": "image", "dtype": "image"}, *_fields(shape)],
             }
-            for name, (table, shape) in configs.items()
+            for name, (tables, shape) in configs.items()
         ],
     }
     # JSON is valid YAML, and its quoting keeps every text a string.

@@ -6,6 +6,7 @@ from typing import Any
 
 import shapely
 
+from twinread.converters._splits import split_lists
 from twinread.formats.icdar import IGNORED_TEXT, format_line
 from twinread.formats.release import Files, FrozenRelease
 from twinread.polygons import Points, Shape, corners, is_simple, outline
@@ -14,8 +15,9 @@ from twinread.polygons import Points, Shape, corners, is_simple, outline
 def files(release: FrozenRelease) -> Files:
     yield from release.files()
     for item in release.items():
-        if item["image"]:
+        if item["image"] and "answer" in item:
             yield f"gt/gt_{item['id']}.txt", _lines(item["answer"])
+    yield from split_lists(release)
 
 
 def _lines(answer: Mapping[str, Any]) -> Iterator[bytes]:

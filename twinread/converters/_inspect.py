@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from twinread.converters._cases import list_cases
 from twinread.converters._json import json_lines
+from twinread.converters._splits import split_field
 from twinread.formats.release import Files, FrozenRelease
 
 
@@ -25,6 +26,7 @@ def _samples(release: FrozenRelease) -> Iterator[dict[str, object]]:
                     "item": item["id"],
                     "language": item["language"],
                     "labels": case.labels,
+                    **split_field(release.facts, item),
                     **({"bbox": case.bbox} if case.bbox else {}),
                 },
             }

@@ -45,6 +45,8 @@ def answer_shape(kind: Kind) -> dict[str, Shape]:
 def apply_shape(value: Any, shape: Shape) -> Any:
     """Return the value with exactly the shape's fields. A missing one is [] or None."""
     if isinstance(shape, Mapping):
+        if value is None:
+            return None
         return {name: apply_shape(value.get(name), field) for name, field in shape.items()}
     if isinstance(shape, list):
         return [apply_shape(member, shape[0]) for member in value or ()]

@@ -8,6 +8,7 @@ from itertools import accumulate, chain, repeat
 
 from twinread.converters._cases import list_cases
 from twinread.converters._facts import label_names
+from twinread.converters._splits import split_field
 from twinread.formats.release import BENCHMARK, DATASHEET, Files, FrozenRelease
 
 MAX_TSV_BYTES = 10**9
@@ -43,7 +44,7 @@ def _rows(
     release: FrozenRelease, images: Iterable[str], *, with_paths: bool = False
 ) -> Iterator[Sequence[object]]:
     """Yield the table. An image's first row has its cell, and the others have that row's index."""
-    yield _COLUMNS.split() + ["image_path"] * with_paths
+    yield [*_COLUMNS.split(), *split_field(release.facts, {})] + ["image_path"] * with_paths
     names, index = label_names(release.facts), 0
     for (item, cases), image in zip(list_cases(release), images, strict=False):
         first = index
@@ -57,6 +58,7 @@ def _rows(
                 "; ".join(dict.fromkeys(category for category, _ in labels)),
                 "; ".join(label for _, label in labels),
                 item["language"],
+                *split_field(release.facts, item).values(),
                 *[item["image"].removeprefix("images/")] * with_paths,
             )
             index += 1

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +14,7 @@ from twinread.formats._zip_reading import ZipReader
 from twinread.formats.lines import MAX_PROBLEMS, parse_json
 from twinread.formats.predictions import Id
 from twinread.formats.release import BENCHMARK, FORMAT
+from twinread.item_details import split_name
 from twinread.kinds import Kind, kind_named
 from twinread.kinds.base import Text
 from twinread.kinds.parsing import get_field
@@ -43,6 +44,15 @@ class _Item(BaseModel):
     width: _Side | None = None
     height: _Side | None = None
     questions: list[_Question] | None = None
+    split: Annotated[Text, AfterValidator(split_name)] | None = None
+
+
+class _Identified(BaseModel):
+    id: Id
+
+
+class _HiddenItem(_Identified):
+    questions: list[_Identified] = []
 
 
 class _Protocol(BaseModel):
@@ -75,6 +85,8 @@ class Benchmark:
     """What one region is: a word, a line, or any."""
     has_ignored_regions: bool = False
     """Whether any image of the whole release has one."""
+    unscored_ids: frozenset[str] = frozenset()
+    """The ids of items and questions that are hidden or left out. Their predictions are skipped."""
 
     @classmethod
     def read(cls, data: object) -> Self:
@@ -92,9 +104,22 @@ class Benchmark:
         partly = release.counts.partly_annotated if release.counts else None
         drops = protocol.on_disagreement == "drop" if partly is None else partly > 0
         partial = any(get_field(get_field(item, "imported"), "partial") for item in release.items)
-        items = _items(release.items, kind)
+        items, hidden_ids = _items(release.items, kind)
         ignores = any("ignored" in item.answer for item in items)
-        return cls(kind, items, release.taxonomy, drops, partial, protocol.unit, ignores)
+        return cls(
+            kind, items, release.taxonomy, drops, partial, protocol.unit, ignores, hidden_ids
+        )
+
+    def limited_to(self, split: str) -> Self:
+        """Return the benchmark of one split, which skips the predictions for the others."""
+        split = split_name(split)
+        if not (items := [item for item in self.items if item.split == split]):
+            raise InputError(
+                Message("No item with an answer is in the split “%(split)s”.", split=split)
+            )
+        others = (item for item in self.items if item.split != split)
+        ids = {id_ for item in others for id_ in (item.id, *(q.id for q in item.questions))}
+        return replace(self, items=items, unscored_ids=self.unscored_ids | ids)
 
 
 def read_benchmark(path: Path) -> Benchmark:
@@ -155,13 +180,17 @@ def _require_small(size: int) -> None:
         raise InputError(Message("benchmark.json is larger than 1 GB."))
 
 
-def _items(rows: Sequence[object], kind: Kind) -> list[Item]:
+def _items(rows: Sequence[object], kind: Kind) -> tuple[list[Item], frozenset[str]]:
+    """Return the items that have gold, and the ids of the hidden items and their questions."""
     if not rows:
         raise InputError(Message("The benchmark has no items."))
-    items, problems = [], []
+    items, problems, hidden_ids = [], [], set()
     for index, row in enumerate(rows):
         try:
-            items.append(_item(row, kind))
+            if get_field(row, "hidden") is True:
+                hidden_ids.update(_hidden_ids(row))
+            else:
+                items.append(_item(row, kind))
         except InputError as error:
             problems += error.at(f"items[{index}]").problems
             if len(problems) >= MAX_PROBLEMS:
@@ -175,7 +204,19 @@ def _items(rows: Sequence[object], kind: Kind) -> list[Item]:
     ]
     if problems:
         raise InputError(*problems)
-    return items
+    if not items:
+        raise InputError(
+            Message("All of this benchmark’s answers are hidden. Submit predictions on its page.")
+        )
+    return items, frozenset(hidden_ids)
+
+
+def _hidden_ids(row: object) -> list[str]:
+    try:
+        item = _HiddenItem.model_validate(row)
+    except ValidationError as error:
+        raise InputError.from_validation(error) from None
+    return [item.id, *(question.id for question in item.questions)]
 
 
 def _item(row: object, kind: Kind) -> Item:
@@ -185,7 +226,12 @@ def _item(row: object, kind: Kind) -> Item:
         fields = _Item.model_validate(row)
     except ValidationError as error:
         raise InputError.from_validation(error) from None
-    item = Item(fields.id, kind.read(fields.answer), fields.language or language_tag(""))
+    item = Item(
+        fields.id,
+        kind.read(fields.answer),
+        fields.language or language_tag(""),
+        split=fields.split or "",
+    )
     if not kind.has_questions:
         return item
     if fields.width is None or fields.height is None:

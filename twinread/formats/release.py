@@ -118,6 +118,10 @@ class FrozenRelease:
             if name not in (BENCHMARK, DATASHEET):
                 yield name, self.read(name, sha256)
 
+    def image_hashes(self) -> Iterator[str]:
+        """Yield each image's SHA-256, in the order of the items."""
+        return (hash_ for name, hash_ in self._list_files() if name not in (BENCHMARK, DATASHEET))
+
     def files(self) -> Iterator[tuple[str, Iterator[bytes]]]:
         yield CHECKSUMS, self.read(CHECKSUMS)
         yield from ((name, self.read(name, sha256)) for name, sha256 in self._list_files())

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from twinread.figures import agreement_figures
+from twinread.formats.authors_sections import written_lines
 from twinread.kinds import kind_named
 
 Facts = Mapping[str, Any]
@@ -117,14 +118,17 @@ def analysis(facts: Facts) -> str:
 
 
 def bibtex(facts: Facts, checksum: str = "") -> str:
-    """Return a BibTeX entry. It has no `author`, since a release names nobody."""
+    """Return a BibTeX entry. It has an `author` only if the datasheet names any."""
     name, version = _latex(title(facts)), _latex(facts["version"])
+    authors = " and ".join(map(_latex, written_lines(facts, "authors")))
     fields = {
+        **({"author": authors} if authors else {}),
         "title": f"{{{name}}}",
         "key": name,
         "year": facts["date"][:4],
         "howpublished": f"Data set, version {version}",
         "note": f"Frozen on {facts['date']}" + (f", SHA-256 {checksum}" if checksum else ""),
+        **({"url": facts["url"]} if "hidden_splits" in facts else {}),
     }
     lines = "".join(f"  {field} = {{{value}}},\n" for field, value in fields.items())
     return f"@misc{{{facts['name']}-{facts['version']},\n{lines}}}"

@@ -41,6 +41,7 @@ class Item(NamedTuple):
     language: str = UNDETERMINED
     size: Size = (1000, 1000)
     questions: Sequence[Question] = ()
+    split: str = ""
 
 
 class Case(NamedTuple):

@@ -53,6 +53,19 @@ class Cell(NamedTuple):
         return ("−" if value < 0 else "+") * signed + size
 
 
+class Provenance(NamedTuple):
+    """Whether the server ran an entry or someone reported it, who sent it, and when."""
+
+    origin: str
+    sender: str
+    date: str
+    is_self_reported: bool = False
+
+    @property
+    def texts(self) -> list[str]:
+        return [self.origin, self.sender, self.date]
+
+
 class Row(NamedTuple):
     name: str
     cells: Sequence[Cell | None]
@@ -60,6 +73,7 @@ class Row(NamedTuple):
     note: str = ""
     """What distinguishes it from other rows with that name, such as a strategy."""
     url: str = ""
+    provenance: Provenance | None = None
 
     def __str__(self) -> str:
         return f"{self.name} · {self.note}" if self.note else self.name
@@ -74,6 +88,8 @@ class Table:
     rows: Sequence[Row]
     rank_title: str = ""
     """Set only if the rows have ranks."""
+    provenance_titles: Sequence[str] = ()
+    """The headings of an export's last three columns. Set only if the rows have a provenance."""
 
     @property
     def groups(self) -> list[tuple[str, int]]:

@@ -43,7 +43,9 @@ def as_csv(table: Table) -> bytes:
                 headings.append(str(column) if field == "value" else f"{column}, {field}")
                 for line, value in zip(lines, values, strict=True):
                     line.append(value)
-    return csv_bytes([headings, *lines])
+    for line, row in zip(lines, table.rows, strict=True):
+        line += row.provenance.texts if row.provenance else ()
+    return csv_bytes([[*headings, *table.provenance_titles], *lines])
 
 
 def as_markdown(table: Table) -> bytes:
@@ -51,10 +53,10 @@ def as_markdown(table: Table) -> bytes:
         value = f"**{cell.text}**" if cell.is_real else cell.text
         return f"{value} ({cell.interval})" if cell.interval else value
 
-    names = _name_titles(table)
+    names, last = _name_titles(table), table.provenance_titles
     lines = [
-        [_markdown(str(heading)) for heading in (*names, *table.columns)],
-        [":--"] * len(names) + ["--:"] * len(table.columns),
+        [_markdown(str(heading)) for heading in (*names, *table.columns, *last)],
+        [":--"] * len(names) + ["--:"] * len(table.columns) + [":--"] * len(last),
         *([*_cells(row, _markdown, format_cell)] for row in table.rows),
     ]
     body = "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -68,17 +70,17 @@ def as_latex(table: Table) -> bytes:
         value = rf"\textbf{{{_latex(cell.text)}}}" if cell.is_real else _latex(cell.text)
         return rf"{value} {{\scriptsize({_latex(cell.interval)})}}" if cell.interval else value
 
-    names = _name_titles(table)
+    names, last = _name_titles(table), table.provenance_titles
     lines = [
         r"% \usepackage{booktabs,graphicx}",
         r"\begin{table*}",
         r"\centering",
         rf"\caption{{{_latex(table.title)}. {_latex(table.caption)}}}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-        rf"\begin{{tabular}}{{{'l' * len(names)}{'r' * len(table.columns)}}}",
+        rf"\begin{{tabular}}{{{'l' * len(names)}{'r' * len(table.columns)}{'l' * len(last)}}}",
         r"\toprule",
         *_latex_groups(table, len(names)),
-        " & ".join(map(_latex, [*names, *(column.title for column in table.columns)])) + r" \\",
+        " & ".join(map(_latex, [*names, *(c.title for c in table.columns), *last])) + r" \\",
         r"\midrule",
         *(" & ".join(_cells(row, _latex, format_cell)) + r" \\" for row in table.rows),
         r"\bottomrule",
@@ -111,6 +113,7 @@ def _cells(
         yield text(str(row.rank))
     yield text(str(row))
     yield from (format_cell(cell) if cell else text("–") for cell in row.cells)
+    yield from map(text, row.provenance.texts if row.provenance else ())
 
 
 def _markdown(text: str) -> str:

@@ -70,6 +70,7 @@ def mark(
 
     Raises `InputError` for unknown or repeated ids, and for parsed answers of the wrong shape.
     """
+    predictions = [p for p in predictions if p.id not in benchmark.unscored_ids]
     chosen = choose_scorer(benchmark, predictions, scorer)
     cases = {case.id: case for case in chosen.cases()}
     if only is not None:

@@ -1,4 +1,4 @@
-"""The score report: marks summed overall, and by label, category and language."""
+"""The score report: marks summed overall, and by label, category, language and split."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -23,7 +23,7 @@ def report(marks: Marks) -> dict[str, Any]:
     groups = benchmark.taxonomy.categories if benchmark.taxonomy else ()
     category_of = {label.id: group.id for group in groups for label in group.labels}
     overall = Sample()
-    languages, labels, categories = (defaultdict[str, Sample](Sample) for _ in range(3))
+    languages, splits, labels, categories = (defaultdict[str, Sample](Sample) for _ in range(4))
     ids = defaultdict[str, list[str]](list)
 
     for _, item_marks in groupby(marks, lambda mark: mark.case.item.id):
@@ -31,6 +31,8 @@ def report(marks: Marks) -> dict[str, Any]:
         counts = _sum(mark.tally.counts for mark in image)
         overall.add(counts, len(image))
         languages[image[0].case.item.language].add(counts, len(image))
+        if split := image[0].case.item.split:
+            splits[split].add(counts, len(image))
         _add_labelled(labels, image, None)
         _add_labelled(categories, image, category_of)
         for mark in image:
@@ -45,6 +47,12 @@ def report(marks: Marks) -> dict[str, Any]:
             for n in names
         }
 
+    def in_full(samples: Mapping[str, Sample]) -> dict[str, Any]:
+        return {
+            name: _figures(sample, scorer.metrics, scorer.totals, undefined)
+            for name, sample in sorted(samples.items())
+        }
+
     return {
         "kind": benchmark.kind.name,
         "scorer": scorer.name,
@@ -54,10 +62,8 @@ def report(marks: Marks) -> dict[str, Any]:
         **_figures(overall, scorer.metrics, scorer.totals, undefined),
         "by_label": breakdown(labels, category_of),
         "by_category": breakdown(categories, category_of.values()),
-        "by_language": {
-            language: _figures(sample, scorer.metrics, scorer.totals, undefined)
-            for language, sample in sorted(languages.items())
-        },
+        "by_language": in_full(languages),
+        **({"by_split": in_full(splits)} if splits else {}),
         "warnings": [*_warnings(benchmark, scorer, ids), *scorer.warnings(overall.totals())],
     }
 

@@ -18,7 +18,8 @@ from django.utils import timezone
 
 from annotation.models import Image, Job
 from annotation.storage.partial_files import partial_file, remove_abandoned
-from exports.models import Release
+from evaluation.models import PublicEntry
+from exports.models import Publication, Release
 from twinread.errors import InputError, Problem
 from twinread.formats.release import BENCHMARK, CHECKSUMS, DATASHEET
 from twinread_site.backups import layout
@@ -152,7 +153,12 @@ def _stored_names(tables: dict[str, layout.Table]) -> Iterator[str]:
     for arguments in owners.values_list("arguments", flat=True):
         yield from arguments.get("uploads", {}).values()
     frozen = rows(Release).filter(frozen_at__isnull=False, withdrawn_at=None)
-    for folder in frozen.values_list("folder", flat=True):
+    folders = list(frozen.values_list("folder", flat=True))
+    if PublicEntry._meta.db_table in tables:  # A database may be backed up before it is migrated.
+        yield from rows(PublicEntry).exclude(file="").values_list("file", flat=True)
+        public = rows(Publication).filter(ended_at=None).exclude(folder="")
+        folders += public.values_list("folder", flat=True)
+    for folder in folders:
         yield from (f"{folder}/{name}" for name in (BENCHMARK, DATASHEET, CHECKSUMS))
     for sha256, extension in rows(Image).values_list("sha256", "extension").iterator():
         image = Image(sha256=sha256, extension=extension)

@@ -44,6 +44,7 @@ def score(
             min=64 * 64, help="With boxes in pixels, the area to which images were scaled down."
         ),
     ] = None,
+    split: Annotated[str, typer.Option(metavar="NAME", help="Score only this split.")] = "",
     as_json: AsJson = False,
 ) -> None:
     """Score predictions against a release. Needs no project."""
@@ -51,6 +52,8 @@ def score(
 
     gold = scoring.read_benchmark(benchmark)
     replies = scoring.read_predictions(predictions, gold.items)
+    if split:
+        gold = gold.limited_to(split)
     frame_of = partial(Frame.within, convention=box_convention, max_pixels=max_pixels)
     print_score(
         scoring.score(gold, scoring.convert_replies(gold, replies, frame_of)), as_json=as_json
@@ -78,6 +81,7 @@ def _print_tables(report: Mapping[str, Any]) -> None:
             (f for f in figures if f.key in main and f.key.startswith("published.")),
             "As the paper scores it",
         )
+    _print_groups("Split", report.get("by_split", {}), scorer.metrics)
     if len(report["by_language"]) > 1:
         _print_groups("Language", report["by_language"], scorer.metrics)
     _print_groups("Category", report["by_category"], scorer.label_metrics)

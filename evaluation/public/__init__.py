@@ -1,0 +1,1 @@
+"""Public leaderboards: their scores, submissions to them, and sign-up for participants."""
