@@ -1,14 +1,14 @@
-"""One-time links that create an account or set its password."""
+"""Links that create an account or set its password."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit
+from accounts import audit, sign_on
 from accounts.models import Invitation, User
 from accounts.secrets import digest, new_secret
-from accounts.users import grant_admin, new_user
+from accounts.users import grant_admin, new_user, restore_access
 from twinread.errors import InputError, Message
 
 LIFETIME = timedelta(days=14)
@@ -16,7 +16,11 @@ LIFETIME = timedelta(days=14)
 
 @transaction.atomic
 def invite(
-    user: User | None = None, *, makes_admin: bool = False, by: User | None = None
+    user: User | None = None,
+    *,
+    makes_admin: bool = False,
+    by: User | None = None,
+    expires_at: datetime | None = None,
 ) -> tuple[Invitation, str]:
     """Create an invitation, and return it with the secret for its link.
 
@@ -31,7 +35,7 @@ def invite(
         user=user,
         makes_admin=makes_admin,
         created_by=by,
-        expires_at=timezone.now() + LIFETIME,
+        expires_at=expires_at or timezone.now() + LIFETIME,
     )
     return invitation, secret
 
@@ -74,10 +78,25 @@ def accept(
     """Set the password of the invited or `claimed` account, or else create one called `name`."""
     mark_used(invitation)
     if user := invitation.user or claimed:
+        restore_access(user)
         user.set_password(password)
         user.save(update_fields=["password"])
     else:
         user = new_user(name, password)
+    if invitation.makes_admin:
+        grant_admin(user, by=user)
+    return user
+
+
+@transaction.atomic
+def accept_with_sign_on(invitation: Invitation, identity: sign_on.Identity) -> User:
+    """Connect the invited account to an identity, or else return the identity's own account."""
+    mark_used(invitation)
+    if user := invitation.user:
+        restore_access(user)
+        sign_on.connect(user, identity)
+    else:
+        user = sign_on.get_or_create_user(identity)
     if invitation.makes_admin:
         grant_admin(user, by=user)
     return user

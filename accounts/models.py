@@ -32,6 +32,9 @@ class User(AbstractBaseUser):
     # Folded in Python, because SQLite and PostgreSQL disagree about the case of non-ASCII letters.
     folded_name = models.TextField(unique=True, editable=False)
     is_admin = models.BooleanField(default=False)
+    is_revoked = models.BooleanField(
+        default=False, db_default=False, help_text="Refused single sign-on until a password link."
+    )
     joined_at = models.DateTimeField(default=timezone.now)
 
     objects: ClassVar[UserManager] = UserManager()
@@ -95,6 +98,8 @@ class AuditEntry(models.Model):
         INVITED = "invited", _("Invitation made")
         INVITATION_REVOKED = "invitation-revoked", _("Invitation revoked")
         PASSWORD_LINK = "password-link", _("Password link made")
+        SIGN_ON_CONNECTED = "sign-on-connected", _("Single sign-on connected")
+        SIGN_ON_DISCONNECTED = "sign-on-disconnected", _("Single sign-on disconnected")
         NAME_CLAIMED = "name-claimed", _("Imported name claimed")
         ADMIN_GRANTED = "admin-granted", _("Made an admin")
         ADMIN_WITHDRAWN = "admin-withdrawn", _("No longer an admin")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from allauth.socialaccount.models import SocialAccount
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
@@ -46,14 +47,23 @@ def revoke_admin(user: User, by: User) -> None:
 
 @transaction.atomic
 def revoke_access(user: User, by: User) -> None:
-    """Revoke a person's password, sessions, tokens and links. Their answers stay."""
+    """Revoke a person's password, sign-on, sessions, tokens and links. Their answers stay."""
     if user == by:
         raise InputError(Message("Only another admin can revoke your access."))
     user.set_unusable_password()  # A session holds a hash of the password, so it ends too.
-    user.save(update_fields=["password"])
+    # Their link to the provider stays, or they could come back at once with a new account.
+    user.is_revoked = True
+    user.save(update_fields=["password", "is_revoked"])
     user.tokens.all().delete()
     Invitation.objects.open().filter(Q(user=user) | Q(created_by=user)).delete()
     audit.record(audit.Event.SHUT_OUT, by, target=user)
+
+
+def restore_access(user: User) -> None:
+    """End a revocation. The earlier sign-on stays ended, since it may have been the cause."""
+    if User.objects.filter(pk=user.pk, is_revoked=True).update(is_revoked=False):
+        SocialAccount.objects.filter(user=user).delete()
+    user.is_revoked = False
 
 
 def clean_name(name: str) -> str:

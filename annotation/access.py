@@ -26,6 +26,9 @@ class Access:
     languages: tuple[str, ...]
     admitted: bool
     """Whether they have passed the entry test, or need not take one."""
+    max_tasks: int | None = None
+    completion_code: str = ""
+    completion_url: str = ""
 
     @property
     def is_lead(self) -> bool:
@@ -122,7 +125,8 @@ def _access(user: User, project: Project, membership: Membership | None) -> Acce
     admitted = (
         not project.pass_mark or Role.LEAD in roles or bool(membership and membership.admitted)
     )
-    return Access(project, user, frozenset(roles), tuple(languages), admitted)
+    terms = {name: getattr(membership, name) for name in Membership.TERMS} if membership else {}
+    return Access(project, user, frozenset(roles), tuple(languages), admitted, **terms)
 
 
 def _given_to(user: int) -> Q:

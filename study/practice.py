@@ -75,6 +75,7 @@ class _Attempted(Stage):
 class EntryTest(_Attempted):
     name = Practice.Use.ENTRY.value
     title = _("Entry test")
+    counts_towards_cap = False
 
     def restriction_filter(self, access: Access) -> Q:
         """Rule out known images. Somebody who passes early may still finish the test."""

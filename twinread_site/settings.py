@@ -11,6 +11,7 @@ from urllib.parse import quote, urlsplit
 import environ
 
 from twinread_site.data_folder import data_folder, secret_key
+from twinread_site.oidc import read_providers
 
 env = environ.Env()
 
@@ -55,6 +56,9 @@ INSTALLED_APPS = [
     "inference",
     "annotation",
     "accounts",
+    # Installed even without single sign-on, so that every database and backup has the same tables.
+    "allauth.account",
+    "allauth.socialaccount",
     "axes",
     "django_htmx",
     "drf_spectacular",
@@ -84,6 +88,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
     "axes.middleware.AxesMiddleware",
 ]
 
@@ -215,6 +220,15 @@ AXES_RESET_ON_SUCCESS = True
 AXES_USERNAME_CALLABLE = "accounts.users.attempted_name"
 AXES_VERBOSE = False
 
+# Single sign-on. None of allauth's pages is served: see frontend/accounts/sign_on.py.
+
+SOCIALACCOUNT_PROVIDERS = read_providers(env)
+if SOCIALACCOUNT_PROVIDERS:
+    INSTALLED_APPS.append("allauth.socialaccount.providers.openid_connect")  # It has no tables.
+SOCIALACCOUNT_ADAPTER = "frontend.accounts.sign_on.Adapter"
+ACCOUNT_USER_MODEL_EMAIL_FIELD = None
+ACCOUNT_DEFAULT_HTTP_PROTOCOL = urlsplit(SITE_URL).scheme
+
 # The API
 
 REST_FRAMEWORK = {
@@ -228,7 +242,12 @@ REST_FRAMEWORK = {
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "api.errors.handle_exception",
 }
-SPECTACULAR_SETTINGS = {"TITLE": "Twinread", "VERSION": "1", "SCHEMA_PATH_PREFIX": "/api/v1"}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Twinread",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "ENUM_NAME_OVERRIDES": {"ItemState": "annotation.models.items.Item.State"},
+}
 
 # Languages and time
 

@@ -1,7 +1,15 @@
 from annotation.models.events import ItemEvent
 from annotation.models.items import Batch, Erasure, Flag, Image, Item
 from annotation.models.jobs import Job, Worker
-from annotation.models.projects import Guideline, Membership, Project, ProjectInvitation, Role
+from annotation.models.projects import (
+    Guideline,
+    Membership,
+    Project,
+    ProjectInvitation,
+    Recruit,
+    Role,
+    TaskTerms,
+)
 from annotation.models.queue import Answer, Assignment, Ineligibility, Seat, Subject
 
 __all__ = [
@@ -19,8 +27,10 @@ __all__ = [
     "Membership",
     "Project",
     "ProjectInvitation",
+    "Recruit",
     "Role",
     "Seat",
     "Subject",
+    "TaskTerms",
     "Worker",
 ]

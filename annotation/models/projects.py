@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from django.core.validators import MaxValueValidator, MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator, URLValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -10,6 +10,8 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Invitation, User
 from twinread.kinds import KINDS, Kind, Rules
 from twinread.taxonomy import Taxonomy
+
+MAX_CAP = 1_000_000
 
 # Every request that touches an answer needs its project's taxonomy, and taxonomies rarely change.
 _parse_taxonomy = lru_cache(maxsize=128)(Taxonomy.model_validate_json)
@@ -121,7 +123,30 @@ class ProjectRoles(models.Model):
         return [str(Role(role).label) for role in self.roles]
 
 
-class Membership(ProjectRoles):
+class TaskTerms(models.Model):
+    """How many tasks a person may finish, and what they are given at the end."""
+
+    max_tasks = models.PositiveIntegerField(
+        _("tasks for each person"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_CAP)],
+    )
+    completion_code = models.CharField(_("completion code"), max_length=100, blank=True)
+    completion_url = models.CharField(
+        _("completion URL"),
+        max_length=1000,
+        blank=True,
+        validators=[URLValidator(["http", "https"])],
+    )
+
+    TERMS = ("max_tasks", "completion_code", "completion_url")
+
+    class Meta:
+        abstract = True
+
+
+class Membership(ProjectRoles, TaskTerms):
     user = models.ForeignKey(User, models.PROTECT, related_name="memberships")
     admitted = models.BooleanField(default=False, help_text="The entry test is behind them.")
 
@@ -132,13 +157,38 @@ class Membership(ProjectRoles):
         return f"{self.user} in {self.project}"
 
 
-class ProjectInvitation(ProjectRoles):
-    """The roles and languages that a person gets by accepting an invitation."""
+class ProjectInvitation(ProjectRoles, TaskTerms):
+    """What a person gets by accepting an invitation. A shared link serves many people."""
 
     invitation = models.OneToOneField(Invitation, models.CASCADE, related_name="+")
+    max_people = models.PositiveIntegerField(null=True, help_text="Null unless it is shared.")
+    id_parameter = models.CharField(
+        max_length=50, blank=True, help_text="The URL parameter that holds a participant id."
+    )
+    requires_id = models.BooleanField(default=False)
 
     def __str__(self) -> str:
         return f"{self.invitation} to {self.project}"
+
+    @property
+    def is_shared(self) -> bool:
+        return self.max_people is not None
+
+
+class Recruit(models.Model):
+    """A person's use of a shared link. It outlives the link and their membership."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="recruits")
+    user = models.ForeignKey(User, models.PROTECT, related_name="+")
+    link = models.ForeignKey(ProjectInvitation, models.SET_NULL, null=True, related_name="recruits")
+    participant_id = models.CharField(max_length=100, blank=True)
+    joined_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["link", "user"], name="recruit_once")]
+
+    def __str__(self) -> str:
+        return f"{self.user} recruited for {self.project}"
 
 
 class Guideline(models.Model):

@@ -1,18 +1,22 @@
 """Adding, changing, inviting and removing a project's members. Their answers always stay."""
 
 from collections.abc import Iterable
+from datetime import datetime
+from typing import Any
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.core.exceptions import ValidationError
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from accounts import audit, invitations
 from accounts.models import AuditEntry, Invitation, Token, User
-from annotation.models import Answer, Membership, Project, ProjectInvitation, Role
+from accounts.sign_on import Identity
+from annotation.models import Answer, Membership, Project, ProjectInvitation, Role, TaskTerms
 from annotation.queue.eligibility import has_role
 from annotation.queue.leases import held, lapse
 from annotation.stages.base import STAGES
-from twinread.errors import InputError, Message
+from twinread.errors import InputError, Message, Problem
 from twinread.languages import UNDETERMINED, base_language, language_tag
 from twinread.text import fold_name
 
@@ -45,6 +49,18 @@ def change_member(
     _save(member, roles, languages, by)
 
 
+def set_terms(row: TaskTerms, **terms: Any) -> None:
+    """Set the cap, completion code or completion URL of a membership or a shared link."""
+    for name, value in terms.items():
+        setattr(row, name, value)
+    try:
+        row.clean_fields({field.name for field in row._meta.fields} - set(TaskTerms.TERMS))
+    except ValidationError as error:
+        name, [cause, *_] = next(iter(error.message_dict.items()))
+        raise InputError(Problem(name.replace("_", " "), cause)) from None
+    row.save(update_fields=list(terms))
+
+
 @transaction.atomic
 def remove_member(member: Membership, *, by: User | None = None) -> None:
     change_member(member, [], [], by=by)
@@ -56,23 +72,36 @@ def must_stay_lead(member: Membership, by: User | None) -> bool:
     return member.user == by and not member.user.is_admin
 
 
-@transaction.atomic
 def invite_member(
     project: Project, roles: Iterable[str], languages: Iterable[str] = (), *, by: User | None = None
 ) -> str:
     """Return the secret of a link that lets one person join."""
+    return create_invitation(project, roles, languages, by=by)[1]
+
+
+@transaction.atomic
+def create_invitation(
+    project: Project,
+    roles: Iterable[str],
+    languages: Iterable[str],
+    *,
+    by: User | None,
+    expires_at: datetime | None = None,
+) -> tuple[ProjectInvitation, str]:
+    """Create an invitation to a project, and return it with the secret of its link."""
     _lock_as_lead(project, by)
-    invitation, secret = invitations.invite(by=by)
+    invitation, secret = invitations.invite(by=by, expires_at=expires_at)
     offer = ProjectInvitation.objects.create(
         invitation=invitation, project=project, roles=_roles(roles), languages=_languages(languages)
     )
     audit.record(audit.Event.INVITED, by, project.slug, after=offer.roles)
-    return secret
+    return offer, secret
 
 
 def open_invitations(project: Project) -> QuerySet[ProjectInvitation]:
     unused = project.projectinvitations.filter(invitation__in=Invitation.objects.open())
-    return unused.select_related("invitation__created_by").order_by("pk")
+    counted = unused.annotate(joined=Count("recruits"))
+    return counted.select_related("invitation__created_by").order_by("pk")
 
 
 @transaction.atomic
@@ -120,6 +149,15 @@ def sign_up(invitation: Invitation, name: str, password: str) -> tuple[User, boo
     if offer:
         add_member(offer.project, user, offer.roles, offer.languages, by=user)
     return user, claimed is not None
+
+
+@transaction.atomic
+def sign_on(invitation: Invitation, identity: Identity) -> User:
+    """Accept an invitation with single sign-on. This never claims an imported name."""
+    user = invitations.accept_with_sign_on(invitation, identity)
+    if offer := get_project_invitation(invitation):
+        add_member(offer.project, user, offer.roles, offer.languages, by=user)
+    return user
 
 
 @transaction.atomic

@@ -15,8 +15,10 @@ from annotation.access import Access
 from annotation.db import Change, compiled, compiled_change, insert, save
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Answer, Assignment, Ineligibility
+from annotation.queue.caps import lock_and_check_cap
 from annotation.queue.conflicts import (
     AlreadyAnsweredError,
+    CapReachedError,
     ChangedError,
     PausedError,
     SeatLostError,
@@ -40,12 +42,14 @@ def submit(
     note: str = "",
     seconds: float | None = None,
     draft_version: int | None = None,
+    has_cap: bool = False,
 ) -> None:
     """Store an answer or a revision. If this returns, the answer is the one that counts.
 
     It returns nothing, so that a reply cannot tell whether the answers agreed or whether anyone
     has acted on them. An answer that cannot count is stored, and raises `SeatLostError`.
     With `draft_version` it is a first answer, made from that draft, and never a revision.
+    `has_cap` says that the holder's membership has a cap, which takes two queries to check.
     """
     answer = Answer(
         assignment=assignment,
@@ -56,7 +60,7 @@ def submit(
     )
     refusal = None
     if assignment.state != Assignment.State.ANSWERED:
-        refusal = _record_first(answer, draft_version)
+        refusal = _record_first(answer, draft_version, has_cap=has_cap)
     # Not "else": the first answer may have arrived while this request waited for the lock.
     if assignment.state == Assignment.State.ANSWERED:
         refusal = _record_revision(answer, is_intended=draft_version is None)
@@ -101,13 +105,20 @@ def _clean(assignment: Assignment, raw: object) -> kinds.Answer:
 
 
 @transaction.atomic
-def _record_first(answer: Answer, draft_version: int | None) -> SeatLostError | None:
+def _record_first(
+    answer: Answer, draft_version: int | None, *, has_cap: bool
+) -> SeatLostError | None:
     """Count a first answer, or return why it cannot count. Does nothing if there is one already."""
-    assignment = answer.assignment
-    locked = STAGES[assignment.stage].lock(assignment)
+    assignment, stage = answer.assignment, STAGES[answer.assignment.stage]
+    is_over_cap = has_cap and stage.counts_towards_cap and not lock_and_check_cap(assignment)
+    locked = stage.lock(assignment)
     _refresh(assignment)
     if assignment.state == Assignment.State.ANSWERED:
         return None
+    if is_over_cap:
+        locked.free_seats(Assignment.objects.filter(pk=assignment.pk), Assignment.State.LAPSED)
+        _keep_uncounted(answer)
+        return CapReachedError()
     if regain_seat(locked, assignment):
         require_latest_draft(assignment, draft_version)
         _mark_answered(assignment.pk, answer.created_at + REVISION_WINDOW)

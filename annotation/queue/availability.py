@@ -25,11 +25,17 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from annotation.access import Access
 from annotation.models import Batch, Project, Seat
-from annotation.queue.eligibility import holds_seat_filter, language_filter, ruled_out_filter
+from annotation.queue.caps import finished_by, tasks_left
+from annotation.queue.eligibility import (
+    has_role,
+    holds_seat_filter,
+    language_filter,
+    ruled_out_filter,
+)
 from annotation.queue.leases import held
 from annotation.queue.searching import offered_seats
 from annotation.queue.seats import BATCHED
-from annotation.stages.base import STAGES, Stage, stages_displayed_as
+from annotation.stages.base import STAGES, Stage, open_stages, stages_displayed_as
 
 _EXPRESSIONS_PER_QUERY = 200
 
@@ -45,6 +51,7 @@ class EmptyReason(TextChoices):
     LANGUAGE = "language", _("What is left is in languages that are not yours.")
     PAUSED = "paused", _("A lead has paused some of the images for now.")
     ENTRY_TEST = "entry_test", _("Pass the entry test first. If you have taken it, ask a lead.")
+    CAP = "cap", _("You have finished all of your tasks. Thank you.")
     DONE = "done", _("You have done everything that is here for you.")
 
 
@@ -62,6 +69,9 @@ def count_available(requests: Sequence[Request], *, limit: int) -> list[int]:
         if access.is_admitted_to(stage) and (access.project.pk, stage.name) in open_work
     }
     values = dict(zip(counts, _evaluate(requests, list(counts.values())), strict=True))
+    for index, count in values.items():
+        if count and (left := tasks_left(*requests[index])) is not None:
+            values[index] = min(count, left)
     return [min(values.get(index, 0), limit) for index in range(len(requests))]
 
 
@@ -76,7 +86,24 @@ def describe_empty(access: Access, stage: Stage) -> dict[str, Any]:
     description = {"reason": str(empty.label), "code": empty.value}
     for each in STAGES.values():
         description |= each.explain_empty(access, stage)
-    return description
+    completion = get_completion(access)
+    return description | {"completion": completion} if completion else description
+
+
+def get_completion(access: Access) -> dict[str, str] | None:
+    """Return a member's completion `code` and `url` if they have earned them.
+
+    That is at their cap, or when they have finished a task and no stage has another for them.
+    """
+    if not (access.completion_code or access.completion_url):
+        return None
+    finished = finished_by(access)
+    if access.max_tasks is None or finished < access.max_tasks:
+        stages = [s for s in open_stages() if s.counts_towards_cap or not access.admitted]
+        requests = [(access, stage) for stage in stages if has_role(access.roles, stage)]
+        if not finished or any(count_available(requests, limit=1)):
+            return None
+    return {"code": access.completion_code, "url": access.completion_url}
 
 
 def _evaluate(requests: Sequence[Request], expressions: Sequence[Combinable]) -> list[Any]:
@@ -121,6 +148,8 @@ def _count(access: Access, stage: Stage, limit: int) -> Combinable:
 
 
 def _reason(access: Access, stage: Stage) -> Combinable:
+    if tasks_left(access, stage) == 0:
+        return Value(EmptyReason.CAP.value)
     project, admitted = access.project, access.is_admitted_to(stage)
     reasons: list[tuple[Any, EmptyReason]] = [(~Exists(project.items.all()), EmptyReason.NO_IMAGES)]
     if admitted:

@@ -32,6 +32,13 @@ class PausedError(SeatLostError):
     )
 
 
+class CapReachedError(SeatLostError):
+    code = "cap"
+    message = _(
+        "You have already finished all of your tasks. This answer is kept, but does not count."
+    )
+
+
 class TooLateError(SeatLostError):
     code = "too_late"
     message = _("An answer can be changed for ten minutes only. Your earlier answer counts.")

@@ -2,7 +2,7 @@
 
 A member may take a seat that is on offer if they:
 
-1. have a role for its stage, and have passed any entry test;
+1. have a role for its stage, have passed any entry test, and are below any cap (see `caps`);
 2. read its language;
 3. hold no other seat on its subject;
 4. have no `Ineligibility` for its subject;

@@ -11,10 +11,9 @@ from django.utils import timezone
 from annotation.access import Access
 from annotation.db import Change, compiled, compiled_change, insert
 from annotation.models import Assignment, Membership, Role, Subject
-from annotation.queue.eligibility import (
-    has_role,
-)
-from annotation.queue.leases import held, lapse_idle, lease_end
+from annotation.queue.caps import capped_stages, tasks_left
+from annotation.queue.eligibility import has_role
+from annotation.queue.leases import held, lapse, lapse_idle, lease_end
 from annotation.queue.searching import Group, offered_groups
 from annotation.queue.seats import load_seats
 from annotation.stages.base import Stage, stages_displayed_as
@@ -25,7 +24,10 @@ def take_next(access: Access, stage: Stage, count: int = 1) -> list[Assignment]:
     access.require(*stage.roles)
     if not access.is_admitted_to(stage):
         return []
-    wanted = min(count, stage.max_held)
+    if (left := tasks_left(access, stage)) == 0:
+        lapse(held(access.project).filter(holder=access.user, stage__in=capped_stages()))
+        return []
+    wanted = min(count, stage.max_held, left or count)
     assignments = _take_seats(access, stage, wanted)
     if not assignments and lapse_idle(access.project):
         assignments = _take_seats(access, stage, wanted)

@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from annotation.access import members_of
 from annotation.models import Ineligibility, Project, Role, Seat
 from annotation.models.queue import OPEN_ENDED
+from annotation.queue.caps import below_cap
 from annotation.queue.eligibility import find_candidates, find_takers
 from annotation.stages.base import STAGES
 from annotation.stages.on_demand import OnDemandStage
@@ -14,7 +15,7 @@ from annotation.stages.on_demand import OnDemandStage
 
 def unassignable_seats(project: Project) -> QuerySet[Seat]:
     """Return the seats on offer that no member may take."""
-    members = members_of(project)
+    members = below_cap(members_of(project))
     # Any admin can do a lead's work, and an open-ended subject is never short of answers.
     optional = [*OPEN_ENDED, *(stage.name for stage in STAGES.values() if stage.role == Role.LEAD)]
     offered = project.seats.filter(on_offer=True).exclude(stage__in=optional)

@@ -35,6 +35,8 @@ class Stage(ABC):
     """Whether a draft is still of use after the gold that was shown has changed."""
     needs_entry_test: ClassVar[bool] = False
     """Whether a project's entry test comes before it."""
+    counts_towards_cap: ClassVar[bool] = True
+    """Whether its tasks use up a member's cap."""
     max_held: ClassVar[int] = 2
     displayed_as: ClassVar[str] = ""
     """The stage that its tasks are mixed into and look like, as hidden practice does."""

@@ -8,6 +8,7 @@ from django.db.models import Q, QuerySet
 
 from annotation.access import Access, get_project_access, members_of
 from annotation.models import Assignment, Ineligibility, Item, Project, Seat, Subject
+from annotation.queue.caps import below_cap
 from annotation.queue.eligibility import find_takers
 from annotation.queue.leases import mark_ineligible
 from annotation.queue.seats import LockedSubject, lock_all, open_subjects
@@ -56,7 +57,7 @@ class OnDemandStage(Stage):
     def unassignable(self, project: Project) -> set[int]:
         """Return the ids of the seats on offer that no member can take."""
         offered = project.seats.filter(stage=self.name, on_offer=True)
-        takers = find_takers(members_of(project), self, offered)
+        takers = find_takers(below_cap(members_of(project)), self, offered)
         return {seat for seat, users in takers.items() if not users}
 
 

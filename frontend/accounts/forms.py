@@ -8,6 +8,7 @@ from django.utils.translation import pgettext_lazy
 
 from accounts.models import User
 from accounts.tokens import DEFAULT_DAYS
+from annotation.projects.recruiting import PARTICIPANT_ID
 
 NAME = pgettext_lazy("account", "Name")
 
@@ -26,8 +27,8 @@ class SignUpForm(forms.Form):
         widget=forms.PasswordInput({"autocomplete": "new-password"}),
     )
 
-    def __init__(self, data: QueryDict | None, user: User | None) -> None:
-        super().__init__(data, initial={"username": user})
+    def __init__(self, data: QueryDict | None, user: User | None, name: str = "") -> None:
+        super().__init__(data, initial={"username": user or name})
         self.fields["username"].disabled = user is not None
 
     def clean_password(self) -> str:
@@ -35,6 +36,16 @@ class SignUpForm(forms.Form):
         owner = User(username=self.cleaned_data.get("username", ""))
         password_validation.validate_password(password, owner)
         return password
+
+
+class ParticipantForm(forms.Form):
+    participant_id = forms.RegexField(
+        PARTICIPANT_ID,
+        label=_("Participant id"),
+        help_text=_("Your id on the site that sent you here."),
+        error_messages={"invalid": _("That is not a participant id.")},
+        strip=True,
+    )
 
 
 class AccountForm(forms.Form):

@@ -15,6 +15,8 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from accounts import invitations, tokens, users
 from accounts.models import User
+from accounts.sign_on import connected_name, connected_user_ids, disconnect
+from frontend.accounts import sign_on
 from frontend.accounts.forms import AccountForm, TokenForm
 from frontend.common.repeated_posts import acts_once, set_acted
 from frontend.common.views import (
@@ -30,8 +32,15 @@ from frontend.common.views import (
 class SignIn(LoginView):
     template_name = "frontend/accounts/sign_in.html"
 
+    def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        if sign_on.is_requested(request):
+            return sign_on.start(request, self.get_success_url())
+        return super().post(request, *args, **kwargs)
+
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
-        return super().get_context_data(nobody_yet=not User.objects.exists(), **kwargs)
+        return super().get_context_data(
+            nobody_yet=not User.objects.exists(), has_sign_on=sign_on.is_enabled(), **kwargs
+        )
 
 
 @never_cache
@@ -39,6 +48,12 @@ class SignIn(LoginView):
 @acts_once
 def account(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
+    if sign_on.is_requested(request):
+        return sign_on.start(request, "account", connects=user)
+    if post_data(request, "disconnect"):
+        with errors_as_message(request):
+            disconnect(user)
+        return redirect("account")
     form = PasswordChangeForm(user, post_data(request, "change-password"))
     form.fields["old_password"].widget.attrs.pop("autofocus")
     form.fields["new_password1"].help_text = _("At least 8 characters, and not a common one.")
@@ -55,6 +70,8 @@ def account(request: HttpRequest) -> HttpResponse:
         "token_form": token_form,
         "new_token": new_token,
         "tokens": user.tokens.order_by("-pk"),
+        "has_sign_on": sign_on.is_enabled(),
+        "connected_name": connected_name(user) if sign_on.is_enabled() else None,
     }
     return TemplateResponse(request, "frontend/accounts/account.html", context)
 
@@ -87,6 +104,7 @@ def people(request: HttpRequest) -> HttpResponse:
     context = {
         "form": form,
         "people": User.objects.all(),
+        "connected": connected_user_ids() if sign_on.is_enabled() else (),
         "invited": invited,
         "link": secret and invitation_url(request, secret),
     }

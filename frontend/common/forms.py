@@ -28,6 +28,15 @@ SCREENS_FIELD = forms.BooleanField(
 )
 
 
+class DateInput(forms.DateInput):
+    """The browser's date picker, which needs an ISO date in every language."""
+
+    input_type = "date"
+
+    def __init__(self) -> None:
+        super().__init__(format="%Y-%m-%d")
+
+
 class MultilineField(forms.CharField):
     """Text in which a line break counts as one character, although browsers send two."""
 

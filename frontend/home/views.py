@@ -11,7 +11,14 @@ from django.views.decorators.http import require_http_methods, require_safe
 from annotation.access import Access, accesses, may_create_projects
 from annotation.models import Role
 from annotation.projects.configuration import create_project
-from annotation.queue.availability import EmptyReason, count_available, describe_empty, why_empty
+from annotation.queue.availability import (
+    EmptyReason,
+    count_available,
+    describe_empty,
+    get_completion,
+    why_empty,
+)
+from annotation.queue.caps import finished_by
 from annotation.stages.base import Stage, open_stages
 from frontend.common.repeated_posts import acts_once
 from frontend.common.views import current_user, errors_on_form, post_data, project_view
@@ -33,7 +40,15 @@ class Work(NamedTuple):
 def home(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
     context = {
-        "projects": _list_work(accesses(user)),
+        "projects": [
+            (
+                access,
+                work,
+                finished_by(access) if access.max_tasks else None,
+                get_completion(access),
+            )
+            for access, work in _list_work(accesses(user))
+        ],
         "may_create": may_create_projects(user),
         "max_counted": MAX_TASKS_COUNTED,
     }

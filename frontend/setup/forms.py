@@ -1,15 +1,19 @@
 """The forms for a project's settings, members and guidelines."""
 
 import re
+from typing import cast
 
 from django import forms
 from django.http import QueryDict
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from accounts.invitations import LIFETIME
 from annotation.models import Project, Role
-from annotation.projects import guidelines
+from annotation.models.projects import MAX_CAP
+from annotation.projects import guidelines, recruiting
 from annotation.projects.configuration import rules_are_fixed
-from frontend.common.forms import ON_DISAGREEMENT_FIELD, UNIT_FIELD, MultilineField
+from frontend.common.forms import ON_DISAGREEMENT_FIELD, UNIT_FIELD, DateInput, MultilineField
 
 
 class SettingsForm(forms.Form):
@@ -69,6 +73,54 @@ class NewMemberForm(RolesForm):
         help_text=_("Leave it empty to get a link that lets one person join."),
     )
     field_order = ["username"]
+
+
+class MemberForm(RolesForm):
+    max_tasks = forms.IntegerField(
+        label=_("Most tasks"),
+        help_text=_("In this project, without the entry test. Leave it empty for no cap."),
+        required=False,
+        min_value=1,
+        max_value=MAX_CAP,
+    )
+    completion_code = forms.CharField(
+        label=_("Completion code"),
+        help_text=_("Shown at the cap, or when no work is left after at least one task."),
+        required=False,
+        max_length=100,
+    )
+    completion_url = forms.URLField(
+        label=_("Completion URL"),
+        help_text=_("A button leads there at the same moment."),
+        required=False,
+        max_length=1000,
+        assume_scheme="https",
+    )
+
+
+class SharedLinkForm(MemberForm):
+    people = forms.IntegerField(
+        label=_("Most people"), min_value=1, max_value=recruiting.MAX_PEOPLE
+    )
+    until = forms.DateField(
+        label=_("Last day to join"),
+        initial=lambda: timezone.localdate() + LIFETIME,
+        widget=DateInput,
+    )
+    id_parameter = forms.CharField(
+        label=_("URL parameter with the participant id"),
+        help_text=_("The id is recorded, and only one account can join with it."),
+        initial=recruiting.PROLIFIC_PARAMETER,
+        max_length=50,
+    )
+    requires_id = forms.BooleanField(label=_("Ask for the id if the link lacks it"), required=False)
+    field_order = ["people", "until"]
+
+    def __init__(self, data: QueryDict | None) -> None:
+        super().__init__(data)
+        self.fields["max_tasks"].label = _("Most tasks for each person")
+        roles = cast(forms.MultipleChoiceField, self.fields["roles"])
+        roles.choices = [(role.value, role.label) for role in Role if role != Role.LEAD]
 
 
 class GuidelinesForm(forms.Form):

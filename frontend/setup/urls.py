@@ -9,6 +9,7 @@ project_pages = [
     path("setup/answers", imports.upload, name="setup-answers"),
     path("setup/answers/<int:job_id>", imports.preview, name="preview-answers"),
     path("setup/members", members.member_list, name="setup-members"),
+    path("setup/members/recruit", members.recruit, name="recruit"),
     path("setup/members/<int:member_id>", members.member, name="setup-member"),
     path(
         "setup/invitations/<int:invitation_id>/revoke",

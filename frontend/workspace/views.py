@@ -14,6 +14,7 @@ from annotation.images.languages import languages_in
 from annotation.messages import translated
 from annotation.models import Flag, Item
 from annotation.queue.answering import count_today
+from annotation.queue.caps import finished_by
 from annotation.stages.base import STAGES
 from annotation.stages.screening import Screen
 from frontend.common.display import language_title
@@ -30,6 +31,7 @@ def workspace(request: HttpRequest, access: Access, stage_name: str) -> HttpResp
     project, stage = access.project, STAGES[stage_name]
     access.require(*stage.roles)
     get_token(request)  # Sets the cookie that the page's requests read.
+    cap = access.max_tasks if stage.counts_towards_cap else None
     config = {
         "project": {"slug": project.slug, "kind": project.kind_name, "unit": project.unit},
         "user": access.user.pk,
@@ -41,6 +43,8 @@ def workspace(request: HttpRequest, access: Access, stage_name: str) -> HttpResp
         "causes": {cause: translated(title) for cause, title in project.kind.causes.items()},
         "taxonomy": project.taxonomy and _serialise_taxonomy(project.taxonomy),
         "today": count_today(access, stage),
+        "cap": cap,
+        "finished": finished_by(access) if cap else 0,
     }
     context = {
         "config": config,

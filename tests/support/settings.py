@@ -1,5 +1,10 @@
 from twinread_site.settings import *  # noqa: F403
-from twinread_site.settings import DATA_FOLDER, DATABASES
+from twinread_site.settings import DATA_FOLDER, DATABASES, INSTALLED_APPS
+
+# So that a test can turn single sign-on on by setting SOCIALACCOUNT_PROVIDERS.
+INSTALLED_APPS = list(
+    dict.fromkeys([*INSTALLED_APPS, "allauth.socialaccount.providers.openid_connect"])
+)
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 

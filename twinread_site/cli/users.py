@@ -1,5 +1,6 @@
 """The `user` and `member` commands."""
 
+from datetime import datetime
 from enum import StrEnum, auto
 from typing import Annotated
 
@@ -94,6 +95,45 @@ def invite(slug: Slug, roles: Roles, languages: Languages = None) -> None:
     from annotation.projects.members import invite_member
 
     typer.echo(invitation_url(invite_member(project, roles, languages or [])))
+
+
+@members.command()
+def recruit(
+    slug: Slug,
+    roles: Roles,
+    people: Annotated[int, typer.Option(help="How many people may join.")],
+    languages: Languages = None,
+    until: Annotated[
+        datetime | None,
+        typer.Option(formats=["%Y-%m-%d"], help="The last day to join. Default: in 14 days."),
+    ] = None,
+    max_tasks: Annotated[int | None, typer.Option(help="The most tasks for each person.")] = None,
+    completion_code: Annotated[str, typer.Option(help="Shown when a person has finished.")] = "",
+    completion_url: Annotated[str, typer.Option(help="Linked when a person has finished.")] = "",
+    id_parameter: Annotated[
+        str, typer.Option(help="The URL parameter with the participant id.")
+    ] = "PROLIFIC_PID",
+    require_id: Annotated[
+        bool, typer.Option("--require-id", help="Ask for the id if the link lacks it.")
+    ] = False,
+) -> None:
+    """Print a link that lets many people join."""
+    project = open_project(slug)
+    from annotation.projects.recruiting import create_link
+
+    secret = create_link(
+        project,
+        roles,
+        languages or [],
+        people=people,
+        until=until.date() if until else None,
+        max_tasks=max_tasks,
+        completion_code=completion_code,
+        completion_url=completion_url,
+        id_parameter=id_parameter,
+        requires_id=require_id,
+    )
+    typer.echo(invitation_url(secret))
 
 
 @members.command()

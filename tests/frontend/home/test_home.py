@@ -25,7 +25,7 @@ def test_each_project_has_its_own_work_in_a_fixed_number_of_queries():
         client = signed_in(add_projects(prefix).user)
         with CaptureQueriesContext(connection) as queries:
             cards = client.get("/").context["projects"]
-        return len(queries), [(w.waiting, w.empty_reason) for _, work in cards for w in work]
+        return len(queries), [(w.waiting, w.empty_reason) for _, work, *_ in cards for w in work]
 
     (few, work), (more, twice) = load("a"), load("b")
 

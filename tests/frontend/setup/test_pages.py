@@ -131,5 +131,5 @@ def test_a_lead_freezes_a_release_and_a_researcher_only_reads(project, lead):
 def test_the_home_page_counts_each_persons_work(project):
     page = signed_in(member(project, "a1", "annotator", "adjudicator").user).get("/")
 
-    [(_, work)] = page.context["projects"]
+    [(_, work, *_)] = page.context["projects"]
     assert [(row.stage.name, row.waiting) for row in work] == [("annotate", 1), ("adjudicate", 0)]

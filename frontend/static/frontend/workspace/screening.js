@@ -3,7 +3,9 @@
 import "./widgets/dialogs.js";
 import { blurField, byId, config, dialogById, h, shortId } from "./dom.js";
 import { ARROWS, directionOf, Keys } from "./keyboard/shortcuts.js";
+import { timeInputs } from "./server/activity.js";
 import { Outbox } from "./server/outbox.js";
+import { showCompletion } from "./widgets/completion.js";
 import { showGuidelines, toggleGuidelines } from "./widgets/guidelines.js";
 import { labelOf, Palette } from "./widgets/label-palette.js";
 import { showStatus } from "./widgets/save-status.js";
@@ -20,6 +22,7 @@ import { showToast } from "./widgets/toast.js";
  * @property {string} caption Its state, as text.
  * @property {Json} [verdict] As it was last sent, with its language.
  * @property {string} [language] The language menu's value for it, once it has a verdict.
+ * @property {number} [seconds] The active time on it since its last verdict was sent.
  */
 
 const COLUMNS = 5;
@@ -45,6 +48,11 @@ const preview = /** @type {HTMLAnchorElement} */ (byId("preview"));
 const reasons = [...byId("reasons").querySelectorAll("button")];
 const outbox = new Outbox({ onChange: render, onAssignments, onRefused, onUnskipped }, 2 * PAGE);
 const isOpen = (/** @type {Tile} */ { state }) => state === "open";
+
+timeInputs((seconds) => {
+  const tile = tiles[cursor];
+  if (tile) tile.seconds = (tile.seconds ?? 0) + seconds;
+})();
 
 /** @param {Json} reply @param {Message} [message] */
 function onAssignments(reply, message) {
@@ -113,12 +121,12 @@ function undoSkip() {
  * Return the message for a tile's verdict or skip. After an `earlier` verdict, it is a revision.
  * @param {Tile} tile @param {Json} [earlier] @returns {Message}
  */
-const messageFor = ({ assignment, verdict }, earlier) =>
+const messageFor = ({ assignment, verdict, seconds = 0 }, earlier) =>
   verdict
     ? {
         assignment: { ...assignment, answer: earlier },
         action: "submit",
-        body: { answer: verdict },
+        body: { answer: verdict, seconds: Math.round(seconds * 10) / 10 },
       }
     : { assignment, action: "skip" };
 
@@ -141,6 +149,7 @@ function decide(state, caption, verdict) {
   keys.leave({
     confirm() {
       confirm();
+      if (verdict) tile.seconds = 0;
       const left = tiles.filter(isOpen).length;
       if (!left || (left <= PAGE && !isExhausted)) outbox.requestWork();
     },
@@ -166,6 +175,7 @@ function changeLanguage() {
     // The first verdict may have replaced the imported language, so "as imported" must name it.
     tile.verdict = { ...earlier, language: language.value || tile.assignment.item.language };
     outbox.post(messageFor(tile, earlier));
+    tile.seconds = 0;
   } else nextLanguage = language.value;
 }
 
@@ -186,6 +196,7 @@ function render() {
   const state = current ? "ready" : reason ? "empty" : "waiting";
   Object.assign(document.body.dataset, { state, code: empty?.code ?? "" });
   byId("reason").textContent = reason || "";
+  showCompletion(empty?.completion);
   byId("work").inert = !current;
   showStatus({ outbox, current: null, answered }, () => {});
   byId("undo").toggleAttribute("disabled", !skipped.length);

@@ -10,6 +10,7 @@ import { Crops } from "./viewer/crops.js";
 import { Overlay } from "./viewer/overlay.js";
 import { getPicture, preloadPictures } from "./viewer/picture-cache.js";
 import { Viewer } from "./viewer/viewer.js";
+import { showCompletion } from "./widgets/completion.js";
 import { askForFlag, askToDiscard, showRecent } from "./widgets/dialogs.js";
 import { showEntryResult } from "./widgets/entry-test-result.js";
 import { showGuidelines, toggleGuidelines } from "./widgets/guidelines.js";
@@ -252,6 +253,7 @@ export class Shell {
     byId("reason").textContent = reason || "";
     byId("work").inert = !current;
     showEntryResult(blocked ? undefined : empty?.result);
+    showCompletion(empty?.completion);
     const { past, future } = this.#history;
     byId("undo").toggleAttribute("disabled", !(this.#justSkipped || (current && past.length)));
     byId("redo").toggleAttribute("disabled", !(current && future.length));

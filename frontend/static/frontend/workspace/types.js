@@ -112,6 +112,8 @@
  * @property {Record<string, string>} causes
  * @property {Taxonomy | null} taxonomy
  * @property {number} today
+ * @property {number | null} cap The most tasks that the user may finish.
+ * @property {number} finished How many of those they had finished when the page opened.
  */
 
 export {};

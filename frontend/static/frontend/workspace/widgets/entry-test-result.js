@@ -15,7 +15,8 @@ export function showEntryResult(result) {
   if (result && !passed) document.body.dataset.code = "entry_test";
   byId("to-annotate").hidden = !passed;
   byId("to-entry").hidden = status !== "in_progress" || config.stage === "entry";
-  if (passed) heading.textContent = gettext("You have passed");
+  if (document.body.dataset.code === "cap") heading.textContent = gettext("You have finished");
+  else if (passed) heading.textContent = gettext("You have passed");
   else heading.textContent = status === "failed" ? gettext("You have not passed") : usualHeading;
   const score = byId("score");
   score.hidden = !total || status === "in_progress";

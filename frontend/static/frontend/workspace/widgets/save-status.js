@@ -79,7 +79,10 @@ export function showStatus({ outbox, current, answered }, reopen) {
   }
   byId("offline").hidden = signedOut || otherUser || !outbox.error?.isTemporary;
   const count = config.today + answered;
-  byId("today").textContent = interpolate(gettext("%(count)s today"), { count }, true);
+  const progress = config.cap && { cap: config.cap, finished: config.finished + answered };
+  byId("today").textContent = progress
+    ? interpolate(gettext("%(finished)s of %(cap)s tasks"), progress, true)
+    : interpolate(gettext("%(count)s today"), { count }, true);
 }
 
 /**
