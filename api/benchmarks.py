@@ -1,27 +1,30 @@
 """The API's routes for published benchmarks. Only submitting needs an account."""
 
-from typing import Any
+from datetime import datetime
 
 from django.http import HttpResponseBase
 from django.urls import path
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework import serializers, status
+from rest_framework import serializers
 from rest_framework.exceptions import PermissionDenied, Throttled
-from rest_framework.parsers import MultiPartParser
 from rest_framework.permissions import AllowAny
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 import api.releases  # noqa: F401 (registers the converter for versions)
+from accounts.models import User
 from annotation import jobs
 from annotation.messages import translated
-from api.base import FileView, View
+from api.base import FileView, Serializer, View
+from api.idempotency import IDEMPOTENCY_KEY, Attempt
+from api.jobs import JobReply, accepted
+from api.parsing import CompleteFormParser
 from evaluation import uploads
 from evaluation.models import Run
 from evaluation.public import boards
 from evaluation.public.errors import RateLimitError
-from evaluation.public.submissions import count_left, submit
+from evaluation.public.submissions import count_left, enter, receive
 from exports.delivery import DEFAULT
 from exports.models import Publication
 from exports.public_downloads import BusyError, public_download, public_refusal
@@ -29,7 +32,7 @@ from twinread.backends import BoxConvention
 from twinread.converters import FORMATS
 
 
-class SubmissionForm(serializers.Serializer[Any]):
+class SubmissionBody(Serializer):
     title = serializers.CharField(max_length=uploads.MAX_TITLE)
     file = serializers.FileField()
     box_convention = serializers.ChoiceField(list(BoxConvention), default=BoxConvention.XY_1000)
@@ -68,10 +71,7 @@ class PublicLeaderboard(View):
             {
                 "id": (entry := row.score.entry).pk,
                 "title": entry.title,
-                "origin": Run.ORIGINS[entry.source],
-                "self_reported": entry.source == Run.Source.UPLOAD,
-                "sent_by": entry.author and str(entry.author),
-                "sent_at": entry.created_at,
+                **present_origin(entry.source, entry.author, entry.created_at),
                 **_totals(row),
             }
             for board in boards.list_boards(publication)
@@ -82,7 +82,7 @@ class PublicLeaderboard(View):
 
 
 class Submissions(View):
-    parser_classes = [MultiPartParser]
+    parser_classes = [CompleteFormParser]
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, slug: str, version: str) -> Response:
@@ -93,6 +93,7 @@ class Submissions(View):
                 "id": entry.pk,
                 "title": entry.title,
                 "sent_at": entry.created_at,
+                "job": job.pk,
                 "state": "removed" if entry.removed_at else job.state,
                 "problems": [
                     {"where": translated(where), "cause": translated(cause)}
@@ -104,17 +105,27 @@ class Submissions(View):
         ]
         return Response({"left_today": count_left(publication, self.user), "submissions": own})
 
-    @extend_schema(request=SubmissionForm, responses={202: OpenApiTypes.OBJECT})
+    @extend_schema(parameters=[IDEMPOTENCY_KEY], request=SubmissionBody, responses={202: JobReply})
     def post(self, request: Request, slug: str, version: str) -> Response:
         """Submit a file of predictions, which a job scores."""
-        publication = Publication.objects.get_live(slug, version)
+        publication, attempt = Publication.objects.get_live(slug, version), Attempt(request)
+        if earlier := attempt.earlier_reply():
+            return earlier
         try:
-            entry = submit(publication, author=self.user, **self.body(SubmissionForm))
+            entry = receive(publication, author=self.user, **self.body(SubmissionBody))
+            return attempt.run(lambda: accepted(enter(publication, entry)))
         except RateLimitError as error:
             raise Throttled(error.seconds_left, translated(error.problems[0].cause)) from None
-        body = {"id": entry.pk, "job": {"id": entry.job_id}}
-        left = {"left_today": count_left(publication, self.user)}
-        return Response(body | left, status.HTTP_202_ACCEPTED)
+
+
+def present_origin(source: str, author: User | None, sent_at: datetime) -> dict[str, object]:
+    """Return the fields with which every leaderboard says who produced an entry."""
+    return {
+        "origin": Run.ORIGINS[Run.Source(source)],
+        "self_reported": source == Run.Source.UPLOAD,
+        "sent_by": author and str(author),
+        "sent_at": sent_at,
+    }
 
 
 def _totals(row: boards.Ranked) -> dict[str, object]:

@@ -18,7 +18,7 @@ from twinread.formats.release import ReleaseWriter, json_bytes
 from twinread.formats.statements import Facts, count_imported
 from twinread.kinds import Kind
 
-MAX_EXAMPLES = 12
+MAX_EXAMPLES = 8
 _MAX_EXAMPLE_BYTES = 200_000
 
 _FACTS = ("format", "name", "title", "version", "date", "kind", "taxonomy", "protocol", "synthetic")

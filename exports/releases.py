@@ -62,10 +62,11 @@ def store_text_files(written: Path, folder: str) -> str:
 def _freeze(job: Job, arguments: FreezeArguments, progress: jobs.Progress) -> jobs.Report:
     release = Release.objects.select_related("project", "job").get(job=job)
     if release.frozen_at is None:
-        release.frozen_at = timezone.now()
         # Each attempt has its own folder, so that one which was presumed dead overwrites nothing.
         release.folder = f"releases/{job.claim}"
         with exclusive(release.project, progress), TemporaryDirectory() as temporary:
+            release.project.refresh_from_db()  # An import may have added labels meanwhile.
+            release.frozen_at = timezone.now()
             release.facts = write_text_files(release, Path(temporary), progress)
             release.checksum = store_text_files(Path(temporary), release.folder)
         try:

@@ -11,6 +11,7 @@ from frontend.dashboard import urls as dashboard
 from frontend.home import urls as home
 from frontend.images import urls as images
 from frontend.leaderboard import urls as leaderboard
+from frontend.public import urls as public
 from frontend.questions import urls as questions
 from frontend.releases import urls as releases
 from frontend.runs import urls as runs
@@ -38,6 +39,7 @@ urlpatterns = [
     *home.site_pages,
     *accounts.site_pages,
     *administration.site_pages,
+    *public.site_pages,
     path("projects/<slug:slug>/", include(project_pages)),
     path("language", login_not_required(set_language), name="language"),
     path(

@@ -152,7 +152,7 @@ class Migration(migrations.Migration):
                 ),
             ],
             options={
-                "ordering": ["-value", "entry"],
+                "ordering": ["-value", "entry_id"],
             },
         ),
         migrations.AddIndex(

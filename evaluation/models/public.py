@@ -53,7 +53,7 @@ class PublicScore(models.Model):
     missing = models.PositiveIntegerField()
 
     class Meta:
-        ordering = ["-value", "entry"]
+        ordering = ["-value", "entry_id"]
         constraints = [
             models.UniqueConstraint(fields=["publication", "entry"], name="public_score_once")
         ]
@@ -61,6 +61,10 @@ class PublicScore(models.Model):
 
     def __str__(self) -> str:
         return f"score of entry {self.entry_id}"
+
+    @property
+    def percent(self) -> float:
+        return self.value * 100
 
 
 class SignUpPolicy(models.Model):

@@ -24,6 +24,10 @@ class PublicBoard(NamedTuple):
     rows: list[Ranked]
     total: int
 
+    @property
+    def name(self) -> str:
+        return self.scorer.name
+
 
 class Submission(NamedTuple):
     entry: PublicEntry

@@ -35,14 +35,14 @@ MAX_REFUSED = 50
 _COUNTED = Q(job__state__in=[*Job.UNFINISHED, Job.State.DONE])
 
 
-def submit(
+def receive(
     publication: Publication,
     file: "File[Any]",
     author: User,
     title: str,
     box_convention: str = BoxConvention.XY_1000,
 ) -> PublicEntry:
-    """Store a file of predictions, and send the job that scores it.
+    """Store a file of predictions, and return an unsaved entry to pass to `enter`.
 
     A small file is checked first, so that most bad ones are refused at once.
     """
@@ -55,24 +55,30 @@ def submit(
         with TemporaryDirectory() as folder:
             (path := Path(folder, name)).write_bytes(b"".join(file.chunks()))
             PublicScorer(publication).check_file(path, box_convention)
-    stored_as = default_storage.save(f"uploads/{uuid4().hex}", file)
+    return PublicEntry(
+        release=release,
+        title=title,
+        author=author,
+        file=default_storage.save(f"uploads/{uuid4().hex}", file),
+        file_name=name,
+        box_convention=box_convention,
+    )
+
+
+@transaction.atomic
+def enter(publication: Publication, entry: PublicEntry) -> Job:
+    """Save a received entry, and send the job that scores it."""
+    author = User.objects.select_for_update(no_key=True).get(pk=entry.author_id)
     try:
-        with transaction.atomic():
-            User.objects.select_for_update(no_key=True).get(pk=author.pk)
-            _require_below_limit(publication, author)
-            job = jobs.new_job(release.project, SCORE_SUBMISSION, Arguments(), title, author)
-            jobs.send(job)
-            return release.public_entries.create(
-                title=title,
-                author=author,
-                job=job,
-                file=stored_as,
-                file_name=name,
-                box_convention=box_convention,
-            )
-    except InputError:
-        default_storage.delete(stored_as)
+        _require_below_limit(publication, author)  # Again, now that other requests must wait.
+    except RateLimitError:
+        default_storage.delete(entry.file)
         raise
+    project = publication.release.project
+    entry.job = job = jobs.new_job(project, SCORE_SUBMISSION, Arguments(), entry.title, author)
+    entry.save()
+    jobs.send(job)
+    return job
 
 
 def count_left(publication: Publication, author: User) -> int:

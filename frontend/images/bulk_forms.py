@@ -8,13 +8,16 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from annotation import jobs
 from annotation.images import batches
 from annotation.models import Job, Project
 from annotation.stages import screening
+from exports import splits
 from frontend.common.actions import ActionForm
 from frontend.common.forms import RightsForm
 from study import bulk
 from study.models import Practice
+from twinread.item_details import MAX_SPLIT_LENGTH
 from twinread.languages import language_tag
 from twinread.rights import check_rights
 
@@ -88,6 +91,23 @@ class PutInBatch(BulkAction):
         batches.plain_name(self.cleaned_data["batch"])
 
 
+class SetSplit(BulkAction):
+    name, title, button = "split", _("Split"), _("Set the split")
+    hint = _("Their near-duplicates move with them. No name takes them out of their split.")
+
+    split = forms.CharField(
+        label=_("Name"),
+        required=False,
+        max_length=MAX_SPLIT_LENGTH,
+        widget=forms.TextInput({"placeholder": "train, test"}),
+    )
+
+    def apply(self) -> Job:
+        job = splits.start_move(self.project, self.ids, self.cleaned_data["split"], self.user)
+        jobs.send(job)
+        return job
+
+
 class SaveSelection(BulkAction):
     name, title, button = "save", _("Selection"), _("Save the selection")
     hint = _("A fixed set of images, from which a release can be made.")
@@ -137,6 +157,6 @@ class SetRights(BulkAction, RightsForm):
 
 def list_actions(request: HttpRequest, project: Project, ids: Sequence[int]) -> list[BulkAction]:
     offered = [StartPilot, StartRound, PutInBatch, SaveSelection, AddPractice, SendBack]
-    offered += [SetLanguage, SetRights]
+    offered += [SetLanguage, SetSplit, SetRights]
     screened = project.items.filter(state__in=screening.NOT_KEPT).exists()
     return [action(request, project, ids) for action in [Keep] * screened + offered]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from django.utils.translation import get_language
 
 from annotation.messages import translated
-from exports.models import Release
+from exports.models import Publication, Release
 from twinread.kinds.scorers import Metric
 from twinread.leaderboard import Column
 from twinread.taxonomy import Taxonomy
@@ -14,7 +14,7 @@ from twinread.taxonomy import Taxonomy
 class ReleaseNames:
     """Titles from the taxonomy frozen with a release, since the project's may have changed."""
 
-    def __init__(self, release: Release) -> None:
+    def __init__(self, release: Release | Publication) -> None:
         frozen, language = release.facts["taxonomy"], get_language() or ""
         groups = Taxonomy.read(frozen).categories if frozen else ()
         self.categories = {group.id: Column(group.name_in(language)) for group in groups}

@@ -10,6 +10,7 @@ from annotation import jobs
 from annotation.access import RELEASE_READERS, Access
 from annotation.models import Job, Role
 from exports.hidden_images import download_refusal
+from exports.models import Publication
 from exports.releases import FREEZE, start_release
 from exports.rights import warnings_about
 from exports.rows import LEFT_OUT
@@ -34,12 +35,15 @@ def releases(request: HttpRequest, access: Access) -> HttpResponse:
             jobs.send(started.job)
             return redirect("releases", project.slug)
     frozen = list(project.releases.frozen())
+    live = Publication.objects.live().filter(release__project=project)
+    public = set(live.values_list("release", flat=True))
     cards = [
         {
             "release": release,
             "counts": (counts := release.facts["counts"]),
             "gained": earlier and counts["released"] - earlier.facts["counts"]["released"],
             "earlier": earlier,
+            "is_public": release.pk in public,
             "refusal": (refusal := download_refusal(release, access)),
             "formats": [
                 (

@@ -15,6 +15,7 @@ EVERYWHERE = {
     *("project", "person", "invited", "file", "upload", "source", "licence", "address", "text"),
     *("note", "guideline", "label", "title", "meaning", "category", "batch", "selection"),
     *("model", "trial", "reply", "failure", "run", "strategy", "importer"),
+    *("split", "datasheet", "participant", "entry"),
 }
 
 
@@ -28,7 +29,8 @@ class Faults(HTMLParser):
 
     def handle_starttag(self, tag, attributes):
         named = {name: value or "" for name, value in attributes}
-        is_code = tag == "script" and "src" not in named and named.get("type") != "application/json"
+        is_data = named.get("type") in ("application/json", "application/ld+json")
+        is_code = tag == "script" and "src" not in named and not is_data
         if (
             is_code
             or tag.startswith("x-")

@@ -16,9 +16,12 @@ from annotation.projects.configuration import create_project
 from annotation.projects.guidelines import revise_guidelines
 from annotation.projects.members import invite_member
 from evaluation import baselines
+from evaluation.public import participants, submissions
 from evaluation.runs import start_run
 from evaluation.suspects import send_suspects
-from evaluation.uploads import add_run
+from evaluation.uploads import add_run, as_lines
+from exports.models import Datasheet
+from exports.publishing import start_publishing
 from exports.releases import start_release
 from imports.images import import_upload
 from imports.previews import preview_upload
@@ -57,8 +60,11 @@ class Site:
             self.models = [self._model(endpoint, n) for n in self.each]
             if self.project.kind.has_questions:
                 self._draft(endpoint)
+            hidden = [item.pk for item in self.gold[1::2]]
+            Item.objects.filter(pk__in=hidden).update(split=markup("split"))
             self.release, *_ = [self._freeze(self.project, f"{n + 1}.0") for n in self.each]
             self.run = self._evaluate(endpoint)
+        self._publish()
         self._study()
         self._leave_work_unfinished()
         self.elsewhere = self._elsewhere()
@@ -182,6 +188,24 @@ class Site:
             jobs.run(self.failed_run.job_id)
         self.baseline = baselines.start(self.release, len(self.each), baseline.pk, self.lead)
         return run
+
+    def _publish(self):
+        """Publish a release, submit to it as a participant, and prepare another preview."""
+        sections = dict.fromkeys(("description", "authors", "biases"), markup("datasheet"))
+        Datasheet.objects.create(project=self.project, sections=sections)
+        live = start_publishing(self.release, [markup("split")], self.lead)
+        jobs.run(live.job_id)
+        live.refresh_from_db()
+        participants.set_sign_up_open(True)
+        author = participants.sign_up(markup("participant"), "a long password", "127.0.0.1")
+        self.people["participant"] = author
+        lines = "".join(as_lines(self.run)).encode()
+        for n in self.each:
+            for sender in (author, self.lead):
+                file = SimpleUploadedFile("predictions.jsonl", lines)
+                entry = submissions.receive(live, file, sender, markup("entry", n))
+                jobs.run(submissions.enter(live, entry).pk)
+        jobs.run(start_publishing(self.release, by=self.lead, preview=True).job_id)
 
     def _study(self):
         project = self.project

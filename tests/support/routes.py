@@ -22,7 +22,7 @@ LEADS = ADMINS | {"lead"}
 READERS = LEADS | {"researcher"}
 ANNOTATORS, ADJUDICATORS, REVIEWERS = {"annotator"}, {"adjudicator"}, {"reviewer"}
 MEMBERS = READERS | ANNOTATORS | ADJUDICATORS | REVIEWERS
-ACCOUNTS = MEMBERS | {"outsider"}
+ACCOUNTS = MEMBERS | {"outsider", "participant"}
 ANYBODY = ACCOUNTS | {"anonymous"}
 
 METHODS = ("get", "post", "put", "patch", "delete")
@@ -107,6 +107,11 @@ _PAGES_OF_A_PROJECT = {
     "/timesheet": Rule(LEADS),
     "/timesheet.csv": Rule(LEADS),
     "/releases": Rule(READERS, post=LEADS),
+    "/releases/splits": form(LEADS),
+    "/releases/datasheet": form(LEADS),
+    "/releases/{version}/publish": form(LEADS),
+    "/releases/{version}/preview": Rule(LEADS),
+    "/releases/{version}/preview/download": Rule(LEADS),
     "/releases/{version}/images/{key}": Rule(READERS),
     "/runs": Rule(READERS, READERS, sent={"version": "1.0"}),
     "/runs/{run_id}": form(READERS),
@@ -165,6 +170,18 @@ RULES = {
     "/api/v1/projects": Rule(ACCOUNTS, post=LEADS | {"outsider"}),
     "/api/v1/jobs/{job_id}": Rule(LEADS, hidden=True),
     "/api/v1/jobs/{job_id}/cancel": Rule(post=LEADS, hidden=True),
+    "/api/v1/benchmarks/{slug}/{version}/download": Rule(ANYBODY),
+    "/api/v1/benchmarks/{slug}/{version}/leaderboard": Rule(ANYBODY),
+    "/api/v1/benchmarks/{slug}/{version}/submissions": form(ACCOUNTS),
+    "/benchmarks": Rule(ANYBODY),
+    "/benchmarks/{slug}": Rule(ANYBODY),
+    "/benchmarks/{slug}/{version}": Rule(ANYBODY),
+    "/benchmarks/{slug}/{version}/croissant.json": Rule(ANYBODY),
+    "/benchmarks/{slug}/{version}/examples/{key}": Rule(ANYBODY),
+    "/benchmarks/{slug}/{version}/leaderboard/{scorer}.{extension}": Rule(ANYBODY),
+    "/benchmarks/{slug}/{version}/submit": form(ACCOUNTS),
+    "/sign-up": form(ANYBODY),
+    "/participants": form(ADMINS),
     "/api/v1/schema": Rule(ANYBODY),
     "/": Rule(ACCOUNTS),
     "/new-project": form(LEADS | {"outsider"}),  # Who leads another project.
@@ -227,7 +244,7 @@ class Tour:
         client.cookies.clear()
         if route.startswith("/api/"):
             options = {"headers": token}
-            if method != "get" and not route.endswith("/predictions"):
+            if method != "get" and not route.endswith(("/predictions", "/submissions")):
                 options["content_type"] = "application/json"
         else:
             options = {}

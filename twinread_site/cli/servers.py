@@ -35,6 +35,7 @@ def demo(port: Port = 8000) -> None:
         os.environ.pop(variable, None)
     os.environ["TWINREAD_DATA"] = str(data_folder() / "demo")
     listener, address = listen(LOOPBACK, port)
+    os.environ["TWINREAD_URL"] = address
     open_site()
     from twinread_site.demo.build import ensure_demo
 

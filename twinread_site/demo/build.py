@@ -1,4 +1,4 @@
-"""Build the demo: its accounts, and a partly finished project of each kind."""
+"""Build the demo: its accounts, and a partly finished, published project of each kind."""
 
 import os
 import secrets
@@ -19,7 +19,11 @@ from annotation.models import Item, Project, Role
 from annotation.projects.configuration import create_project
 from annotation.projects.guidelines import revise_guidelines
 from annotation.projects.members import add_member
+from evaluation.public.participants import set_sign_up_open
+from exports.models import Datasheet
+from exports.publishing import start_publishing
 from exports.releases import start_release
+from exports.splits import start_draw
 from twinread.images import prepare
 from twinread.taxonomy import preset
 from twinread_site.demo.drawing import DRAWERS, Sample
@@ -30,6 +34,13 @@ from twinread_site.demo.simulation import DAYS, Team
 IMAGES = 90
 IMAGES_A_DAY = 6
 SIMULATED = "The pictures in this project are drawn, and the answers given so far are simulated."
+DATASHEET = {
+    "use_cases": "Trying Twinread. A score here says nothing about a model.",
+    "limitations": "It is tiny, and has no photographs.",
+    "biases": "Its texts come from a short list, in a few fonts.",
+    "personal_information": "None. It shows no real person or place.",
+    "social_impact": "None is expected.",
+}
 
 
 class Plan(NamedTuple):
@@ -37,6 +48,7 @@ class Plan(NamedTuple):
     name: str
     kind: str
     taxonomy: str
+    about: str
     guidelines: str
 
 
@@ -46,6 +58,8 @@ PLANS = [
         "Shop signs",
         "regions",
         "advspot",
+        "Find and read the text on shop fronts, in English and Chinese, even where it is slanted, "
+        "faint or mirrored. This is a demo: its pictures are drawn, and its answers are simulated.",
         "- Draw one tight box around each **piece** of text, however many lines it has.\n"
         "- Type what is written, even if it is misspelt.\n"
         "- Draw a polygon around slanted text, and mark text that you cannot read with `#`.\n"
@@ -56,6 +70,8 @@ PLANS = [
         "Menu typos",
         "corrections",
         "revico",
+        "Find the misspelt words on a menu, and correct them. This is a demo: its pictures are "
+        "drawn, and its answers are simulated.",
         "- Give each misspelt **word** or Chinese **character**, with its correction.\n"
         "- Names, capitals and punctuation are not errors.",
     ),
@@ -64,6 +80,8 @@ PLANS = [
         "Hard text",
         "labels",
         "advspot",
+        "Say what makes a piece of text hard to read. This is a demo: its pictures are drawn, and "
+        "its answers are simulated.",
         "- Choose **every** label that makes this text hard to read.\n"
         "- Turn, mirror or blur the view if you cannot read it.",
     ),
@@ -92,8 +110,12 @@ def _build(password: str) -> None:
         for role, user in people.items():
             add_member(project, user, [role])
         revise_guidelines(project, f"{plan.guidelines}\n\n{SIMULATED}", people[Role.LEAD])
+        Datasheet.objects.create(project=project, sections=DATASHEET | {"description": plan.about})
         _fill(project)
         add_runs(project)
+        latest = project.releases.get(version="0.2.0")
+        jobs.run(start_publishing(latest, ["test"], people[Role.LEAD]).job_id)
+    set_sign_up_open(True, people[Role.LEAD])
 
 
 def _fill(project: Project) -> None:
@@ -102,6 +124,7 @@ def _fill(project: Project) -> None:
         add_items(project, list(pool.map(_item, samples)))
     team = Team(project, {sample.name: sample.answer for sample in samples})
     team.work(range(4), IMAGES_A_DAY)
+    jobs.run(start_draw(project, "train=60, test=40", seed=0).pk)
     jobs.run(start_release(project, "0.1.0").job_id)
     team.work(range(4, 7), IMAGES_A_DAY)
     add_questions(project)
