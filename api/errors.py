@@ -1,8 +1,12 @@
+"""Turning exceptions into JSON replies."""
+
 from collections.abc import Iterator
 from typing import Any
 
+from django.http import Http404
+from django.utils.translation import gettext as _
 from rest_framework import status
-from rest_framework.exceptions import ValidationError
+from rest_framework.exceptions import NotFound, ValidationError
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
@@ -14,6 +18,8 @@ from twinread.errors import InputError, Problem
 
 def handle_exception(error: Exception, context: dict[str, Any]) -> Response | None:
     """Every error has a `detail`; bad input also has `problems`, and a conflict has a `code`."""
+    if isinstance(error, Http404):  # Its own text may name a table, or be only "Not found."
+        error = NotFound(_("This does not exist, or you do not have access to it."))
     if isinstance(error, SeatLostError):
         body = {"detail": str(error.message), "code": error.code, **error.fields}
         return Response(body, status.HTTP_409_CONFLICT)

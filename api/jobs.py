@@ -3,13 +3,13 @@
 from typing import Any
 
 from django.http import Http404
-from django.shortcuts import get_object_or_404
 from django.urls import path
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from accounts.models import User
 from annotation import jobs
 from annotation.access import Access, get_project_access
 from annotation.messages import restored, translated
@@ -18,6 +18,7 @@ from annotation.storage.upload_parts import PART
 from api.base import Serializer, View
 from api.paging import PAGE_PARAMETERS, page_of, paged
 from evaluation.preparation import PREPARE
+from evaluation.public.submissions import SCORE_SUBMISSION
 from evaluation.uploads import UPLOAD
 from imports.images import IMPORT_UPLOAD
 
@@ -89,33 +90,39 @@ class Jobs(View):
         return paged(request, listed, lambda page: list(map(present_job, page)), "-id")
 
 
-class JobView(View):
-    def find(self, job_id: int) -> tuple[Access, Job]:
-        job = get_object_or_404(Job.objects.select_related("project").defer("arguments"), pk=job_id)
-        return get_project_access(self.user, job.project.slug), job
-
-
-class OneJob(JobView):
+class OneJob(View):
     @extend_schema(responses=JobSerializer)
     def get(self, request: Request, job_id: int) -> Response:
         """Get a job's progress and, once it has ended, its summary and problems."""
-        access, job = self.find(job_id)
-        prepares_figures = job.type == PREPARE.name and access.may_read_releases
-        if not (prepares_figures or may_control_job(access, job)):
+        job = _find_job(job_id)
+        if not _may_follow(self.user, job):
             raise Http404
         return Response(present_job(job))
 
 
-class CancelJob(JobView):
+class CancelJob(View):
     @extend_schema(request=None, responses=JobSerializer)
     def post(self, request: Request, job_id: int) -> Response:
         """Cancel a job, unless it has ended or has begun to save."""
-        access, job = self.find(job_id)
-        if not may_control_job(access, job):
+        job = _find_job(job_id)
+        if not may_control_job(get_project_access(self.user, job.project.slug), job):
             raise Http404
         jobs.cancel(job)
         job.refresh_from_db()
         return Response(present_job(job))
+
+
+def _find_job(job_id: int) -> Job:
+    if job := Job.objects.select_related("project").defer("arguments").filter(pk=job_id).first():
+        return job
+    raise Http404
+
+
+def _may_follow(user: User, job: Job) -> bool:
+    if job.type == SCORE_SUBMISSION.name and job.author_id == user.pk:
+        return True  # Its author need not be a member.
+    access = get_project_access(user, job.project.slug)
+    return may_control_job(access, job) or (job.type == PREPARE.name and access.may_read_releases)
 
 
 urlpatterns = [

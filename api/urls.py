@@ -34,8 +34,10 @@ urlpatterns = [
     path("", include("api.imports")),
     path("", include("api.item_history")),
     path("", include("api.jobs")),
+    path("", include("api.leaderboard")),
     path("", include("api.members")),
     path("", include("api.projects")),
+    path("", include("api.publishing")),
     path("", include("api.releases")),
     path("", include("api.runs")),
 ]

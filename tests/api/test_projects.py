@@ -1,7 +1,10 @@
 import pytest
 
 from annotation.models import Project
+from inference.models import VisionModel
+from questions.registry import save_model
 from tests.support.factories import Api, add_images, answer_twice, make_project, member, region
+from twinread.backends import ModelSettings
 
 
 def test_whoever_creates_a_project_leads_it_with_the_settings_given(lead):
@@ -70,3 +73,15 @@ def test_the_list_is_paged_and_holds_only_your_projects(project):
 
     assert [p["slug"] for p in first["results"] + second["results"]] == ["a", "b", "c"]
     assert second["next"] is None
+
+
+def test_drafting_starts_one_job_with_a_registered_model(project, lead):
+    save_model(VisionModel(name="vl"), ModelSettings(url="http://model.test/v1", model="qwen"))
+
+    first, again = (lead.post("projects/signs/drafts", model="vl").json()["job"] for _ in range(2))
+
+    assert (first["id"], first["subject"]) == (again["id"], "vl")
+    assert lead.get("projects/signs/models").json()["results"] == [
+        {"name": "vl", "model_id": "qwen"}
+    ]
+    assert lead.post("projects/signs/drafts", model="other").status_code == 400

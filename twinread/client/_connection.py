@@ -131,6 +131,8 @@ class Connection:
         with suppress(ValueError, TypeError):  # A proxy's own error pages are not JSON.
             body = dict(response.json())
         message = body.get("detail") or f"{self.url} replied {status} {response.reason_phrase}."
+        if status == 404:
+            message += f" ({response.request.url.path})"
         if location := response.headers.get("Location"):
             message += f" It redirects to {location}. Use that server's address."
         problems = [Problem(**problem) for problem in body.get("problems", ())]

@@ -2,7 +2,8 @@
 
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any, Unpack
@@ -211,6 +212,45 @@ class Project:
         self.freeze(version, selection=selection, blind_answers=blind_answers)
         return self.download(version, out, format=format)
 
+    # Publishing
+
+    def splits(self) -> dict[str, int]:
+        """Count the images in each split. Those without one are under ""."""
+        return dict(self._call("GET", "splits")["counts"])
+
+    def draw_splits(self, shares: Mapping[str, float], *, seed: int = 0) -> Job:
+        """Divide the images that have no split at random, as in {"train": 80, "test": 20}."""
+        random = ",".join(f"{name}={share}" for name, share in shares.items())
+        return _warn_of_problems(self._run_job("splits", random=random, seed=seed))
+
+    def move_to_split(self, selection: str, split: str) -> Job:
+        """Move a saved selection's images, and their near-duplicates, to a split."""
+        return _warn_of_problems(self._run_job("splits", selection=selection, to=split))
+
+    def publish(
+        self,
+        version: str,
+        *,
+        hide: Names | None = None,
+        daily_limit: int | None = None,
+        preview: bool = False,
+    ) -> Json:
+        """Make a release public, and return its publication, whose `url` is the public page.
+
+        `hide` names the splits whose answers stay secret. By default, those that the project's
+        published versions hide stay hidden.
+        """
+        segments = ("releases", version, "publication")
+        hidden = None if hide is None else as_list(hide)
+        self._run_job(*segments, hide=hidden, daily_limit=daily_limit, preview=preview)
+        publication: Json = self._call("GET", *segments)["preview" if preview else "published"]
+        for warning in publication["warnings"]:
+            warnings.warn(warning, stacklevel=2)
+        return publication
+
+    def unpublish(self, version: str) -> None:
+        self._call("DELETE", "releases", version, "publication")
+
     # Runs
 
     def models(self) -> list[str]:
@@ -263,6 +303,15 @@ class Project:
     def runs(self, version: str) -> Iterator[Json]:
         """Yield a release's runs, newest first."""
         return self._list("releases", version, "runs")
+
+    def leaderboard(self, version: str, *, scorer: str = "") -> Json:
+        """Rank a release's finished runs. The result's `entries` are in order, best first."""
+        get = partial(
+            self._call, "GET", "releases", version, "leaderboard", params={"scorer": scorer}
+        )
+        while "job" in (reply := get()):
+            wait_for_job(self._connection, reply["job"]["id"], progress=self._progress)
+        return reply
 
     def cancel_run(self, run_id: int) -> Json:
         return self._call("POST", "runs", run_id, "cancel")

@@ -1,0 +1,31 @@
+import pytest
+
+from tests.support.factories import Api, member
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "status"),
+    [
+        ("get", "/api/", 404),
+        ("post", "/api/v2/projects", 404),
+        ("get", "/api/v1/projects/", 404),
+        ("get", "/api/v1/projects/other", 404),
+        ("get", "/api/v1/projects/signs/items?cursor=x", 404),
+        ("delete", "/api/v1/projects/signs", 405),
+        ("post", "/api/v1/schema", 405),
+        ("post", "/api/v1/projects", 415),
+    ],
+)
+@pytest.mark.parametrize("accept", ["text/html,*/*;q=0.8", "text/html"])
+def test_every_error_is_json(lead, method, path, status, accept):
+    reply = getattr(lead._client, method)(path, headers={"Accept": accept})
+
+    assert reply.status_code in (status, 406)
+    assert reply.json()["detail"]
+
+
+def test_a_hidden_job_cannot_be_told_from_a_missing_one(project, lead):
+    job = lead.post("projects/signs/releases", version="1").json()["job"]["id"]
+    annotator = Api(member(project, "ana").user)
+
+    assert annotator.get(f"jobs/{job}").json() == annotator.get(f"jobs/{job + 1}").json()
