@@ -12,7 +12,7 @@ import api.releases  # noqa: F401 (registers the converter for versions)
 from annotation.access import RELEASE_READERS, get_project_access
 from api.base import Serializer, View
 from api.jobs import JobReply, accepted
-from evaluation.leaderboard import Board, Leaderboard
+from evaluation.leaderboard import Board, Leaderboard, Standings
 from evaluation.models import Run
 from evaluation.preparation import prepare_page
 from twinread.errors import InputError, Message
@@ -62,20 +62,22 @@ class ReleaseLeaderboard(View):
         leaderboard = Leaderboard(release, scorer)
         if scorer and scorer != leaderboard.scorer.name:
             raise InputError(Message("No finished run has the scorer %(name)s.", name=scorer))
+        rankings = list(map(_list_entries, leaderboard.boards, leaderboard.standings()))
+        entries = rankings.pop(0) if leaderboard.board else []
         return Response(
             {
                 "scorer": leaderboard.scorer.name,
                 "scorers": list(leaderboard.titles),
                 "metric": headline_of(leaderboard.scorer).key,
-                "entries": _list_entries(leaderboard.board) if leaderboard.board else [],
+                "entries": entries,
                 "runs_left_out": leaderboard.left_out,
-                "baselines": list(map(_list_entries, leaderboard.samples)),
+                "baselines": rankings,
             }
         )
 
 
-def _list_entries(board: Board) -> list[dict[str, Any]]:
-    reports, ranking, _ = board.standings()
+def _list_entries(board: Board, standings: Standings) -> list[dict[str, Any]]:
+    reports, ranking, _ = standings
     entries = []
     for index in ranking.order:
         entry, rank = board.entries[index], ranking.rank_of(index)

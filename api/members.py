@@ -13,7 +13,7 @@ from accounts.models import User
 from accounts.users import user_named
 from annotation.access import get_project_access
 from annotation.models import Membership, Project, Role
-from annotation.projects import members
+from annotation.projects import members, recruiting
 from api.base import Serializer, StrictBody, View
 from api.idempotency import IDEMPOTENCY_KEY, Attempt
 from api.paging import PAGE_PARAMETERS, page_of, paged
@@ -32,6 +32,21 @@ def _languages(**options: Any) -> serializers.ListField:
     )
 
 
+class Terms(StrictBody):
+    max_tasks = serializers.IntegerField(required=False, allow_null=True)
+    completion_code = serializers.CharField(required=False, allow_blank=True)
+    completion_url = serializers.CharField(required=False, allow_blank=True)
+
+
+class SharedLinkBody(Terms):
+    roles = _roles()
+    languages = _languages(default=list)
+    people = serializers.IntegerField(help_text="How many may join.")
+    until = serializers.DateField(required=False, help_text="The last day to join.")
+    id_parameter = serializers.CharField(default=recruiting.PROLIFIC_PARAMETER)
+    require_id = serializers.BooleanField(source="requires_id", default=False)
+
+
 class InvitationBody(StrictBody):
     roles = _roles()
     languages = _languages(default=list)
@@ -43,21 +58,23 @@ class NewMemberBody(StrictBody):
     languages = _languages(default=list)
 
 
-class MemberBody(StrictBody):
+class MemberBody(Terms):
     roles = _roles(required=False)
     languages = _languages(required=False)
 
 
-class MemberSerializer(Serializer):
+class MemberSerializer(Terms):
     name = serializers.CharField(source="user.username")
     roles = _roles()
     languages = _languages()
 
 
-class InvitationSerializer(Serializer):
+class InvitationSerializer(Terms):
     id = serializers.IntegerField()
     roles = _roles()
     languages = _languages()
+    people = serializers.IntegerField(source="max_people", allow_null=True, help_text="If shared.")
+    joined = serializers.IntegerField()
     expires_at = serializers.DateTimeField(source="invitation.expires_at")
 
 
@@ -95,7 +112,7 @@ class Members(LeadView):
 class OneMember(LeadView):
     @extend_schema(parameters=[IDEMPOTENCY_KEY], request=MemberBody, responses=MemberSerializer)
     def patch(self, request: Request, slug: str, name: str) -> Response:
-        """Replace a member's roles or languages."""
+        """Replace a member's roles, languages, cap or completion details."""
         project, body = self.project(slug), self.body(MemberBody)
 
         def change() -> Response:
@@ -105,6 +122,7 @@ class OneMember(LeadView):
                 body.get("languages", member.languages),
             )
             members.change_member(member, roles, languages, by=self.user)
+            members.set_terms(member, **{name: body[name] for name in member.TERMS if name in body})
             return Response(MemberSerializer(member).data)
 
         return Attempt(request).run(change)
@@ -138,11 +156,23 @@ class Invitations(LeadView):
         project, body = self.project(slug), self.body(InvitationBody)
 
         def invite() -> Response:
-            secret = members.invite_member(project, **body, by=self.user)
-            url = request.build_absolute_uri(reverse("invitation", args=[secret]))
-            return Response({"url": url}, status.HTTP_201_CREATED)
+            return _link_reply(request, members.invite_member(project, **body, by=self.user))
 
         return Attempt(request).run(invite, is_secret=True)
+
+
+class SharedLinks(LeadView):
+    @extend_schema(
+        parameters=[IDEMPOTENCY_KEY], request=SharedLinkBody, responses={201: InvitationReply}
+    )
+    def post(self, request: Request, slug: str) -> Response:
+        """Create a link that lets many people join. It is listed and revoked as an invitation."""
+        project, body = self.project(slug), self.body(SharedLinkBody)
+
+        def recruit() -> Response:
+            return _link_reply(request, recruiting.create_link(project, **body, by=self.user))
+
+        return Attempt(request).run(recruit, is_secret=True)
 
 
 class OneInvitation(LeadView):
@@ -159,6 +189,11 @@ class OneInvitation(LeadView):
         return Attempt(request).run(revoke)
 
 
+def _link_reply(request: Request, secret: str) -> Response:
+    url = request.build_absolute_uri(reverse("invitation", args=[secret]))
+    return Response({"url": url}, status.HTTP_201_CREATED)
+
+
 def _find_member(project: Project, name: str) -> Membership:
     users = User.objects.named(name) if is_storable(name) else User.objects.none()
     return get_object_or_404(project.memberships.select_related("user"), user__in=users)
@@ -169,4 +204,5 @@ urlpatterns = [
     path("projects/<slug:slug>/members/<path:name>", OneMember.as_view()),
     path("projects/<slug:slug>/invitations", Invitations.as_view()),
     path("projects/<slug:slug>/invitations/<int:invitation_id>", OneInvitation.as_view()),
+    path("projects/<slug:slug>/shared-links", SharedLinks.as_view()),
 ]

@@ -71,7 +71,9 @@ class Submit(View):
         access, assignment = own_assignment(self.user, assignment_id)
         body = self.body(serializers.SubmitBody)
         options = {name: body[name] for name in ("note", "seconds", "draft_version")}
-        answering.submit(assignment, body["answer"], **options)
+        answering.submit(
+            assignment, body["answer"], has_cap=access.max_tasks is not None, **options
+        )
         return _saved(access, assignment, body, **STAGES[assignment.stage].feedback(assignment))
 
 

@@ -107,6 +107,9 @@ class NextReply(Serializer):
     reason = serializers.CharField(required=False)
     code = serializers.ChoiceField(EmptyReason.values, required=False)
     result = serializers.DictField(required=False, help_text="Of the entry test.")
+    completion = serializers.DictField(
+        required=False, help_text="A recruited person's `code` and `url`, once they have finished."
+    )
 
 
 class UnskipReply(Serializer):

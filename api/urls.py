@@ -1,6 +1,6 @@
 from django.urls import include, path
 
-from api import guidelines, items, queue
+from api import guidelines, items, queue, schema
 
 urlpatterns = [
     path("projects/<slug:slug>/next", queue.Next.as_view()),
@@ -40,4 +40,6 @@ urlpatterns = [
     path("", include("api.publishing")),
     path("", include("api.releases")),
     path("", include("api.runs")),
+    path("", include("api.timesheet")),
+    path("schema", schema.Schema.as_view()),
 ]

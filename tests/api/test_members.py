@@ -1,5 +1,6 @@
 from accounts.users import ensure_user
 from api.models import StoredReply
+from tests.support.factories import add_images, answer, member
 
 
 def test_a_member_is_added_changed_and_removed(lead):
@@ -8,10 +9,11 @@ def test_a_member_is_added_changed_and_removed(lead):
 
     lead.post(route, name="zoë", roles=["annotator"], languages=["EN"])
     added = lead.post(route, name="zoë", roles=["reviewer"])
-    changed = lead.patch(f"{route}/zoë", roles=["adjudicator"]).json()
+    changed = lead.patch(f"{route}/zoë", roles=["adjudicator"], max_tasks=5).json()
 
-    assert added.json() == {"name": "Zoë", "roles": ["annotator", "reviewer"], "languages": ["en"]}
-    assert changed == added.json() | {"roles": ["adjudicator"]}
+    expected = {"name": "Zoë", "roles": ["annotator", "reviewer"], "languages": ["en"]}
+    assert added.json().items() >= expected.items()
+    assert changed == added.json() | {"roles": ["adjudicator"], "max_tasks": 5}
     assert lead.get(route).json()["results"][1:] == [changed]
     assert [lead.delete(f"{route}/zoë").status_code for _ in range(2)] == [204, 404]
 
@@ -43,3 +45,29 @@ def test_a_retry_makes_no_second_invitation_and_the_link_is_not_stored(project, 
 
     assert (again.status_code, again.json()["code"]) == (409, "already_done")
     assert (project.projectinvitations.count(), StoredReply.objects.get().body) == (1, None)
+
+
+def test_a_shared_link_keeps_its_terms(project, lead):
+    terms = {"people": 3, "max_tasks": 20, "completion_code": "C1"}
+
+    lead.post("projects/signs/shared-links", roles=["annotator"], require_id=True, **terms)
+
+    [listed] = lead.get("projects/signs/invitations").json()["results"]
+    assert listed.items() >= {"joined": 0, **terms}.items()
+    assert project.projectinvitations.get().requires_id
+
+
+def test_the_timesheet_is_paged_and_limited_to_a_period(project, lead):
+    add_images(project, 1)
+    for name, seconds in (("ana", 12), ("ben", 30)):
+        answer(member(project, name), {"regions": []}, seconds=seconds)
+
+    [second] = lead.get("projects/signs/timesheet", limit=1, offset=1).json()["results"]
+
+    assert (second["person"], second["tasks"], second["active_seconds"]) == (
+        "ben",
+        {"annotate": 1},
+        30,
+    )
+    assert lead.get("projects/signs/timesheet", end="2020-01-01").json()["results"] == []
+    assert lead.get("projects/signs/timesheet", end="soon").status_code == 400

@@ -153,6 +153,8 @@ _API_OF_A_PROJECT = {
     "/releases/{version}/leaderboard": Rule(READERS),
     "/releases/{version}/publication": Rule(LEADS, LEADS, delete=LEADS),
     "/splits": form(LEADS),
+    "/timesheet": Rule(LEADS),
+    "/shared-links": Rule(post=LEADS),
     "/releases/{version}/download": Rule(READERS),
     "/releases/{version}/runs": form(READERS),
     "/releases/{version}/predictions": Rule(post=READERS),

@@ -69,14 +69,13 @@ class Connection:
         except ValueError:
             raise ClientError(f"{self.url} did not reply as a Twinread server does.") from None
 
-    def pages(self, path: str) -> Iterator[Any]:
+    def pages(self, path: str, **query: Any) -> Iterator[Any]:
         """Yield a list's results, fetching each page when it is needed."""
-        page = self.get(path, limit=PAGE_SIZE)
+        page = self.get(path, limit=PAGE_SIZE, **query)
         yield from page["results"]
         while page["next"]:
-            # Only the cursor is used: behind a proxy, the link may name another scheme or host.
-            cursor = httpx2.URL(page["next"]).params["cursor"]
-            page = self.get(path, limit=PAGE_SIZE, cursor=cursor)
+            # Only the query is used: behind a proxy, the link may name another scheme or host.
+            page = self.request("GET", path, params=httpx2.URL(page["next"]).params)
             yield from page["results"]
 
     def download(

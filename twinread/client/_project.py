@@ -3,6 +3,7 @@
 import os
 import warnings
 from collections.abc import Iterator, Mapping
+from datetime import date
 from functools import partial
 from os import PathLike
 from pathlib import Path
@@ -11,7 +12,16 @@ from typing import Any, Unpack
 from twinread.client._connection import Connection, route
 from twinread.client._downloads import save_file, save_release
 from twinread.client._errors import ApiError, ClientError, describe, reading_local_files
-from twinread.client._types import AnswerOptions, Job, Json, Names, Settings, StrPath, as_list
+from twinread.client._types import (
+    AnswerOptions,
+    Job,
+    Json,
+    Names,
+    Settings,
+    StrPath,
+    Terms,
+    as_list,
+)
 from twinread.client._uploads import MANIFEST, list_answer_files, read_images, send_parts
 from twinread.client._waiting import wait_for_job, wait_for_run
 from twinread.errors import InputError, Problem
@@ -53,12 +63,16 @@ class Project:
         return self._call("POST", "members", json=body)
 
     def change_member(
-        self, name: str, roles: Names | None = None, languages: Names | None = None
+        self,
+        name: str,
+        roles: Names | None = None,
+        languages: Names | None = None,
+        **terms: Unpack[Terms],
     ) -> Json:
-        """Replace a member's roles or languages."""
+        """Replace a member's roles, languages or terms."""
         given = {"roles": roles, "languages": languages}
         body = {field: as_list(names) for field, names in given.items() if names is not None}
-        return self._call("PATCH", "members", name, json=body)
+        return self._call("PATCH", "members", name, json={**body, **terms})
 
     def remove_member(self, name: str) -> None:
         self._call("DELETE", "members", name)
@@ -67,6 +81,29 @@ class Project:
         """Return a link that lets one person join."""
         body = {"roles": as_list(roles), "languages": as_list(languages)}
         return str(self._call("POST", "invitations", json=body)["url"])
+
+    def recruit(
+        self,
+        roles: Names,
+        languages: Names = (),
+        *,
+        people: int,
+        until: date | str | None = None,
+        id_parameter: str = "",
+        require_id: bool = False,
+        **terms: Unpack[Terms],
+    ) -> str:
+        """Return a link that lets many people join, up to the end of the day `until`."""
+        body: Json = {"roles": as_list(roles), "languages": as_list(languages), **terms}
+        body["people"] = people
+        body |= _given(until=until and str(until), id_parameter=id_parameter, require_id=require_id)
+        return str(self._call("POST", "shared-links", json=body)["url"])
+
+    def timesheet(self, start: date | str = "", end: date | str = "") -> Iterator[Json]:
+        """Yield each person's work on each day, the latest day first."""
+        return self._connection.pages(
+            self._route("timesheet"), **_given(start=str(start), end=str(end))
+        )
 
     def invitations(self) -> Iterator[Json]:
         return self._list("invitations")
@@ -268,13 +305,13 @@ class Project:
         accept_missing: bool = False,
     ) -> Json:
         """Run a model over a release, or resume its run, and return the run with its `score`."""
-        options = {
-            "strategy": strategy,
-            "reader": reader,
-            "fresh": fresh,
-            "accept_missing": accept_missing,
-        }
-        body = {"model": model, **{name: value for name, value in options.items() if value}}
+        body = _given(
+            model=model,
+            strategy=strategy,
+            reader=reader,
+            fresh=fresh,
+            accept_missing=accept_missing,
+        )
         run = self._call("POST", "releases", version, "runs", json=body)
         return wait_for_run(self._connection, self.slug, run, progress=self._progress)
 
@@ -290,12 +327,12 @@ class Project:
     ) -> Json:
         """Score a file of predictions and return its run. `title` defaults to the file's name."""
         path = Path(path).expanduser()
-        options = {
-            "strategy": strategy,
-            "box_convention": box_convention,
-            "accept_missing": accept_missing,
-        }
-        form = {"title": title or path.stem, **{name: v for name, v in options.items() if v}}
+        form = _given(
+            title=title or path.stem,
+            strategy=strategy,
+            box_convention=box_convention,
+            accept_missing=accept_missing,
+        )
         with path.open("rb") as file:
             files = {"file": (path.name, file)}
             return self._call("POST", "releases", version, "predictions", data=form, files=files)
@@ -347,6 +384,11 @@ def settings_body(settings: Settings) -> Json:
         except UnicodeDecodeError:
             raise ClientError(f"{guidelines}: Save this file as UTF-8.") from None
     return body
+
+
+def _given(**options: object) -> Json:
+    """Return the options that are set, so that the server's defaults apply to the others."""
+    return {name: value for name, value in options.items() if value}
 
 
 def _warn_of_problems(job: Job) -> Job:

@@ -29,6 +29,14 @@ class Settings(TypedDict, total=False):
     send_restricted_images: bool
 
 
+class Terms(TypedDict, total=False):
+    """How many tasks a person may finish, and what they are given at the end."""
+
+    max_tasks: int | None
+    completion_code: str
+    completion_url: str
+
+
 class AnswerOptions(TypedDict, total=False):
     """The options of `twinread import answers`."""
 
