@@ -8,7 +8,7 @@ from django.utils import timezone
 from accounts import audit, sign_on
 from accounts.models import Invitation, User
 from accounts.secrets import digest, new_secret
-from accounts.users import grant_admin, new_user, restore_access
+from accounts.users import grant_admin, new_user, reset_credentials
 from twinread.errors import InputError, Message
 
 LIFETIME = timedelta(days=14)
@@ -78,9 +78,7 @@ def accept(
     """Set the password of the invited or `claimed` account, or else create one called `name`."""
     mark_used(invitation)
     if user := invitation.user or claimed:
-        restore_access(user)
-        user.set_password(password)
-        user.save(update_fields=["password"])
+        reset_credentials(user, password)
     else:
         user = new_user(name, password)
     if invitation.makes_admin:
@@ -93,7 +91,7 @@ def accept_with_sign_on(invitation: Invitation, identity: sign_on.Identity) -> U
     """Connect the invited account to an identity, or else return the identity's own account."""
     mark_used(invitation)
     if user := invitation.user:
-        restore_access(user)
+        reset_credentials(user, None)
         sign_on.connect(user, identity)
     else:
         user = sign_on.get_or_create_user(identity)

@@ -50,8 +50,9 @@ def connect(user: User, identity: Identity) -> None:
         return
     if owner:
         if owner.is_admin or owner.has_usable_password() or owner.memberships.exists():
-            message = "That sign-on belongs to another account, “%(name)s”."
-            raise InputError(Message(message, name=owner.username))
+            raise InputError(
+                Message("That sign-on belongs to another account, “%(name)s”.", name=owner.username)
+            )
         owner.set_unusable_password()  # This ends its sessions.
         owner.save(update_fields=["password"])
         _unlink(owner, by=user)

@@ -59,11 +59,15 @@ def revoke_access(user: User, by: User) -> None:
     audit.record(audit.Event.SHUT_OUT, by, target=user)
 
 
-def restore_access(user: User) -> None:
-    """End a revocation. The earlier sign-on stays ended, since it may have been the cause."""
-    if User.objects.filter(pk=user.pk, is_revoked=True).update(is_revoked=False):
-        SocialAccount.objects.filter(user=user).delete()
+def reset_credentials(user: User, password: str | None) -> None:
+    """Replace the password, and end the account's sessions, sign-on and any revocation.
+
+    Whoever had access before, rightly or not, then has none through a browser.
+    """
+    SocialAccount.objects.filter(user=user).delete()
+    user.set_password(password)
     user.is_revoked = False
+    user.save(update_fields=["password", "is_revoked"])
 
 
 def clean_name(name: str) -> str:

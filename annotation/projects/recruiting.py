@@ -14,7 +14,7 @@ from django.utils import timezone
 from accounts import invitations
 from accounts.models import Invitation, User
 from accounts.secrets import digest
-from accounts.sign_on import Identity, get_or_create_user
+from accounts.sign_on import Identity, connected_name, get_or_create_user
 from accounts.users import new_user
 from annotation.models import Membership, Project, ProjectInvitation, Recruit, Role
 from annotation.projects import members
@@ -87,6 +87,13 @@ def find_participant(project: Project, participant_id: str) -> User | None:
 def participant_ids(project: Project) -> dict[int, str]:
     """Return the recorded participant ids, by user id."""
     return dict(project.recruits.exclude(participant_id="").values_list("user", "participant_id"))
+
+
+def named_themselves(user: User) -> bool:
+    """Return whether an account may have been named by somebody whom nobody invited in person."""
+    is_participant = hasattr(user, "participant")  # Signed up to submit to a public benchmark.
+    is_recruit = Recruit.objects.filter(user=user).exists()
+    return is_participant or is_recruit or connected_name(user) is not None
 
 
 @transaction.atomic

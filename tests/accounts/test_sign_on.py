@@ -17,6 +17,7 @@ from tests.support.provider import providers_for, running_provider
 from twinread.errors import InputError
 from twinread_site.backups.restoring import restore
 from twinread_site.backups.writing import back_up
+from twinread_site.cli import users as commands
 from twinread_site.oidc import read_providers
 
 PASSWORD = "quiet-lantern-42"
@@ -220,6 +221,28 @@ def test_revoking_access_ends_the_sign_on_until_a_password_link(provider, client
         provider.sign_on(client, "ada", link)
     assert get_user(client) == ada
     assert (account_of(provider, "ada") == ada) is (returns_with == "sign-on")
+
+
+def test_a_password_link_ends_the_earlier_way_to_sign_in(provider, client):
+    ada, bob = account_of(provider, "ada"), new_user("bob", PASSWORD)
+    earlier = signed_in(bob)
+
+    client.post(f"/invitations/{invite(ada)[1]}", {"password": PASSWORD})
+    assert account_of(provider, "bob", f"/invitations/{invite(bob)[1]}") == bob
+
+    assert account_of(provider, "ada") != ada
+    assert get_user(earlier).is_anonymous
+    assert not User.objects.get(pk=bob.pk).has_usable_password()
+
+
+def test_the_command_line_makes_no_admin_of_whoever_chose_the_name(provider, monkeypatch):
+    monkeypatch.setattr(commands, "open_site", lambda: None)
+    account_of(provider, "ada")
+
+    with pytest.raises(InputError, match="Somebody has signed up as ada"):
+        commands.add_users(["ADA"], admin=True)
+
+    assert not User.objects.get().is_admin
 
 
 @pytest.mark.django_db(transaction=True)

@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from annotation.models import Answer
+from annotation.projects.members import set_terms
 from tests.browser.workspace.driving import ready, submit, type_pair
 from tests.support.browsing import axe_findings
 from tests.support.factories import make_project, member
@@ -62,4 +63,18 @@ def test_a_recruit_signs_on_through_a_shared_link_annotates_and_gets_their_code(
     expect(page.get_by_text("C1A2B3")).to_be_visible()
     lead.get_by_role("link", name="Timesheet").click()
     expect(lead.get_by_role("row", name="grace 5f3a9c 1 0:00:")).to_have_count(2)
+    assert Answer.objects.get().seconds > 0
+
+
+def test_screening_records_active_time_and_ends_with_the_code(visit):
+    project = make_project(images=3, screens=True)
+    user = member(project, "ada").user
+    set_terms(project.memberships.get(), max_tasks=1, completion_code="C1A2B3")
+    page = visit(user, "/projects/signs/screen")
+    expect(page.locator("#tiles li")).to_have_count(1)
+
+    page.wait_for_timeout(200)
+    page.keyboard.press("Enter")
+
+    expect(page.get_by_text("C1A2B3")).to_be_visible()
     assert Answer.objects.get().seconds > 0
