@@ -11,9 +11,9 @@ from rest_framework.response import Response
 import api.releases  # noqa: F401 (registers the converter for versions)
 from annotation.access import RELEASE_READERS, get_project_access
 from api.base import Serializer, View
+from api.benchmarks import present_origin
 from api.jobs import JobReply, accepted
 from evaluation.leaderboard import Board, Leaderboard, Standings
-from evaluation.models import Run
 from evaluation.preparation import prepare_page
 from twinread.errors import InputError, Message
 from twinread.figures import score_figures
@@ -21,9 +21,12 @@ from twinread.scoring import headline_of
 
 
 class RankedRun(Serializer):
-    run = serializers.IntegerField()
+    id = serializers.IntegerField(help_text="The run's.")
     title = serializers.CharField()
     origin = serializers.CharField()
+    self_reported = serializers.BooleanField()
+    sent_by = serializers.CharField(allow_null=True)
+    sent_at = serializers.DateTimeField()
     rank = serializers.IntegerField(help_text="Counting only significant differences.")
     worst_rank = serializers.IntegerField(help_text="Above `rank` if it is tied with other runs.")
     score = serializers.FloatField(allow_null=True)
@@ -84,9 +87,9 @@ def _list_entries(board: Board, standings: Standings) -> list[dict[str, Any]]:
         [figure] = score_figures([headline_of(board.scorer)], reports[index])
         entries.append(
             {
-                "run": entry.run.pk,
+                "id": entry.run.pk,
                 "title": str(entry),
-                "origin": Run.ORIGINS[entry.run.source],
+                **present_origin(entry.run.source, entry.run.author, entry.run.created_at),
                 "rank": rank.best,
                 "worst_rank": rank.worst,
                 "score": figure.value,

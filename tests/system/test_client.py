@@ -191,3 +191,28 @@ def test_the_notebook_guide_leads_to_a_leaderboard_without_django(server, tmp_pa
     assert done.returncode == 0, done.stderr
     assert "Added: 20." in done.stdout
     assert re.search(r"1 simulated-exact 1\.0\n2 simulated-noisy 0\.", done.stdout), done.stdout
+
+
+def test_a_release_is_published_and_takes_a_submission(twinread, tmp_path):
+    photos = make_photos(tmp_path / "photos", 2)
+    (photos / "list.csv").write_text("image,licence\n1.png,CC0-1.0\n2.png,CC0-1.0")
+    (guidelines := tmp_path / "guidelines.md").write_text("# Read every sign")
+    project = twinread.create_project(
+        "public", "regions", taxonomy="advspot", guidelines=guidelines
+    )
+    project.import_images(photos / "list.csv")
+    project.import_answers(write_answers(tmp_path / "ben/a.jsonl", 2).parent, as_gold=True)
+    project.draw_splits({"test": 1})
+    project.freeze("1")
+    rows = [{"id": item["id"], "answer": {"regions": [region()]}} for item in project.items()]
+    (predictions := tmp_path / "p.jsonl").write_text("\n".join(map(json.dumps, rows)))
+
+    with pytest.warns(UserWarning, match="datasheet"):
+        url = project.publish("1", hide="test")["url"]
+    submission = twinread.submit("public", "1", predictions, title="simulated")
+
+    assert httpx2.get(url).status_code == 200
+    assert (submission["rank"], submission["score"]) == (1, 1)
+    assert twinread.request("GET", "projects/public/guidelines")["text"] == "# Read every sign"
+    project.unpublish("1")
+    assert httpx2.get(url).status_code == 404

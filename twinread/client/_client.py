@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, Self, Unpack
 
 from twinread.client._connection import Connection, route
 from twinread.client._errors import ClientError
 from twinread.client._project import Project, settings_body
-from twinread.client._types import Job, Json, Settings
+from twinread.client._types import Job, Json, Settings, StrPath
 from twinread.client._waiting import wait_for_job
 
 
@@ -58,6 +59,22 @@ class Client:
     def projects(self) -> Iterator[Project]:
         """Yield the projects of which you are a member."""
         return map(self._open, self._connection.pages("projects"))
+
+    def submit(
+        self, slug: str, version: str, path: StrPath, *, title: str, box_convention: str = ""
+    ) -> Json:
+        """Submit predictions to a published benchmark, and return the scored submission."""
+        path, submissions = (
+            Path(path).expanduser(),
+            route("benchmarks", slug, version, "submissions"),
+        )
+        form = {"title": title} | ({"box_convention": box_convention} if box_convention else {})
+        with path.open("rb") as file:
+            files = {"file": (path.name, file)}
+            sent = self._connection.request("POST", submissions, data=form, files=files)
+        self.wait(sent["job"]["id"])
+        own: list[Json] = self._connection.get(submissions)["submissions"]
+        return next(submission for submission in own if submission["id"] == sent["id"])
 
     def job(self, job_id: int) -> Job:
         job: Job = self._connection.get(route("jobs", job_id))
