@@ -4,7 +4,6 @@ from django.contrib.auth.decorators import login_not_required
 from django.db import DatabaseError, connection
 from django.http import HttpRequest, JsonResponse
 from django.urls import include, path
-from drf_spectacular.views import SpectacularAPIView
 
 
 @login_not_required
@@ -19,7 +18,6 @@ def health(request: HttpRequest) -> JsonResponse:
 
 urlpatterns = [
     path("api/v1/", include("api.urls")),
-    path("api/v1/schema", SpectacularAPIView.as_view()),
     path("healthz", health),
     path("", include("frontend.urls")),
 ]

@@ -15,6 +15,7 @@ from annotation.models import Flag, Item, Role
 from annotation.projects.configuration import create_project
 from annotation.projects.guidelines import revise_guidelines
 from annotation.projects.members import invite_member
+from annotation.projects.recruiting import create_link
 from evaluation import baselines
 from evaluation.public import participants, submissions
 from evaluation.runs import start_run
@@ -108,6 +109,8 @@ class Site:
             self._project(f"another-{n}", "labels")
             revise_guidelines(project, f"{markup('guideline', n)} [a](javascript:1)", self.lead)
             invite_member(project, ["annotator"], by=self.lead)
+            create_link(project, ["annotator"], people=2, max_tasks=5, by=self.lead)
+            project.recruits.create(user=self.teams[n][0].user, participant_id=markup("id", n))
             issue_token(self.lead)
             files = [(f"<x-upload {n}>.png", SimpleUploadedFile("x", b"not a picture"))]
             jobs.run(import_upload(project, files, "", self.lead).pk)

@@ -5,7 +5,7 @@ import { blurField, byId, config, dialogById, h, shortId } from "./dom.js";
 import { ARROWS, directionOf, Keys } from "./keyboard/shortcuts.js";
 import { timeInputs } from "./server/activity.js";
 import { Outbox } from "./server/outbox.js";
-import { showCompletion } from "./widgets/completion.js";
+import { showEmptyScreen } from "./widgets/empty-screen.js";
 import { showGuidelines, toggleGuidelines } from "./widgets/guidelines.js";
 import { labelOf, Palette } from "./widgets/label-palette.js";
 import { showStatus } from "./widgets/save-status.js";
@@ -196,7 +196,7 @@ function render() {
   const state = current ? "ready" : reason ? "empty" : "waiting";
   Object.assign(document.body.dataset, { state, code: empty?.code ?? "" });
   byId("reason").textContent = reason || "";
-  showCompletion(empty?.completion);
+  showEmptyScreen(blocked ? null : empty);
   byId("work").inert = !current;
   showStatus({ outbox, current: null, answered }, () => {});
   byId("undo").toggleAttribute("disabled", !skipped.length);
