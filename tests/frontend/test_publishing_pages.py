@@ -1,6 +1,8 @@
 import json
 import re
+from hashlib import sha256
 from random import Random
+from zipfile import ZipFile
 
 import pytest
 
@@ -100,3 +102,26 @@ def test_the_page_is_cached_but_drops_an_example_that_is_withheld(
 
     assert thumbnail not in client.get(PAGE).text
     assert client.get(thumbnail).status_code == 404
+
+
+@pytest.mark.filterwarnings("ignore:ConjunctiveGraph is deprecated")
+def test_mlcroissant_validates_the_embedded_record_and_reads_the_download(
+    project, client, tmp_path
+):
+    import mlcroissant
+
+    publish(freeze(project))
+    record = client.get(f"{PAGE}/croissant.json").json()
+    archive = tmp_path / "archive.zip"
+    archive.write_bytes(client.get(record["distribution"][0]["contentUrl"]).getvalue())
+    ZipFile(archive).extractall(tmp_path / "files")
+
+    hosted = mlcroissant.Dataset(record)
+    unzipped = mlcroissant.Dataset(tmp_path / "files" / "croissant.json")
+
+    assert not hosted.metadata.issues.errors | unzipped.metadata.issues.errors
+    assert record["distribution"][0]["sha256"] == sha256(archive.read_bytes()).hexdigest()
+    assert [row["items/split"] for row in unzipped.records("items")] == [b"train"] * 2 + [
+        b"test"
+    ] * 2
+    assert [row["regions/text"] for row in unzipped.records("regions")] == [b"open0", b"open1"]

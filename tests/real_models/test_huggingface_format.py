@@ -84,3 +84,23 @@ def test_polygons_and_ignored_regions_are_loaded(tmp_path):
     rows = load(converted(tmp_path, "huggingface", answers=answers))
 
     assert [without_nulls(row["answer"]) for row in rows] == answers
+
+
+def test_splits_are_real_splits_and_a_hidden_one_has_no_answers(tmp_path):
+    folder = converted(tmp_path, "huggingface", asks=True, splits=["dev-a", "", "test"])
+
+    items, questions = (
+        datasets.load_dataset(str(folder), config, cache_dir=str(tmp_path / "cache"))
+        for config in ("default", "questions")
+    )
+
+    assert {name: list(rows["id"]) for name, rows in items.items()} == {
+        "dev_a": ["empty"],
+        "test": ["full"],
+        "unassigned": ["withheld"],
+    }
+    assert (items["test"][0]["answer"], items["test"][0]["image"].getpixel((0, 0))) == (None, 2)
+    assert {name: list(rows["answer"]) for name, rows in questions.items()} == {
+        "test": [None, None],
+        "unassigned": ["007"],
+    }

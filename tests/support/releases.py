@@ -1,12 +1,14 @@
 """Small frozen releases on disk, with text that other tools' loaders tend to spoil."""
 
 import hashlib
+from collections import Counter
 from io import BytesIO
 
 from PIL import Image
 
 from twinread.agreement import measure
 from twinread.converters import FORMATS
+from twinread.formats.public_items import hidden_item
 from twinread.formats.release import FrozenRelease, ReleaseWriter, pieces_of
 from twinread.kinds import KINDS
 from twinread.taxonomy import preset
@@ -33,13 +35,29 @@ ANSWERS = {
 IDS = ["empty", "withheld", "full"]
 
 
-def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",), answers=None, **protocol):
-    """Return a release of the items in `IDS`, with only the facts that the first releases had."""
+def frozen(
+    folder,
+    kind="regions",
+    *,
+    asks=False,
+    withheld=("withheld",),
+    answers=None,
+    splits=(),
+    **protocol,
+):
+    """Return a release of the items in `IDS`, with only the facts that the first releases had.
+
+    `splits` gives each item's split. The one named "test" is hidden, as in a public copy.
+    """
     (folder / "images").mkdir(parents=True)
     items = [
         _item(id_, answer, asks, id_ in withheld)
         for id_, answer in zip(IDS, answers or ANSWERS[kind], strict=True)
     ]
+    for index, split in enumerate(splits):
+        items[index] |= {"split": split} if split else {}
+        if split == "test":
+            items[index] = hidden_item(items[index], KINDS[kind])
     questions = sum(len(item["questions"]) for item in items)
     with ReleaseWriter(folder) as writer:
         for shade, item in enumerate(items):
@@ -48,6 +66,12 @@ def frozen(folder, kind="regions", *, asks=False, withheld=("withheld",), answer
                 (folder / item["image"]).write_bytes(file.getvalue())
             writer.add(item, hashlib.sha256(file.getvalue()).hexdigest())
         facts = _facts(kind, questions, len(withheld))
+        if splits:
+            facts["counts"]["by_split"] = Counter(filter(None, splits))
+            facts |= {
+                "hidden_splits": ["test"],
+                "url": "https://example.org/benchmarks/signs/1.0.0",
+            }
         writer.finish(facts | {"protocol": facts["protocol"] | protocol}, "# Signs\n")
     checksum = hashlib.sha256((folder / "SHA256SUMS").read_bytes()).hexdigest()
     return FrozenRelease(checksum, lambda name, _: (folder / name).open("rb"))

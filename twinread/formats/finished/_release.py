@@ -70,8 +70,10 @@ def open_release(path: Path) -> Iterator[Finished]:
     except InputError as error:
         raise error.at(display_name(path)) from None
     records, problems = [], list[Problem]()
+    # A public copy's hidden items have no gold to import.
+    rows = [(n, raw) for n, raw in enumerate(contents["items"]) if raw.get("hidden") is not True]
     with _open_files(path) as find_reader:
-        for index, (item, raw) in enumerate(zip(benchmark.items, contents["items"], strict=True)):
+        for item, (index, raw) in zip(benchmark.items, rows, strict=True):
             where = f"{display_name(path)}, items[{index}]"
             try:
                 fields = _fields(raw)
