@@ -15,7 +15,7 @@ EVERYWHERE = {
     *("project", "person", "invited", "file", "upload", "source", "licence", "address", "text"),
     *("note", "guideline", "label", "title", "meaning", "category", "batch", "selection"),
     *("model", "trial", "reply", "failure", "run", "strategy", "importer"),
-    *("split", "datasheet", "participant", "entry"),
+    *("split", "datasheet", "participant", "entry", "id"),
 }
 
 
