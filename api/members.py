@@ -4,6 +4,7 @@ from typing import Any
 
 from django.shortcuts import get_object_or_404
 from django.urls import path, reverse
+from django.utils.translation import gettext as _
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, status
 from rest_framework.request import Request
@@ -20,10 +21,17 @@ from api.paging import PAGE_PARAMETERS, page_of, paged
 from twinread.text import is_storable
 
 
+class RoleField(serializers.ChoiceField):
+    """A role in any letter case, as the commands take it."""
+
+    def to_internal_value(self, data: Any) -> str:
+        if (role := str(data).strip().lower()) not in Role.values:
+            raise serializers.ValidationError(_("The roles are: %s.") % ", ".join(Role.values))
+        return role
+
+
 def _roles(**options: Any) -> serializers.ListField:
-    return serializers.ListField(
-        child=serializers.ChoiceField(Role.values), allow_empty=False, **options
-    )
+    return serializers.ListField(child=RoleField(Role.values), allow_empty=False, **options)
 
 
 def _languages(**options: Any) -> serializers.ListField:

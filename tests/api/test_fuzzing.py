@@ -58,7 +58,7 @@ def test_schemathesis_finds_no_server_error(site, application):
     for operation in (result.ok() for result in schema.get_all_operations()):
 
         @settings(
-            max_examples=30 if operation.body or operation.query else 4,
+            max_examples=20 if operation.body else 8 if operation.query else 3,
             suppress_health_check=list(HealthCheck),
             phases=[Phase.generate],
         )

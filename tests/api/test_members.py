@@ -8,7 +8,7 @@ def test_a_member_is_added_changed_and_removed(lead):
     route = "projects/signs/members"
 
     lead.post(route, name="zoë", roles=["annotator"], languages=["EN"])
-    added = lead.post(route, name="zoë", roles=["reviewer"])
+    added = lead.post(route, name="zoë", roles=["Reviewer"])
     changed = lead.patch(f"{route}/zoë", roles=["adjudicator"], max_tasks=5).json()
 
     expected = {"name": "Zoë", "roles": ["annotator", "reviewer"], "languages": ["en"]}

@@ -124,7 +124,7 @@ def test_nothing_is_done_twice_when_the_first_reply_to_every_change_is_lost(twin
     hooks(twinread, "response").append(lose_first_reply)
     project = twinread.create_project("lossy", "regions")
     project.import_images(make_photos(tmp_path / "photos", 2))
-    project.import_answers(*(write_answers(tmp_path / n / "a.jsonl", 2) for n in ("ben", "cai")))
+    project.import_answers([write_answers(tmp_path / n / "a.jsonl", 2) for n in ("ben", "cai")])
     project.add_member("ben", "annotator")
     project.remove_member("ben")
     folder = project.release("1.0")

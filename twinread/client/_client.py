@@ -72,9 +72,9 @@ class Client:
         with path.open("rb") as file:
             files = {"file": (path.name, file)}
             sent = self._connection.request("POST", submissions, data=form, files=files)
-        self.wait(sent["job"]["id"])
+        job = self.wait(sent["job"]["id"])
         own: list[Json] = self._connection.get(submissions)["submissions"]
-        return next(submission for submission in own if submission["id"] == sent["id"])
+        return next(submission for submission in own if submission["job"] == job["id"])
 
     def job(self, job_id: int) -> Job:
         job: Job = self._connection.get(route("jobs", job_id))

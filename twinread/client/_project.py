@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from datetime import date
 from functools import partial
 from os import PathLike
@@ -146,7 +146,9 @@ class Project:
             job["problems"] += [{"where": where, "cause": cause} for where, cause in unsent]
         return _warn_of_problems(job)
 
-    def import_answers(self, *paths: StrPath, **options: Unpack[AnswerOptions]) -> Job:
+    def import_answers(
+        self, *paths: StrPath | Iterable[StrPath], **options: Unpack[AnswerOptions]
+    ) -> Job:
         """Import files, folders or zips of answers or gold. If any is invalid, none is imported."""
         body = {
             **options,
@@ -154,8 +156,9 @@ class Project:
             "label_column": as_list(options.get("label_column", ())),
             "rename": [f"{old}={new}" for old, new in options.get("rename", {}).items()],
         }
+        groups = ([path] if isinstance(path, str | PathLike) else path for path in paths)
         with reading_local_files():
-            sources, files = list_answer_files([Path(path).expanduser() for path in paths])
+            sources, files = list_answer_files([Path(p).expanduser() for ps in groups for p in ps])
         with progress_bar("Upload", shown=self._progress) as show:
             show(0, len(files))
             parts = send_parts(
@@ -225,16 +228,7 @@ class Project:
         self, version: str, out: StrPath | None = None, *, format: str = "twinread"
     ) -> Path:
         """Save a release to a folder, a .zip file or, for JSON formats, a .json file."""
-        release = self._call("GET", "releases", version)
-        for warning in filter(None, [*release["warnings"], release["format_warnings"].get(format)]):
-            warnings.warn(warning, stacklevel=2)
-        return save_release(
-            self._connection,
-            self._route("releases", version, "download"),
-            Path(out).expanduser() if out else None,
-            format_name=format,
-            progress=self._progress,
-        )
+        return self._download(version, out, format)
 
     def release(
         self,
@@ -247,7 +241,7 @@ class Project:
     ) -> Path:
         """Freeze a version if it is new, then download it and return its path."""
         self.freeze(version, selection=selection, blind_answers=blind_answers)
-        return self.download(version, out, format=format)
+        return self._download(version, out, format)
 
     # Publishing
 
@@ -356,6 +350,21 @@ class Project:
     def download_predictions(self, run_id: int, out: StrPath) -> Path:
         path = self._route("runs", run_id, "predictions")
         return save_file(self._connection, path, Path(out).expanduser())
+
+    def _download(self, version: str, out: StrPath | None, format_name: str) -> Path:
+        release = self._call("GET", "releases", version)
+        saved = save_release(
+            self._connection,
+            self._route("releases", version, "download"),
+            Path(out).expanduser() if out else None,
+            format_name=format_name,
+            progress=self._progress,
+        )
+        for text in filter(
+            None, [*release["warnings"], release["format_warnings"].get(format_name)]
+        ):
+            warnings.warn(text, stacklevel=3)
+        return saved
 
     def _route(self, *segments: object) -> str:
         return route("projects", self.slug, *segments)
