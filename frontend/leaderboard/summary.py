@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from annotation.messages import translated
+from evaluation.models import Run
 from frontend.leaderboard.names import metric_column
 from frontend.leaderboard.tables import Tables
 from twinread.figures import score_figures
@@ -34,7 +35,10 @@ def list_findings(tables: Tables) -> Iterator[Finding]:
     detail = f"{metric_column(tables.headline)} {cell.text} ({cell.interval})"
     if figure.value is None:
         detail = _("Its predictions have no text, so only detection is scored.")
-    yield Finding(_("Highest score"), str(tables.board.entries[best]), detail)
+    entry = tables.board.entries[best]
+    if entry.run.source == Run.Source.UPLOAD:
+        detail = f"{_('Self-reported')} · {detail}"
+    yield Finding(_("Highest score"), str(entry), detail)
     yield _describe_lead(tables, best)
     yield _describe_weakest_label(tables, best)
 

@@ -37,7 +37,10 @@ def test_a_visitor_finds_downloads_signs_up_submits_and_sees_their_rank(twinread
         page.get_by_label("Predictions").set_input_files(file)
         page.get_by_role("button", name="Submit").dblclick()
 
-        expect(page.locator("#submissions .chip")).to_have_text(f"Rank {entries + 1}")
+        # The worker may still be starting.
+        expect(page.locator("#submissions .good")).to_have_text(
+            f"Rank {entries + 1}", timeout=120_000
+        )
         expect(page.locator("#left")).to_contain_text("4 of 5")
         page.get_by_role("link", name="Menu typos").click()
         expect(page.locator(".board tbody tr").last).to_contain_text(
