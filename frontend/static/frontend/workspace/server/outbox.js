@@ -162,7 +162,9 @@ export class Outbox {
     this.#busy = true;
     try {
       for (;;) {
-        const message = this.waiting.find((one) => !this.#deferred.has(one) && !this.isHeldBack(one));
+        const message = this.waiting.find(
+          (one) => !this.#deferred.has(one) && !this.isHeldBack(one),
+        );
         if (!message && !this.#needsWork) break;
         await (message ? this.#send(message) : this.#fetchWork());
         this.error = null;
