@@ -30,7 +30,9 @@ class _BlindAnswer(NamedTuple):
     answer: Answer
 
 
-class _Result(NamedTuple):
+class Result(NamedTuple):
+    """A compared subject, and the gold that follows from its answers if there is any."""
+
     locked: LockedSubject
     gold: kinds.Answer | None
 
@@ -41,7 +43,7 @@ def compare_answers(project: Project, locked_subjects: Sequence[LockedSubject]) 
     for locked in locked_subjects:
         if locked.subject.round != 1:
             _end_earlier_work(locked)
-    _record_results(project, results)
+    record_results(project, results)
 
 
 def compare_again(project: Project, locked: LockedSubject, answer: Answer) -> None:
@@ -52,7 +54,7 @@ def compare_again(project: Project, locked: LockedSubject, answer: Answer) -> No
     if not is_overtaken(locked.subject):
         reopen_rechecks(locked.subject)
         gold = result.gold and with_relabels(result.gold, answer.assignment)
-        _record_results(project, [result._replace(gold=gold)])
+        record_results(project, [result._replace(gold=gold)])
 
 
 def follow_note(answer: Answer) -> None:
@@ -67,20 +69,21 @@ def forget_comparisons(item: Item, whole: bool, **_: object) -> None:
         item.comparisons.all().delete()
 
 
-def _compare(project: Project, locked_subjects: Sequence[LockedSubject]) -> list[_Result]:
+def _compare(project: Project, locked_subjects: Sequence[LockedSubject]) -> list[Result]:
     """Store each subject's comparison, and its dispute if the answers differ."""
     items = {
         item.pk: item for item in _items([locked.subject.item_id for locked in locked_subjects])
     }
     _load_answers([seat for locked in locked_subjects for seat in locked.seats[:BLIND_ANSWERS]])
-    drops, rules = _drops_differences(project), project.rules
+    drops = drops_differences(project)
     comparisons, disputes, results = [], [], []
     for locked in locked_subjects:
         item = locked.subject.item = items[locked.subject.item_id]
         a, b = sorted(
             map(_blind_answer, locked.seats[:BLIND_ANSWERS]), key=partial(_content_hash, item)
         )
-        result = project.kind.compare(a.answer.body, b.answer.body, rules)
+        # These rules were read under the lock, so a change of tolerances cannot miss this subject.
+        result = project.kind.compare(a.answer.body, b.answer.body, item.project.rules)
         comparisons.append(comparison := _comparison(locked.subject, a, b, result))
         if not result.agreed:
             differences = [difference._asdict() for difference in result.differences]
@@ -93,13 +96,13 @@ def _compare(project: Project, locked_subjects: Sequence[LockedSubject]) -> list
                 )
             )
         agreed = result.common if result.agreed else None
-        results.append(_Result(locked, project.kind.salvage(result) if drops else agreed))
+        results.append(Result(locked, project.kind.salvage(result) if drops else agreed))
     insert(comparisons)
     insert(disputes)
     return results
 
 
-def _record_results(project: Project, results: Sequence[_Result]) -> None:
+def record_results(project: Project, results: Sequence[Result]) -> None:
     """Record the gold of those that have any, and dispute or drop the others."""
     by_agreement = Gold.DecidedBy.AGREEMENT
     golds = [
@@ -124,13 +127,13 @@ def _record_results(project: Project, results: Sequence[_Result]) -> None:
                     pk=g.subject_id,
                     common=g.body,
                     differences=[],
-                    dropped=_drops_differences(project),
+                    dropped=drops_differences(project),
                 )
                 for g in invalid
             ],
             ignore_conflicts=True,
         )
-    if _drops_differences(project):
+    if drops_differences(project):
         withdraw_gold(
             project, [locked.subject.item_id for locked in without_gold], Item.State.DROPPED
         )
@@ -138,7 +141,7 @@ def _record_results(project: Project, results: Sequence[_Result]) -> None:
         open_disputes(project, without_gold)
 
 
-def _drops_differences(project: Project) -> bool:
+def drops_differences(project: Project) -> bool:
     return project.on_disagreement == Project.OnDisagreement.DROP
 
 
@@ -184,6 +187,7 @@ def _comparison(
         language=item.language,
         round=subject.round or 1,
         guideline_version=min(a.answer.guideline_version, b.answer.guideline_version),
+        rules_version=item.project.rules_version,
         answer_a_id=a.answer.pk,
         answer_b_id=b.answer.pk,
         annotator_a_id=a.author_id,
@@ -199,7 +203,7 @@ def _comparison(
 
 @compiled
 def _items(items: list[int]) -> QuerySet[Item]:
-    return Item.objects.filter(pk__in=items).select_related("batch", "image")
+    return Item.objects.filter(pk__in=items).select_related("batch", "image", "project")
 
 
 @compiled

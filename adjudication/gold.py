@@ -11,6 +11,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.models import User
+from adjudication.gold_search import search_text_of
 from adjudication.models import Comparison, Gold
 from adjudication.signals import gold_changed, gold_replaced
 from annotation.db import Change, compiled_change, insert
@@ -39,6 +40,7 @@ def record_gold(project: Project, golds: Sequence[Gold]) -> None:
     for gold in golds:
         try:
             gold.body = project.kind.clean(gold.body, project.taxonomy, gold.item.image.size)
+            gold.search_text = search_text_of(gold.body)
         except InputError as error:
             errors[gold.item_id] = error
     if errors:
@@ -102,6 +104,37 @@ def relabel(item: Item, gold_id: int, position: int, label: str, lead: User) -> 
         ],
     )
     audit.record(audit.Event.RELABELLED, lead, project.slug, images=[item.key])
+
+
+@transaction.atomic
+def correct(item: Item, gold_id: int, body: kinds.Answer, reason: str, lead: User) -> None:
+    """Replace the gold with a lead's correction, unless it has changed since `gold_id`.
+
+    The image's answers can no longer be revised, since a revision would undo the correction.
+    """
+    lock_item(item.pk)
+    gold = Gold.objects.current().filter(item=item, pk=gold_id).first()
+    if gold is None:
+        raise InputError(Message("The gold has changed meanwhile. Look at it again."))
+    project, now = item.project, timezone.now()
+    cleaned = project.kind.clean(body, project.taxonomy, item.image.size)
+    if cleaned == gold.body or (body := project.kind.as_gold(cleaned, project.rules)) == gold.body:
+        raise InputError(Message("That is the gold as it is now. Nothing was changed."))
+    if "text" in cleaned:
+        body = body | {"text": cleaned["text"]}
+    corrected = Gold(
+        item=item,
+        subject_id=gold.subject_id,
+        body=body,
+        decided_by=Gold.DecidedBy.ADJUDICATION,
+        corrected_by=lead,
+        reason=reason,
+    )
+    record_gold(project, [corrected])
+    Assignment.objects.filter(subject__item=item, revisable_until__gt=now).update(
+        revisable_until=now
+    )
+    audit.record(audit.Event.CORRECTED, lead, project.slug, images=[item.key])
 
 
 def _send_signals(

@@ -21,6 +21,9 @@ class Comparison(models.Model):
     language = models.CharField(max_length=30)
     round = models.PositiveSmallIntegerField(default=1)
     guideline_version = models.PositiveIntegerField(default=0, help_text="The earlier of the two.")
+    rules_version = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="Of the tolerances that it was made with."
+    )
     answer_a = models.ForeignKey(Answer, models.PROTECT, related_name="+", db_index=False)
     answer_b = models.ForeignKey(Answer, models.PROTECT, related_name="+", db_index=False)
     annotator_a = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
@@ -71,6 +74,11 @@ class Gold(models.Model):
     relabelled_by = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="+", db_index=False
     )
+    corrected_by = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+    reason = models.TextField(blank=True, default="", db_default="", help_text="Why a lead corrected it.")
+    search_text = models.TextField(blank=True, default="", db_default="", help_text="See `gold_search.py`.")
     created_at = models.DateTimeField(default=timezone.now)
     superseded_at = models.DateTimeField(null=True)
 

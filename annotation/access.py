@@ -44,7 +44,8 @@ class Access:
         return Audience.LEAD if self.is_lead else Audience.RESEARCHER
 
     def is_admitted_to(self, stage: Stage) -> bool:
-        return self.admitted or not stage.needs_entry_test
+        """Return whether the person may be given work at a stage. An archived project gives none."""
+        return not self.project.is_archived and (self.admitted or not stage.needs_entry_test)
 
     def require(self, *roles: Role) -> None:
         """Refuse someone who has none of `roles`."""
@@ -82,6 +83,7 @@ def accesses(user: User) -> list[Access]:
     projects = (
         Project.objects.all() if user.is_admin else Project.objects.filter(pk__in=memberships)
     )
+    projects = projects.exclude(status=Project.Status.DELETING)
     return [_access(user, project, memberships.get(project.pk)) for project in projects]
 
 
@@ -113,6 +115,8 @@ def _require_access(
     if membership is None and not user.is_admin:
         raise Http404
     project = membership.project if membership else get_object_or_404(Project, **project_lookup)
+    if project.status == Project.Status.DELETING:
+        raise Http404
     access = _access(user, project, membership)
     access.require(*roles)
     return access

@@ -4,12 +4,15 @@ A lead who has seen other people's answers to an image can no longer judge it bl
 those answers only through `open_answers`, which records that the lead has seen them.
 """
 
+from collections.abc import Sequence
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from annotation.access import Access
-from annotation.models import Answer, Assignment, Ineligibility, Item, Role, Seat
+from annotation.db.chunks import chunks_of
+from annotation.models import Answer, Assignment, Ineligibility, Item, Role, Seat, Subject
 from annotation.queue.eligibility import ineligibility_filter
 from annotation.queue.leases import held, mark_ineligible
 from annotation.queue.seats import lock_item
@@ -45,17 +48,29 @@ def open_answers(access: Access, item: Item) -> list[Answer]:
 
 def would_lose_work(access: Access, item: Item) -> bool:
     """Return whether `open_answers` would make a lead ineligible for a seat they could fill."""
-    own_answer = Seat.objects.filter(
-        subject=OuterRef("subject"), holder=access.user, answer__isnull=False
-    )
-    seats = Seat.objects.filter(
-        ~ineligibility_filter(access.user.pk, OuterRef("stage")),
-        ~Exists(own_answer),
-        subject__item=item,
-        answer=None,
-        stage__in=[s.name for s in STAGES.values() if s.role in access.roles and not s.occasional],
-    )
+    stages = [s.name for s in STAGES.values() if s.role in access.roles and not s.occasional]
+    seats = _open_seats(access, stages).filter(subject__item=item)
     return seats.exists() and _blind_answers_by_others(access, item).exists()
+
+
+def works_blind(access: Access) -> bool:
+    """Return whether a lead also has a role in which they must not know the gold."""
+    return bool(_blind_stages(access))
+
+
+def open_blind_seats(access: Access) -> QuerySet[Seat]:
+    """Return the seats that a lead holds or could take, and must fill without knowing the gold."""
+    return _open_seats(access, _blind_stages(access))
+
+
+def record_found(access: Access, item_ids: Sequence[int]) -> None:
+    """Record that a search has told a lead what these images' gold says.
+
+    None of them may have `open_blind_seats`. No later round offers them to the lead.
+    """
+    for chunk in chunks_of(item_ids):
+        first = Subject.objects.filter(item__in=chunk, round=1)
+        _record_viewed(access, list(first.values_list("pk", flat=True)))
 
 
 def end_revisions(access: Access) -> None:
@@ -71,6 +86,22 @@ def end_revisions(access: Access) -> None:
         subject__item__state__in=Item.COMPARED,
     )
     _record_viewed(access, list(compared.values_list("subject", flat=True)))
+
+
+def _blind_stages(access: Access) -> list[str]:
+    return [s.name for s in STAGES.values() if s.role in access.roles and s.blind and not s.shows_gold]
+
+
+def _open_seats(access: Access, stages: list[str]) -> QuerySet[Seat]:
+    own_answer = Seat.objects.filter(
+        subject=OuterRef("subject"), holder=access.user, answer__isnull=False
+    )
+    return Seat.objects.filter(
+        ~ineligibility_filter(access.user.pk, OuterRef("stage")),
+        ~Exists(own_answer),
+        answer=None,
+        stage__in=stages,
+    )
 
 
 def _blind_answers_by_others(access: Access, item: Item) -> QuerySet[Answer]:

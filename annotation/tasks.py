@@ -5,6 +5,7 @@ import logging
 from celery import shared_task
 
 from annotation import jobs
+from annotation.models import Job
 from annotation.queue.leases import lapse_idle
 from annotation.queue.reservations import release_abandoned
 from annotation.storage import uploads
@@ -17,6 +18,8 @@ logger = logging.getLogger(__name__)
 def run_job(job_id: int) -> None:
     try:
         jobs.run(job_id)
+    except Job.DoesNotExist:
+        logger.info("Job %s was deleted before it started.", job_id)
     except StoreUnavailableError as error:
         logger.warning("Job %s waits. %s", job_id, error)
 

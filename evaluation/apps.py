@@ -13,6 +13,7 @@ class EvaluationConfig(AppConfig):
             baseline_scores,
             baselines,
             preparation,
+            project_deletion,
             results,
             runs,
             suspects,
@@ -26,7 +27,7 @@ class EvaluationConfig(AppConfig):
         for job_type in (
             *(runs.RUN, uploads.UPLOAD, preparation.PREPARE, suspects.SEND),
             *(baselines.START, baseline_scores.SCORE),
-            *(scoring.SCORE_RUN, submissions.SCORE_SUBMISSION),
+            *(scoring.SCORE_RUN, submissions.SCORE_SUBMISSION, project_deletion.DELETE),
         ):
             jobs.register(job_type)
         pre_delete.connect(results.forget_run, sender=self.get_model("Run"))

@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
 from accounts.models import User
+from adjudication.recomparing import outdated_comparisons
 from annotation import jobs
 from annotation.models import Job, Project
 from annotation.queue.reservations import exclusive
@@ -66,6 +67,10 @@ def _freeze(job: Job, arguments: FreezeArguments, progress: jobs.Progress) -> jo
         release.folder = f"releases/{job.claim}"
         with exclusive(release.project, progress), TemporaryDirectory() as temporary:
             release.project.refresh_from_db()  # An import may have added labels meanwhile.
+            if outdated_comparisons(release.project).exists():
+                raise InputError(
+                    Message("A change of tolerances is unfinished. Apply it again under Set-up.")
+                )
             release.frozen_at = timezone.now()
             release.facts = write_text_files(release, Path(temporary), progress)
             release.checksum = store_text_files(Path(temporary), release.folder)

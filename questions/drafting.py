@@ -9,6 +9,7 @@ from annotation import jobs
 from annotation.db import compiled
 from annotation.models import Job, Project
 from inference.models import VisionModel
+from questions.choosing import wanted_filter
 from questions.drafts import DraftArguments, draft_all, undrafted
 from questions.models import Drafter
 from twinread.errors import InputError, Message
@@ -44,9 +45,15 @@ def start_drafting(
 
 
 def configure(
-    project: Project, model: VisionModel | None, *, automatic: bool, model_checks: bool
+    project: Project,
+    model: VisionModel | None,
+    *,
+    automatic: bool,
+    model_checks: bool,
+    **rule: object,
 ) -> None:
-    choices = {"model": model, "automatic": automatic, "model_checks": model_checks}
+    """Save the drafting settings. `rule` has any of `labels`, `min_length` and `only_chosen`."""
+    choices = {"model": model, "automatic": automatic, "model_checks": model_checks, **rule}
     Drafter.objects.update_or_create(project=project, defaults=choices)
     draft_new_regions(project)
 
@@ -65,7 +72,8 @@ def draft_new_regions(project: Project) -> None:
         latest = drafting_jobs(project).first()
         if latest and latest.state != Job.State.DONE:
             return
-        if undrafted(project, drafter.model.audience).filter(drafts=None).exists():
+        regions = undrafted(project, drafter.model.audience).filter(wanted_filter(drafter))
+        if regions.filter(drafts=None).exists():
             checks = drafter.model_checks
             jobs.send(start_drafting(project, drafter.model, model_checks=checks, retry=False))
 

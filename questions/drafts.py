@@ -19,6 +19,7 @@ from inference.models import VisionModel
 from inference.reservations import reserve_model
 from inference.runner import ModelRunner
 from questions import wordings
+from questions.choosing import wanted
 from questions.models import Draft, Prompt, Question, Wording
 from questions.prompts import current_prompt
 from twinread.backends import Backend, CallFailedError, Picture, Reply, open_backend
@@ -78,7 +79,9 @@ class _DraftRunner(ModelRunner[_Task, _Result]):
         self.job, self.arguments, self.progress, self.model = job, arguments, progress, model
         tried = Draft.objects.filter(question=OuterRef("pk"))
         tried = tried.filter(job=job) if arguments.retry else tried
-        self.wanted = undrafted(job.project, model.audience).filter(~Exists(tried))
+        self.wanted = (undrafted(job.project, model.audience) & wanted(job.project)).filter(
+            ~Exists(tried)
+        )
         self.done = job.drafts.count()
         self.total = self.done + self.wanted.count()
         # Images that have failed before go last, so that they cannot hold up the rest for ever.
@@ -180,7 +183,7 @@ def _report(job: Job, model: VisionModel) -> jobs.Report:
         failed=len(problems),
         **counts,
     )
-    waiting = job.project.questions.filter(state=Question.State.UNDRAFTED, item__excluded=False)
+    waiting = wanted(job.project).filter(item__excluded=False)
     hidden = waiting.exclude(pk__in=undrafted(job.project, model.audience))
     if images := hidden.values("item").distinct().count():
         left_out = Message(

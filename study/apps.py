@@ -7,9 +7,10 @@ class StudyConfig(AppConfig):
     def ready(self) -> None:
         from adjudication.signals import gold_changed, gold_replaced
         from annotation import jobs, signals
-        from study import blackouts, bulk, checks, languages, oracle, practice
+        from study import blackouts, bulk, checks, languages, oracle, practice, tolerances
 
-        jobs.register(bulk.BULK_ACTION)
+        for job_type in (bulk.BULK_ACTION, tolerances.PREVIEW, tolerances.CHANGE):
+            jobs.register(job_type)
         gold_changed.connect(oracle.follow_gold)
         gold_replaced.connect(practice.follow_gold)
         signals.flags_changed.connect(checks.follow_reports)

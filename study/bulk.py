@@ -18,7 +18,7 @@ from accounts.models import User
 from annotation import jobs
 from annotation.db.chunks import chunks_of
 from annotation.db.pacing import batch_size, short_transaction
-from annotation.images import batches, rights
+from annotation.images import batches, flags, rights
 from annotation.images.languages import set_language
 from annotation.jobs.arguments import Arguments
 from annotation.messages import translated
@@ -26,6 +26,7 @@ from annotation.models import Batch, Job, Project
 from annotation.stages import screening
 from study import balance, checks, pilots, practice, rounds
 from study.models import Practice, Round
+from study.plan import change_plan
 from twinread.errors import InputError, Message
 
 MAX_IMAGES_IN_REQUEST = 100
@@ -87,6 +88,18 @@ def change_turn(batch: Batch, turn: Batch.Turn, by: User | None = None) -> Messa
 def stop_round(round: Round, by: User | None = None) -> Message | Job:
     ids = rounds.unfinished_items(round)
     return apply_action(round.project, "stop-round", ids, by, number=round.number)
+
+
+@transaction.atomic
+def remove_practice_set(
+    project: Project, use: Practice.Use, ids: Sequence[int], by: User | None = None
+) -> Message | Job:
+    """Stop using these images for practice, and switch that use off if no others have it."""
+    project.lock()
+    used = Practice.objects.filter(item__project=project, use=use).values_list("item", flat=True)
+    if set(used) <= set(ids):
+        change_plan(project, **{"pass_mark" if use == Practice.Use.ENTRY else "practice_every": 0})
+    return apply_action(project, "remove-practice", ids, by, use=use.value)
 
 
 def latest_job_id(project: Project, name: str) -> int:
@@ -195,6 +208,11 @@ def _set_rights(change: Change) -> int:
     return len(change.ids)
 
 
+def _set_excluded(change: Change, excluded: bool) -> int:
+    assert change.by  # Only pages offer it.
+    return flags.set_excluded(change.ids, excluded, change.by)
+
+
 def _count_changed(count: int, values: dict[str, Any]) -> Message:
     return Message("Images changed: %(count)s.", count=count)
 
@@ -204,6 +222,21 @@ ACTIONS = {
         Message("Keep without screening"),
         lambda change: screening.keep(change.ids, by=change.by),
         lambda count, values: Message("Images kept: %(count)s.", count=count),
+    ),
+    "exclude": Action(
+        Message("Exclude"),
+        lambda change: _set_excluded(change, True),
+        lambda count, values: Message("Images excluded: %(count)s.", count=count),
+    ),
+    "return": Action(
+        Message("Return to the project"),
+        lambda change: _set_excluded(change, False),
+        lambda count, values: Message("Images returned: %(count)s.", count=count),
+    ),
+    "remove-practice": Action(
+        Message("Remove a practice set"),
+        lambda change: practice.remove(change.project, change.ids, change.values["use"]),
+        lambda count, values: Message("Practice images removed: %(count)s.", count=count),
     ),
     "pilot": Action(
         Message("Pilot"),

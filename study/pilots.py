@@ -12,10 +12,11 @@ from django.db.models import Count, Max, Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from accounts import audit
 from accounts.models import User
 from annotation.access import Access
 from annotation.images.visibility import Audience, visible_to
-from annotation.models import Answer, Item, ItemEvent, Project, Role, Subject
+from annotation.models import Answer, Assignment, Item, ItemEvent, Project, Role, Subject
 from annotation.queue.eligibility import holds_seat_filter
 from annotation.queue.seats import LockedSubject, lock_all, open_subjects
 from annotation.stages.base import Stage
@@ -88,7 +89,8 @@ def _start(project: Project, item_ids: Sequence[int], by: User | None) -> Pilot:
         raise InputError(
             Message("Each of these images is rejected, flagged, excluded or in an open pilot.")
         )
-    pilot = project.pilots.create(number=project.pilots.count() + 1, guideline_version=version)
+    number = (project.pilots.aggregate(last=Max("number"))["last"] or 0) + 1
+    pilot = project.pilots.create(number=number, guideline_version=version)
     pilot.subjects.set(open_subjects(items, PilotStage.name))
     # Answers that were compared before the pilot are independent of it, and still count.
     project.items.filter(pk__in=[item.pk for item in items], comparisons=None).update(piloted=True)
@@ -111,6 +113,25 @@ def close(pilot: Pilot) -> None:
     for locked in lock_all(pilot.subjects.all()):
         locked.close()
     Pilot.objects.filter(pk=pilot.pk, closed_at=None).update(closed_at=timezone.now())
+
+
+@transaction.atomic
+def remove(pilot: Pilot, by: User | None = None) -> None:
+    """Close a pilot and delete it. Its answers stay, so that timesheets count the work.
+
+    An image that nobody has opened in any pilot counts in κ again.
+    """
+    project = pilot.project.lock()
+    if not project.pilots.filter(pk=pilot.pk).exists():
+        return
+    item_ids = list(pilot.subjects.values_list("item", flat=True))
+    close(pilot)
+    audit.record(audit.Event.PILOT_REMOVED, by, project.slug, pilot.number)
+    Pilot.objects.filter(pk=pilot.pk).delete()
+    opened = Assignment.objects.filter(subject__item__in=item_ids, stage=PilotStage.name)
+    in_others = Subject.objects.filter(pk__in=project.pilots.values("subjects"))
+    unseen = project.items.filter(pk__in=item_ids).exclude(pk__in=opened.values("subject__item"))
+    unseen.exclude(pk__in=in_others.values("item")).update(piloted=False)
 
 
 def answers_in(pilot: Pilot) -> QuerySet[Answer]:

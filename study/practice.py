@@ -16,7 +16,7 @@ from annotation.models import Answer, Assignment, Item, Project, Role, Seat, Sub
 from annotation.queue.eligibility import holds_seat_filter
 from annotation.queue.leases import lease_end
 from annotation.queue.seats import LockedSubject, lock_all, lock_with_item, open_subjects
-from annotation.stages.annotate import Annotate
+from annotation.stages.annotate import BLIND_ANSWERS, Annotate
 from annotation.stages.base import Stage
 from annotation.stages.on_demand import lock_active_items
 from study.entry_test import (
@@ -211,6 +211,31 @@ def retire(practice: Practice) -> None:
         lock_with_item(practice.subject).close()
         practice.delete()
     admit_those_who_passed(project)
+
+
+def remove(project: Project, item_ids: Sequence[int], use: str) -> int:
+    """Retire those of these images that have this use, in the caller's transaction.
+
+    One that left the benchmark for it, and that nobody has been given, returns to the annotators.
+    """
+    locked_subjects = lock_all(Subject.objects.filter(item__in=item_ids))
+    rows = Practice.objects.filter(item__in=item_ids, use=use)
+    retired = dict(rows.values_list("pk", "item"))
+    given = Assignment.objects.filter(subject__item__in=item_ids, subject__round=None).filter(
+        stage__in=[Known.name, *Practice.Use.values]
+    )
+    unseen = project.items.filter(pk__in=list(retired.values()), state=Item.State.PRACTICE)
+    returning = set(unseen.exclude(pk__in=given.values("subject__item")).values_list("pk", flat=True))
+    for locked in locked_subjects:
+        if locked.subject.pk in retired:
+            locked.close()
+        elif locked.subject.round == 1 and locked.subject.item_id in returning:
+            for _seat in range(BLIND_ANSWERS):
+                locked.add_seat(Annotate.name)
+    Item.objects.filter(pk__in=returning).update(state=Item.State.NEW)
+    rows.delete()
+    _admit_later(project)
+    return len(retired)
 
 
 def follow_gold(project: Project, item_ids: Sequence[int], **_: object) -> None:

@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from adjudication.gold_search import gold_containing
 from adjudication.models import Comparison
 from adjudication.releasable import Hold, held_items, releasable_items
 from adjudication.stats import tallies
@@ -16,6 +17,7 @@ from adjudication.stats.agreement import reported
 from adjudication.stats.effort import answered_seats
 from adjudication.stats.overview import uncounted_revisions
 from annotation.access import Access
+from annotation.blindness import open_blind_seats, record_found, works_blind
 from annotation.images.rights import unknown_licences
 from annotation.models import Flag, Item, Project, Role
 from annotation.queue.unassignable import unassignable_seats
@@ -69,6 +71,12 @@ class Selection:
     """Conditions that all hold. None of them reads an answer that still awaits its partner."""
 
     name: str = ""
+    search: str = ""
+    """In the name, the id or the text of the gold."""
+    ids: Sequence[int] = ()
+    """The images that a lead has ticked."""
+    pilot: str = ""
+    """A pilot's number."""
     state: str = ""
     language: str = ""
     needs: str = ""
@@ -123,10 +131,14 @@ def page_of(
     """Return the selected images after the id `after`, or else before the id `before`."""
     access.require(Role.LEAD)
     items = _by_columns(access.project, selection)
-    if found := list(_by_contents(access.project, selection)):
-        chosen = set(items.values_list("pk", flat=True)).intersection(*found)
+    found, by_gold = _search(access, selection)
+    if found:
+        chosen = _intersect(items, found)
         beyond = [pk for pk in chosen if (pk < before if before else pk > after)]
         nearest = sorted(beyond, reverse=bool(before))[: size + 1]
+        # With few matches, their number alone says which images they are.
+        told = chosen if len(chosen) <= size else nearest[:size]
+        record_found(access, sorted(by_gold.intersection(told)))
         total, items = len(chosen), access.project.items.filter(pk__in=nearest)
     else:
         total, items = items.count(), items.filter(Q(pk__lt=before) if before else Q(pk__gt=after))
@@ -143,8 +155,10 @@ def page_of(
 def ids_of(access: Access, selection: Selection) -> list[int]:
     """Return the ids of the selected images, in the order of import."""
     access.require(Role.LEAD)
-    ids = _by_columns(access.project, selection).values_list("pk", flat=True)
-    return sorted(set(ids).intersection(*_by_contents(access.project, selection)))
+    found, by_gold = _search(access, selection)
+    chosen = _intersect(_by_columns(access.project, selection), found)
+    record_found(access, sorted(by_gold & chosen))
+    return sorted(chosen)
 
 
 def open_flags(project: Project) -> QuerySet[Flag]:
@@ -162,11 +176,41 @@ def cells_of(ratings: Sequence[Sequence[Sequence[str]]]) -> Iterator[Cell]:
                     yield from ((x, y), (y, x))
 
 
+def _intersect(items: QuerySet[Item], found: Sequence[set[int]]) -> set[int]:
+    return set(items.values_list("pk", flat=True)).intersection(*found)
+
+
+def _search(access: Access, chosen: Selection) -> tuple[list[set[int]], set[int]]:
+    """Return the sets of ids that the contents allow, and the ids whose showing must be recorded.
+
+    For a lead who also works blind, those are the images whose gold has the text. The gold of an
+    image that they could still be given is not searched.
+    """
+    found = list(_by_contents(access.project, chosen))
+    if not chosen.search:
+        return found, set()
+    golds, is_blind = gold_containing(access.project, chosen.search), works_blind(access)
+    if is_blind:
+        golds = golds.filter(~Exists(open_blind_seats(access).filter(subject__item=OuterRef("item"))))
+    by_gold = set(golds.values_list("item", flat=True))
+    by_name = set(access.project.items.filter(_named(chosen.search)).values_list("pk", flat=True))
+    return [*found, by_name | by_gold], by_gold - by_name if is_blind else set()
+
+
+def _named(text: str) -> Q:
+    by_key = Q(key__startswith=text) if len(text) >= _SHORT_KEY_LENGTH else Q()
+    return Q(name__icontains=text) | by_key
+
+
 def _by_columns(project: Project, chosen: Selection) -> QuerySet[Item]:
     items = project.items.all()
     if chosen.name:
-        by_key = Q(key__startswith=chosen.name) if len(chosen.name) >= _SHORT_KEY_LENGTH else Q()
-        items = items.filter(Q(name__icontains=chosen.name) | by_key)
+        items = items.filter(_named(chosen.name))
+    if chosen.ids:
+        items = items.filter(pk__in=chosen.ids)
+    if chosen.pilot:
+        pilot = project.pilots.filter(number=int(chosen.pilot))
+        items = items.filter(pk__in=pilot.values("subjects__item"))
     if chosen.state == Hold.EXCLUDED:
         items = items.filter(excluded=True)
     elif chosen.state == Item.State.GOLD:

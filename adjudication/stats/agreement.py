@@ -52,7 +52,12 @@ def reported(project: Project) -> QuerySet[Comparison]:
 
     Later rounds take chosen images, and the team has discussed the images of a pilot.
     """
-    return project.comparisons.filter(round=1).exclude(item__in=piloted_ids(project))
+    return current_comparisons(project).filter(round=1).exclude(item__in=piloted_ids(project))
+
+
+def current_comparisons(project: Project) -> QuerySet[Comparison]:
+    """Return the comparisons with the project's tolerances: all, unless those are being changed."""
+    return project.comparisons.filter(rules_version=project.rules_version)
 
 
 def piloted_ids(project: Project) -> QuerySet[Any, int]:
@@ -98,9 +103,12 @@ def _summarise(project: Project, rows: Iterable[Row]) -> Compared:
 
 COMPARISONS = Source(
     "comparisons",
-    rows=lambda project: project.comparisons.all(),
+    rows=current_comparisons,
     position="subject_id",
-    ids=("subject_id", "answer_a_id", "answer_b_id", "annotator_a_id", "annotator_b_id"),
+    ids=(
+        *("subject_id", "answer_a_id", "answer_b_id"),
+        *("annotator_a_id", "annotator_b_id", "rules_version"),
+    ),
     text="language",
     columns=(
         *("item_id", "round", "guideline_version", "compared_at"),

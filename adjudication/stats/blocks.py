@@ -20,7 +20,7 @@ from annotation.models import Project
 BLOCK_SIZE = 500
 _BLOCKS_PER_QUERY = 10
 _PRIME = 2**31 - 1
-_FACTORS = (122_949_829, 86_028_157, 67_867_979, 104_395_303, 49_979_693, 32_452_867)
+_FACTORS = (122_949_829, 86_028_157, 67_867_979, 104_395_303, 49_979_693, 32_452_867, 15_485_867)
 
 Row = tuple[Any, ...]
 Checksum = dict[str, int]

@@ -65,7 +65,10 @@ LOSSES = Source(
     "losses",
     rows=_dropped_disputes,
     position="comparison_id",
-    ids=("comparison_id", "comparison__answer_a_id", "comparison__answer_b_id"),
+    ids=(
+        *("comparison_id", "comparison__rules_version"),
+        *("comparison__answer_a_id", "comparison__answer_b_id"),
+    ),
     columns=("differences",),
     summarise=_count_losses,
 )

@@ -134,7 +134,7 @@ DISPUTES = Source(
     position="comparison_id",
     ids=(
         *("comparison_id", "decision_id", "comparison__answer_a_id", "comparison__answer_b_id"),
-        *("comparison__annotator_a_id", "comparison__annotator_b_id"),
+        *("comparison__annotator_a_id", "comparison__annotator_b_id", "comparison__rules_version"),
     ),
     columns=(
         *("differences", "decision_id"),

@@ -11,11 +11,13 @@ from django.db import connection, transaction
 
 MIN_PAUSE, MAX_PAUSE = 0.03, 0.11
 """In seconds. A request retries SQLite's write lock every 25 ms at first, and later every 100."""
+TARGET_SECONDS, MAX_BATCH = 0.15, 500
 WRITERS = 2
 """One prepares its rows while the other waits for PostgreSQL."""
 
 _Batch = TypeVar("_Batch")
 _Image = TypeVar("_Image")
+_Key = TypeVar("_Key")
 _Result = TypeVar("_Result")
 
 
@@ -36,6 +38,21 @@ def short_transaction() -> Iterator[None]:
 def batch_size() -> int:
     """Return how many images one transaction should write. PostgreSQL locks only their rows."""
     return 50 if connection.vendor == "sqlite" else 500
+
+
+def in_short_transactions(keys: list[_Key], write: Callable[[list[_Key]], object]) -> None:
+    """Call `write` on batches of `keys`, each in a transaction of about `TARGET_SECONDS`.
+
+    It is for work whose cost for each row is not known in advance.
+    """
+    start, size = 0, 20
+    while batch := keys[start : start + size]:
+        with short_transaction():
+            started = time.monotonic()
+            write(batch)
+            elapsed = max(time.monotonic() - started, 1e-6)
+        start += len(batch)
+        size = max(1, min(2 * size, MAX_BATCH, int(size * TARGET_SECONDS / elapsed)))
 
 
 def batches_by_weight(

@@ -10,7 +10,7 @@ from django.db import transaction
 from accounts import audit
 from accounts.models import User
 from annotation.images.items import store_image
-from annotation.models import Answer, Image, Item, Seat
+from annotation.models import Answer, GuidelinePicture, Image, Item, Seat
 from annotation.queue.seats import lock_item
 from annotation.signals import item_erased
 from twinread import images
@@ -31,7 +31,7 @@ def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
         _begin(item, lead, boxes)
         [item.image] = Image.objects.bulk_create([store_image(painted)], ignore_conflicts=True)
         item.save(update_fields=["image"])
-        _discard_if_unused(original)
+        discard_unused([original.pk])
 
 
 @transaction.atomic
@@ -41,13 +41,15 @@ def erase(item: Item, lead: User) -> None:
     Seat.objects.filter(subject__item=item).delete()
     Answer.objects.filter(assignment__subject__item=item).delete()
     item.delete()
-    _discard_if_unused(item.image)
+    discard_unused([item.image_id])
     transaction.on_commit(cache.clear)  # Cached figures can quote its gold.
 
 
 def other_projects_with(item: Item) -> int:
-    """Return the other projects that use the picture. Its file stays while there are any."""
-    return Item.objects.filter(image=item.image_id).exclude(project=item.project_id).count()
+    """Count the other projects that use the picture. Its file stays while there are any."""
+    users = Item.objects.filter(image=item.image_id).values_list("project", flat=True)
+    shown = GuidelinePicture.objects.filter(image=item.image_id).values_list("project", flat=True)
+    return len(set(users.union(shown)) - {item.project_id})
 
 
 def _begin(item: Item, lead: User, boxes: Sequence[Box] = ()) -> None:
@@ -61,11 +63,14 @@ def _begin(item: Item, lead: User, boxes: Sequence[Box] = ()) -> None:
     event = audit.Event.ERASED if whole else audit.Event.BLACKED_OUT
     audit.record(event, lead, project.slug, images=[item.key])
     item_erased.send(Item, item=item, whole=whole, lead=lead)
+    project.guideline_pictures.filter(image=item.image_id).delete()
     project.erasures.create(key=item.key, whole=whole, boxes=list(boxes), author=lead)
 
 
-def _discard_if_unused(image: Image) -> None:
-    if not Item.objects.filter(image=image).exists():
-        Image.objects.filter(pk=image.pk).delete()
+def discard_unused(sha256s: Sequence[str]) -> None:
+    """Delete those of these pictures that no project uses. Their files go after the commit."""
+    unused = list(Image.objects.filter(pk__in=sha256s, items=None, guideline_pictures=None))
+    for image in unused:
         for path in (image.path, image.thumbnail_path):
             transaction.on_commit(partial(default_storage.delete, path))
+    Image.objects.filter(pk__in=[image.pk for image in unused]).delete()

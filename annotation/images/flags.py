@@ -1,14 +1,16 @@
 """Flags, and the lead's two replies to them: excluding an image or returning it."""
 
+from collections.abc import Sequence
+
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
 from annotation.images.visibility import Audience, visible_to
-from annotation.models import Assignment, Flag, Ineligibility, Item, ItemEvent
+from annotation.models import Assignment, Flag, Ineligibility, Item, ItemEvent, Subject
 from annotation.queue.leases import mark_ineligible
-from annotation.queue.seats import lock_item, lock_with_item
+from annotation.queue.seats import lock_all, lock_item, lock_with_item
 from annotation.signals import flags_changed
 
 
@@ -43,6 +45,17 @@ def restore(item: Item, by: User) -> None:
     """Return a flagged or excluded image to the queue, for those who flagged it too."""
     _resolve(item, by, Flag.Outcome.RETURNED)
     Ineligibility.objects.filter(subject__item=item, reason=Ineligibility.Reason.FLAGGED).delete()
+
+
+@transaction.atomic
+def set_excluded(item_ids: Sequence[int], excluded: bool, by: User) -> int:
+    """Exclude or return several images, and return how many that changed."""
+    lock_all(Subject.objects.filter(item__in=item_ids))  # In one order, against deadlocks.
+    changing = Item.objects.filter(Q(excluded=not excluded) | is_flagged(), pk__in=item_ids)
+    items = list(changing.select_related("project").order_by("pk"))
+    for item in items:
+        (exclude if excluded else restore)(item, by)
+    return len(items)
 
 
 def gold_reports(item: Item) -> QuerySet[Flag]:

@@ -35,6 +35,8 @@ MAX_PROBLEMS = 1000
 PROCESS = f"{socket.gethostname()}:{os.getpid()}"
 """The name of this worker. The processes that it forks inherit it."""
 
+_PARTLY_IMPORTED = Message("Only a part was imported. Import the files again to save the rest.")
+
 Watcher = Callable[[int, int], None]
 _Arguments = TypeVar("_Arguments", bound=Arguments)
 
@@ -76,6 +78,8 @@ class JobType(Generic[_Arguments]):
     """Must be safe to run again after being killed at any point."""
     clean_up: Callable[[Job], None] = lambda job: None
     """Runs when the job ends, however it ends."""
+    if_partial: Message = _PARTLY_IMPORTED
+    """What to say if it fails after it has committed."""
 
 
 JOB_TYPES: dict[str, JobType[Any]] = {}
@@ -128,7 +132,8 @@ def run(job_id: int, watcher: Watcher | None = None) -> Job:
     job = Job.objects.select_related("project").get(pk=job_id)
     if job.claim == claim:
         _attempt(job, Progress(job, watcher))
-        job.refresh_from_db()
+        with suppress(Job.DoesNotExist):  # Its project has been deleted.
+            job.refresh_from_db()
     return job
 
 
@@ -207,7 +212,7 @@ def _attempt(job: Job, progress: Progress) -> None:
         logger.exception("Job %s failed", job.pk)
         report = Report(Message("The job failed: %(error)s", error=repr(error)))
     if state == Job.State.FAILED and progress.row.filter(committed=True).exists():
-        partial = Message("Only a part was imported. Import the files again to save the rest.")
+        partial = JOB_TYPES[job.type].if_partial
         report = Report(report.summary, [*report.problems, Problem("", partial)])
     _finish(job, progress.row, state, report)
 

@@ -1,5 +1,5 @@
 from annotation.models.events import ItemEvent
-from annotation.models.items import Batch, Erasure, Flag, Image, Item
+from annotation.models.items import Batch, Erasure, Flag, GuidelinePicture, Image, Item
 from annotation.models.jobs import Job, Worker
 from annotation.models.projects import (
     Guideline,
@@ -19,6 +19,7 @@ __all__ = [
     "Erasure",
     "Flag",
     "Guideline",
+    "GuidelinePicture",
     "Image",
     "Ineligibility",
     "Item",

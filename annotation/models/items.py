@@ -40,6 +40,27 @@ class Image(models.Model):
         return f"thumbnails/{self.sha256[:2]}/{self.sha256}.jpg"
 
 
+class GuidelinePicture(models.Model):
+    """A picture that a project's guidelines may show. Every member can see it."""
+
+    project = models.ForeignKey(
+        Project, models.CASCADE, related_name="guideline_pictures", db_index=False
+    )
+    image = models.ForeignKey(Image, models.PROTECT, related_name="guideline_pictures")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["project", "image"], name="guideline_picture_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.image_id
+
+    @property
+    def url(self) -> str:
+        return reverse("guideline-picture", args=[self.project.slug, self.image_id])
+
+
 class Batch(models.Model):
     """Images that take their turn in the queue together."""
 

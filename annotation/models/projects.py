@@ -32,6 +32,11 @@ class Project(models.Model):
         WORD = "word", _("One word")
         LINE = "line", _("One line")
 
+    class Status(models.TextChoices):
+        ACTIVE = "active"
+        ARCHIVED = "archived"
+        DELETING = "deleting"
+
     slug = models.SlugField(_("address"), unique=True)
     name = models.CharField(_("name"), max_length=100)
     kind_name = models.CharField(max_length=30)
@@ -55,6 +60,9 @@ class Project(models.Model):
     text_tolerance = models.CharField(
         max_length=20, choices=TextTolerance, default=Rules.text_tolerance
     )
+    rules_version = models.PositiveIntegerField(
+        default=0, db_default=0, help_text="Goes up when tolerances change after a comparison."
+    )
     unit = models.CharField(max_length=10, choices=Unit, default=Unit.ANY)
     sends_restricted_images = models.BooleanField(
         default=False, help_text="Hosted models may be sent flagged and withheld images."
@@ -72,6 +80,9 @@ class Project(models.Model):
     )
     has_oracle = models.BooleanField(default=False, help_text="Gold images get a transcript.")
 
+    status = models.CharField(
+        max_length=10, choices=Status, default=Status.ACTIVE, db_default=Status.ACTIVE.value
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -86,6 +97,10 @@ class Project(models.Model):
         Rows that point to it can still be added meanwhile, so no answer waits for this lock.
         """
         return Project.objects.select_for_update(no_key=True).get(pk=self.pk)
+
+    @property
+    def is_archived(self) -> bool:
+        return self.status == self.Status.ARCHIVED
 
     @property
     def kind(self) -> Kind:

@@ -47,7 +47,7 @@ def create_project(
 
 
 def project_named(slug: str) -> Project:
-    if project := Project.objects.filter(slug=slug).first():
+    if project := Project.objects.filter(slug=slug).exclude(status=Project.Status.DELETING).first():
         return project
     raise InputError(Message("There is no project “%(slug)s”.", slug=slug))
 
@@ -78,12 +78,17 @@ def change_settings(
     project.text_tolerance = text_tolerance or project.text_tolerance
     project.unit = unit or project.unit
     validate(project)
-    if (project.on_disagreement, project.rules) != before and rules_are_fixed(project):
+    changes_rules = (project.on_disagreement, project.rules) != before
+    if changes_rules and rules_are_fixed(project):
         raise InputError(
-            Message("Answers have been compared, so the rules of comparison cannot change.")
+            Message(
+                "Answers have been compared, so the rules of comparison cannot change here. "
+                "Tolerances can, with a preview, under Set-up, Settings."
+            )
         )
     rule_fields = ["on_disagreement", "min_iou", "edge_tolerance", "text_tolerance"]
-    project.save(update_fields=["name", "unit", *rule_fields])
+    # Unchanged rules are not written, since a job may have changed them meanwhile.
+    project.save(update_fields=["name", "unit", *(rule_fields if changes_rules else [])])
 
 
 def validate(project: Project) -> None:

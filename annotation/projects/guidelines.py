@@ -1,15 +1,22 @@
+"""A project's guidelines, and the pictures in them."""
+
+from collections.abc import Collection
+
 import nh3
 from django.db import transaction
 from markdown_it import MarkdownIt
+from markdown_it.token import Token
 
 from accounts.models import User
-from annotation.models import Guideline, Project
+from annotation.images.items import KEY_LENGTH, store_image
+from annotation.models import Guideline, GuidelinePicture, Image, Project
 from twinread.errors import InputError, Message
+from twinread.images import prepare
 
 MAX_LENGTH = 50_000
+MAX_PICTURE_BYTES = 20 * 10**6
 
-# Images are off because a page loads nothing from another host.
-_markdown = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_markdown = MarkdownIt("commonmark", {"html": False}).enable("table")
 
 
 class StaleGuidelinesError(InputError):
@@ -25,12 +32,40 @@ def revise_guidelines(
         raise InputError(
             Message("Guidelines are plain text of at most %(most)s characters.", most=MAX_LENGTH)
         )
-    return _append(project, text, render_markdown(text), author, based_on)
+    pictures = {picture.url for picture in project.guideline_pictures.all()}
+    return _append(project, text, render_markdown(text, pictures), author, based_on)
 
 
-def render_markdown(text: str) -> str:
-    """Return sanitised HTML. Some texts take most of a second, so store the result."""
-    return nh3.clean(_markdown.render(text), set_tag_attribute_values={"a": {"target": "_blank"}})
+def add_picture(project: Project, content: bytes) -> GuidelinePicture:
+    """Store a picture for the guidelines, upright and without its metadata."""
+    prepared = prepare(content)
+    if project.erasures.filter(key=prepared.sha256[:KEY_LENGTH]).exists():
+        raise InputError(Message("This picture was erased or blacked out in this project."))
+    [image] = Image.objects.bulk_create([store_image(prepared)], ignore_conflicts=True)
+    return project.guideline_pictures.get_or_create(image=image)[0]
+
+
+def render_markdown(text: str, pictures: Collection[str] = ()) -> str:
+    """Return sanitised HTML. Some texts take most of a second, so store the result.
+
+    A page loads nothing from another host, so an image whose URL is not in `pictures` is a link.
+    """
+    tokens = _markdown.parse(text)
+    for token in tokens:
+        if token.children:
+            token.children = [new for old in token.children for new in _shown(old, pictures)]
+    html = _markdown.renderer.render(tokens, _markdown.options, {})
+    return nh3.clean(html, set_tag_attribute_values={"a": {"target": "_blank"}})
+
+
+def _shown(token: Token, pictures: Collection[str]) -> list[Token]:
+    if token.type != "image" or (url := str(token.attrs["src"])) in pictures:
+        return [token]
+    return [
+        Token("link_open", "a", 1, attrs={"href": url}),
+        Token("text", "", 0, content=token.content or url),
+        Token("link_close", "a", -1),
+    ]
 
 
 @transaction.atomic

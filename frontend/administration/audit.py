@@ -19,7 +19,9 @@ PAGE_SIZE = 50
 @require_safe
 @project_view(Role.LEAD)
 def project_log(request: HttpRequest, access: Access) -> HttpResponse:
-    return _render_log(request, AuditEntry.objects.filter(project=access.project.slug))
+    entries = AuditEntry.objects.filter(project=access.project.slug)
+    # A deleted project may have had the same short name, and other leads.
+    return _render_log(request, entries.filter(created_at__gte=access.project.created_at))
 
 
 @require_safe

@@ -22,33 +22,18 @@ from annotation.queue.caps import finished_by
 from annotation.stages.base import Stage, open_stages
 from frontend.common.repeated_posts import acts_once
 from frontend.common.views import current_user, errors_on_form, post_data, project_view
+from frontend.home.cards import MAX_TASKS_COUNTED, list_cards
 from frontend.home.forms import NewProjectForm
 from twinread.taxonomy import preset
-
-MAX_TASKS_COUNTED = 1000
-
-
-class Work(NamedTuple):
-    """A stage's button on the home page."""
-
-    stage: Stage
-    waiting: int
-    empty_reason: str
 
 
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     user = current_user(request)
+    cards = list_cards(accesses(user))
     context = {
-        "projects": [
-            (
-                access,
-                work,
-                finished_by(access) if access.max_tasks else None,
-                get_completion(access),
-            )
-            for access, work in _list_work(accesses(user))
-        ],
+        "projects": [card for card in cards if not card.access.project.is_archived],
+        "archived": [card for card in cards if card.access.project.is_archived],
         "may_create": may_create_projects(user),
         "max_counted": MAX_TASKS_COUNTED,
     }
@@ -90,23 +75,3 @@ def project(request: HttpRequest, access: Access) -> HttpResponse:
     if access.may_read_releases:
         return redirect("releases", access.project.slug)
     return redirect("home")
-
-
-def _list_work(projects: list[Access]) -> list[tuple[Access, list[Work]]]:
-    """Return each project with its buttons, in a fixed number of queries."""
-    stages = sorted(open_stages(), key=lambda stage: list(Role).index(stage.role))
-    requests = [(a, s) for a in projects for s in stages if not a.roles.isdisjoint(s.roles)]
-    counts = dict(zip(requests, count_available(requests, limit=MAX_TASKS_COUNTED), strict=True))
-    empty = [request for request, count in counts.items() if not (count or request[1].occasional)]
-    reasons = {
-        # Only the entry test has more to say, about the person's result.
-        request: describe_empty(*request)["reason"]
-        if why == EmptyReason.ENTRY_TEST
-        else str(why.label)
-        for request, why in zip(empty, why_empty(empty), strict=True)
-    }
-    work: dict[Access, list[Work]] = {access: [] for access in projects}
-    for (access, stage), count in counts.items():
-        if count or not stage.occasional:
-            work[access].append(Work(stage, count, reasons.get((access, stage), "")))
-    return list(work.items())

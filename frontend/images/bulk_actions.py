@@ -1,8 +1,10 @@
 """The page of actions on the selected images."""
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods
 
 from annotation.access import Access
@@ -22,10 +24,13 @@ THUMBNAILS_SHOWN = 8
 def actions(request: HttpRequest, access: Access) -> HttpResponse:
     """Offer actions on the filtered images, and apply one to exactly the images that were shown."""
     display = ProjectDisplay(access.project)
-    form, grid_url = (
-        SelectionForm(display, request.GET),
-        f"{display.images_url()}?{request.GET.urlencode()}",
-    )
+    form, filters = SelectionForm(display, request.GET), request.GET.copy()
+    for name in ("ids", "ticked"):
+        filters.pop(name, None)
+    grid_url = f"{display.images_url()}?{filters.urlencode()}"
+    if "ticked" in request.GET and "ids" not in request.GET:
+        messages.warning(request, _("Tick some images first."))
+        return redirect(grid_url)
     if token := request.POST.get(shown_images.FIELD):
         ids = shown_images.read_ids(access.project, token)
     else:

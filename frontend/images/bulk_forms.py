@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from django import forms
 from django.core.exceptions import ValidationError
+from django.db.models import Max
 from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
@@ -53,12 +54,22 @@ class Keep(BulkAction):
     hint = _("Those that are waiting to be screened, or were rejected, go to the annotators.")
 
 
+class Exclude(BulkAction):
+    name, title, button = "exclude", _("Exclude"), _("Exclude")
+    hint = _("They leave the queue and later releases. Their answers still count in κ.")
+
+
+class Return(BulkAction):
+    name, title, button = "return", _("Return to the project"), _("Return to the project")
+    hint = _("Excluded and flagged images go back to the team, even if flagged as personal.")
+
+
 class StartPilot(SampledBulkAction):
     name, title, button = "pilot", _("Pilot"), _("Start a pilot")
     hint = _("Every annotator is offered the same images. Those images then do not count in κ.")
 
     def version(self, project: Project) -> str:
-        return self._with_jobs(project, project.pilots.count())
+        return self._with_jobs(project, project.pilots.aggregate(id=Max("pk"))["id"] or 0)
 
 
 class StartRound(BulkAction):
@@ -156,7 +167,7 @@ class SetRights(BulkAction, RightsForm):
 
 
 def list_actions(request: HttpRequest, project: Project, ids: Sequence[int]) -> list[BulkAction]:
-    offered = [StartPilot, StartRound, PutInBatch, SaveSelection, AddPractice, SendBack]
-    offered += [SetLanguage, SetSplit, SetRights]
+    offered = [Exclude, Return, SetLanguage, PutInBatch, StartPilot, StartRound, SaveSelection]
+    offered += [AddPractice, SendBack, SetSplit, SetRights]
     screened = project.items.filter(state__in=screening.NOT_KEPT).exists()
     return [action(request, project, ids) for action in [Keep] * screened + offered]

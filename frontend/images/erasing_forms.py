@@ -26,10 +26,10 @@ class BlackOutForm(EraseForm):
 
     def clean_boxes(self) -> list[Box]:
         lines = filter(str.strip, self.cleaned_data["boxes"].splitlines())
-        return [_parse_box(line) for line in lines]
+        return [parse_box(line) for line in lines]
 
 
-def _parse_box(line: str) -> Box:
+def parse_box(line: str) -> Box:
     if "-" not in line and (match := _BOX.fullmatch(line)):
         left, top, right, bottom = map(float, match.groups())
         if left < right and top < bottom:

@@ -39,10 +39,25 @@ def _list_annotators(project: Project) -> list[str]:
     return list(User.objects.filter(Exists(worked)).values_list("username", flat=True))
 
 
+class _IdsField(forms.Field):
+    widget = forms.MultipleHiddenInput
+
+    def to_python(self, value: Any) -> tuple[int, ...]:
+        number = forms.IntegerField(min_value=0, max_value=_MAX_ID)
+        return tuple(number.clean(each) for each in value or ())
+
+    def has_changed(self, initial: Any, data: Any) -> bool:
+        return bool(data)
+
+
 class SelectionForm(forms.Form):
     use_required_attribute = False
 
-    name = forms.CharField(label=_("Name"), max_length=500, widget=forms.SearchInput)
+    search = forms.CharField(
+        label=_("Search"),
+        max_length=500,
+        widget=forms.SearchInput({"placeholder": _("Name, id or text in the gold")}),
+    )
     state = LongChoiceField(label=_("State"), choices=_with_any(STATE_TITLES.items()))
     outcome = LongChoiceField(label=_("Comparison"), choices=_with_any(Outcome.choices))
     cause = LongChoiceField(label=_("Cause"))
@@ -51,8 +66,11 @@ class SelectionForm(forms.Form):
     annotator = LongChoiceField(label=_("Annotator"))
     needs = LongChoiceField(label=_("Attention"), choices=_with_any(Need.choices))
     batch = LongChoiceField(label=_("Batch"))
+    pilot = LongChoiceField(label=_("Pilot"))
 
     # Only links set these.
+    name = forms.CharField(label=_("Name"), max_length=500, widget=forms.HiddenInput)
+    ids = _IdsField(label=_("Selected"))
     saved = forms.CharField(label=_("Selection"), widget=forms.HiddenInput)
     licence = forms.CharField(label=_("Licence"), widget=forms.HiddenInput)
     in_language = forms.CharField(label=_("Language"), widget=forms.HiddenInput)
@@ -97,13 +115,14 @@ class SelectionForm(forms.Form):
             "language": {tag: language_title(tag) for tag in languages_in(project)},
             "annotator": {name: name for name in _list_annotators(project)},
             "batch": {batch.name: batch.name for batch in project.batches.all()},
+            "pilot": {str(n): str(n) for n in project.pilots.values_list("number", flat=True)},
             "content": {value: str(title) for value, title in Content.choices},
         }
         for name, field in self.fields.items():
             field.required = False
             if name in self._titles and isinstance(field, forms.ChoiceField):
                 field.choices = _with_any(self._titles[name].items())
-        for name in ("label", "batch"):
+        for name in ("label", "batch", "pilot"):
             if not self._titles[name]:
                 self.fields[name].widget = forms.HiddenInput()
 

@@ -48,7 +48,7 @@ class History:
             a for a in answers or [] if a.assignment.subject.round is not None or _is_second_look(a)
         ]
         self._verdicts = [a for a in answers or [] if a.assignment.stage == Screen.name]
-        golds = item.golds.select_related("relabelled_by").order_by("pk")
+        golds = item.golds.select_related("relabelled_by", "corrected_by").order_by("pk")
         self._golds = [] if answers is None else list(golds)
         self.gold = next((gold for gold in self._golds if gold.superseded_at is None), None)
         comparisons = item.comparisons.select_related("dispute").order_by("pk")
@@ -127,7 +127,10 @@ class History:
 
     def _comparison_event(self, comparison: Comparison) -> Event:
         what, tone = _("The answers agreed"), ""
-        if dispute := getattr(comparison, "dispute", None):
+        dispute = getattr(comparison, "dispute", None)
+        if dispute and comparison.agreed and dispute.decision_id:
+            what = _("The answers differed, but agree with today’s tolerances")
+        elif dispute:
             what = _("Differences were dropped") if dispute.dropped else _("The answers differed")
             tone = "warn"
         return Event(comparison.compared_at, _add_round(what, comparison.round), tone=tone)
@@ -148,7 +151,9 @@ class History:
             yield Event(erasure.created_at, _("Blacked out a part"), erasure.author, "bad")
 
     def _gold_event(self, gold: Gold) -> Event:
-        if gold.relabelled_by:
+        if gold.corrected_by:
+            what = _("Corrected the gold")
+        elif gold.relabelled_by:
             what = _("Corrected a type in the gold")
         elif gold.decided_by == Gold.DecidedBy.AGREEMENT:
             what = _("Gold, by agreement")
@@ -158,7 +163,8 @@ class History:
             what = _("Gold, by adjudication")
         tone, note = ("", _("No longer the gold.")) if gold.superseded_at else ("good", "")
         parts = list_shown_parts(self._display, gold.body)
-        return Event(gold.created_at, what, gold.relabelled_by, tone, note, parts=parts)
+        who, note = gold.corrected_by or gold.relabelled_by, f"{gold.reason}\n{note}".strip()
+        return Event(gold.created_at, what, who, tone, note, parts=parts)
 
     def _flag_events(self) -> Iterator[Event]:
         for flag in self.flags:

@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST, require_safe
 from adjudication import gold
 from adjudication.releasable import is_sent_back
 from annotation.access import Access
-from annotation.blindness import open_answers, would_lose_work
+from annotation.blindness import open_answers, works_blind, would_lose_work
 from annotation.images import flags
 from annotation.models import Item, Role
 from frontend.common.display import ProjectDisplay
@@ -41,6 +41,7 @@ def grid(request: HttpRequest, access: Access) -> HttpResponse:
         "page": page,
         "flagged": set(flagged),
         "sent_back": set(sent_back.values_list("pk", flat=True)),
+        "hides_gold": bool(form.cleaned_data["search"]) and works_blind(access),
         "grid_url": display.images_url(),
     }
     return TemplateResponse(request, "frontend/images/grid.html", context)
@@ -73,6 +74,21 @@ def image(request: HttpRequest, access: Access, key: str) -> HttpResponse:
         ),
     }
     return TemplateResponse(request, "frontend/images/image.html", context)
+
+
+@require_safe
+@lead_results_view
+def neighbour(request: HttpRequest, access: Access, key: str, forward: bool) -> HttpResponse:
+    """Redirect to the next or previous image that meets the grid's filters."""
+    item = _get_item_or_404(access, key)
+    form = SelectionForm(ProjectDisplay(access.project), request.GET)
+    if not form.is_valid():
+        raise BadRequest
+    keyset = {"after" if forward else "before": item.pk}
+    if found := page_of(access, form.selection(), 1, **keyset).items:
+        return _redirect_to_image(request, access, found[0].key)
+    messages.info(request, _("This is the last image.") if forward else _("This is the first image."))
+    return _redirect_to_image(request, access, key)
 
 
 @require_POST

@@ -1,6 +1,7 @@
 """The forms for drafting settings, prompts and a question's wording."""
 
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, cast
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -24,11 +25,27 @@ class DrafterForm(forms.Form):
             "Two more calls warn of a question that leads elsewhere, or that needs no image."
         ),
     )
+    only_chosen = forms.BooleanField(label=_("Draft only the regions that I choose"), required=False)
+    min_length = forms.IntegerField(
+        label=_("Fewest characters"), required=False, min_value=1, max_value=1000
+    )
+    labels = forms.MultipleChoiceField(
+        label=_("Only regions with one of these labels"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("Tick none to draft regions with any label, or without one."),
+    )
 
-    def __init__(self, data: Any, initial: dict[str, Any]) -> None:
+    def __init__(self, data: Any, initial: dict[str, Any], labels: Mapping[str, str]) -> None:
         super().__init__(data, initial=initial)
+        cast(forms.MultipleChoiceField, self.fields["labels"]).choices = list(labels.items())
+        if not labels:
+            del self.fields["labels"]
         self.models = VisionModel.objects.promptable()
         self.fields["model"].queryset = self.models  # type: ignore[attr-defined]
+
+    def clean_min_length(self) -> int:
+        return int(self.cleaned_data["min_length"] or 1)
 
 
 class PromptForm(forms.Form):

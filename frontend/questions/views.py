@@ -4,21 +4,24 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.forms.models import model_to_dict
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.template.response import TemplateResponse
+from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_http_methods
+from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation import jobs
 from annotation.access import Access
 from annotation.blindness import end_revisions
 from annotation.images.languages import languages_in
 from annotation.models import Job, Project, Role
+from frontend.common.display import ProjectDisplay
 from frontend.common.views import errors_on_form, post_data, project_view
 from frontend.questions.forms import DrafterForm, PromptForm, WordingForm
-from questions import drafting, funnel, wordings
+from questions import choosing, drafting, funnel, wordings
 from questions.models import Drafter, Question
 from questions.prompts import revise_prompt
 from twinread.drafting import default_prompt
@@ -33,17 +36,18 @@ JOBS_SHOWN = 2
 def question_list(request: HttpRequest, access: Access) -> HttpResponse:
     project = _get_project_or_404(access)
     drafter = Drafter.objects.filter(project=project).first() or Drafter()
-    form = DrafterForm(post_data(request), initial=model_to_dict(drafter))
+    form = DrafterForm(post_data(request), model_to_dict(drafter), ProjectDisplay(project).labels)
     if form.is_valid():
         values = form.cleaned_data
-        if post_data(request, "start"):
-            job = drafting.start_drafting(
-                project, values["model"], access.user, model_checks=values["model_checks"]
-            )
-            jobs.send(job)
-        else:
-            messages.success(request, _("The settings are saved."))
-        drafting.configure(project, **values)
+        with transaction.atomic():  # The job must not start before its rule is saved.
+            if post_data(request, "start"):
+                job = drafting.start_drafting(
+                    project, values["model"], access.user, model_checks=values["model_checks"]
+                )
+                jobs.send(job)
+            else:
+                messages.success(request, _("The settings are saved."))
+            drafting.configure(project, **values)
         return redirect("questions", project.slug)
 
     counts, state = funnel.count_states(project), request.GET.get("state", "")
@@ -54,7 +58,13 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
     stopped = bool(recent) and recent[0].state in (Job.State.FAILED, Job.State.CANCELLED)
     pages = Paginator(questions.order_by("item", "number"), PAGE_SIZE)
     pages.count = counts[state] if state else counts.total()
+    page = pages.get_page(request.GET.get("page"))
+    wanted = project.questions.filter(
+        choosing.wanted_filter(drafter), state=Question.State.UNDRAFTED, item__excluded=False
+    )
     context = {
+        "to_draft": wanted.count(),
+        "wanted": set(wanted.filter(pk__in=[q.pk for q in page]).values_list("pk", flat=True)),
         "form": form,
         "has_models": form.models.exists(),
         "jobs": recent,
@@ -63,9 +73,21 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
         "total": counts.total(),
         "states": [(s.value, s.label, counts[s]) for s in Question.State if counts[s]],
         "state": state,
-        "page": pages.get_page(request.GET.get("page")),
+        "page": page,
     }
     return _render_with_gold(request, access, "list", context)
+
+
+@require_POST
+@project_view(Role.LEAD)
+def choose(request: HttpRequest, access: Access) -> HttpResponse:
+    """Have the ticked regions drafted, or leave them out."""
+    project, ticked = _get_project_or_404(access), request.POST.getlist("ids")
+    ids = [int(each) for each in ticked if each.isdecimal() and len(each) < 19]
+    count = choosing.choose(project, ids, {"draft": True, "omit": False}.get(request.POST.get("choice", "")))
+    drafting.draft_new_regions(project)
+    messages.success(request, _("Regions changed: %(count)s.") % {"count": count})
+    return redirect(reverse("questions", args=[project.slug], query=request.GET))
 
 
 @require_http_methods(["GET", "POST"])

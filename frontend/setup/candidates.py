@@ -19,7 +19,7 @@ JOBS_SHOWN = 5
 @project_view()
 def collect(request: HttpRequest, access: Access) -> HttpResponse:
     project, form = access.project, CandidatesForm(post_data(request))
-    if not project.screens:
+    if not project.screens or project.is_archived:
         raise Http404
     if form.is_valid():
         rights = dict(form.cleaned_data)

@@ -16,10 +16,7 @@ from annotation.projects.configuration import rules_are_fixed
 from frontend.common.forms import ON_DISAGREEMENT_FIELD, UNIT_FIELD, DateInput, MultilineField
 
 
-class SettingsForm(forms.Form):
-    name = forms.CharField(label=_("Name"), max_length=100)
-    unit = UNIT_FIELD
-    on_disagreement = ON_DISAGREEMENT_FIELD
+class TolerancesForm(forms.Form):
     min_iou = forms.FloatField(
         label=_("Least overlap"),
         help_text=_("Two boxes match from this intersection over union."),
@@ -35,6 +32,13 @@ class SettingsForm(forms.Form):
     text_tolerance = forms.ChoiceField(
         label=_("Two texts agree when they are"), choices=Project.TextTolerance.choices
     )
+
+
+class SettingsForm(TolerancesForm):
+    name = forms.CharField(label=_("Name"), max_length=100)
+    unit = UNIT_FIELD
+    on_disagreement = ON_DISAGREEMENT_FIELD
+    field_order = ["name", "unit", "on_disagreement"]
 
     def __init__(self, data: QueryDict | None, project: Project) -> None:
         initial = {name: getattr(project, name) for name in self.base_fields}
@@ -130,3 +134,20 @@ class GuidelinesForm(forms.Form):
         max_length=guidelines.MAX_LENGTH,
         widget=forms.Textarea({"rows": 16}),
     )
+    picture = forms.FileField(
+        label=_("Add a picture"),
+        required=False,
+        widget=forms.FileInput({"accept": "image/*"}),
+        help_text=_(
+            "It is added as the last line, which you can then move. Every member sees it, so do "
+            "not use an image that is still to be annotated."
+        ),
+    )
+
+    def clean_picture(self) -> bytes | None:
+        if (file := self.cleaned_data["picture"]) is None:
+            return None
+        if file.size > guidelines.MAX_PICTURE_BYTES:
+            most = guidelines.MAX_PICTURE_BYTES // 10**6
+            raise forms.ValidationError(_("A picture here is at most %s MB.") % most)
+        return cast(bytes, file.read())

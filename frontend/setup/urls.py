@@ -2,7 +2,7 @@
 
 from django.urls import path
 
-from frontend.setup import candidates, imports, members, views
+from frontend.setup import candidates, closing, guidelines, imports, members, tolerances, views
 
 project_pages = [
     path("setup", views.images, name="setup"),
@@ -17,7 +17,13 @@ project_pages = [
         name="revoke-invitation",
     ),
     path("setup/taxonomy", views.taxonomy, name="setup-taxonomy"),
-    path("setup/guidelines", views.guidelines, name="setup-guidelines"),
+    path("setup/guidelines", guidelines.edit, name="setup-guidelines"),
     path("setup/settings", views.project_settings, name="setup-settings"),
+    path("setup/tolerances", tolerances.choose, name="setup-tolerances"),
+    path("setup/tolerances/<int:job_id>", tolerances.preview, name="tolerances-preview"),
+    path("setup/archive", closing.archive, name="archive-project"),
+    path("setup/delete", closing.delete, name="delete-project"),
+    path("guidelines", guidelines.read, name="guidelines"),
+    path("guidelines/pictures/<slug:sha256>", guidelines.picture, name="guideline-picture"),
     path("collect", candidates.collect, name="collect"),
 ]

@@ -1,4 +1,4 @@
-"""The Set-up pages for images, taxonomy, guidelines and settings."""
+"""The Set-up pages for images, taxonomy and settings."""
 
 from django.conf import settings
 from django.contrib import messages
@@ -11,11 +11,10 @@ from annotation import jobs
 from annotation.access import Access
 from annotation.models import Role
 from annotation.projects.configuration import change_settings
-from annotation.projects.guidelines import revise_guidelines
 from annotation.projects.taxonomies import change_taxonomy
 from frontend.common.views import errors_on_form, post_data, project_view
 from frontend.setup.checklist import render_setup_page
-from frontend.setup.forms import GuidelinesForm, SettingsForm
+from frontend.setup.forms import SettingsForm
 from frontend.setup.import_forms import ImagesForm, get_uploaded_files
 from frontend.setup.taxonomy_forms import ReplacementForm, TaxonomyForm, get_revision
 from imports import images as image_imports
@@ -62,27 +61,6 @@ def taxonomy(request: HttpRequest, access: Access) -> HttpResponse:
         "revision": get_revision(current),
     }
     return render_setup_page(request, project, "taxonomy", context)
-
-
-@require_http_methods(["GET", "POST"])
-@project_view(Role.LEAD)
-def guidelines(request: HttpRequest, access: Access) -> HttpResponse:
-    project = access.project
-    versions = list(project.guidelines.select_related("author"))
-    form = GuidelinesForm(
-        post_data(request), initial={"text": versions[0].text if versions else ""}
-    )
-    # After a refusal the page shows the newer version, so publishing again may replace it.
-    context = {"form": form, "versions": versions, "based_on": project.guideline_version}
-    if form.is_valid():
-        seen = request.POST.get("based_on", "")
-        based_on = int(seen) if seen.isdecimal() and len(seen) < 10 else None
-        with errors_on_form(form):
-            text = form.cleaned_data["text"]
-            latest = revise_guidelines(project, text, access.user, based_on=based_on)
-            messages.success(request, _("Annotators now see version %s.") % latest.version)
-            return redirect("setup-guidelines", project.slug)
-    return render_setup_page(request, project, "guidelines", context)
 
 
 @require_http_methods(["GET", "POST"])

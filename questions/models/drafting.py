@@ -15,6 +15,9 @@ class Drafter(models.Model):
     model = models.ForeignKey(VisionModel, models.SET_NULL, null=True, related_name="+")
     automatic = models.BooleanField(default=False, help_text="Draft as regions become gold.")
     model_checks = models.BooleanField(default=False)
+    labels = models.JSONField(default=list, help_text="A drafted region has one. Empty for any.")
+    min_length = models.PositiveSmallIntegerField(default=1, help_text="Of its text.")
+    only_chosen = models.BooleanField(default=False, help_text="Only what a lead has chosen.")
 
     def __str__(self) -> str:
         return f"drafter of {self.project}"

@@ -34,6 +34,9 @@ class Question(models.Model):
     wording = models.OneToOneField(
         "Wording", models.SET_NULL, null=True, related_name="+", help_text="The one that stands."
     )
+    chosen = models.BooleanField(
+        null=True, help_text="Whether a lead wants it drafted. If null, the `Drafter` decides."
+    )
 
     # These are for a question that came with imported gold.
     given_key = models.TextField(blank=True, help_text="The id that its file gave it.")

@@ -13,7 +13,7 @@ from annotation.images import batches, erasure, flags
 from annotation.images.rights import set_rights
 from annotation.models import Flag, Item, Role
 from annotation.projects.configuration import create_project
-from annotation.projects.guidelines import revise_guidelines
+from annotation.projects.guidelines import add_picture, revise_guidelines
 from annotation.projects.members import invite_member
 from annotation.projects.recruiting import create_link
 from evaluation import baselines
@@ -30,7 +30,7 @@ from questions.drafting import start_drafting
 from questions.models import VisionModel
 from questions.prompts import revise_prompt
 from questions.registry import run_trial, save_model
-from study import balance, checks, pilots, practice, rounds
+from study import balance, checks, pilots, practice, rounds, tolerances
 from study.plan import change_plan
 from tests.support.endpoint import ScriptedEndpoint, failure, question
 from tests.support.factories import add_images, answer, member, picture, region, take
@@ -108,6 +108,7 @@ class Site:
             member(project, f"judge {n}", "adjudicator", languages=["en"])
             self._project(f"another-{n}", "labels")
             revise_guidelines(project, f"{markup('guideline', n)} [a](javascript:1)", self.lead)
+            add_picture(project, picture())
             invite_member(project, ["annotator"], by=self.lead)
             create_link(project, ["annotator"], people=2, max_tasks=5, by=self.lead)
             project.recruits.create(user=self.teams[n][0].user, participant_id=markup("id", n))
@@ -225,6 +226,7 @@ class Site:
             balance.save_selection(project, markup("selection", n), ids)
         for access in (access for team in self.teams for access in team):
             answer(access, self.body(markup("text")), "pilot")
+        self.tolerances = tolerances.start_preview(project, {"min_iou": 0.6}, self.lead)
         send_suspects(self.release, by=self.lead)
         if project.kind.has_oracle:
             change_plan(project, has_oracle=True)

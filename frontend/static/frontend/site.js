@@ -50,6 +50,16 @@ document.addEventListener("click", ({ target }) => {
   for (const name of Object.keys(button.dataset)) actions[name]?.(button);
 });
 
+// The arrow keys follow the previous and next links of an image's page.
+document.addEventListener("keydown", (event) => {
+  const rel = { ArrowLeft: "prev", ArrowRight: "next" }[event.key];
+  const modified = event.altKey || event.ctrlKey || event.metaKey || event.shiftKey;
+  if (!rel || modified || event.repeat) return;
+  if (event.target instanceof Element && event.target.closest("input, select, textarea")) return;
+  const link = document.querySelector(`.steps [rel=${rel}]`);
+  if (link instanceof HTMLElement) link.click();
+});
+
 // The server ignores a repeated post, but the browser would show only the reply to the repeat, and
 // some first replies hold a link or token that is shown once. So a double click sends one post.
 const DOUBLE_CLICK_MS = 2000;

@@ -65,9 +65,15 @@ async function addDropped(dropped) {
 /** @param {DragEvent} event */
 const hasFiles = (event) => event.dataTransfer?.types.includes("Files");
 
+/** A browser can give every pasted picture, and every photo, the same name. @param {File} file */
+const uniqueName = (file) => `${Date.now()}-${chosen.size + 1}-${file.name}`;
+
 /** @param {HTMLInputElement} input */
 function addChosen(input) {
-  for (const file of input.files ?? []) chosen.set(file.webkitRelativePath || file.name, file);
+  for (const file of input.files ?? []) {
+    const path = input.hasAttribute("capture") ? uniqueName(file) : file.webkitRelativePath;
+    chosen.set(path || file.name, file);
+  }
   input.value = "";
   showChoice();
 }
@@ -99,8 +105,7 @@ document.addEventListener("paste", (event) => {
   const pasted = [...(event.clipboardData?.files ?? [])];
   if (!pasted.length) return;
   event.preventDefault();
-  // A browser gives every pasted picture the same name.
-  for (const file of pasted) chosen.set(`${Date.now()}-${chosen.size + 1}-${file.name}`, file);
+  for (const file of pasted) chosen.set(uniqueName(file), file);
   showChoice();
 });
 

@@ -1,17 +1,21 @@
-/** The page for blacking out: a drag adds a line to the `boxes` field, and each line is drawn. */
+/** A drag over the image adds a line to the `boxes` field or replaces `box`. Each line is drawn. */
 
 const svg = /** @type {SVGSVGElement} */ (document.querySelector(".canvas > svg"));
-const field = /** @type {HTMLTextAreaElement} */ (document.querySelector("[name=boxes]"));
+const field = /** @type {HTMLTextAreaElement | HTMLInputElement} */ (
+  document.querySelector("[name=boxes], [name=box]") ?? document.createElement("input")
+);
+const takesMany = field.name === "boxes";
+const drawn = svg.appendChild(document.createElementNS(svg.namespaceURI, "g"));
 const { width, height } = svg.viewBox.baseVal;
 
 function draw() {
   const boxes = field.value.split("\n").map((line) => line.match(/[\d.]+/g)?.map(Number) ?? []);
-  svg.replaceChildren();
+  drawn.replaceChildren();
   for (const [left = 0, top = 0, right = 0, bottom = 0] of boxes) {
     if (!(left < right && top < bottom)) continue;
     const path = document.createElementNS(svg.namespaceURI, "path");
     path.setAttribute("d", `M${left} ${top}H${right}V${bottom}H${left}z`);
-    svg.append(path);
+    drawn.append(path);
   }
 }
 
@@ -21,9 +25,9 @@ function pixelAt({ clientX, clientY }) {
   return { x: Math.min(Math.max(x, 0), width), y: Math.min(Math.max(y, 0), height) };
 }
 
-svg.classList.add("blacking");
+svg.classList.add(takesMany ? "blacking" : "outlining");
 svg.onpointerdown = (down) => {
-  const [from, before] = [pixelAt(down), field.value.trim()];
+  const [from, before] = [pixelAt(down), takesMany ? field.value.trim() : ""];
   down.preventDefault();
   svg.setPointerCapture(down.pointerId);
   svg.onpointermove = (move) => {
