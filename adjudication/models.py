@@ -77,8 +77,12 @@ class Gold(models.Model):
     corrected_by = models.ForeignKey(
         User, models.PROTECT, null=True, related_name="+", db_index=False
     )
-    reason = models.TextField(blank=True, default="", db_default="", help_text="Why a lead corrected it.")
-    search_text = models.TextField(blank=True, default="", db_default="", help_text="See `gold_search.py`.")
+    reason = models.TextField(
+        blank=True, default="", db_default="", help_text="Why a lead corrected it."
+    )
+    search_text = models.TextField(
+        blank=True, default="", db_default="", help_text="See `gold_search.py`."
+    )
     created_at = models.DateTimeField(default=timezone.now)
     superseded_at = models.DateTimeField(null=True)
 

@@ -89,7 +89,9 @@ def end_revisions(access: Access) -> None:
 
 
 def _blind_stages(access: Access) -> list[str]:
-    return [s.name for s in STAGES.values() if s.role in access.roles and s.blind and not s.shows_gold]
+    return [
+        s.name for s in STAGES.values() if s.role in access.roles and s.blind and not s.shows_gold
+    ]
 
 
 def _open_seats(access: Access, stages: list[str]) -> QuerySet[Seat]:

@@ -96,7 +96,9 @@ def _delete_text_files(project: Project) -> None:
     """Delete the files of releases, public copies, submissions and uploads."""
     for release in project.releases.exclude(folder="").defer("facts"):
         delete_text_files(release)
-    for copy in Publication.objects.filter(release__project=project).exclude(folder="").only("folder"):
+    for copy in (
+        Publication.objects.filter(release__project=project).exclude(folder="").only("folder")
+    ):
         delete_text_files(copy)
     entries = PublicEntry.objects.filter(release__project=project).exclude(file="")
     for name in entries.values_list("file", flat=True):

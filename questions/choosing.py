@@ -23,7 +23,9 @@ def wanted_filter(drafter: Drafter | None) -> Q:
         # SQLite cannot search a JSON list, so this searches its text, in which SQLite escapes
         # what is not ASCII and PostgreSQL does not.
         labels = Cast(KT("region__labels"), TextField())
-        quoted = {json.dumps(x, ensure_ascii=ascii) for x in drafter.labels for ascii in (True, False)}
+        quoted = {
+            json.dumps(x, ensure_ascii=ascii) for x in drafter.labels for ascii in (True, False)
+        }
         by_rule &= Q(*(Contains(labels, each) for each in sorted(quoted)), _connector=Q.OR)
     return Q(chosen=True) | by_rule
 

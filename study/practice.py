@@ -225,7 +225,9 @@ def remove(project: Project, item_ids: Sequence[int], use: str) -> int:
         stage__in=[Known.name, *Practice.Use.values]
     )
     unseen = project.items.filter(pk__in=list(retired.values()), state=Item.State.PRACTICE)
-    returning = set(unseen.exclude(pk__in=given.values("subject__item")).values_list("pk", flat=True))
+    returning = set(
+        unseen.exclude(pk__in=given.values("subject__item")).values_list("pk", flat=True)
+    )
     for locked in locked_subjects:
         if locked.subject.pk in retired:
             locked.close()

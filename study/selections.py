@@ -191,7 +191,9 @@ def _search(access: Access, chosen: Selection) -> tuple[list[set[int]], set[int]
         return found, set()
     golds, is_blind = gold_containing(access.project, chosen.search), works_blind(access)
     if is_blind:
-        golds = golds.filter(~Exists(open_blind_seats(access).filter(subject__item=OuterRef("item"))))
+        golds = golds.filter(
+            ~Exists(open_blind_seats(access).filter(subject__item=OuterRef("item")))
+        )
     by_gold = set(golds.values_list("item", flat=True))
     by_name = set(access.project.items.filter(_named(chosen.search)).values_list("pk", flat=True))
     return [*found, by_name | by_gold], by_gold - by_name if is_blind else set()

@@ -90,7 +90,9 @@ def _change(job: Job, arguments: ToleranceArguments, progress: jobs.Progress) ->
         project = _switch(job, arguments, progress)
         # Also those with one answer: the second may be in a transaction that read the old rules.
         answered = project.seats.filter(stage=Annotate.name, answer__isnull=False).values("subject")
-        ids = list(Subject.objects.filter(pk__in=answered).order_by("pk").values_list("pk", flat=True))
+        ids = list(
+            Subject.objects.filter(pk__in=answered).order_by("pk").values_list("pk", flat=True)
+        )
         changed = done = 0
 
         def recompare(batch: list[int]) -> None:
@@ -137,5 +139,7 @@ CHANGE = jobs.JobType(
     _("Change the tolerances"),
     ToleranceArguments,
     _change,
-    if_partial=Message("Some answers have not been compared again. Apply the tolerances once more."),
+    if_partial=Message(
+        "Some answers have not been compared again. Apply the tolerances once more."
+    ),
 )

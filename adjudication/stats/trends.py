@@ -64,7 +64,9 @@ def later_rounds(project: Project) -> list[Repeat]:
         return measure(project.kind, project.taxonomy, records, breakdowns=breakdowns)
 
     repeated = project.comparisons.exclude(round=1).values("item")
-    source = replace(COMPARISONS, rows=lambda _: COMPARISONS.rows(project).filter(item__in=repeated))
+    source = replace(
+        COMPARISONS, rows=lambda _: COMPARISONS.rows(project).filter(item__in=repeated)
+    )
     return by_round(project, source.summarise_all(project), measure_part)
 
 

@@ -1,7 +1,5 @@
 """The home page, and creating a project."""
 
-from typing import NamedTuple
-
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -9,17 +7,7 @@ from django.template.response import TemplateResponse
 from django.views.decorators.http import require_http_methods, require_safe
 
 from annotation.access import Access, accesses, may_create_projects
-from annotation.models import Role
 from annotation.projects.configuration import create_project
-from annotation.queue.availability import (
-    EmptyReason,
-    count_available,
-    describe_empty,
-    get_completion,
-    why_empty,
-)
-from annotation.queue.caps import finished_by
-from annotation.stages.base import Stage, open_stages
 from frontend.common.repeated_posts import acts_once
 from frontend.common.views import current_user, errors_on_form, post_data, project_view
 from frontend.home.cards import MAX_TASKS_COUNTED, list_cards

@@ -54,7 +54,9 @@ class CorrectionForm(forms.Form):
         """Offer the taxonomy's labels, without the retired ones that are not `in_use`."""
         if (taxonomy := self.display.project.taxonomy) is None:
             return
-        ids = [each.id for each in taxonomy.labels.values() if not each.retired or each.id in in_use]
+        ids = [
+            each.id for each in taxonomy.labels.values() if not each.retired or each.id in in_use
+        ]
         choices = [(label, self.display.label_title(label)) for label in ids]
         if several:
             self.fields[name] = forms.MultipleChoiceField(
@@ -75,7 +77,9 @@ class CorrectionForm(forms.Form):
 class LabelsForm(CorrectionForm):
     def prepare(self) -> None:
         taxonomy, self.removes = self.display.project.taxonomy, False
-        self._offer_labels("labels", self.body["labels"], several=bool(taxonomy and taxonomy.multiple))
+        self._offer_labels(
+            "labels", self.body["labels"], several=bool(taxonomy and taxonomy.multiple)
+        )
 
     def corrected_body(self) -> kinds.Answer:
         return {"labels": self._labels("labels")}
@@ -138,7 +142,10 @@ class RegionForm(_PartForm):
             region["polygon"] = self.part["polygon"]
         if self.cleaned_data["unreadable"]:
             return "ignored", region
-        return "regions", region | {"text": self.cleaned_data["text"], "labels": self._labels("labels")}
+        return "regions", region | {
+            "text": self.cleaned_data["text"],
+            "labels": self._labels("labels"),
+        }
 
 
 class PairForm(_PartForm):

@@ -87,7 +87,9 @@ def neighbour(request: HttpRequest, access: Access, key: str, forward: bool) -> 
     keyset = {"after" if forward else "before": item.pk}
     if found := page_of(access, form.selection(), 1, **keyset).items:
         return _redirect_to_image(request, access, found[0].key)
-    messages.info(request, _("This is the last image.") if forward else _("This is the first image."))
+    messages.info(
+        request, _("This is the last image.") if forward else _("This is the first image.")
+    )
     return _redirect_to_image(request, access, key)
 
 

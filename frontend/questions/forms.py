@@ -25,7 +25,9 @@ class DrafterForm(forms.Form):
             "Two more calls warn of a question that leads elsewhere, or that needs no image."
         ),
     )
-    only_chosen = forms.BooleanField(label=_("Draft only the regions that I choose"), required=False)
+    only_chosen = forms.BooleanField(
+        label=_("Draft only the regions that I choose"), required=False
+    )
     min_length = forms.IntegerField(
         label=_("Fewest characters"), required=False, min_value=1, max_value=1000
     )

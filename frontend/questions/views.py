@@ -84,7 +84,9 @@ def choose(request: HttpRequest, access: Access) -> HttpResponse:
     """Have the ticked regions drafted, or leave them out."""
     project, ticked = _get_project_or_404(access), request.POST.getlist("ids")
     ids = [int(each) for each in ticked if each.isdecimal() and len(each) < 19]
-    count = choosing.choose(project, ids, {"draft": True, "omit": False}.get(request.POST.get("choice", "")))
+    count = choosing.choose(
+        project, ids, {"draft": True, "omit": False}.get(request.POST.get("choice", ""))
+    )
     drafting.draft_new_regions(project)
     messages.success(request, _("Regions changed: %(count)s.") % {"count": count})
     return redirect(reverse("questions", args=[project.slug], query=request.GET))

@@ -44,7 +44,9 @@ def preview(request: HttpRequest, access: Access, job_id: int) -> HttpResponse:
     if request.method == "POST":
         with errors_as_message(request):
             change = tolerances.start_change(job, access.user)
-            return redirect_when_done(request, change, reverse("setup-settings", args=[project.slug]))
+            return redirect_when_done(
+                request, change, reverse("setup-settings", args=[project.slug])
+            )
         return redirect("setup-tolerances", project.slug)
     arguments = tolerances.ToleranceArguments.from_job(job)
     titles, counts = dict(Project.TextTolerance.choices), arguments.counts

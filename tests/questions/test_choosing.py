@@ -1,0 +1,55 @@
+from annotation import jobs
+from questions import choosing
+from questions.drafting import configure, start_drafting
+from questions.models import VisionModel
+from questions.registry import save_model
+from tests.support.endpoint import ScriptedEndpoint, question
+from tests.support.factories import answer_twice, make_project, member, region, signed_in
+from twinread.backends import ModelSettings
+from twinread.taxonomy import Taxonomy
+
+TEXTS = {"A": ["模糊"], "停车": [], "OPEN": ["tiny", "模糊"], "1234": ["tinyish"]}
+
+
+def project_with_gold():
+    labels = [{"id": label} for label in ("tiny", "tinyish", "模糊")]
+    taxonomy = Taxonomy.read({"multiple": True, "categories": [{"id": "c", "labels": labels}]})
+    project = make_project("regions", 1, taxonomy=taxonomy)
+    regions = [
+        region(text, (10, 60 * n, 100, 60 * n + 40), labels)
+        for n, (text, labels) in enumerate(TEXTS.items())
+    ]
+    answer_twice(project, {"regions": regions})
+    return project
+
+
+def test_the_settings_select_regions():
+    project = project_with_gold()
+
+    def wanted(**rule):
+        rule = {"labels": [], "min_length": 1} | rule
+        configure(project, None, automatic=False, model_checks=False, **rule)
+        return {each.answer for each in choosing.wanted(project)}
+
+    assert wanted() == set(TEXTS)
+    assert wanted(min_length=3) == {"OPEN", "1234"}
+    assert wanted(labels=["tiny"]) == {"OPEN"}
+    assert wanted(labels=["模糊"]) == {"A", "OPEN"}
+    assert wanted(only_chosen=True) == set()
+
+
+def test_a_leads_choice_overrules_the_settings_in_a_job():
+    project = project_with_gold()
+    client = signed_in(member(project, "lead", "lead").user)
+    ids = {each.answer: each.pk for each in project.questions.all()}
+    configure(project, None, automatic=False, model_checks=False, min_length=3)
+    for text, choice in (("A", "draft"), ("1234", "omit")):
+        client.post("/projects/signs/questions/choose", {"ids": ids[text], "choice": choice})
+    assert client.get("/projects/signs/questions").context["to_draft"] == 2
+
+    with ScriptedEndpoint() as endpoint:
+        model = save_model(VisionModel(name="vlm"), ModelSettings(model="m", url=endpoint.url))
+        endpoint.script(question("What does the door say?"))
+        jobs.run(start_drafting(project, model).pk)
+
+    assert {q.answer for q in project.questions.exclude(drafts=None)} == {"A", "OPEN"}
