@@ -44,7 +44,7 @@ def outdated_comparisons(project: Project) -> QuerySet[Comparison]:
 
 
 def count_effects(project: Project, rules: kinds.Rules, subject_ids: Sequence[int]) -> Counter[str]:
-    """Count these comparisons by `Effect`, and those that are `agreed_before` and `agreed_after`."""
+    """Count these comparisons by `Effect`, and as `agreed_before` and `agreed_after`."""
     counts = Counter[str]()
     for case in _cases(project, rules, project.comparisons.filter(pk__in=subject_ids)):
         counts[case.effect.value] += 1

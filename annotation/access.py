@@ -44,7 +44,7 @@ class Access:
         return Audience.LEAD if self.is_lead else Audience.RESEARCHER
 
     def is_admitted_to(self, stage: Stage) -> bool:
-        """Return whether the person may be given work at a stage. An archived project gives none."""
+        """Return whether the person may get work at a stage. An archived project gives none."""
         return not self.project.is_archived and (self.admitted or not stage.needs_entry_test)
 
     def require(self, *roles: Role) -> None:
