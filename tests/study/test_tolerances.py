@@ -45,7 +45,7 @@ def states(project):
 
 def figures(project):
     report = agreement_of(fresh(project))
-    return report["n"], report["agreement"]
+    return report["items"], report["agreement"]
 
 
 def test_gold_follows_the_tolerances_unless_a_person_decided_it():
