@@ -15,6 +15,7 @@ import pytest
 
 from tests.support import services
 from tests.support.commands import Twinread
+from tests.support.endpoint import ScriptedEndpoint, failure
 from tests.support.factories import picture, region
 from twinread.client import ApiError, Client, ClientError, JobFailedError, _uploads
 
@@ -216,3 +217,21 @@ def test_a_release_is_published_and_takes_a_submission(twinread, tmp_path):
     assert twinread.request("GET", "projects/public/guidelines")["text"] == "# Read every sign"
     project.unpublish("1")
     assert httpx2.get(url).status_code == 404
+
+
+def test_a_run_is_waited_for_and_a_stopped_one_names_its_cause(server, twinread, tmp_path):
+    project = twinread.create_project("runs", "regions")
+    project.import_images(make_photos(tmp_path / "photos", 2))
+    project.import_answers(write_answers(tmp_path / "ben/a.jsonl", 2), as_gold=True)
+    project.freeze("1")
+
+    with ScriptedEndpoint(failure(401)) as endpoint:
+        server.twinread("model", "add", "vl", "--url", endpoint.url, "--model", "scripted")
+        with pytest.raises(JobFailedError, match="The server needs a key"):
+            project.run("1", "vl")
+        endpoint.script("[]")
+        run = project.run("1", "vl")
+
+    assert [listed["id"] for listed in project.runs("1")] == [run["id"]]
+    assert (run["progress"]["state"], run["score"]["n"]) == ("finished", 2)
+    assert len(project.download_predictions(run["id"], "p.jsonl").read_text().splitlines()) == 2
