@@ -14,9 +14,14 @@ def ready(page):
     return page.locator("#name").inner_text()
 
 
+def send_draft(page):
+    """Leave the window, which sends a draft that is held back."""
+    page.evaluate("dispatchEvent(new Event('blur'))")
+
+
 def saved(page):
     """Wait until the server has everything."""
-    page.evaluate("dispatchEvent(new Event('blur'))")  # Sends a draft that is held back.
+    send_draft(page)
     expect(page.locator("#saved")).to_have_attribute("data-state", "saved")
 
 

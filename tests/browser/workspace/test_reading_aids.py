@@ -8,7 +8,7 @@ from PIL import Image
 
 from annotation.images.items import add_items, store_image
 from annotation.models import Item
-from tests.browser.workspace.driving import add_region, drag, press, submit
+from tests.browser.workspace.driving import add_region, drag, press, saved, send_draft, submit
 from tests.browser.workspace.records import bodies
 from tests.support.factories import make_project
 from twinread.images import prepare
@@ -48,10 +48,12 @@ def test_drawing_stores_the_right_box_under_every_reading_aid(work):
         page.mouse.move(0, 0)
         with page.expect_request("**/draft") as draft:
             drag(page, *patch_on_screen(page))
+            send_draft(page)
         [drawn] = draft.value.post_data_json["answer"]["regions"]
         assert drawn["box"] == pytest.approx(PATCH, abs=4 if keys == "s" else 1), keys
-        with page.expect_request("**/draft"):
-            press(page, "Escape", "Delete")
+        saved(page)
+        press(page, "Escape", "Delete")
+        saved(page)
 
 
 def test_arrows_and_handles_follow_the_screen_in_a_turned_and_mirrored_view(work):
