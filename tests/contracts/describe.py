@@ -25,6 +25,8 @@ DOCUMENTED_NAMES = {
     "twinread.attention": "attend",
     "twinread.backends": "Backend.ask CallFailedError ModelSettings ModelUnavailableError "
     "NoAnswerError open_backend",
+    "twinread.client": "ApiError Client Client.create_project Client.project ClientError "
+    "JobFailedError Project.agreement Project.import_answers Project.import_images Project.release",
     "twinread.drafting": "draft_question",
     "twinread.formats.release": "SCHEMA",
     "twinread.leaderboard": "Ranking Ranking.rank_of rank",
