@@ -16,7 +16,8 @@ item_erased = Signal()
 `lead`, under the locks of its project and subjects.
 
 Receivers: `exports.withdrawal.withdraw_releases`, `study.practice.follow_item`,
-`study.blackouts.retire_transcript`, `adjudication.comparisons.forget_comparisons` and
+`study.blackouts.retire_transcript`, `adjudication.comparisons.forget_comparisons`,
+`annotation.queue.suggestions.withdraw_erased` and
 `adjudication.stored_results.forget_project`."""
 
 language_changed = Signal()

@@ -31,12 +31,17 @@ class PastAnswer(Serializer):
     note = serializers.CharField()
     counts = serializers.SerializerMethodField(help_text="False if it was late or was replaced.")
     imported = serializers.BooleanField()
+    assisted_by = serializers.SerializerMethodField(help_text="The model that made a suggestion.")
     seconds = serializers.FloatField(allow_null=True)
     guideline_version = serializers.IntegerField()
     created_at = serializers.DateTimeField()
 
     def get_counts(self, answer: Answer) -> bool:
         return hasattr(answer, "seat")
+
+    def get_assisted_by(self, answer: Answer) -> str | None:
+        assignment = answer.assignment
+        return assignment.item.suggestion.model_name if assignment.has_suggestion else None
 
 
 class PastComparison(Serializer):

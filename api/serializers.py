@@ -6,6 +6,7 @@ from rest_framework import serializers
 
 from annotation.models import Assignment, Item
 from annotation.queue.availability import EmptyReason
+from annotation.queue.suggestions import suggestion_for
 from annotation.stages.base import STAGES, get_displayed_stage, open_stages
 from api.base import Serializer
 
@@ -91,6 +92,7 @@ class AssignmentSerializer(Serializer):
     draft_version = serializers.IntegerField()
     guideline_version = serializers.IntegerField()
     item = ItemSerializer()
+    suggestion = AnswerField(required=False, help_text="A model's answer, for you to check.")
     answers = serializers.ListField(child=AnswerField(), required=False)
     comparison = serializers.DictField(required=False)
     question = serializers.DictField(required=False)
@@ -144,6 +146,7 @@ def present(assignment: Assignment) -> dict[str, Any]:
     """Return an assignment as `AssignmentSerializer` describes it, with its stage's fields."""
     item = assignment.item
     item.project = assignment.project
+    suggestion = suggestion_for(assignment)
     return {
         "id": assignment.pk,
         "stage": get_displayed_stage(assignment.stage).name,
@@ -159,5 +162,6 @@ def present(assignment: Assignment) -> dict[str, Any]:
             "height": item.image.height,
             "language": item.language,
         },
+        **({"suggestion": suggestion} if suggestion else {}),
         **STAGES[assignment.stage].present(assignment),
     }

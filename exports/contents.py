@@ -16,6 +16,7 @@ from adjudication.stats.drops import drops_of
 from adjudication.stats.tallies import causes_of_disputes
 from annotation.jobs import Progress
 from annotation.models import Project
+from exports.assistance import Assistance
 from exports.changes import Changes
 from exports.datasheet import ORIGINS, datasheet
 from exports.models import Release, sections_of
@@ -134,6 +135,7 @@ class _Counts:
         self._drafting_models, self._splits = Counter[str](), Counter[str]()
         self._transcribed = self._synthetic = self._piloted = 0
         self._ignored = self._partly_annotated = 0
+        self._assistance = Assistance(project)
 
     def add(self, row: Row) -> None:
         self._outcomes[row["outcome"]] += 1
@@ -144,6 +146,7 @@ class _Counts:
         if row["outcome"] in LEFT_OUT:
             return
         kind, gold, origin = self._project.kind, row["gold__body"], row["origin__facts"]
+        self._assistance.add(row)
         self._languages[row["language"]] += 1
         self._splits[row["split"]] += 1
         self._labels.update([label for part in gold[kind.field] for label in kind.labels_of(part)])
@@ -186,6 +189,8 @@ class _Counts:
         }
         if by_split := {split: n for split, n in sorted(self._splits.items()) if split}:
             counts["by_split"] = by_split
+        if assisted := self._assistance.facts():
+            counts["assisted"] = assisted
         annotators = User.objects.filter(pk__in=self._annotators)
         if simulated := annotators.filter(username__startswith=SIMULATED).count():
             counts["simulated_annotators"] = simulated

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from annotation.jobs import Progress
+from exports.assistance import public_assistance
 from exports.datasheet import datasheet
 from exports.delivery import opened
 from exports.models import Release, sections_of
@@ -129,6 +130,8 @@ class PublicCopy:
         }
         if by_split := {split: n for split, n in sorted(self._splits.items()) if split}:
             counts["by_split"] = by_split
+        if assisted := public_assistance(facts, self._hidden_splits):
+            counts["assisted"] = assisted
         if "questions" in private:
             totals = pick(private["questions"], "regions", "by_origin", "by_model")
             counts["questions"] = totals | {"released": self._questions}

@@ -17,6 +17,7 @@ from frontend.releases import urls as releases
 from frontend.runs import urls as runs
 from frontend.setup import urls as setup
 from frontend.study import urls as study
+from frontend.suggestions import urls as suggestions
 from frontend.timesheet import urls as timesheet
 from frontend.workspace import urls as workspace
 
@@ -30,6 +31,7 @@ project_pages = [
     *runs.project_pages,
     *leaderboard.project_pages,
     *setup.project_pages,
+    *suggestions.project_pages,
     *timesheet.project_pages,
     *administration.project_pages,
     path("jobs/<int:job_id>", job_status.job_row, name="job"),

@@ -25,6 +25,18 @@ def wilson(hits: float, n: float) -> Interval:
     )
 
 
+def median_interval(values: Floats) -> Interval | None:
+    """Return the order statistics that cover the median, or None for fewer than six values."""
+    n = len(values)
+    steps = np.arange(1, n // 2 + 1)
+    log_counts = np.concatenate([[0], np.cumsum(np.log((n - steps + 1) / steps))])
+    # So many values can be left out at each end, plus one, by the binomial distribution.
+    if not (rank := int((np.cumsum(np.exp(log_counts - n * math.log(2))) <= 0.025).sum())):
+        return None
+    ordered = np.sort(values)
+    return float(ordered[rank - 1]), float(ordered[n - rank])
+
+
 def count_resamples(rows: int) -> int:
     """Return how many resamples to draw: fewer for many images, where the interval is stable."""
     return min(max(2_000_000 // max(rows, 1), 200), 1000)

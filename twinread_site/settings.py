@@ -47,6 +47,7 @@ if PROXIES and SESSION_COOKIE_SECURE:
 INSTALLED_APPS = [
     "frontend",
     "api",
+    "suggestions",
     "imports",
     "evaluation",
     "exports",

@@ -1,7 +1,7 @@
 """Every figure of the dashboard that depends on all of a project's answers or gold."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from adjudication.models import Comparison
 from adjudication.rechecks import SecondLook
 from adjudication.stats import tallies, trends, weak_spots
 from adjudication.stats.agreement import COMPARISONS, Compared, Report, piloted_ids, stored_reports
+from adjudication.stats.assistance import FIRST_ANSWERS, Group, compare_groups
 from adjudication.stats.drops import LOSSES, Losses, add_losses
 from adjudication.stats.effort import ANSWERS, Effort, Volume, effort_of
 from adjudication.stats.tallies import DISPUTES, GOLD, add_counters, add_tallies
@@ -25,7 +26,7 @@ from twinread.agreement import EncodedRecords, Record
 from twinread.balance import Profile
 from twinread.intervals import wilson
 
-_SOURCES = (COMPARISONS, ANSWERS, DISPUTES, LOSSES, GOLD)
+_SOURCES = (COMPARISONS, ANSWERS, DISPUTES, LOSSES, GOLD, FIRST_ANSWERS)
 _STEPS = 4
 
 
@@ -61,6 +62,7 @@ class Overview:
     weak_annotators: list[weak_spots.Shortfall]
     weak_languages: list[weak_spots.Shortfall]
     weak_labels: list[weak_spots.Shortfall]
+    assistance: Sequence[Group] = ()
 
 
 def compute_overview(
@@ -85,6 +87,7 @@ def compute_overview(
     disputes = DISPUTES.summaries(project, checksums[DISPUTES.name])
     losses = LOSSES.summaries(project, checksums[LOSSES.name])
     gold = GOLD.summaries(project, checksums[GOLD.name])
+    first_answers = FIRST_ANSWERS.summaries(project, checksums[FIRST_ANSWERS.name])
     on_progress(3, _STEPS)
 
     reported = compared.reported(project)
@@ -120,6 +123,7 @@ def compute_overview(
             weak_annotators=weak_spots.weak_annotators(outcomes),
             weak_languages=weak_spots.weak_languages(outcomes),
             weak_labels=weak_spots.weak_labels(report),
+            assistance=compare_groups(first_answers, reported, measure_part),
         )
 
 

@@ -11,6 +11,7 @@ from annotation.models.projects import (
     TaskTerms,
 )
 from annotation.models.queue import Answer, Assignment, Ineligibility, Seat, Subject
+from annotation.models.suggestions import Suggestion
 
 __all__ = [
     "Answer",
@@ -32,6 +33,7 @@ __all__ = [
     "Role",
     "Seat",
     "Subject",
+    "Suggestion",
     "TaskTerms",
     "Worker",
 ]

@@ -48,6 +48,9 @@ class Seat(models.Model):
     answer = models.OneToOneField(
         "Answer", models.PROTECT, null=True, related_name="seat", help_text="The one that counts."
     )
+    offers_suggestion = models.BooleanField(
+        default=False, db_default=False, help_text="Its next holder takes the image's suggestion."
+    )
 
     # The rest repeats other rows, so that finding a seat reads one partial index and no more.
     project = models.ForeignKey(Project, models.CASCADE, related_name="seats", db_index=False)
@@ -121,11 +124,17 @@ class Assignment(models.Model):
     taken_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, help_text="Set exactly while it is held.")
     revisable_until = models.DateTimeField(null=True)
+    has_suggestion = models.BooleanField(
+        default=False, db_default=False, help_text="The image's suggestion assisted its answers."
+    )
 
     class Meta:
         constraints = [
             models.UniqueConstraint(
                 fields=["subject", "stage", "holder", "outdated_id"], name="assignment_once"
+            ),
+            models.UniqueConstraint(
+                fields=["subject"], condition=Q(has_suggestion=True), name="suggestion_shown_once"
             ),
             models.CheckConstraint(
                 condition=Q(state="held", expires_at__isnull=False)

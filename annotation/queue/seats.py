@@ -128,7 +128,7 @@ class LockedSubject:
     def save_offers(self, changed: Seat | None = None) -> None:
         for seat in self.seats:
             if self.update_offer(seat) or seat is changed:
-                save(seat, "holder", "on_offer", "other_holders")
+                save(seat, "holder", "on_offer", "other_holders", "offers_suggestion")
 
     def update_offer(self, seat: Seat) -> bool:
         """Recompute a seat's `on_offer` and `other_holders`, and return whether they changed."""

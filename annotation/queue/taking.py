@@ -86,6 +86,7 @@ def _lease(access: Access, subject: Subject, stage: str) -> bool:
     [locked] = load_seats([subject])
     if (seat := locked.free_seat_for(access.user.pk, stage)) is None:
         return False
+    has_suggestion, seat.offers_suggestion = seat.offers_suggestion, False
     locked.set_holder(seat, access.user.pk)
     assignment = Assignment(
         project_id=seat.project_id,
@@ -94,11 +95,12 @@ def _lease(access: Access, subject: Subject, stage: str) -> bool:
         holder_id=seat.holder_id,
         taken_at=timezone.now(),
         expires_at=lease_end(),
+        has_suggestion=has_suggestion,
     )
     insert(
         [assignment],
         unique=Assignment.KEY,
-        update=("state", "taken_at", "expires_at"),
+        update=("state", "taken_at", "expires_at", *["has_suggestion"] * has_suggestion),
     )
     return True
 
@@ -115,7 +117,8 @@ def _held_by(project: int, user: int, stage: Stage) -> QuerySet[Assignment]:
 @compiled
 def _held_in_order(project: int, user: int, *, stage: Stage) -> QuerySet[Assignment]:
     own = _held_by(project, user, stage)
-    return own.select_related("subject__item__image").order_by("taken_at", "pk")
+    own = own.select_related("subject__item__image", "subject__item__suggestion")
+    return own.order_by("taken_at", "pk")
 
 
 @compiled_change

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from annotation.db import insert
 from annotation.models import Assignment, Ineligibility, Item, Role, Subject
 from annotation.queue.seats import LockedSubject, new_seat
+from annotation.queue.suggestions import prepare_for_new_annotators
 from annotation.stages.base import STAGES, Stage
 
 BLIND_ANSWERS = 2
@@ -45,6 +46,8 @@ def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
         for subject in subjects
         if (finder := subject.item.found_by_id)
     )
+    if round > 1:
+        prepare_for_new_annotators(subjects)
     return subjects
 
 

@@ -10,7 +10,7 @@ from adjudication.stats.overview import Annotator, Overview
 from adjudication.stats.progress import expected_finish, workloads
 from annotation.models import Project
 from frontend.common.display import ProjectDisplay
-from frontend.dashboard import attention, contents, progress
+from frontend.dashboard import attention, contents, progress, suggestions
 from frontend.dashboard.agreement import AgreementPanels
 from frontend.dashboard.panel import FULL_WIDTH, Panel
 from study.balance import target_progress
@@ -39,6 +39,8 @@ class Dashboard:
         self.pace = progress.pace(display, overview)
         self.annotators = progress.annotators(display, overview)
         self.headline = self._agreement.headline()
+        self.suggestion_groups = suggestions.titled_groups(overview)
+        self.suggestions = suggestions.suggestions(overview)
         self.over_time = self._agreement.over_time()
 
     @cached_property
@@ -71,6 +73,7 @@ class Dashboard:
 
     def panel(self, name: str) -> Panel | None:
         fixed = [self.progress, self.stages, self.pace, self.annotators, self.headline]
+        fixed += [self.suggestions] * bool(self.suggestion_groups)
         panels = [*fixed, self.over_time, *self.study, *self.details]
         return next((panel for panel in panels if panel.name == name), None)
 

@@ -11,7 +11,9 @@ from evaluation.models import Run
 from twinread.leaderboard import Column, Provenance, Row, Table
 
 
-def provenance_of(source: str, author: User | None, sent_at: datetime) -> Provenance:
+def provenance_of(
+    source: str, author: User | None, sent_at: datetime, *, has_assisted: bool
+) -> Provenance:
     origins: dict[str, str] = {
         Run.Source.MODEL: _("Run by this server"),
         Run.Source.UPLOAD: _("Self-reported"),
@@ -22,6 +24,7 @@ def provenance_of(source: str, author: User | None, sent_at: datetime) -> Proven
         str(author) if author else _("Command line"),
         f"{timezone.localtime(sent_at):%Y-%m-%d}",
         is_self_reported=source == Run.Source.UPLOAD,
+        caveat=_("Assisted the annotators") if has_assisted else "",
     )
 
 

@@ -9,6 +9,7 @@ from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from evaluation.leaderboard import PUBLISHED, Board, Leaderboard, Report, Standings, main_metrics
+from exports.assistance import has_assisted
 from frontend.common.display import language_title
 from frontend.leaderboard.names import ReleaseNames, metric_column, order_columns
 from frontend.leaderboard.provenance import provenance_of, table_of_runs
@@ -191,7 +192,10 @@ class Tables:
 
     def _row(self, run: int, cells: Sequence[Cell | None]) -> Row:
         entry = self.board.entries[run]
-        provenance = provenance_of(entry.run.source, entry.run.author, entry.run.created_at)
+        assisted = has_assisted(self.board.release.facts, entry.run.title, entry.run.model_id)
+        provenance = provenance_of(
+            entry.run.source, entry.run.author, entry.run.created_at, has_assisted=assisted
+        )
         return Row(entry.run.title, cells, None, entry.note, self.mistakes_url(run), provenance)
 
 

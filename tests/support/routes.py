@@ -102,6 +102,7 @@ _PAGES_OF_A_PROJECT = {
     "/setup": form(LEADS),
     "/setup/answers": form(LEADS),
     "/setup/answers/{job_id}": form(LEADS),
+    "/setup/suggestions": form(LEADS),
     "/setup/audit": Rule(LEADS),
     "/setup/members": form(LEADS),
     "/setup/members/recruit": form(LEADS),

@@ -148,6 +148,13 @@ def _labelling(facts: Facts, subset_size: int | None) -> Iterator[str]:
     team = f" from a team of {n}" if (n := counts.get("annotators", 0)) > 2 else ""
     images = _count(subset_size, "image") if subset_size else "each image"
     yield f"Two annotators{team} labelled {images} independently."
+    for model in counts.get("assisted", ()):
+        name = model["model"] + (f" ({model['id']})" if model["id"] not in ("", model["model"]) else "")
+        where = " of the open splits" if facts.get("hidden_splits") else ""
+        yield (
+            f"On {_count(model['images'], 'released image')}{where}, one of the two checked "
+            f"suggestions from the model {name}, which the other did not see."
+        )
     if imported := counts.get("imported_answers"):
         yield (
             f"Answers to {_count(imported, 'image')} were imported from elsewhere, so Twinread "

@@ -60,10 +60,12 @@ class Provenance(NamedTuple):
     sender: str
     date: str
     is_self_reported: bool = False
+    caveat: str = ""
+    """Why its score may be too high."""
 
     @property
     def texts(self) -> list[str]:
-        return [self.origin, self.sender, self.date]
+        return ["; ".join(filter(None, [self.origin, self.caveat])), self.sender, self.date]
 
 
 class Row(NamedTuple):

@@ -20,6 +20,7 @@ from twinread_site.cli import (
     runs,
     scores,
     servers,
+    suggestions,
     synth,
     training,
     users,
@@ -40,6 +41,7 @@ app.add_typer(imports.app, name="import")
 app.add_typer(agreement.app)
 app.add_typer(scores.app)
 app.add_typer(models.app, name="model")
+app.add_typer(suggestions.app)
 app.add_typer(questions.app)
 app.add_typer(releases.app)
 app.add_typer(runs.app)

@@ -45,6 +45,7 @@
  * @property {() => void} render
  * @property {(id: string) => void} edit Focus an entry.
  * @property {(id: string) => void} [select]
+ * @property {() => string} [selectedId]
  * @property {(answer: Json) => unknown[]} [read] Return the parts, if some are outside `config.field`.
  * @property {(parts: Part[]) => Json} [write] The reverse of `read`.
  * @property {(raw: any) => Part | undefined} parse Read a part of a draft, which may lack any key.
@@ -69,8 +70,9 @@
 
 /**
  * @template Part
- * @typedef {{id: string, part: Part, settled?: boolean, origin?: string}} Entry
+ * @typedef {{id: string, part: Part, settled?: boolean, origin?: string, pending?: boolean}} Entry
  *   One pair, region or label. In adjudication, `origin` is its difference's id, or "agreed".
+ *   A `pending` one is a suggestion that has not been confirmed, and is no part of the answer.
  */
 
 /** @typedef {Record<string, any>} Json */

@@ -10,7 +10,7 @@ import { withEntry, without } from "./load-editor.js";
 export default function labels(host) {
   const multiple = config.taxonomy?.multiple;
   const identify = (/** @type {string} */ label) => (multiple ? label : "only");
-  const chosen = () => host.entries().map(({ part }) => part);
+  const chosen = () => host.entries().flatMap(({ part, pending }) => (pending ? [] : [part]));
 
   const single = !multiple && !host.deciding;
   /** The entry that the next label replaces. */
@@ -20,7 +20,10 @@ export default function labels(host) {
   function pick(label) {
     const id = identify(label);
     const edited = host.entries().find((entry) => entry.id === editedId);
-    const others = without(host.entries(), editedId);
+    // Choosing a suggested label confirms it.
+    const others = without(host.entries(), editedId).filter(
+      ({ part, pending }) => !pending || part !== label,
+    );
     const off = chosen().includes(label) && !single && !edited;
     const { origin = edited?.origin } = others.find((entry) => entry.id === id) ?? {};
     editedId = "";

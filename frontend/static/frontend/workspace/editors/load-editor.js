@@ -26,7 +26,8 @@ export const without = (entries, id) => entries.filter((entry) => entry.id !== i
 export async function loadEditor(host) {
   /** @type {Editor<any>} */
   const editor = (await import(`./${config.project.kind}.js`)).default(host);
-  const filled = () => host.entries().filter(({ part }) => !editor.isBlank?.(part));
+  const filled = () => 
+    host.entries().filter(({ part, pending }) => !pending && !editor.isBlank?.(part));
   /** @type {Entry<any>[] | undefined} */
   let warnedAbout;
   /** @type {Set<string>} The warnings already shown for those entries. */

@@ -136,6 +136,7 @@ export default function regions(host) {
     render: () => rows.render(),
     edit: (id) => rows.edit(id),
     select: (id) => rows.select(id),
+    selectedId: () => rows.selectedId,
     read: ({ regions = [], ignored = [] }) => [
       ...regions,
       ...ignored.map((/** @type {Outline} */ outline) => ({ ...outline, ignored: true })),

@@ -123,8 +123,9 @@ export class RowList {
    */
   update(id, revise, gesture) {
     const entries = this.host.entries();
-    const { part = this.options.spare, origin } = entries.find((entry) => entry.id === id) ?? {};
-    if (part) this.host.change(withEntry(entries, { id, origin, part: revise(part) }), gesture);
+    const { part = this.options.spare, origin, pending } = entries.find((e) => e.id === id) ?? {};
+    if (!part) return;
+    this.host.change(withEntry(entries, { id, origin, pending, part: revise(part) }), gesture);
   }
 
   /** @param {string} id */
@@ -183,7 +184,7 @@ export class RowList {
     }
     // Rows are reused and never moved: moving one would end its focus and IME composition.
     let next = this.element.firstElementChild;
-    for (const { id, part, settled } of listed) {
+    for (const { id, part, settled, pending } of listed) {
       const shown = this.#rows.get(id) ?? this.#build(id);
       const { row } = shown;
       if (row === next) next = row.nextElementSibling;
@@ -198,6 +199,7 @@ export class RowList {
       }
       row.classList.toggle("selected", id === this.selectedId);
       row.classList.toggle("settled", Boolean(settled));
+      row.classList.toggle("suggested", Boolean(pending));
       row.classList.toggle("ignored", Boolean(part.ignored));
       row.classList.toggle("spare", id === this.spareId);
     }
@@ -210,11 +212,11 @@ export class RowList {
     const { overlay, crops } = this.host.shell;
     overlay.show(
       "rows",
-      entries.flatMap(({ id, part: { box, polygon, ignored }, settled }, index) => {
+      entries.flatMap(({ id, part: { box, polygon, ignored }, settled, pending }, index) => {
         const variant = id === this.selectedId ? "selected" : settled ? "settled" : "";
-        const tag = variant === "settled" ? "" : String(index + 1);
+        const tag = variant === "settled" ? "" : `${index + 1}${pending ? "?" : ""}`;
         return box
-          ? [{ id, box, polygon, ignored, tag, variant, pick: () => this.select(id) }]
+          ? [{ id, box, polygon, ignored, pending, tag, variant, pick: () => this.select(id) }]
           : [];
       }),
     );

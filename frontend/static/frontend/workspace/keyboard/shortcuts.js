@@ -16,6 +16,7 @@ import { TypingGuard } from "./typing-guard.js";
  * @property {boolean} [repeats] Whether holding it down repeats it.
  * @property {boolean} [leaves] Whether it leaves the image, which no letter of a word may do.
  * @property {boolean} [chains] Whether users press it in quick sequence with other such keys.
+ * @property {() => boolean} [guarded] Whether it is ignored right after what may be a word.
  */
 
 const WORD_PAUSE = 700;

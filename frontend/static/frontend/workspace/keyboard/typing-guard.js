@@ -39,6 +39,13 @@ export class TypingGuard {
     this.pause = pause;
   }
 
+  /** Whether the run could be a word, even one of a single letter or of shortcuts alone. */
+  get #mayBeWord() {
+    const letters = this.#run.filter(({ key }) => !DIGIT.test(key));
+    const distinct = new Set(letters.map(({ key }) => key));
+    return this.#isWord || distinct.size > 1 || letters.some(({ chains }) => !chains);
+  }
+
   /**
    * Record a key, and return whether it is part of a word and so must do nothing.
    * @param {string} key @param {Binding | undefined} binding @param {number} time
@@ -46,7 +53,10 @@ export class TypingGuard {
   shouldBlock(key, binding, time) {
     const digits = !this.#isWord && DIGIT.test(key) && DIGIT.test(this.#run.at(-1)?.key ?? "");
     if (time - this.#lastAt > (digits && !binding?.chains ? DIGIT_PAUSE : this.pause)) this.end();
-    if (CHARACTER.test(key)) {
+    if (binding?.guarded?.() && this.#mayBeWord) {
+      this.#isWord = true;
+      this.#cancel();
+    } else if (CHARACTER.test(key)) {
       if (!this.#run.length) this.#restore = this.checkpoint();
       this.#run.push({ key, chains: binding?.chains });
       const matters = binding?.leaves || this.#pending.length;

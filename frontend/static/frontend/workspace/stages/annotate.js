@@ -1,22 +1,33 @@
 /** The annotation stage: one of the two blind answers. */
 
-import { byId } from "../dom.js";
+import { byId, config } from "../dom.js";
 import { loadEditor } from "../editors/load-editor.js";
 import { showToast } from "../widgets/toast.js";
+import { Suggestions } from "./suggestions.js";
 
 /** @import { Shell } from "../shell.js" */
-/** @import { Entry, Json, Stage } from "../types.js" */
+/** @import { EditorHost, Entry, Json, Stage } from "../types.js" */
 
 /** @typedef {{entries: Entry<unknown>[], rest: Json}} Work `rest` has the answer's other keys. */
 
 /** @param {Shell<Work>} shell @returns {Promise<Stage<Work>>} */
 export default async function annotate(shell) {
-  const { editor, entriesOf, parts, answerFrom, check, summarise } = await loadEditor({
+  /** @type {Suggestions | undefined} */
+  let suggestions;
+  /** @type {EditorHost<any>} */
+  const host = {
     shell,
     deciding: false,
     entries: () => shell.work.entries,
     change: (entries, gesture) => shell.change({ ...shell.work, entries }, gesture),
-  });
+    selected: () => suggestions?.render(),
+  };
+  const { editor, entriesOf, parts, answerFrom, check, summarise } = await loadEditor(host);
+  if (config.project.kind !== "corrections") {
+    suggestions = new Suggestions(host, editor);
+    shell.panel.append(suggestions.element);
+  }
+  let [isNew, hasSuggestion] = [false, false];
   const answer = () => answerFrom(shell.work.rest);
   const nothing = /** @type {HTMLButtonElement} */ (byId("nothing"));
   nothing.hidden = false;
@@ -36,17 +47,27 @@ export default async function annotate(shell) {
   ]);
 
   return {
-    open(_, saved) {
+    open(assignment, saved) {
       editor.reset();
-      return { entries: entriesOf(saved), rest: saved ?? {} };
+      [isNew, hasSuggestion] = [true, Boolean(assignment.suggestion)];
+      const { unconfirmed, ...rest } = saved ?? {};
+      const own = entriesOf(saved);
+      return { entries: [...own, ...(suggestions?.open(assignment, saved, own) ?? [])], rest };
     },
     render() {
       editor.render();
+      if (isNew) suggestions?.selectFirst();
+      isNew = false;
+      suggestions?.render();
       nothing.disabled = parts().length > 0 && !editor.single;
     },
-    draft: answer,
+    draft: () => ({ ...answer(), ...(hasSuggestion && { unconfirmed: suggestions?.unconfirmed }) }),
     finish() {
-      if (parts().length) return check() ? { answer: answer() } : undefined;
+      if (parts().length) {
+        // A single label replaces the suggested one.
+        const isReady = check() && (editor.single || (suggestions?.mayLeaveOut() ?? true));
+        return isReady ? { answer: answer() } : undefined;
+      }
       // An empty answer has its own key, so that an extra Enter never submits one.
       if (!editor.begin?.()) showToast(gettext("Nothing is marked. Press N if nothing is here."));
     },

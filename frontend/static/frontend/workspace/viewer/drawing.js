@@ -29,6 +29,7 @@ import { PolygonTool } from "./polygon-tool.js";
 
 /** Distances on the screen, in pixels. */
 const MIN_DRAG = 4;
+const MIN_TOUCH_DRAG = 10;
 const CLICK_MARGIN = 3;
 
 export class Drawing {
@@ -121,7 +122,17 @@ export class Drawing {
     if (polygonTool?.repeatsClosingClick(start, press.timeStamp)) return;
     blurField();
     overlay.hide(false);
-    if (polygonTool?.isUnfinished) return polygonTool.addCorner(start, press.timeStamp);
+    const isTouch = press.pointerType === "touch";
+    if (polygonTool?.isUnfinished) {
+      const addCorner = () => polygonTool.addCorner(start, press.timeStamp);
+      if (!isTouch) return addCorner();
+      // A finger may be the first of a pinch.
+      return viewer.track(
+        press,
+        () => {},
+        ({ type }) => type === "pointerup" && addCorner(),
+      );
+    }
     const target = this.#targetOf(press);
     target?.shape.pick?.();
     const free = Boolean(press.altKey && this.tool.polygons);
@@ -134,7 +145,7 @@ export class Drawing {
     /** @param {PointerEvent} event */
     const move = (event) => {
       const point = this.#pointOf(event);
-      dragging ||= distance(point, start) >= MIN_DRAG;
+      dragging ||= distance(point, start) >= (isTouch ? MIN_TOUCH_DRAG : MIN_DRAG);
       if (!dragging) return;
       const to = transformPoint(point, viewer.matrix.inverse());
       const box = snapBox([...from, ...to], item);
@@ -147,7 +158,7 @@ export class Drawing {
     };
     viewer.track(press, move, ({ type }) => {
       overlay.preview(undefined);
-      if (type === "pointercancel" || viewer.item !== item) return;
+      if (type !== "pointerup" || viewer.item !== item) return;
       if (outline) this.#finish(target ? "reshape" : "draw", outline);
       else if (dragging) return;
       else if (free && target?.handle.part === "corner") {

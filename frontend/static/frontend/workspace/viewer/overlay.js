@@ -17,6 +17,7 @@ import { rotationHandleOf } from "./handles.js";
  * @property {Box} box
  * @property {Point[]} [polygon]
  * @property {boolean} [ignored] Whether it marks text that cannot be read.
+ * @property {boolean} [pending] Whether it is a suggestion that has not been confirmed.
  * @property {string} [tag] A short caption beside it.
  * @property {"" | "selected" | "refused" | "settled" | "a" | "b" | "a current" | "b current"} [variant]
  *   A "selected" shape can be reshaped. "refused" previews an invalid polygon.
@@ -41,9 +42,9 @@ const isActive = ({ variant = "" }) => /selected|refused|current/.test(variant);
 /** @param {Shape} shape */
 const zOrder = (shape) => (isActive(shape) ? 1 : shape.variant === "settled" ? -1 : 0);
 
-/** @param {Pick<Shape, "variant" | "ignored">} shape */
-export const classOf = ({ variant = "", ignored }) =>
-  `shape ${variant}${ignored ? " ignored" : ""}`;
+/** @param {Pick<Shape, "variant" | "ignored" | "pending">} shape */
+export const classOf = ({ variant = "", ignored, pending }) =>
+  `shape ${variant}${ignored ? " ignored" : ""}${pending ? " suggested" : ""}`;
 
 export class Overlay {
   /** Whether the selected shape shows its handles. One that was just drawn does not. */

@@ -3,10 +3,12 @@
 import { byId, shortId } from "../dom.js";
 import { centreOf, clamp, overlap, sizeOf, transformBox } from "../geometry/boxes.js";
 import { ARROWS, closest, directionOf, keyName } from "../keyboard/shortcuts.js";
+import { followPinch } from "./pinch.js";
 import { ReadingAids } from "./reading-aids.js";
 
 /** @import { Keys } from "../keyboard/shortcuts.js" */
 /** @import { Picture } from "./picture-cache.js" */
+/** @import { ClientPoint } from "./pinch.js" */
 /** @import { Box, Item } from "../types.js" */
 
 const MARGIN = 32;
@@ -35,6 +37,8 @@ export class Viewer extends EventTarget {
   /** @type {[number, number]} The image's point in the middle of the frame. */
   #centre = [0, 0];
   #request = 0;
+  /** Whether a second finger has come down since the first. The press then draws nothing. */
+  #isPinching = false;
 
   /** @param {Keys} keys */
   constructor(keys) {
@@ -132,7 +136,7 @@ export class Viewer extends EventTarget {
     this.#repaint();
   }
 
-  /** Return a pointer's position in the frame. @param {MouseEvent} event */
+  /** Return a pointer's position in the frame. @param {ClientPoint} event */
   pointOf({ clientX, clientY }) {
     const { left, top } = this.element.getBoundingClientRect();
     return new DOMPoint(clientX - left, clientY - top);
@@ -140,6 +144,7 @@ export class Viewer extends EventTarget {
 
   /** Return whether this press starts a pan. @param {PointerEvent} event */
   pans(event) {
+    if (this.#isPinching) return true;
     return !this.isDrawing || event.button > 0 || this.element.classList.contains("grabbing");
   }
 
@@ -147,16 +152,17 @@ export class Viewer extends EventTarget {
    * Follow a press until it ends.
    * @param {PointerEvent} press
    * @param {(event: PointerEvent) => void} move
-   * @param {(event: PointerEvent) => void} [end]
+   * @param {(event: Event) => void} [end] Also gets "pinch", if a second finger ends the press.
    */
   track(press, move, end) {
     const controller = new AbortController();
     const { signal } = controller;
-    const stop = (/** @type {PointerEvent} */ event) => {
+    const stop = (/** @type {Event} */ event) => {
       controller.abort();
       end?.(event);
     };
     this.element.setPointerCapture(press.pointerId);
+    this.addEventListener("pinch", stop, { signal });
     this.element.addEventListener("pointermove", move, { signal });
     this.element.addEventListener("pointerup", stop, { signal });
     this.element.addEventListener("pointercancel", stop, { signal });
@@ -171,8 +177,18 @@ export class Viewer extends EventTarget {
       const steps = event.deltaY * (event.deltaMode ? 30 : event.ctrlKey ? 5 : 1);
       this.#zoomBy(2 ** (-clamp(steps, -150, 150) / 300), this.pointOf(event));
     };
+    followPinch(element, {
+      toggle: (isOn) => {
+        this.#isPinching = isOn;
+        if (isOn) this.dispatchEvent(new Event("pinch"));
+      },
+      move: (from, to, factor) => {
+        this.#zoomBy(factor, this.pointOf(from));
+        this.#pan(to.clientX - from.clientX, to.clientY - from.clientY);
+      },
+    });
     element.addEventListener("pointerdown", (press) => {
-      if (!this.pans(press)) return;
+      if (this.#isPinching || !this.pans(press)) return;
       let last = press;
       this.track(press, (event) => {
         this.#pan(event.clientX - last.clientX, event.clientY - last.clientY);

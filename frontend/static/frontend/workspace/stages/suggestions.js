@@ -1,0 +1,177 @@
+/**
+ * Checking a model's suggestion. Its parts are entries that are `pending` until they are confirmed.
+ *
+ * No letter confirms or removes one. A draft lists the pending parts by position, so it never holds
+ * suggested text.
+ */
+
+import { blurField, byId, config, h, keyButton } from "../dom.js";
+import { withEntry, without } from "../editors/load-editor.js";
+import { keyName } from "../keyboard/shortcuts.js";
+import { showToast } from "../widgets/toast.js";
+
+/** @import { Assignment, Editor, EditorHost, Entry, Json } from "../types.js" */
+
+const PREFIX = "suggested-";
+
+export class Suggestions {
+  #title = h("strong", { id: "suggested" });
+  #confirm = keyButton("Tab", gettext("Confirm"));
+  #remove = keyButton("Delete", gettext("Remove"), "quiet");
+  #edit = keyButton("Enter", gettext("Edit"), "quiet");
+  element = h("div", { className: "suggesting", hidden: true });
+  /** @type {Entry<unknown>[] | undefined} */
+  #warnedAbout;
+
+  /** @param {EditorHost<any>} host @param {Editor<any>} editor */
+  constructor(host, editor) {
+    this.host = host;
+    this.editor = editor;
+    this.element.append(this.#title, h("p", {}, this.#confirm, this.#edit, this.#remove));
+    /** @param {(entry: Entry<any>) => unknown} run */
+    const ifCurrent = (run) => () => {
+      const current = this.#current;
+      return Boolean(current) && (host.shell.keys.isDouble || (current && run(current)));
+    };
+    host.shell.keys.add(gettext("Suggestions"), [
+      { keys: ["Tab"], run: () => this.#resume() },
+      {
+        keys: ["Tab"],
+        title: gettext("Confirm, and go to the next"),
+        typing: true,
+        guarded: () => Boolean(this.#current),
+        run: ifCurrent((entry) => !this.#isFocusElsewhere && this.#accept(entry)),
+      },
+      {
+        keys: ["Delete", "Backspace"],
+        title: gettext("Remove, and go to the next"),
+        guarded: () => Boolean(this.#current),
+        run: ifCurrent(({ id }) => this.#advance(without(host.entries(), id), id)),
+      },
+      {
+        keys: ["Enter"],
+        title: editor.select && gettext("Retype the text"),
+        guarded: () => Boolean(this.#current),
+        run: ifCurrent((entry) => Boolean(editor.select) && this.#retype(entry)),
+      },
+      // The rest of a word that starts with D would go into the suggestion's text.
+      {
+        keys: ["D"],
+        run: ifCurrent(
+          () => Boolean(editor.select) && showToast(gettext("Press Enter to edit a suggestion.")),
+        ),
+      },
+    ]);
+    this.#edit.hidden = !editor.select;
+    editor.element.addEventListener(
+      "keydown",
+      (event) => {
+        const current = this.#current;
+        const isEnter = keyName(event) === "Enter" && event.target instanceof HTMLInputElement;
+        if (!(isEnter && current && editor.select)) return;
+        event.preventDefault();
+        this.#accept(current);
+      },
+      { capture: true },
+    );
+  }
+
+  get #pending() {
+    return this.host.entries().filter(({ pending }) => pending);
+  }
+
+  /** The suggestion that the keys act on: the selected one or, among labels, the first. */
+  get #current() {
+    const id = this.editor.selectedId?.();
+    return this.#pending.find((entry) => id === undefined || entry.id === id);
+  }
+
+  /** Whether Tab should move the focus as usual. */
+  get #isFocusElsewhere() {
+    const focused = document.activeElement;
+    return focused !== document.body && !focused?.closest(".rows");
+  }
+
+  /**
+   * Return the parts of a suggestion that still wait, without those that `own` has already.
+   * @param {Assignment} assignment @param {Json | null} draft @param {Entry<any>[]} own
+   */
+  open(assignment, draft, own) {
+    const { editor } = this;
+    const waiting = Array.isArray(draft?.unconfirmed) ? draft.unconfirmed : undefined;
+    /** @type {unknown[]} */
+    const parts = assignment.answer ? [] : (assignment.suggestion?.[config.field] ?? []);
+    return parts.flatMap((raw, index) => {
+      const part = editor.parse(raw);
+      const isTaken = () =>
+        own.some((entry) => editor.isVersionOf?.(entry.part, part) ?? entry.part === part);
+      const waits = part && (waiting ? waiting.includes(index) : !isTaken());
+      return waits ? [{ id: PREFIX + index, part, pending: true }] : [];
+    });
+  }
+
+  /** Return the positions of the pending parts, for the draft. */
+  get unconfirmed() {
+    return this.#pending.map(({ id }) => Number(id.slice(PREFIX.length)));
+  }
+
+  selectFirst() {
+    const [first] = this.#pending;
+    if (first) this.editor.select?.(first.id);
+  }
+
+  render() {
+    const [count, current] = [this.#pending.length, this.#current];
+    this.element.hidden = !count;
+    this.#title.textContent =
+      current && !this.editor.select
+        ? interpolate(gettext("Suggested: %s"), [this.editor.summarise(current.part)])
+        : interpolate(gettext("Suggestions to check: %s"), [count]);
+    this.#confirm.firstChild?.replaceWith(current ? gettext("Confirm") : gettext("Next"));
+    this.#remove.disabled = this.#edit.disabled = !current;
+    const submit = byId("submit");
+    submit.dataset.key = current && this.editor.select ? "Ctrl+Enter" : "Enter";
+  }
+
+  /** Return whether to submit. The first attempt only warns of the parts that it leaves out. */
+  mayLeaveOut() {
+    const count = this.#pending.length;
+    if (!count || this.#warnedAbout === this.host.entries()) return true;
+    this.#warnedAbout = this.host.entries();
+    const warning = gettext("Suggestions not confirmed: %s. Submit again to leave them out.");
+    showToast(interpolate(warning, [count]));
+    return false;
+  }
+
+  /** Go back to the suggestions, as after drawing a box. */
+  #resume() {
+    if (!this.#pending.length || this.#isFocusElsewhere) return false;
+    this.selectFirst();
+  }
+
+  /** @param {Entry<any>} entry */
+  #retype({ id }) {
+    this.editor.edit(id);
+    if (document.activeElement instanceof HTMLInputElement) document.activeElement.select();
+  }
+
+  /** @param {Entry<any>} entry */
+  #accept({ id, part }) {
+    const { editor, host } = this;
+    if (!host.shell.viewer.picture.length) return;
+    const ownId = editor.identify?.(part) ?? id;
+    const others = ownId === id ? host.entries() : without(host.entries(), id);
+    this.#advance(withEntry(others, { id: ownId, part }), id);
+    if (editor.single) host.shell.submit();
+  }
+
+  /** Save the entries, and select the next suggestion. @param {Entry<any>[]} entries @param {string} id */
+  #advance(entries, id) {
+    const pending = this.#pending;
+    const index = pending.findIndex((entry) => entry.id === id);
+    const next = pending[index + 1] ?? (index ? pending[0] : undefined);
+    blurField();
+    this.host.change(entries);
+    if (next) this.editor.select?.(next.id);
+  }
+}

@@ -1,0 +1,1 @@
+"""Making model suggestions, with a registered model or from files."""

@@ -1,0 +1,18 @@
+"""Registration of the jobs that make and withdraw suggestions."""
+
+from django.apps import AppConfig
+
+
+class SuggestionsConfig(AppConfig):
+    name = "suggestions"
+
+    def ready(self) -> None:
+        from annotation import jobs
+        from annotation.queue.suggestions import withdraw_erased
+        from annotation.signals import item_erased
+        from suggestions import from_files, from_model, withdrawal
+
+        jobs.register(from_model.SUGGEST)
+        jobs.register(from_files.IMPORT_SUGGESTIONS)
+        jobs.register(withdrawal.WITHDRAW)
+        item_erased.connect(withdraw_erased)
