@@ -19,7 +19,7 @@ settings.load_profile("seeded")
 
 APPS = {
     *("accounts", "adjudication", "annotation", "api", "evaluation", "exports", "frontend"),
-    *("imports", "inference", "questions", "study", "twinread_site", "workflow"),
+    *("imports", "inference", "questions", "study", "suggestions", "twinread_site", "workflow"),
 }
 ACCESS_TESTS = {"test_blindness.py", "test_routes.py"}
 

@@ -1,5 +1,6 @@
-"""The dashboard's "Needs attention" notes, and its warnings about κ."""
+"""The dashboard's "Needs attention" notes, its next steps, and its warnings about κ."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -10,6 +11,7 @@ from django.utils.translation import ngettext
 from adjudication.stats.freshness import Figures
 from adjudication.stats.overview import Overview
 from annotation.messages import translated
+from annotation.models import Item
 from frontend.common.display import ProjectDisplay, format_number, language_title
 from study.entry_test import waiting_for_lead
 from study.selections import Need, Outcome, open_flags
@@ -61,6 +63,25 @@ def list_notes(display: ProjectDisplay, figures: Figures | None) -> Iterator[Not
             count,
         )
         yield Note(sentence % {"count": f"{count:,}"}, display.images_url(needs=Need.UNCOUNTED))
+
+
+def list_next_steps(display: ProjectDisplay, states: Counter[str]) -> Iterator[Note]:
+    """Yield what moves the project on, even if nothing needs attention."""
+    slug, state = display.project.slug, Item.State
+    waiting = [
+        (state.CANDIDATE, _("Images that wait for screening: %(count)s.")),
+        (state.DISPUTED, _("Images that wait for an adjudicator: %(count)s.")),
+        (state.STARTED, _("Images that wait for a second annotator: %(count)s.")),
+        (state.NEW, _("Images that nobody has answered: %(count)s.")),
+    ]
+    for name, sentence in waiting:
+        if count := states[name]:
+            yield Note(sentence % {"count": f"{count:,}"}, display.images_url(state=name))
+    if count := states[state.GOLD]:
+        sentence = _("Images that are ready for release: %(count)s.") % {"count": f"{count:,}"}
+        yield Note(sentence, reverse("releases", args=[slug]), _("Go to releases"))
+    elif not any(states[name] for name, _sentence in waiting):
+        yield Note(_("No image is in the queue."), reverse("setup", args=[slug]), _("Add images"))
 
 
 def list_caveats(display: ProjectDisplay, overview: Overview) -> Iterator[str]:

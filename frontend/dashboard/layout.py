@@ -32,6 +32,7 @@ class Dashboard:
         self.has_kappa = overview.report["kappa"]["value"] is not None
         self.has_decisions = any(annotator.upheld["n"] for annotator in overview.annotators)
         self.tiles = self._agreement.tiles()
+        self.next_steps = list(attention.list_next_steps(display, states))
         self.caveats = list(attention.list_caveats(display, overview))
 
         self.progress = progress.progress(display, states)

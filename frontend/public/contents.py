@@ -15,6 +15,7 @@ from annotation.images.visibility import Audience, hidden_keys
 from annotation.messages import translated
 from evaluation.public.boards import PublicBoard, list_boards, shown_scores
 from evaluation.public.scoring import public_metrics
+from exports.assistance import has_assisted
 from exports.models import Publication
 from frontend.common.display import language_title
 from frontend.common.layers import svg_points
@@ -190,7 +191,10 @@ class PublicPage:
                 figures = (score.figures.get(metric.key, {"value": None}) for metric in metrics)
                 cells = [None if f["value"] is None else Cell(**f) for f in figures]
                 entry = score.entry
-                provenance = provenance_of(entry.source, entry.author, entry.created_at)
+                assisted = has_assisted(self.facts, entry.title, entry.run.model_id if entry.run else "")
+                provenance = provenance_of(
+                    entry.source, entry.author, entry.created_at, has_assisted=assisted
+                )
                 yield Row(entry.title, cells, Rank(rank, rank), provenance=provenance)
 
         columns = [metric_column(metric) for metric in metrics]

@@ -1,0 +1,77 @@
+"""Checking a model's suggestions with the keyboard."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.workspace.driving import press, ready, saved, submitting, type_slowly
+from tests.browser.workspace.records import assignments, bodies
+from tests.support.browsing import axe_findings
+from tests.support.factories import make_project, region
+from tests.support.suggesting import add_suggested_images, suggest
+
+WORDS = [region(text, (40, 60 * n + 10, 220, 60 * n + 50)) for n, text in enumerate("ABC")]
+
+
+@pytest.fixture
+def page(work):
+    project = make_project("regions")
+    add_suggested_images(project, 2)
+    suggest(project, {"regions": WORDS})
+    return work(project)
+
+
+def test_one_key_confirms_one_removes_and_enter_retypes(page):
+    expect(page.locator("#shapes .suggested")).to_have_count(3)
+    assert axe_findings(page) == []
+
+    with submitting(page):
+        press(page, "Tab", "Delete", "Enter", *"EXIT", "Enter", "Enter")
+
+    assert bodies() == [{"regions": [WORDS[0], WORDS[2] | {"text": "EXIT"}]}]
+    expect(page.locator(".rows .suggested")).to_have_count(3)
+
+
+def test_what_is_not_confirmed_is_neither_in_the_draft_nor_submitted(page):
+    press(page, "Tab", "Delete")
+    saved(page)
+    assert assignments()[0].draft == {"regions": [WORDS[0]], "unconfirmed": [2]}
+    page.reload()
+    ready(page)
+    expect(page.locator(".rows .suggested input")).to_have_value("C")
+
+    page.locator("#submit").click()
+    expect(page.locator("#toast")).to_contain_text("Suggestions not confirmed: 1.")
+    with submitting(page):
+        press(page, "Control+Enter")
+
+    assert bodies() == [{"regions": [WORDS[0]]}]
+
+
+def test_a_word_typed_outside_a_field_changes_nothing(page):
+    for word in ("open", "door", "it", "I", "no", "24"):
+        for last in ("Enter", "Tab", "Backspace", "Delete"):
+            type_slowly(page, [*word, last], gap=0.001)
+            expect(page.locator(".rows .suggested")).to_have_count(3)
+            page.locator(".rows li").first.click(position={"x": 4, "y": 4})
+    saved(page)
+
+    values = page.locator(".rows input").evaluate_all("fields => fields.map(f => f.value)")
+    assert values == ["A", "B", "C"]
+    assert bodies() == []
+    assert '"text"' not in json.dumps([assignment.draft for assignment in assignments()])
+
+
+def test_a_suggested_label_takes_one_key(work):
+    project = make_project("labels", taxonomy="revico")
+    add_suggested_images(project)
+    suggest(project, {"labels": ["letter-insertion"]})
+    page = work(project)
+
+    press(page, "Enter")
+    expect(page.locator("#toast")).to_contain_text("Nothing is marked")
+    with submitting(page):
+        press(page, "Tab")
+
+    assert bodies() == [{"labels": ["letter-insertion"]}]
