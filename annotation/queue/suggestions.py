@@ -6,11 +6,10 @@ their lease expires. Hidden practice shows suggestions as often, so that it cann
 """
 
 import hashlib
-from collections.abc import Sequence
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 
-from annotation.models import Assignment, Ineligibility, Item, Project, Seat, Subject, Suggestion
+from annotation.models import Assignment, Item, Project, Seat, Suggestion
 from twinread import kinds
 
 CONTROL_EVERY = 10
@@ -59,26 +58,6 @@ def withdraw(suggestions: QuerySet[Suggestion]) -> None:
 def withdraw_erased(item: Item, **_: object) -> None:
     """Delete the suggestion for an image that is being blacked out, since it may quote the part."""
     withdraw(Suggestion.objects.filter(item=item))
-
-
-def prepare_for_new_annotators(subjects: Sequence[Subject]) -> None:
-    """Withdraw the suggestions for images that are annotated again, or after use in practice.
-
-    Many people may have seen one in practice, so all of those become ineligible for the subject.
-    """
-    by_item = {subject.item_id: subject for subject in subjects}
-    withdraw(suggestions := Suggestion.objects.filter(item__in=by_item, is_control=False))
-    attempts = Assignment.objects.filter(
-        stage=HIDDEN_PRACTICE, subject__item__in=suggestions.values("pk")
-    ).values_list("subject__item", "subject__item__key", "holder")
-    Ineligibility.objects.bulk_create(
-        (
-            Ineligibility(subject=by_item[item], user_id=user, reason=Ineligibility.Reason.SEEN)
-            for item, key, user in attempts
-            if _is_shown_in_practice(key, user)
-        ),
-        ignore_conflicts=True,
-    )
 
 
 def _is_shown_in_practice(key: str, user_id: int) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from django.utils.translation import gettext_lazy as _
 
 from annotation.db import insert
-from annotation.models import Assignment, Ineligibility, Item, Role, Subject
+from annotation.models import Assignment, Ineligibility, Item, Role, Subject, Suggestion
 from annotation.queue.seats import LockedSubject, new_seat
-from annotation.queue.suggestions import prepare_for_new_annotators
+from annotation.queue.suggestions import withdraw
 from annotation.stages.base import STAGES, Stage
 
 BLIND_ANSWERS = 2
@@ -46,8 +46,8 @@ def open_for_annotation(items: Sequence[Item], round: int = 1) -> list[Subject]:
         for subject in subjects
         if (finder := subject.item.found_by_id)
     )
-    if round > 1:
-        prepare_for_new_annotators(subjects)
+    if round > 1:  # Otherwise both of the new annotators could meet it in hidden practice.
+        withdraw(Suggestion.objects.filter(item__in=items))
     return subjects
 
 

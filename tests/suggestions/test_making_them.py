@@ -130,7 +130,7 @@ def test_a_release_names_the_model_and_its_public_copy_says_nothing_of_a_hidden_
     project = make_project("regions")
     items = add_suggested_images(project, 3)
     for item, split, model in zip(items, ["dev", "test", "test"], "aab", strict=True):
-        project.items.filter(pk=item.pk).update(split=split)
+        project.items.filter(pk=item.pk).update(split=split, licence="CC0-1.0")
         suggest(project, {"regions": [region("SECRET")]}, f"model-{model}", [item])
     for name in "ab" * 3:
         answer(member(project, name), OPEN)
