@@ -129,7 +129,9 @@ class _Suggester(ModelRunner[_Task, str | InputError]):
         parts: list[Any] | None
         if project.kind.has_units:
             readings = read_region_boxes(reply, task.case.frame)
-            parts = readings and [_as_region(r, *size) for r in readings if r.box and r.text.strip()]
+            parts = readings and [
+                _as_region(r, *size) for r in readings if r.box and r.text.strip()
+            ]
         else:
             [asked] = task.benchmark.items
             scorer = LabelsScorer(task.benchmark.items, task.benchmark.taxonomy)

@@ -52,6 +52,7 @@ class EmptyReason(TextChoices):
     PAUSED = "paused", _("A lead has paused some of the images for now.")
     ENTRY_TEST = "entry_test", _("Pass the entry test first. If you have taken it, ask a lead.")
     CAP = "cap", _("You have finished all of your tasks. Thank you.")
+    ARCHIVED = "archived", _("This project is archived.")
     DONE = "done", _("You have done everything that is here for you.")
 
 
@@ -148,6 +149,8 @@ def _count(access: Access, stage: Stage, limit: int) -> Combinable:
 
 
 def _reason(access: Access, stage: Stage) -> Combinable:
+    if access.project.is_archived:
+        return Value(EmptyReason.ARCHIVED.value)
     if tasks_left(access, stage) == 0:
         return Value(EmptyReason.CAP.value)
     project, admitted = access.project, access.is_admitted_to(stage)

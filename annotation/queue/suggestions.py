@@ -30,7 +30,8 @@ def suggestion_for(assignment: Assignment) -> kinds.Answer | None:
     """Return the suggestion that an assignment's holder sees. Select it with the item first."""
     item = assignment.item
     is_shown = assignment.has_suggestion or (
-        assignment.stage == HIDDEN_PRACTICE and _is_shown_in_practice(item.key, assignment.holder_id)
+        assignment.stage == HIDDEN_PRACTICE
+        and _is_shown_in_practice(item.key, assignment.holder_id)
     )
     if not is_shown or assignment.state == Assignment.State.ANSWERED:
         return None

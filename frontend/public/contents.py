@@ -191,7 +191,9 @@ class PublicPage:
                 figures = (score.figures.get(metric.key, {"value": None}) for metric in metrics)
                 cells = [None if f["value"] is None else Cell(**f) for f in figures]
                 entry = score.entry
-                assisted = has_assisted(self.facts, entry.title, entry.run.model_id if entry.run else "")
+                assisted = has_assisted(
+                    self.facts, entry.title, entry.run.model_id if entry.run else ""
+                )
                 provenance = provenance_of(
                     entry.source, entry.author, entry.created_at, has_assisted=assisted
                 )

@@ -149,7 +149,9 @@ def _labelling(facts: Facts, subset_size: int | None) -> Iterator[str]:
     images = _count(subset_size, "image") if subset_size else "each image"
     yield f"Two annotators{team} labelled {images} independently."
     for model in counts.get("assisted", ()):
-        name = model["model"] + (f" ({model['id']})" if model["id"] not in ("", model["model"]) else "")
+        name = model["model"] + (
+            f" ({model['id']})" if model["id"] not in ("", model["model"]) else ""
+        )
         where = " of the open splits" if facts.get("hidden_splits") else ""
         yield (
             f"On {_count(model['images'], 'released image')}{where}, one of the two checked "

@@ -37,7 +37,9 @@ def test_a_finger_draws_two_fingers_zoom_and_taps_do_the_rest(work):
     pinch = ([(x - gap, y), (x + gap, y)] for gap in (40, 60, 80))
     touch(page, [(x - 70, y - 20)], [(x - 40, y)], *pinch)
 
-    expect(page.locator("#zoom")).to_have_text(re.compile(f"{2 * before - 1}|{2 * before}|{2 * before + 1}"))
+    expect(page.locator("#zoom")).to_have_text(
+        re.compile(f"{2 * before - 1}|{2 * before}|{2 * before + 1}")
+    )
     with submitting(page):
         page.locator("#submit").tap()
     assert bodies() == [{"regions": [region("OPEN"), region("EXIT", (100, 200, 300, 260))]}]

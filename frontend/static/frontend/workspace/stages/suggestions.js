@@ -34,7 +34,6 @@ export class Suggestions {
       return Boolean(current) && (host.shell.keys.isDouble || (current && run(current)));
     };
     host.shell.keys.add(gettext("Suggestions"), [
-      { keys: ["Tab"], run: () => this.#resume() },
       {
         keys: ["Tab"],
         title: gettext("Confirm, and go to the next"),
@@ -42,6 +41,7 @@ export class Suggestions {
         guarded: () => Boolean(this.#current),
         run: ifCurrent((entry) => !this.#isFocusElsewhere && this.#accept(entry)),
       },
+      { keys: ["Tab"], run: () => this.#resume() },
       {
         keys: ["Delete", "Backspace"],
         title: gettext("Remove, and go to the next"),
