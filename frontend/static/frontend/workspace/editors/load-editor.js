@@ -26,7 +26,7 @@ export const without = (entries, id) => entries.filter((entry) => entry.id !== i
 export async function loadEditor(host) {
   /** @type {Editor<any>} */
   const editor = (await import(`./${config.project.kind}.js`)).default(host);
-  const filled = () => 
+  const filled = () =>
     host.entries().filter(({ part, pending }) => !pending && !editor.isBlank?.(part));
   /** @type {Entry<any>[] | undefined} */
   let warnedAbout;

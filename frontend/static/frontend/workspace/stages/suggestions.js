@@ -123,10 +123,10 @@ export class Suggestions {
   render() {
     const [count, current] = [this.#pending.length, this.#current];
     this.element.hidden = !count;
-    this.#title.textContent =
-      current && !this.editor.select
-        ? interpolate(gettext("Suggested: %s"), [this.editor.summarise(current.part)])
-        : interpolate(gettext("Suggestions to check: %s"), [count]);
+    const label = current && !this.editor.select && this.editor.summarise(current.part);
+    this.#title.textContent = label
+      ? interpolate(gettext("Suggested: %(label)s"), { label }, true)
+      : interpolate(gettext("Suggestions to check: %(count)s"), { count }, true);
     this.#confirm.firstChild?.replaceWith(current ? gettext("Confirm") : gettext("Next"));
     this.#remove.disabled = this.#edit.disabled = !current;
     const submit = byId("submit");
@@ -138,8 +138,10 @@ export class Suggestions {
     const count = this.#pending.length;
     if (!count || this.#warnedAbout === this.host.entries()) return true;
     this.#warnedAbout = this.host.entries();
-    const warning = gettext("Suggestions not confirmed: %s. Submit again to leave them out.");
-    showToast(interpolate(warning, [count]));
+    const warning = gettext(
+      "Suggestions not confirmed: %(count)s. Submit again to leave them out.",
+    );
+    showToast(interpolate(warning, { count }, true));
     return false;
   }
 
