@@ -31,6 +31,7 @@ urlpatterns = [
     path("", include("api.agreement")),
     path("", include("api.benchmarks")),
     path("", include("api.drafting")),
+    path("", include("api.suggestions")),
     path("", include("api.imports")),
     path("", include("api.item_history")),
     path("", include("api.jobs")),

@@ -152,6 +152,7 @@ def label_in_browser(project: "Project", truth: dict[str, list[Word]]) -> dict[b
             add_member(project, user := ensure_user(name), ["annotator"], [])
             (client := Client()).force_login(user, "django.contrib.auth.backends.ModelBackend")
             page = browser.new_page(viewport={"width": 1920, "height": 1080})
+            page.set_default_timeout(120_000)
             session = client.cookies["sessionid"].value
             page.context.add_cookies([{"name": "sessionid", "value": session, "url": address}])
             page.goto(f"{address}/projects/{project.slug}/annotate")

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy
 
 from accounts.models import User
 from annotation import jobs
+from annotation.db.pacing import short_transaction
 from annotation.messages import Lines
 from annotation.models import Job, Project
 from annotation.models.suggestions import MAX_MODEL_NAME
@@ -82,7 +83,8 @@ def _import(
     for start in range(0, len(ids), saving.BATCH):
         progress.report(start, len(ids))
         bodies = {pk: spool.get(found[pk]) for pk in ids[start : start + saving.BATCH]}
-        counts += saving.save_suggestions(project, source, bodies)
+        with short_transaction():
+            counts += saving.save_suggestions(project, source, bodies)
     return jobs.Report(Lines([saving.describe(counts), *reader.log.notes()]))
 
 

@@ -1,10 +1,10 @@
 """The job that turns a project's suggestions off."""
 
-from django.db import transaction
 from django.utils.translation import gettext_lazy
 
 from accounts.models import User
 from annotation import jobs
+from annotation.db.pacing import short_transaction
 from annotation.jobs.arguments import Arguments
 from annotation.models import Job, Project, Subject, Suggestion
 from annotation.queue.seats import lock_all
@@ -28,7 +28,7 @@ def _withdraw_all(job: Job, arguments: Arguments, progress: jobs.Progress) -> jo
     ids = list(suggested.order_by("pk").values_list("pk", flat=True))
     for start in range(0, len(ids), BATCH):
         progress.report(start, len(ids))
-        with transaction.atomic():
+        with short_transaction():
             lock_all(Subject.objects.filter(item__in=(batch := ids[start : start + BATCH])))
             withdraw(Suggestion.objects.filter(item__in=batch))
     return jobs.Report(Message("Suggestions withdrawn: %(count)s.", count=len(ids)))

@@ -14,7 +14,7 @@ from twinread.formats.spreadsheets import csv_bytes
 
 Value = str | float | date | None
 
-HALF_WIDTH, FULL_WIDTH = 566, 1190
+PHONE_WIDTH, HALF_WIDTH, FULL_WIDTH = 330, 566, 1190
 """The widths inside cards, in pixels at the default font size."""
 
 
@@ -49,6 +49,10 @@ class Panel:
     def chart(self) -> SafeString | None:
         drawing = self.drawing()
         return drawing.inline(self.title) if drawing else None
+
+    def phone_chart(self) -> SafeString | None:
+        """Return the chart drawn for a phone, where scrolling would hide its main part."""
+        return self.draw(PHONE_WIDTH).inline(self.title) if self.draw and self.has_chart else None
 
     def as_csv(self) -> bytes:
         return csv_bytes([self.heads, *(row.values for row in self.rows)])

@@ -53,6 +53,18 @@ def test_a_lead_goes_from_a_figure_to_the_boxes_behind_it(visit, language, theme
     assert (axe_findings(page), fits(page)) == ([], True)
 
 
+def test_on_a_phone_it_leads_with_kappa_and_folds_the_other_figures_away(visit):
+    project = work_on(make_project("regions", taxonomy="advspot"))
+    page = visit(member(project, "lead", "lead").user, "/projects/signs/dashboard", size=(390, 780))
+
+    expect(page.locator(".headline a").first).to_contain_text("κ")
+    expect(page.locator(".headline a").first).to_be_in_viewport()
+    expect(page.locator("#more-figures").get_by_text("PABAK")).to_be_hidden()
+    page.get_by_text("More figures").click()
+    expect(page.locator("#more-figures").get_by_text("PABAK")).to_be_visible()
+    assert (axe_findings(page), fits(page)) == ([], True)
+
+
 def test_figures_refresh_automatically_and_an_error_type_is_corrected(visit, monkeypatch):
     monkeypatch.setattr(freshness, "MAX_IMAGES_IN_REQUEST", 0)
     project = make_project(images=1)

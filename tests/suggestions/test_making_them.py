@@ -9,17 +9,19 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from adjudication.stats.overview import compute_overview
 from annotation import jobs
 from annotation.models import Suggestion
+from evaluation.uploads import add_run
 from exports.assistance import has_assisted
 from inference.models import VisionModel
 from suggestions.from_model import start_suggesting
 from tests.support.endpoint import ScriptedEndpoint
-from tests.support.factories import answer, make_project, member, region, signed_in
+from tests.support.factories import Api, answer, make_project, member, region, signed_in
 from tests.support.jobs import run_waiting_jobs
 from tests.support.published import freeze, publish
 from tests.support.suggesting import add_suggested_images, suggest
 from twinread.errors import InputError
 from twinread.formats.statements import methods
 from twinread.intervals import median_interval
+from twinread.scoring import Prediction
 
 OPEN = {"regions": [region()]}
 PAGE = "/projects/signs/setup/suggestions"
@@ -59,6 +61,40 @@ def test_a_reply_without_an_answer_is_listed_and_asked_again():
 
     ask(project, '{"labels": ["mirrored", "no such label"]}')
     assert Suggestion.objects.get().body == {"labels": ["mirrored"]}
+
+
+def test_the_api_makes_and_withdraws_them():
+    project = make_project("regions")
+    add_suggested_images(project)
+    api = Api(member(project, "lead", "lead").user)
+
+    with ScriptedEndpoint("[]") as endpoint:
+        VisionModel.objects.create(name="reader", options={"url": endpoint.url, "model": "m"})
+        assert api.post("projects/signs/suggestions", model="reader").status_code == 202
+        run_waiting_jobs()
+    assert Suggestion.objects.get().body == {"regions": []}
+
+    assert api.delete("projects/signs/suggestions").status_code == 202
+    run_waiting_jobs()
+    assert Suggestion.objects.get().body is None
+
+
+def test_the_leaderboard_marks_only_the_model_that_assisted():
+    project = make_project("regions")
+    [item] = add_suggested_images(project)
+    suggest(project, OPEN, "Reader")
+    for name in "ab":
+        answer(member(project, name), OPEN)
+    release, client = freeze(project), signed_in(member(project, "lead", "lead").user)
+
+    marks = []
+    for title in ("other", "reader"):
+        add_run(release, [Prediction(item.key, {"regions": [region(title)]})], None, title=title)
+        run_waiting_jobs()
+        page = client.get("/projects/signs/leaderboard", follow=True).text
+        marks.append((title in page, "Assisted the annotators" in page))
+
+    assert marks == [(True, False), (True, True)]
 
 
 def test_corrections_get_none():

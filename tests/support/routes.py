@@ -151,6 +151,7 @@ _API_OF_A_PROJECT = {
     "/invitations/{invitation_id}": Rule(delete=LEADS),
     "/models": Rule(READERS),
     "/drafts": Rule(post=LEADS),
+    "/suggestions": Rule(post=LEADS, delete=LEADS),
     "/items/{key}": Rule(LEADS),
     "/items/{key}/open": Rule(post=LEADS),
     "/next": Rule(post=ANNOTATORS, sent={"stage": "annotate"}),

@@ -195,6 +195,10 @@ class Project:
         """Return the same figures as `twinread agreement --json`."""
         return self._call("GET", "agreement")
 
+    def suggest(self, model: str) -> Job:
+        """Give one of each image's two annotators a registered model's answer to check."""
+        return _warn_of_problems(self._run_job("suggestions", model=model))
+
     def draft(self, model: str, *, model_checks: bool = False) -> Job:
         """Draft a question for each gold region that has none."""
         return _warn_of_problems(self._run_job("drafts", model=model, model_checks=model_checks))

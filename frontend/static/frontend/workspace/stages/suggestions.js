@@ -51,7 +51,7 @@ export class Suggestions {
       {
         keys: ["Enter"],
         title: editor.select && gettext("Retype the text"),
-        guarded: () => Boolean(this.#current),
+        guarded: () => Boolean(editor.select && this.#current),
         run: ifCurrent((entry) => Boolean(editor.select) && this.#retype(entry)),
       },
       // The rest of a word that starts with D would go into the suggestion's text.
