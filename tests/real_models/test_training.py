@@ -65,7 +65,10 @@ def logged(record, figure):
 
 
 def otsd_trainer(model, release, out, recipe):
-    lessons = [Lesson(example, "flipped") for example in reading_examples(Release(release))]
+    lessons = [
+        Lesson(example, "flipped")
+        for example in reading_examples(Release(release, for_training=True))
+    ]
     return OtsdTrainer(ModelSettings(model=model), lessons, recipe, otsd_arguments(recipe, out, 1))
 
 
@@ -113,7 +116,7 @@ def test_the_multi_level_reward_teaches_a_model_to_call_clean_images_clean(tiny_
 def test_grpo_gives_the_model_the_tokens_that_a_run_does(tiny_model, tmp_path):
     release = write_release(tmp_path / "odd", sign("<image>"), sign("b"))
     settings = ModelSettings(model=tiny_model)
-    examples = task_examples(Release(release), ["text-to-box"], settings)
+    examples = task_examples(Release(release, for_training=True), ["text-to-box"], settings)
     trainer = grpo_trainer(settings, examples, GRPO, grpo_arguments(GRPO, tmp_path, 1, 2))
 
     batch = trainer._generate_and_score_completions([trainer.train_dataset[0] for _ in range(4)])

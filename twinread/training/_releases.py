@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from io import BytesIO
 from pathlib import Path, PurePosixPath
@@ -22,6 +22,7 @@ from twinread.images import prepare
 from twinread.images._limits import MAX_BYTES
 from twinread.kinds.scorers import Item
 
+TRAINING_SPLIT = "train"
 _KEY = re.compile("[0-9a-f]{16}")
 """An id assigned by a project: the start of the stored image's hash, even if that is withheld."""
 
@@ -32,6 +33,7 @@ class _Synthesis(BaseModel):
 
 
 class _Row(BaseModel):
+    id: str | int
     image: str | None = None
     sha256: str | None = None
     synthesis: _Synthesis | None = None
@@ -60,22 +62,32 @@ class Photo:
 class Release:
     """A release to train or test on: a folder, a zip, or a benchmark.json beside its images."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, for_training: bool) -> None:
+        """If the release has splits, take `train` for training, and all the others for testing."""
         self.path, self.benchmark = path, read_benchmark(path)
+        items = self.benchmark.items
+        if not any(item.split for item in items):
+            return
+        if for_training:
+            with _errors_at(path.name):
+                self.benchmark = self.benchmark.limited_to(TRAINING_SPLIT)
+        else:
+            others = [item for item in items if item.split != TRAINING_SPLIT]
+            self.benchmark = replace(self.benchmark, items=others)
 
     @cached_property
     def photos(self) -> list[Photo]:
         """Return the photos. Each is decoded now, so that a bad one stops training at the start."""
         find_file = self._file_finder()
         with _errors_at(f"{self.path.name}/{BENCHMARK}"):
-            rows = _Rows.model_validate(read_contents(self.path)).items
+            rows = {str(r.id): r for r in _Rows.model_validate(read_contents(self.path)).items}
 
-        def photo(item: Item, row: _Row) -> Photo:
+        def photo(item: Item) -> Photo:
             with _errors_at(f"{self.path.name}, item {item.id}"):
-                return _photo(item, row, find_file)
+                return _photo(item, rows[item.id], find_file)
 
         with ThreadPoolExecutor() as pool:
-            return list(pool.map(photo, self.benchmark.items, rows))
+            return list(pool.map(photo, self.benchmark.items))
 
     def _file_finder(self) -> Callable[[str], Path | Member | None]:
         """Return a function that finds a file by its path from benchmark.json."""
@@ -93,6 +105,7 @@ def require_no_overlap(training: Release, tests: Sequence[Release]) -> None:
     problems = []
     for test in tests:
         known = {hash_: photo.item.id for photo in test.photos for hash_ in photo.hashes}
+        known |= {hidden: hidden for hidden in test.benchmark.unscored_ids}
         problems += [
             Problem(
                 f"{training.path.name}, item {photo.item.id}",

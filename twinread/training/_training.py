@@ -4,6 +4,7 @@ import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -53,12 +54,14 @@ def train(
             return reading_examples(source)
         return task_examples(source, recipe.tasks, settings)
 
-    training, held_out_releases = Release(release), [Release(held_out)] if held_out else []
+    training = Release(release, for_training=True)
+    for_testing = partial(Release, for_training=False)
+    held_out_releases = [for_testing(held_out)] if held_out else []
     examples, held_out_examples = (
         examples_in(training),
         [e for other in held_out_releases for e in examples_in(other)],
     )
-    require_no_overlap(training, [*map(Release, test_sets), *held_out_releases])
+    require_no_overlap(training, [*map(for_testing, test_sets), *held_out_releases])
 
     plan = asdict(recipe) | {
         "learning_rate": recipe.peak_learning_rate,

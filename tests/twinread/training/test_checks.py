@@ -13,6 +13,7 @@ from typer.testing import CliRunner
 from tests.twinread.training.releases import picture, sign, write_release
 from twinread.errors import InputError
 from twinread.training import PRESETS, train
+from twinread.training._releases import Release
 from twinread_site.cli import app
 
 GRPO = PRESETS["grpo", "armorocr"]
@@ -52,6 +53,25 @@ def test_an_image_of_the_test_set_is_refused(train_fields, test_fields, tmp_path
         with pytest.raises(InputError, match=r"^seen, item leak: .* item exam of test[^\n]*$"):
             train(GRPO, "m", seen, tmp_path / "out", **named)
     assert not (tmp_path / "out").exists()
+
+
+def test_only_the_train_split_is_trained_on_and_the_others_are_for_testing(tmp_path):
+    hidden = {"id": "0" * 16, "image": None, "content": None, "split": "test", "hidden": True}
+    items = hidden, sign("exam", split="validation"), sign("open", split="train")
+    path = write_release(tmp_path / "signs", *items)
+
+    for for_training, word in ((True, "open"), (False, "exam")):
+        [photo] = Release(path, for_training=for_training).photos
+        assert (photo.item.id, photo.content()) == (word, picture(word))
+    with pytest.raises(InputError, match=NEEDS_EXTRA):
+        train(GRPO, "m", path, tmp_path / "out", held_out=path)
+
+
+def test_a_release_with_only_a_test_split_is_not_trained_on(tmp_path):
+    path = write_release(tmp_path / "signs", sign("exam", split="test"))
+
+    with pytest.raises(InputError, match="the split “train”"):
+        train(GRPO, "m", path, tmp_path / "out")
 
 
 def test_a_release_may_be_a_folder_a_zip_or_its_benchmark_file(signs, tmp_path):

@@ -16,7 +16,9 @@ SETTINGS = ModelSettings(model="m")
 
 @pytest.fixture
 def release(tmp_path):
-    return lambda *items, **facts: Release(write_release(tmp_path / "signs", *items, **facts))
+    return lambda *items, **facts: Release(
+        write_release(tmp_path / "signs", *items, **facts), for_training=True
+    )
 
 
 def regions(*texts, **more):
