@@ -57,6 +57,8 @@ class PastGold(Serializer):
     answer = AnswerField(source="body")
     decided_by = serializers.CharField()
     relabelled_by = _username("relabelled_by")
+    corrected_by = _username("corrected_by")
+    reason = serializers.CharField()
     created_at = serializers.DateTimeField()
     superseded_at = serializers.DateTimeField(allow_null=True)
 
@@ -118,7 +120,7 @@ def _reply(access: Access, item: Item, answers: Sequence[Answer] | None) -> Resp
     body: dict[str, Any] = {**ListedItem(item).data, "gold": None, "history": None}
     if answers is not None:
         prefetch_related_objects(answers, "assignment__subject")
-        golds = list(item.golds.select_related("relabelled_by").order_by("pk"))
+        golds = list(item.golds.select_related("relabelled_by", "corrected_by").order_by("pk"))
         history = {
             "answers": answers,
             "comparisons": item.comparisons.select_related("dispute").order_by("pk"),

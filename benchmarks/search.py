@@ -1,6 +1,6 @@
 """Time the search of the Images page in a project of 100,000 images, on SQLite and PostgreSQL.
 
-    python -m benchmarks.search [--images N]
+    python -m benchmarks.search [--images N] [--only sqlite|postgresql]
 
 Each image has two simulated answers of five regions, and gold. A time is the median of three loads
 of the whole page. "CPU" is this process's and PostgreSQL's together.
@@ -75,6 +75,8 @@ def multiply(copies: int) -> None:
         return column
 
     with transaction.atomic(), connection.cursor() as cursor:
+        if connection.vendor == "postgresql":  # Checking each copy's keys would take minutes.
+            cursor.execute("SET LOCAL session_replication_role = replica")
         for table in tables:
             name, fields = table._meta.db_table, table._meta.concrete_fields
             columns = ", ".join(f'"{field.column}"' for field in fields)
@@ -120,6 +122,7 @@ def measure(images: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--images", type=int, default=100_000, help="a multiple of 100")
+    parser.add_argument("--only", choices=["sqlite", "postgresql"], help="time one database")
     parser.add_argument("--measure", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.measure:
@@ -128,10 +131,13 @@ def main() -> None:
     command = [sys.executable, "-m", "benchmarks.search", "--measure", f"--images={options.images}"]
     with TemporaryDirectory() as folder:
         (scratch := Path(folder)).chmod(0o755)  # PostgreSQL may run as another user.
-        subprocess.run(command, env=environment(TWINREAD_DATA=scratch / "a"), cwd=ROOT, check=True)
-        with open_machine(scratch) as machine, machine.copy_of("template0") as database:
-            variables = on_postgresql(machine, database, scratch / "b")
+        if options.only != "postgresql":
+            variables = environment(TWINREAD_DATA=scratch / "a")
             subprocess.run(command, env=variables, cwd=ROOT, check=True)
+        if options.only != "sqlite":
+            with open_machine(scratch) as machine, machine.copy_of("template0") as database:
+                variables = on_postgresql(machine, database, scratch / "b")
+                subprocess.run(command, env=variables, cwd=ROOT, check=True)
 
 
 if __name__ == "__main__":

@@ -89,7 +89,8 @@ class EntryTest(_Attempted):
 
     def explain_empty(self, access: Access, asked: Stage) -> dict[str, Any]:
         """Add the person's result, and say what they can do next."""
-        if not access.project.pass_mark or (asked is not self and access.is_admitted_to(asked)):
+        has_test = access.project.pass_mark and not access.project.is_archived
+        if not has_test or (asked is not self and access.is_admitted_to(asked)):
             return {}
         admit_if_passed(access)
         return describe_result(record_of(get_project_access(access.user, access.project.slug)))
