@@ -45,9 +45,9 @@ def test_a_phone_collects_photos_that_all_have_one_name(visit):
         assert chooser.value.element.get_attribute("capture") == "environment"
         chooser.value.set_files({"name": "image.png", "mimeType": "image/png", "buffer": picture()})
     assert page.evaluate("document.documentElement.scrollWidth") == 390
-    with page.expect_navigation():
-        page.get_by_role("button", name="Import images").tap()
+    page.get_by_role("button", name="Import images").tap()
 
+    page.locator(".job").wait_for()
     assert len(Job.objects.get().arguments["uploads"]) == 2
 
 

@@ -1,9 +1,13 @@
+from zipfile import ZipFile
+
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from annotation.images.erasure import erase
 from annotation.projects.guidelines import add_picture, render_markdown
 from tests.support.factories import make_project, member, picture, signed_in
+from twinread_site.backups.layout import FILES
+from twinread_site.backups.writing import back_up
 
 
 def publish(project, content):
@@ -43,3 +47,9 @@ def test_erasing_an_image_takes_it_out_of_the_guidelines():
     erase(item, lead)
     assert signed_in(lead).get(url).status_code == 404
     assert publish(project, content).context["form"].errors
+
+
+def test_a_backup_has_the_pictures(transactional_db, tmp_path):
+    image = add_picture(make_project(), picture()).image
+    with ZipFile(back_up(tmp_path / "backup.zip", lambda *_: None).path) as backup:
+        assert backup.read(FILES + image.path).startswith(b"\x89PNG")
