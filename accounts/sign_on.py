@@ -8,9 +8,10 @@ from itertools import count
 
 from allauth.socialaccount.models import SocialAccount
 from django.db import IntegrityError, transaction
+from django.db.models import ForeignObjectRel
 
 from accounts import audit
-from accounts.models import User
+from accounts.models import Token, User
 from accounts.users import clean_name, new_user
 from twinread.errors import InputError, Message
 
@@ -49,12 +50,13 @@ def connect(user: User, identity: Identity) -> None:
     if (owner := _find_user(identity)) == user:
         return
     if owner:
-        if owner.is_admin or owner.has_usable_password() or owner.memberships.exists():
+        if owner.is_admin or owner.has_usable_password() or _has_history(owner):
             raise InputError(
                 Message("That sign-on belongs to another account, “%(name)s”.", name=owner.username)
             )
         owner.set_unusable_password()  # This ends its sessions.
         owner.save(update_fields=["password"])
+        owner.tokens.all().delete()
         _unlink(owner, by=user)
     _unlink(user, by=user)
     _link(user, identity)
@@ -66,6 +68,19 @@ def disconnect(user: User) -> None:
     if not user.has_usable_password():
         raise InputError(Message("You have no password, so you could not sign in again."))
     _unlink(user, by=user)
+
+
+def _has_history(user: User) -> bool:
+    """Return whether a membership, an answer, a submission or any other row names the account."""
+    for field in User._meta.get_fields(include_hidden=True):
+        if isinstance(field, ForeignObjectRel) and field.related_model not in (
+            SocialAccount,
+            Token,
+        ):
+            rows = field.field.model._default_manager.filter(**{field.field.name: user})
+            if rows.exists():
+                return True
+    return False
 
 
 def connected_name(user: User) -> str | None:

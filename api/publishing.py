@@ -39,7 +39,7 @@ class PublishBody(StrictBody):
         child=serializers.CharField(),
         default=None,
         allow_null=True,
-        help_text="Splits whose answers stay secret. Default: as in the published versions.",
+        help_text="Splits whose answers stay secret. Default: those that were hidden before.",
     )
     daily_limit = serializers.IntegerField(
         default=None, allow_null=True, min_value=0, max_value=publishing.MAX_DAILY_LIMIT

@@ -14,7 +14,7 @@ from exports.models import Release, sections_of
 from exports.rights import Rights
 from exports.rows import BATCH
 from twinread.figures import agreement_figures
-from twinread.formats.public_items import hidden_item, open_item, pick
+from twinread.formats.public_items import UNNAMED_SOURCE, hidden_item, open_item, pick
 from twinread.formats.release import ReleaseWriter, json_bytes
 from twinread.formats.statements import Facts, count_imported
 from twinread.kinds import Kind
@@ -124,8 +124,7 @@ class PublicCopy:
         dropped = pick(private.get("dropped", {}), "differences", "by_cause")
         counts |= {
             "by_label": dict(sorted(self._labels.items())),
-            # The name of an imported file could lead to the hidden gold.
-            "imported_from": {"Another source": imported} if imported else {},
+            "imported_from": {UNNAMED_SOURCE: imported} if imported else {},
             "dropped": {"differences": 0, "by_cause": {}, "by_label": {}} | dropped,
         }
         if by_split := {split: n for split, n in sorted(self._splits.items()) if split}:

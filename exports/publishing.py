@@ -8,6 +8,7 @@ from tempfile import TemporaryDirectory
 
 from django.conf import settings
 from django.db import transaction
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -51,7 +52,7 @@ def start_publishing(
     """Return a new publication, whose `job` the caller must send or run.
 
     The job writes the public copy and, unless it is a `preview`, publishes it in place of any
-    earlier one. Without `hide`, the splits that the project's published versions hide stay hidden.
+    earlier one. Without `hide`, the splits of `hidden_by_default` stay hidden.
     """
     release.require_not_withdrawn()
     project = release.project
@@ -68,11 +69,11 @@ def start_publishing(
 
 
 def hidden_by_default(release: Release) -> list[str]:
-    """Return the splits that any published version of the release's project hides."""
-    live = Publication.objects.live().filter(release__project=release.project_id)
-    return sorted(
-        {name for names in live.values_list("hidden_splits", flat=True) for name in names}
-    )
+    """Return the splits that a published version or a preview hides, or the last one published."""
+    copies = Publication.objects.filter(release__project=release.project_id)
+    last = copies.exclude(published_at=None).order_by("-published_at").values("pk")[:1]
+    relevant = copies.filter(Q(ended_at=None) | Q(pk__in=last))
+    return sorted(set().union(*relevant.values_list("hidden_splits", flat=True)))
 
 
 def current_daily_limit(project: Project) -> int:

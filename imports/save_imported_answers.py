@@ -14,6 +14,7 @@ from annotation.db import insert
 from annotation.db.chunks import CHUNK
 from annotation.db.pacing import batch_size, map_batches, short_transaction
 from annotation.models import Answer, Assignment, Project, Subject
+from annotation.projects.recruiting import named_themselves
 from annotation.projects.taxonomies import change_taxonomy
 from annotation.queue import reservations
 from annotation.queue.leases import held, lapse
@@ -21,14 +22,14 @@ from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.annotate import Annotate
 from imports.answer_rows import Row, Rows
 from imports.answer_seats import choose_seats
-from twinread.errors import InputError, Problem
+from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import FoundLabels
 from twinread.text import fold, fold_name
 
 
 def check_rows(project: Project, rows: Rows, problems: list[Problem]) -> int:
     """Add the rows' problems to `problems`, and count the new answers. This writes nothing."""
-    problems += _name_problems(rows)
+    problems += _name_problems(project, rows)
     count = 0
     for batch in rows.batches(CHUNK):
         count += len(choose_seats(project, batch, problems))
@@ -50,7 +51,7 @@ def save_rows(
     that arises after the commit, such as an image that is erased meanwhile, is raised at the end.
     """
     is_committed = reservations.is_committed(progress)
-    if not is_committed and (problems or _name_problems(rows)):
+    if not is_committed and (problems or _name_problems(project, rows)):
         check_rows(project, rows, problems)
         raise InputError(*problems)
     with reservations.exclusive(project, progress):
@@ -116,11 +117,20 @@ def _subjects_of(item_ids: Iterable[int]) -> QuerySet[Subject]:
     return Subject.objects.filter(item__in=list(item_ids), round=1)
 
 
-def _name_problems(rows: Rows) -> list[Problem]:
+def _name_problems(project: Project, rows: Rows) -> list[Problem]:
     problems: list[Problem] = []
     for name, where in rows.first_locations.items():
         try:
             clean_name(name)
+            outsider = User.objects.named(name).exclude(memberships__project=project).first()
+            if outsider and named_themselves(outsider):
+                raise InputError(
+                    Message(
+                        "Somebody outside this project has signed up as “%(name)s”. Rename the "
+                        "annotator, or add that person first.",
+                        name=name,
+                    )
+                )
         except InputError as error:
             problems += error.at(where).problems
     return problems

@@ -10,8 +10,11 @@ from django.test import Client
 from accounts.invitations import invite, invite_first_admin
 from accounts.models import AuditEntry, User
 from accounts.users import new_user, revoke_access
+from annotation import jobs
+from annotation.models import Job
 from annotation.projects.members import invite_member
 from annotation.projects.recruiting import create_link, participant_ids
+from imports.answers import import_path
 from tests.support.factories import make_project, member, signed_in
 from tests.support.provider import providers_for, running_provider
 from twinread.errors import InputError
@@ -188,6 +191,26 @@ def test_a_signed_in_person_connects_and_disconnects_their_account(provider):
     assert list(events) == ["sign-on-disconnected", "sign-on-connected"]
 
 
+def test_an_account_with_any_history_keeps_its_sign_on(provider):
+    earlier = account_of(provider, "ada")
+    Job.objects.create(project=make_project(), author=earlier)
+
+    provider.sign_on(signed_in(new_user("other", PASSWORD)), "ada", "/account")
+
+    assert account_of(provider, "ada") == earlier
+
+
+def test_imported_answers_do_not_go_to_an_outsider_with_the_same_name(provider, tmp_path):
+    account_of(provider, "ada")
+    (path := tmp_path / "a.jsonl").write_text(
+        '{"image": "1.png", "annotator": "Ada", "answer": {"pairs": []}}'
+    )
+
+    job = jobs.run(import_path(make_project(images=1), path).pk)
+
+    assert "Somebody outside this project" in str(jobs.report_of(job).problems[0])
+
+
 def test_a_sign_on_is_not_taken_from_an_account_that_is_in_use(provider):
     owner = account_of(provider, "bob")
     member(make_project(), "bob")
@@ -235,12 +258,13 @@ def test_a_password_link_ends_the_earlier_way_to_sign_in(provider, client):
     assert not User.objects.get(pk=bob.pk).has_usable_password()
 
 
-def test_the_command_line_makes_no_admin_of_whoever_chose_the_name(provider, monkeypatch):
+@pytest.mark.parametrize("admin", [True, False])
+def test_the_command_line_gives_nothing_to_whoever_chose_the_name(provider, monkeypatch, admin):
     monkeypatch.setattr(commands, "open_site", lambda: None)
     account_of(provider, "ada")
 
     with pytest.raises(InputError, match="Somebody has signed up as ada"):
-        commands.add_users(["ADA"], admin=True)
+        commands.add_users(["ADA"], admin=admin)
 
     assert not User.objects.get().is_admin
 

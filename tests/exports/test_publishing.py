@@ -101,6 +101,14 @@ def test_what_a_published_version_hides_stays_hidden_by_default(project):
     assert "version 1.0 hides, and this one shows: 2" in warnings(publish(later, []))
 
 
+def test_a_split_stays_hidden_after_a_preview_and_after_unpublishing(project):
+    publish(release := freeze(project), ["test"], preview=True)
+    assert publish(release, None).hidden_splits == ["test"]
+
+    publishing.unpublish(release)
+    assert publish(release, None).hidden_splits == ["test"]
+
+
 def test_the_lead_is_warned_of_answers_that_were_public_before(project):
     release = freeze(project)
     publish(release, [], preview=True)

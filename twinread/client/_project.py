@@ -272,8 +272,8 @@ class Project:
     ) -> Json:
         """Make a release public, and return its publication, whose `url` is the public page.
 
-        `hide` names the splits whose answers stay secret. By default, those that the project's
-        published versions hide stay hidden.
+        `hide` names the splits whose answers stay secret. By default, those that were hidden
+        before stay hidden.
         """
         segments = ("releases", version, "publication")
         hidden = None if hide is None else as_list(hide)

@@ -12,10 +12,13 @@ from urllib.parse import unquote
 from twinread.kinds import Kind
 from twinread.text import bare, fold
 
+UNNAMED_SOURCE = "Another source"
+"""Replaces the name of an imported file, which could lead to the hidden gold."""
+
 _OF_ANY_ITEM = ("id", "name", "image", "sha256", "width", "height", "language", "licence", "split")
 _ATTRIBUTION = ("source", "url")
 _OF_OPEN_ITEM = (*_OF_ANY_ITEM, *_ATTRIBUTION, "answer", "decided_by", "blind_answers")
-_OF_IMPORT = ("from", "format", "partial")
+_OF_IMPORT = ("format", "partial")
 _OF_OPEN_QUESTION = ("id", "question", "answer", "box", "labels", "also_accepted", "boxless")
 _OF_PROVENANCE = ("drafted_by", "model", "edited")
 _MAX_SHORT_TEXT = 3
@@ -32,7 +35,8 @@ def open_item(item: Mapping[str, Any]) -> dict[str, Any]:
         pick(question, *_OF_OPEN_QUESTION) | _pick_inside(question, "provenance", _OF_PROVENANCE)
         for question in item["questions"]
     ]
-    imported = _pick_inside(item, "imported", _OF_IMPORT)
+    if imported := _pick_inside(item, "imported", _OF_IMPORT):
+        imported["imported"]["from"] = UNNAMED_SOURCE
     return pick(item, *_OF_OPEN_ITEM) | imported | {"questions": questions}
 
 

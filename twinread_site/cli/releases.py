@@ -104,7 +104,7 @@ def publish(
         typer.Option(
             metavar="SPLIT",
             help="Keep this split's answers secret. Repeat it for more. The default is the splits "
-            "that the project's published versions hide.",
+            "that were hidden before.",
         ),
     ] = None,
     hide_nothing: Annotated[

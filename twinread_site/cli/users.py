@@ -48,12 +48,12 @@ def add_users(
     from accounts.users import ensure_user
     from annotation.projects.recruiting import named_themselves
 
-    for name in names if admin else []:
+    for name in names:
         user = User.objects.named(name).filter(is_admin=False).first()
         if user and named_themselves(user):
             raise InputError(
-                f"Somebody has signed up as {user}. If that is who you mean, make them an admin on "
-                "the People page. Otherwise choose another name."
+                f"Somebody has signed up as {user}. If that is who you mean, use the People page. "
+                "Otherwise choose another name."
             )
     with transaction.atomic():
         accounts = dict.fromkeys(ensure_user(name, admin=admin) for name in names)
