@@ -200,8 +200,8 @@ def _list_warnings(publication: Publication, copy: PublicCopy) -> Iterator[Messa
     project, hidden = publication.release.project, set(copy.hidden_ids)
     published = Publication.objects.filter(release__project=project, published_at__isnull=False)
     exposed: dict[str, set[str]] = {}
-    for version, ids in published.values_list("release__version", "open_ids").iterator(1):
-        exposed.setdefault(version, set()).update(hidden.intersection(ids.split()))
+    for version, listed in published.values_list("release__version", "open_ids").iterator(1):
+        exposed.setdefault(version, set()).update(hidden.intersection(listed.split()))
     for version, ids in exposed.items():
         if ids:
             yield Message(

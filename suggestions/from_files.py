@@ -64,8 +64,14 @@ def _import(
     """Read all of the files, and save their suggestions only if there is no problem."""
     names, field = ImageNames(project), project.kind.field
     spool, found = Spool[kinds.Answer](), dict[int, int]()
-    options = {"annotators": ["model"], "any_label": False, "ignore_labels": True}
-    with AnswerReader(paths, project.kind, project.taxonomy, **options) as reader:
+    with AnswerReader(
+        paths,
+        project.kind,
+        project.taxonomy,
+        annotators=["model"],
+        any_label=False,
+        ignore_labels=True,
+    ) as reader:
         for position, raw in enumerate(reader):
             if position % saving.BATCH == 0:
                 progress.report(0, len(names))

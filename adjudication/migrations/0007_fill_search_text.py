@@ -1,11 +1,14 @@
 import unicodedata
+from typing import Any
 
+from django.apps.registry import Apps
 from django.db import migrations
+from django.db.backends.base.schema import BaseDatabaseSchemaEditor
 
 BATCH = 1000
 
 
-def fill_search_text(apps, schema_editor):
+def fill_search_text(apps: Apps, schema_editor: BaseDatabaseSchemaEditor) -> None:
     gold = apps.get_model("adjudication", "Gold")
     current = gold.objects.filter(superseded_at=None).order_by("pk").values_list("pk", "body")
     statement = f"UPDATE {gold._meta.db_table} SET search_text = %s WHERE id = %s"
@@ -16,7 +19,7 @@ def fill_search_text(apps, schema_editor):
         last = rows[-1][0]
 
 
-def search_text_of(body):
+def search_text_of(body: dict[str, Any]) -> str:
     parts = [body, *body.get("regions", ()), *body.get("pairs", ())]
     texts = (part[key] for part in parts for key in ("text", "wrong", "correct") if key in part)
     return "\n".join(" ".join(unicodedata.normalize("NFKC", t).casefold().split()) for t in texts)

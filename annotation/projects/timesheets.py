@@ -51,7 +51,7 @@ def daily_entries(
         answers = answers.filter(created_at__lte=_at(end, time.max))
     siblings = Answer.objects.filter(assignment=OuterRef("assignment"), imported=False)
     counted, refused = Q(outcome=Answer.Outcome.COUNTED), Q(outcome=Answer.Outcome.LATE)
-    finishes_task = counted & ~Exists(siblings.filter(counted, pk__lt=OuterRef("pk")))
+    finishes_task = counted & ~Q(Exists(siblings.filter(counted, pk__lt=OuterRef("pk"))))
     # The page's clock keeps running after a refusal, so the next answer includes that time.
     is_resent = refused & Exists(siblings.filter(pk__gt=OuterRef("pk")))
     groups = answers.values_list("assignment__holder", "assignment__stage", TruncDate("created_at"))

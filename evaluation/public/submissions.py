@@ -68,6 +68,7 @@ def receive(
 @transaction.atomic
 def enter(publication: Publication, entry: PublicEntry) -> Job:
     """Save a received entry, and send the job that scores it."""
+    assert entry.author_id
     author = User.objects.select_for_update(no_key=True).get(pk=entry.author_id)
     try:
         _require_below_limit(publication, author)  # Again, now that other requests must wait.

@@ -110,7 +110,8 @@ class _PartForm(CorrectionForm):
         start = len(parts) if self.position is None else self.position
         parts[start : start + 1] = [] if self.removes else [self.corrected_part()]
         field = self.display.project.kind.field
-        body = {key: value for key, value in self.body.items() if key != "ignored"} | {field: []}
+        body = {key: value for key, value in self.body.items() if key != "ignored"}
+        body[field] = []
         for key, part in parts:
             body.setdefault(key, []).append(part)
         return body
@@ -157,7 +158,7 @@ class PairForm(_PartForm):
 
     def prepare(self) -> None:
         super().prepare()
-        self.initial |= {name: self.part.get(name, "") for name in ("wrong", "correct")}
+        self.initial.update({name: self.part.get(name, "") for name in ("wrong", "correct")})
         by_person = "type" in self.part and "type_source" not in self.part
         self._offer_labels("type", [self.part["type"]] if by_person else [], several=False)
 
