@@ -35,7 +35,9 @@ def read_shares(typed: str) -> dict[str, float]:
         if part.strip()
     ]
     shares = {split_name(pair[1]): float(pair[2]) for pair in pairs if pair}
-    if not 0 < len(shares) == len(pairs) <= MAX_SPLITS or not all(shares.values()):
+    if len(shares) > MAX_SPLITS:
+        raise InputError(Message("Give at most %(most)s splits.", most=MAX_SPLITS))
+    if not 0 < len(shares) == len(pairs) or not all(shares.values()):
         raise InputError(
             Message("Give each split once, with a share above 0, as in “train=80, test=20”.")
         )

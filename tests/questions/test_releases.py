@@ -56,7 +56,7 @@ def reviewed(project, model, endpoint, reviewers):
 
 
 def test_a_release_holds_twice_accepted_questions_and_names_nobody(
-    project, model, lead, reviewers, reviewed
+    project, model, endpoint, lead, reviewers, reviewed
 ):
     [written] = gold(project, "PULL")
     write(written, "What does the handle say?", lead.user)
@@ -83,7 +83,9 @@ def test_a_release_holds_twice_accepted_questions_and_names_nobody(
     assert benchmark["drafting"]["prompts"] == {"en/1": DEFAULT_PROMPTS["en"]}
     assert "3 of the project's 5 gold regions" in datasheet
     assert "| org/vlm | en/1 | 4 | 1 | 1 | 1 |" in datasheet
-    assert not any(name in text + datasheet for name in ('"r1"', '"r2"', '"lead"', "127.0.0.1"))
+    assert not any(
+        name in text + datasheet for name in ('"r1"', '"r2"', '"lead"', endpoint.url.split("/")[2])
+    )
 
 
 def test_ids_stay_and_a_stale_question_leaves(project, reviewers, reviewed):

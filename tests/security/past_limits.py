@@ -31,6 +31,7 @@ from twinread.formats.tables import read_table
 from twinread.formats.taxonomies import load_taxonomy
 from twinread.images import open_source, prepare
 from twinread.kinds import KINDS
+from twinread.splits import read_shares
 
 HEADROOM = 500 * 10**6
 FAR = 4 * 10**9
@@ -40,7 +41,7 @@ CASES = {}
 
 def documented_limits():
     text = Path(__file__).parents[2].joinpath("docs/reference/limits.md").read_text()
-    rows = re.findall(r"^\| (.+) \| ([\d,.]+) ?(\w*) \|$", text, re.M)
+    rows = re.findall(r"^\| (.+) \| ([\d,.]+) ?(\w*) \|$", text.partition("\n## ")[0], re.M)
     return {what: int(float(n.replace(",", "")) * UNITS.get(unit, 1)) for what, n, unit in rows}
 
 
@@ -299,6 +300,11 @@ def _(count):
 def _(size):
     with written("a.jsonl", "", size).open("rb") as file:
         import_string("evaluation.uploads.upload")(None, File(file), None, title="a")
+
+
+@case("splits in one random draw", "at most 20 splits")
+def _(count):
+    read_shares(",".join(f"s{number}=1" for number in range(count)))
 
 
 @case("nesting in a model's reply, which is otherwise unparsed", r"^\[\]$", 10**6)

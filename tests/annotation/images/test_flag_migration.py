@@ -9,7 +9,7 @@ from tests.support.factories import make_project, member, take
 migration = import_module("annotation.migrations.0007_copy_flag_replies")
 
 
-def test_earlier_replies_become_events_and_bars_from_a_flag_are_lifted():
+def test_earlier_replies_become_events_and_a_flag_makes_nobody_else_ineligible():
     project = make_project(images=1)
     first, second = (take(member(project, name)) for name in ("a1", "a2"))
     lead, late = member(project, "lead", "lead").user, first.subject.ineligibilities
@@ -22,7 +22,7 @@ def test_earlier_replies_become_events_and_bars_from_a_flag_are_lifted():
 
     apps = MigrationLoader(None).project_state(("annotation", "0007_copy_flag_replies")).apps
     migration.copy_flag_replies(apps, None)
-    migration.lift_bars_from_flags(apps, None)
+    migration.restore_eligibility_after_flags(apps, None)
 
     assert list(first.item.events.values_list("kind", "author")) == [("returned", lead.pk)]
     assert Ineligibility.objects.get() == overtaken

@@ -203,7 +203,7 @@ def test_every_chart_downloads_as_a_standalone_file():
     page = lead.get(DASHBOARD).text
     links = re.findall(f'href="({DASHBOARD}/[^"]+[.]svg)"', page)
 
-    assert len(links) == page.count('class="chart"') == 9
+    assert len(links) == page.count('class="chart"') - page.count('class="on-phone"') == 9
     for link in links:
         response = lead.get(link)
         chart = ElementTree.fromstring(response.content)
