@@ -70,7 +70,7 @@ def in_bulk() -> Iterator[None]:
         constraints = _sql(
             "SELECT conrelid::regclass::text, conname, pg_get_constraintdef(oid) "
             "FROM pg_constraint WHERE contype IN ('f', 'p', 'u') "
-            "AND conrelid = ANY(%s::regclass[]) ORDER BY contype",
+            "AND ARRAY[conrelid, confrelid]::regclass[] && %s::regclass[] ORDER BY contype",
             [names],
         )
         for table, name, _ in constraints:
