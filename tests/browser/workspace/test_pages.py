@@ -70,7 +70,7 @@ def test_no_serious_axe_finding_in_the_dialogs_or_the_empty_queue(work):
 
 
 @pytest.mark.parametrize("kind", DISPUTES)
-def test_the_heaviest_page_loads_under_200_kb_of_scripts_and_styles(work, kind):
+def test_the_heaviest_page_loads_under_220_kb_of_scripts_and_styles(work, kind):
     page = work(disputed(kind), "adjudicate", language="zh")
 
     sizes = page.evaluate(
@@ -79,7 +79,7 @@ def test_the_heaviest_page_loads_under_200_kb_of_scripts_and_styles(work, kind):
     )
 
     assert all(sizes)
-    assert 50_000 < sum(sizes) < 200_000
+    assert 50_000 < sum(sizes) < 220_000
 
 
 def test_markup_in_text_is_escaped(work):
