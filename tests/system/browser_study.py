@@ -67,7 +67,7 @@ class Study:
         self.go("study/quality").get_by_label("Pass mark").fill("100")
         self.press("Save")
         self.new = page = self.site.invite("new", "Annotator")
-        expect(page.get_by_text("Pass the entry test first")).to_be_visible()
+        expect(page.get_by_text("Finish the entry test first")).to_be_visible()
         self.look(page, "home")
         self.annotate(page, "Entry test", ["ten"])
         expect(page.locator("#feedback")).to_contain_text("teh → the")

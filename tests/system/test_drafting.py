@@ -16,8 +16,9 @@ from tests.support.services import wait_for
 KEY = "sk-test-0123456789"
 TEXTS = [[f"WORD{image}{line}" for line in "AB"] for image in range(4)]
 AUTOMATIC = """
-    INSERT INTO questions_drafter (project_id, model_id, automatic, model_checks)
-    VALUES (1, 1, TRUE, FALSE)
+    INSERT INTO questions_drafter
+        (project_id, model_id, automatic, model_checks, labels, min_length, only_chosen)
+    VALUES (1, 1, TRUE, FALSE, '[]', 1, FALSE)
 """
 
 

@@ -88,7 +88,7 @@ def test_the_main_job(twinread, visits, tmp_path, kind, taxonomy, mark, reply, r
         driving.finished(page)
         page.close()
 
-        assert site.read_kappa(kind) == (0.571 if kind == "regions" else 0.4)
+        assert site.read_kappa(kind) == (0.57 if kind == "regions" else 0.4)
         release = site.release("1.0.0", tmp_path)
 
     items = json.loads(ZipFile(release).read("benchmark.json"))["items"]

@@ -11,7 +11,7 @@ from annotation.blindness import open_answers
 from annotation.queue.answering import submit
 from annotation.queue.eligibility import can_take_filter, find_takers, has_role
 from annotation.queue.leases import skip
-from annotation.queue.searching import choices
+from annotation.queue.searching import offered_groups
 from annotation.queue.seats import lock_subject
 from annotation.queue.unassignable import unassignable_seats
 from annotation.stages.base import STAGES
@@ -60,7 +60,7 @@ def test_every_form_offers_the_same_seats_to_the_same_members(seed):
         for access in (access for access in members if has_role(access.roles, stage)):
             expected = {seat for seat, users in takers.items() if access.user.pk in users}
             in_sql = offered.filter(can_take_filter(access, stage))
-            searched = [seat for group in choices(access, stage) for seat in group.seats()]
+            searched = [seat for group in offered_groups(access, stage) for seat in group.seats()]
             assert {seat.pk for seat in in_sql} == {seat.pk for seat in searched} == expected
             for seat in searched:
                 assert lock_subject(seat.subject_id).free_seat_for(access.user.pk, stage.name)
