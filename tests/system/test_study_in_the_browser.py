@@ -36,7 +36,8 @@ def test_a_study_goes_through_all_six_parts(twinread, visits, tmp_path):
         "dropped": 0,
         "released": 3,
     }
-    assert [(one["round"], one["images"]) for one in benchmark["rounds"]] == [(1, 3), (2, 1)]
+    # The pilot's image does not count in the first round.
+    assert [(one["round"], one["images"]) for one in benchmark["rounds"]] == [(1, 2), (2, 1)]
     assert (benchmark["pilots"][0]["annotators"], benchmark["selection"]["seed"]) == (3, 1)
     assert benchmark["spot_check"]["changed"] == 0
     first, withheld, clean = benchmark["items"]

@@ -28,8 +28,8 @@ def sign_in(context, access):
     tab.goto("/")
     tab.get_by_label("Name").fill(access.user.username)
     tab.get_by_label("Password").fill(PASSWORD)
-    with tab.expect_navigation():
-        press(tab, "Enter")
+    press(tab, "Enter")
+    expect(tab.get_by_role("heading", name="Your projects")).to_be_visible()
     tab.close()
 
 
@@ -85,16 +85,13 @@ def test_a_draft_whose_reply_was_lost_is_not_mistaken_for_another_tabs(work):
 def test_a_tab_stops_when_somebody_else_signs_in_and_keeps_its_unsent_work(work):
     project = make_project(images=2)
     page = work(project)
-    online = []  # Removing the route would leave a retry that it has just caught hanging.
-    page.route("**/submit", lambda route: route.continue_() if online else route.abort())
+    page.route("**/submit", lambda route: route.abort())
     type_pair(page, "teh", "the")
     press(page, "Enter")
     expect(page.locator("#offline")).to_be_visible()
 
-    cookies = page.evaluate("document.cookie")
     sign_in(page.context, member(project, "next"))
-    page.wait_for_function("before => document.cookie !== before", arg=cookies)
-    online.append(True)
+    page.unroute("**/submit")
     press(page, "n")
 
     expect(page.locator("#other-user")).to_contain_text("This tab belongs to me.")
