@@ -3,6 +3,8 @@
 import hashlib
 import re
 
+from django.db import transaction
+
 from adjudication.gold import record_gold
 from adjudication.models import Gold
 from annotation import jobs
@@ -29,6 +31,7 @@ def gold(project, *texts, language="en"):
     return list(answer_twice(project, lines(*texts)).questions.order_by("number"))
 
 
+@transaction.atomic
 def change_gold(item, body):
     old = Gold.objects.current().get(item=item)
     record_gold(item.project, [Gold(item=item, subject=old.subject, body=body)])

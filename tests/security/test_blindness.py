@@ -2,6 +2,8 @@
 
 import re
 
+from django.db import connection
+
 from annotation.models import Assignment
 from annotation.queue.answering import submit
 from annotation.queue.leases import renew
@@ -10,6 +12,13 @@ from tests.support.routes import METHODS, RULES, undone
 
 SECRET = "only-the-other-wrote-this"
 CHANGING = re.compile(rb'\d{4}-\d\d-\d\dT[\d:.]+|csrfmiddlewaretoken" value="\w+')
+ASSIGNMENT_ID = re.compile(rb'(?<="assignment":\{"id":)\d+')
+
+
+def without_changing_parts(body):
+    if connection.vendor == "postgresql":  # Its sequences are not rolled back between two tries.
+        body = ASSIGNMENT_ID.sub(b"", body)
+    return CHANGING.sub(b"", body)
 
 
 def other_answers(site, text):
@@ -22,7 +31,7 @@ def other_answers(site, text):
 
 def seen_by(tour, name, site, methods=METHODS):
     return {
-        (method, route): (reply.status_code, CHANGING.sub(b"", reply.body))
+        (method, route): (reply.status_code, without_changing_parts(reply.body))
         for route, rule in RULES.items()
         for method in methods
         if getattr(rule, method)

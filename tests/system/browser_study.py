@@ -172,7 +172,7 @@ class Study:
         return self.lead
 
     def press(self, button):
-        with self.lead.expect_navigation():
+        with self.lead.expect_event("load"):
             self.lead.get_by_role("button", name=button).click()
         expect(self.lead.locator(".notice.success")).to_be_visible()
 
