@@ -41,6 +41,7 @@ def test_a_study_goes_through_all_six_parts(twinread, visits, tmp_path):
     assert (benchmark["pilots"][0]["annotators"], benchmark["selection"]["seed"]) == (3, 1)
     assert benchmark["spot_check"]["changed"] == 0
     first, withheld, clean = benchmark["items"]
-    assert [item["answer"]["text"] for item in (first, clean)] == ["Mind teh gap", "Mind the gap"]
+    texts = [item["answer"].get("text") for item in (first, withheld, clean)]
+    assert texts == [None, "Mind teh gap", "Mind the gap"]  # The first was partly blacked out.
     assert (first["licence"], first["source"], first["language"]) == ("CC0", "A walk", "en")
     assert (withheld["image"], withheld["url"]) == (None, "https://example.org/2")
