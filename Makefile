@@ -17,7 +17,7 @@ test: .venv/installed-dev
 	$(BIN)/pytest -q -n auto --maxprocesses 4 --postgresql -m postgresql
 
 test-quick: .venv/installed-dev
-	$(BIN)/pytest -q -n auto --maxprocesses 4 $(addprefix tests/,twinread contracts accounts annotation adjudication study exports imports)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 $(addprefix tests/,twinread annotation adjudication)
 
 test-models: .venv/installed-models
 	$(BIN)/pytest -q tests/real_models
