@@ -9,9 +9,11 @@ from typing import TypeVar
 
 from django.db import connection, transaction
 
+from annotation.db.chunks import CHUNK
+
 MIN_PAUSE, MAX_PAUSE = 0.03, 0.11
 """In seconds. A request retries SQLite's write lock every 25 ms at first, and later every 100."""
-TARGET_SECONDS, MAX_BATCH = 0.15, 500
+TARGET_SECONDS = 0.15
 WRITERS = 2
 """One prepares its rows while the other waits for PostgreSQL."""
 
@@ -37,7 +39,7 @@ def short_transaction() -> Iterator[None]:
 
 def batch_size() -> int:
     """Return how many images one transaction should write. PostgreSQL locks only their rows."""
-    return 50 if connection.vendor == "sqlite" else 500
+    return 50 if connection.vendor == "sqlite" else CHUNK
 
 
 def in_short_transactions(keys: list[_Key], write: Callable[[list[_Key]], object]) -> None:
@@ -52,7 +54,7 @@ def in_short_transactions(keys: list[_Key], write: Callable[[list[_Key]], object
             write(batch)
             elapsed = max(time.monotonic() - started, 1e-6)
         start += len(batch)
-        size = max(1, min(2 * size, MAX_BATCH, int(size * TARGET_SECONDS / elapsed)))
+        size = max(1, min(2 * size, CHUNK, int(size * TARGET_SECONDS / elapsed)))
 
 
 def batches_by_weight(

@@ -5,7 +5,7 @@ checks its rows against them. Until then it has saved nothing, and can fail or b
 commits: it can no longer be cancelled, and if it is killed, the next attempt saves the rest. The
 reservation means that no annotator can take a seat that the rest needs.
 
-A project has one exclusive job at a time. Releases are exclusive too, so none holds half an import.
+A project has one exclusive job at a time. Releases are exclusive, so they wait for an import.
 """
 
 import time
