@@ -21,10 +21,11 @@ from typing import Any, Generic, NamedTuple, ParamSpec, TypeVar
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, Model, QuerySet
-from django.db.models.query import FlatValuesListIterable, ModelIterable, get_related_populators
+from django.db.models.base import ModelState
+from django.db.models.query import FlatValuesListIterable, ModelIterable
 from django.db.models.sql import UpdateQuery
 
-from annotation.db.cursors import database, preparing_cursor
+from annotation.db.cursors import database, execute
 
 _P = ParamSpec("_P")
 _Query = TypeVar("_Query")
@@ -88,9 +89,7 @@ class _Compiled(ABC, Generic[_P, _Query, _Result]):
         adapt = db.ops.adapt_datetimefield_value
         values = [adapt(value) if isinstance(value, datetime) else value for value in values]
         bound = [values[p.position] if isinstance(p, _Slot) else p for p in statement.parameters]
-        with preparing_cursor(db) as cursor:
-            cursor.execute(statement.sql, bound)
-            return statement.read(cursor)
+        return statement.read(execute(db, statement.sql, bound))
 
     @abstractmethod
     def _nothing(self) -> _Result: ...
@@ -117,7 +116,7 @@ class _Select(_Compiled[_P, QuerySet[Any, _Row], list[_Row]]):
         converters = compiler.get_converters([column for column, _, _ in compiler.select])
         build: Callable[[Sequence[Any]], Any] = tuple
         if query._iterable_class is ModelIterable:
-            build = _model_builder(compiler)
+            build = _model_builder(compiler, compiler.klass_info)
         elif query._iterable_class is FlatValuesListIterable:
             build = itemgetter(0)
 
@@ -156,18 +155,30 @@ def _is_plain(value: object) -> bool:
     return isinstance(value, str | datetime) or (isinstance(value, int) and abs(value) < 2**63)
 
 
-def _model_builder(compiler: Any) -> Callable[[Sequence[Any]], Model]:
-    """Return a function that builds a model from a row, as Django's `ModelIterable` does."""
-    info, alias = compiler.klass_info, compiler.connection.alias
+def _model_builder(compiler: Any, info: dict[str, Any]) -> Callable[[Sequence[Any]], Model | None]:
+    """Return a function that builds a model and its selected relations from a row.
+
+    It gives what Django's `ModelIterable` does, but skips `__init__` as unpickling would.
+    """
     model: type[Model] = info["model"]
     own = slice(info["select_fields"][0], info["select_fields"][-1] + 1)
     names = [column.target.attname for column, _, _ in compiler.select[own]]
-    populators = get_related_populators(info, compiler.select, alias)  # type: ignore[call-arg]
+    primary_key, alias = own.start + names.index(model._meta.pk.attname), compiler.connection.alias
+    relations = [
+        (_model_builder(compiler, related), related["local_setter"], related["remote_setter"])
+        for related in info.get("related_klass_infos", ())
+    ]
 
-    def build(row: Sequence[Any]) -> Model:
-        instance = model.from_db(alias, names, row[own])
-        for populator in populators:
-            populator.populate(row, instance)
+    def build(row: Sequence[Any]) -> Model | None:
+        if row[primary_key] is None:  # An outer join found nothing.
+            return None
+        instance, state = model.__new__(model), ModelState()
+        state.adding, state.db = False, alias
+        vars(instance).update(zip(names, row[own], strict=True), _state=state)
+        for build_related, set_related, set_reverse in relations:
+            set_related(instance, related := build_related(row))
+            if related is not None:
+                set_reverse(related, instance)
         return instance
 
     return build

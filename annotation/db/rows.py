@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from django.db.models import Field, Model
 from pydantic_core import to_json
 
-from annotation.db.cursors import database, preparing_cursor
+from annotation.db.cursors import database, execute
 
 _M = TypeVar("_M", bound=Model)
 
@@ -29,10 +29,8 @@ def insert(
         )
     sql, attributes = _insertion(model, rows[0].pk is None, unique, update)
     records = to_json([{column: vars(row)[name] for column, name in attributes} for row in rows])
-    with preparing_cursor(db) as cursor:
-        cursor.execute(sql, [records.decode()])
-        for row, (pk,) in zip(rows, cursor.fetchall(), strict=True):
-            row.pk, row._state.adding, row._state.db = pk, False, db.alias
+    for row, (pk,) in zip(rows, execute(db, sql, [records.decode()]).fetchall(), strict=True):
+        row.pk, row._state.adding, row._state.db = pk, False, db.alias
     return rows
 
 
@@ -40,8 +38,7 @@ def save(row: Model, *names: str) -> None:
     """Save some fields of a row, like `row.save(update_fields=names)`."""
     db, (sql, fields) = database(), _updating(type(row), names)
     values = [field.get_db_prep_save(getattr(row, field.attname), db) for field in fields]
-    with preparing_cursor(db) as cursor:
-        cursor.execute(sql, values)
+    execute(db, sql, values)
 
 
 @cache
