@@ -21,7 +21,7 @@ ROUNDING = 1e-9
 
 def ints_where_whole(numbers: Sequence[float]) -> list[float]:
     """Turn whole numbers into integers, so that JSON writes 10 and not 10.0."""
-    return [int(number) if number == int(number) else number for number in numbers]
+    return [number if number % 1 else int(number) for number in numbers]
 
 
 def _check_area(box: list[float]) -> list[float]:
@@ -55,12 +55,19 @@ def to_scale(box: Box, size: Size) -> Box:
 
 
 def mean_box(a: Box, b: Box) -> Box:
-    return ints_where_whole([(x + y) / 2 for x, y in zip(a, b, strict=True)])
+    return ints_where_whole([(a[edge] + b[edge]) / 2 for edge in range(4)])
 
 
 def iou(a: Box, b: Box) -> float:
     """Return the intersection over union, or 0 if neither box has any area."""
-    return float(iou_matrix([a], [b])[0, 0])
+    (left, top, right, bottom), (x1, y1, x2, y2) = map(float, a), map(float, b)
+    width = (right if right < x2 else x2) - (left if left > x1 else x1)
+    height = (bottom if bottom < y2 else y2) - (top if top > y1 else y1)
+    if not (width > 0 and height > 0):
+        return 0.0
+    shared = width * height
+    union = (right - left) * (bottom - top) + (x2 - x1) * (y2 - y1) - shared
+    return shared / union if union > 0 else 0.0
 
 
 def iou_matrix(first: Sequence[Box], second: Sequence[Box]) -> NDArray[np.float64]:

@@ -16,6 +16,7 @@ _LETTER = f"[^\\W\\d_{_UNSPACED}]"
 _NO_WORD_BOUNDARIES = re.compile(
     f"[{_UNSPACED}\u3005-\u3007\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]"
 )
+_NOT_ALPHANUMERIC = re.compile("[^a-z0-9]+")
 _STRAIGHT_QUOTES = str.maketrans("‘’‚‛“”„‟", "''''\"\"\"\"")
 UNSTORABLE_CHARACTERS = "\x00\ud800-\udfff"
 """NUL and half surrogate pairs, as a regex range. PostgreSQL and UTF-8 files cannot hold them."""
@@ -45,6 +46,8 @@ def fold_name(name: str) -> str:
 
 def bare(text: str) -> str:
     """Apply `fold`, and keep only letters, marks and digits, in any script."""
+    if text.isascii():
+        return _NOT_ALPHANUMERIC.sub("", text.lower())
     return "".join(c for c in fold(text) if unicodedata.category(c)[0] in "LMN")
 
 

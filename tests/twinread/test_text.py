@@ -51,3 +51,9 @@ def test_text_that_cannot_be_stored_is_refused(text):
 def test_unstorable_characters_can_be_replaced_or_escaped():
     assert replace_unstorable("a\x00\ud83d😀") == "a\ufffd\ufffd😀"
     assert escape_unstorable("a\x00\ud83d😀") == r"a\0\ud83d😀"
+
+
+def test_bare_treats_ascii_alike_with_and_without_other_characters():
+    text = "".join(map(chr, range(128)))
+
+    assert bare(text) + "é" == bare(text + "É")

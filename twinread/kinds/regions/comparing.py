@@ -4,8 +4,8 @@ import hashlib
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from twinread.boxes import mean_box
@@ -41,8 +41,12 @@ class _Side:
         self.contents = [_content(region, rules) for region in self.regions]
         self.remaining = set(range(len(self.regions)))
 
-    def key(self) -> list[list[tuple[object, ...]]]:
-        return [list(map(sort_key, regions)) for regions in (self.regions, self.ignored)]
+    def sorts_before(self, other: "_Side") -> bool:
+        for ours, theirs in ((self.regions, other.regions), (self.ignored, other.ignored)):
+            for x, y in zip_longest(map(sort_key, ours), map(sort_key, theirs), fillvalue=()):
+                if x != y:
+                    return x < y
+        return False
 
     def take(self, indexes: Iterable[int]) -> list[Shape]:
         """Mark these regions as accounted for, and return them in reading order."""
@@ -53,13 +57,15 @@ class _Side:
 
 def compare_regions(first: Answer, second: Answer, rules: Rules) -> Comparison:
     a, b = _Side(first, rules), _Side(second, rules)
-    if a.key() <= b.key():
+    if not b.sorts_before(a):
         return _compare(a, b, rules)
     # Ties are broken by position, so use the same order whoever answered first.
     result = _compare(b, a, rules)
-    return replace(
-        result,
+    return Comparison(
+        common=result.common,
         differences=[difference.swapped() for difference in result.differences],
+        marked=result.marked,
+        counts=result.counts,
         ratings=[(y, x) for x, y in result.ratings],
         units=[(y, x) for x, y in result.units],
     )
@@ -80,7 +86,7 @@ def drop_differences(comparison: Comparison) -> Answer:
 
 
 def labels_of(region: Shape) -> Rating:
-    return tuple(sorted(set(region.get("labels", ()))))
+    return tuple(sorted(set(region["labels"]))) if region.get("labels") else ()
 
 
 def _compare(a: _Side, b: _Side, rules: Rules) -> Comparison:
@@ -189,6 +195,8 @@ def _group_by_container(
 
 def _in_order(differences: list[Difference]) -> list[Difference]:
     """Sort differences into the reading order of their first regions."""
+    if len(differences) < 2:
+        return differences
     anchors = [
         {**(difference.a or difference.b or {}), "difference": difference}
         for difference in differences
@@ -198,7 +206,8 @@ def _in_order(differences: list[Difference]) -> list[Difference]:
 
 def _merge_regions(a: Shape, b: Shape) -> dict[str, Any]:
     """Return the gold region for two partners that agree."""
-    if polygons := [region for region in (a, b) if "polygon" in region]:
+    if "polygon" in a or "polygon" in b:
+        polygons = [region for region in (a, b) if "polygon" in region]
         geometry = _geometry(min(polygons, key=lambda shape: (area_of(shape), shape["polygon"])))
     else:
         geometry = {"box": mean_box(a["box"], b["box"])}
@@ -208,6 +217,8 @@ def _merge_regions(a: Shape, b: Shape) -> dict[str, Any]:
 
 def _merge_ignored(a: Sequence[Shape], b: Sequence[Shape], rules: Rules) -> list[Shape]:
     """Return the ignored regions of both sides. Of two that are partners, the larger stays."""
+    if not (a or b):
+        return []
     kept_a, kept_b = dict(enumerate(a)), dict(enumerate(b))
     for match in match_regions(a, b, rules):
         if match.are_partners:

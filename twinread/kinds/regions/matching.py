@@ -2,15 +2,21 @@
 
 import math
 from collections.abc import Hashable, Sequence
+from operator import sub
 from typing import NamedTuple
 
 import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from twinread.boxes import ROUNDING, edge_distances
+from twinread.boxes import ROUNDING, edge_distances, iou
 from twinread.kinds.base import Rules
 from twinread.polygons import Shape, geometries, shape_ious
+
+MAX_SMALL_PAIRS = 400
+"""Up to this many pairs of boxes, a loop is faster than NumPy."""
+
+Contents = tuple[Sequence[Hashable], Sequence[Hashable]]
 
 
 class Match(NamedTuple):
@@ -24,10 +30,7 @@ class Match(NamedTuple):
 
 
 def match_regions(
-    a: Sequence[Shape],
-    b: Sequence[Shape],
-    rules: Rules,
-    contents: tuple[Sequence[Hashable], Sequence[Hashable]] | None = None,
+    a: Sequence[Shape], b: Sequence[Shape], rules: Rules, contents: Contents | None = None
 ) -> list[Match]:
     """Return the best one-to-one matching.
 
@@ -36,6 +39,48 @@ def match_regions(
     """
     if not (a and b):
         return []
+    has_polygons = any("polygon" in region for region in a) and any("polygon" in r for r in b)
+    if len(a) * len(b) <= MAX_SMALL_PAIRS and not has_polygons:
+        matches = _match_best_choices(a, b, rules, contents)
+        if matches is not None:
+            return matches
+    return _solve_assignment(a, b, rules, contents)
+
+
+def _match_best_choices(
+    a: Sequence[Shape], b: Sequence[Shape], rules: Rules, contents: Contents | None
+) -> list[Match] | None:
+    """Match each box of `a` with its best in `b`. Return None if there is a tie or a conflict.
+
+    Otherwise no matching can be better, so `_solve_assignment` would return the same.
+    """
+    min_iou, reach = rules.min_iou - ROUNDING, rules.edge_tolerance + ROUNDING
+    boxes = list(enumerate(region["box"] for region in b))
+    matches: dict[int, Match] = {}
+    for i, region in enumerate(a):
+        _, top, _, bottom = box = region["box"]
+        choices = []
+        for j, other in boxes:
+            if min_iou > 0 and (other[1] - bottom > reach or top - other[3] > reach):
+                continue
+            overlap = iou(box, other)
+            are_partners = overlap >= min_iou or max(map(abs, map(sub, box, other))) <= reach
+            if are_partners or overlap:
+                is_equal = are_partners and contents and contents[0][i] == contents[1][j]
+                rank = are_partners + bool(is_equal)
+                choices.append((2 * rank + overlap, j, overlap, are_partners))
+        if choices:
+            choices.sort()
+            weight, j, overlap, are_partners = choices.pop()
+            if j in matches or weight - (choices[-1][0] if choices else 0) < ROUNDING:
+                return None
+            matches[j] = Match(i, j, overlap, are_partners)
+    return list(matches.values())
+
+
+def _solve_assignment(
+    a: Sequence[Shape], b: Sequence[Shape], rules: Rules, contents: Contents | None
+) -> list[Match]:
     # SciPy takes half a second to import, which commands that compare nothing should not pay.
     from scipy.optimize import linear_sum_assignment
 

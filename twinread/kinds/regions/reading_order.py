@@ -39,6 +39,8 @@ def in_reading_order(regions: Sequence[_Shape]) -> list[_Shape]:
     if len(regions) < 2:
         return regions
     in_columns = 2 * sum(map(_is_column, regions)) > len(regions)
+    if not in_columns and _is_one_box_on_each_line(regions):
+        return regions
     lines = _group_into_lines(_axes(regions, in_columns))
     lines.sort(key=lambda line: sum(axis.y for axis in line) / len(line))
     ordered = []
@@ -51,8 +53,19 @@ def in_reading_order(regions: Sequence[_Shape]) -> list[_Shape]:
 def sort_key(region: Shape) -> tuple[object, ...]:
     """Return a key that sorts regions from the top, and tells any two different ones apart."""
     left, top, right, bottom = region["box"]
-    content = region.get("text", ""), sorted(set(region.get("labels", ())))
-    return top, left, bottom, right, *content, region.get("polygon", [])
+    labels = sorted(set(region["labels"])) if region.get("labels") else []
+    return top, left, bottom, right, region.get("text", ""), labels, region.get("polygon", [])
+
+
+def _is_one_box_on_each_line(regions: Sequence[Shape]) -> bool:
+    """Return whether each region is a box, at least a pixel high, below the one before it."""
+    previous_bottom = -math.inf
+    for region in regions:
+        _, top, _, bottom = region["box"]
+        if "polygon" in region or not previous_bottom <= top <= bottom - 1:
+            return False
+        previous_bottom = bottom
+    return True
 
 
 def _group_into_lines(axes: list[_Axis]) -> list[list[_Axis]]:
