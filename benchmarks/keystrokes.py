@@ -1,10 +1,11 @@
 """Count the drags and keys that label photos with and without RapidOCR's suggestions.
 
-    python -m benchmarks.keystrokes FOLDER [--browser] [--readings FILE]
+    python -m benchmarks.keystrokes PHOTOS TRUTH [--unit line] [--browser] [--readings FILE]
 
-FOLDER has photos anywhere below it, and ICDAR ground truth (gt_NAME.txt) for those to count. No
-person labels: a script works out the actions that reach the ground truth. It accepts a suggested
-shape at the project's IoU, retypes a wrong text in full, and does not count Shift or Ctrl.
+TRUTH is a folder of ICDAR ground truth (gt_NAME.txt) for those of the PHOTOS to count. No person
+labels: a script works out the actions that reach the ground truth. It accepts a suggested shape at
+the project's IoU, and retypes a wrong text in full. Any character, also a Chinese one, is one key,
+and Shift and Ctrl are not counted. A photo in the tenth that gets no suggestion counts in full.
 
 With --browser, two simulated annotators do those actions in Chromium, and the stored answers are
 checked against the ground truth. --readings keeps RapidOCR's output, and reuses it if it exists.
@@ -44,10 +45,10 @@ Action = str | Box
 """A key, or a drag."""
 
 
-def read_truth(folder: Path) -> dict[Path, list[Word]]:
+def read_truth(folder: Path, truth: Path) -> dict[Path, list[Word]]:
     """Return the words of each photo that has ground truth."""
     photos = {path.stem: path for path in folder.rglob("*") if path.suffix in (".jpg", ".png")}
-    files = sorted(folder.rglob("gt_*.txt"))
+    files = sorted(truth.glob("gt_*.txt"))
     with AnswerReader(files, kind_named("regions"), annotators=["truth"]) as reader:
         return {photos[Path(raw.image).stem]: words_of(reader.read(raw)) for raw in reader}
 
@@ -79,7 +80,7 @@ def count(actions: Iterator[Action]) -> Counter[str]:
     return Counter("keys" if isinstance(action, str) else "drags" for action in actions)
 
 
-def build(photos: Sequence[Path], scratch: Path, readings: Path | None) -> "Project":
+def build(photos: Sequence[Path], unit: str, scratch: Path, readings: Path | None) -> "Project":
     """Create a project of the photos, with RapidOCR's suggestions."""
     from annotation.projects.configuration import create_project
     from imports.images import import_path
@@ -87,7 +88,7 @@ def build(photos: Sequence[Path], scratch: Path, readings: Path | None) -> "Proj
     from suggestions.from_files import import_paths
     from suggestions.from_model import start_suggesting
 
-    project = create_project("photos", "regions", unit="word")
+    project = create_project("photos", "regions", unit=unit)
     (copies := scratch / "photos").mkdir()
     for photo in photos:
         shutil.copy(photo, copies)
@@ -121,7 +122,7 @@ def serve() -> str:
 
 def perform(page: "Page", action: Action, size: tuple[int, int]) -> None:
     if isinstance(action, str):
-        page.keyboard.press(action)
+        (page.keyboard.type if len(action) == 1 else page.keyboard.press)(action)
         return
     frame: Any = page.locator("#viewer").bounding_box()
     scale = min((frame["width"] - FIT_MARGIN) / size[0], (frame["height"] - FIT_MARGIN) / size[1])
@@ -136,7 +137,7 @@ def perform(page: "Page", action: Action, size: tuple[int, int]) -> None:
 
 
 def label_in_browser(project: "Project", truth: dict[str, list[Word]]) -> dict[bool, Counter[str]]:
-    """Label every photo twice. Count the actions on those with a suggestion, by who saw it."""
+    """Label every photo twice. Count the actions of the assisted and of the other annotator."""
     from django.test import Client
     from playwright.sync_api import sync_playwright
 
@@ -148,7 +149,7 @@ def label_in_browser(project: "Project", truth: dict[str, list[Word]]) -> dict[b
     done = {False: Counter[str](), True: Counter[str]()}
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for name in ("simulated-1", "simulated-2"):
+        for name in (names := ("simulated-1", "simulated-2")):
             add_member(project, user := ensure_user(name), ["annotator"], [])
             (client := Client()).force_login(user, "django.contrib.auth.backends.ModelBackend")
             page = browser.new_page(viewport={"width": 1920, "height": 1080})
@@ -166,8 +167,8 @@ def label_in_browser(project: "Project", truth: dict[str, list[Word]]) -> dict[b
                     for action in actions:
                         perform(page, action, item.image.size)
                 check(words_of(task.answers.get().body), truth[item.name], project.min_iou)
-                if item.name in suggestions:
-                    done[task.has_suggestion] += count(iter(actions))
+                is_assisted = task.has_suggestion if item.name in suggestions else name == names[0]
+                done[is_assisted] += count(iter(actions))
             page.close()
     return done
 
@@ -189,22 +190,25 @@ def report(title: str, counts: dict[bool, Counter[str]]) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("photos", type=Path)
+    parser.add_argument("truth", type=Path)
+    parser.add_argument("--unit", choices=["word", "line"], default="word")
     parser.add_argument("--browser", action="store_true")
     parser.add_argument("--readings", type=Path)
     arguments = parser.parse_args()
-    if not (by_photo := read_truth(arguments.folder)):
+    if not (by_photo := read_truth(arguments.photos, arguments.truth)):
         parser.error("The folder has no ground truth.")
     truth = {photo.name: words for photo, words in by_photo.items()}
     with TemporaryDirectory() as scratch:
         # Playwright runs an event loop in this thread, which Django takes for asynchronous code.
         os.environ |= {"TWINREAD_DATA": f"{scratch}/data", "DJANGO_ALLOW_ASYNC_UNSAFE": "1"}
         open_site()
-        project = build(list(by_photo), Path(scratch), arguments.readings)
+        project = build(list(by_photo), arguments.unit, Path(scratch), arguments.readings)
         total = {False: Counter[str](), True: Counter[str]()}
-        for name, body in suggestions_of(project).items():
+        suggested = {name: words_of(body) for name, body in suggestions_of(project).items()}
+        for name, words in truth.items():
             counts = {
-                assisted: count(plan(truth[name], words_of(body) * assisted, project.min_iou))
+                assisted: count(plan(words, suggested.get(name, []) * assisted, project.min_iou))
                 for assisted in total
             }
             report(name, counts)
