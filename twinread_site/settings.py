@@ -83,7 +83,7 @@ MIDDLEWARE = [
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
-    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "twinread_site.sessions.AuthenticationMiddleware",
     "frontend.common.middleware.bounded_uploads",
     "django.contrib.auth.middleware.LoginRequiredMiddleware",
     "django.contrib.messages.middleware.MessageMiddleware",
@@ -200,6 +200,7 @@ CELERY_BEAT_SCHEDULE = {
 # Accounts
 
 AUTH_USER_MODEL = "accounts.User"
+SESSION_ENGINE = "twinread_site.sessions"
 AUTHENTICATION_BACKENDS = [
     "axes.backends.AxesStandaloneBackend",
     "django.contrib.auth.backends.ModelBackend",

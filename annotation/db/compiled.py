@@ -5,11 +5,11 @@
 
     seats_on([7], free=True)  # a list of seats
 
-Positional arguments are the values: numbers, text, times, or a list of one of them. The function
-is called once with a stand-in for each, so it may only pass them to the ORM. Keyword arguments
-may decide the query's shape, and each combination is compiled by itself. With any other value,
-such as a longer list, the function's query simply goes through the ORM. An empty list stands for
-no rows, and nothing is run.
+Positional arguments are the values: numbers, text, times, JSON objects, or a list of one of them.
+The function is called once with a stand-in for each, so it may only pass them to the ORM. Keyword
+arguments may decide the query's shape, and each combination is compiled by itself. With any other
+value, such as a longer list, the function's query simply goes through the ORM. An empty list stands
+for no rows, and nothing is run.
 """
 
 from abc import ABC, abstractmethod
@@ -31,6 +31,8 @@ _P = ParamSpec("_P")
 _Query = TypeVar("_Query")
 _Result = TypeVar("_Result")
 _Row = TypeVar("_Row")
+
+_BOUND_TYPES = (str, datetime, dict)
 
 
 class Change(NamedTuple):
@@ -86,8 +88,7 @@ class _Compiled(ABC, Generic[_P, _Query, _Result]):
             placeholders = map(_Placeholder, range(len(values)))
             describe: Callable[..., _Query] = self.describe
             statement = self._statements[key] = self._compile(describe(*placeholders, **shape), db)
-        adapt = db.ops.adapt_datetimefield_value
-        values = [adapt(value) if isinstance(value, datetime) else value for value in values]
+        values = [_adapt(value, db) for value in values]
         bound = [values[p.position] if isinstance(p, _Slot) else p for p in statement.parameters]
         return statement.read(execute(db, statement.sql, bound))
 
@@ -152,7 +153,13 @@ def compiled_change(describe: Callable[_P, Change]) -> _Update[_P]:
 
 def _is_plain(value: object) -> bool:
     """Return whether a value can be bound directly. The ORM handles numbers that overflow."""
-    return isinstance(value, str | datetime) or (isinstance(value, int) and abs(value) < 2**63)
+    return abs(value) < 2**63 if isinstance(value, int) else isinstance(value, _BOUND_TYPES)
+
+
+def _adapt(value: Any, db: BaseDatabaseWrapper) -> Any:
+    if isinstance(value, datetime):
+        return db.ops.adapt_datetimefield_value(value)
+    return db.ops.adapt_json_value(value, None) if isinstance(value, dict) else value
 
 
 def _model_builder(compiler: Any, info: dict[str, Any]) -> Callable[[Sequence[Any]], Model | None]:

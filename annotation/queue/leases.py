@@ -5,10 +5,11 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from annotation.db import Change, compiled_change
 from annotation.models import Assignment, Ineligibility, Project
 from annotation.queue.conflicts import (
     AlreadyAnsweredError,
@@ -41,18 +42,16 @@ def renew(
     A draft is kept even if the seat is lost. `version` is that of the draft which the sender last
     saw: if another has been saved since, nothing changes. Updates `assignment.draft_version`.
     """
-    until, row = lease_end(), Assignment.objects.filter(pk=assignment.pk)
+    until = lease_end()
     expected = assignment.draft_version if version is None else version
-    still_held = row.filter(expires_at__isnull=False)
     if draft is None:
-        if still_held.update(expires_at=until):
+        if _extend(assignment.pk, until):
             return until
-    elif still_held.filter(draft_version=expected).update(
-        expires_at=until, draft=draft, draft_version=expected + 1
-    ):
+    elif _extend_with_draft(assignment.pk, until, draft, expected):
         assignment.draft_version = expected + 1
         return until
 
+    row = Assignment.objects.filter(pk=assignment.pk)
     with transaction.atomic():
         locked = lock_subject(assignment.subject_id)
         assignment.refresh_from_db(
@@ -151,3 +150,18 @@ def mark_ineligible(
         subject=locked.subject, user=user, reason=reason, defaults={"note": note}
     )
     locked.free_seats(Assignment.objects.filter(holder=user), Assignment.State.LEFT)
+
+
+@compiled_change
+def _extend(assignment: int, until: datetime) -> Change:
+    return Change(held().filter(pk=assignment), {"expires_at": until})
+
+
+@compiled_change
+def _extend_with_draft(
+    assignment: int, until: datetime, draft: dict[str, Any], version: int
+) -> Change:
+    return Change(
+        held().filter(pk=assignment, draft_version=version),
+        {"expires_at": until, "draft": draft, "draft_version": F("draft_version") + 1},
+    )

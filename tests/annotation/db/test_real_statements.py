@@ -6,6 +6,7 @@ from importlib import import_module
 import pytest
 from django.db import transaction
 from django.db.models import Model
+from django.test import Client
 
 from annotation.db import Change
 from annotation.db.compiled import _Compiled
@@ -65,7 +66,7 @@ def checked(monkeypatch):
 def test_every_compiled_statement_agrees_with_the_orm(checked, django_capture_on_commit_callbacks):
     project = make_project("regions", images=3)
     Drafter.objects.create(project=project, automatic=True)
-    first = Api(member(project, "a1").user)
+    first, browser = Api(author := member(project, "a1").user), Client()
     second = Api(member(project, "a2", languages=["en"]).user)
     judge = Api(member(project, "judge", "adjudicator").user)
 
@@ -78,7 +79,11 @@ def test_every_compiled_statement_agrees_with_the_orm(checked, django_capture_on
         assert reply.status_code == 200
 
     with django_capture_on_commit_callbacks(execute=True):
-        submit(first, take(first), "OPEN")
+        first.post(f"{(held := take(first))}/renew")
+        browser.force_login(author)
+        draft = {"answer": {"regions": [region("O'P %s")], "unfinished": None}}
+        assert browser.put(f"/api/v1/{held}/draft", draft, "application/json").status_code == 200
+        submit(first, held, "OPEN")
         submit(second, revised := take(second), "OPEN")
         submit(second, revised, "OPEM")
         assert second.get(f"projects/signs/items/{project.items.first().key}/image").streaming
