@@ -5,13 +5,14 @@
 
     seats_on([7], free=True)  # a list of seats
 
-Positional arguments are the values: numbers, text, times, JSON objects, or a list of one of them.
-The function is called once with a stand-in for each, so it may only pass them to the ORM. Keyword
-arguments may decide the query's shape, and each combination is compiled by itself. With any other
-value, such as a longer list, the function's query simply goes through the ORM. An empty list stands
-for no rows, and nothing is run.
+Positional arguments are the values: numbers, text, times, JSON objects, a list of one of them, or a
+list of ids. The function is called once with a stand-in for each, so it may only pass them to the
+ORM, and a list only to `__in`. Keyword arguments may decide the query's shape, and each combination
+is compiled by itself. With any other value, the function's query simply goes through the ORM. An
+empty list stands for no rows, and nothing is run.
 """
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Sequence
 from datetime import datetime
@@ -45,19 +46,24 @@ class Change(NamedTuple):
 class _Slot(Expression):
     """Stands for an argument, and leaves itself among the parameters where that belongs."""
 
-    def __init__(self, position: int) -> None:
+    def __init__(self, position: int, is_list: bool) -> None:
         super().__init__()
-        self.position = position
+        self.position, self.is_list = position, is_list
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
-        return "%s", (self,)
+        if not self.is_list:
+            return "%s", (self,)
+        if connection.vendor == "postgresql":
+            return "SELECT unnest(translate(%s, '[]', '{}')::bigint[])", (self,)
+        return "SELECT value FROM json_each(%s)", (self,)
 
 
 class _Placeholder(_Slot):
     """What the function gets in place of an argument. It raises if it is used as a boolean."""
 
     def resolve_expression(self, *args: Any, **kwargs: Any) -> Any:
-        return _Slot(self.position)  # Django itself tests the truth of resolved expressions.
+        # Django itself tests the truth of resolved expressions.
+        return _Slot(self.position, self.is_list)
 
     def __bool__(self) -> bool:
         raise TypeError(
@@ -83,9 +89,10 @@ class _Compiled(ABC, Generic[_P, _Query, _Result]):
         values: list[Any] = [a[0] if isinstance(a, list) and len(a) == 1 else a for a in arguments]
         if not all(map(_is_plain, values)):
             return self._evaluate(self.describe(*arguments, **shape))
-        db, key = database(), (len(values), *shape.items())
+        are_lists = tuple(isinstance(value, list) for value in values)
+        db, key = database(), (are_lists, *shape.items())
         if (statement := self._statements.get(key)) is None:
-            placeholders = map(_Placeholder, range(len(values)))
+            placeholders = map(_Placeholder, range(len(values)), are_lists)
             describe: Callable[..., _Query] = self.describe
             statement = self._statements[key] = self._compile(describe(*placeholders, **shape), db)
         values = [_adapt(value, db) for value in values]
@@ -153,13 +160,17 @@ def compiled_change(describe: Callable[_P, Change]) -> _Update[_P]:
 
 def _is_plain(value: object) -> bool:
     """Return whether a value can be bound directly. The ORM handles numbers that overflow."""
+    if isinstance(value, list):
+        return all(type(member) is int and _is_plain(member) for member in value)
     return abs(value) < 2**63 if isinstance(value, int) else isinstance(value, _BOUND_TYPES)
 
 
 def _adapt(value: Any, db: BaseDatabaseWrapper) -> Any:
     if isinstance(value, datetime):
         return db.ops.adapt_datetimefield_value(value)
-    return db.ops.adapt_json_value(value, None) if isinstance(value, dict) else value
+    if isinstance(value, dict):
+        return db.ops.adapt_json_value(value, None)
+    return json.dumps(value) if isinstance(value, list) else value
 
 
 def _model_builder(compiler: Any, info: dict[str, Any]) -> Callable[[Sequence[Any]], Model | None]:

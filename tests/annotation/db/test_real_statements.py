@@ -54,8 +54,7 @@ def checked(monkeypatch):
             expected = list(map(contents, query))
             result = run(statement, *arguments, **options)
             assert list(map(contents, result)) == expected
-        # A longer list would have gone through the ORM on both sides.
-        if result and all(len(value) == 1 for value in arguments if isinstance(value, list)):
+        if result:
             statements.add(statement)
         return result
 
