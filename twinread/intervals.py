@@ -58,11 +58,38 @@ def bootstrap(
     batches = [statistics(weights) for weights in _weights(times, resamples, batch)]
     intervals = {}
     for name in batches[0]:
-        values = np.concatenate([batch[name] for batch in batches])
-        if len(defined := values[np.isfinite(values)]):
-            low, high = np.quantile(defined, [0.025, 0.975]).tolist()
-            intervals[name] = low, high
+        if interval := _percentiles(np.concatenate([batch[name] for batch in batches])):
+            intervals[name] = interval
     return intervals
+
+
+def bootstrap_ratio(terms: NDArray[np.complex128], times: NDArray[np.int64]) -> Interval | None:
+    """Return `bootstrap`'s interval for a ratio of two sums, at less than half of its cost.
+
+    Each row's numerator and denominator are the real and imaginary parts of one number, so that
+    they are drawn and added together.
+    """
+    rows, resamples = len(times), count_resamples(len(times))
+    if _repeats_often(times):
+        batches = _weights(times, resamples, max(_MAX_BATCH_VALUES // rows, 1))
+        sums = np.concatenate([(weights * terms).sum(axis=1) for weights in batches])
+    else:
+        generator, images = np.random.default_rng(_SEED), np.repeat(terms, times)
+        draws = (generator.integers(len(images), size=len(images)) for _ in range(resamples))
+        sums = np.array([images.take(draw).sum() for draw in draws])
+    return _percentiles(sums.real / np.where(sums.imag > 0, sums.imag, np.nan))
+
+
+def _percentiles(values: Floats) -> Interval | None:
+    if not len(defined := values[np.isfinite(values)]):
+        return None
+    low, high = np.quantile(defined, [0.025, 0.975]).tolist()
+    return low, high
+
+
+def _repeats_often(times: NDArray[np.int64]) -> bool:
+    """Return whether drawing a count for each row is faster than drawing each image."""
+    return bool(times.sum() > 5 * len(times))
 
 
 def _weights(times: NDArray[np.int64], resamples: int, batch: int) -> Iterator[Floats]:
@@ -71,12 +98,13 @@ def _weights(times: NDArray[np.int64], resamples: int, batch: int) -> Iterator[F
     rows, images = len(times), int(times.sum())
     for start in range(0, resamples, batch):
         size = min(batch, resamples - start)
-        if images > 5 * rows:
+        if _repeats_often(times):
             yield generator.multinomial(images, times / images, size).astype(float)
         else:
-            # The same distribution, but several times faster when few rows repeat.
-            row_of = np.repeat(np.arange(rows), times)
-            draws = (row_of[generator.integers(images, size=images)] for _ in range(size))
-            counts = np.array([np.bincount(draw, minlength=rows) for draw in draws])
+            row_of, counts = np.repeat(np.arange(rows), times), np.empty((size, rows), np.int32)
+            for index, draw in enumerate(
+                generator.integers(images, size=(size, images), dtype=np.int32)
+            ):
+                counts[index] = np.bincount(row_of.take(draw), minlength=rows)
             # In this order, a product with a sparse matrix does not copy the weights first.
             yield counts.astype(float, order="F")

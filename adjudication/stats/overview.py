@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
@@ -91,7 +91,8 @@ def compute_overview(
     on_progress(3, _STEPS)
 
     reported = compared.reported(project)
-    outcomes = _group_outcomes(reported.records)
+    merged = reported.records.merged()[0]
+    outcomes = _group_outcomes(merged)
     upheld = add_counters(part.upheld for part in disputes)
     decided = add_counters(part.decided for part in disputes)
     with stored_reports(project) as measure_part:
@@ -108,7 +109,7 @@ def compute_overview(
                 Annotator(
                     name,
                     volume,
-                    measure_part(f"annotator/{name}", _shared_by(name, reported.records)),
+                    measure_part(f"annotator/{name}", _shared_by(name, merged)),
                     proportion(upheld[name], decided[name]),
                 )
                 for name, volume in effort.volumes[Annotate.name].items()
@@ -156,13 +157,8 @@ def uncounted_revisions(project: Project) -> QuerySet[Answer]:
 
 
 def _shared_by(name: str, records: EncodedRecords) -> EncodedRecords:
-    """Return an annotator's records without the counts, which κ does not use.
-
-    More of the images are then alike, and the bootstrap merges those.
-    """
     index = records.names.index(name) if name in records.names else -1
-    own = records.take((records.raters[:, 0] == index) | (records.raters[:, 1] == index))
-    return replace(own, counts=np.zeros_like(own.counts))
+    return records.take((records.raters == index).any(axis=1))
 
 
 def _group_outcomes(records: EncodedRecords) -> list[Record]:
@@ -174,7 +170,8 @@ def _group_outcomes(records: EncodedRecords) -> list[Record]:
     keys = np.ravel_multi_index(
         (*records.raters.T, records.language, records.outcomes[:, 1]), shape
     )
-    distinct, counts = np.unique(keys, return_counts=True)
+    distinct, group = np.unique(keys, return_inverse=True)
+    counts = np.bincount(group, records.outcomes[:, 0]).astype(int)
     groups = np.column_stack([*np.unravel_index(distinct, shape), counts]).tolist()
     return [
         Record((names[a], names[b]), languages[language], bool(agreed), True, [], {}, times)

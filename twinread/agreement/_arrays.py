@@ -1,6 +1,6 @@
 """Compared images as NumPy arrays, with a row for each image."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
 from itertools import chain
 from typing import Any, NamedTuple, Self, TypeVar
@@ -8,12 +8,13 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from twinread.agreement._encoding import EncodedRecords, RatingPair, Record
+from twinread.agreement._encoding import EncodedRecords, RatingPair
 from twinread.agreement._fingerprints import (
     Fingerprints,
     Indices,
     add_unit_structure,
     combine,
+    fingerprint_rows,
     rank_raters,
     sum_by,
     unit_views,
@@ -65,7 +66,7 @@ class Images:
     agreed: NDArray[np.bool_]
     marked: NDArray[np.bool_]
     counts: Floats
-    """Each of the kind's ratios has two columns: its numerator, then its denominator."""
+    """Two columns for each of the kind's ratios, or zeros if equal records were merged."""
     things: Indices
     """How many things both rated."""
     first: Sparse
@@ -85,6 +86,8 @@ class Images:
     """
     unit_prints: Fingerprints
     """Two columns: a fingerprint that also depends on the names of those categories."""
+    count_prints: Fingerprints
+    """A fingerprint of the counts of all the row's images, to order rows that otherwise tie."""
 
     def take(self, rows: Indices) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -93,7 +96,7 @@ class Images:
         """Return the images with equal rows merged, in any language, in a canonical order."""
         present, numbered = np.unique(self.raters, return_inverse=True)
         numbered = numbered.reshape(-1, 2)
-        shared = self.prints * self.times.astype(np.uint64)[:, None]
+        shared = self.prints * self.times.astype(np.uint64)[:, None] + self.count_prints[:, None]
         ranks = rank_raters(
             numbered.ravel(), numbered[:, ::-1].ravel(), shared.ravel(), len(present)
         )
@@ -102,9 +105,13 @@ class Images:
         keys = combine(views, self.unit_prints).sum(axis=1)
         _, first_rows, merged_into = np.unique(keys, return_index=True, return_inverse=True)
         times = np.bincount(merged_into, self.times).astype(np.int64)
-        order = np.lexsort((times, views[first_rows].sum(axis=1)))
+        count_prints = sum_by(merged_into, self.count_prints, len(times))
+        order = np.lexsort((count_prints, times, views[first_rows].sum(axis=1)))
         return replace(
-            self.take(first_rows[order]), raters=raters[first_rows[order]], times=times[order]
+            self.take(first_rows[order]),
+            raters=raters[first_rows[order]],
+            times=times[order],
+            count_prints=count_prints[order],
         )
 
     def by_pair(self, pair_of: Indices) -> tuple[Sparse, Sparse]:
@@ -135,14 +142,18 @@ class Sample(NamedTuple):
 
 
 def build_sample(
-    kind: Kind, taxonomy: Taxonomy | None, records: Iterable[Record] | EncodedRecords
+    kind: Kind, taxonomy: Taxonomy | None, encoded: EncodedRecords, *, merge: bool
 ) -> Sample:
-    """Convert records to the arrays from which the figures are computed."""
-    encoded = records if isinstance(records, EncodedRecords) else EncodedRecords.of(kind, records)
+    """Convert records to arrays: a row for each, or with `merge`, for each `merged` one."""
+    count_prints = fingerprint_rows(encoded.counts.view(np.int64))
+    count_prints *= encoded.outcomes[:, 0].astype(np.uint64)
+    if merge:
+        encoded, merged_into = encoded.merged()
+        count_prints = sum_by(merged_into, count_prints, len(encoded.language))
     annotators, raters = _sort_values(encoded.names, encoded.raters)
     languages, language = _sort_values(encoded.languages, encoded.language)
     times, agreed, marked, things, units = encoded.outcomes.T.astype(np.int64)
-    counts, categories = encoded.counts, encoded.categories
+    categories = encoded.categories
 
     # The same pairs of ratings recur often, so process each distinct pair once.
     distinct_pairs, rating_pair_of = _sort_values(encoded.rating_pairs, encoded.ratings)
@@ -161,8 +172,6 @@ def build_sample(
     first, second = has_category[rated[0]], has_category[rated[1]]
 
     outcome = combine(agreed, marked)
-    for column in counts.T:
-        outcome = combine(outcome, column.view(np.uint64))
     views = [sum_by(row_of, combine(*v)[rating_pair_of], len(times)) for v in (rated, rated[::-1])]
     prints = np.stack([combine(outcome, view) for view in views], axis=1)
     if len(unit_row):
@@ -174,7 +183,7 @@ def build_sample(
         times=times,
         agreed=agreed.astype(bool),
         marked=marked.astype(bool),
-        counts=counts,
+        counts=encoded.counts,
         things=things,
         # Single precision holds these small counts exactly, and a sum of them is in double.
         first=(by_row @ first).astype(np.float32),
@@ -186,6 +195,7 @@ def build_sample(
         second_units=sparse(1, unit_row, unit_sides[1], (len(times), len(categories))),
         prints=prints,
         unit_prints=unit_views(unit_row, unit_sides, len(times)),
+        count_prints=count_prints,
     )
     rated = np.column_stack([*rated, (times @ by_row).astype(np.intp)])
     return Sample(images, scale, annotators, languages, ratings, rated)

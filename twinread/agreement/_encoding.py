@@ -3,12 +3,13 @@
 import hashlib
 from array import array
 from collections.abc import Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from twinread.agreement._fingerprints import Indices, combine, fingerprint_rows, sum_by
 from twinread.kinds import Comparison, Kind
 from twinread.kinds.base import NOT_MARKED
 
@@ -117,6 +118,29 @@ class EncodedRecords:
         units, categories = _compact(np.vstack([not_marked, self.units[of_units]]), self.categories)
         rows = raters, language, self.outcomes[chosen], self.counts[chosen]
         return type(self)(*rows, ratings, units[1:], names, languages, pairs, categories)
+
+    def merged(self) -> tuple[Self, Indices]:
+        """Return the records with equal ones merged, and each record's index among those.
+
+        The `counts` are ignored and become 0. The coefficients do not use them, and hardly any two
+        images have the same IoU.
+        """
+        size = len(self.language)
+        prints = fingerprint_rows(
+            np.column_stack([self.raters, self.language, self.outcomes[:, 1:3]])
+        )
+        for sizes, values in zip(
+            self.outcomes[:, 3:].T, (self.ratings[:, None], self.units), strict=True
+        ):
+            rows = np.repeat(np.arange(size), sizes)
+            prints = combine(prints, sum_by(rows, fingerprint_rows(values), size))
+        _, first_rows, group = np.unique(prints, return_index=True, return_inverse=True)
+        is_first = first_rows[group] == np.arange(size)
+        merged_into = (np.cumsum(is_first) - 1)[first_rows[group]]
+        kept = self.take(is_first)
+        times = np.bincount(merged_into, self.outcomes[:, 0]).astype(np.int32)
+        outcomes = np.column_stack([times, kept.outcomes[:, 1:]])
+        return replace(kept, outcomes=outcomes, counts=np.zeros_like(kept.counts)), merged_into
 
     def digest(self) -> str:
         """Return a hash that differs whenever the records do."""

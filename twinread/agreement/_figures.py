@@ -21,9 +21,9 @@ from twinread.kinds import Kind
 
 Json = dict[str, Any]
 
-_NO_IMAGES = Message("No image has two answers yet.")
+NO_IMAGES = Message("No image has two answers yet.")
 _NOTHING_MARKED = Message("Nobody has marked anything.")
-_NOTHING_TO_COUNT = Message("The answers hold nothing for this figure to count.")
+NOTHING_TO_COUNT = Message("The answers hold nothing for this figure to count.")
 _NO_LABELS = Message("Nothing that both people rated has a label.")
 _NO_CONTENT = Message("No region has text or labels, so box F1 is the figure to read.")
 _UNUSED = Message("Nobody has given this rating.")
@@ -58,15 +58,12 @@ class Figures:
         self._things, self._units = round(sums.things.item()), int(images.units @ images.times)
         self.uses = dict(zip(scale.used, map(round, sums.uses[0].tolist()), strict=True))
         self._split = dict(zip(scale.used, map(round, sums.split[0].tolist()), strict=True))
-        self._totals = (observed @ statistics.terms).reshape(-1, 2).tolist()
         self._values = {name: value.item() for name, value in statistics(observed).items()}
         intervals = bootstrap(statistics, self._times, self._resamples, statistics.width)
         self.intervals = statistics.widen(intervals, observed, int(self._times.sum()))
 
     def for_rows(self, images: Images, rows: Indices) -> "Figures":
         """Return the same figures for a subset of the images."""
-        if len(rows) == len(images.times):
-            return self
         return Figures(self.kind, self._scale, images.take(rows).distinct(), self._resamples)
 
     def kappa_interval(self, images: Images, rows: Indices) -> Interval | None:
@@ -77,19 +74,19 @@ class Figures:
 
     def pair_interval(self, images: Images) -> Interval | None:
         images = images.distinct()
-        statistics, times = Statistics(self.kind, self._scale, images), images.times
-        intervals = bootstrap(statistics.kappa, times, self._resamples, statistics.width)
-        return statistics.widen(intervals, times[None].astype(float), int(times.sum())).get("kappa")
+        statistics = Statistics(self.kind, self._scale, images)
+        return statistics.kappa_interval(images.times, self._resamples)
 
     def headline(self) -> Json:
+        """Return the agreement and the coefficients. `ratio_figures` has the kind's ratios."""
         times, agreed, marked = self._times, self._agreed, self._marked
         items, agreeing = int(times.sum()), int(times[agreed].sum())
         figures = agreement_counts(items, agreeing) | {
-            "agreement_interval": _proportion(agreeing, items, _NO_IMAGES),
-            "marked_agreement": _proportion(
+            "agreement_interval": proportion(agreeing, items, NO_IMAGES),
+            "marked_agreement": proportion(
                 times[agreed & marked].sum(),
                 times[marked].sum(),
-                _NOTHING_MARKED if items else _NO_IMAGES,
+                _NOTHING_MARKED if items else NO_IMAGES,
             ),
         }
         rated = self._units if self.kind.has_units else self._things
@@ -98,13 +95,6 @@ class Figures:
         if self.kind.has_units:
             reason = undefined_reason(items, self._things, self._scale, has_units=False)
             figures["label_kappa"] = self._figure("label_kappa", self._things, reason)
-        reason = _NOTHING_TO_COUNT if items else _NO_IMAGES
-        for (name, ratio), (hits, n) in zip(self.kind.ratios.items(), self._totals, strict=False):
-            figures[name] = (
-                _proportion(hits, n, reason)
-                if ratio.is_proportion
-                else self._figure(name, int(n), reason)
-            )
         return figures
 
     def by_label(self) -> Json:
@@ -138,10 +128,10 @@ class PanelFigures(Figures):
         share = self._values["agreement_interval"]
         figures |= {
             "agreement": share,
-            "agreement_interval": self._figure("agreement_interval", items, _NO_IMAGES),
+            "agreement_interval": self._figure("agreement_interval", items, NO_IMAGES),
             "marked_agreement": self._figure("marked_agreement", items, _NOTHING_MARKED)
             | {"n": int(self._marked.sum())},
-            **{name: self._figure(name, items, _NOTHING_TO_COUNT) for name in self.kind.ratios},
+            **{name: self._figure(name, items, NOTHING_TO_COUNT) for name in self.kind.ratios},
         }
         if self._sizes.min() < self._sizes.max():
             figures["fleiss"] = as_figure(math.nan, None, items, _UNEQUAL)
@@ -158,15 +148,15 @@ def agreement_counts(items: int, agreed: int) -> Json:
 
 def undefined_reason(items: int, things: int, scale: Scale, has_units: bool) -> Message:
     if not items:
-        return _NO_IMAGES
+        return NO_IMAGES
     if not things:
-        return _NOTHING_TO_COUNT
+        return NOTHING_TO_COUNT
     if has_units:
         return _NO_VARIETY if scale.unit_categories else _NO_CONTENT
     return _NO_VARIETY if scale.used else _NO_LABELS
 
 
-def _proportion(hits: float, n: float, reason: Message) -> Json:
+def proportion(hits: float, n: float, reason: Message) -> Json:
     hits, n = int(hits), int(n)
     return as_figure(hits / n if n else math.nan, wilson(hits, n) if n else None, n, reason)
 

@@ -19,6 +19,14 @@ def combine(a: NDArray[np.integer], b: NDArray[np.integer]) -> Fingerprints:
     return _scramble(_scramble(a.astype(np.uint64)) + b.astype(np.uint64))
 
 
+def fingerprint_rows(table: NDArray[np.integer]) -> Fingerprints:
+    """Return a 64-bit hash of each row, which is 0 if the table has no columns."""
+    prints = np.zeros(len(table), np.uint64)
+    for column in table.T:
+        prints = _scramble(prints + column.astype(np.uint64))
+    return prints
+
+
 def sum_by(groups: Indices, prints: Fingerprints, size: int) -> Fingerprints:
     sums = np.zeros(size, np.uint64)
     np.add.at(sums, groups, prints)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from twinread.agreement._arrays import Sample, build_sample
-from twinread.agreement._encoding import Record
+from twinread.agreement._encoding import EncodedRecords, Record
 from twinread.agreement._figures import Json, PanelFigures
 from twinread.agreement._pairings import Panels
 from twinread.agreement._report import (
@@ -128,7 +128,8 @@ def _compare(
         replace(Record.of(kind.compare(cached(a), cached(b), rules), ("a", "b")), times=times)
         for (a, b), times in zip(keys[panels.compared].tolist(), counts.tolist(), strict=True)
     )
-    return panels, build_sample(kind, rules.taxonomy, records)
+    encoded = EncodedRecords.of(kind, records)
+    return panels, build_sample(kind, rules.taxonomy, encoded, merge=False)
 
 
 def _require_at_most(pairs: int, maximum: int) -> None:

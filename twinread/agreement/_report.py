@@ -17,6 +17,7 @@ from twinread.agreement._encoding import EncodedRecords, Record
 from twinread.agreement._figures import Figures, Json, agreement_counts, as_figure, undefined_reason
 from twinread.agreement._fingerprints import Indices
 from twinread.agreement._notes import list_notes
+from twinread.agreement._ratios import ratio_figures
 from twinread.agreement._units import unit_kappa_by_pair
 from twinread.agreement._weights import Weights, weighted_kappa_by_pair
 from twinread.intervals import Interval
@@ -43,16 +44,17 @@ def measure(
     groups them, or on the raters' names. Without `breakdowns` it lacks `by_pair`, `by_label`,
     `by_language` and `confusion`, and is otherwise the same.
     """
-    sample = build_sample(kind, taxonomy, records)
+    encoded = records if isinstance(records, EncodedRecords) else EncodedRecords.of(kind, records)
+    sample = build_sample(kind, taxonomy, encoded, merge=True)
     if weights and len(sample.images.times):
         sample = sample._replace(scale=weights.applied_to(kind, sample.scale))
     overall = Figures(kind, sample.scale, sample.images.distinct(), labels=breakdowns)
-    report = overall.headline()
+    report = overall.headline() | ratio_figures(kind, encoded.counts, encoded.outcomes[:, 0])
     if breakdowns:
         report |= {
             "by_pair": _by_pair(sample, overall),
             "by_label": overall.by_label(),
-            "by_language": _by_language(sample, overall),
+            "by_language": _by_language(encoded, sample, overall, report),
             "confusion": confusion(sample, overall.uses),
         }
     return with_notes(report, overall, sample.scale)
@@ -64,11 +66,16 @@ def with_notes(report: Json, overall: Figures, scale: Scale) -> Json:
     return report | weights | {"notes": list_notes(report, uses, overall.ratings, scale)}
 
 
-def _by_language(sample: Sample, overall: Figures) -> Json:
-    groups = group_rows(sample.images.language)
+def _by_language(encoded: EncodedRecords, sample: Sample, overall: Figures, headline: Json) -> Json:
+    if len(sample.languages) == 1:
+        return {sample.languages[0]: dict(headline)}
+    records = dict(zip(encoded.languages, group_rows(encoded.language), strict=True))
     return {
-        language: overall.for_rows(sample.images, rows).headline()
-        for language, rows in zip(sample.languages, groups, strict=True)
+        tag: overall.for_rows(sample.images, rows).headline()
+        | ratio_figures(
+            overall.kind, encoded.counts[records[tag]], encoded.outcomes[records[tag], 0]
+        )
+        for tag, rows in zip(sample.languages, group_rows(sample.images.language), strict=True)
     }
 
 

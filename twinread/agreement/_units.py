@@ -13,8 +13,11 @@ import numpy as np
 from twinread.agreement._arrays import Floats, Images, Sparse, sparse, to_sparse
 from twinread.agreement._coefficients import divide
 from twinread.agreement._encoding import Record
+from twinread.agreement._fingerprints import Indices
 from twinread.agreement._pairings import Pairings
 from twinread.kinds.base import BLANK, NOT_MARKED
+
+_MAX_USERS_LISTED = 16
 
 
 class UnitSums(NamedTuple):
@@ -65,40 +68,67 @@ class UnitTally:
             1, np.arange(2 * pairs) // 2, self._pairs.ravel(), (pairs, self._raters)
         )
 
-        # A cell is one rater's use of one category.
+        # A cell is one rater's use of one category. They are sorted by category, then by rater.
         uses = pairings.by_rater(images.first_units, images.second_units)
-        used, category = np.unique(uses.category, return_inverse=True)
-        cells, cell_of = np.unique(category * self._raters + uses.rater, return_inverse=True)
-        self._category, self._rater = np.divmod(cells, self._raters)
-        self._categories = len(used)
+        keys = uses.category.astype(np.int64) * self._raters + uses.rater
+        cells, cell_of = np.unique(keys, return_inverse=True)
         self._uses = sparse(uses.times, uses.image, cell_of, (pairings.images, len(cells)))
-        self.width = 4 * len(cells) + pairs + min(self._raters, 1000) ** 2
+        category, self._rater = np.divmod(cells, self._raters)
+        _, category, users = np.unique(category, return_inverse=True, return_counts=True)
+        self._by_category = sparse(1, np.arange(len(cells)), category, (len(cells), len(users)))
+
+        # Chance agreement multiplies two partners' cells of a category. Listing those products is
+        # many times faster than a product of matrices, but grows with the square of its users.
+        is_listed = users[category] <= _MAX_USERS_LISTED
+        self._factors, pair_of = self._list_products(np.flatnonzero(is_listed), category)
+        self._by_pair = sparse(1, np.arange(len(pair_of)), pair_of, (len(pair_of), pairs))
+        self._common = np.flatnonzero(~is_listed)
+        self._common_category = np.unique(category[self._common], return_inverse=True)[1]
+        self.width = 4 * len(cells) + 3 * len(pair_of) + pairs + min(self._raters, 1000) ** 2
         """The approximate number of values that one sample holds in memory."""
 
     def sums(self, weights: Floats) -> UnitSums:
         """Return the sums. `weights` has a row for each sample and a column for each image."""
-        samples = len(weights)
         units, uses = weights @ self._units, weights @ self._uses
-        # One block for each sample, so that a single product serves all of them.
-        block = np.arange(samples)[:, None]
-        table = sparse(
-            uses.ravel(),
-            (self._rater + block * self._raters).ravel(),
-            (self._category + block * self._categories).ravel(),
-            (samples * self._raters, samples * self._categories),
-        )
-        a, b = (self._pairs[:, side] for side in (0, 1))
-        block_raters = ((rater + block * self._raters).ravel() for rater in (a, b))
-        products = table @ table.T
-        products.sort_indices()
-        shared = products[*block_raters].reshape(samples, -1) if len(a) else np.zeros((samples, 0))
-        rated = np.maximum(units @ self._members, 1)
+        first, second = (uses.T.take(cells, axis=0) for cells in self._factors)
+        shared = (first * second).T @ self._by_pair
+        if len(self._common):
+            shared += self._sum_common_products(uses[:, self._common])
+        rated, (a, b) = np.maximum(units @ self._members, 1), self._pairs.T
         return UnitSums(
             units=units.sum(axis=1),
             equal=(weights @ self._equal)[:, 0],
             equal_by_chance=(units * shared / (rated[:, a] * rated[:, b])).sum(axis=1),
-            squared_uses=np.square(table.sum(axis=0)).reshape(samples, -1).sum(axis=1),
+            squared_uses=np.square(uses @ self._by_category).sum(axis=1),
         )
+
+    def _list_products(self, cells: Indices, category: Indices) -> tuple[Indices, Indices]:
+        """Return every two cells of one category whose raters are a pair, and that pair's index."""
+        candidates = []
+        for gap in range(min(self._raters, _MAX_USERS_LISTED)):
+            both = np.stack([cells[: max(len(cells) - gap, 0)], cells[gap:]])
+            candidates.append(both[:, category[both[0]] == category[both[1]]])
+        factors = np.concatenate(candidates, axis=1)
+        wanted = self._rater[factors[0]] * self._raters + self._rater[factors[1]]
+        known = self._pairs[:, 0] * self._raters + self._pairs[:, 1]
+        is_pair = np.isin(wanted, known)
+        return factors[:, is_pair], np.searchsorted(known, wanted[is_pair])
+
+    def _sum_common_products(self, uses: Floats) -> Floats:
+        """Return each pair's sum of products, over the categories that many raters use."""
+        samples, categories = len(uses), int(self._common_category.max()) + 1
+        # One block for each sample, so that a single product serves all of them.
+        block = np.arange(samples)[:, None]
+        table = sparse(
+            uses.ravel(),
+            (self._rater[self._common] + block * self._raters).ravel(),
+            (self._common_category + block * categories).ravel(),
+            (samples * self._raters, samples * categories),
+        )
+        products = table @ table.T
+        products.sort_indices()
+        block_raters = ((rater + block * self._raters).ravel() for rater in self._pairs.T)
+        return np.asarray(products[*block_raters]).reshape(samples, -1)
 
 
 def hide_categories(records: Iterable[Record], known: Collection[str]) -> Iterator[Record]:

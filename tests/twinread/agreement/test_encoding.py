@@ -1,5 +1,7 @@
+from dataclasses import replace
+
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from twinread.agreement import EncodedRecords, Record
@@ -38,3 +40,27 @@ def test_joining_and_taking_equal_encoding_the_result(parts):
     assert contents(taken) == contents(expected)
     assert taken.digest() == expected.digest()
     assert (taken.digest() == joined.digest()) == all(chosen for _, chosen in rows)
+
+
+@settings(derandomize=True, max_examples=40, deadline=None)
+@given(st.lists(records, max_size=4), st.floats(0, 3))
+def test_merging_joins_exactly_the_records_that_differ_only_in_their_counts(drawn, overlap):
+    drawn += [replace(record, counts={"iou": overlap}) for record in drawn[::2]]
+    keys = [
+        (r.raters, r.language, r.agreed, r.marked, sorted(r.ratings), sorted(r.units))
+        for r in drawn
+    ]
+    firsts = sorted({keys.index(key) for key in keys})
+
+    merged, merged_into = EncodedRecords.of(KIND, drawn).merged()
+
+    expected = [
+        replace(
+            drawn[n],
+            counts={},
+            times=sum(r.times for r, k in zip(drawn, keys, strict=True) if k == keys[n]),
+        )
+        for n in firsts
+    ]
+    assert contents(merged) == contents(EncodedRecords.of(KIND, expected))
+    assert merged_into.tolist() == [firsts.index(keys.index(key)) for key in keys]

@@ -3,6 +3,7 @@
 import random
 import tracemalloc
 from dataclasses import replace
+from string import ascii_lowercase
 
 import krippendorff
 import numpy as np
@@ -71,7 +72,7 @@ def test_kappa_and_alpha_equal_those_of_the_reference_packages(drawn):
     assert report["alpha"]["value"] == approx(alpha)
 
 
-def team(images, vocabulary):
+def team(images, vocabulary, names="abcde"):
     draw = random.Random(1)
 
     def unit():
@@ -80,14 +81,16 @@ def team(images, vocabulary):
 
     blank = image()
     return [
-        replace(blank, raters=tuple(draw.sample("abcde", 2)), units=[unit() for _ in range(3)])
+        replace(blank, raters=tuple(draw.sample(names, 2)), units=[unit() for _ in range(3)])
         for _ in range(images)
     ]
 
 
-def test_a_teams_chance_agreement_comes_from_the_two_who_rated():
-    records = team(60, 6)
-    ratings_by_name = {name: [] for name in "abcde"}
+# In the large team, some categories have few users and others have most.
+@pytest.mark.parametrize("names", ["abcde", ascii_lowercase], ids=["small", "large"])
+def test_a_teams_chance_agreement_comes_from_the_two_who_rated(names):
+    records = team(60, 6, names)
+    ratings_by_name = {name: [] for name in names}
     for record in records:
         for name, ratings in zip(record.raters, zip(*record.units, strict=True), strict=True):
             ratings_by_name[name] += ratings
@@ -96,7 +99,7 @@ def test_a_teams_chance_agreement_comes_from_the_two_who_rated():
     )
     observed = np.mean([a == b for record in records for a, b in record.units])
 
-    kappa = measure(REGIONS, None, records)["kappa"]["value"]
+    kappa = measure(REGIONS, None, records, breakdowns=False)["kappa"]["value"]
 
     assert kappa == approx((observed - chance) / (1 - chance))
 
@@ -113,6 +116,32 @@ def test_hiding_categories_or_shuffling_images_changes_no_figure():
     assert hidden != records
     assert measure(REGIONS, None, renamed[::-1]) == measure(REGIONS, None, records)
     assert measure(REGIONS, None, hidden) == measure(REGIONS, None, records)
+
+
+def with_overlaps(records, overlaps):
+    counts = ({"iou": 3 * overlap, "partners": 3} for overlap in overlaps)
+    return [replace(r, counts=c) for r, c in zip(records, counts, strict=True)]
+
+
+def test_images_that_differ_only_in_their_texts_and_overlaps_may_come_in_any_order():
+    texts = [str(n // 2) for n in range(24)]  # Every text is on two images.
+    records = [image((text, text)) for text in texts] + [image(("x", "y"))] * 6
+    records = with_overlaps(records, np.linspace(0.6, 1, 30))
+    shuffled = random.Random(0).sample(records, 30)
+
+    assert measure(REGIONS, None, shuffled) == measure(REGIONS, None, records)
+
+
+@pytest.mark.parametrize("values", [3, 10**6], ids=["repeated", "distinct"])
+def test_mean_ious_interval_matches_a_plain_bootstrap(values):
+    generator = np.random.default_rng(1)
+    overlaps = generator.integers(values, size=200) / values
+    plain = generator.choice(overlaps, (4000, 200)).mean(axis=1)
+
+    figure = measure(REGIONS, None, with_overlaps([image()] * 200, overlaps))["mean_iou"]
+
+    assert (figure["value"], figure["n"]) == (approx(overlaps.mean()), 600)
+    assert [figure["low"], figure["high"]] == approx(np.quantile(plain, [0.025, 0.975]), abs=0.005)
 
 
 def test_memory_does_not_grow_with_the_square_of_the_categories():
