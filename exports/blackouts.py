@@ -17,8 +17,8 @@ def redact_row(row: dict[str, Any], blackout: Blackout, kind: Kind) -> None:
         row["source"] = ""
     if _ADDRESS.search(row["name"]):
         row["name"] = f"{row['key']}.{row['image__extension']}"
-    if "synthesis" in (row["origin__facts"] or ()):
-        row["origin__facts"]["synthesis"] = {}  # It quotes the text that was drawn.
+    if "synthesis" in (row["imported__facts"] or ()):
+        row["imported__facts"]["synthesis"] = {}  # It quotes the text that was drawn.
     if gold := row["gold__body"]:
         row["gold__body"] = redacted = blackout.redact(kind, gold)
         hidden = [part for part in gold[kind.field] if part not in redacted[kind.field]]

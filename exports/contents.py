@@ -23,7 +23,7 @@ from exports.models import Release, sections_of
 from exports.rights import Rights
 from exports.rows import BATCH, LEFT_OUT, Row, as_item, iter_rows
 from questions.accepted import drafting_facts
-from questions.funnel import listed
+from questions.funnel import count_states
 from questions.models import Question
 from study.summary import funnel_of, study_facts
 from twinread.agreement import Record, hide_categories, measure
@@ -62,6 +62,7 @@ class _ItemWriter:
 
     def __init__(self, release: Release, writer: ReleaseWriter) -> None:
         self._release, self._writer = release, writer
+        self._has_blind_answers = release.has_blind_answers
         self._pseudonyms = _Pseudonyms(release.project)
         self.counts, self.rights = _Counts(release.project), Rights()
         self.changes = Changes(release, writer)
@@ -76,17 +77,25 @@ class _ItemWriter:
                 progress.report(position, max(total, position))
             record = self._record(row) if row["is_reported"] else None
             self.counts.add(row)
-            self._write(row, record if self._release.has_blind_answers else None)
+            self._write(row, record if self._has_blind_answers else None)
             if record:
                 yield record
         for record in hide_categories(self._unreleased, self._released_categories):
             self._writer.append("unreleased_comparisons", _without_times(record))
 
     def _record(self, row: Row) -> Record:
-        a, b = (self._pseudonyms[row[f"first__annotator_{side}"]] for side in "ab")
-        fields = ("language", "agreed", "marked", "ratings", "counts")
-        units = [(first, second) for first, second in row["first__units"]]
-        return Record((a, b), **{field: row[f"first__{field}"] for field in fields}, units=units)
+        return Record(
+            (
+                self._pseudonyms[row["first__annotator_a"]],
+                self._pseudonyms[row["first__annotator_b"]],
+            ),
+            row["first__language"],
+            row["first__agreed"],
+            row["first__marked"],
+            row["first__ratings"],
+            row["first__counts"],
+            units=row["first__units"],
+        )
 
     def _write(self, row: Row, published: Record | None) -> None:
         if row["outcome"] in LEFT_OUT:
@@ -124,7 +133,7 @@ class _Pseudonyms(dict[int, str]):
 
 class _Counts:
     def __init__(self, project: Project) -> None:
-        self._project = project
+        self._project, self._kind = project, project.kind
         self._outcomes, self._languages, self._labels = (
             Counter[str](),
             Counter[str](),
@@ -145,7 +154,7 @@ class _Counts:
             self._annotators |= {row["first__annotator_a"], row["first__annotator_b"]}
         if row["outcome"] in LEFT_OUT:
             return
-        kind, gold, origin = self._project.kind, row["gold__body"], row["origin__facts"]
+        kind, gold, origin = self._kind, row["gold__body"], row["imported__facts"]
         self._assistance.add(row)
         self._languages[row["language"]] += 1
         self._splits[row["split"]] += 1
@@ -199,8 +208,9 @@ class _Counts:
         if project.has_oracle:
             counts["without_oracle_text"] = released - self._transcribed
         if project.kind.has_questions:
+            states = count_states(project)
             counts["questions"] = {
-                "regions": listed(project).exclude(state=Question.State.STALE).count(),
+                "regions": states.total() - states[Question.State.STALE],
                 "released": self._questions.total(),
                 "by_origin": {origin: self._questions[origin] for origin in ORIGINS},
                 "by_model": dict(sorted(self._drafting_models.items())),

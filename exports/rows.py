@@ -47,43 +47,18 @@ def iter_rows(release: Release) -> Iterator[Row]:
     They are read in batches, so that no cursor is open while progress is saved.
     """
     project = release.project
-    chosen = SavedSelection.items.through.objects.filter(
-        savedselection=release.selection_id, item=OuterRef("pk")
-    )
-    documents = ["gold__body", "origin__facts", "metadata"]
+    documents = ["gold__body", "imported__facts", "metadata"]
     documents += ["first__ratings", "first__counts", "first__units"]
     documents += ["first__answer_a__body", "first__answer_b__body"] * release.has_blind_answers
-    rows = (
-        project.items.annotate(
-            gold=FilteredRelation("golds", condition=Q(golds__superseded_at=None)),
-            first=FilteredRelation("comparisons", condition=Q(comparisons__round=1)),
-            had_drops=Exists(Dispute.objects.filter(pk=OuterRef("gold__subject"), dropped=True)),
-            status=release_status(),
-            selected=Exists(chosen) if release.selection_id else Value(True),
-        )
-        .order_by("pk")
-        .values(
-            *("pk", "key", "name", "language", "source", "url", "licence"),
-            *("redistributable", "original_sha256", "split"),
-            *("status", "selected", "piloted", "had_drops"),
-            *("image", "image__extension", "image__width", "image__height"),
-            "gold__decided_by",
-            *("first__annotator_a", "first__annotator_b", "first__language"),
-            *("first__agreed", "first__marked", "first__guideline_version"),
-            # Parsed a row at a time: a whole batch of them keeps the garbage collector busy.
-            **{f"raw_{name}": Cast(name, TextField()) for name in documents},
-        )
-    )
+    raw_keys = {name: f"raw_{name}" for name in documents}
     has_questions = project.questions.filter(state__in=Question.RELEASABLE).exists()
     blackouts, after = blackouts_of(project), 0
-    while batch := [
-        {**row, "outcome": _get_outcome(row)} for row in rows.filter(pk__gt=after)[:BATCH]
-    ]:
+    while batch := _read_batch(release, after, raw_keys):
         released = [row["pk"] for row in batch if row["outcome"] not in LEFT_OUT]
         questions = release_questions(released) if has_questions else {}
         texts = checked_texts(released) if project.has_oracle else None
         for raw in batch:
-            row = raw | {name: from_json(raw[f"raw_{name}"] or "null") for name in documents}
+            row = raw | {name: raw[key] and from_json(raw[key]) for name, key in raw_keys.items()}
             row["questions"] = questions.get(row["pk"], [])
             row["blacked_out"] = row["key"] in blackouts
             if row["blacked_out"]:
@@ -108,9 +83,47 @@ def as_item(row: Row) -> dict[str, Any]:
         **{field: row[field] for field in _OPTIONAL_FIELDS if row[field]},
         "answer": row["gold__body"],
         "decided_by": row["gold__decided_by"],
-        **(row["origin__facts"] or {}),
+        **(row["imported__facts"] or {}),
         "questions": row["questions"],
     }
+
+
+def _read_batch(release: Release, after: int, raw_keys: dict[str, str]) -> list[Row]:
+    """Return the items after an id. `raw_keys` maps each JSON column to the key of its text."""
+    chosen = SavedSelection.items.through.objects.filter(
+        savedselection=release.selection_id, item=OuterRef("pk")
+    )
+
+    def joined(relation: str, **conditions: object) -> FilteredRelation:
+        # Without the bound, PostgreSQL's merge join reads the table from its start for each batch.
+        conditions["item__gt"] = after
+        prefixed = {f"{relation}__{name}": value for name, value in conditions.items()}
+        return FilteredRelation(relation, condition=Q(**prefixed))
+
+    rows = (
+        release.project.items.filter(pk__gt=after)
+        .annotate(
+            gold=joined("golds", superseded_at=None),
+            first=joined("comparisons", round=1),
+            imported=joined("origin"),
+            had_drops=Exists(Dispute.objects.filter(pk=OuterRef("gold__subject"), dropped=True)),
+            status=release_status(),
+            selected=Exists(chosen) if release.selection_id else Value(True),
+        )
+        .order_by("pk")
+        .values(
+            *("pk", "key", "name", "language", "source", "url", "licence"),
+            *("redistributable", "original_sha256", "split"),
+            *("status", "selected", "piloted", "had_drops"),
+            *("image", "image__extension", "image__width", "image__height"),
+            "gold__decided_by",
+            *("first__annotator_a", "first__annotator_b", "first__language"),
+            *("first__agreed", "first__marked", "first__guideline_version"),
+            # Parsed a row at a time: a whole batch of them keeps the garbage collector busy.
+            **{key: Cast(name, TextField()) for name, key in raw_keys.items()},
+        )
+    )
+    return [row | {"outcome": _get_outcome(row)} for row in rows[:BATCH]]
 
 
 def _set_oracle_text(gold: dict[str, Any], checked: str | None) -> None:

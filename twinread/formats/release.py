@@ -14,6 +14,8 @@ from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any, Self
 
+from pydantic_core import from_json
+
 from twinread.formats._zip_writing import Files, pieces_of, read_chunks, zip_stream
 
 __all__ = [
@@ -110,7 +112,7 @@ class FrozenRelease:
             for line in islice(dropwhile(_ITEMS_BEGIN.__ne__, file), 1, None):
                 if not line.startswith(b"{"):
                     break
-                yield json.loads(line.removesuffix(b",\n"))
+                yield from_json(line.removesuffix(b",\n"))
 
     def images(self) -> Iterator[tuple[str, Iterator[bytes]]]:
         """Yield each image's name and content, in the order of the items."""
