@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
+from django.db import connection
 from django.db.models import QuerySet
 
 from adjudication.disputes import open_disputes, withdraw_dispute
@@ -18,11 +19,14 @@ from adjudication.gold import (
 )
 from adjudication.models import Comparison, Dispute, Gold
 from adjudication.rechecks import reopen_rechecks, withdraw_rechecks
-from annotation.db import compiled, insert
+from annotation.db import compiled, insert_values
+from annotation.db.rows import Values
 from annotation.models import Answer, Item, Project, Seat, Subject
 from annotation.queue.seats import LockedSubject, lock_item
 from annotation.stages.annotate import BLIND_ANSWERS
 from twinread import kinds
+
+_sorted_json = json.JSONEncoder(sort_keys=True, check_circular=False).encode
 
 
 class _BlindAnswer(NamedTuple):
@@ -35,6 +39,12 @@ class Result(NamedTuple):
 
     locked: LockedSubject
     gold: kinds.Answer | None
+
+
+def prepare_to_compare(project: Project) -> None:
+    """Import SciPy before a series of comparisons, which would do so under SQLite's write lock."""
+    if connection.vendor == "sqlite" and project.kind.has_tolerances:
+        import scipy.optimize  # noqa: F401
 
 
 def compare_answers(project: Project, locked_subjects: Sequence[LockedSubject]) -> None:
@@ -71,9 +81,11 @@ def forget_comparisons(item: Item, whole: bool, **_: object) -> None:
 
 def _compare(project: Project, locked_subjects: Sequence[LockedSubject]) -> list[Result]:
     """Store each subject's comparison, and its dispute if the answers differ."""
-    items = {
-        item.pk: item for item in _items([locked.subject.item_id for locked in locked_subjects])
-    }
+    first_id, *other_ids = (locked.subject.item_id for locked in locked_subjects)
+    [first] = _items([first_id], with_project=True)
+    items = {item.pk: item for item in (first, *_items(other_ids, with_project=False))}
+    # These rules were read under the locks, so a change of tolerances cannot miss these subjects.
+    rules, rules_version = first.project.rules, first.project.rules_version
     _load_answers([seat for locked in locked_subjects for seat in locked.seats[:BLIND_ANSWERS]])
     drops = drops_differences(project)
     comparisons, disputes, results = [], [], []
@@ -82,23 +94,21 @@ def _compare(project: Project, locked_subjects: Sequence[LockedSubject]) -> list
         a, b = sorted(
             map(_blind_answer, locked.seats[:BLIND_ANSWERS]), key=partial(_content_hash, item)
         )
-        # These rules were read under the lock, so a change of tolerances cannot miss this subject.
-        result = project.kind.compare(a.answer.body, b.answer.body, item.project.rules)
-        comparisons.append(comparison := _comparison(locked.subject, a, b, result))
+        result = project.kind.compare(a.answer.body, b.answer.body, rules)
+        comparisons.append(_comparison_row(locked.subject, a, b, result))
         if not result.agreed:
-            differences = [difference._asdict() for difference in result.differences]
             disputes.append(
-                Dispute(
-                    comparison=comparison,
-                    common=result.common,
-                    differences=differences,
-                    dropped=drops,
-                )
+                {
+                    "comparison_id": locked.subject.pk,
+                    "common": result.common,
+                    "differences": [difference._asdict() for difference in result.differences],
+                }
             )
         agreed = result.common if result.agreed else None
         results.append(Result(locked, project.kind.salvage(result) if drops else agreed))
-    insert(comparisons)
-    insert(disputes)
+    shared = {"project_id": project.pk, "rules_version": rules_version}
+    insert_values(Comparison, comparisons, shared)
+    insert_values(Dispute, disputes, {"dropped": drops})
     return results
 
 
@@ -172,38 +182,35 @@ def _blind_answer(seat: Seat) -> _BlindAnswer:
 
 def _content_hash(item: Item, blind: _BlindAnswer) -> bytes:
     """Return a sort key that decides which answer is A, without revealing its author."""
-    content = [item.key, blind.answer.body]
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).digest()
+    return hashlib.sha256(_sorted_json([item.key, blind.answer.body]).encode()).digest()
 
 
-def _comparison(
+def _comparison_row(
     subject: Subject, a: _BlindAnswer, b: _BlindAnswer, result: kinds.Comparison
-) -> Comparison:
-    item = subject.item
-    return Comparison(
-        subject_id=subject.pk,
-        project_id=item.project_id,
-        item_id=item.pk,
-        language=item.language,
-        round=subject.round or 1,
-        guideline_version=min(a.answer.guideline_version, b.answer.guideline_version),
-        rules_version=item.project.rules_version,
-        answer_a_id=a.answer.pk,
-        answer_b_id=b.answer.pk,
-        annotator_a_id=a.author_id,
-        annotator_b_id=b.author_id,
-        agreed=result.agreed,
-        marked=result.marked,
-        ratings=result.ratings,
-        units=result.units,
-        counts=result.counts,
-        compared_at=max(a.answer.created_at, b.answer.created_at),
-    )
+) -> Values:
+    return {
+        "subject_id": subject.pk,
+        "item_id": subject.item_id,
+        "language": subject.item.language,
+        "round": subject.round or 1,
+        "guideline_version": min(a.answer.guideline_version, b.answer.guideline_version),
+        "answer_a_id": a.answer.pk,
+        "answer_b_id": b.answer.pk,
+        "annotator_a_id": a.author_id,
+        "annotator_b_id": b.author_id,
+        "agreed": result.agreed,
+        "marked": result.marked,
+        "ratings": result.ratings,
+        "units": result.units,
+        "counts": result.counts,
+        "compared_at": max(a.answer.created_at, b.answer.created_at),
+    }
 
 
 @compiled
-def _items(items: list[int]) -> QuerySet[Item]:
-    return Item.objects.filter(pk__in=items).select_related("batch", "image", "project")
+def _items(items: list[int], *, with_project: bool) -> QuerySet[Item]:
+    related = ["batch", "image", "project"] if with_project else ["batch", "image"]
+    return Item.objects.filter(pk__in=items).select_related(*related)
 
 
 @compiled

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from functools import lru_cache
 
+from annotation.db.chunks import id_list
 from annotation.models import Project, Seat
 from annotation.stages.annotate import BLIND_ANSWERS
 from imports.answer_rows import Row
@@ -34,7 +35,7 @@ def choose_seats(
     """
     seats = defaultdict(list)
     blind = Seat.objects.filter(
-        subject__item__in=list(rows), subject__round=1, position__lt=BLIND_ANSWERS
+        subject__item__in=id_list(rows), subject__round=1, position__lt=BLIND_ANSWERS
     )
     fields = "subject__item", "pk", "holder__username", "answer__body"
     for item_id, pk, holder, body in blind.order_by("position").values_list(*fields):

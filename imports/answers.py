@@ -2,7 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing, suppress
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -118,16 +118,15 @@ def import_answers(
     if options.get("add_labels"):
         labels_found = find_labels(paths, project.kind, **_reader_options(options))
     reader = _reader(project, labels_found.added_to(before, project.kind), paths, options)
-    with closing(Rows()) as rows:
-        _read(project, reader, rows, progress)
-        questions = Questions.of(reader, before)
-        if unanswered := questions.unanswered(options):
-            reader.log.clear_notes()  # They would state an outcome that is not yet decided.
-        if ask and dry_run:
-            ask(questions)
-        else:
-            reader.log.problems[:0] = unanswered
-        return _import(project, reader, rows, labels_found, progress, dry_run)
+    rows = _read(project, reader, progress)
+    questions = Questions.of(reader, before)
+    if unanswered := questions.unanswered(options):
+        reader.log.clear_notes()  # They would state an outcome that is not yet decided.
+    if ask and dry_run:
+        ask(questions)
+    else:
+        reader.log.problems[:0] = unanswered
+    return _import(project, reader, rows, labels_found, progress, dry_run)
 
 
 def _reader_options(options: Options) -> dict[str, Any]:
@@ -178,9 +177,9 @@ def _work(job: Job, arguments: AnswerArguments, progress: jobs.Progress) -> jobs
     )
 
 
-def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Progress) -> None:
-    """Add the valid answers to `rows`. The others' problems go to the reader's log."""
-    names = ImageNames(project)
+def _read(project: Project, reader: AnswerReader, progress: jobs.Progress) -> Rows:
+    """Return the valid answers. The others' problems go to the reader's log."""
+    names, rows = ImageNames(project), Rows()
     with suppress(InputError), reader:
         for position, raw in enumerate(reader):
             if position % BATCH == 0:
@@ -195,6 +194,7 @@ def _read(project: Project, reader: AnswerReader, rows: Rows, progress: jobs.Pro
                     )
                 body = reader.clean(raw, image.size)
                 rows.add(image.item_id, Row(raw.where, raw.annotator, body))
+    return rows
 
 
 def _describe_files(reader: AnswerReader, rows: Rows) -> list[Message]:

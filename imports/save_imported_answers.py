@@ -1,6 +1,8 @@
 """Saving imported answers. `annotation.queue.reservations` explains the steps."""
 
-from collections.abc import Iterable, Mapping
+import gc
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import partial
 
 from django.db import IntegrityError, transaction
@@ -9,18 +11,19 @@ from django.db.models import QuerySet
 from accounts.models import User
 from accounts.users import clean_name, ensure_user, user_named
 from adjudication.annotate import advance
+from adjudication.comparisons import prepare_to_compare
 from annotation import jobs
-from annotation.db import insert
-from annotation.db.chunks import CHUNK
-from annotation.db.pacing import batch_size, map_batches, short_transaction
-from annotation.models import Answer, Assignment, Project, Subject
+from annotation.db import insert, insert_values
+from annotation.db.chunks import id_list
+from annotation.db.pacing import split_by_weight, write_batches
+from annotation.models import Answer, Assignment, Project, Seat, Subject
 from annotation.projects.recruiting import named_themselves
 from annotation.projects.taxonomies import change_taxonomy
 from annotation.queue import reservations
 from annotation.queue.leases import held, lapse
 from annotation.queue.seats import LockedSubject, lock_all
 from annotation.stages.annotate import Annotate
-from imports.answer_rows import Row, Rows
+from imports.answer_rows import ImageRows, Row, Rows, weight_of
 from imports.answer_seats import choose_seats
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.answers import FoundLabels
@@ -31,8 +34,8 @@ def check_rows(project: Project, rows: Rows, problems: list[Problem]) -> int:
     """Add the rows' problems to `problems`, and count the new answers. This writes nothing."""
     problems += _name_problems(project, rows)
     count = 0
-    for batch in rows.batches(CHUNK):
-        count += len(choose_seats(project, batch, problems))
+    for batch in split_by_weight(rows.by_image(), weight_of):
+        count += len(choose_seats(project, dict(batch), problems))
         if len(problems) > jobs.MAX_PROBLEMS:
             break
     return count
@@ -54,7 +57,7 @@ def save_rows(
     if not is_committed and (problems or _name_problems(project, rows)):
         check_rows(project, rows, problems)
         raise InputError(*problems)
-    with reservations.exclusive(project, progress):
+    with reservations.exclusive(project, progress), _rare_garbage_collection():
         if not is_committed:
             _reserve(project, rows, progress)
         with transaction.atomic():
@@ -63,27 +66,36 @@ def save_rows(
             if labels.missing_from(project.taxonomy):
                 change_taxonomy(project, partial(labels.added_to, kind=project.kind))
         added, save = 0, partial(_save_batch, project, user_ids, problems)
-        for count in map_batches(save, rows.batches(batch_size())):
+        prepare_to_compare(project)
+        for count in write_batches(rows.by_image(), save, weight=weight_of, reserved=True):
             progress.report(added := added + count, rows.counts.total())
     if problems:
         raise InputError(*problems)
     return added
 
 
+@contextmanager
+def _rare_garbage_collection() -> Iterator[None]:
+    """Raise the collector's threshold above a batch's objects, which are freed without it."""
+    usual = gc.get_threshold()
+    gc.set_threshold(max(usual[0], 500_000))
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 def _reserve(project: Project, rows: Rows, progress: jobs.Progress) -> None:
     """Reserve the rows' images. Raises `InputError` if any row has no seat."""
     problems: list[Problem] = []
 
-    def reserve(batch: dict[int, list[Row]]) -> list[Problem]:
-        found: list[Problem] = []
-        with short_transaction():
-            reservations.reserve(_subjects_of(batch), progress)
-            _end_own_leases(batch)
-        choose_seats(project, batch, found)
-        return found
+    def reserve(images: list[ImageRows]) -> dict[int, list[Row]]:
+        reservations.reserve(_subjects_of(batch := dict(images)), progress)
+        _end_own_leases(batch)
+        return batch
 
-    for found in map_batches(reserve, rows.batches(CHUNK)):
-        problems += found
+    for batch in write_batches(rows.by_image(), reserve, weight=weight_of, reserved=True):
+        choose_seats(project, batch, problems)
         progress.report(0, rows.counts.total())
         if len(problems) > jobs.MAX_PROBLEMS:
             break
@@ -103,18 +115,17 @@ def _save_batch(
     project: Project,
     user_ids: Mapping[str, int],
     problems: list[Problem],
-    batch: dict[int, list[Row]],
+    images: list[ImageRows],
 ) -> int:
-    with short_transaction():
-        locked_subjects = lock_all(_subjects_of(batch))
-        new_rows = choose_seats(project, batch, problems)
-        _save_answers(project, locked_subjects, new_rows, user_ids)
-        reservations.unreserve([locked.subject.pk for locked in locked_subjects])
+    locked_subjects = lock_all(_subjects_of(batch := dict(images)))
+    new_rows = choose_seats(project, batch, problems)
+    _save_answers(project, locked_subjects, new_rows, user_ids)
+    reservations.unreserve([locked.subject.pk for locked in locked_subjects])
     return len(new_rows)
 
 
 def _subjects_of(item_ids: Iterable[int]) -> QuerySet[Subject]:
-    return Subject.objects.filter(item__in=list(item_ids), round=1)
+    return Subject.objects.filter(item__in=id_list(item_ids), round=1)
 
 
 def _name_problems(project: Project, rows: Rows) -> list[Problem]:
@@ -155,31 +166,26 @@ def _save_answers(
     seats = [seat for locked in changed for seat in locked.seats if seat.pk in rows]
     for seat in seats:
         seat.holder_id = user_ids[rows[seat.pk].annotator]
-    assignments = insert(
-        (
-            Assignment(
-                project_id=project.pk,
-                subject_id=seat.subject_id,
-                stage=Annotate.name,
-                holder_id=seat.holder_id,
-                state=Assignment.State.ANSWERED,
-            )
-            for seat in seats
-        ),
+    assignment_ids = insert_values(
+        Assignment,
+        [{"subject_id": seat.subject_id, "holder_id": seat.holder_id} for seat in seats],
+        {"project_id": project.pk, "stage": Annotate.name, "state": Assignment.State.ANSWERED},
         unique=Assignment.KEY,
         update=("state", "expires_at"),
     )
     answers = insert(
         Answer(
-            assignment_id=assignment.pk,
+            assignment_id=assignment_id,
             body=rows[seat.pk].body,
             guideline_version=project.guideline_version,
             imported=True,
         )
-        for assignment, seat in zip(assignments, seats, strict=True)
+        for assignment_id, seat in zip(assignment_ids, seats, strict=True)
     )
     for answer, seat in zip(answers, seats, strict=True):
-        seat.answer = answer
+        # Assigning it would also link the answer to the seat, a cycle for the garbage collector.
+        seat.answer_id = answer.pk
+        Seat.answer.field.set_cached_value(seat, answer)
     for locked in changed:
         for seat in locked.seats:
             locked.update_offer(seat)

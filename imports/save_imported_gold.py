@@ -11,7 +11,7 @@ from adjudication.gold import record_gold
 from adjudication.models import Gold, Origin
 from annotation import jobs
 from annotation.db.chunks import chunks_of
-from annotation.db.pacing import batch_size, batches_by_weight, short_transaction
+from annotation.db.pacing import short_transaction, write_batches
 from annotation.models import Image, Item, Project, Seat, Subject
 from annotation.queue import reservations
 from annotation.queue.leases import held, lapse
@@ -61,14 +61,17 @@ def save_entries(
         with transaction.atomic():
             reservations.commit(progress)
             change_project()
+
+        def save(batch: list[Entry]) -> int:
+            project.lock()
+            locked_subjects = lock_all(_blind_subjects(batch))
+            _save_batch(project, find_new_entries(project, batch, problems), locked_subjects)
+            reservations.unreserve([locked.subject.pk for locked in locked_subjects])
+            return len(batch)
+
         done = 0
-        for batch in batches_by_weight(entries, batch_size(), lambda e: e.part_count / USUAL_PARTS):
-            with short_transaction():
-                project.lock()
-                locked_subjects = lock_all(_blind_subjects(batch))
-                _save_batch(project, find_new_entries(project, batch, problems), locked_subjects)
-                reservations.unreserve([locked.subject.pk for locked in locked_subjects])
-            progress.report(done := done + len(batch), len(entries))
+        for saved in write_batches(entries, save, weight=lambda e: e.part_count / USUAL_PARTS):
+            progress.report(done := done + saved, len(entries))
     if problems:
         raise InputError(*problems)
 

@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from pydantic_core import to_json
 
 from adjudication.models import Gold
-from annotation.db import compiled, insert
+from annotation.db import compiled, insert_values
 from annotation.models import Project
 from questions.drafting import draft_new_regions
 from questions.models import Question, Wording
@@ -50,10 +50,8 @@ def follow_gold(
         if identity in covered or not bare(region["text"]):  # Such text cannot be scored.
             continue
         numbers[item_id] += 1
-        new.append(
-            Question(project_id=project.pk, item_id=item_id, number=numbers[item_id], region=region)
-        )
-    if insert(new):
+        new.append({"item_id": item_id, "number": numbers[item_id], "region": region})
+    if insert_values(Question, new, {"project_id": project.pk}):
         transaction.on_commit(lambda: draft_new_regions(project), robust=True)
 
 

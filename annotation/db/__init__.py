@@ -5,6 +5,6 @@ to run it. Everywhere else, use the ORM as it is.
 """
 
 from annotation.db.compiled import Change, compiled, compiled_change
-from annotation.db.rows import insert, save
+from annotation.db.rows import insert, insert_values, save
 
-__all__ = ["Change", "compiled", "compiled_change", "insert", "save"]
+__all__ = ["Change", "compiled", "compiled_change", "insert", "insert_values", "save"]

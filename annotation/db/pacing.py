@@ -8,18 +8,19 @@ from contextlib import contextmanager
 from typing import TypeVar
 
 from django.db import connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
 
 from annotation.db.chunks import CHUNK
+from annotation.db.cursors import database
 
-MIN_PAUSE, MAX_PAUSE = 0.03, 0.11
-"""In seconds. A request retries SQLite's write lock every 25 ms at first, and later every 100."""
-TARGET_SECONDS = 0.15
+FIRST_BATCH, MAX_BATCH = 20, CHUNK
+TARGET_SECONDS = 0.09
+RESERVED_SECONDS = 1.0
+"""The target on PostgreSQL for rows that no request needs to lock."""
 WRITERS = 2
 """One prepares its rows while the other waits for PostgreSQL."""
 
-_Batch = TypeVar("_Batch")
-_Image = TypeVar("_Image")
-_Key = TypeVar("_Key")
+_Row = TypeVar("_Row")
 _Result = TypeVar("_Result")
 
 
@@ -32,9 +33,28 @@ def short_transaction() -> Iterator[None]:
     """
     with transaction.atomic():
         started = time.monotonic()
+        if connection.vendor == "postgresql":
+            # A plan that was cached while a table was small, also that of a foreign key's check,
+            # would read the whole table for each row.
+            with connection.cursor() as cursor:
+                cursor.execute("DISCARD PLANS")
         yield
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        time.sleep(min(max((time.monotonic() - started) / 2, MIN_PAUSE), MAX_PAUSE))
+        time.sleep(_retry_interval(time.monotonic() - started) + 0.003)
+
+
+def split_by_weight(
+    rows: Iterable[_Row], weight: Callable[[_Row], float], size: Callable[[], float] = lambda: CHUNK
+) -> Iterator[list[_Row]]:
+    """Yield lists of about `size()` rows. A large row counts as `weight` rows."""
+    batch, total = [], 0.0
+    for row in rows:
+        batch.append(row)
+        if (total := total + max(1, weight(row))) >= size():
+            yield batch
+            batch, total = [], 0
+    if batch:
+        yield batch
 
 
 def batch_size() -> int:
@@ -42,54 +62,64 @@ def batch_size() -> int:
     return 50 if connection.vendor == "sqlite" else CHUNK
 
 
-def in_short_transactions(keys: list[_Key], write: Callable[[list[_Key]], object]) -> None:
-    """Call `write` on batches of `keys`, each in a transaction of about `TARGET_SECONDS`.
+def in_short_transactions(rows: Iterable[_Row], write: Callable[[list[_Row]], object]) -> None:
+    """Call `write` on batches of `rows`, like `write_batches`, and discard the results."""
+    deque(write_batches(rows, write), maxlen=0)
 
-    It is for work whose cost for each row is not known in advance.
+
+def write_batches(
+    rows: Iterable[_Row],
+    write: Callable[[list[_Row]], _Result],
+    *,
+    weight: Callable[[_Row], float] | None = None,
+    reserved: bool = False,
+) -> Iterator[_Result]:
+    """Call `write` on batches of `rows`, each in a short transaction, and yield its results.
+
+    `weight` says how many usual rows a large one counts as. With `reserved`, no request and no
+    other batch locks a batch's rows, so PostgreSQL gets longer batches, and several at once.
     """
-    start, size = 0, 20
-    while batch := keys[start : start + size]:
+    in_threads = reserved and connection.vendor == "postgresql" and not connection.in_atomic_block
+    seconds = RESERVED_SECONDS if in_threads else TARGET_SECONDS
+    # If the rows' weights are known, a slow batch means a slow database, and a smaller one would
+    # be no quicker. Otherwise a single row may be the cause.
+    min_size, size = FIRST_BATCH if weight else 1, float(FIRST_BATCH)
+
+    def write_timed(batch: list[_Row]) -> _Result:
+        nonlocal size
+        planned = size
         with short_transaction():
             started = time.monotonic()
-            write(batch)
+            result = write(batch)
             elapsed = max(time.monotonic() - started, 1e-6)
-        start += len(batch)
-        size = max(1, min(2 * size, CHUNK, int(size * TARGET_SECONDS / elapsed)))
+        size = max(min_size, min(MAX_BATCH, planned * min(4, seconds / elapsed)))
+        return result
+
+    batches = split_by_weight(rows, weight or (lambda _: 1), lambda: min(size, MAX_BATCH))
+    return _map_in_threads(write_timed, batches) if in_threads else map(write_timed, batches)
 
 
-def batches_by_weight(
-    images: Iterable[_Image], size: int, weight: Callable[[_Image], float]
-) -> Iterator[list[_Image]]:
-    """Yield lists of up to `size` images. One with many regions counts as `weight` images."""
-    batch, total = [], 0.0
-    for image in images:
-        batch.append(image)
-        if (total := total + max(1, weight(image))) >= size:
-            yield batch
-            batch, total = [], 0
-    if batch:
-        yield batch
+def _retry_interval(waited: float) -> float:
+    """Return how long SQLite sleeps between tries for a lock, after waiting this many seconds."""
+    return 0.025 if waited < 0.128 else 0.05 if waited < 0.228 else 0.1
 
 
-def map_batches(write: Callable[[_Batch], _Result], batches: Iterable[_Batch]) -> Iterator[_Result]:
-    """Yield `write(batch)` for each batch in order. PostgreSQL gets several batches at once.
+def _map_in_threads(write: Callable[[_Row], _Result], batches: Iterable[_Row]) -> Iterator[_Result]:
+    """Yield `write(batch)` for each batch in order, with a connection for each thread."""
+    opened: list[BaseDatabaseWrapper] = []
 
-    The batches must lock different rows.
-    """
-    if connection.vendor == "sqlite" or connection.in_atomic_block:
-        yield from map(write, batches)
-        return
+    def share_connection() -> None:
+        opened.append(db := database())
+        db.inc_thread_sharing()  # So that this thread can close it.
 
-    def write_in_thread(batch: _Batch) -> _Result:
-        try:
-            return write(batch)
-        finally:
-            connection.close()
-
-    with ThreadPoolExecutor(WRITERS) as pool:
-        running: deque[Future[_Result]] = deque()
-        for batch in batches:
-            running.append(pool.submit(write_in_thread, batch))
-            if len(running) > WRITERS:
-                yield running.popleft().result()
-        yield from (future.result() for future in running)
+    try:
+        with ThreadPoolExecutor(WRITERS, initializer=share_connection) as pool:
+            running: deque[Future[_Result]] = deque()
+            for batch in batches:
+                running.append(pool.submit(write, batch))
+                if len(running) > WRITERS:
+                    yield running.popleft().result()
+            yield from (future.result() for future in running)
+    finally:
+        for db in opened:
+            db.close()

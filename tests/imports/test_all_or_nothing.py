@@ -11,12 +11,13 @@ from django.utils import timezone
 
 from accounts.models import User
 from annotation import jobs
+from annotation.db import pacing
 from annotation.models import Answer, Job, Seat, Subject
 from annotation.queue.answering import submit
 from annotation.queue.conflicts import PausedError
 from annotation.tasks import sweep
 from exports.releases import start_release
-from imports import gold, save_imported_answers, save_imported_gold
+from imports import gold, save_imported_gold
 from imports.answers import import_path
 from tests.support.factories import answer, make_project, member, pairs, take
 from twinread_site.cli.site import open_project
@@ -34,8 +35,7 @@ def project():
 @pytest.fixture
 def job(project, tmp_path, monkeypatch):
     """An import of two equal answers to three of the four images, an image at a time."""
-    monkeypatch.setattr(save_imported_answers, "CHUNK", 1)
-    monkeypatch.setattr(save_imported_answers, "batch_size", lambda: 1)
+    monkeypatch.setattr(pacing, "MAX_BATCH", 1)
     rows = (
         {"image": f"{n}.png", "annotator": who, "answer": pairs()} for n in "123" for who in "ab"
     )
@@ -152,7 +152,7 @@ def gold_job(project, tmp_path, **options):
 
 @pytest.mark.parametrize("number", range(3))
 def test_an_import_of_gold_that_dies_is_finished_too(project, tmp_path, monkeypatch, number):
-    monkeypatch.setattr(save_imported_gold, "batch_size", lambda: 1)
+    monkeypatch.setattr(pacing, "MAX_BATCH", 1)
     interrupt(job := gold_job(project, tmp_path), number)
     assert project.items.filter(state="gold").count() == number
 
@@ -166,7 +166,7 @@ def test_imported_gold_keeps_what_a_lead_edits_meanwhile(project, tmp_path, monk
         return original(entry)
 
     monkeypatch.setattr(save_imported_gold, "_fill_in_item", fill_in)
-    monkeypatch.setattr(save_imported_gold, "batch_size", lambda: 1)
+    monkeypatch.setattr(pacing, "MAX_BATCH", 1)
     withhold = at_report(1, lambda: project.items.update(redistributable=False))
 
     assert jobs.run(gold_job(project, tmp_path).pk, withhold).state == "done"
@@ -174,7 +174,7 @@ def test_imported_gold_keeps_what_a_lead_edits_meanwhile(project, tmp_path, monk
 
 
 def test_a_resumed_import_of_gold_saves_the_rest_in_spite_of_a_conflict(project, tmp_path):
-    with patch.object(save_imported_gold, "batch_size", lambda: 1):
+    with patch.object(pacing, "MAX_BATCH", 1):
         interrupt(job := gold_job(project, tmp_path), 1)
     project.items.filter(name="2.png").update(state="rejected")
 

@@ -1,5 +1,4 @@
 import json
-from contextlib import closing
 from functools import partial
 
 import pytest
@@ -11,7 +10,7 @@ from accounts.models import User
 from adjudication.models import Comparison
 from adjudication.stats.agreement import agreement_of
 from annotation import jobs
-from annotation.db.chunks import CHUNK
+from annotation.db import pacing
 from annotation.models import Answer, Assignment, Item
 from imports import answers
 from imports.answer_rows import Row, Rows
@@ -211,7 +210,9 @@ def test_concurrent_imports_share_accounts_and_compare_each_image_once(project, 
     assert (User.objects.count(), Answer.objects.count(), Comparison.objects.count()) == (2, 6, 3)
 
 
-def test_queries_do_not_grow_with_the_rows_of_a_batch(project, file):
+def test_queries_do_not_grow_with_the_rows_of_a_batch(project, file, monkeypatch):
+    monkeypatch.setattr(pacing, "FIRST_BATCH", 30)
+
     def queries(numbers):
         disputed, agreed = numbers[::2], numbers[1::2]
         path = file(*both_on(disputed), *((f"{n}.png", who, TYPO) for n in agreed for who in "ab"))
@@ -225,14 +226,11 @@ def test_queries_do_not_grow_with_the_rows_of_a_batch(project, file):
     assert queries(range(3, 5)) == queries(range(5, 31))
 
 
-def test_rows_come_back_by_image_in_chunks_as_they_were_added():
-    ids = range(CHUNK, -1, -1)
+def test_rows_come_back_by_image_as_they_were_added():
+    ids, rows = range(40, -1, -1), Rows()
     added = [(pk, Row(f"\udcff, line {pk}", who, {"box": [0.1, pk]})) for who in "ba" for pk in ids]
-    with closing(Rows()) as rows:
-        for pk, row in added[:-1]:
-            rows.add(pk, row)
-        first, second = rows.batches(CHUNK)
+    for pk, row in (added := added[:-1]):
+        rows.add(pk, row)
 
-        assert rows.count_images() == (CHUNK + 1, CHUNK)
-    assert list(first) == sorted(ids)[:CHUNK]
-    assert second == {CHUNK: [row for pk, row in added if pk == CHUNK]}
+    assert list(rows.by_image()) == [(i, [r for pk, r in added if pk == i]) for i in sorted(ids)]
+    assert rows.count_images() == (41, 40)
