@@ -137,7 +137,10 @@ class Twinread:
             command = [sys.executable, "-m", "twinread_site", "web", f"--port={port}"]
             command += [f"--processes={WORKERS}", f"--threads={THREADS}"]
             with listening(command, port, log, variables) as process:
-                yield Site(self.machine, database, port, process, **self._logins[seed])
+                site = Site(self.machine, database, port, process, **self._logins[seed])
+                # The port opens before Django has started, so wait for a reply.
+                with_token(port, site.tokens["lead"]).get(_PROJECT)
+                yield site
 
     @contextmanager
     def _worker(self, database: str) -> Iterator[dict[str, str]]:

@@ -2,9 +2,17 @@
 
 from urllib.parse import urlsplit
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 
 LOCALES = {"en": "en-GB", "zh": "zh-CN"}
+# Filtered in the page, since passing axe's whole report to Python takes longer than making it.
+_RUN_AXE = """async () => {
+    const { violations } = await axe.run({ resultTypes: ["violations"], selectors: false });
+    return violations
+        .filter(({ impact }) => ["serious", "critical"].includes(impact))
+        .flatMap(({ id, nodes }) =>
+            nodes.map((node) => `${id}: ${node.html.slice(0, 160)} ${node.failureSummary}`));
+}"""
 
 
 class Visits:
@@ -43,10 +51,6 @@ class Visits:
 
 
 def axe_findings(page):
-    """Serious and critical findings, as short lines."""
-    return [
-        f"{finding['id']}: {node['html'][:160]} {node['failureSummary']}"
-        for finding in Axe().run(page).response["violations"]
-        if finding["impact"] in ("serious", "critical")
-        for node in finding["nodes"]
-    ]
+    """Return serious and critical findings, as short lines."""
+    page.evaluate(AXE_SCRIPT)
+    return page.evaluate(_RUN_AXE)

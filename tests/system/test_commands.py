@@ -1,5 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
+
 from tests.support.factories import picture
 
 
@@ -11,6 +13,7 @@ def test_commands_started_together_create_the_data_folder_once(twinread):
     assert all("/invitations/" in line for line in lines)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_lead_sets_a_project_up(twinread, tmp_path):
     (tmp_path / "labels.csv").write_text("category,label\nlight,neon\npaint,chalk\n")
     (tmp_path / "guide.md").write_text("Look closely.")
@@ -26,6 +29,7 @@ def test_a_lead_sets_a_project_up(twinread, tmp_path):
     assert len(twinread("user", "token", "a1").split()) == 1
 
 
+@pytest.mark.usefixtures("migrated")
 def test_bad_input_is_named_without_a_traceback(twinread, tmp_path):
     (photos := tmp_path / "photos").mkdir()
     (photos / "good.png").write_bytes(picture())

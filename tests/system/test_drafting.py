@@ -46,6 +46,7 @@ def sql(twinread, statement):
         return database.execute(statement).fetchall()
 
 
+@pytest.mark.usefixtures("migrated")
 def test_the_commands_draft_and_keep_the_key_to_themselves(twinread, endpoint):
     twinread("import", "answers", "signs", "answers.jsonl")
     endpoint.script(failure(401, f"Incorrect API key: {KEY}"))
@@ -62,6 +63,7 @@ def test_the_commands_draft_and_keep_the_key_to_themselves(twinread, endpoint):
     assert not any(KEY.encode() in path.read_bytes() for path in stored)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_killed_worker_is_resumed_with_no_duplicate_and_no_gap(twinread, endpoint):
     sql(twinread, AUTOMATIC)
     endpoint.script(*[good_question] * 3, SILENCE)

@@ -62,6 +62,7 @@ def mark_label(page, label):
     ],
     ids=["corrections", "regions", "labels"],
 )
+@pytest.mark.usefixtures("migrated")
 def test_the_main_job(twinread, visits, tmp_path, kind, taxonomy, mark, reply, right):
     photos = [tmp_path / f"{number}.png" for number in range(3)]
     for photo in photos:

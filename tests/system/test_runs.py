@@ -84,6 +84,7 @@ def sql(twinread, statement):
         return database.execute(statement).fetchall()
 
 
+@pytest.mark.usefixtures("migrated")
 def test_the_command_resumes_prints_the_score_and_keeps_the_key_to_itself(twinread, endpoint):
     endpoint.script(failure(401, f"Incorrect API key: {KEY}"))
     assert twinread.refuses(*RUN) == "twinread: The server refused the key in VLM_KEY.\n"
@@ -106,6 +107,7 @@ def test_the_command_resumes_prints_the_score_and_keeps_the_key_to_itself(twinre
     assert not any(KEY.encode() in path.read_bytes() for path in stored)
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_run_from_the_web_outlives_a_killed_worker_without_asking_twice(twinread, endpoint):
     endpoint.script(*[RIGHT] * 3, SILENCE)
     assert python(twinread, WEB) == "202 200 200 []\n"

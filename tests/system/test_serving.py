@@ -17,6 +17,7 @@ def living(marker):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.usefixtures("migrated")
 def test_the_web_server_and_the_worker_stop_with_serve(twinread, stop):
     marker = f"TWINREAD_DATA={twinread.env['TWINREAD_DATA']}"
     with twinread.serving() as address:

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from PIL import Image
 
 from tests.support.browsing import axe_findings
@@ -15,6 +16,7 @@ def pictures(folder):
         yield path
 
 
+@pytest.mark.usefixtures("migrated")
 def test_a_study_goes_through_all_six_parts(twinread, visits, tmp_path):
     findings = {}
 

@@ -1,5 +1,7 @@
 """Helpers for commands: starting Django and running jobs."""
 
+import atexit
+import gc
 import os
 import time
 from typing import TYPE_CHECKING, Annotated
@@ -18,7 +20,7 @@ Slug = Annotated[str, typer.Argument(metavar="SLUG", help="The project's short n
 def open_site(*, migrate: bool = True) -> None:
     """Start Django, and create or migrate the database if necessary."""
     import django
-    from django.db import OperationalError
+    from django.db import OperationalError, connections
 
     import twinread_site.celery  # noqa: F401 (gives jobs their broker)
     from twinread_site import schema
@@ -34,6 +36,9 @@ def open_site(*, migrate: bool = True) -> None:
     from annotation.storage.local import remove_abandoned_files
 
     remove_abandoned_files()
+    # Collecting the loaded modules at exit would take a quarter of a short command's time.
+    gc.freeze()
+    atexit.register(connections.close_all)  # So that SQLite still merges its log into its file.
 
 
 def open_project(slug: str) -> "Project":
