@@ -60,10 +60,11 @@ def revoke_access(user: User, by: User) -> None:
 
 
 def reset_credentials(user: User, password: str | None) -> None:
-    """Replace the password, and end the account's sessions, sign-on and any revocation.
+    """Replace the password, and end the account's sessions, tokens, sign-on and any revocation.
 
-    Whoever had access before, rightly or not, then has none through a browser.
+    Whoever had access before, rightly or not, then has none.
     """
+    user.tokens.all().delete()
     SocialAccount.objects.filter(user=user).delete()
     user.set_password(password)
     user.is_revoked = False

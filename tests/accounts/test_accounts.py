@@ -130,6 +130,19 @@ def test_an_admin_ends_every_way_in_that_a_person_has():
     assert ways_in() == [302, 401, 410, 200]
 
 
+def test_a_password_link_ends_sessions_and_tokens_only_once_it_is_used():
+    user = new_user("kim", PASSWORD)
+    browser, script, link = signed_in(user), Api(user), f"/invitations/{invite(user)[1]}"
+
+    def ways_in():
+        return browser.get("/").status_code, script.get("projects").status_code
+
+    assert "revokes your API tokens" in Client().get(link).text
+    assert ways_in() == (200, 200)
+    Client().post(link, {"password": PASSWORD})
+    assert ways_in() == (302, 401)
+
+
 @pytest.mark.parametrize("button", ["withdraw-admin", "shut-out"])
 def test_an_admin_cannot_lock_themselves_out(button):
     boss = new_user("boss", PASSWORD, admin=True)
