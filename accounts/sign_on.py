@@ -11,7 +11,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import ForeignObjectRel
 
 from accounts import audit
-from accounts.models import Token, User
+from accounts.models import Invitation, Token, User
 from accounts.users import clean_name, new_user
 from twinread.errors import InputError, Message
 
@@ -81,6 +81,16 @@ def _has_history(user: User) -> bool:
             if rows.exists():
                 return True
     return False
+
+
+def is_uninvited(user: User) -> bool:
+    """Return whether signing on made this account, and no admin or lead has accepted it since."""
+    return (
+        not (user.is_admin or user.has_usable_password())
+        and SocialAccount.objects.filter(user=user).exists()
+        and not user.memberships.exists()
+        and not Invitation.objects.filter(user=user, used_at__isnull=False).exists()
+    )
 
 
 def connected_name(user: User) -> str | None:

@@ -12,10 +12,11 @@ from django.utils.crypto import salted_hmac
 
 from accounts import audit
 from accounts.models import User
+from accounts.sign_on import is_uninvited
 from accounts.users import new_user
-from evaluation.models import Participant, SignUpPolicy
+from evaluation.models import Participant, PublicEntry, SignUpPolicy
 from evaluation.public.errors import RateLimitError
-from twinread.errors import Message
+from twinread.errors import InputError, Message
 
 PERIOD = timedelta(hours=1)
 MAX_PER_ADDRESS, MAX_PER_SITE = 5, 200
@@ -23,6 +24,18 @@ MAX_PER_ADDRESS, MAX_PER_SITE = 5, 200
 
 def is_sign_up_open() -> bool:
     return SignUpPolicy.objects.filter(is_open=True).exists()
+
+
+def require_may_submit(user: User) -> None:
+    """Refuse a newcomer who came through single sign-on while sign-up is closed.
+
+    The provider may admit anybody, so that account is a sign-up like any other.
+    """
+    submitted = PublicEntry.objects.filter(author=user, run=None)
+    if is_uninvited(user) and not (is_sign_up_open() or submitted.exists()):
+        raise InputError(
+            Message("Sign-up is closed, so this account cannot submit. Ask the site’s admin.")
+        )
 
 
 @transaction.atomic

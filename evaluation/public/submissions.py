@@ -23,6 +23,7 @@ from annotation.models import Job
 from evaluation import uploads
 from evaluation.models import PublicEntry
 from evaluation.public.errors import RateLimitError
+from evaluation.public.participants import require_may_submit
 from evaluation.public.scoring import PublicScorer
 from exports.models import Publication
 from exports.release_index import is_large
@@ -49,6 +50,7 @@ def receive(
     release, name, title = publication.release, uploads.safe_name(file), " ".join(title.split())
     if not (title and title.isprintable()):
         raise InputError(Message("A title is one line of plain text."))
+    require_may_submit(author)
     uploads.require_small(file)
     _require_below_limit(publication, author)
     if file.size <= uploads.MAX_BYTES_IN_REQUEST and not is_large(release):

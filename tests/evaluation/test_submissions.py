@@ -5,6 +5,8 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 
+from accounts import sign_on
+from accounts.invitations import accept_with_sign_on, invite
 from accounts.models import AuditEntry, User
 from accounts.users import ensure_user
 from annotation.access import accesses
@@ -62,6 +64,24 @@ def test_entries_are_ranked_on_the_hidden_split_and_ties_share_a_rank(
     own = ada.get(f"{API}/submissions").json()
     assert (own["left_today"], [entry["rank"] for entry in own["submissions"]]) == (1, [2, 1, 2, 4])
     assert not release.runs.exists()
+
+
+def test_single_sign_on_is_no_way_around_closed_sign_up(project, release):
+    def identity(name):
+        return sign_on.Identity("https://login.example.org", name, name)
+
+    def submits(user):
+        return send(signed_in(user), predictions(project)).status_code == 202
+
+    early, late, colleague = (sign_on.get_or_create_user(identity(name)) for name in "abc")
+    member(project, colleague.username)
+    invited = accept_with_sign_on(invite(ensure_user("d"))[0], identity("d"))
+    participants.set_sign_up_open(True)
+    assert submits(early)
+
+    participants.set_sign_up_open(False)
+
+    assert list(map(submits, (early, late, colleague, invited))) == [True, False, True, True]
 
 
 def test_every_leaderboard_and_export_says_who_produced_an_entry(project, release, client):
