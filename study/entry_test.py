@@ -1,7 +1,8 @@
 """Who has passed the entry test, and how everybody does on practice images."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from django.db.models import Count, Exists, OuterRef, Q, TextChoices
@@ -35,6 +36,12 @@ class Record(NamedTuple):
     hidden: Marks
     entry_left: int
     """The test's images that they can still answer."""
+
+    @property
+    def has_reached_mark(self) -> bool:
+        """Return whether they have reached the pass mark. A skipped image counts as wrong."""
+        needed = self.member.project.pass_mark * self.entry_images
+        return bool(self.entry.right) and 100 * self.entry.right >= needed
 
     @property
     def status(self) -> Status:
@@ -78,19 +85,31 @@ def admit_those_at_work(project: Project) -> None:
 
 def admit_if_passed(access: Access) -> None:
     if not access.admitted:
-        _admit_passed(access.project, [access])
+        _admit_passed(_records([access]))
 
 
 def admit_those_who_passed(project: Project) -> None:
-    _admit_passed(project, [member for member in members_of(project) if not member.admitted])
+    _admit_passed(_records([member for member in members_of(project) if not member.admitted]))
 
 
 def records_of(project: Project) -> list[Record]:
-    return _records(project, [m for m in members_of(project) if Role.ANNOTATOR in m.roles])
+    return _records([m for m in members_of(project) if Role.ANNOTATOR in m.roles])
 
 
 def record_of(access: Access) -> Record:
-    return _records(access.project, [access])[0]
+    return _records([access])[0]
+
+
+def review_tests(projects: Sequence[Access]) -> list[Record]:
+    """Return a person's record in each of these projects, and admit them where they have passed."""
+    records = _records(projects)
+    _admit_passed(records)
+    return [
+        record._replace(member=replace(record.member, admitted=True))
+        if record.has_reached_mark
+        else record
+        for record in records
+    ]
 
 
 def waiting_for_lead(project: Project) -> list[Record]:
@@ -113,51 +132,42 @@ def describe_result(record: Record) -> dict[str, Any]:
     return {"result": result, "reason": reason}
 
 
-def _admit_passed(project: Project, members: Sequence[Access]) -> None:
-    """Admit those who reached the pass mark. A skipped image counts as wrong."""
-    passed = [
-        record.member.user.pk
-        for record in _records(project, members)
-        if record.entry.right
-        and 100 * record.entry.right >= project.pass_mark * record.entry_images
-    ]
-    admit(project, *passed)
+def _admit_passed(records: Sequence[Record]) -> None:
+    for record in records:
+        if record.has_reached_mark:
+            admit(record.member.project, record.member.user.pk)
 
 
-def _records(project: Project, members: Sequence[Access]) -> list[Record]:
-    """Return each member's results, without attempts at excluded images."""
+def _records(members: Sequence[Access]) -> list[Record]:
+    """Return each member's results, without attempts at excluded images. Projects may differ."""
     if not members:
         return []
     attempts = Attempt.objects.filter(
-        practice__item__project=project,
+        practice__item__project__in={member.project.pk for member in members},
         practice__item__excluded=False,
-        user__in=[member.user for member in members],
+        user__in={member.user.pk for member in members},
     )
-    rows = attempts.values_list("user", "practice__use", "right").annotate(Count("pk"))
-    counts = Counter({(user, use, right): n for user, use, right, n in rows})
+    rows = attempts.values_list("practice__item__project", "user", "practice__use", "right")
+    counts = Counter({row[:-1]: row[-1] for row in rows.annotate(Count("pk"))})
 
     def marks(member: Access, use: str) -> Marks:
-        right = counts[member.user.pk, use, True]
-        return Marks(right, right + counts[member.user.pk, use, False])
+        right, wrong = (counts[member.project.pk, member.user.pk, use, x] for x in (True, False))
+        return Marks(right, right + wrong)
 
-    untried = _untried_entry_images(project, members)
     records = []
-    for member in members:
-        entry, (left, skipped) = marks(member, Practice.Use.ENTRY), untried[member.user.pk]
-        hidden = marks(member, Practice.Use.HIDDEN)
+    for member, (left, skipped) in zip(members, _untried_entry_images(members), strict=True):
+        entry, hidden = marks(member, Practice.Use.ENTRY), marks(member, Practice.Use.HIDDEN)
         records.append(Record(member, entry, entry.answered + left + skipped, hidden, left))
     return records
 
 
-def _untried_entry_images(
-    project: Project, members: Sequence[Access]
-) -> dict[int, tuple[int, int]]:
-    """Count for each person the test's images that are still to answer, and those they gave up.
+def _untried_entry_images(members: Sequence[Access]) -> list[tuple[int, int]]:
+    """Count for each member the test's images that are still to answer, and those they gave up.
 
     Left out are images in other languages, paused ones, and ones that they know from other work.
     """
-    test = Practice.objects.filter(item__project=project, use=Practice.Use.ENTRY)
-    people = [member.user for member in members]
+    projects, people = {m.project.pk for m in members}, {m.user.pk for m in members}
+    test = Practice.objects.filter(item__project__in=projects, use=Practice.Use.ENTRY)
     attempts = Attempt.objects.filter(practice__in=test, user__in=people)
     work = Assignment.objects.filter(subject__item__practice__in=test, holder__in=people)
     other = work.exclude(subject__in=test.values("subject"), stage=Practice.Use.ENTRY)
@@ -170,13 +180,16 @@ def _untried_entry_images(
         subject__in=test.values("subject"), user__in=people
     )
     given_up = set(ineligibilities.values_list("subject__item", "user"))
-    images = list(test.filter(subject__paused=False).values_list("item", "item__language"))
-    counts = {}
+    images = defaultdict(list)
+    offered = test.filter(subject__paused=False)
+    for project, item, tag in offered.values_list("item__project", "item", "item__language"):
+        images[project].append((item, tag))
+    counts = []
     for member in members:
         untried = Counter(
             (item, member.user.pk) in given_up
-            for item, tag in images
+            for item, tag in images[member.project.pk]
             if (item, member.user.pk) not in known and reads_language(member, tag)
         )
-        counts[member.user.pk] = untried[False], untried[True]
+        counts.append((untried[False], untried[True]))
     return counts

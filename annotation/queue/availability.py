@@ -24,8 +24,8 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
 from annotation.access import Access
-from annotation.models import Batch, Project, Seat
-from annotation.queue.caps import finished_by, tasks_left
+from annotation.models import Batch, Item, Project, Role, Seat
+from annotation.queue.caps import count_finished_in, list_tasks_left
 from annotation.queue.eligibility import (
     has_role,
     holds_seat_filter,
@@ -70,15 +70,19 @@ def count_available(requests: Sequence[Request], *, limit: int) -> list[int]:
         if access.is_admitted_to(stage) and (access.project.pk, stage.name) in open_work
     }
     values = dict(zip(counts, _evaluate(requests, list(counts.values())), strict=True))
-    for index, count in values.items():
-        if count and (left := tasks_left(*requests[index])) is not None:
-            values[index] = min(count, left)
+    with_work = [index for index, count in values.items() if count]
+    lefts = list_tasks_left([requests[index] for index in with_work])
+    for index, left in zip(with_work, lefts, strict=True):
+        if left is not None:
+            values[index] = min(values[index], left)
     return [min(values.get(index, 0), limit) for index in range(len(requests))]
 
 
 def why_empty(requests: Sequence[Request]) -> list[EmptyReason]:
     """Return why a person has no work at each stage."""
-    return list(map(EmptyReason, _evaluate(requests, [_reason(*each) for each in requests])))
+    lefts = zip(requests, list_tasks_left(requests), strict=True)
+    reasons = [_reason(access, stage, left) for (access, stage), left in lefts]
+    return list(map(EmptyReason, _evaluate(requests, reasons)))
 
 
 def describe_empty(access: Access, stage: Stage) -> dict[str, Any]:
@@ -92,19 +96,51 @@ def describe_empty(access: Access, stage: Stage) -> dict[str, Any]:
 
 
 def get_completion(access: Access) -> dict[str, str] | None:
-    """Return a member's completion `code` and `url` if they have earned them.
+    """Return a member's completion `code` and `url` if they have earned them."""
+    return get_completions([access]).get(access)
 
-    That is at their cap, or when they have finished a task and no stage has another for them.
+
+def get_completions(projects: Sequence[Access]) -> dict[Access, dict[str, str]]:
+    """Return the completion `code` and `url` of each project in which one person has earned them.
+
+    That is at their cap, or when they have finished a task and no other can come for them.
     """
-    if not (access.completion_code or access.completion_url):
-        return None
-    finished = finished_by(access)
-    if access.max_tasks is None or finished < access.max_tasks:
-        stages = [s for s in open_stages() if s.counts_towards_cap or not access.admitted]
-        requests = [(access, stage) for stage in stages if has_role(access.roles, stage)]
-        if not finished or any(count_available(requests, limit=1)):
-            return None
-    return {"code": access.completion_code, "url": access.completion_url}
+    promised = [access for access in projects if access.completion_code or access.completion_url]
+    finished = count_finished_in(promised)
+    begun = [access for access in promised if finished[access.project.pk]]
+    below_cap = [a for a in begun if a.max_tasks is None or finished[a.project.pk] < a.max_tasks]
+    unfinished = _find_expecting_work(below_cap)
+    return {
+        access: {"code": access.completion_code, "url": access.completion_url}
+        for access in begun
+        if access not in unfinished
+    }
+
+
+def _find_expecting_work(projects: Sequence[Access]) -> set[Access]:
+    """Return those of a person's projects that have work for them, or may soon have some."""
+    requests = [
+        (access, stage)
+        for access in projects
+        for stage in open_stages()
+        if has_role(access.roles, stage)
+        and (stage.counts_towards_cap or not access.admitted)
+        and not access.project.is_archived
+    ]
+    counts = zip(requests, count_available(requests, limit=1), strict=True)
+    expecting = {access for (access, _stage), count in counts if count}
+    empty = [(access, stage) for access, stage in requests if access not in expecting]
+    for (access, _stage), why in zip(empty, why_empty(empty), strict=True):
+        if why in (EmptyReason.HELD, EmptyReason.PAUSED):
+            expecting.add(access)
+    # The work of adjudicators and reviewers comes from answers that others have yet to give.
+    later = {access for access, stage in empty if stage.role in (Role.ADJUDICATOR, Role.REVIEWER)}
+    unanswered = Item.objects.filter(
+        project=OuterRef("pk"), state__in=[Item.State.NEW, Item.State.STARTED], excluded=False
+    )
+    busy = Project.objects.filter(Exists(unanswered), pk__in=[each.project.pk for each in later])
+    busy_ids = set(busy.values_list("pk", flat=True))
+    return expecting | {access for access in later if access.project.pk in busy_ids}
 
 
 def _evaluate(requests: Sequence[Request], expressions: Sequence[Combinable]) -> list[Any]:
@@ -148,10 +184,10 @@ def _count(access: Access, stage: Stage, limit: int) -> Combinable:
     return own + offered[0] + offered[1]
 
 
-def _reason(access: Access, stage: Stage) -> Combinable:
+def _reason(access: Access, stage: Stage, tasks_left: int | None) -> Combinable:
     if access.project.is_archived:
         return Value(EmptyReason.ARCHIVED.value)
-    if tasks_left(access, stage) == 0:
+    if tasks_left == 0:
         return Value(EmptyReason.CAP.value)
     project, admitted = access.project, access.is_admitted_to(stage)
     reasons: list[tuple[Any, EmptyReason]] = [(~Exists(project.items.all()), EmptyReason.NO_IMAGES)]

@@ -23,8 +23,17 @@ def capped_stages() -> list[str]:
 def count_finished(project_id: int, user_ids: Iterable[int]) -> dict[int, int]:
     """Return how many tasks each of these people has finished in a project."""
     counts = dict.fromkeys(user_ids, 0)
-    finished = _finished(project_id).filter(holder__in=list(counts))
+    finished = _finished().filter(project=project_id, holder__in=list(counts))
     return counts | dict(finished.values_list("holder").annotate(Count("pk", distinct=True)))
+
+
+def count_finished_in(projects: Iterable["Access"]) -> dict[int, int]:
+    """Return how many tasks one person has finished in each of these projects, by its id."""
+    if not (users := {access.project.pk: access.user.pk for access in projects}):
+        return {}
+    finished = _finished().filter(project__in=list(users), holder__in=set(users.values()))
+    counts = finished.values_list("project").annotate(Count("pk", distinct=True))
+    return dict.fromkeys(users, 0) | dict(counts)
 
 
 def finished_by(access: "Access") -> int:
@@ -33,9 +42,15 @@ def finished_by(access: "Access") -> int:
 
 def tasks_left(access: "Access", stage: Stage) -> int | None:
     """Return how many more tasks a member may finish at a stage, or None if there is no cap."""
-    if access.max_tasks is None or not stage.counts_towards_cap:
-        return None
-    return max(access.max_tasks - finished_by(access), 0)
+    return list_tasks_left([(access, stage)])[0]
+
+
+def list_tasks_left(requests: Sequence[tuple["Access", Stage]]) -> list[int | None]:
+    """Return `tasks_left` for several of one person's projects and stages, in one query."""
+    caps = [access.max_tasks if stage.counts_towards_cap else None for access, stage in requests]
+    pairs = [(access, cap) for (access, _), cap in zip(requests, caps, strict=True)]
+    finished = count_finished_in(access for access, cap in pairs if cap is not None)
+    return [None if cap is None else max(cap - finished[a.project.pk], 0) for a, cap in pairs]
 
 
 def lock_and_check_cap(assignment: Assignment) -> bool:
@@ -57,10 +72,9 @@ def below_cap(members: Sequence["Access"]) -> list["Access"]:
     return [m for m in members if m.max_tasks is None or finished[m.user.pk] < m.max_tasks]
 
 
-def _finished(project_id: int) -> QuerySet[Assignment]:
+def _finished() -> QuerySet[Assignment]:
     """Return the finished assignments, once for each answer that counted."""
     return Assignment.objects.filter(
-        project=project_id,
         stage__in=capped_stages(),
         answers__outcome=Answer.Outcome.COUNTED,
         answers__imported=False,

@@ -7,15 +7,10 @@ from django.db.models import Case, F, Func, IntegerField, OuterRef, QuerySet, Su
 from annotation.access import Access
 from annotation.images.visibility import Audience, visible_to
 from annotation.models import Assignment, Item, Project, Role
-from annotation.queue.availability import (
-    EmptyReason,
-    count_available,
-    describe_empty,
-    get_completion,
-    why_empty,
-)
-from annotation.queue.caps import finished_by
+from annotation.queue.availability import count_available, get_completions, why_empty
+from annotation.queue.caps import count_finished_in
 from annotation.stages.base import Stage, open_stages
+from study.entry_test import describe_result, review_tests
 
 MAX_TASKS_COUNTED = 1000
 
@@ -31,6 +26,8 @@ class Work(NamedTuple):
 class Card(NamedTuple):
     access: Access
     work: list[Work]
+    entry_test: str
+    """What a person who has not passed the entry test can do next."""
     finished: int | None
     """How many tasks count towards the person's cap, if they have one."""
     completion: dict[str, str] | None
@@ -47,7 +44,13 @@ class Card(NamedTuple):
 def list_cards(projects: list[Access]) -> list[Card]:
     if not projects:
         return []
+    tested = [access for access in projects if _awaits_entry_test(access)]
+    records = dict(zip(tested, review_tests(tested), strict=True))
+    projects = [records[access].member if access in records else access for access in projects]
+    waiting = {r.member: describe_result(r)["reason"] for r in records.values()}
     work = _list_work([access for access in projects if not access.project.is_archived])
+    finished = count_finished_in(access for access in projects if access.max_tasks)
+    completions = get_completions(projects)
     progress = _read_progress(projects)
     cover_ids = [cover for cover, _, _ in progress.values() if cover]
     covers = Item.objects.select_related("project").in_bulk(cover_ids)
@@ -55,8 +58,9 @@ def list_cards(projects: list[Access]) -> list[Card]:
         Card(
             access,
             work.get(access, []),
-            finished_by(access) if access.max_tasks else None,
-            get_completion(access),
+            "" if access.admitted else waiting.get(access, ""),
+            finished.get(access.project.pk),
+            completions.get(access),
             covers.get(cover),
             images,
             annotated,
@@ -64,6 +68,10 @@ def list_cards(projects: list[Access]) -> list[Card]:
         for access in projects
         for cover, images, annotated in [progress.get(access.project.pk, (0, 0, 0))]
     ]
+
+
+def _awaits_entry_test(access: Access) -> bool:
+    return Role.ANNOTATOR in access.roles and not (access.admitted or access.project.is_archived)
 
 
 def _read_progress(projects: list[Access]) -> dict[int, tuple[int, int, int]]:
@@ -96,22 +104,17 @@ def _count(rows: QuerySet[Any]) -> Subquery:
 
 
 def _list_work(projects: list[Access]) -> dict[Access, list[Work]]:
-    """Return each project's buttons. Leads and researchers get none for a stage without work."""
+    """Return each project's buttons. A stage without work has one only for its usual workers."""
     stages = sorted(open_stages(), key=lambda stage: list(Role).index(stage.role))
     requests = [(a, s) for a in projects for s in stages if not a.roles.isdisjoint(s.roles)]
     counts = dict(zip(requests, count_available(requests, limit=MAX_TASKS_COUNTED), strict=True))
     empty = [
         (access, stage)
         for (access, stage), count in counts.items()
-        if not (count or stage.occasional or access.may_read_releases)
+        if access.is_admitted_to(stage)
+        and not (count or stage.occasional or access.may_read_releases)
     ]
-    reasons = {
-        # Only the entry test has more to say, about the person's result.
-        request: describe_empty(*request)["reason"]
-        if why == EmptyReason.ENTRY_TEST
-        else str(why.label)
-        for request, why in zip(empty, why_empty(empty), strict=True)
-    }
+    reasons = dict(zip(empty, (str(why.label) for why in why_empty(empty)), strict=True))
     work: dict[Access, list[Work]] = {access: [] for access in projects}
     for (access, stage), count in counts.items():
         if count or (access, stage) in reasons:

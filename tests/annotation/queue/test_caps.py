@@ -5,13 +5,16 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from annotation.access import get_project_access
-from annotation.models import Answer, Assignment
+from annotation.images import batches
+from annotation.models import Answer, Assignment, Batch
+from annotation.projects.archiving import set_archived
 from annotation.projects.members import set_terms
+from annotation.queue.answering import submit
 from annotation.queue.availability import get_completion
 from annotation.queue.caps import finished_by
 from annotation.queue.leases import held
 from annotation.queue.unassignable import unassignable_seats
-from study import practice
+from study import bulk, practice
 from study.models import Practice
 from tests.support.factories import (
     Api,
@@ -75,6 +78,32 @@ def test_the_code_appears_when_work_runs_out_but_only_after_a_task(max_tasks):
     add_images(project, 1)
     answer(ada, pairs())
 
+    assert get_completion(ada) == COMPLETION
+
+
+def test_the_code_waits_for_images_that_others_hold_or_a_lead_has_paused():
+    project = make_project(images=2)
+    answer(ada := recruit(project, 10), pairs())
+    answer(bob := member(project, "bob"), pairs())
+    others = [take(bob), take(member(project, "cy"))]
+    assert (take(ada), get_completion(ada)) == (None, None)
+    for assignment in others:
+        submit(assignment, pairs())
+    assert get_completion(ada) == COMPLETION
+
+    batches.put_in_batch(project, [add_images(project, 1)[0].pk], "later")
+    bulk.change_turn(project.batches.get(), Batch.Turn.PAUSED)
+    assert (take(ada), get_completion(ada)) == (None, None)
+    set_archived(project, True)
+    assert get_completion(get_project_access(ada.user, "signs")) == COMPLETION
+
+
+def test_an_adjudicators_code_waits_until_the_images_are_annotated():
+    project = make_project(images=2)
+    answer_twice(project, pairs(), pairs(("teh", "the")))
+    answer(ada := recruit(project, 10, "adjudicator"), pairs(), "adjudicate")
+    assert (take(ada, "adjudicate"), get_completion(ada)) == (None, None)
+    answer_twice(project, pairs())
     assert get_completion(ada) == COMPLETION
 
 
