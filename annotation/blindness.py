@@ -7,7 +7,7 @@ those answers only through `open_answers`, which records that the lead has seen 
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from annotation.access import Access
@@ -19,7 +19,7 @@ from annotation.queue.seats import lock_item
 from annotation.stages.annotate import Annotate
 from annotation.stages.base import STAGES
 
-_VIEWED = Ineligibility.Reason.VIEWED
+_VIEWED, _SEEN = Ineligibility.Reason.VIEWED, Ineligibility.Reason.SEEN
 
 
 @transaction.atomic
@@ -54,23 +54,33 @@ def would_lose_work(access: Access, item: Item) -> bool:
 
 
 def works_blind(access: Access) -> bool:
-    """Return whether a lead also has a role in which they must not know the gold."""
-    return bool(_blind_stages(access))
+    """Return whether a lead also annotates, and so must not know the gold."""
+    return Role.ANNOTATOR in access.roles
 
 
-def open_blind_seats(access: Access) -> QuerySet[Seat]:
-    """Return the seats that a lead holds or could take, and must fill without knowing the gold."""
-    return _open_seats(access, _blind_stages(access))
+def could_be_given(access: Access, item_field: str = "pk") -> Q:
+    """Return a condition on rows with an item: the lead holds or could take a blind task on it."""
+    if not works_blind(access):
+        return Q(pk__in=())
+    stages = [s.name for s in STAGES.values() if s.role == Role.ANNOTATOR and s.blind]
+    return Q(Exists(_open_seats(access, stages).filter(subject__item=OuterRef(item_field))))
 
 
 def record_found(access: Access, item_ids: Sequence[int]) -> None:
-    """Record that a search has told a lead what these images' gold says.
+    """Record that a list has told an annotating lead something of these images' answers or gold.
 
-    None of them may have `open_blind_seats`. No later round offers them to the lead.
+    The list must leave out those that `could_be_given`. No later round offers these to the lead,
+    who can still decide their open disputes.
     """
-    for chunk in chunks_of(item_ids):
-        first = Subject.objects.filter(item__in=chunk, round=1)
-        _record_viewed(access, list(first.values_list("pk", flat=True)))
+    for chunk in chunks_of(item_ids) if works_blind(access) else ():
+        first = Subject.objects.filter(item__in=chunk, round=1).values_list("pk", "item__state")
+        rows = [
+            Ineligibility(subject_id=pk, user=access.user, reason=_SEEN, stage=Annotate.name)
+            if state == Item.State.DISPUTED
+            else Ineligibility(subject_id=pk, user=access.user, reason=_VIEWED)
+            for pk, state in first
+        ]
+        Ineligibility.objects.bulk_create(rows, ignore_conflicts=True)
 
 
 def end_revisions(access: Access) -> None:
@@ -86,12 +96,6 @@ def end_revisions(access: Access) -> None:
         subject__item__state__in=Item.COMPARED,
     )
     _record_viewed(access, list(compared.values_list("subject", flat=True)))
-
-
-def _blind_stages(access: Access) -> list[str]:
-    return [
-        s.name for s in STAGES.values() if s.role in access.roles and s.blind and not s.shows_gold
-    ]
 
 
 def _open_seats(access: Access, stages: list[str]) -> QuerySet[Seat]:

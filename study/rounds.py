@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from django.db import transaction
-from django.db.models import Count, F
+from django.db.models import Count, F, Q
 
 from accounts import audit
 from accounts.models import User
@@ -103,7 +103,11 @@ def _repeat(items: list[Item], number: int) -> int:
     """Open new seats, for which anybody who has seen the image's answers is ineligible."""
     earlier = {"subject__item__in": items}
     shown = Assignment.objects.filter(**earlier).exclude(stage__in=_SHOW_NO_ANSWER)
-    viewed = Ineligibility.objects.filter(reason=Ineligibility.Reason.VIEWED, **earlier)
+    viewed = Ineligibility.objects.filter(
+        Q(reason=Ineligibility.Reason.VIEWED)
+        | Q(reason=Ineligibility.Reason.SEEN, stage=Annotate.name),
+        **earlier,
+    )
     knowing = {
         *shown.values_list("subject__item", "holder"),
         *viewed.values_list("subject__item", "user"),

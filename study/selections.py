@@ -17,7 +17,7 @@ from adjudication.stats.agreement import reported
 from adjudication.stats.effort import answered_seats
 from adjudication.stats.overview import uncounted_revisions
 from annotation.access import Access
-from annotation.blindness import open_blind_seats, record_found, works_blind
+from annotation.blindness import could_be_given, record_found, works_blind
 from annotation.images.rights import unknown_licences
 from annotation.models import Flag, Item, Project, Role
 from annotation.queue.unassignable import unassignable_seats
@@ -116,6 +116,12 @@ class Selection:
         given = (getattr(self, name) not in ("", None) for name in ON_COMPARISON)
         return bool(self.round or self.counted or any(given))
 
+    @property
+    def reveals_answers(self) -> bool:
+        """Return whether a match says which labels an image has, or whether anything is marked."""
+        labels = self.label or self.rating or self.cell or self.at_stake
+        return bool(labels or self.content or self.outcome == Outcome.MARKED)
+
 
 @dataclass(frozen=True)
 class Page:
@@ -183,20 +189,20 @@ def _intersect(items: QuerySet[Item], found: Sequence[set[int]]) -> set[int]:
 def _search(access: Access, chosen: Selection) -> tuple[list[set[int]], set[int]]:
     """Return the sets of ids that the contents allow, and the ids whose showing must be recorded.
 
-    For a lead who also works blind, those are the images whose gold has the text. The gold of an
-    image that they could still be given is not searched.
+    Those are the images that are selected by what their gold or answers say. No image that a lead
+    could still be given to annotate is selected in that way.
     """
-    found = list(_by_contents(access.project, chosen))
-    if not chosen.search:
-        return found, set()
-    golds, is_blind = gold_containing(access.project, chosen.search), works_blind(access)
-    if is_blind:
-        golds = golds.filter(
-            ~Exists(open_blind_seats(access).filter(subject__item=OuterRef("item")))
-        )
-    by_gold = set(golds.values_list("item", flat=True))
-    by_name = set(access.project.items.filter(_named(chosen.search)).values_list("pk", flat=True))
-    return [*found, by_name | by_gold], by_gold - by_name if is_blind else set()
+    project, found, told = access.project, list(_by_contents(access.project, chosen)), set[int]()
+    if chosen.reveals_answers and works_blind(access):
+        told = set(project.items.filter(~could_be_given(access)).values_list("pk", flat=True))
+        found.append(told)
+    if chosen.search:
+        golds = gold_containing(project, chosen.search).filter(~could_be_given(access, "item"))
+        by_gold = set(golds.values_list("item", flat=True))
+        by_name = set(project.items.filter(_named(chosen.search)).values_list("pk", flat=True))
+        found.append(by_name | by_gold)
+        told = told | (by_gold - by_name)
+    return found, told
 
 
 def _named(text: str) -> Q:

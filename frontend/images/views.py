@@ -33,7 +33,8 @@ def grid(request: HttpRequest, access: Access) -> HttpResponse:
     form = SelectionForm(display, request.GET)
     if not form.is_valid():
         return TemplateResponse(request, "frontend/images/grid.html", {"form": form}, status=400)
-    page = page_of(access, form.selection(), PAGE_SIZE, **form.keyset())
+    selection = form.selection()
+    page = page_of(access, selection, PAGE_SIZE, **form.keyset())
     flagged = open_flags(access.project).filter(item__in=page.items).values_list("item", flat=True)
     sent_back = access.items().filter(is_sent_back(), pk__in=[item.pk for item in page.items])
     context = {
@@ -41,7 +42,7 @@ def grid(request: HttpRequest, access: Access) -> HttpResponse:
         "page": page,
         "flagged": set(flagged),
         "sent_back": set(sent_back.values_list("pk", flat=True)),
-        "hides_gold": bool(form.cleaned_data["search"]) and works_blind(access),
+        "hides_gold": works_blind(access) and bool(selection.search or selection.reveals_answers),
         "grid_url": display.images_url(),
     }
     return TemplateResponse(request, "frontend/images/grid.html", context)

@@ -15,7 +15,13 @@ from django.views.decorators.http import require_http_methods, require_POST
 
 from annotation import jobs
 from annotation.access import Access
-from annotation.blindness import end_revisions
+from annotation.blindness import (
+    could_be_given,
+    end_revisions,
+    open_answers,
+    record_found,
+    would_lose_work,
+)
 from annotation.images.languages import languages_in
 from annotation.models import Job, Project, Role
 from frontend.common.display import ProjectDisplay
@@ -59,6 +65,10 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
     pages = Paginator(questions.order_by("item", "number"), PAGE_SIZE)
     pages.count = counts[state] if state else counts.total()
     page = pages.get_page(request.GET.get("page"))
+    item_ids = {question.item_id for question in page}
+    blind = project.items.filter(could_be_given(access), pk__in=item_ids)
+    hidden = set(blind.values_list("pk", flat=True))
+    record_found(access, sorted(item_ids - hidden))
     wanted = project.questions.filter(
         choosing.wanted_filter(drafter), state=Question.State.UNDRAFTED, item__excluded=False
     )
@@ -74,6 +84,7 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
         "states": [(s.value, s.label, counts[s]) for s in Question.State if counts[s]],
         "state": state,
         "page": page,
+        "hidden": hidden,
     }
     return _render_with_gold(request, access, "list", context)
 
@@ -97,6 +108,11 @@ def choose(request: HttpRequest, access: Access) -> HttpResponse:
 def question_detail(request: HttpRequest, access: Access, question_id: int) -> HttpResponse:
     project = _get_project_or_404(access)
     question = get_object_or_404(project.questions, pk=question_id)
+    if project.items.filter(could_be_given(access), pk=question.item_id).exists():
+        if would_lose_work(access, question.item):
+            return redirect("image", project.slug, question.item.key)  # That page asks first.
+        open_answers(access, question.item)
+    record_found(access, [question.item_id])
     if post_data(request, "withdraw"):
         wordings.withdraw(question, by=access.user)
         return redirect("question", project.slug, question.pk)

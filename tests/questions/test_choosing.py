@@ -3,8 +3,17 @@ from questions import choosing
 from questions.drafting import configure, start_drafting
 from questions.models import VisionModel
 from questions.registry import save_model
+from study import rounds
 from tests.support.endpoint import ScriptedEndpoint, question
-from tests.support.factories import answer_twice, make_project, member, region, signed_in
+from tests.support.factories import (
+    answer,
+    answer_twice,
+    make_project,
+    member,
+    region,
+    signed_in,
+    take,
+)
 from twinread.backends import ModelSettings
 from twinread.taxonomy import Taxonomy
 
@@ -53,3 +62,19 @@ def test_a_leads_choice_overrules_the_settings_in_a_job():
         jobs.run(start_drafting(project, model).pk)
 
     assert {q.answer for q in project.questions.exclude(drafts=None)} == {"A", "OPEN"}
+
+
+def test_the_list_shows_an_annotating_lead_no_gold_without_recording_it():
+    project = make_project("regions", 2)
+    repeated, shown = (answer_twice(project, {"regions": [region(t)]}) for t in ("HIDDEN", "SHOWN"))
+    rounds.start(project, [repeated.pk])
+    lead = member(project, "both", "lead", "annotator")
+    client, path = signed_in(lead.user), "/projects/signs/questions"
+
+    page = client.get(path).text
+    detail = client.get(f"{path}/{repeated.questions.get().pk}", follow=True).text
+
+    assert ("SHOWN" in page, "HIDDEN" in page + detail) == (True, False)
+    rounds.start(project, [shown.pk])
+    assert answer(lead, {"regions": []}).item == repeated
+    assert take(lead) is None

@@ -19,6 +19,8 @@ from tests.support.factories import (
     take,
 )
 from tests.support.forms import rendered_form
+from tests.support.routes import undone
+from twinread.taxonomy import Taxonomy
 
 GRID = "/projects/signs/images"
 
@@ -93,6 +95,40 @@ def test_gold_that_a_lead_could_still_be_given_is_not_searched(signs, client):
     assert found(signed_in(lead.user), search="停车") == []
     assert found(client, search="straße") == ["1.png"]
     assert take(lead, "pilot").item == second
+
+
+@pytest.mark.parametrize(
+    "query",
+    [{"label": "a"}, {"rating": "a"}, {"cell": ["a", "a"]}, {"content": "marked"}],
+    ids=str,
+)
+def test_filters_by_label_are_as_blind_as_the_search(query):
+    taxonomy = Taxonomy.read({"categories": [{"id": "c", "labels": [{"id": "a"}, {"id": "b"}]}]})
+    project = make_project("labels", 2, taxonomy=taxonomy)
+    repeated, shown = (answer_twice(project, {"labels": ["a"]}) for _ in range(2))
+    rounds.start(project, [repeated.pk])
+    lead = member(project, "both", "lead", "annotator")
+
+    assert found(signed_in(member(project, "lead", "lead").user), **query) == ["1.png", "2.png"]
+    assert found(signed_in(lead.user), **query) == ["2.png"]
+
+    rounds.start(project, [shown.pk])
+    assert answer(lead, {"labels": ["b"]}).item == repeated
+    assert take(lead) is None
+
+
+def test_a_dispute_that_a_lead_finds_by_label_is_theirs_to_decide_but_not_to_annotate():
+    taxonomy = Taxonomy.read({"categories": [{"id": "c", "labels": [{"id": "a"}, {"id": "b"}]}]})
+    project = make_project("labels", 1, taxonomy=taxonomy)
+    item = answer_twice(project, {"labels": ["a"]}, {"labels": ["b"]})
+    lead = member(project, "all", "lead", "annotator", "adjudicator")
+
+    assert found(signed_in(lead.user), at_stake="a") == ["1.png"]
+
+    with undone():
+        assert take(lead, "adjudicate").item == item
+    rounds.start(project, [item.pk])
+    assert take(lead) is None
 
 
 def test_next_and_previous_follow_the_filters(signs, client):
