@@ -60,3 +60,17 @@ def test_a_lead_leaves_a_region_out_of_drafting(visit):
     page.get_by_role("button", name="Leave out").click()
 
     expect(page.get_by_text("Not to be drafted")).to_be_visible()
+
+
+def test_the_editor_keeps_each_picture_that_a_lead_adds_to_the_guidelines(visit):
+    project = make_project()
+    page = visit(member(project, "lead", "lead").user, "/projects/signs/setup/guidelines")
+    page.locator("textarea").fill("Box each word.")
+
+    for version in (1, 2):
+        file = {"name": "a.png", "mimeType": "image/png", "buffer": picture()}
+        page.locator("[type=file]").set_input_files(file)
+        page.get_by_role("button", name="Publish a new version").click()
+        expect(page.get_by_text(f"Annotators now see version {version}.")).to_be_visible()
+        page.wait_for_load_state()
+        assert page.locator("textarea").input_value().count("![Example]") == version

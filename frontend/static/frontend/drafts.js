@@ -3,12 +3,13 @@
 const form = /** @type {HTMLFormElement} */ (document.querySelector("form[data-draft]"));
 const notice = /** @type {HTMLElement} */ (form.querySelector("[data-draft-notice]"));
 const key = `draft ${form.dataset.draft} ${location.pathname}${location.search}`;
+const submittedKey = `submitted ${key}`;
 
 /** @typedef {HTMLInputElement | HTMLTextAreaElement} Field */
 
 function fields() {
   const all = /** @type {Field[]} */ ([...form.querySelectorAll("input, textarea")]);
-  return all.filter((field) => field.name !== "csrfmiddlewaretoken");
+  return all.filter((field) => field.name !== "csrfmiddlewaretoken" && field.type !== "file");
 }
 
 /** @param {Field} field */
@@ -48,11 +49,16 @@ function restore(values) {
 }
 
 const stored = sessionStorage.getItem(key);
+const wasSaved = sessionStorage.getItem(submittedKey) && document.querySelector(".notice.success");
+sessionStorage.removeItem(submittedKey);
 // A form that the server rejected already shows what was typed, with newer hidden values.
 if ("sent" in form.dataset) save();
+// The server may add to what it saves, as it adds an uploaded picture to the guidelines.
+else if (wasSaved) sessionStorage.removeItem(key);
 else if (stored) restore(JSON.parse(stored));
 
 form.addEventListener("input", save);
+form.addEventListener("submit", () => sessionStorage.setItem(submittedKey, "true"));
 notice.querySelector("button")?.addEventListener("click", () => {
   sessionStorage.removeItem(key);
   location.replace(location.href);
