@@ -28,6 +28,7 @@ from study.entry_test import (
 )
 from study.models import Attempt, Practice
 from study.sampling import draw_items
+from study.signals import hidden_practice_added
 from twinread import kinds
 from twinread.errors import InputError, Message
 
@@ -172,6 +173,8 @@ def _add(project: Project, chosen: QuerySet[Item], use: Practice.Use) -> int:
     Practice.objects.bulk_create(
         Practice(subject=s, item=s.item, use=use, known=golds.get(s.item_id)) for s in subjects
     )
+    if use == Practice.Use.HIDDEN:
+        hidden_practice_added.send(Practice, project=project)
     return len(subjects)
 
 
