@@ -206,7 +206,7 @@ def _search(access: Access, chosen: Selection) -> tuple[list[set[int]], set[int]
 
 
 def _named(text: str) -> Q:
-    by_key = Q(key__startswith=text) if len(text) >= _SHORT_KEY_LENGTH else Q()
+    by_key = Q(key__startswith=text.lower()) if len(text) >= _SHORT_KEY_LENGTH else Q()
     return Q(name__icontains=text) | by_key
 
 

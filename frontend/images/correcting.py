@@ -14,7 +14,7 @@ from adjudication.models import Gold
 from annotation.access import Access
 from annotation.blindness import open_answers, would_lose_work
 from frontend.common.display import ProjectDisplay
-from frontend.common.layers import build_layer
+from frontend.common.layers import ShownPart, build_layer
 from frontend.common.views import errors_on_form, lead_results_view, post_data
 from frontend.images.correcting_forms import FORMS, LabelsForm
 
@@ -48,14 +48,28 @@ def correct(request: HttpRequest, access: Access, key: str) -> HttpResponse:
             gold.correct(item, current.pk, form.corrected_body(), reason, access.user)
             messages.success(request, _("The gold is corrected. Later releases will have it."))
             return redirect(image_url)
+    has_parts = not isinstance(form, LabelsForm)
     context = {
         "item": item,
         "image_url": image_url,
         "form": form,
         "gold_id": str(current.pk),
-        "has_parts": not isinstance(form, LabelsForm),
+        "has_parts": has_parts,
         "parts": layer.parts,
         "position": position,
+        "close_up": _close_up(layer.parts[position])
+        if has_parts and position is not None
+        else None,
         "drawn": [layer] if layer.has_boxes else [],
     }
     return TemplateResponse(request, "frontend/images/correct.html", context)
+
+
+def _close_up(part: ShownPart) -> str | None:
+    """Return an SVG `viewBox` around a part, since small text is unreadable in the whole image."""
+    if not part.box:
+        return None
+    left, top, width, height = part.box
+    margin = min(width, height) / 3
+    edges = left - margin, top - margin, width + 2 * margin, height + 2 * margin
+    return " ".join(f"{edge:g}" for edge in edges)

@@ -83,8 +83,8 @@ def neighbour(request: HttpRequest, access: Access, key: str, forward: bool) -> 
     """Redirect to the next or previous image that meets the grid's filters."""
     item = _get_item_or_404(access, key)
     form = SelectionForm(ProjectDisplay(access.project), request.GET)
-    if not form.is_valid():
-        raise BadRequest
+    if not form.is_valid():  # The grid says which filter is wrong, such as a removed pilot.
+        return redirect(reverse("images", args=[access.project.slug], query=request.GET))
     keyset = {"after" if forward else "before": item.pk}
     if found := page_of(access, form.selection(), 1, **keyset).items:
         return _redirect_to_image(request, access, found[0].key)

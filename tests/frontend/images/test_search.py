@@ -52,6 +52,7 @@ def test_search_finds_names_ids_and_gold_but_no_single_answer(signs, client):
         "open late": ["3.png"],
         "4.PNG": ["4.png"],
         key[:8]: ["5.png"],
+        key.upper(): ["5.png"],
         "secret": [],
         "text": [],
     }
@@ -141,6 +142,8 @@ def test_next_and_previous_follow_the_filters(signs, client):
     assert found(client, pilot=1) == ["1.png", "4.png"]
     assert step(items[0], "next") == step(items[3], "next") == f"{GRID}/{items[3].key}?pilot=1"
     assert step(items[3], "previous") == f"{GRID}/{items[0].key}?pilot=1"
+    pilots.remove(signs.pilots.get())
+    assert step(items[0], "next") == f"{GRID}?pilot=1"
 
 
 def test_ticked_images_are_excluded_and_returned(signs, client):
