@@ -14,7 +14,9 @@ from annotation.stages.on_demand import OnDemandStage
 
 
 def unassignable_seats(project: Project) -> QuerySet[Seat]:
-    """Return the seats on offer that no member may take."""
+    """Return the seats on offer that no member may take. An archived project expects no work."""
+    if project.is_archived:
+        return project.seats.none()
     members = below_cap(members_of(project))
     # Any admin can do a lead's work, and an open-ended subject is never short of answers.
     optional = [*OPEN_ENDED, *(stage.name for stage in STAGES.values() if stage.role == Role.LEAD)]
