@@ -4,7 +4,7 @@ Every comparison gets its new figures. Gold follows them only if no person has d
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -29,6 +29,10 @@ class Effect(StrEnum):
     """Something changes, but the gold stays because a person or a later round has decided it."""
 
 
+Compared = Mapping[tuple[int, int], kinds.Comparison]
+"""Results by the ids of answers A and B. Answers never change, so a result stays true."""
+
+
 class _Case(NamedTuple):
     stored: Comparison
     dispute: Dispute | None
@@ -46,19 +50,27 @@ def outdated_comparisons(project: Project) -> QuerySet[Comparison]:
 def count_effects(project: Project, rules: kinds.Rules, subject_ids: Sequence[int]) -> Counter[str]:
     """Count these comparisons by `Effect`, and as `agreed_before` and `agreed_after`."""
     counts = Counter[str]()
-    for case in _cases(project, rules, project.comparisons.filter(pk__in=subject_ids)):
+    for case in _cases(project, rules, Comparison.objects.filter(pk__in=subject_ids), {}):
         counts[case.effect.value] += 1
         counts["agreed_before"] += case.stored.agreed
         counts["agreed_after"] += case.result.agreed
     return counts
 
 
-def recompare(project: Project, subject_ids: Sequence[int]) -> int:
+def compare_ahead(project: Project, subject_ids: Sequence[int]) -> Compared:
+    """Do the slow part of `recompare`, which needs no lock and so keeps nobody waiting."""
+    rows = _outdated_among(project, subject_ids).values_list(
+        "answer_a", "answer_b", "answer_a__body", "answer_b__body"
+    )
+    return {(a, b): project.kind.compare(one, other, project.rules) for a, b, one, other in rows}
+
+
+def recompare(project: Project, subject_ids: Sequence[int], compared: Compared) -> int:
     """Bring these subjects' comparisons up to date, and return how many have changed."""
     items = Subject.objects.filter(pk__in=subject_ids).values("item")
     locked = {each.subject.pk: each for each in lock_all(Subject.objects.filter(item__in=items))}
-    outdated = outdated_comparisons(project).filter(pk__in=subject_ids)
-    cases, results = list(_cases(project, project.rules, outdated)), []
+    outdated = _outdated_among(project, subject_ids)
+    cases, results = list(_cases(project, project.rules, outdated, compared)), []
     for case in cases:
         _save(project, case)
         if case.effect in (Effect.SAME, Effect.KEPT):
@@ -74,7 +86,14 @@ def recompare(project: Project, subject_ids: Sequence[int]) -> int:
     return sum(case.effect != Effect.SAME for case in cases)
 
 
-def _cases(project: Project, rules: kinds.Rules, rows: QuerySet[Comparison]) -> Iterator[_Case]:
+def _outdated_among(project: Project, subject_ids: Sequence[int]) -> QuerySet[Comparison]:
+    # With a condition on the project, SQLite would read all of its comparisons for each batch.
+    return Comparison.objects.filter(pk__in=subject_ids, rules_version__lt=project.rules_version)
+
+
+def _cases(
+    project: Project, rules: kinds.Rules, rows: QuerySet[Comparison], compared: Compared
+) -> Iterator[_Case]:
     later = Comparison.objects.filter(item=OuterRef("item"), round__gt=OuterRef("round"))
     overtaken = set(rows.filter(Exists(later)).values_list("pk", flat=True))
     current = Gold.objects.current().filter(item__in=rows.values("item"))
@@ -85,7 +104,8 @@ def _cases(project: Project, rules: kinds.Rules, rows: QuerySet[Comparison]) -> 
     for stored in rows.select_related(*related).order_by("pk"):
         dispute: Dispute | None = getattr(stored, "dispute", None)
         gold = golds.get(stored.item_id)
-        result = project.kind.compare(stored.answer_a.body, stored.answer_b.body, rules)
+        if (result := compared.get((stored.answer_a_id, stored.answer_b_id))) is None:
+            result = project.kind.compare(stored.answer_a.body, stored.answer_b.body, rules)
         differences = to_jsonable_python([each._asdict() for each in result.differences])
         is_decided = bool(dispute and dispute.decision_id) or (
             gold is not None

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -14,7 +15,7 @@ from annotation import jobs
 from annotation.db.chunks import chunks_of
 from annotation.db.pacing import in_short_transactions
 from annotation.jobs.arguments import Arguments
-from annotation.models import Job, Project, Subject
+from annotation.models import Item, Job, Project, Subject
 from annotation.projects.configuration import validate
 from annotation.queue import reservations
 from annotation.stages.annotate import Annotate
@@ -23,7 +24,7 @@ from study.models import Practice
 from twinread.errors import InputError, Message
 
 NAMES = ("min_iou", "edge_tolerance", "text_tolerance")
-MAX_COMPARED_IN_REQUEST = 100
+MAX_IMAGES_IN_REQUEST = 100
 
 
 class ToleranceArguments(Arguments, frozen=True):
@@ -63,7 +64,8 @@ def unfinished_change(project: Project) -> Job | None:
 
 def _dispatch(job: Job) -> Job:
     is_busy = job.project.jobs.filter(exclusive=True).exists()
-    if is_busy or job.project.comparisons.all()[MAX_COMPARED_IN_REQUEST:].exists():
+    answered = job.project.items.filter(state__in=[Item.State.STARTED, *Item.COMPARED])
+    if is_busy or answered[MAX_IMAGES_IN_REQUEST:].exists():
         jobs.send(job)
         return job
     return jobs.run(job.pk)
@@ -95,12 +97,14 @@ def _change(job: Job, arguments: ToleranceArguments, progress: jobs.Progress) ->
         )
         changed = done = 0
 
-        def recompare(batch: list[int]) -> None:
+        def recompare(compared: recomparing.Compared, batch: list[int]) -> None:
             nonlocal changed, done
-            changed += recomparing.recompare(project, batch)
+            changed += recomparing.recompare(project, batch, compared)
             progress.report(done := done + len(batch), len(ids))
 
-        in_short_transactions(ids, recompare)
+        for chunk in chunks_of(ids):
+            compared = recomparing.compare_ahead(project, chunk)
+            in_short_transactions(list(chunk), partial(recompare, compared))
         practised = Practice.objects.filter(item__project=project, known__isnull=False)
         item_ids = list(practised.order_by("pk").values_list("item", flat=True))
         in_short_transactions(item_ids, lambda batch: practice.follow_gold(project, batch))

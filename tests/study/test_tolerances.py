@@ -121,6 +121,24 @@ def test_an_unfinished_change_mixes_no_standards_and_blocks_releases(monkeypatch
     assert figures(project) == (3, 1)
 
 
+def test_an_answer_that_is_revised_during_a_change_is_compared_as_revised(monkeypatch):
+    project = make_project("regions", 1)
+    answer(member(project, "a1"), said("OPEN"))
+    second = answer(member(project, "a2"), said("open"))
+    compare_ahead = recomparing.compare_ahead
+
+    def revise_meanwhile(*arguments):
+        compared = compare_ahead(*arguments)
+        assert [result.agreed for result in compared.values()] == [True]
+        submit(second, said("SHUT"))
+        return compared
+
+    monkeypatch.setattr(recomparing, "compare_ahead", revise_meanwhile)
+    change(project, text_tolerance="case")
+
+    assert (states(project), figures(project)) == (["disputed"], (1, 0))
+
+
 def test_an_old_preview_is_refused():
     project = make_project("regions", 1)
     old = tolerances.start_preview(project, {"min_iou": 0.3})
