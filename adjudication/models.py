@@ -24,8 +24,14 @@ class Comparison(models.Model):
     rules_version = models.PositiveIntegerField(
         default=0, db_default=0, help_text="Of the tolerances that it was made with."
     )
-    answer_a = models.ForeignKey(Answer, models.PROTECT, related_name="+", db_index=False)
-    answer_b = models.ForeignKey(Answer, models.PROTECT, related_name="+", db_index=False)
+    # These are deleted only with the image. An index would slow every answer, and without one a
+    # constraint makes the database read this whole table for each answer that is deleted.
+    answer_a = models.ForeignKey(
+        Answer, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
+    answer_b = models.ForeignKey(
+        Answer, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
     annotator_a = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     annotator_b = models.ForeignKey(User, models.PROTECT, related_name="+", db_index=False)
     agreed = models.BooleanField()
@@ -68,7 +74,10 @@ class Gold(models.Model):
         IMPORTED = "imported", _("Imported")
 
     item = models.ForeignKey(Item, models.CASCADE, related_name="golds")
-    subject = models.ForeignKey(Subject, models.CASCADE, related_name="+", db_index=False)
+    # It has no constraint, for the same reason as `Comparison.answer_a`.
+    subject = models.ForeignKey(
+        Subject, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False
+    )
     body = models.JSONField()
     decided_by = models.CharField(max_length=20, choices=DecidedBy)
     relabelled_by = models.ForeignKey(
@@ -130,10 +139,10 @@ class Recheck(models.Model):
         default=False, help_text="It waits only because somebody reported the gold as wrong."
     )
     judged = models.ForeignKey(
-        Gold, models.CASCADE, related_name="+", db_index=False, help_text="The gold in question."
+        Gold, models.CASCADE, related_name="+", help_text="The gold in question."
     )
     outcome = models.ForeignKey(
-        Gold, models.CASCADE, null=True, related_name="+", db_index=False, help_text="What it left."
+        Gold, models.CASCADE, null=True, related_name="+", help_text="What it left."
     )
     changed = models.BooleanField(null=True, help_text="Null until it is decided.")
 

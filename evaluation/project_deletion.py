@@ -3,6 +3,7 @@
 The project disappears at once, and a job deletes its rows and files. The audit log stays.
 """
 
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -11,13 +12,14 @@ from django.core.cache import cache
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
 from accounts.models import Invitation, User
 from adjudication.models import Gold, Recheck, StoredResult
 from annotation import jobs
-from annotation.db.pacing import in_short_transactions
+from annotation.db.pacing import in_short_transactions, short_transaction
 from annotation.images.erasure import discard_unused
 from annotation.jobs.arguments import Arguments
 from annotation.models import Answer, Assignment, Item, Job, Project
@@ -27,6 +29,8 @@ from exports.models import Publication
 from exports.publishing import unpublish
 from exports.withdrawal import delete_text_files
 from twinread.errors import InputError, Message
+
+IMAGES_AT_ONCE = 50
 
 
 @transaction.atomic
@@ -69,13 +73,22 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
         Answer.objects.filter(assignment__project=project),
         Assignment.objects.filter(project=project),
         project.questions.all(),
-        project.items.all(),
         StoredResult.objects.filter(project=project),
     ]
+    steps = len(tables) + 1
     for number, rows in enumerate(tables):
-        report = partial(progress.report, number, len(tables))
+        report = partial(progress.report, number, steps)
         keys = list(rows.order_by("pk").values_list("pk", flat=True))
         in_short_transactions(keys, partial(_delete, rows.model, report))
+    report = partial(progress.report, len(tables), steps)
+    items = list(project.items.order_by("pk").values_list("pk", "image"))
+    for start in range(0, len(items), IMAGES_AT_ONCE):
+        batch = dict(items[start : start + IMAGES_AT_ONCE])
+        _wait_for_imports(report)
+        with short_transaction():
+            _delete(Item, report, list(batch))
+            discard_unused(list(batch.values()))
+    _wait_for_imports(report)
     with transaction.atomic():
         pictures = list(project.guideline_pictures.values_list("image", flat=True))
         Project.objects.filter(pk=project.pk).delete()  # With this job's row.
@@ -85,11 +98,20 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
 
 
 def _delete(model: Any, report: Callable[[], None], keys: list[int]) -> None:
-    rows = model.objects.filter(pk__in=keys)
-    pictures = list(rows.values_list("image", flat=True)) if model is Item else []
-    rows.delete()
-    discard_unused(pictures)
+    model.objects.filter(pk__in=keys).delete()
     report()
+
+
+def _wait_for_imports(report: Callable[[], None]) -> None:
+    """Wait while an import runs in any project.
+
+    An import stores a picture's file some time before it adds the row that uses it. If this project
+    has the same picture, deleting it meanwhile would leave that row without a file.
+    """
+    running = Job.objects.filter(state=Job.State.RUNNING, type__startswith="import_")
+    while running.filter(heartbeat_at__gt=timezone.now() - jobs.SILENCE).exists():
+        time.sleep(1)
+        report()
 
 
 def _delete_text_files(project: Project) -> None:

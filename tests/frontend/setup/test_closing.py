@@ -1,17 +1,34 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.test import Client
 
 from accounts.models import AuditEntry
+from adjudication.models import Comparison, Gold
 from annotation import jobs
-from annotation.models import GuidelinePicture, Image, Item, Job, Project
+from annotation.images.items import add_items, store_image
+from annotation.models import (
+    Answer,
+    Assignment,
+    GuidelinePicture,
+    Image,
+    Item,
+    Job,
+    Project,
+    Seat,
+    Subject,
+)
 from annotation.queue.answering import submit
+from annotation.queue.unassignable import unassignable_seats
 from evaluation import project_deletion
 from exports.models import Release
-from tests.support.factories import make_project, member, pairs, signed_in, take
+from imports.images import import_path
+from questions.models import Question
+from tests.support.factories import make_project, member, pairs, picture, signed_in, take
 from tests.support.populated import Site
+from twinread.images import prepare
 
 
 def stored_files():
@@ -27,6 +44,7 @@ def test_an_archived_project_gives_no_work_until_it_is_reopened():
 
     submit(held, pairs())
     assert take(member(project, "a1")) is None
+    assert not unassignable_seats(Project.objects.get()).exists()
     home = client.get("/").context
     assert (len(home["projects"]), len(home["archived"])) == (0, 1)
     client.post("/projects/signs/setup/archive", {"reopen": ""})
@@ -77,3 +95,41 @@ def test_a_failed_deletion_can_be_repeated(monkeypatch):
     assert Project.objects.get().is_archived
     jobs.run(project_deletion.start_deletion(project).pk)
     assert not Project.objects.exists()
+
+
+def test_deleting_spares_a_picture_that_is_being_imported_elsewhere(
+    monkeypatch, django_capture_on_commit_callbacks
+):
+    old, new, prepared = make_project(), make_project(slug="again"), prepare(picture())
+    add_items(old, [Item(image=store_image(prepared))])
+    importing = import_path(new, Path("photos"))
+    Job.objects.filter(pk=importing.pk).update(state=Job.State.RUNNING)
+    stored = store_image(prepared)
+
+    def finish_import(seconds=0):
+        add_items(new, [Item(image=stored)])
+        Job.objects.filter(pk=importing.pk).update(state=Job.State.DONE)
+
+    monkeypatch.setattr(project_deletion, "time", SimpleNamespace(sleep=finish_import))
+    with django_capture_on_commit_callbacks(execute=True):
+        jobs.run(project_deletion.start_deletion(old).pk)
+    finish_import()
+
+    assert Project.objects.get() == new
+    assert default_storage.exists(new.items.get().image.path)
+
+
+def test_no_large_table_is_scanned_for_each_row_that_is_deleted():
+    """A database checks each deleted row against every key that may point to it."""
+    large = {Item, Subject, Seat, Assignment, Answer, Comparison, Gold, Question, Image}
+    scanned = []
+    for model in apps.get_models(include_auto_created=True):
+        whole = [i for i in (*model._meta.indexes, *model._meta.constraints) if not i.condition]
+        leading = {index.fields[0] for index in whole}
+        scanned += [
+            str(key)
+            for key in model._meta.fields
+            if key.related_model in large and key.db_constraint
+            if not (key.db_index or key.unique or key.name in leading)
+        ]
+    assert scanned == []
