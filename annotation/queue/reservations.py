@@ -16,7 +16,8 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 
 from annotation import jobs
-from annotation.db.pacing import batch_size, short_transaction
+from annotation.db.chunks import CHUNK, id_list
+from annotation.db.pacing import short_transaction
 from annotation.models import Job, Project, Seat, Subject
 from annotation.queue.seats import offer_free_seats
 
@@ -41,8 +42,8 @@ def exclusive(project: Project, progress: jobs.Progress) -> Iterator[None]:
 def reserve(subjects: QuerySet[Subject], progress: jobs.Progress) -> None:
     """Lock these subjects, and take their free seats out of the queue until the import ends."""
     ids = _lock(subjects)
-    Subject.objects.filter(pk__in=ids).update(reserved=True)
-    Seat.objects.filter(subject__in=ids, on_offer=True).update(on_offer=False)
+    Subject.objects.filter(pk__in=id_list(ids)).update(reserved=True)
+    Seat.objects.filter(subject__in=id_list(ids), on_offer=True).update(on_offer=False)
     # Under the job's lock, so that nothing is reserved after a cancelled job has been released.
     if not progress.row.select_for_update(no_key=True).exists():
         raise progress.Stopped
@@ -50,8 +51,8 @@ def reserve(subjects: QuerySet[Subject], progress: jobs.Progress) -> None:
 
 def unreserve(subject_ids: list[int]) -> None:
     """Return the free seats of these locked subjects to the queue."""
-    Subject.objects.filter(pk__in=subject_ids).update(reserved=False)
-    offer_free_seats(Seat.objects.filter(subject__in=subject_ids))
+    Subject.objects.filter(pk__in=id_list(subject_ids)).update(reserved=False)
+    offer_free_seats(Seat.objects.filter(subject__in=id_list(subject_ids)))
 
 
 def commit(progress: jobs.Progress) -> None:
@@ -95,7 +96,7 @@ def _release(project: Project, job: QuerySet[Job]) -> None:
         with short_transaction():
             if not holder.select_for_update().exists():
                 return
-            if not (ids := _lock(reserved, batch_size())):
+            if not (ids := _lock(reserved, CHUNK)):
                 holder.update(exclusive=False)
                 return
             unreserve(ids)
