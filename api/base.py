@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from django.utils.translation import gettext as _
 from rest_framework import serializers
-from rest_framework.renderers import BaseRenderer
+from rest_framework.renderers import BaseRenderer, JSONRenderer
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -37,20 +37,17 @@ class View(APIView):
         if request.META.get("HTTP_X_TWINREAD_USER") not in (None, str(request.user.pk)):
             raise OtherUserError
 
+    def perform_content_negotiation(
+        self, request: Request, force: bool = False
+    ) -> tuple[BaseRenderer, str]:
+        """Choose JSON for every reply that is not a file, whatever the client accepts."""
+        return JSONRenderer(), JSONRenderer.media_type
+
     def body(self, serializer_class: type[Serializer]) -> dict[str, Any]:
         serializer = serializer_class(data=self.request.data)
         serializer.fields = _prototype(serializer_class).fields
         serializer.is_valid(raise_exception=True)
         return dict(serializer.validated_data)
-
-
-class FileView(View):
-    """Replies with a file, whatever the client says that it accepts. Errors are still JSON."""
-
-    def perform_content_negotiation(
-        self, request: Request, force: bool = False
-    ) -> tuple[BaseRenderer, str]:
-        return super().perform_content_negotiation(request, force=True)
 
 
 @cache

@@ -16,7 +16,7 @@ import api.releases  # noqa: F401 (registers the converter for versions)
 from accounts.models import User
 from annotation import jobs
 from annotation.messages import translated
-from api.base import FileView, Serializer, View
+from api.base import Serializer, View
 from api.idempotency import IDEMPOTENCY_KEY, Attempt
 from api.jobs import JobReply, accepted
 from api.parsing import CompleteFormParser
@@ -38,7 +38,7 @@ class SubmissionBody(Serializer):
     box_convention = serializers.ChoiceField(list(BoxConvention), default=BoxConvention.XY_1000)
 
 
-class PublicDownload(FileView):
+class PublicDownload(View):
     permission_classes = [AllowAny]
 
     @extend_schema(

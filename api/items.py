@@ -12,7 +12,7 @@ from annotation.access import get_project_access
 from annotation.blindness import end_revisions
 from annotation.images.near_duplicates import shown_lookalike
 from annotation.models import Item, Role
-from api.base import FileView, View
+from api.base import View
 from api.paging import PAGE_PARAMETERS, page_of, paged
 from api.serializers import ItemSerializer
 
@@ -38,7 +38,7 @@ class Items(View):
         return reply
 
 
-class ItemImage(FileView):
+class ItemImage(View):
     def path(self, item: Item) -> str:
         return item.image.path
 

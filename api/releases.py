@@ -18,7 +18,7 @@ from rest_framework.response import Response
 from annotation.access import RELEASE_READERS, get_project_access
 from annotation.messages import translated
 from annotation.models import Role
-from api.base import FileView, StrictBody, View
+from api.base import StrictBody, View
 from api.idempotency import IDEMPOTENCY_KEY, Attempt
 from api.jobs import JobReply, send_and_accept
 from api.paging import PAGE_PARAMETERS, list_or_page_of, paged_on_request
@@ -100,8 +100,7 @@ class OneRelease(View):
         return Response(ReleaseSerializer(release).data)
 
 
-class Download(FileView):
-    # The framework takes `format` for a renderer's name, and `FileView` keeps it from a 404.
+class Download(View):
     @extend_schema(
         parameters=[OpenApiParameter("format", enum=list(FORMATS), default=DEFAULT)],
         responses={

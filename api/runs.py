@@ -15,7 +15,7 @@ from rest_framework.response import Response
 import api.releases  # noqa: F401 (registers the converter for versions)
 from annotation.access import RELEASE_READERS, get_project_access
 from annotation.messages import translated
-from api.base import FileView, View
+from api.base import View
 from api.idempotency import IDEMPOTENCY_KEY, Attempt
 from api.paging import PAGE_PARAMETERS, list_or_page_of, paged_on_request
 from api.parsing import CompleteFormParser
@@ -160,7 +160,7 @@ class Cancel(RunView):
         return Response(RunSerializer(self.run(slug, run_id)).data)
 
 
-class Predictions(FileView, RunView):
+class Predictions(RunView):
     @extend_schema(responses={(200, JSON_LINES): OpenApiTypes.BINARY})
     def get(self, request: Request, slug: str, run_id: int) -> StreamingHttpResponse:
         """As `twinread score` reads them, each with its latency and token use."""

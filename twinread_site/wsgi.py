@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from importlib import import_module
 
 from django.core.wsgi import get_wsgi_application
@@ -16,3 +17,6 @@ application = get_wsgi_application()
 for module in ("twinread_site.urls", "scipy.optimize"):
     import_module(module)
 gc.freeze()
+
+# After each of its queries, a request waits this long for a thread that is rendering a large page.
+sys.setswitchinterval(0.0005)

@@ -26,6 +26,7 @@ from django.db.models.base import ModelState
 from django.db.models.query import FlatValuesListIterable, ModelIterable
 from django.db.models.sql import UpdateQuery
 
+from annotation.db.chunks import select_ids
 from annotation.db.cursors import database, execute
 
 _P = ParamSpec("_P")
@@ -51,11 +52,7 @@ class _Slot(Expression):
         self.position, self.is_list = position, is_list
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, tuple[Any, ...]]:
-        if not self.is_list:
-            return "%s", (self,)
-        if connection.vendor == "postgresql":
-            return "SELECT unnest(translate(%s, '[]', '{}')::bigint[])", (self,)
-        return "SELECT value FROM json_each(%s)", (self,)
+        return select_ids(connection.vendor) if self.is_list else "%s", (self,)
 
 
 class _Placeholder(_Slot):

@@ -20,7 +20,8 @@ from tests.support.factories import Api, member
 def test_every_error_is_json(lead, method, path, status, accept):
     reply = getattr(lead._client, method)(path, headers={"Accept": accept})
 
-    assert reply.status_code in (status, 406)
+    # Only the schema has several formats, and so can refuse what a client accepts.
+    assert reply.status_code == (406 if (path[-6:], accept) == ("schema", "text/html") else status)
     assert reply.json()["detail"]
 
 
