@@ -16,7 +16,7 @@ import PIL.ExifTags
 import PIL.Image
 from django.db.models import Q
 
-from annotation.images.items import KEY_LENGTH, store_image
+from annotation.images.items import KEY_LENGTH, sync_images, write_image
 from annotation.models import Image, Item, Project
 from imports.image_names import ImageNames
 from twinread.errors import InputError, Message
@@ -77,6 +77,7 @@ class ImageMatcher:
                 images |= {
                     i.sha256: i for i in pool.map(self._store, waiting[start : start + BATCH])
                 }
+        sync_images(images.values())
         for item in self._items.values():
             if item.pk is None:
                 item.image = images[item.image_id]
@@ -99,14 +100,14 @@ class ImageMatcher:
     def _store(self, prepared: PreparedImage) -> Image:
         content = (self._spool / prepared.sha256).read_bytes()
         thumbnail = (self._spool / f"{prepared.sha256}.small").read_bytes()
-        return store_image(replace(prepared, content=content, thumbnail=thumbnail))
+        return write_image(replace(prepared, content=content, thumbnail=thumbnail))
 
     def _match(self, files: dict[Picture, _File | InputError | None]) -> None:
         hashes = [file.prepared.sha256 for file in files.values() if isinstance(file, _File)]
         could_match = (
             Q(key__in=[picture.id for picture in files] + [h[:KEY_LENGTH] for h in hashes])
             | Q(image__in=hashes)
-            | Q(original_sha256__in=[picture.withheld_sha256 for picture in files])
+            | Q(original_sha256__in=[p.withheld_sha256 for p in files if p.withheld_sha256])
         )
         candidates = [
             self._intern(item)
@@ -157,7 +158,8 @@ class ImageMatcher:
     def _match_by_name(self, picture: Picture, candidates: Sequence[Item]) -> Item:
         """Return the existing item for a picture that came without its file."""
         by_id = [item for item in candidates if item.key == picture.id]
-        by_file = [item for item in candidates if item.original_sha256 == picture.withheld_sha256]
+        sha256 = picture.withheld_sha256
+        by_file = [item for item in candidates if sha256 and item.original_sha256 == sha256]
         if match := by_id or by_file:  # The pages of a TIFF share their file's hash.
             return min(match, key=lambda item: item.name != picture.name)
         try:

@@ -4,7 +4,7 @@ import hashlib
 import os
 import threading
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
 from functools import partial
@@ -19,7 +19,7 @@ from accounts.models import User
 from annotation import jobs
 from annotation.db.chunks import CHUNK
 from annotation.images.batches import plain_name
-from annotation.images.items import KEY_LENGTH, add_items, store_image
+from annotation.images.items import KEY_LENGTH, add_items, sync_images, write_image
 from annotation.images.languages import set_language
 from annotation.images.rights import set_rights
 from annotation.messages import Lines
@@ -36,6 +36,7 @@ CORES = os.cpu_count() or 1
 THREADS = min(4 * CORES, 64)
 """One thread for each core decodes, while the others wait for file storage."""
 BATCH = min(32 * CORES, CHUNK)
+MAX_KEPT_BYTES = 64_000_000 // BATCH
 _cores = threading.Semaphore(CORES)
 
 
@@ -55,6 +56,12 @@ class _File(NamedTuple):
     entry: Entry
     sha256: str
     pages: int
+    data: bytes | None = None
+    """The content of a small file, which saves reading and hashing it again."""
+
+
+_Outcomes = list[Item | Problem]
+"""For each page of a file, its unsaved item or the reason for refusing it."""
 
 
 def import_path(
@@ -115,13 +122,19 @@ def _import(
 ) -> jobs.Report:
     problems: list[Problem] = []
     pages = 0
+    storing: Iterable[_Outcomes] = ()
     with ThreadPoolExecutor(THREADS) as pool:
         for start in range(0, len(entries), BATCH):
-            progress.report(start, len(entries))
-            # Hashing first lets a repeated or resumed import skip files without decoding them.
-            files = list(pool.map(_inspect, entries[start : start + BATCH]))
-            pages += sum(file.pages for file in files)
-            problems += _import_batch(job, arguments, files, pool)
+            previous = storing
+            try:
+                progress.report(start, len(entries))
+                # Hashing first lets a repeated or resumed import skip files without decoding them.
+                files = list(pool.map(_inspect, entries[start : start + BATCH]))
+                pages += sum(file.pages for file in files)
+                storing = _start_storing(job, arguments, files, pool)
+            finally:  # A cancelled job keeps the images that it has stored.
+                problems += _add_stored(job, arguments, previous)
+        problems += _add_stored(job, arguments, storing)
     progress.report(len(entries), len(entries))
     # Counted from the rows, so that a resumed job also counts what its earlier attempts added.
     added = job.items.count()
@@ -142,9 +155,10 @@ def _import(
     return jobs.Report(summary, problems)
 
 
-def _import_batch(
+def _start_storing(
     job: Job, arguments: ImageArguments, files: Sequence[_File], pool: Executor
-) -> list[Problem]:
+) -> Iterable[_Outcomes]:
+    """Start to store the files that the project lacks, and update the images that it has."""
     known = defaultdict(list)
     existing = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
     for sha256, pk in existing.values_list("original_sha256", "pk"):
@@ -153,11 +167,16 @@ def _import_batch(
         _update_existing(
             job, [(file.entry, known[file.sha256]) for file in files if file.sha256 in known]
         )
-    unseen = [file.entry for file in files if len(known.get(file.sha256, ())) < file.pages]
+    unseen = [file for file in files if len(known.get(file.sha256, ())) < file.pages]
     erased = set(job.project.erasures.values_list("key", flat=True))
-    store = partial(_store_file, job, arguments, erased)
-    outcomes = list(chain.from_iterable(pool.map(store, unseen)))
+    return pool.map(partial(_store_file, job, arguments, erased), unseen)
+
+
+def _add_stored(job: Job, arguments: ImageArguments, storing: Iterable[_Outcomes]) -> list[Problem]:
+    """Wait for a batch's files, add their items, and return the problems of the refused ones."""
+    outcomes = list(chain.from_iterable(storing))
     items = [outcome for outcome in outcomes if isinstance(outcome, Item)]
+    sync_images(item.image for item in items)
     for start in range(0, len(items), CHUNK):
         add_items(job.project, items[start : start + CHUNK], arguments.batch)
     return [outcome for outcome in outcomes if isinstance(outcome, Problem)]
@@ -191,7 +210,8 @@ def _update_details(entries: Mapping[int, Entry]) -> None:
 def _inspect(entry: Entry) -> _File:
     try:
         data = entry.read()
-        return _File(entry, hashlib.sha256(data).hexdigest(), len(page_frames(data)))
+        kept = data if len(data) <= MAX_KEPT_BYTES else None
+        return _File(entry, hashlib.sha256(data).hexdigest(), len(page_frames(data)), kept)
     except InputError:
         return _File(entry, "", 1)  # No item has this hash, so the file is tried and reported.
 
@@ -203,17 +223,16 @@ def _get_rights(entry: Entry) -> dict[str, Any]:
     return {name: value for name, value in rights.items() if value not in ("", None)}
 
 
-def _store_file(
-    job: Job, arguments: ImageArguments, erased: set[str], entry: Entry
-) -> list[Item | Problem]:
-    """Store each page of a file, and return its unsaved item or the reason for refusing it."""
+def _store_file(job: Job, arguments: ImageArguments, erased: set[str], file: _File) -> _Outcomes:
+    """Store each page of a file."""
+    entry, found = file.entry, arguments.found
     try:
         with _cores:
-            frames = page_frames(data := entry.read())
+            frames = page_frames(data := file.data or entry.read())
     except InputError as error:
         return [entry.problem(error)]
-    found, sha256 = arguments.found, hashlib.sha256(data).hexdigest()
-    outcomes: list[Item | Problem] = []
+    sha256 = file.sha256 if file.data else hashlib.sha256(data).hexdigest()
+    outcomes: _Outcomes = []
     for number, frame in enumerate(frames, 1):
         page = replace(entry, name=page_name(entry.name, number))
         try:
@@ -242,7 +261,7 @@ def _store_page(data: bytes, frame: int, erased: set[str]) -> Image:
         prepared = prepare(data, frame)
     if prepared.sha256[:KEY_LENGTH] in erased:
         raise InputError(Message("A lead has erased this picture, or a part of it, for good."))
-    return store_image(prepared)
+    return write_image(prepared)
 
 
 IMPORT_IMAGES = jobs.JobType(

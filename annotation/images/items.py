@@ -1,9 +1,7 @@
 """Putting prepared images into the store and into a project."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from annotation.images.batches import batch_named
@@ -11,6 +9,7 @@ from annotation.images.near_duplicates import quarters_of
 from annotation.models import Image, Item, Project
 from annotation.stages.annotate import open_for_annotation
 from annotation.stages.screening import open_for_screening
+from annotation.storage.local import sync_files, write_file
 from twinread.images import PreparedImage
 
 KEY_LENGTH = 16
@@ -18,6 +17,12 @@ KEY_LENGTH = 16
 
 def store_image(prepared: PreparedImage) -> Image:
     """Write an image's files and return its unsaved row. Safe in any thread."""
+    sync_images([image := write_image(prepared)])
+    return image
+
+
+def write_image(prepared: PreparedImage) -> Image:
+    """Store one of many images. Pass them to `sync_images` before their rows are saved."""
     image = Image(
         sha256=prepared.sha256,
         extension=prepared.extension,
@@ -25,9 +30,13 @@ def store_image(prepared: PreparedImage) -> Image:
         height=prepared.height,
         **quarters_of(prepared.likeness),
     )
-    default_storage.save(image.path, ContentFile(prepared.content))
-    default_storage.save(image.thumbnail_path, ContentFile(prepared.thumbnail))
+    write_file(image.path, prepared.content)
+    write_file(image.thumbnail_path, prepared.thumbnail)
     return image
+
+
+def sync_images(images: Iterable[Image]) -> None:
+    sync_files(path for image in images for path in (image.path, image.thumbnail_path))
 
 
 @transaction.atomic

@@ -1,13 +1,15 @@
 """File storage in a local folder, and the error that every storage backend raises."""
 
+import errno
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from django.core.files import File
+from django.core.files.base import ContentFile
 from django.core.files.storage import FileSystemStorage, default_storage
 
 from annotation.storage.partial_files import partial_file, remove_abandoned
@@ -28,18 +30,35 @@ class AtomicFileStorage(FileSystemStorage):
         return name
 
     def _save(self, name: str, content: "File[Any]") -> str:
+        self.write(name, content.chunks())
+        self.sync_folders([name])
+        return name
+
+    def write(self, name: str, chunks: Iterable[bytes]) -> None:
+        """Replace a file atomically. Until `sync_folders`, a power cut can undo that."""
         path = Path(self.path(name))
-        try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+        with _translate_errors():
+            if not path.parent.is_dir():
+                path.parent.mkdir(parents=True, exist_ok=True)
             # All partial files are in the top folder, where abandoned ones are quick to find.
             with partial_file(Path(self.location)) as partial:
-                partial.writelines(content.chunks())
+                partial.writelines(chunks)
                 partial.flush()
                 os.fsync(partial.fileno())
-                Path(partial.name).replace(path)
-        except OSError as error:
-            raise StoreUnavailableError(error) from error
-        return name
+                os.replace(partial.name, path)  # noqa: PTH105
+
+    def sync_folders(self, names: Iterable[str]) -> None:
+        """Flush the folders that lead to these files, which hold the files' names."""
+        with _translate_errors():
+            for folder in {folder for name in names for folder in Path(name).parents}:
+                descriptor = os.open(Path(self.location, folder), os.O_RDONLY)
+                try:
+                    os.fsync(descriptor)
+                except OSError as error:
+                    if error.errno != errno.EINVAL:  # Some network file systems cannot.
+                        raise
+                finally:
+                    os.close(descriptor)
 
     @contextmanager
     def saving_in_bulk(self) -> Iterator[Callable[[str, "File[Any]"], None]]:
@@ -50,15 +69,35 @@ class AtomicFileStorage(FileSystemStorage):
 
         def save(name: str, content: "File[Any]") -> None:
             path = Path(self.path(name))
-            try:
+            with _translate_errors():
                 path.parent.mkdir(parents=True, exist_ok=True)
                 with open(path, "wb", opener=_open_privately) as file:
                     shutil.copyfileobj(content, file)
-            except OSError as error:
-                raise StoreUnavailableError(error) from error
 
         yield save
         os.sync()
+
+
+def write_file(name: str, content: bytes) -> None:
+    """Save one of many files. Pass their names to `sync_files` before any row refers to them."""
+    if isinstance(default_storage, AtomicFileStorage):
+        default_storage.write(name, [content])
+    else:
+        default_storage.save(name, ContentFile(content))
+
+
+def sync_files(names: Iterable[str]) -> None:
+    """Make sure that files from `write_file` survive a power cut."""
+    if isinstance(default_storage, AtomicFileStorage):
+        default_storage.sync_folders(names)
+
+
+@contextmanager
+def _translate_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StoreUnavailableError(error) from error
 
 
 def _open_privately(path: str, flags: int) -> int:

@@ -1,7 +1,9 @@
 import hashlib
+import os
 import zipfile
 from functools import partial
 from io import BytesIO
+from pathlib import Path
 
 import pytest
 from django.core.files.storage import default_storage
@@ -170,6 +172,36 @@ def test_a_bad_language_makes_no_job(project, folder):
         import_path(project, folder, "Klingon")
 
     assert not project.jobs.exists()
+
+
+def test_files_and_their_folders_are_flushed_before_their_rows_are_saved(
+    project, folder, monkeypatch
+):
+    flushed, fsync, add_items = set(), os.fsync, images.add_items
+
+    def record(descriptor):
+        fsync(descriptor)
+        flushed.add(os.fstat(descriptor).st_ino)
+
+    def check_and_add(project, items, batch):
+        stored = [Path(name) for i in items for name in (i.image.path, i.image.thumbnail_path)]
+        paths = {Path(default_storage.location, p) for s in stored for p in (s, *s.parents)}
+        assert {path.stat().st_ino for path in paths} <= flushed
+        add_items(project, items, batch)
+
+    monkeypatch.setattr(os, "fsync", record)
+    monkeypatch.setattr(images, "add_items", check_and_add)
+
+    assert run(project, folder).summary == summary(added=5)
+
+
+def test_files_that_are_too_large_to_keep_are_read_again(project, folder, monkeypatch):
+    monkeypatch.setattr(images, "MAX_KEPT_BYTES", 0)
+
+    assert run(project, folder).summary == summary(added=5)
+    assert set(project.items.values_list("original_sha256", flat=True)) == {
+        hashlib.sha256(file.read_bytes()).hexdigest() for file in folder.iterdir()
+    }
 
 
 def test_a_killed_import_resumes_where_it_was(project, folder, decoded):
