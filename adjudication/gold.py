@@ -155,8 +155,10 @@ def _send_signals(
 def _outdate_holders(item_ids: Sequence[int]) -> None:
     """End the open assignments that show the earlier gold."""
     showing = [stage.name for stage in STAGES.values() if stage.shows_gold]
-    seats = Seat.objects.filter(subject__item__in=item_ids, stage__in=showing, answer=None)
-    for locked in lock_all(Subject.objects.filter(pk__in=seats.values("subject"))):
+    seats = Seat.objects.filter(subject__item__in=item_ids, stage__in=showing)
+    # Not in SQL, where SQLite would walk every open seat.
+    open_ids = [subject for subject, answer in seats.values_list("subject", "answer") if not answer]
+    for locked in lock_all(Subject.objects.filter(pk__in=open_ids)):
         locked.outdate(keep_drafts=any(STAGES[seat.stage].keeps_drafts for seat in locked.seats))
 
 

@@ -10,8 +10,9 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from adjudication.gold import record_gold
 from adjudication.models import Gold, Origin
 from annotation import jobs
-from annotation.db.chunks import chunks_of
-from annotation.db.pacing import short_transaction, write_batches
+from annotation.db import insert_values
+from annotation.db.chunks import id_list
+from annotation.db.pacing import in_short_transactions, write_batches
 from annotation.models import Image, Item, Project, Seat, Subject
 from annotation.queue import reservations
 from annotation.queue.leases import held, lapse
@@ -49,26 +50,26 @@ def save_entries(
     progress: jobs.Progress,
 ) -> None:
     """Save all entries or none. Store their files first. `change_project` runs with the commit."""
+
+    def reserve(batch: list[Entry]) -> None:
+        reservations.reserve(_blind_subjects(batch), progress)
+        # A screener's verdict could otherwise reject an image after the commit.
+        lapse(held().filter(subject__in=_blind_subjects(batch).filter(round=None)))
+
+    def save(batch: list[Entry]) -> int:
+        project.lock()
+        locked_subjects = lock_all(_blind_subjects(batch))
+        _save_batch(project, find_new_entries(project, batch, problems), locked_subjects)
+        reservations.unreserve([locked.subject.pk for locked in locked_subjects])
+        return len(batch)
+
     with reservations.exclusive(project, progress):
-        for chunk in chunks_of([entry for entry in entries if entry.item.pk]):
-            with short_transaction():
-                reservations.reserve(_blind_subjects(chunk), progress)
-                # A screener's verdict could otherwise reject an image after the commit.
-                lapse(held().filter(subject__in=_blind_subjects(chunk).filter(round=None)))
-        entries = require_new(
-            project, entries, problems, progress
-        )  # Work may have changed meanwhile.
+        in_short_transactions((entry for entry in entries if entry.item.pk), reserve)
+        # Work may have changed meanwhile.
+        entries = require_new(project, entries, problems, progress)
         with transaction.atomic():
             reservations.commit(progress)
             change_project()
-
-        def save(batch: list[Entry]) -> int:
-            project.lock()
-            locked_subjects = lock_all(_blind_subjects(batch))
-            _save_batch(project, find_new_entries(project, batch, problems), locked_subjects)
-            reservations.unreserve([locked.subject.pk for locked in locked_subjects])
-            return len(batch)
-
         done = 0
         for saved in write_batches(entries, save, weight=lambda e: e.part_count / USUAL_PARTS):
             progress.report(done := done + saved, len(entries))
@@ -79,7 +80,7 @@ def save_entries(
 def _blind_subjects(entries: Sequence[Entry]) -> QuerySet[Subject]:
     """Return the images' screening and annotation subjects. Pilots do not affect gold."""
     screening = Seat.objects.filter(subject=OuterRef("pk"), stage=Screen.name)
-    subjects = Subject.objects.filter(item__in=[e.item.pk for e in entries if e.item.pk])
+    subjects = Subject.objects.filter(item__in=id_list(e.item.pk for e in entries if e.item.pk))
     return subjects.filter(Q(round__isnull=False) | Exists(screening))
 
 
@@ -90,7 +91,7 @@ def _save_batch(
     _save_items(entries)
     missing = [Subject(item=entry.item) for entry in entries if entry.item.pk not in subjects]
     subjects |= {subject.item_id: subject for subject in Subject.objects.bulk_create(missing)}
-    Origin.objects.bulk_create(Origin(item=e.item, facts=e.first.origin) for e in entries)
+    insert_values(Origin, [{"item_id": e.item.pk, "facts": e.first.origin} for e in entries], {})
     _save_questions(project, entries)
     decided_by = Gold.DecidedBy.IMPORTED
     golds = [
