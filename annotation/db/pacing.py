@@ -14,7 +14,8 @@ from annotation.db.chunks import CHUNK
 from annotation.db.cursors import database
 
 FIRST_BATCH, MAX_BATCH = 20, CHUNK
-TARGET_SECONDS = 0.09
+TARGET_SECONDS = {"sqlite": 0.09, "postgresql": 0.25}
+"""How long a batch should take. PostgreSQL locks only its rows, and may be far away."""
 RESERVED_SECONDS = 1.0
 """The target on PostgreSQL for rows that no request needs to lock."""
 WRITERS = 2
@@ -80,7 +81,7 @@ def write_batches(
     other batch locks a batch's rows, so PostgreSQL gets longer batches, and several at once.
     """
     in_threads = reserved and connection.vendor == "postgresql" and not connection.in_atomic_block
-    seconds = RESERVED_SECONDS if in_threads else TARGET_SECONDS
+    seconds = RESERVED_SECONDS if in_threads else TARGET_SECONDS[connection.vendor]
     # If the rows' weights are known, a slow batch means a slow database, and a smaller one would
     # be no quicker. Otherwise a single row may be the cause.
     min_size, size = FIRST_BATCH if weight else 1, float(FIRST_BATCH)

@@ -20,7 +20,9 @@ def sizes_of(db, monkeypatch):
 
 
 def test_batches_grow_to_the_target_time_or_the_largest_size(sizes_of):
-    assert sizes_of([pacing.TARGET_SECONDS / 99.5] * 330) == [20, 80, 100, 100, 30]
+    seconds = pacing.TARGET_SECONDS[connection.vendor] / 99.5
+
+    assert sizes_of([seconds] * 330) == [20, 80, 100, 100, 30]
     assert sizes_of([0] * 1420) == [20, 80, 320, 500, 500]
 
 
