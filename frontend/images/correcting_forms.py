@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+import numpy as np
 from django import forms
 from django.core.exceptions import BadRequest, ValidationError
 from django.http import QueryDict
@@ -12,6 +13,7 @@ from frontend.common.forms import MultilineField
 from frontend.images.erasing_forms import parse_box
 from twinread import kinds
 from twinread.boxes import Box
+from twinread.polygons import Points
 
 Part = dict[str, Any]
 _BOX_FIELD = forms.CharField(
@@ -117,6 +119,14 @@ class _PartForm(CorrectionForm):
         return body
 
 
+def _stretch(points: Points, old: Box, new: Box) -> Points:
+    """Move and stretch a polygon from its bounding box to a new one."""
+    if old == new:
+        return points
+    xs, ys = (np.interp([p[i] for p in points], old[i::2], new[i::2]).round(2) for i in (0, 1))
+    return [[float(x), float(y)] for x, y in zip(xs, ys, strict=True)]
+
+
 class RegionForm(_PartForm):
     text = MultilineField(
         label=_("Text"),
@@ -130,17 +140,24 @@ class RegionForm(_PartForm):
         super().prepare()
         self.initial["text"] = self.part.get("text", "")
         self.initial["unreadable"] = bool(self.part) and "text" not in self.part
+        self.fields["box"].required = True
         self._offer_labels("labels", self.part.get("labels", []), several=True)
 
     def clean(self) -> None:
-        if not self.removes and not (self.cleaned_data.get("text") or self["unreadable"].value()):
+        if self.removes:
+            return
+        text, is_unreadable = self.cleaned_data.get("text"), self.cleaned_data["unreadable"]
+        if not (text or is_unreadable):
             self.add_error("text", ValidationError(_("Type the text, or mark it as unreadable.")))
+        elif is_unreadable and text and text != self.initial["text"]:
+            cause = _("An unreadable region has no text. Untick this, or delete the text.")
+            self.add_error("unreadable", ValidationError(cause))
 
     def corrected_part(self) -> tuple[str, Part]:
         box = self.cleaned_data["box"]
-        region: Part = {"box": box} if box else {}
-        if "polygon" in self.part and box == self.part["box"]:
-            region["polygon"] = self.part["polygon"]
+        region: Part = {"box": box}
+        if "polygon" in self.part:
+            region["polygon"] = _stretch(self.part["polygon"], self.part["box"], box)
         if self.cleaned_data["unreadable"]:
             return "ignored", region
         return "regions", region | {

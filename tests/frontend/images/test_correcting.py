@@ -31,6 +31,17 @@ def corrector(item):
     return client, correct
 
 
+def test_a_polygon_is_stretched_to_its_new_box():
+    polygon = {"polygon": [[10, 20], [90, 10], [90, 40], [10, 50]], "text": "OPEN"}
+    _, correct = corrector(answer_twice(make_project("regions", 1), {"regions": [polygon]}))
+
+    correct(0, text="OPEN", box="20, 100, 60, 180")
+
+    [stretched] = gold()["regions"]
+    assert stretched["polygon"] == [[20, 120], [60, 100], [60, 160], [20, 180]]
+    assert stretched["box"] == [20, 100, 60, 180]
+
+
 def test_a_region_is_changed_added_and_removed_with_a_reason():
     polygon = {"polygon": [[10, 10], [90.25, 10], [90, 40], [10, 50]], "text": "OPNE"}
     item = answer_twice(make_project("regions", 1), {"regions": [polygon]})
@@ -59,6 +70,17 @@ def test_a_bad_or_empty_correction_is_refused(values):
     item = answer_twice(make_project("regions", 1), {"regions": [region()]})
     assert corrector(item)[1](0, **values).context["form"].errors
     assert Gold.objects.count() == 1
+
+
+def test_text_typed_for_an_unreadable_region_is_not_dropped():
+    unreadable = {"regions": [], "ignored": [{"box": [10, 10, 90, 40]}]}
+    correct = corrector(answer_twice(make_project("regions", 1), unreadable))[1]
+
+    assert list(correct(0, text="OPEN", box="10, 10, 95, 40").context["form"].errors) == [
+        "unreadable"
+    ]
+    assert list(correct("new", text="OPEN").context["form"].errors) == ["box"]
+    assert gold() == unreadable
 
 
 def test_neither_an_old_tab_nor_a_revision_undoes_a_correction():
