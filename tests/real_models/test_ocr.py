@@ -1,3 +1,4 @@
+import json
 from dataclasses import replace
 from io import BytesIO
 
@@ -5,7 +6,8 @@ import pytest
 from PIL import Image, ImageDraw
 
 from tests.real_models.pictures import sign
-from twinread.backends import ModelSettings, open_backend
+from twinread.backends import OCR_LINES, TIGHT_OCR_PROMPTS, ModelSettings, open_backend
+from twinread.boxes import iou_matrix
 from twinread.model_check import check_model
 from twinread.scoring import Benchmark, score
 from twinread.strategies import STRATEGIES, ask, choose_strategy, transcription, transcription_cases
@@ -45,6 +47,21 @@ def test_rapidocr_boxes_each_word_where_the_unit_is_the_word():
     assert scores["line"]["characters"]["recall"] == 1
 
 
+def test_suggestions_are_in_the_images_own_pixels_and_leave_runs_as_they_are():
+    image = Image.new("RGB", (400, 200), "white")
+    draw = ImageDraw.Draw(image)
+    draw.text((60, 80), "FRESH BREAD", "black", font_size=24)
+    box = draw.textbbox((60, 80), "FRESH BREAD", font_size=24)
+
+    with open_backend(ModelSettings(model="rapidocr")) as backend:
+        prompts = (OCR_LINES, TIGHT_OCR_PROMPTS[OCR_LINES], OCR_LINES)
+        [before], [tight], [after] = (json.loads(backend.ask(p, png(image)).raw) for p in prompts)
+
+    assert before == after
+    assert tight["text"] == "FRESH BREAD"
+    assert iou_matrix([box], [tight["bbox"]])[0, 0] > 0.6
+
+
 def test_rapidocr_passes_the_model_check():
     check = check_model(OCR)
 
@@ -70,7 +87,8 @@ def test_rapidocr_spots_text_in_an_image_that_was_scaled_down():
 @pytest.mark.parametrize("size", [(64, 64), (1, 1), (2000, 1), (1, 2000), (30, 2000)])
 def test_a_blank_image_of_any_shape_has_no_text(size):
     with open_backend(ModelSettings(model="rapidocr")) as backend:
-        assert backend.ask("", png(Image.new("L", size, "white"))).raw == "[]"
+        for prompt in ("", *TIGHT_OCR_PROMPTS.values()):
+            assert backend.ask(prompt, png(Image.new("L", size, "white"))).raw == "[]"
 
 
 def test_rapidocr_hands_a_misspelling_to_the_language_model():

@@ -12,7 +12,7 @@ from twinread.backends._base import (
 )
 from twinread.backends._devices import Device
 from twinread.backends._frames import Frame
-from twinread.backends._ocr import OCR_LINES, OCR_WORDS
+from twinread.backends._ocr import OCR_LINES, OCR_WORDS, TIGHT_OCR_PROMPTS
 from twinread.backends._opening import open_backend
 from twinread.backends._pictures import Picture
 from twinread.backends._settings import BoxConvention, ModelSettings
@@ -20,6 +20,7 @@ from twinread.backends._settings import BoxConvention, ModelSettings
 __all__ = [
     "OCR_LINES",
     "OCR_WORDS",
+    "TIGHT_OCR_PROMPTS",
     "Backend",
     "BlockedError",
     "BoxConvention",
