@@ -10,9 +10,11 @@ class SuggestionsConfig(AppConfig):
         from annotation import jobs
         from annotation.queue.suggestions import withdraw_erased
         from annotation.signals import item_erased
-        from suggestions import from_files, from_model, withdrawal
+        from study.signals import hidden_practice_added
+        from suggestions import from_files, from_model, practice, withdrawal
 
         jobs.register(from_model.SUGGEST)
         jobs.register(from_files.IMPORT_SUGGESTIONS)
         jobs.register(withdrawal.WITHDRAW)
         item_erased.connect(withdraw_erased)
+        hidden_practice_added.connect(practice.follow_practice)

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -15,13 +16,13 @@ from annotation.images.visibility import visible_to
 from annotation.jobs.arguments import Arguments
 from annotation.messages import Lines
 from annotation.models import Item, Job, Project
-from annotation.queue.suggestions import is_control
+from annotation.queue.suggestions import HIDDEN_PRACTICE, is_control
 from inference.models import VisionModel
 from inference.reservations import reserve_model
 from inference.runner import ModelRunner
 from suggestions import saving
 from twinread import kinds
-from twinread.backends import Backend, ModelUnavailableError, open_backend
+from twinread.backends import TIGHT_OCR_PROMPTS, Backend, ModelUnavailableError, open_backend
 from twinread.errors import InputError, Message, Problem
 from twinread.formats.benchmark import Benchmark
 from twinread.kinds import scorers
@@ -34,6 +35,7 @@ from twinread.text import replace_unstorable
 
 class SuggestArguments(Arguments, frozen=True):
     model: int
+    only_practice: bool = False
 
 
 class _Task(NamedTuple):
@@ -61,7 +63,12 @@ def start_suggesting(project: Project, model: VisionModel, author: User | None =
 
 class _Suggester(ModelRunner[_Task, str | InputError]):
     def __init__(
-        self, backend: Backend, project: Project, model: VisionModel, progress: jobs.Progress
+        self,
+        backend: Backend,
+        project: Project,
+        model: VisionModel,
+        progress: jobs.Progress,
+        only_practice: bool,
     ) -> None:
         super().__init__(backend)
         self._project, self._progress = project, progress
@@ -72,6 +79,8 @@ class _Suggester(ModelRunner[_Task, str | InputError]):
             suggestion__model_id=model.public_id,
         )
         wanted = saving.open_items(project).exclude(is_done)
+        if only_practice:
+            wanted = wanted.filter(practice__use=HIDDEN_PRACTICE)
         self._items = wanted.filter(visible_to(model.audience)).select_related("image")
         ids = list(self._items.order_by("pk").values_list("pk", flat=True))
         self._ids, self._total = iter(ids), len(ids)
@@ -101,6 +110,8 @@ class _Suggester(ModelRunner[_Task, str | InputError]):
         benchmark = Benchmark(project.kind, [asked], project.taxonomy, unit=project.unit)
         strategy = choose_strategy(benchmark, settings)
         [case] = strategy.cases(benchmark, settings, {item.key: item.image_id})
+        if settings.is_ocr:
+            case = replace(case, prompt=TIGHT_OCR_PROMPTS[case.prompt])
         return _Task(item, benchmark, case)
 
     def call(self, task: _Task) -> str | InputError:
@@ -158,7 +169,7 @@ def _as_region(reading: Reading, width: int, height: int) -> dict[str, Any]:
 def _suggest_all(job: Job, arguments: SuggestArguments, progress: jobs.Progress) -> jobs.Report:
     model = reserve_model(arguments.model, job, progress)
     with open_backend(model.settings) as backend:
-        suggester = _Suggester(backend, job.project, model, progress)
+        suggester = _Suggester(backend, job.project, model, progress, arguments.only_practice)
         suggester.run()
     lines = [saving.describe(suggester.counts)]
     if count := suggester.withheld:

@@ -47,15 +47,20 @@ def require_takes_suggestions(project: Project) -> None:
         )
 
 
-def open_items(project: Project) -> QuerySet[Item]:
+def open_items(project: Project, *, with_answered: bool = False) -> QuerySet[Item]:
     """Return the images that wait for a first blind answer or serve as hidden practice.
 
+    `with_answered` adds those that are past that, and so may become hidden practice.
     A suggestion that an annotator has seen is never replaced, since it names what assisted them.
     """
     seats = Seat.objects.filter(subject__item=OuterRef("pk"))
-    waiting = seats.filter(stage=Annotate.name, subject__round=1, answer=None)
-    practised = Q(practice__use=HIDDEN_PRACTICE) & ~Exists(seats.filter(subject__round__gt=1))
-    return project.items.filter(Exists(waiting) | practised, ~was_shown_filter(), excluded=False)
+    first_round = seats.filter(stage=Annotate.name, subject__round=1)
+    practised = Q(practice__use=HIDDEN_PRACTICE)
+    if with_answered:
+        practised |= Q(state=Item.State.GOLD) | Exists(first_round)
+    practised &= ~Exists(seats.filter(subject__round__gt=1))
+    is_open = Exists(first_round.filter(answer=None)) | practised
+    return project.items.filter(is_open, ~was_shown_filter(), excluded=False)
 
 
 @transaction.atomic
@@ -64,10 +69,11 @@ def save_suggestions(
 ) -> Counter[str]:
     """Save suggestions by item id, and count the `saved`, the `controls` and the `too_late`.
 
-    A control's body is ignored, and may be None.
+    A control's body is ignored, and may be None. One that is too late for the first round is still
+    kept, in case its image becomes hidden practice.
     """
     lock_all(Subject.objects.filter(item__in=bodies))
-    items = open_items(project).filter(pk__in=bodies)
+    items = open_items(project, with_answered=True).filter(pk__in=bodies)
     unanswered = Seat.objects.filter(
         subject__item__in=bodies, subject__round=1, stage=Annotate.name, answer=None
     )
@@ -76,12 +82,12 @@ def save_suggestions(
         for pk, item, position in unanswered.values_list("pk", "subject__item", "position")
     }
     erased = set(project.erasures.filter(key__in=items.values("key")).values_list("key", flat=True))
-    rows, offering = [], []
+    rows, offering, counts = [], [], Counter[str]()
     for pk, key, use in items.values_list("pk", "key", "practice__use"):
         seat = seats.get((pk, suggested_position(key)))
-        if seat is None and use != HIDDEN_PRACTICE:
-            continue
         control = is_control(key)
+        if seat or use == HIDDEN_PRACTICE:
+            counts["controls" if control else "saved"] += 1
         body = None if control else bodies[pk]
         if body and key in erased:  # It may have been made from the original picture.
             field = project.kind.field
@@ -92,7 +98,7 @@ def save_suggestions(
                 body=body,
                 model_name=source.name,
                 model_id=source.id,
-                is_control=control,
+                is_control=control and bool(seat),  # Only a first round is compared.
             )
         )
         if seat and body:
@@ -104,8 +110,7 @@ def save_suggestions(
         update_fields=["body", "model_name", "model_id"],
     )
     Seat.objects.filter(pk__in=offering).update(offers_suggestion=True)
-    controls = sum(row.is_control for row in rows)
-    return Counter(saved=len(rows) - controls, controls=controls, too_late=len(bodies) - len(rows))
+    return counts + Counter(too_late=len(bodies) - counts.total())
 
 
 def as_suggestion(project: Project, parts: list[Any], size: Size) -> kinds.Answer:

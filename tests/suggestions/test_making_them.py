@@ -12,7 +12,10 @@ from annotation.models import Suggestion
 from evaluation.uploads import add_run
 from exports.assistance import has_assisted
 from inference.models import VisionModel
+from study import practice
+from study.models import Practice
 from suggestions.from_model import start_suggesting
+from suggestions.withdrawal import start_withdrawing
 from tests.support.endpoint import ScriptedEndpoint
 from tests.support.factories import Api, answer, make_project, member, region, signed_in
 from tests.support.jobs import run_waiting_jobs
@@ -50,6 +53,51 @@ def test_a_model_is_asked_once_and_not_about_controls_or_restricted_images():
         "regions": [region("OPEN", (40, 30, 400, 150))]
     }
     assert ask(project, reply)[1] == 0
+
+
+def answered_image(project, position=0):
+    [item] = add_suggested_images(project, position=position)
+    for name in "ab":
+        answer(member(project, name), OPEN)
+    return item
+
+
+def test_new_hidden_practice_gets_a_suggestion_from_the_same_model():
+    project = make_project("regions")
+    item, withdrawn = answered_image(project), answered_image(project)
+    with ScriptedEndpoint('[{"text": "OPEN", "bbox": [100, 100, 500, 500]}]') as endpoint:
+        model = VisionModel.objects.create(name="m", options={"url": endpoint.url, "model": "m"})
+        jobs.run(start_suggesting(project, model).pk)
+        add_suggested_images(project)
+
+        practice.add(project, [item.pk], Practice.Use.HIDDEN)
+        run_waiting_jobs()
+        assert Suggestion.objects.get(body__isnull=False).item == item
+
+        start_withdrawing(project)
+        practice.add(project, [withdrawn.pk], Practice.Use.HIDDEN)
+        run_waiting_jobs()
+        assert len(endpoint.requests) == 1
+
+
+def test_a_files_late_suggestions_are_kept_for_hidden_practice_and_join_no_control_group():
+    project = make_project("regions")
+    item, control = answered_image(project), answered_image(project, None)
+    practice.add(project, [control.pk], Practice.Use.HIDDEN)
+
+    job = suggest(project, OPEN)
+
+    assert "Too late for one: 1" in jobs.report_of(job).summary
+    assert Suggestion.objects.get(item=item).body == OPEN
+    assert not Suggestion.objects.filter(is_control=True).exists()
+
+
+def test_a_model_is_not_asked_again_about_an_image_whose_chosen_seat_is_answered():
+    project = make_project("regions")
+    add_suggested_images(project)
+    answer(member(project, "a"), OPEN)
+
+    assert [ask(project, "[]")[1] for _ in range(2)] == [1, 0]
 
 
 def test_a_reply_without_an_answer_is_listed_and_asked_again():
