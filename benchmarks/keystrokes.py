@@ -18,9 +18,12 @@ import shutil
 import threading
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, NamedTuple
+
+import shapely
 
 from twinread.boxes import Box, iou_matrix
 from twinread.formats.answers import AnswerReader
@@ -60,20 +63,44 @@ def words_of(answer: Answer) -> list[Word]:
 
 def plan(truth: Sequence[Word], suggested: Sequence[Word], min_iou: float) -> Iterator[Action]:
     """Yield the actions that check each suggestion, draw what is missing, and submit."""
-    missing = list(truth)
-    for box, text in suggested:
-        ious = iou_matrix([box], [word.box for word in missing])[0] if missing else None
-        if ious is None or ious.max() < min_iou:
+    missing, pending = list(truth), list(suggested)
+    while pending:
+        box, text = pending.pop(0)
+        word = max(missing, key=lambda word: iou(word.box, box), default=None)
+        if word and iou(word.box, box) >= min_iou:
+            if word.text == UNREADABLE != text:
+                yield UNREADABLE
+            else:
+                yield from ["Tab"] if word.text == text else ["Enter", *word.text, "Tab"]
+        elif word and needs_redrawing(word, box, pending, min_iou):
+            covered = [other for other in pending if mostly_overlap(other.box, word.box)]
+            pending = [other for other in pending if other not in covered]
+            yield word.box
+            # Joined pieces are counted as retyped, although their text may be right.
+            yield from ["Tab"] if word.text == text and not covered else [*word.text, "Tab"]
+        else:
             yield "Delete"
             continue
-        wanted = missing.pop(int(ious.argmax())).text
-        if wanted != text:
-            yield from [UNREADABLE] if wanted == UNREADABLE else ["Enter", *wanted]
-        yield "Tab"
+        missing.remove(word)
     for box, text in missing:
         yield box
         yield from [UNREADABLE] if text == UNREADABLE else [*text, "Enter"]
     yield "Control+Enter"
+
+
+def needs_redrawing(word: Word, box: Box, later: Sequence[Word], min_iou: float) -> bool:
+    """Return whether a suggested box is a poor one for this word, and no later one is good."""
+    return mostly_overlap(word.box, box) and all(iou(word.box, b) < min_iou for b, _ in later)
+
+
+def iou(a: Box, b: Box) -> float:
+    return float(iou_matrix([a], [b])[0, 0])
+
+
+def mostly_overlap(a: Box, b: Box) -> bool:
+    """Return whether more than half of the smaller box lies in the other, as the workspace does."""
+    first, second = shapely.box(a[0], a[1], a[2], a[3]), shapely.box(b[0], b[1], b[2], b[3])
+    return bool(2 * first.intersection(second).area > min(first.area, second.area))
 
 
 def count(actions: Iterator[Action]) -> Counter[str]:
@@ -164,7 +191,9 @@ def label_in_browser(project: "Project", truth: dict[str, list[Word]]) -> dict[b
                 shown = words_of(suggestions[item.name]) if task.has_suggestion else []
                 actions = list(plan(truth[item.name], shown, project.min_iou))
                 with page.expect_response("**/submit"):
-                    for action in actions:
+                    for previous, action in pairwise(["", *actions]):
+                        if previous == action == UNREADABLE:
+                            page.wait_for_timeout(500)  # Or the workspace takes them for one mark.
                         perform(page, action, item.image.size)
                 check(words_of(task.answers.get().body), truth[item.name], project.min_iou)
                 is_assisted = task.has_suggestion if item.name in suggestions else name == names[0]

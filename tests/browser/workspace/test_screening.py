@@ -1,6 +1,7 @@
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from annotation.projects.guidelines import revise_guidelines
 from tests.browser.workspace.driving import finished, press, saved
 from tests.browser.workspace.records import assignments, short_id
 from tests.support.factories import add_images, make_project, member, take
@@ -94,3 +95,15 @@ def test_a_skip_can_be_undone_and_a_double_click_decides_one_image(work):
     saved(page)
     states = project.items.order_by("pk").values_list("state", flat=True)
     assert list(states) == ["new", "candidate", "candidate"]
+
+
+def test_an_empty_queue_leads_to_the_guidelines(work):
+    project = make_project(images=1, screens=True)
+    revise_guidelines(project, "Keep only signs.", None)
+    page = work(project, "screen")
+    press(page, "k")
+    finished(page)
+
+    page.get_by_role("link", name="Guidelines").click()
+
+    expect(page.get_by_text("Keep only signs.")).to_be_visible()

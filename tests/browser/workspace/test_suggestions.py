@@ -5,7 +5,7 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.workspace.driving import press, ready, saved, submitting, type_slowly
+from tests.browser.workspace.driving import draw_box, press, ready, saved, submitting, type_slowly
 from tests.browser.workspace.records import assignments, bodies
 from tests.support.browsing import axe_findings
 from tests.support.factories import make_project, region
@@ -49,9 +49,34 @@ def test_what_is_not_confirmed_is_neither_in_the_draft_nor_submitted(page):
     assert bodies() == [{"regions": [WORDS[0]]}]
 
 
+def test_one_key_confirms_as_unreadable_and_three_in_a_row_mark_only_one(page):
+    page.clock.install()
+    page.clock.pause_at(page.evaluate("Date.now() / 1000 + 60"))
+    press(page, *"###")
+    page.clock.resume()
+
+    with submitting(page):
+        press(page, "Tab", "Control+u", "Enter")
+
+    ignored = [{"box": word["box"]} for word in WORDS[::2]]
+    assert bodies() == [{"regions": [WORDS[1]], "ignored": ignored}]
+
+
+def test_a_box_drawn_over_suggestions_joins_them_and_waits_for_confirmation(page):
+    draw_box(page, (60, 22, 200, 105))
+    expect(page.locator(".rows .suggested input").first).to_have_value("A B")
+    saved(page)
+    assert assignments()[0].draft["regions"] == []
+
+    with submitting(page):
+        press(page, "Enter", "Delete", "Enter")
+
+    assert bodies() == [{"regions": [region("A B", (60, 22, 200, 105))]}]
+
+
 def test_a_word_typed_outside_a_field_changes_nothing(page):
     for word in ("open", "door", "it", "I", "no", "24"):
-        for last in ("Enter", "Tab", "Backspace", "Delete"):
+        for last in ("Enter", "Tab", "Backspace", "Delete", "#"):
             type_slowly(page, [*word, last], gap=0.001)
             expect(page.locator(".rows .suggested")).to_have_count(3)
             page.locator(".rows li").first.click(position={"x": 4, "y": 4})

@@ -35,6 +35,7 @@
  * @property {() => Entry<Part>[]} entries
  * @property {(entries: Entry<Part>[], gesture?: string) => void} change
  * @property {(id: string) => void} [selected] Called when the selection changes. "" is none.
+ * @property {(outline: Outline) => boolean | undefined} [redraw] Return whether it took a new shape.
  */
 
 /**

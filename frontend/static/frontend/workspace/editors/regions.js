@@ -71,6 +71,7 @@ export default function regions(host) {
       };
     },
     draw(outline) {
+      if (host.redraw?.(outline)) return;
       const entries = host.entries();
       // In adjudication, drawing over a disputed region replaces its outline.
       const redrawn = entries.find(

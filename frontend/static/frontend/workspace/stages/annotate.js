@@ -21,6 +21,7 @@ export default async function annotate(shell) {
     entries: () => shell.work.entries,
     change: (entries, gesture) => shell.change({ ...shell.work, entries }, gesture),
     selected: () => suggestions?.render(),
+    redraw: (outline) => suggestions?.redraw(outline),
   };
   const { editor, entriesOf, parts, answerFrom, check, summarise } = await loadEditor(host);
   if (config.project.kind !== "corrections") {

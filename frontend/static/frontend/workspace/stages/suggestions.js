@@ -7,12 +7,24 @@
 
 import { blurField, byId, config, h, keyButton } from "../dom.js";
 import { withEntry, without } from "../editors/load-editor.js";
+import { mostlyOverlap } from "../geometry/boxes.js";
+import { withOutline } from "../geometry/polygons.js";
 import { keyName } from "../keyboard/shortcuts.js";
 import { showToast } from "../widgets/toast.js";
 
-/** @import { Assignment, Editor, EditorHost, Entry, Json } from "../types.js" */
+/** @import { Assignment, Editor, EditorHost, Entry, Json, Outline } from "../types.js" */
 
 const PREFIX = "suggested-";
+/** Milliseconds. Some people type ### for one unreadable region. */
+const REPEATED_MARK = 400;
+const BREAK_IN_CJK =
+  /(?<=[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])\n(?=[\p{sc=Han}\p{sc=Hira}\p{sc=Kana}])/gu;
+
+/** Join the pieces of one word or line. @param {string[]} texts */
+const joinTexts = (texts) =>
+  config.project.unit === "word"
+    ? texts.join("")
+    : texts.join("\n").replace(BREAK_IN_CJK, "").replaceAll("\n", " ");
 
 export class Suggestions {
   #title = h("strong", { id: "suggested" });
@@ -22,6 +34,7 @@ export class Suggestions {
   element = h("div", { className: "suggesting", hidden: true });
   /** @type {Entry<unknown>[] | undefined} */
   #warnedAbout;
+  #markedAt = -Infinity;
 
   /** @param {EditorHost<any>} host @param {Editor<any>} editor */
   constructor(host, editor) {
@@ -62,6 +75,17 @@ export class Suggestions {
         ),
       },
     ]);
+    if (editor.select) {
+      host.shell.keys.add(gettext("Suggestions"), [
+        {
+          keys: ["#"],
+          title: gettext("Confirm as unreadable, and go to the next"),
+          guarded: () => Boolean(this.#current),
+          run: () => this.#isMarkRepeated() || this.#acceptUnreadable(),
+        },
+        { keys: ["Ctrl+U"], typing: true, run: () => this.#acceptUnreadable() },
+      ]);
+    }
     this.#edit.hidden = !editor.select;
     editor.element.addEventListener(
       "keydown",
@@ -145,6 +169,23 @@ export class Suggestions {
     return false;
   }
 
+  /**
+   * Join the suggestions that a new shape covers into one with that shape, which still waits for
+   * confirmation. Return whether there were any.
+   * @param {Outline} outline
+   */
+  redraw(outline) {
+    const covered = this.#pending.filter(({ part }) => mostlyOverlap(part.box, outline.box));
+    const [first, ...others] = covered;
+    if (!first) return false;
+    const text = joinTexts(covered.map(({ part }) => part.text));
+    const joined = { ...first, part: withOutline({ ...first.part, text }, outline) };
+    const entries = this.host.entries().filter((entry) => !others.includes(entry));
+    this.host.change(withEntry(entries, joined));
+    this.#retype(joined);
+    return true;
+  }
+
   /** Go back to the suggestions, as after drawing a box. */
   #resume() {
     if (!this.#pending.length || this.#isFocusElsewhere) return false;
@@ -167,11 +208,26 @@ export class Suggestions {
     if (editor.single) host.shell.submit();
   }
 
+  /** Return whether the key # has just confirmed a suggestion. */
+  #isMarkRepeated() {
+    const isRepeated = performance.now() - this.#markedAt < REPEATED_MARK;
+    if (isRepeated) this.#markedAt = performance.now();
+    return isRepeated;
+  }
+
+  #acceptUnreadable() {
+    const current = this.#current;
+    if (!current || current.part.ignored) return false;
+    this.#accept({ ...current, part: { ...current.part, ignored: true } });
+    this.#markedAt = performance.now();
+  }
+
   /** Save the entries, and select the next suggestion. @param {Entry<any>[]} entries @param {string} id */
   #advance(entries, id) {
     const pending = this.#pending;
     const index = pending.findIndex((entry) => entry.id === id);
     const next = pending[index + 1] ?? (index ? pending[0] : undefined);
+    this.#markedAt = -Infinity;
     blurField();
     this.host.change(entries);
     if (next) this.editor.select?.(next.id);

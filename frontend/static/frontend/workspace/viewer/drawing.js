@@ -79,6 +79,7 @@ export class Drawing {
   /**
    * Return what a press here would drag: a part of the selected shape, or the whole of another.
    * Near the edge of another shape, a drag draws instead, since words lie close together.
+   * So does a drag inside a suggestion, whose usual fault is a box that is too large.
    * @param {PointerEvent} event @returns {{shape: Shape, handle: Handle} | undefined}
    */
   #targetOf(event) {
@@ -92,12 +93,13 @@ export class Drawing {
         return { shape: selected, handle: { part: "rotation", index: 0 } };
       }
       const handle = handleAt(point, corners, hasHandles);
+      if (handle?.part === "whole" && selected.pending) return;
       if (handle) return { shape: selected, handle };
     }
     const shape = this.#shapeAt(point);
     const handle =
       shape && !shape.variant && handleAt(point, transformCorners(shape, matrix), false);
-    if (handle && handle.part === "whole") return { shape, handle };
+    if (handle && handle.part === "whole" && !shape.pending) return { shape, handle };
   }
 
   /** @param {PointerEvent} event */
