@@ -51,14 +51,37 @@ def _empty_cache():
 
 
 @pytest.fixture(scope="session")
-def browser():
-    path = services.program("chromium", "chromium-browser", "google-chrome")
+def playwright():
     expect.set_options(timeout=30_000)
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def browser(playwright):
+    path = services.program("chromium", "chromium-browser", "google-chrome")
+    return playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture(scope="session")
+def firefox(playwright):
+    """The system's Firefox, driven through WebDriver BiDi."""
+    path = services.program("firefox-esr", "firefox")
+    return playwright.firefox.launch(channel="moz-firefox", executable_path=path)
+
+
+def pytest_generate_tests(metafunc):
+    if "visits" not in metafunc.fixturenames:
+        return
+    if metafunc.config.option.firefox:
+        metafunc.parametrize("visits", ["firefox"], indirect=True)
+    elif metafunc.definition.get_closest_marker("firefox"):
+        metafunc.parametrize(
+            "visits", ["browser", "firefox"], indirect=True, ids=["chromium", None]
+        )
 
 
 @pytest.fixture
-def visits(browser):
-    with Visits(browser) as opened:
+def visits(request):
+    with Visits(request.getfixturevalue(getattr(request, "param", "browser"))) as opened:
         yield opened

@@ -1,4 +1,4 @@
-"""Pages in Chromium that must stay free of console errors and of requests to other hosts."""
+"""Pages in a browser that must stay free of console errors and of requests to other hosts."""
 
 from urllib.parse import urlsplit
 

@@ -3,7 +3,7 @@
 set -eu
 
 missing=
-for package in postgresql redis-server chromium fonts-wqy-microhei gettext wget; do
+for package in postgresql redis-server chromium firefox-esr fonts-wqy-microhei gettext wget; do
     dpkg-query -W -f '${Status}' "$package" 2>/dev/null | grep -q 'ok installed' ||
         missing="$missing $package"
 done

@@ -11,9 +11,14 @@ from tests.support import services
 
 def pytest_addoption(parser):
     parser.addoption("--postgresql", action="store_true", help="Start and use PostgreSQL.")
+    parser.addoption("--firefox", action="store_true", help="Use Firefox in place of Chromium.")
     parser.addoption(
         "--update-contracts", action="store_true", help="Rewrite the files in tests/contracts."
     )
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "firefox: runs in Firefox as well as in Chromium")
 
 
 @pytest.hookimpl(tryfirst=True)
