@@ -40,7 +40,7 @@ def held_items(project: Project) -> QuerySet[Any]:
     """Return the images that have a `Hold`, which is in their `status`."""
     # Flags and rechecks are few, so starting from them is quicker than testing every image.
     flagged = Flag.objects.filter(outcome=Flag.Outcome.OPEN).values("item")
-    sent_back = _waiting_sent_back().values("item")
+    sent_back = waiting_sent_back().values("item")
     excluded = project.items.filter(state__in=Item.State.values, excluded=True).values("pk")
     candidates = project.items.filter(Q(pk__in=flagged.union(sent_back, excluded)))
     return candidates.annotate(status=release_status()).filter(status__in=Hold.values)
@@ -52,8 +52,8 @@ def held_ids(project: Project) -> QuerySet[Item, int]:
 
 def is_sent_back() -> Exists:
     """Return a condition on items: their gold waits for an adjudicator to look at it again."""
-    return Exists(_waiting_sent_back().filter(item=OuterRef("pk")))
+    return Exists(waiting_sent_back().filter(item=OuterRef("pk")))
 
 
-def _waiting_sent_back() -> QuerySet[Recheck]:
+def waiting_sent_back() -> QuerySet[Recheck]:
     return Recheck.objects.filter(reason=Recheck.Reason.SENT_BACK, changed=None)

@@ -1,13 +1,16 @@
 """Choosing images: those behind a figure of the dashboard, or those that a lead acts on."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices
+from django.db.models import Exists, OuterRef, Q, QuerySet, TextChoices, TextField
+from django.db.models.functions import Cast
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from pydantic_core import from_json
 
 from adjudication.gold_search import gold_containing
 from adjudication.models import Comparison
@@ -56,6 +59,8 @@ ON_COMPARISON = (
 """The fields of `Selection` that are conditions on one comparison of the image."""
 _SHORT_KEY_LENGTH = 8
 """The workspace shows this much of an image's key, so annotators quote it to a lead."""
+_NEVER_ESCAPED = re.compile(r"[\w .-]+", re.ASCII)
+"""Text that every JSON writer leaves as it is."""
 _LISTED = ("project", "key", "image", "name", "language", "state", "excluded", "lookalike")
 _OUTCOMES = {
     Outcome.MARKED: Q(marked=True),
@@ -260,18 +265,22 @@ def _related(project: Project, chosen: Selection) -> Iterator[QuerySet[Any, Any]
     elif chosen.needs == Need.UNCOUNTED:
         yield uncounted_revisions(project).values("assignment__subject__item")
 
-    seats = answered_seats(project).filter(stage=Annotate.name).values("subject__item")
+    def answered(**conditions: object) -> QuerySet[Any, Any]:
+        seats = answered_seats(project).filter(stage=Annotate.name, **conditions)
+        return seats.values("subject__item")
+
     if chosen.annotator and not chosen.reads_comparison:
-        yield seats.filter(holder__username=chosen.annotator)
+        yield answered(holder__username=chosen.annotator)
     if chosen.day:
         midnight = timezone.make_aware(datetime.combine(chosen.day, time.min))
-        yield seats.filter(
+        yield answered(
             answer__imported=False,
             answer__created_at__gte=midnight,
             answer__created_at__lt=midnight + timedelta(days=1),
         )
 
-    if chosen.reads_comparison:
+    # With a rating or a cell, `_by_contents` reads these same comparisons.
+    if chosen.reads_comparison and not (chosen.rating or chosen.cell):
         yield _comparisons(project, chosen).values("item")
 
 
@@ -296,28 +305,45 @@ def _comparisons(project: Project, chosen: Selection) -> QuerySet[Comparison]:
 
 
 def _by_contents(project: Project, chosen: Selection) -> Iterator[set[int]]:
-    """Return sets of item ids for conditions inside JSON, which SQLite cannot search."""
+    """Return sets of item ids for conditions inside JSON."""
+    kind, rating, cell, label = project.kind, chosen.rating, chosen.cell, chosen.label
+    if rating or cell:
 
-    def where(rows: QuerySet[Any, Any], holds: Callable[[Any], bool]) -> set[int]:
-        return {item for item, content in rows.iterator() if holds(content)}
+        def is_rated(ratings: Any) -> bool:
+            has_rating = not rating or any(rating in a + b for a, b in ratings)
+            return has_rating and (not cell or cell in cells_of(ratings))
 
-    kind, comparisons = project.kind, _comparisons(project, chosen)
-    ratings = comparisons.values_list("item", "ratings")
-    differences = comparisons.filter(agreed=False).values_list("item", "dispute__differences")
-    if chosen.rating:
-        yield where(ratings, lambda rated: any(chosen.rating in a + b for a, b in rated))
-    if cell := chosen.cell:
-        yield where(ratings, lambda rated: cell in cells_of(rated))
-    if chosen.cause:
-        yield where(differences, lambda found: chosen.cause in tallies.causes_in(found))
-    if chosen.at_stake:
-        yield where(differences, lambda d: chosen.at_stake in tallies.labels_at_stake(kind, d))
-    if not (chosen.content or chosen.label):
-        return  # Merely building the query for gold takes a sixth of the list's time.
-    golds = tallies.gold_of(project).values_list("item", "body")
-    if chosen.content:
-        yield where(
-            golds, lambda body: bool(body[kind.field]) == (chosen.content == Content.MARKED)
-        )
-    if chosen.label:
-        yield where(golds, lambda body: chosen.label in tallies.labels_in(kind, body))
+        yield _where(_comparisons(project, chosen), "ratings", is_rated, rating, *(cell or ()))
+    if chosen.cause or chosen.at_stake:
+
+        def differs(found: Any) -> bool:
+            has_cause = not chosen.cause or chosen.cause in tallies.causes_in(found)
+            return has_cause and (
+                not chosen.at_stake or chosen.at_stake in tallies.labels_at_stake(kind, found)
+            )
+
+        differed = _comparisons(project, chosen).filter(agreed=False)
+        yield _where(differed, "dispute__differences", differs)
+    if chosen.content or label:
+
+        def holds(body: Any) -> bool:
+            content = Content.MARKED if body[kind.field] else Content.CLEAN
+            has_label = not label or label in tallies.labels_in(kind, body)
+            return has_label and chosen.content in ("", content)
+
+        yield _where(tallies.gold_of(project), "body", holds, label)
+
+
+def _where(
+    rows: QuerySet[Any], column: str, holds: Callable[[Any], bool], *strings: str
+) -> set[int]:
+    """Return the items of the rows for whose JSON column `holds` is true.
+
+    Every match must contain the `strings`, so the database can skip the other rows.
+    """
+    rows = rows.annotate(text=Cast(column, TextField()))
+    for string in set(strings):
+        if _NEVER_ESCAPED.fullmatch(string):
+            rows = rows.filter(text__contains=f'"{string}"')
+    texts = rows.values_list("item", "text").iterator()
+    return {item for item, text in texts if holds(from_json(text))}

@@ -12,16 +12,16 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from adjudication import gold
-from adjudication.releasable import is_sent_back
+from adjudication.releasable import is_sent_back, waiting_sent_back
 from annotation.access import Access
 from annotation.blindness import open_answers, works_blind, would_lose_work
 from annotation.images import flags
-from annotation.models import Item, Role
+from annotation.models import Flag, Item, Role
 from frontend.common.display import ProjectDisplay
 from frontend.common.views import errors_as_message, lead_results_view, project_view
 from frontend.images.forms import RelabelForm, SelectionForm
 from frontend.images.history import History
-from study.selections import open_flags, page_of
+from study.selections import page_of
 
 PAGE_SIZE = 48
 
@@ -35,13 +35,13 @@ def grid(request: HttpRequest, access: Access) -> HttpResponse:
         return TemplateResponse(request, "frontend/images/grid.html", {"form": form}, status=400)
     selection = form.selection()
     page = page_of(access, selection, PAGE_SIZE, **form.keyset())
-    flagged = open_flags(access.project).filter(item__in=page.items).values_list("item", flat=True)
-    sent_back = access.items().filter(is_sent_back(), pk__in=[item.pk for item in page.items])
+    ids = [item.pk for item in page.items]
+    flagged = Flag.objects.filter(item__in=ids, outcome=Flag.Outcome.OPEN)
     context = {
         "form": form,
         "page": page,
-        "flagged": set(flagged),
-        "sent_back": set(sent_back.values_list("pk", flat=True)),
+        "flagged": set(flagged.values_list("item", flat=True)),
+        "sent_back": set(waiting_sent_back().filter(item__in=ids).values_list("item", flat=True)),
         "hides_gold": works_blind(access) and bool(selection.search or selection.reveals_answers),
         "grid_url": display.images_url(),
     }

@@ -23,6 +23,7 @@ from tests.support.factories import (
     signed_in,
     take,
 )
+from twinread.taxonomy import Taxonomy
 
 IMAGES = "/projects/signs/images"
 TEH = pairs(("teh", "the"))
@@ -236,6 +237,19 @@ def test_a_lead_who_could_work_on_an_image_sees_its_answers_only_by_giving_that_
 
     assert "teh → the" in lead.post(f"{address}/open", follow=True).text
     assert take(working, stage) is None
+
+
+@pytest.mark.parametrize("label", ["tiny", "小字", 'a "b" \\c', "5_%"])
+def test_filters_find_exactly_the_label_however_json_writes_it(label):
+    ids = [label, f"{label}x"]
+    taxonomy = {"categories": [{"id": "all", "labels": [{"id": id_} for id_ in ids]}]}
+    project = make_project("regions", images=2, taxonomy=Taxonomy.read(taxonomy))
+    for id_ in ids:
+        answer_twice(project, {"regions": [region(label, labels=[id_])]})
+    lead = signed_in(member(project, "lead", "lead").user)
+
+    for query in ({"label": label}, {"rating": label}, {"cell": [label, label]}):
+        assert names(lead.get(IMAGES, query)) == ["1.png"]
 
 
 def test_no_filter_reveals_a_single_answer(project, lead):
