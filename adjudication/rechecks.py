@@ -78,7 +78,6 @@ def sendable(project: Project) -> QuerySet[Item]:
     return project.items.filter(Exists(gold), ~Exists(rechecks))
 
 
-@transaction.atomic
 def send(
     project: Project, suspects: Sequence[Item], others: Sequence[Item], *, by: User | None = None
 ) -> tuple[int, int]:
@@ -86,17 +85,18 @@ def send(
 
     Returns how many of each went.
     """
-    project.lock()
-    unsent, random = set(sendable(project).values_list("pk", flat=True)), SystemRandom()
-    suspects = [item for item in suspects if item.pk in unsent][:MAX_SUSPECTS]
-    others = [item for item in others if item.pk in unsent]
-    random.shuffle(others)
-    controls = _choose_controls(suspects, others)
-
-    wanted = [Recheck(item=item, reason=Recheck.Reason.SUSPECT) for item in suspects]
-    wanted += [Recheck(item=item, reason=Recheck.Reason.CONTROL) for item in controls]
-    random.shuffle(wanted)
-    opened = open_rechecks(SecondLook(), wanted, audit.Event.SECOND_LOOK, by)
+    random, shuffled = SystemRandom(), list(others)
+    random.shuffle(shuffled)
+    # The first choice reads the whole project, so only the second is made under the lock.
+    suspects, controls = _choose(sendable(project), suspects, shuffled)
+    with transaction.atomic():
+        project.lock()
+        chosen = sendable(project).filter(pk__in=[item.pk for item in (*suspects, *controls)])
+        suspects, controls = _choose(chosen, suspects, controls)
+        wanted = [Recheck(item=item, reason=Recheck.Reason.SUSPECT) for item in suspects]
+        wanted += [Recheck(item=item, reason=Recheck.Reason.CONTROL) for item in controls]
+        random.shuffle(wanted)
+        opened = open_rechecks(SecondLook(), wanted, audit.Event.SECOND_LOOK, by)
     sent = Counter(recheck.reason for recheck in opened)
     return sent[Recheck.Reason.SUSPECT], sent[Recheck.Reason.CONTROL]
 
@@ -169,15 +169,23 @@ def findings(project: Project, reason: Recheck.Reason) -> Findings:
     return Findings(counts[None], counts[False] + counts[True], counts[True])
 
 
-def _choose_controls(suspects: Sequence[Item], others: Sequence[Item]) -> set[Item]:
-    """Choose as many controls as suspects, in the same languages so that none stands out."""
+def _choose(
+    allowed: QuerySet[Item], suspects: Sequence[Item], others: Sequence[Item]
+) -> tuple[list[Item], list[Item]]:
+    """Return the first allowed suspects, and as many controls from `others`.
+
+    The controls are in the same languages, so that none stands out.
+    """
+    ids = set(allowed.values_list("pk", flat=True))
+    suspects = [item for item in suspects if item.pk in ids][:MAX_SUSPECTS]
+    others = [item for item in others if item.pk in ids]
     wanted = Counter(item.language for item in suspects)
 
     def is_spare(item: Item) -> bool:
         wanted[item.language] -= 1
         return wanted[item.language] < 0
 
-    return set(sorted(others, key=is_spare)[: len(suspects)])
+    return suspects, sorted(others, key=is_spare)[: len(suspects)]
 
 
 def _differs(answer: Answer, golds: Sequence[Gold]) -> bool:

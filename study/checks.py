@@ -64,18 +64,21 @@ class Check(SecondLook):
             flags.settle_gold_reports(assignment.item, assignment.holder)
 
 
-@transaction.atomic
 def draw_spot_checks(project: Project, size: int, *, by: User | None = None) -> int:
     """Send a random sample of agreed or imported gold for checking, and return its size."""
-    project.lock()
     looked_at = Recheck.objects.filter(Q(reason=Recheck.Reason.SPOT) | Q(changed=None))
     golds = gold_of(project).filter(subject__paused=False)
     agreed = golds.exclude(decided_by=Gold.DecidedBy.ADJUDICATION)
-    pool = list(agreed.exclude(item__in=looked_at.values("item")).values_list("item", flat=True))
-    drawn = SystemRandom().sample(sorted(pool), min(size, MAX_SPOT_CHECKS, len(pool)))
-    items = project.items.in_bulk(drawn)
-    wanted = [Recheck(item=items[pk], reason=Recheck.Reason.SPOT) for pk in drawn]
-    if not (sent := open_rechecks(Check(), wanted, audit.Event.SPOT_CHECK, by)):
+    pool = agreed.exclude(item__in=looked_at.values("item")).values_list("item", flat=True)
+    ids = sorted(pool)  # Before the transaction, since it reads all of the project's gold.
+    drawn = SystemRandom().sample(ids, min(size, MAX_SPOT_CHECKS, len(ids)))
+    with transaction.atomic():
+        project.lock()
+        items = Item.objects.exclude(pk__in=looked_at.values("item")).in_bulk(drawn)
+        kept = (items[pk] for pk in drawn if pk in items)
+        wanted = [Recheck(item=item, reason=Recheck.Reason.SPOT) for item in kept]
+        sent = open_rechecks(Check(), wanted, audit.Event.SPOT_CHECK, by)
+    if not sent:
         raise InputError(Message("No agreed or imported image is left that has not been drawn."))
     return len(sent)
 
