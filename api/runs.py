@@ -15,12 +15,13 @@ from rest_framework.response import Response
 import api.releases  # noqa: F401 (registers the converter for versions)
 from annotation.access import RELEASE_READERS, get_project_access
 from annotation.messages import translated
+from annotation.models import Job
 from api.base import View
 from api.idempotency import IDEMPOTENCY_KEY, Attempt
+from api.jobs import JobReply, accepted
 from api.paging import PAGE_PARAMETERS, list_or_page_of, paged_on_request
 from api.parsing import CompleteFormParser
 from evaluation import runs, uploads
-from evaluation.benchmarks import benchmark_of
 from evaluation.models import Run
 from evaluation.scores import current_report
 from evaluation.status import State, status_of, statuses_of
@@ -46,6 +47,9 @@ class UploadBody(serializers.Serializer[Any]):
     file = serializers.FileField()
     box_convention = serializers.ChoiceField(list(BoxConvention), default=BoxConvention.XY_1000)
     accept_missing = serializers.BooleanField(default=False, help_text=_ACCEPT_MISSING)
+    background = serializers.BooleanField(
+        default=False, help_text="If the release or the file is large, reply 202 with a job."
+    )
 
 
 class ProgressSerializer(serializers.Serializer[Any]):
@@ -71,7 +75,7 @@ class RunSerializer(serializers.ModelSerializer[Run]):
         fields = [
             *("id", "version", "title", "source", "model_id", "strategy", "prompts", "settings"),
             *("set_aside", "left_out", "created_at", "finished_at", "progress", "score"),
-            *("failed", "fresh", "ranked"),
+            *("failed", "fresh", "ranked", "job"),
         ]
 
     def get_score(self, run: Run) -> dict[str, Any] | None:
@@ -118,7 +122,6 @@ class Runs(RunView):
         release, body = self.release(slug, version), self.body(StartBody)
         if not body["fresh"]:  # Repeating this is safe, and it may be too slow for a transaction.
             return self._start(release, body)
-        benchmark_of(release)  # Reads the file before the transaction begins.
         return Attempt(request).run(lambda: self._start(release, body))
 
     def _start(self, release: Release, body: dict[str, Any]) -> Response:
@@ -138,10 +141,13 @@ class Runs(RunView):
 class Upload(RunView):
     parser_classes = [CompleteFormParser]
 
-    @extend_schema(request=UploadBody, responses={201: RunSerializer})
+    @extend_schema(request=UploadBody, responses={201: RunSerializer, 202: JobReply})
     def post(self, request: Request, slug: str, version: str) -> Response:
         """Score a file of predictions, and keep it as a run. Sending it again makes no second."""
-        run = uploads.upload(self.release(slug, version), author=self.user, **self.body(UploadBody))
+        release, body = self.release(slug, version), self.body(UploadBody)
+        upload = uploads.start_upload if body.pop("background") else uploads.upload
+        if isinstance(run := upload(release, author=self.user, **body), Job):
+            return accepted(run)
         return Response(RunSerializer(run).data, status.HTTP_201_CREATED)
 
 

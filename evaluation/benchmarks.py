@@ -8,13 +8,15 @@ from pathlib import PurePosixPath
 
 from django.core.files.storage import default_storage
 
-from annotation.models import Image
-from evaluation.results import Result
+from annotation.models import Image, Project
 from exports.models import Release
 from exports.release_index import ReleaseIndex, is_large
 from twinread.formats.release import BENCHMARK, CHECKSUMS
+from twinread.kinds import kind_named
+from twinread.kinds.regions.questions import QuestionsScorer
 from twinread.scoring import Benchmark
-from twinread.strategies import STRATEGIES, strategies_for
+from twinread.strategies import STRATEGIES, Strategy
+from twinread.taxonomy import Taxonomy
 
 
 def benchmark_of(release: Release, case_ids: Collection[str] | None = None) -> Benchmark:
@@ -37,14 +39,31 @@ def benchmark_with(release: Release, case_ids: Collection[str]) -> Benchmark:
     return benchmark_of(release)
 
 
-def strategy_names(release: Release) -> Result[list[str]]:
-    """Return the names of the strategies that fit a release."""
-    return Result(
-        release,
-        f"strategies among {' '.join(STRATEGIES)}",
+def outline_of(release: Release) -> Benchmark:
+    """Return a release's benchmark without its items, from its facts. No file is read."""
+    facts = release.facts
+    return Benchmark(
+        kind_named(facts["kind"]),
         [],
-        lambda: [strategy.name for strategy in strategies_for(benchmark_of(release))],
+        Taxonomy.read(facts["taxonomy"]) if facts["taxonomy"] else None,
+        unit=facts["protocol"].get("unit", Project.Unit.ANY),
+        has_ignored_regions=bool(facts["counts"].get("ignored_regions")),
     )
+
+
+def strategies_of(release: Release) -> list[Strategy]:
+    """Return the strategies that fit a release, from its facts. A run's job checks the items."""
+    outline, questions = outline_of(release), release.facts["counts"].get("questions", {})
+    return [
+        strategy
+        for strategy in STRATEGIES.values()
+        # Only the strategy for questions looks at the items to see whether it fits.
+        if (
+            questions.get("released")
+            if strategy.scorer is QuestionsScorer
+            else strategy.fits(outline)
+        )
+    ]
 
 
 def images_of(release: Release) -> dict[str, Image]:

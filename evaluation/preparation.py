@@ -10,7 +10,7 @@ from annotation import jobs
 from annotation.jobs.arguments import Arguments
 from annotation.jobs.on_demand import ensure_job
 from annotation.models import Job
-from evaluation.benchmarks import benchmark_of, strategy_names
+from evaluation.benchmarks import benchmark_of
 from evaluation.leaderboard import Leaderboard
 from evaluation.mistakes import mistakes_result
 from evaluation.results import Result, find_missing, forget_if_withdrawn
@@ -52,8 +52,6 @@ def _find_steps(release: Release, arguments: PrepareArguments) -> list[Callable[
     steps += [partial(current_report, run) for run in finished.exclude(pk__in=current)]
     results: list[Result[Any]] = []
     match arguments.page:
-        case "runs":
-            results = [strategy_names(release)]
         case "leaderboard":
             results = Leaderboard(release, arguments.scorer).results()
         case "mistakes":

@@ -14,18 +14,19 @@ from annotation.images.visibility import Audience, hidden_keys
 from annotation.jobs.arguments import Arguments
 from annotation.models import Job, Project
 from evaluation import leaderboard, steps
-from evaluation.benchmarks import benchmark_of
+from evaluation.benchmarks import benchmark_of, strategies_of
 from evaluation.claims import get_location, live_claims
 from evaluation.finishing import accept_without_calls, finish_run, has_untried_calls
 from evaluation.model_calls import run_step
 from evaluation.models import Call, Run
 from evaluation.status import failures_of, status_of
 from exports.models import Release
+from exports.release_index import is_large
 from inference.models import VisionModel
 from inference.reservations import end_reservation, reserve_model
 from twinread.backends import ModelUnavailableError
 from twinread.errors import InputError, Message
-from twinread.strategies import choose_strategy, oracle_texts
+from twinread.strategies import choose_among, oracle_texts
 
 
 def run_in(project: Project, run_id: int) -> Run:
@@ -53,12 +54,11 @@ def start_run(
     failed and the images that may be sent now. A `fresh` run asks for every reply anew. With
     `accept_missing`, failed calls count as missing, and are not retried if only they remain.
     """
-    benchmark = benchmark_of(release)
-    chosen = choose_strategy(benchmark, model.settings, strategy)
+    chosen = choose_among(strategies_of(release), model.settings, strategy)
     if reader and not chosen.needs_text:
         raise InputError(Message("Only the strategy ocr-llm takes its text from a reader."))
-    if chosen.needs_text and not reader:
-        oracle_texts(benchmark)
+    if chosen.needs_text and not reader and not is_large(release):  # Otherwise its job checks.
+        oracle_texts(benchmark_of(release))
     fields = steps.describe(release, chosen, model, reader)
     wanted = Run(source=Run.Source.MODEL, **fields)
     # Reading them may ask the Hub. If only a worker can, no finished run is sure to have them.

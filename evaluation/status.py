@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
 from django.db import models
@@ -49,11 +49,23 @@ def status_of(run: Run) -> Status:
 
 
 def statuses_of(runs: Sequence[Run]) -> dict[int, Status]:
-    """Return each run's status by id. Only a running one needs a query of its own."""
+    """Return each run's status by id, in a fixed number of queries."""
     unscored = [run for run in runs if run.score is None]
     read = _count_states(Transcription.objects.filter(run__in=unscored))
     asked = _count_states(Prediction.objects.filter(run__in=unscored))
-    return {run.pk: _status(run, read[run.pk], asked[run.pk]) for run in runs}
+    running = [run for run in unscored if run.job and run.job.state == Job.State.RUNNING]
+    rates = _seconds_per_reply(
+        running,
+        [
+            (run.transcriptions if _is_reading(read[run.pk]) else run.predictions).all()
+            for run in running
+        ],
+    )
+    return {run.pk: _status(run, read[run.pk], asked[run.pk], rates.get(run.pk)) for run in runs}
+
+
+def _is_reading(read: Counter[str]) -> bool:
+    return read.total() > read[Call.State.DONE]
 
 
 def _count_states(calls: QuerySet[Any]) -> dict[int, Counter[str]]:
@@ -63,14 +75,13 @@ def _count_states(calls: QuerySet[Any]) -> dict[int, Counter[str]]:
     return counts
 
 
-def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
+def _status(run: Run, read: Counter[str], asked: Counter[str], rate: float | None) -> Status:
     if run.score is not None:
         total = run.score["n"]
         return Status(
             State.FINISHED, total - max(run.score["missing"], run.failed), total, run.failed
         )
-    reading = read.total() > read[Call.State.DONE]
-    rows: QuerySet[Any] = run.transcriptions.all() if reading else run.predictions.all()
+    reading = _is_reading(read)
     counts = read if reading else asked
     done, failed = counts[Call.State.DONE], counts[Call.State.FAILED]
     if (job := run.job) is None:
@@ -80,7 +91,7 @@ def _status(run: Run, read: Counter[str], asked: Counter[str]) -> Status:
         case Job.State.WAITING:
             return status
         case Job.State.RUNNING:
-            left = _estimate_seconds(counts[Call.State.WAITING], rows, job)
+            left = None if rate is None else counts[Call.State.WAITING] * rate
             return status._replace(state=State.RUNNING, seconds_left=left)
         case Job.State.CANCELLED:
             return status._replace(state=State.CANCELLED)
@@ -111,12 +122,20 @@ def failures_of(calls: QuerySet[Any]) -> list[tuple[str, int]]:
     return Counter(map(restored, errors)).most_common(CAUSES_SHOWN)
 
 
-def _estimate_seconds(cases: int, calls: QuerySet[Any], job: Job) -> float | None:
-    """Estimate how long this many cases will take, from the rate of the latest replies."""
-    latest = calls.filter(state=Call.State.DONE, carried=False).order_by("-pk")
-    began = [
-        answered_at - timedelta(seconds=seconds or 0)
-        for answered_at, seconds in latest.values_list("answered_at", "seconds")[:RECENT_REPLIES]
-        if answered_at and answered_at > job.created_at
-    ]
-    return cases * (timezone.now() - min(began)).total_seconds() / len(began) if began else None
+def _seconds_per_reply(runs: Sequence[Run], calls: Sequence[QuerySet[Any]]) -> dict[int, float]:
+    """Return the pace of each run's latest replies, by id. `calls` has a query for each run."""
+    if not runs:
+        return {}
+    latest = []
+    for own in calls:
+        ids = own.filter(state=Call.State.DONE, carried=False).order_by("-pk").values("pk")
+        # SQLite allows a limit in a union only inside a subquery.
+        rows = own.model.objects.filter(pk__in=ids[:RECENT_REPLIES]).order_by()
+        latest.append(rows.values_list("run", "answered_at", "seconds"))
+    since = {run.pk: run.job.created_at for run in runs if run.job}
+    began = defaultdict[int, list[datetime]](list)
+    for run_id, answered_at, seconds in latest[0].union(*latest[1:], all=True):
+        if answered_at and answered_at > since[run_id]:
+            began[run_id].append(answered_at - timedelta(seconds=seconds or 0))
+    now = timezone.now()
+    return {pk: (now - min(times)).total_seconds() / len(times) for pk, times in began.items()}

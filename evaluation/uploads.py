@@ -211,6 +211,7 @@ def _work(job: Job, arguments: ScoreUploadArguments, progress: jobs.Progress) ->
         progress.report(done, total)
 
     run = add_run(release, predictions, job.author, **arguments.options, on_progress=report)
+    Run.objects.filter(pk=run.pk).update(job=job)  # A repeated upload has found its earlier run.
     return jobs.Report(Message("“%(run)s” is scored.", run=str(run)))
 
 

@@ -19,7 +19,7 @@ from annotation.access import RELEASE_READERS, Access
 from annotation.images.rights import allow_restricted_images, count_restricted
 from annotation.models import Job, Role
 from evaluation import runs, uploads
-from evaluation.benchmarks import strategy_names
+from evaluation.benchmarks import strategies_of
 from evaluation.models import Run
 from evaluation.preparation import prepare_page
 from evaluation.scores import current_report, predecessor
@@ -36,7 +36,6 @@ from frontend.common.views import (
 from frontend.runs.forms import StartForm, UploadForm
 from frontend.runs.score_tables import ScoreTables, headline_cell
 from questions.models import VisionModel
-from twinread.strategies import STRATEGIES
 
 
 @require_http_methods(["GET", "POST"])
@@ -56,8 +55,7 @@ def run_list(request: HttpRequest, access: Access) -> HttpResponse:
         return TemplateResponse(request, "frontend/runs/list.html", {"restricted": restricted})
     if request.method == "GET" and (waiting := wait_for(request, prepare_page(release, "runs"))):
         return waiting
-    strategies = [STRATEGIES[name] for name in strategy_names(release).get()]
-    start = StartForm(post_data(request, "start"), strategies)
+    start = StartForm(post_data(request, "start"), strategies_of(release))
     if start.is_valid():
         with errors_on_form(start):
             started = runs.start_run(release, author=access.user, **start.cleaned_data)

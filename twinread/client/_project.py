@@ -332,8 +332,15 @@ class Project:
             accept_missing=accept_missing,
         )
         with path.open("rb") as file:
-            files = {"file": (path.name, file)}
-            return self._call("POST", "releases", version, "predictions", data=form, files=files)
+            data, files = form | {"background": True}, {"file": (path.name, file)}
+            reply = self._call("POST", "releases", version, "predictions", data=data, files=files)
+        if "id" in reply:
+            return reply
+        job = wait_for_job(self._connection, reply["job"]["id"], progress=self._progress)
+        for run in self.runs(version):
+            if run["job"] == job["id"]:
+                return run
+        raise ClientError("The run was deleted or uploaded again while it was being scored.")
 
     def runs(self, version: str) -> Iterator[Json]:
         """Yield a release's runs, newest first."""

@@ -1,6 +1,6 @@
 """The strategies, and which of them fit a benchmark and a model."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from twinread.backends import OCR_LINES, OCR_WORDS, ModelSettings
 from twinread.errors import InputError, Message
@@ -98,13 +98,18 @@ def strategies_for(benchmark: Benchmark, settings: ModelSettings | None = None) 
     return [
         strategy
         for strategy in STRATEGIES.values()
-        if strategy.fits(benchmark) and (strategy.suits_ocr or not (settings and settings.is_ocr))
+        if strategy.fits(benchmark) and _suits(strategy, settings)
     ]
 
 
 def choose_strategy(benchmark: Benchmark, settings: ModelSettings, name: str = "") -> Strategy:
     """Return the named strategy, or else the default. Raises InputError unless it fits."""
-    fitting = [strategy.name for strategy in strategies_for(benchmark)]
+    return choose_among(strategies_for(benchmark), settings, name)
+
+
+def choose_among(strategies: Sequence[Strategy], settings: ModelSettings, name: str) -> Strategy:
+    """Do `choose_strategy`, given the strategies that fit the benchmark."""
+    fitting = [strategy.name for strategy in strategies]
     if not fitting:
         raise InputError(Message("No strategy fits this benchmark."))
     if name and name not in fitting:
@@ -115,8 +120,8 @@ def choose_strategy(benchmark: Benchmark, settings: ModelSettings, name: str = "
                 names=", ".join(fitting),
             )
         )
-    for strategy in strategies_for(benchmark, settings):
-        if name in ("", strategy.name):
+    for strategy in strategies:
+        if name in ("", strategy.name) and _suits(strategy, settings):
             return strategy
     raise InputError(
         Message(
@@ -124,3 +129,7 @@ def choose_strategy(benchmark: Benchmark, settings: ModelSettings, name: str = "
             "Run it with spotting, or as the source of the text for ocr-llm."
         )
     )
+
+
+def _suits(strategy: Strategy, settings: ModelSettings | None) -> bool:
+    return strategy.suits_ocr or not (settings and settings.is_ocr)

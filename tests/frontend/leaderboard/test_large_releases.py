@@ -18,11 +18,25 @@ from evaluation import benchmarks, runs, uploads
 from evaluation.models import Prediction, Run
 from exports import release_index
 from frontend.runs.score_tables import headline_cell
+from inference.models import VisionModel
+from questions.registry import save_model
 from tests.frontend.leaderboard.boards import baseline, correcting, freeze, items_of, signs, typos
-from tests.support.factories import Api, add_images, answer, answer_twice, member, pairs, signed_in
+from tests.support.factories import (
+    Api,
+    add_images,
+    answer,
+    answer_twice,
+    make_project,
+    member,
+    pairs,
+    signed_in,
+)
 from tests.support.jobs import run_waiting_jobs
+from twinread.backends import ModelSettings
+from twinread.strategies import strategies_for
 
 HOME = "/projects/signs"
+UNREADABLE = {"regions": [], "ignored": [{"box": [1, 1, 9, 9]}]}
 
 
 @pytest.fixture
@@ -127,7 +141,6 @@ def send_upload(client, file):
 def test_an_upload_is_scored_by_a_job_that_its_author_can_follow(large):
     release = typos(3, 0)
     client = signed_in(member(release.project, "researcher", "researcher").user)
-    client.get(f"{HOME}/runs")
     with large():
         good = send_upload(client, predictions(release))
         bad = send_upload(client, predictions(release, id="unknown"))
@@ -174,6 +187,58 @@ def test_the_api_still_replies_to_an_upload_with_its_score(monkeypatch):
     reply = lead_of(release).post("/api/v1/projects/signs/releases/1/predictions", form)
 
     assert (reply.status_code, reply.json()["score"]["n"], reply.json()["ranked"]) == (201, 3, True)
+
+
+def test_an_upload_in_the_background_leads_to_its_run_even_when_repeated(large):
+    release = typos(3, 0)
+    client, path = lead_of(release), "/api/v1/projects/signs/releases/1"
+    for _ in range(2):
+        form = {"title": "Mine", "file": predictions(release), "background": True}
+        with large():
+            reply = client.post(f"{path}/predictions", form)
+        run_waiting_jobs()
+
+        [run] = client.get(f"{path}/runs").json()
+        assert (reply.status_code, reply.json()["job"]["id"]) == (202, run["job"])
+        assert run["score"]["n"] == 3
+
+
+def test_starting_a_run_leaves_the_file_and_the_check_of_the_oracle_to_its_job(large):
+    release = typos(3, 0)
+    save_model(VisionModel(name="vlm"), ModelSettings(model="vlm", url="http://127.0.0.1:9/v1"))
+    api, body = Api(member(release.project, "lead", "lead").user), {"model": "vlm", "fresh": True}
+    with large():
+        wrong = api.post("projects/signs/releases/1/runs", **body, strategy="spotting")
+        started = api.post("projects/signs/releases/1/runs", **body, strategy="ocr-llm")
+    run_waiting_jobs()
+
+    assert (wrong.status_code, started.status_code) == (400, 202)
+    run = api.get(f"projects/signs/runs/{started.json()['id']}").json()
+    assert "no text for the oracle: 3 of 3" in run["progress"]["causes"][0]
+
+
+def released(kind, body, **options):
+    answer_twice(project := make_project(kind, 1, **options), body)
+    return freeze(project)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: typos(1, 0),
+        lambda: signs()[0],
+        lambda: released("regions", UNREADABLE, unit="word"),
+        lambda: released("labels", {"labels": ["mirrored"]}, taxonomy="advspot"),
+    ],
+    ids=["corrections", "questions", "ignored", "labels"],
+)
+def test_a_releases_facts_give_the_same_strategies_and_prompts_as_its_file(make):
+    release = make()
+    whole, outline = benchmarks.benchmark_of(release), benchmarks.outline_of(release)
+
+    assert benchmarks.strategies_of(release) == strategies_for(whole) != []
+    for strategy in strategies_for(whole):
+        assert strategy.templates_for(outline) == strategy.templates_for(whole)
 
 
 def test_jobs_draw_and_score_a_baseline_and_score_it_again_after_a_revision(large):

@@ -2,13 +2,23 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from annotation import jobs
+from annotation.models import Job
 from evaluation.models import Run
 from evaluation.runs import start_run
 from evaluation.uploads import add_run
 from tests.evaluation.conftest import endpoint, model, project, release  # noqa: F401
-from tests.evaluation.support import CLEAN, RIGHT, freeze, json_lines, keys, run_to_its_end
+from tests.evaluation.support import (
+    CLEAN,
+    RIGHT,
+    freeze,
+    json_lines,
+    keys,
+    register,
+    run_to_its_end,
+)
 from tests.support.endpoint import failure
 from tests.support.factories import make_project, member, signed_in
 from twinread.scoring import Prediction
@@ -92,13 +102,28 @@ def test_a_run_is_deleted_by_its_author_or_a_lead_once_it_has_stopped(client, re
 
 def test_the_list_has_the_same_query_count_for_any_number_of_finished_runs(client, release):
     counts = []
-    client.get(RUNS)  # The first visit stores which strategies fit.
+    client.get(RUNS)
     for _ in range(2):
         uploaded(release)
         with CaptureQueriesContext(connection) as queries:
             client.get(RUNS)
         counts.append(len(queries))
     assert counts[0] == counts[1]
+
+
+def test_running_runs_add_no_queries_and_each_has_its_own_time_left(client, release, endpoint):
+    counts = []
+    for hours in (1, 2, 3):
+        run = start_run(release, register(endpoint, f"vlm-{hours}"))
+        Job.objects.filter(run=run).update(state="running")
+        run.predictions.create(case_id="a", seconds=3600 * hours, answered_at=timezone.now())
+        run.predictions.create(case_id="b", state="waiting")
+        with CaptureQueriesContext(connection) as queries:
+            rows = client.get(RUNS).context["rows"]
+        counts.append(len(queries))
+
+    assert counts[1] == counts[2]
+    assert [round(row["status"].seconds_left / 3600) for row in rows] == [3, 2, 1]
 
 
 def test_other_roles_and_other_projects_are_refused(client, project, release):
