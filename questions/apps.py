@@ -1,4 +1,4 @@
-"""Registration of the drafting job and this app's signal receivers."""
+"""Registration of this app's jobs and signal receivers."""
 
 from django.apps import AppConfig
 
@@ -13,7 +13,9 @@ class QuestionsConfig(AppConfig):
         from questions.drafting import DRAFT
         from questions.regions import follow_gold
         from questions.reviews import follow_reports
+        from questions.stored_funnel import COUNT
 
         jobs.register(DRAFT)
+        jobs.register(COUNT)
         gold_changed.connect(follow_gold)
         signals.flags_changed.connect(follow_reports)

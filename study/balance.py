@@ -1,14 +1,16 @@
 """Targets, how far the gold falls short of them, and the selections that releases can take."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from django.db import connection, transaction
-from django.db.models import Count
+from django.db.models import Value
 
 from adjudication.releasable import releasable_items
+from adjudication.stats.freshness import Figures
 from adjudication.stats.tallies import profiles_of
+from annotation.db.chunks import id_list
 from annotation.images.batches import plain_name
 from annotation.models import Item, Project
 from study.models import SavedSelection, Target
@@ -57,21 +59,15 @@ def set_target(
         raise InputError(Message("A project has at most %(most)s targets.", most=MAX_TARGETS))
 
 
-def target_progress(project: Project, gold: Mapping[balance.Profile, int]) -> list[TargetProgress]:
-    if not (targets := list(project.targets.all())):
-        return []
-    waiting = project.items.filter(state__in=Item.UNFINISHED, excluded=False)
-    guesses = waiting.values_list("language", "likely_label").annotate(Count("pk"))
-    coming = {
-        balance.Profile(tag, frozenset([label] if label else []), bool(label)): images
-        for tag, label, images in guesses
-    }
+def target_progress(project: Project, figures: Figures | None) -> list[TargetProgress]:
+    """Return each target's progress according to the dashboard's figures, if there are any yet."""
+    gold, coming = (figures.overview.profiles, figures.unfinished) if figures else ({}, {})
     # An image without a screener's label is not necessarily clean.
     return [
         TargetProgress(
             t, t.terms.count_in(gold), 0 if t.marked is False else t.terms.count_in(coming)
         )
-        for t in targets
+        for t in project.targets.all()
     ]
 
 
@@ -85,13 +81,12 @@ def save_selection(
     if project.selections.filter(name=name).exists():
         raise InputError(Message("There is a selection “%(name)s” already.", name=name))
     selection = project.selections.create(name=name, **sample)
-    # The ORM would take ten times as long, while SQLite's write lock is held.
+    # One statement, since SQLite's write lock is held: a row at a time takes several times longer.
     table = SavedSelection.items.through._meta.db_table
+    rows = Item.objects.filter(pk__in=id_list(item_ids)).values_list("pk", Value(selection.pk))
+    select, parameters = rows.query.sql_with_params()
     with connection.cursor() as cursor:
-        cursor.executemany(
-            f"INSERT INTO {table} (savedselection_id, item_id) VALUES (%s, %s)",
-            [(selection.pk, item_id) for item_id in sorted(set(item_ids))],
-        )
+        cursor.execute(f"INSERT INTO {table} (item_id, savedselection_id) {select}", parameters)
     return selection
 
 

@@ -10,10 +10,12 @@ from django.db.models import QuerySet
 from numpy.typing import NDArray
 
 from adjudication.models import Comparison
+from adjudication.recomparing import outdated_comparisons
 from adjudication.stats.blocks import Row, Source
 from adjudication.stored_results import ResultGroup
 from annotation.models import Project
 from twinread.agreement import EncodedRecords, Record, measure
+from twinread.errors import Message
 
 Report = Mapping[str, Any]
 """An agreement report, as docs/methods/agreement.md describes it."""
@@ -68,7 +70,27 @@ def agreement_of(project: Project) -> dict[str, Any]:
     """Return the project's current agreement report. Only changed comparisons are read."""
     compared = Compared.join(COMPARISONS.summaries(project, COMPARISONS.checksums(project)))
     with stored_reports(project) as measure_part:
-        return dict(measure_part("all", compared.reported(project).records, breakdowns=True))
+        report = measure_part("all", compared.reported(project).records, breakdowns=True)
+    return dict(with_outdated_note(report, count_outdated(project)))
+
+
+def count_outdated(project: Project) -> int:
+    """Count the comparisons that `reported` leaves out until a change of tolerances is finished."""
+    if not project.rules_version:
+        return 0
+    outdated = outdated_comparisons(project).filter(round=1)
+    return outdated.exclude(item__in=piloted_ids(project)).count()
+
+
+def with_outdated_note(report: Report, outdated: int) -> Report:
+    if not outdated:
+        return report
+    note = Message(
+        "A change of tolerances is unfinished. These figures leave out the images that have not "
+        "been compared again: %(count)s.",
+        count=f"{outdated:,}",
+    )
+    return {**report, "notes": [note, *report["notes"]]}
 
 
 @contextmanager

@@ -12,13 +12,14 @@ from django.utils.translation import gettext_lazy
 from accounts.models import AuditEntry
 from adjudication.models import Gold
 from adjudication.stats.overview import Overview, calendar_and_taxonomy, compute_overview
-from adjudication.stats.progress import count_states
+from adjudication.stats.progress import count_states, count_unfinished
 from adjudication.stored_results import ResultGroup
 from annotation import jobs
 from annotation.jobs.arguments import Arguments
 from annotation.jobs.on_demand import ensure_job
 from annotation.models import Answer, Flag, Item, ItemEvent, Job, Project
 from annotation.queue.unassignable import unassignable_seats
+from twinread.balance import Profile
 from twinread.errors import Message
 
 MAX_IMAGES_IN_REQUEST = 500
@@ -54,6 +55,8 @@ class Figures(NamedTuple):
     unassignable: int
     """The number of images with work that no member can take."""
     overview: Overview
+    unfinished: Counter[Profile]
+    """The kept images without gold, by the label that their screener thought likely."""
 
 
 def get_figures(project: Project) -> tuple[Figures | None, bool]:
@@ -99,6 +102,7 @@ def _compute(
         count_states(project),
         unassignable_seats(project).values("subject__item").distinct().count(),
         compute_overview(project, earlier.overview if earlier else None, on_progress),
+        count_unfinished(project),
     )
 
 

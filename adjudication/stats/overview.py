@@ -13,7 +13,15 @@ from django.utils import timezone
 from adjudication.models import Comparison
 from adjudication.rechecks import SecondLook
 from adjudication.stats import tallies, trends, weak_spots
-from adjudication.stats.agreement import COMPARISONS, Compared, Report, piloted_ids, stored_reports
+from adjudication.stats.agreement import (
+    COMPARISONS,
+    Compared,
+    Report,
+    count_outdated,
+    piloted_ids,
+    stored_reports,
+    with_outdated_note,
+)
 from adjudication.stats.assistance import FIRST_ANSWERS, Group, compare_groups
 from adjudication.stats.drops import LOSSES, Losses, add_losses
 from adjudication.stats.effort import ANSWERS, Effort, Volume, effort_of
@@ -76,7 +84,14 @@ def compute_overview(
     """
     now, checksums = timezone.now(), {source.name: source.checksums(project) for source in _SOURCES}
     revised = uncounted_revisions(project).values("assignment__subject__item").distinct().count()
-    inputs = checksums, revised, sorted(piloted_ids(project)), calendar_and_taxonomy(project)
+    outdated = count_outdated(project)
+    inputs = (
+        checksums,
+        revised,
+        outdated,
+        sorted(piloted_ids(project)),
+        calendar_and_taxonomy(project),
+    )
     if earlier and earlier.inputs == inputs:
         return earlier
 
@@ -100,7 +115,7 @@ def compute_overview(
         return Overview(
             made_at=now,
             inputs=inputs,
-            report=report,
+            report=with_outdated_note(report, outdated),
             periods=trends.by_period(reported, now, measure_part),
             rounds=trends.by_round(project, compared, measure_part),
             guidelines=trends.by_guideline(reported, measure_part),

@@ -13,6 +13,7 @@ from adjudication.stats.effort import Effort
 from annotation.models import Item, Project, Seat
 from annotation.stages.annotate import BLIND_ANSWERS, Annotate
 from annotation.stages.screening import Screen
+from twinread.balance import Profile
 
 MAX_FORECAST = timedelta(days=3650)
 
@@ -37,6 +38,18 @@ def count_states(project: Project) -> Counter[str]:
             states[state] -= n
             states[hold] += n
     return +states
+
+
+def count_unfinished(project: Project) -> Counter[Profile]:
+    """Count the kept images without gold, by language and by their screener's likely label."""
+    waiting = project.items.filter(state__in=Item.UNFINISHED, excluded=False)
+    guesses = waiting.values_list("language", "likely_label").annotate(Count("pk"))
+    return Counter(
+        {
+            Profile(tag, frozenset([label] if label else []), bool(label)): images
+            for tag, label, images in guesses
+        }
+    )
 
 
 def unanswered_repeats(project: Project) -> QuerySet[Seat]:

@@ -1,12 +1,12 @@
 """Chooses the panels of a project's dashboard, and their order."""
 
-from collections import Counter
 from functools import cached_property
 
 from django.utils import timezone
 
 from adjudication.releasable import Hold
-from adjudication.stats.overview import Annotator, Overview
+from adjudication.stats.freshness import Figures
+from adjudication.stats.overview import Annotator
 from adjudication.stats.progress import expected_finish, workloads
 from annotation.models import Project
 from frontend.common.display import ProjectDisplay
@@ -21,7 +21,8 @@ MAX_ANNOTATORS_SHOWN = 30
 class Dashboard:
     """Everything that the dashboard page shows."""
 
-    def __init__(self, display: ProjectDisplay, states: Counter[str], overview: Overview) -> None:
+    def __init__(self, display: ProjectDisplay, figures: Figures) -> None:
+        self._figures, states, overview = figures, figures.states, figures.overview
         self._display, self._agreement = display, AgreementPanels(display, overview)
         self.overview, today = overview, timezone.localdate()
         self.loads = workloads(
@@ -50,7 +51,7 @@ class Dashboard:
 
     @cached_property
     def study(self) -> list[Panel]:
-        targets = target_progress(self._display.project, self.overview.profiles)
+        targets = target_progress(self._display.project, self._figures)
         panels = [contents.shortfall(self._display, targets)] if targets else []
         if self.overview.rounds:
             panels.append(self._agreement.by_round())

@@ -50,7 +50,7 @@ def dashboard(request: HttpRequest, access: Access) -> HttpResponse:
         "notes": list(attention.list_notes(display, figures)),
     }
     if figures:
-        states, board = figures.states, Dashboard(display, figures.states, figures.overview)
+        states, board = figures.states, Dashboard(display, figures)
         context |= {
             "as_of": figures.stamp.time,
             "total": states.total(),
@@ -72,7 +72,7 @@ def _panel_view(view: Callable[[HttpRequest, Access, Panel, Figures], HttpRespon
             return redirect("dashboard", access.project.slug)
         if not is_current:
             request_refresh(access.project)
-        board = Dashboard(ProjectDisplay(access.project), figures.states, figures.overview)
+        board = Dashboard(ProjectDisplay(access.project), figures)
         if not figures.states or (panel := board.panel(name)) is None:
             raise Http404
         return view(request, access, panel, figures)

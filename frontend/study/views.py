@@ -66,7 +66,7 @@ def balance(request: HttpRequest, access: Access) -> HttpResponse:
     context = {
         "targets": [
             (display.target_title(row.target.terms), display.target_url(row.target.terms), row)
-            for row in target_progress(project, figures.overview.profiles if figures else {})
+            for row in target_progress(project, figures)
         ],
         "batches": project.batches.annotate(
             size=Count("items"), waiting=Count("items", filter=waiting)

@@ -12,6 +12,7 @@ from frontend.common.layers import svg_points
 from questions import funnel, registry
 from questions.models import Question
 from questions.reviews import Verdict
+from questions.stored_funnel import get_funnel
 from twinread.intervals import wilson
 from twinread.polygons import outline
 
@@ -50,7 +51,9 @@ def question_funnel(project: Project) -> dict[str, Any]:
     """Render the question counts, or nothing if no question has been drafted or written."""
     if not project.kind.has_questions or not funnel.has_begun(project):
         return {}
-    counts = funnel.count_states(project)
+    if (counted := get_funnel(project)) is None:
+        return {"is_counting": True}
+    counts = counted.counts
     regions = counts.total() - counts[Question.State.STALE]
     imported = counts[Question.State.IMPORTED]
     worded = regions - counts[Question.State.UNDRAFTED] - imported
@@ -63,7 +66,7 @@ def question_funnel(project: Project) -> dict[str, Any]:
     ]
     sources = [
         (source, source.decided and wilson(source.edited, source.decided))
-        for source in funnel.sources(project)
+        for source in counted.sources
     ]
     return {
         "project": project,
@@ -71,4 +74,5 @@ def question_funnel(project: Project) -> dict[str, Any]:
         "regions": regions,
         "counts": counts,
         "sources": sources,
+        "as_of": counted.as_of,
     }

@@ -1,11 +1,12 @@
 import pytest
 
-from adjudication.stats.overview import compute_overview
+from adjudication.stats.freshness import get_figures
 from annotation import jobs
 from exports.releases import start_release
 from study import balance
 from tests.evaluation.baselines.support import released, with_gold
 from tests.study.support import CLEAN, TYPO
+from tests.support.factories import add_images
 from twinread.errors import InputError
 
 
@@ -15,7 +16,7 @@ def test_a_release_is_made_from_a_sample_that_meets_the_targets(project):
     balance.set_target(project, 2, language="en", marked=True)
     balance.set_target(project, 1, marked=False)
     balance.set_target(project, 3, language="ZH")
-    found = balance.target_progress(project, compute_overview(project).profiles)
+    found = balance.target_progress(project, get_figures(project)[0])
     assert [(one.gold, one.short) for one in found] == [(3, 0), (2, 0), (1, 2)]
 
     sample, again = (balance.draw_sample(project, name, seed=7) for name in "ab")
@@ -37,3 +38,16 @@ def test_a_target_is_replaced_and_removed_by_its_conditions(project):
 
     with pytest.raises(InputError, match="needs a target"):
         balance.draw_sample(project, "a", seed=1)
+
+
+@pytest.mark.parametrize("images", [1, 4])
+def test_a_selection_is_saved_in_a_fixed_number_of_queries(
+    project, images, django_assert_num_queries
+):
+    add_images(project, 5)
+    ids = sorted(project.items.values_list("pk", flat=True))[-images:]
+
+    with django_assert_num_queries(6):
+        saved = balance.save_selection(project, "some", ids)
+
+    assert sorted(saved.items.values_list("pk", flat=True)) == ids

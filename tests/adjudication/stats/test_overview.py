@@ -23,7 +23,7 @@ def overview_of(project):
 
 
 def loads_of(project):
-    _, states, _, found = get_figures(project)[0]
+    _, states, _, found, _ = get_figures(project)[0]
     return workloads(project, states, found.effort, found.report["agreement"])
 
 

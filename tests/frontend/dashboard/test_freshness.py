@@ -8,12 +8,14 @@ from django.utils import timezone
 
 from adjudication import stored_results
 from adjudication.models import StoredResult
+from adjudication.recomparing import recompare
 from adjudication.stats import freshness
 from adjudication.stats.freshness import get_figures, refresh
 from annotation.images.erasure import erase
 from annotation.images.flags import exclude, flag
 from annotation.images.languages import set_language
 from annotation.models import Job
+from study.balance import set_target
 from tests.support.factories import (
     Api,
     add_images,
@@ -162,3 +164,35 @@ def test_erasing_an_image_or_migrating_discards_the_stored_figures(project):
     assert get_figures(project)[0]
     stored_results.forget_after_migrating(apps=apps, plan=["a migration"])
     assert get_figures(project) == (None, False)
+
+
+@pytest.mark.parametrize("redone", [0, 1])
+def test_figures_say_how_many_images_await_new_tolerances(project, lead, redone):
+    answer_twice(project, pairs())
+    refresh(project)
+    project.rules_version = 1
+    project.save(update_fields=["rules_version"])
+    ids = list(project.comparisons.values_list("pk", flat=True))
+    recompare(project, ids[:redone])
+    refresh(project)
+    note = f"not been compared again: {2 - redone}."
+
+    assert note in lead.get(DASHBOARD).text
+    assert note in Api(member(project, "lead", "lead").user).get("projects/signs/agreement").text
+
+    recompare(project, ids)
+    refresh(project)
+    assert "compared again" not in lead.get(DASHBOARD).text
+
+
+def test_the_images_likely_to_come_are_counted_by_the_job(project, lead):
+    set_target(project, 9)
+    refresh(project)
+    add_images(project, 2)
+
+    def likely():
+        return lead.get(f"{DASHBOARD}/shortfall.csv").text.split(",")[-1].strip()
+
+    assert likely() == "3"
+    run_waiting_jobs()
+    assert likely() == "5"
