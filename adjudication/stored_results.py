@@ -9,7 +9,7 @@ from django.db.models import QuerySet
 from adjudication.models import StoredResult
 from annotation.models import Item, Project
 
-VERSION = 2
+VERSION = 3
 """Increase this when a stored class or the definition of a stored figure changes."""
 RELEASE_PREFIX = "release/"
 """Starts the names of groups about a release, which are deleted only if it is withdrawn."""
