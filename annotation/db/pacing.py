@@ -14,10 +14,12 @@ from annotation.db.chunks import CHUNK
 from annotation.db.cursors import database
 
 FIRST_BATCH, MAX_BATCH = 20, CHUNK
-TARGET_SECONDS = {"sqlite": 0.09, "postgresql": 0.25}
+TARGET_SECONDS = {"sqlite": 0.1, "postgresql": 0.25}
 """How long a batch should take. PostgreSQL locks only its rows, and may be far away."""
 RESERVED_SECONDS = 1.0
 """The target on PostgreSQL for rows that no request needs to lock."""
+WAKING_SECONDS = 0.01
+"""How late a waiting request's next try may be on a busy machine."""
 WRITERS = 2
 """One prepares its rows while the other waits for PostgreSQL."""
 
@@ -41,7 +43,7 @@ def short_transaction() -> Iterator[None]:
                 cursor.execute("DISCARD PLANS")
         yield
     if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        time.sleep(_retry_interval(time.monotonic() - started) + 0.003)
+        time.sleep(_retry_interval(time.monotonic() - started) + WAKING_SECONDS)
 
 
 def split_by_weight(

@@ -1,5 +1,7 @@
 import json
+import sys
 from functools import partial
+from importlib import import_module
 
 import pytest
 from django.db import connection
@@ -234,3 +236,18 @@ def test_rows_come_back_by_image_as_they_were_added():
 
     assert list(rows.by_image()) == [(i, [r for pk, r in added if pk == i]) for i in sorted(ids)]
     assert rows.count_images() == (41, 40)
+
+
+def test_scipy_is_not_first_imported_under_sqlites_write_lock(tmp_path, monkeypatch):
+    project, loaded = make_project("regions", images=1), []
+    rows = ({"image": "1.png", "annotator": who, "answer": {"regions": []}} for who in "ab")
+    (path := tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    monkeypatch.setattr("scipy.optimize", import_module("scipy.optimize"))  # To restore it.
+    monkeypatch.delitem(sys.modules, "scipy.optimize")
+    monkeypatch.setattr(
+        "imports.save_imported_answers.advance",
+        lambda *_: loaded.append("scipy.optimize" in sys.modules),
+    )
+
+    assert run(project, path) == summary(2)
+    assert loaded == [connection.vendor == "sqlite"]
