@@ -1,7 +1,8 @@
 """Putting a project's images in splits. Near-duplicates always go together."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import groupby
 
 from django.db.models import Count
 from django.utils.translation import gettext_lazy as _
@@ -9,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from adjudication.models import Gold
 from annotation import jobs
-from annotation.db.pacing import batch_size, short_transaction
+from annotation.db.pacing import write_batches
 from annotation.images.near_duplicates import near_duplicate_groups
 from annotation.jobs.arguments import Arguments
 from annotation.models import Job, Project
@@ -91,14 +92,13 @@ def _rarest_categories(project: Project) -> dict[int, str]:
 
 
 def _save(project: Project, splits: Mapping[str, str], progress: jobs.Progress) -> None:
-    members, done, size = defaultdict[str, list[str]](list), 0, batch_size()
-    for key, split in splits.items():
-        members[split].append(key)
-    for split, keys in members.items():
-        for start in range(0, len(keys), size):
-            with short_transaction():
-                done += project.items.filter(key__in=keys[start : start + size]).update(split=split)
-                progress.report(done, len(splits))
+    def save(keys: list[str]) -> int:
+        groups = groupby(keys, splits.__getitem__)
+        return sum(project.items.filter(key__in=list(g)).update(split=split) for split, g in groups)
+
+    done = 0
+    for count in write_batches(sorted(splits, key=splits.__getitem__), save):
+        progress.report(done := done + count, len(splits))
 
 
 SPLIT = jobs.JobType("split", _("Put images in splits"), SplitArguments, _work)

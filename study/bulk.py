@@ -7,7 +7,6 @@ import base64
 import json
 import zlib
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from itertools import accumulate, pairwise
 from typing import Any, NamedTuple
 
@@ -17,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import User
 from annotation import jobs
 from annotation.db.chunks import chunks_of
-from annotation.db.pacing import batch_size, short_transaction
+from annotation.db.pacing import in_short_transactions
 from annotation.images import batches, flags, rights
 from annotation.images.languages import set_language
 from annotation.jobs.arguments import Arguments
@@ -119,21 +118,27 @@ def _start_job(
 
 def _work(job: Job, arguments: BulkArguments, progress: jobs.Progress) -> jobs.Report:
     action, ids = ACTIONS[arguments.action], unpack_ids(arguments.packed_ids)
-    values, changed, refusal = dict(arguments.values), arguments.changed, None
+    values, changed = dict(arguments.values), arguments.changed
+    refusal: InputError | None = None
     total = len(ids) or 1  # An action on the whole project is one step.
-    size = batch_size() if action.in_parts else total
-    progress.report(job.done, total)
-    for start in range(job.done, total, size):
-        part = _existing(job.project, ids[start : start + size])
+    progress.report(done := job.done, total)
+
+    def apply(part: Sequence[int]) -> None:
+        nonlocal changed, done, refusal
+        change = Change(job.project, _existing(job.project, part), values, job.author)
+        try:
+            changed += action.apply(change)
+        except InputError as error:
+            refusal = error
         # The progress is saved with the change, so that a restarted job applies no part twice.
-        with short_transaction() if action.in_parts else nullcontext():
-            try:
-                changed += action.apply(Change(job.project, part, values, job.author))
-            except InputError as error:
-                refusal = error
-            progress.report(min(start + size, total), total)
-            saved = arguments.model_copy(update={"values": values, "changed": changed})
-            progress.row.update(arguments=saved.to_stored())
+        progress.report(done := done + (len(part) or 1), total)
+        saved = arguments.model_copy(update={"values": values, "changed": changed})
+        progress.row.update(arguments=saved.to_stored())
+
+    if action.in_parts and ids:
+        in_short_transactions(ids[done:], apply)
+    elif done < total:
+        apply(ids)
     if refusal and not changed:
         raise refusal
     return jobs.Report(action.summary(changed, values))

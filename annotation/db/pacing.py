@@ -60,11 +60,6 @@ def split_by_weight(
         yield batch
 
 
-def batch_size() -> int:
-    """Return how many images one transaction should write. PostgreSQL locks only their rows."""
-    return 50 if connection.vendor == "sqlite" else CHUNK
-
-
 def in_short_transactions(rows: Iterable[_Row], write: Callable[[list[_Row]], object]) -> None:
     """Call `write` on batches of `rows`, like `write_batches`, and discard the results."""
     deque(write_batches(rows, write), maxlen=0)

@@ -5,6 +5,7 @@ from django.db import OperationalError, transaction
 
 from adjudication.models import Recheck
 from annotation import jobs
+from annotation.db import pacing
 from annotation.images import erasure
 from annotation.images.batches import put_in_batch
 from annotation.models import Item, ItemEvent, Job, Seat
@@ -22,7 +23,7 @@ SELECTED = "/projects/signs/images/selected"
 @pytest.fixture(autouse=True)
 def _in_parts_of_two(monkeypatch):
     monkeypatch.setattr(bulk, "MAX_IMAGES_IN_REQUEST", 2)
-    monkeypatch.setattr(bulk, "batch_size", lambda: 2)
+    monkeypatch.setattr(pacing, "MAX_BATCH", 2)
 
 
 @pytest.fixture
