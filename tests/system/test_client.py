@@ -13,6 +13,7 @@ from zipfile import ZipFile
 import httpx2
 import pytest
 
+from evaluation.uploads import MAX_BYTES_IN_REQUEST
 from tests.support import services
 from tests.support.commands import Twinread
 from tests.support.endpoint import ScriptedEndpoint, failure
@@ -217,6 +218,21 @@ def test_a_release_is_published_and_takes_a_submission(twinread, tmp_path):
     assert twinread.request("GET", "projects/public/guidelines")["text"] == "# Read every sign"
     project.unpublish("1")
     assert httpx2.get(url).status_code == 404
+
+
+def test_a_large_upload_of_predictions_is_waited_for(twinread, tmp_path):
+    project = twinread.create_project("uploads", "regions")
+    project.import_images(make_photos(tmp_path / "photos", 1))
+    project.import_answers(write_answers(tmp_path / "ben/a.jsonl", 1), as_gold=True)
+    project.freeze("1")
+    [item] = project.items()
+    line = json.dumps({"id": item["id"], "answer": {"regions": [region()]}})
+    (file := tmp_path / "p.jsonl").write_text(line + " " * MAX_BYTES_IN_REQUEST)
+
+    run, again = (project.upload_predictions("1", file) for _ in range(2))
+
+    assert (run["score"]["n"], again["id"]) == (1, run["id"])
+    assert run["job"] < again["job"]
 
 
 def test_a_run_is_waited_for_and_a_stopped_one_names_its_cause(server, twinread, tmp_path):
