@@ -74,3 +74,17 @@ def test_the_editor_keeps_each_picture_that_a_lead_adds_to_the_guidelines(visit)
         expect(page.get_by_text(f"Annotators now see version {version}.")).to_be_visible()
         page.wait_for_load_state()
         assert page.locator("textarea").input_value().count("![Example]") == version
+
+
+def test_a_phone_shows_all_of_a_wide_table_without_scrolling(visit):
+    project = make_project()
+    member(project, "an_annotator_with_a_long_name", "annotator", "adjudicator", languages=["zh"])
+    lead = member(project, "lead", "lead").user
+    page = visit(lead, "/projects/signs/setup/members", size=(390, 800))
+
+    edges = "cells => cells.map((cell) => cell.getBoundingClientRect().right)"
+    assert max(page.locator("tbody td").evaluate_all(edges)) < 390
+    assert page.locator("td", has_text="zh").get_attribute("data-label") == "Languages"
+    assert axe_findings(page) == []
+    page.set_viewport_size({"width": 1280, "height": 800})
+    expect(page.get_by_role("columnheader", name="Languages")).to_be_visible()

@@ -1,5 +1,7 @@
 /** Scripts for ordinary pages: buttons with a data attribute, and a guard against double posts. */
 
+import { fitTables } from "./tables.js";
+
 const YEAR = 365 * 24 * 60 * 60;
 
 /** @type {Record<string, (button: HTMLElement) => void>} */
@@ -40,6 +42,7 @@ const actions = {
     const first = row.querySelector("input[type=text]");
     total.value = String(Number(total.value) + 1);
     template.before(row);
+    fitTables();
     if (first instanceof HTMLElement) first.focus();
   },
 };
