@@ -3,6 +3,9 @@
 from typing import Any
 
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
 from annotation.models import Project
@@ -58,12 +61,16 @@ class RightsForm(forms.Form):
 
 
 class _FlatSelect(forms.Select):
-    """A select that renders in one template. Django's renders two for each option."""
+    """A select that renders without templates. Django's renders two for each option."""
 
-    template_name = "frontend/forms/flat_select.html"
-
-    def get_context(self, name: str, value: Any, attrs: dict[str, Any] | None) -> dict[str, Any]:
-        return forms.Widget.get_context(self, name, value, attrs) | {"choices": self.choices}
+    def render(
+        self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None
+    ) -> SafeString:
+        chosen = self.format_value(value)
+        rows = ((key, " selected" * (key in chosen), title) for key, title in self.choices)
+        options = format_html_join("\n", '<option value="{}"{}>{}</option>', rows)
+        attributes = flatatt({"name": name} | self.build_attrs(self.attrs, attrs))
+        return format_html("<select{}>{}</select>", attributes, options)
 
 
 class LongChoiceField(forms.ChoiceField):
