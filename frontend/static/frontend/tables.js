@@ -12,7 +12,7 @@ function overflows(table) {
 
 /** @param {HTMLTableElement} table */
 function stack(table) {
-  const titles = [...(table.tHead?.rows[0]?.cells ?? [])].map((cell) => cell.innerText.trim());
+  const titles = [...(table.tHead?.rows[0]?.cells ?? [])].map((cell) => cell.textContent?.trim());
   for (const cell of table.querySelectorAll("td")) {
     const title = titles[cell.cellIndex];
     if (title) cell.dataset.label = title;
