@@ -12,13 +12,14 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from adjudication import gold
-from adjudication.releasable import is_sent_back, waiting_sent_back
+from adjudication.releasable import is_sent_back
 from annotation.access import Access
 from annotation.blindness import open_answers, works_blind, would_lose_work
 from annotation.images import flags
-from annotation.models import Flag, Item, Role
+from annotation.models import Item, Role
 from frontend.common.display import ProjectDisplay
 from frontend.common.views import errors_as_message, lead_results_view, project_view
+from frontend.images.cards import list_cards
 from frontend.images.forms import RelabelForm, SelectionForm
 from frontend.images.history import History
 from study.selections import page_of
@@ -35,15 +36,11 @@ def grid(request: HttpRequest, access: Access) -> HttpResponse:
         return TemplateResponse(request, "frontend/images/grid.html", {"form": form}, status=400)
     selection = form.selection()
     page = page_of(access, selection, PAGE_SIZE, **form.keyset())
-    ids = [item.pk for item in page.items]
-    flagged = Flag.objects.filter(item__in=ids, outcome=Flag.Outcome.OPEN)
     context = {
         "form": form,
         "page": page,
-        "flagged": set(flagged.values_list("item", flat=True)),
-        "sent_back": set(waiting_sent_back().filter(item__in=ids).values_list("item", flat=True)),
+        "cards": list(list_cards(page.items, display.images_url(), request.GET.urlencode())),
         "hides_gold": works_blind(access) and bool(selection.search or selection.reveals_answers),
-        "grid_url": display.images_url(),
     }
     return TemplateResponse(request, "frontend/images/grid.html", context)
 
