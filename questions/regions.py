@@ -52,7 +52,16 @@ def follow_gold(
         numbers[item_id] += 1
         new.append({"item_id": item_id, "number": numbers[item_id], "region": region})
     if insert_values(Question, new, {"project_id": project.pk}):
+        _keep_choices(questions, new)
         transaction.on_commit(lambda: draft_new_regions(project), robust=True)
+
+
+def _keep_choices(earlier: Sequence[Question], new: Sequence[Mapping[str, Any]]) -> None:
+    """Give a region that has come back the lead's earlier choice of whether to draft it."""
+    latest = {_identity_of(question): question.chosen for question in earlier}
+    for row in new if latest else ():
+        if (chosen := latest.get(_identity(row["item_id"], row["region"]))) is not None:
+            Question.objects.filter(item=row["item_id"], number=row["number"]).update(chosen=chosen)
 
 
 def _update_questions(

@@ -1,9 +1,10 @@
 from annotation import jobs
+from annotation.projects.configuration import change_settings
 from questions import choosing
 from questions.drafting import configure, start_drafting
 from questions.models import VisionModel
 from questions.registry import save_model
-from study import rounds
+from study import rounds, tolerances
 from tests.support.endpoint import ScriptedEndpoint, question
 from tests.support.factories import (
     answer,
@@ -78,3 +79,16 @@ def test_the_list_shows_an_annotating_lead_no_gold_without_recording_it():
     rounds.start(project, [shown.pk])
     assert answer(lead, {"regions": []}).item == repeated
     assert take(lead) is None
+
+
+def test_a_region_stays_left_out_when_its_gold_goes_and_comes_back():
+    project = make_project("regions", 1)
+    change_settings(project, text_tolerance="case")
+    answer_twice(project, {"regions": [region("OPEN")]}, {"regions": [region("open")]})
+    choosing.choose(project, [project.questions.get().pk], False)
+
+    for value in ("exact", "case"):
+        project.refresh_from_db()
+        tolerances.start_change(tolerances.start_preview(project, {"text_tolerance": value}))
+
+    assert project.questions.get(state="undrafted").chosen is False
