@@ -142,6 +142,10 @@ def reopen_last(page):
 
 def type_slowly(page, text, gap=0.2):
     """Press keys whose time stamps are `gap` seconds apart, however busy the machine is."""
+    if page.context.browser.browser_type.name != "chromium":  # Only it can set a time stamp.
+        for key in text:
+            page.keyboard.press(key)
+        return
     chromium, start = page.context.new_cdp_session(page), time.time()
     for index, key in enumerate(text):
         event = {"key": key, "modifiers": 8 * key.isupper(), "timestamp": start + index * gap}

@@ -88,6 +88,19 @@ def test_a_word_typed_outside_a_field_changes_nothing(page):
     assert '"text"' not in json.dumps([assignment.draft for assignment in assignments()])
 
 
+def test_a_narrow_window_shows_the_text_that_is_to_be_confirmed(work):
+    project = make_project("regions")
+    add_suggested_images(project)
+    suggest(project, {"regions": WORDS})
+    page = work(project, size=(390, 700))
+    press(page, "Tab", "Tab")
+    saved(page)
+
+    page.reload()
+
+    expect(page.locator(".rows .suggested input")).to_be_in_viewport(ratio=1)
+
+
 def test_a_suggested_label_takes_one_key(work):
     project = make_project("labels", taxonomy="revico")
     add_suggested_images(project)

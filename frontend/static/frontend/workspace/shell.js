@@ -217,8 +217,8 @@ export class Shell {
     this.viewer.show(item, []);
     const work = this.#stage.open(assignment, draft ?? answer ?? null);
     this.#history = history ?? new History(work);
-    this.#stage.render();
     this.panel.scrollTop = 0;
+    this.#stage.render();
     byId("name").textContent = shortId(item);
     byId("size").textContent = `${item.width} × ${item.height}`;
     byId("unloaded").hidden = true;

@@ -214,7 +214,9 @@ export class RowList {
       "rows",
       entries.flatMap(({ id, part: { box, polygon, ignored }, settled, pending }, index) => {
         const variant = id === this.selectedId ? "selected" : settled ? "settled" : "";
-        const tag = variant === "settled" ? "" : `${index + 1}${pending ? "?" : ""}`;
+        // The numbers of many suggestions would hide the text that is to be checked.
+        const isNumbered = variant === "selected" || !(settled || pending);
+        const tag = isNumbered ? `${index + 1}${pending ? "?" : ""}` : "";
         return box
           ? [{ id, box, polygon, ignored, pending, tag, variant, pick: () => this.select(id) }]
           : [];

@@ -57,9 +57,10 @@ export default async function annotate(shell) {
     },
     render() {
       editor.render();
+      // Its bar takes room from the list, so show it before scrolling to the first suggestion.
+      suggestions?.render();
       if (isNew) suggestions?.selectFirst();
       isNew = false;
-      suggestions?.render();
       nothing.disabled = parts().length > 0 && !editor.single;
     },
     draft: () => ({ ...answer(), ...(hasSuggestion && { unconfirmed: suggestions?.unconfirmed }) }),
