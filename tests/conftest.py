@@ -71,7 +71,7 @@ def firefox(playwright):
 
 
 def pytest_generate_tests(metafunc):
-    if "visits" not in metafunc.fixturenames:
+    if "visits" not in metafunc.fixturenames or metafunc.definition.get_closest_marker("chromium"):
         return
     if metafunc.config.option.firefox:
         metafunc.parametrize("visits", ["firefox"], indirect=True)

@@ -5,6 +5,8 @@ from urllib.parse import urlsplit
 from axe_playwright_python.base import AXE_SCRIPT
 
 LOCALES = {"en": "en-GB", "zh": "zh-CN"}
+# The hash of "body {}". Playwright adds that style for a screenshot in Firefox, which refuses it.
+SCREENSHOT_STYLE = "sha256-YjaKGiklmzC6wjXA513HAMmzus8VE61XCOT+SmwNZWA="
 # Filtered in the page, since passing axe's whole report to Python takes longer than making it.
 _RUN_AXE = """async () => {
     const { violations } = await axe.run({ resultTypes: ["violations"], selectors: false });
@@ -27,7 +29,7 @@ class Visits:
     def __exit__(self, *_):
         for context in self._contexts:
             context.close()
-        assert self.errors == []
+        assert self.errors == [], self.errors
 
     def new_page(self, address, *, language="en", theme="light", size=(1440, 900), **options):
         """Open a blank page in a new browser profile. Its `goto` takes paths under `address`."""
@@ -41,9 +43,13 @@ class Visits:
         self._contexts.append(context)
         context.set_default_timeout(60_000)
         context.on("weberror", lambda event: self.errors.append(str(event.error)))
-        context.on("console", lambda line: line.type == "error" and self.errors.append(line.text))
+        context.on("console", self._check_console)
         context.on("request", lambda request: self._check_host(request.url, address))
         return context.new_page()
+
+    def _check_console(self, line):
+        if line.type == "error" and SCREENSHOT_STYLE not in line.text:
+            self.errors.append(line.text)
 
     def _check_host(self, url, address):
         if url.startswith("http") and urlsplit(url).netloc != urlsplit(address).netloc:

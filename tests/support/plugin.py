@@ -19,6 +19,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "firefox: runs in Firefox as well as in Chromium")
+    config.addinivalue_line("markers", "chromium(needs): needs what Firefox's driver cannot give")
 
 
 @pytest.hookimpl(tryfirst=True)

@@ -110,6 +110,7 @@ def hold_down(page, key):
     ],
     ids=["button", "label's button", "key", "label's key", "held key"],
 )
+@pytest.mark.chromium(needs="a double click")
 def test_a_double_click_or_press_answers_one_image(work, slip):
     page = work(make_project("labels", 3, taxonomy="revico"))
     page.wait_for_load_state("networkidle")

@@ -1,3 +1,4 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.workspace.driving import (
@@ -81,6 +82,7 @@ def test_shortcuts_do_not_fire_while_typing(work):
     assert bodies() == [{"regions": [region(every_key + "F", labels=["tiny"])]}]
 
 
+@pytest.mark.chromium(needs="an input method")
 def test_enter_that_confirms_an_input_method_candidate_never_submits(work):
     page = work(make_project("corrections", 2))
     chromium = page.context.new_cdp_session(page)

@@ -1,5 +1,7 @@
 """The minimum number of keys for each kind of answer."""
 
+import pytest
+
 from adjudication.models import Gold
 from tests.browser.workspace.driving import draw_box, press, submitting
 from tests.browser.workspace.records import bodies, shown
@@ -26,6 +28,7 @@ def test_a_single_label_takes_one_key(work):
     assert bodies() == [{"labels": ["letter-insertion"]}]
 
 
+@pytest.mark.firefox
 def test_a_pair_takes_its_two_words_and_three_keys(work):
     page = work(make_project("corrections", 1))
 
@@ -35,6 +38,7 @@ def test_a_pair_takes_its_two_words_and_three_keys(work):
     assert bodies() == [pairs(("tongues", "tongs"))]
 
 
+@pytest.mark.firefox
 def test_a_region_takes_a_drag_its_text_a_label_key_and_two_keys(work):
     page = work(make_project("regions", 1, taxonomy="advspot"))
 
@@ -45,6 +49,7 @@ def test_a_region_takes_a_drag_its_text_a_label_key_and_two_keys(work):
     assert bodies() == [{"regions": [region("OPEN", (40, 12, 220, 64), ["mirrored"])]}]
 
 
+@pytest.mark.firefox
 def test_a_dispute_with_one_difference_takes_two_keys(work):
     project = make_project("regions", 1)
     answer_twice(project, {"regions": [region("OPEN")]}, {"regions": [region("OPEM")]})

@@ -69,6 +69,7 @@ def test_an_old_tab_does_not_replace_an_answer(work):
     assert Answer.objects.get(outcome="counted").body == TEH
 
 
+@pytest.mark.chromium(needs="a request's body")
 def test_a_draft_whose_reply_was_lost_is_not_mistaken_for_another_tabs(work):
     page = work(make_project(images=1))
     page.route("**/draft", lambda route: (route.fetch(), route.abort()), times=1)

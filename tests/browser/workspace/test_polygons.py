@@ -165,6 +165,7 @@ def test_polygons_are_right_under_zoom_turn_and_mirror(work):
     assert polygons() == [[[40, 60], [200, 30], [230, 90], [50, 110]]]
 
 
+@pytest.mark.firefox
 def test_undo_drafts_and_revisions_keep_polygons_and_unreadable_regions(work):
     page = work(make_project("regions", 1))
     triangle = [[200, 200], [280, 200], [240, 280]]

@@ -8,8 +8,8 @@ from PIL import Image
 
 from annotation.images.items import add_items, store_image
 from annotation.models import Item
-from tests.browser.workspace.driving import add_region, drag, press, saved, send_draft, submit
-from tests.browser.workspace.records import bodies
+from tests.browser.workspace.driving import add_region, drag, press, saved, submit
+from tests.browser.workspace.records import assignments, bodies
 from tests.support.factories import make_project
 from twinread.images import prepare
 
@@ -46,16 +46,15 @@ def test_drawing_stores_the_right_box_under_every_reading_aid(work):
     for keys in views:
         press(page, "v", *keys)
         page.mouse.move(0, 0)
-        with page.expect_request("**/draft") as draft:
-            drag(page, *patch_on_screen(page))
-            send_draft(page)
-        [drawn] = draft.value.post_data_json["answer"]["regions"]
-        assert drawn["box"] == pytest.approx(PATCH, abs=4 if keys == "s" else 1), keys
+        drag(page, *patch_on_screen(page))
         saved(page)
+        [drawn] = assignments().get().draft["regions"]
+        assert drawn["box"] == pytest.approx(PATCH, abs=4 if keys == "s" else 1), keys
         press(page, "Escape", "Delete")
         saved(page)
 
 
+@pytest.mark.firefox
 def test_arrows_and_handles_follow_the_screen_in_a_turned_and_mirrored_view(work):
     page = work(project_with_a_patch())
     press(page, "z", "t", "m")  # The image's x now runs down the screen, and its y to the right.
@@ -70,6 +69,7 @@ def test_arrows_and_handles_follow_the_screen_in_a_turned_and_mirrored_view(work
     assert bodies()[0]["regions"][0]["box"] == pytest.approx([140, 110, 241, 180], abs=1)
 
 
+@pytest.mark.firefox
 def test_contrast_brings_out_pale_text_on_a_pale_wall_in_the_view_and_the_crop(work):
     page = work(project_with_a_patch(ink=(228, 228, 228), paper=(240, 240, 240)))
     add_region(page, (100, 80, 260, 190), "pale")

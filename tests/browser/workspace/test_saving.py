@@ -89,6 +89,7 @@ def test_answers_given_offline_are_sent_once_the_connection_is_back(work):
     expect(page.get_by_text("The server cannot be reached.")).to_be_hidden()
 
 
+@pytest.mark.chromium(needs="a request's body")
 def test_an_answer_whose_reply_was_lost_counts_once(work):
     page = work(make_project(images=1))
     page.route("**/submit", lambda route: (route.fetch(), route.abort()), times=1)

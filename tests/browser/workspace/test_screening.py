@@ -1,3 +1,4 @@
+import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -21,6 +22,7 @@ def test_one_key_screens_each_image_across_several_batches(work):
     assert list(verdicts) == [("tiny", ""), ("tiny", ""), ("", "no_text")] * 15
 
 
+@pytest.mark.firefox
 def test_verdicts_survive_a_dropped_connection_and_a_reload(work, failed_requests):
     project = make_project(images=3, screens=True)
     page = work(project, "screen")

@@ -22,6 +22,7 @@ def page(work):
     return work(project)
 
 
+@pytest.mark.firefox
 def test_one_key_confirms_one_removes_and_enter_retypes(page):
     expect(page.locator("#shapes .suggested")).to_have_count(3)
     assert axe_findings(page) == []
@@ -62,6 +63,7 @@ def test_one_key_confirms_as_unreadable_and_three_in_a_row_mark_only_one(page):
     assert bodies() == [{"regions": [WORDS[1]], "ignored": ignored}]
 
 
+@pytest.mark.firefox
 def test_a_box_drawn_over_suggestions_joins_them_and_waits_for_confirmation(page):
     draw_box(page, (60, 22, 200, 105))
     expect(page.locator(".rows .suggested input").first).to_have_value("A B")

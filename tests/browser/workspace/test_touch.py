@@ -2,6 +2,7 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.workspace.driving import on_screen, submitting
@@ -20,6 +21,7 @@ def touch(page, *steps):
         down = len(points)
 
 
+@pytest.mark.chromium(needs="touch events")
 def test_a_finger_draws_two_fingers_zoom_and_taps_do_the_rest(work):
     project = make_project("regions")
     add_suggested_images(project)

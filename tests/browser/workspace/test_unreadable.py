@@ -1,5 +1,6 @@
 """Unreadable regions, the project's unit, and boxes that lack something."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.workspace.driving import add_region, draw_box, press, submit, submitting
@@ -54,6 +55,7 @@ def test_the_page_names_the_projects_unit(work):
     expect(page.locator("#unit")).to_have_text("One box per word")
 
 
+@pytest.mark.chromium(needs="a double click")
 def test_a_box_without_a_label_gets_a_warning_even_after_a_double_click(work):
     page = work(make_project("regions", 2, taxonomy="advspot"))
     add_region(page, BOX, "OPEN")
