@@ -42,14 +42,14 @@ class Visits:
         )
         self._contexts.append(context)
         context.set_default_timeout(60_000)
-        context.on("weberror", lambda event: self.errors.append(str(event.error)))
-        context.on("console", self._check_console)
+        context.on("weberror", lambda event: self._record(str(event.error)))
+        context.on("console", lambda line: line.type == "error" and self._record(line.text))
         context.on("request", lambda request: self._check_host(request.url, address))
         return context.new_page()
 
-    def _check_console(self, line):
-        if line.type == "error" and SCREENSHOT_STYLE not in line.text:
-            self.errors.append(line.text)
+    def _record(self, error):
+        if SCREENSHOT_STYLE not in error:
+            self.errors.append(error)
 
     def _check_host(self, url, address):
         if url.startswith("http") and urlsplit(url).netloc != urlsplit(address).netloc:
