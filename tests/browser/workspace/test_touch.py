@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.workspace.driving import on_screen, submitting
 from tests.browser.workspace.records import bodies
-from tests.support.factories import make_project, region
+from tests.support.factories import answer_twice, make_project, region
 from tests.support.suggesting import add_suggested_images, suggest
 
 
@@ -45,3 +45,15 @@ def test_a_finger_draws_two_fingers_zoom_and_taps_do_the_rest(work):
     with submitting(page):
         page.locator("#submit").tap()
     assert bodies() == [{"regions": [region("OPEN"), region("EXIT", (100, 200, 300, 260))]}]
+
+
+@pytest.mark.chromium(needs="touch events")
+def test_a_phone_shows_and_names_both_sides_of_a_difference(work):
+    project = make_project("regions", 1)
+    answer_twice(project, {"regions": [region("OPEN")]}, {"regions": [region("OPEM")]})
+
+    page = work(project, "adjudicate", size=(390, 700), has_touch=True, is_mobile=True)
+
+    for side in "AB":
+        name = page.locator(".differences .current > button").get_by_text(side, exact=True)
+        expect(name).to_be_in_viewport(ratio=1)
