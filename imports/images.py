@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -34,10 +35,10 @@ from twinread.rights import check_rights
 
 CORES = os.cpu_count() or 1
 THREADS = min(4 * CORES, 64)
-"""One thread for each core decodes, while the others wait for file storage."""
+"""About one thread for each core decodes, while the others wait for file storage."""
 BATCH = min(32 * CORES, CHUNK)
 MAX_KEPT_BYTES = 64_000_000 // BATCH
-_cores = threading.Semaphore(CORES)
+_decoding = threading.Semaphore(CORES + 1)  # One more, since each also waits for Python's lock.
 
 
 class ImageArguments(uploads.UploadArguments, frozen=True):
@@ -227,7 +228,7 @@ def _store_file(job: Job, arguments: ImageArguments, erased: set[str], file: _Fi
     """Store each page of a file."""
     entry, found = file.entry, arguments.found
     try:
-        with _cores:
+        with _decoding if file.data is None else nullcontext():
             frames = page_frames(data := file.data or entry.read())
     except InputError as error:
         return [entry.problem(error)]
@@ -257,7 +258,7 @@ def _store_file(job: Job, arguments: ImageArguments, erased: set[str], file: _Fi
 
 
 def _store_page(data: bytes, frame: int, erased: set[str]) -> Image:
-    with _cores:
+    with _decoding:
         prepared = prepare(data, frame)
     if prepared.sha256[:KEY_LENGTH] in erased:
         raise InputError(Message("A lead has erased this picture, or a part of it, for good."))

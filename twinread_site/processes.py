@@ -1,5 +1,6 @@
 """The web server and the workers, and `serve`, which runs them together."""
 
+import gc
 import os
 import signal
 import socket
@@ -89,6 +90,7 @@ def run_worker(queue: str) -> None:
     os.nice(WORKER_NICENESS)
     import_module("scipy.optimize")  # Before forking, so that no job waits for it.
     _create_broker()
+    gc.freeze()  # Otherwise each process's first collection copies all of the shared memory.
     # That warning is about unpickling messages as root, and messages here are JSON.
     warnings.filterwarnings("ignore", "You're running the worker with superuser privileges")
     os.environ.setdefault("HF_HUB_DISABLE_PROGRESS_BARS", "1")  # They would flood the log.

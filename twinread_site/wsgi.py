@@ -2,12 +2,11 @@
 
 import gc
 import os
-import sys
 from importlib import import_module
 
 from django.core.wsgi import get_wsgi_application
 
-import twinread_site.celery  # noqa: F401 (gives the apps' tasks their broker)
+from twinread_site.celery import app
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "twinread_site.settings")
 
@@ -16,7 +15,5 @@ application = get_wsgi_application()
 # Import these before forking, so that no request waits for them and workers share the memory.
 for module in ("twinread_site.urls", "scipy.optimize"):
     import_module(module)
+app.connection_for_write().get_transport_cls()
 gc.freeze()
-
-# After each of its queries, a request waits this long for a thread that is rendering a large page.
-sys.setswitchinterval(0.0005)

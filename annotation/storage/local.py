@@ -6,7 +6,7 @@ import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 from django.core.files import File
 from django.core.files.base import ContentFile
@@ -30,22 +30,33 @@ class AtomicFileStorage(FileSystemStorage):
         return name
 
     def _save(self, name: str, content: "File[Any]") -> str:
-        self.write(name, content.chunks())
+        self._replace(name, content.chunks())
         self.sync_folders([name])
         return name
 
-    def write(self, name: str, chunks: Iterable[bytes]) -> None:
-        """Replace a file atomically. Until `sync_folders`, a power cut can undo that."""
-        path = Path(self.path(name))
+    def write(self, name: str, content: bytes) -> None:
+        """Save a file that nothing refers to if it is new, and so need not appear atomically.
+
+        Until `sync_folders`, a power cut can undo that.
+        """
+        path = Path(self.location, name)
         with _translate_errors():
             if not path.parent.is_dir():
                 path.parent.mkdir(parents=True, exist_ok=True)
+            try:
+                with open(path, "xb", opener=_open_privately) as file:
+                    _write_to_disk(file, [content])
+            except FileExistsError:
+                self._replace(name, [content])
+
+    def _replace(self, name: str, chunks: Iterable[bytes]) -> None:
+        path = Path(self.path(name))
+        with _translate_errors():
+            path.parent.mkdir(parents=True, exist_ok=True)
             # All partial files are in the top folder, where abandoned ones are quick to find.
             with partial_file(Path(self.location)) as partial:
-                partial.writelines(chunks)
-                partial.flush()
-                os.fsync(partial.fileno())
-                os.replace(partial.name, path)  # noqa: PTH105
+                _write_to_disk(partial, chunks)
+                Path(partial.name).replace(path)
 
     def sync_folders(self, names: Iterable[str]) -> None:
         """Flush the folders that lead to these files, which hold the files' names."""
@@ -81,7 +92,7 @@ class AtomicFileStorage(FileSystemStorage):
 def write_file(name: str, content: bytes) -> None:
     """Save one of many files. Pass their names to `sync_files` before any row refers to them."""
     if isinstance(default_storage, AtomicFileStorage):
-        default_storage.write(name, [content])
+        default_storage.write(name, content)
     else:
         default_storage.save(name, ContentFile(content))
 
@@ -98,6 +109,12 @@ def _translate_errors() -> Iterator[None]:
         yield
     except OSError as error:
         raise StoreUnavailableError(error) from error
+
+
+def _write_to_disk(file: IO[bytes], chunks: Iterable[bytes]) -> None:
+    file.writelines(chunks)
+    file.flush()
+    os.fsync(file.fileno())
 
 
 def _open_privately(path: str, flags: int) -> int:

@@ -13,6 +13,7 @@ from django.utils import timezone
 from PIL import Image as Picture
 
 from annotation import jobs
+from annotation.images.items import store_image
 from annotation.models import Image, Job
 from imports import images
 from imports.images import import_path
@@ -74,6 +75,17 @@ def test_a_folder_is_stored_and_offered_in_order(project, folder):
     with default_storage.open(item.image.path) as file:
         assert hashlib.sha256(file.read()).hexdigest() == item.image.sha256
     assert default_storage.exists(item.image.thumbnail_path)
+
+
+def test_a_file_that_a_killed_import_left_incomplete_is_replaced(project, folder):
+    prepared = prepare((folder / "1.png").read_bytes())
+    path = store_image(prepared).path
+    Path(default_storage.path(path)).write_bytes(prepared.content[:10])
+
+    run(project, folder)
+
+    assert project.items.get(name="1.png").image.path == path
+    assert Path(default_storage.path(path)).read_bytes() == prepared.content
 
 
 def test_importing_twice_adds_nothing_and_decodes_nothing(project, folder, decoded):
