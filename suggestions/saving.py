@@ -57,8 +57,8 @@ def open_items(project: Project, *, with_answered: bool = False) -> QuerySet[Ite
     first_round = seats.filter(stage=Annotate.name, subject__round=1)
     practised = Q(practice__use=HIDDEN_PRACTICE)
     if with_answered:
-        practised |= Q(state=Item.State.GOLD) | Exists(first_round)
-    practised &= ~Exists(seats.filter(subject__round__gt=1))
+        practised |= Q(state=Item.State.GOLD) | Q(Exists(first_round))
+    practised &= ~Q(Exists(seats.filter(subject__round__gt=1)))
     is_open = Exists(first_round.filter(answer=None)) | practised
     return project.items.filter(is_open, ~was_shown_filter(), excluded=False)
 

@@ -34,7 +34,7 @@ class Drawing:
         self.width, self.height = width, height
         self._markup: list[str] = []
 
-    def add(self, tag: str, text: str = "", **attributes: object) -> None:
+    def add(self, tag: str, text: str = "", /, **attributes: object) -> None:
         """Add an element. `fill` and `stroke` take the names in `_COLOURS`."""
         paint = {name: str(attributes[name]) for name in ("fill", "stroke") if name in attributes}
         attributes |= {name: _COLOURS[token] for name, token in paint.items()}

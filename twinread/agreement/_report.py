@@ -69,7 +69,9 @@ def with_notes(report: Json, overall: Figures, scale: Scale) -> Json:
 def _by_language(encoded: EncodedRecords, sample: Sample, overall: Figures, headline: Json) -> Json:
     if len(sample.languages) == 1:
         return {sample.languages[0]: dict(headline)}
-    records = dict(zip(encoded.languages, group_rows(encoded.language), strict=True))
+    records = dict(
+        zip(encoded.languages, group_rows(encoded.language.astype(np.intp)), strict=True)
+    )
     return {
         tag: overall.for_rows(sample.images, rows).headline()
         | ratio_figures(

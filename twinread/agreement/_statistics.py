@@ -46,7 +46,7 @@ class Statistics:
 
     @property
     def width(self) -> int:
-        return self.tally.width + (self._units.width if self._units else 0)
+        return int(self.tally.width + (self._units.width if self._units else 0))
 
     def __call__(self, weights: Floats) -> dict[Name, Floats]:
         """Return every figure. `weights` has a row for each sample and a column for each image."""
