@@ -3,7 +3,6 @@
 The project disappears at once, and a job deletes its rows and files. The audit log stays.
 """
 
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -12,7 +11,6 @@ from django.core.cache import cache
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import QuerySet
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts import audit
@@ -84,13 +82,13 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
     items = list(project.items.order_by("pk").values_list("pk", "image"))
     for start in range(0, len(items), IMAGES_AT_ONCE):
         batch = dict(items[start : start + IMAGES_AT_ONCE])
-        _wait_for_imports(report)
         with short_transaction():
             _delete(Item, report, list(batch))
             discard_unused(list(batch.values()))
-    _wait_for_imports(report)
     with transaction.atomic():
+        project.lock()
         pictures = list(project.guideline_pictures.values_list("image", flat=True))
+        pictures += project.items.values_list("image", flat=True)  # From a cancelled import.
         Project.objects.filter(pk=project.pk).delete()  # With this job's row.
         discard_unused(pictures)
     cache.clear()  # Cached figures can quote its gold.
@@ -100,18 +98,6 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
 def _delete(model: Any, report: Callable[[], None], keys: list[int]) -> None:
     model.objects.filter(pk__in=keys).delete()
     report()
-
-
-def _wait_for_imports(report: Callable[[], None]) -> None:
-    """Wait while an import runs in any project.
-
-    An import stores a picture's file some time before it adds the row that uses it. If this project
-    has the same picture, deleting it meanwhile would leave that row without a file.
-    """
-    running = Job.objects.filter(state=Job.State.RUNNING, type__startswith="import_")
-    while running.filter(heartbeat_at__gt=timezone.now() - jobs.SILENCE).exists():
-        time.sleep(1)
-        report()
 
 
 def _delete_text_files(project: Project) -> None:

@@ -42,7 +42,7 @@ class Rows:
         self._keys.append(self._spool.put(row[:]))  # A plain tuple is quicker to pickle.
 
     def by_image(self) -> Iterator[ImageRows]:
-        """Yield each image's rows, in the order of item ids."""
+        """Yield each image's rows, in the order of item ids. Only one thread may read at a time."""
         order = map(int, np.argsort(self._item_ids, kind="stable"))
         for item_id, indexes in groupby(order, self._item_ids.__getitem__):
             yield item_id, [Row(*self._spool.get(self._keys[index])) for index in indexes]

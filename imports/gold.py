@@ -108,7 +108,10 @@ def import_gold(
 
         if not dry_run:
             pictures.store(progress.report)
-            save_entries(project, new_entries, change_project, problems, progress)
+            try:
+                save_entries(project, new_entries, change_project, problems, progress)
+            finally:
+                pictures.restore_files()
     return jobs.Report(summary)
 
 

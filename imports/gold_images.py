@@ -16,7 +16,7 @@ import PIL.ExifTags
 import PIL.Image
 from django.db.models import Q
 
-from annotation.images.items import KEY_LENGTH, sync_images, write_image
+from annotation.images.items import KEY_LENGTH, find_without_files, sync_images, write_image
 from annotation.models import Image, Item, Project
 from imports.image_names import ImageNames
 from twinread.errors import InputError, Message
@@ -81,6 +81,11 @@ class ImageMatcher:
         for item in self._items.values():
             if item.pk is None:
                 item.image = images[item.image_id]
+
+    def restore_files(self) -> None:
+        """Write the saved items' files again if another project's erasure has deleted them."""
+        images = [i.image for i in self._items.values() if i.pk and i.image_id in self._new]
+        sync_images([self._store(self._new[sha256]) for sha256 in find_without_files(images)])
 
     def _open(self, picture: Picture) -> _File | InputError | None:
         if picture.read is None:

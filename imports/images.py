@@ -9,7 +9,6 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,7 +19,15 @@ from accounts.models import User
 from annotation import jobs
 from annotation.db.chunks import CHUNK
 from annotation.images.batches import plain_name
-from annotation.images.items import KEY_LENGTH, add_items, sync_images, write_image
+from annotation.images.erasure import discard_unused
+from annotation.images.items import (
+    KEY_LENGTH,
+    add_items,
+    find_without_files,
+    insert_images,
+    sync_images,
+    write_image,
+)
 from annotation.images.languages import set_language
 from annotation.images.rights import set_rights
 from annotation.messages import Lines
@@ -63,6 +70,7 @@ class _File(NamedTuple):
 
 _Outcomes = list[Item | Problem]
 """For each page of a file, its unsaved item or the reason for refusing it."""
+_Storing = Iterable[tuple[_File, _Outcomes]]
 
 
 def import_path(
@@ -123,7 +131,7 @@ def _import(
 ) -> jobs.Report:
     problems: list[Problem] = []
     pages = 0
-    storing: Iterable[_Outcomes] = ()
+    storing: _Storing = ()
     with ThreadPoolExecutor(THREADS) as pool:
         for start in range(0, len(entries), BATCH):
             previous = storing
@@ -158,7 +166,7 @@ def _import(
 
 def _start_storing(
     job: Job, arguments: ImageArguments, files: Sequence[_File], pool: Executor
-) -> Iterable[_Outcomes]:
+) -> _Storing:
     """Start to store the files that the project lacks, and update the images that it has."""
     known = defaultdict(list)
     existing = job.project.items.filter(original_sha256__in=[file.sha256 for file in files])
@@ -170,17 +178,29 @@ def _start_storing(
         )
     unseen = [file for file in files if len(known.get(file.sha256, ())) < file.pages]
     erased = set(job.project.erasures.values_list("key", flat=True))
-    return pool.map(partial(_store_file, job, arguments, erased), unseen)
+    return zip(unseen, pool.map(partial(_store_file, job, arguments, erased), unseen), strict=True)
 
 
-def _add_stored(job: Job, arguments: ImageArguments, storing: Iterable[_Outcomes]) -> list[Problem]:
+def _add_stored(job: Job, arguments: ImageArguments, storing: _Storing) -> list[Problem]:
     """Wait for a batch's files, add their items, and return the problems of the refused ones."""
-    outcomes = list(chain.from_iterable(storing))
-    items = [outcome for outcome in outcomes if isinstance(outcome, Item)]
-    sync_images(item.image for item in items)
-    for start in range(0, len(items), CHUNK):
-        add_items(job.project, items[start : start + CHUNK], arguments.batch)
-    return [outcome for outcome in outcomes if isinstance(outcome, Problem)]
+    outcomes = [(file, outcome) for file, pages in storing for outcome in pages]
+    stored = [(file, item) for file, item in outcomes if isinstance(item, Item)]
+    items, images = [item for _, item in stored], [item.image for _, item in stored]
+    sync_images(images)
+    try:
+        for start in range(0, len(items), CHUNK):
+            add_items(job.project, items[start : start + CHUNK], arguments.batch)
+    except Project.DoesNotExist:  # It has just been deleted, and so must these pictures be.
+        with transaction.atomic():
+            insert_images(images)
+            discard_unused([image.sha256 for image in images])
+        raise jobs.Progress.Stopped from None
+    lost = find_without_files(images)
+    for file, item in stored:
+        if item.pk and item.image_id in lost:
+            _store_file(job, arguments, set(), file)
+            sync_images([item.image])
+    return [outcome for _, outcome in outcomes if isinstance(outcome, Problem)]
 
 
 def _update_existing(job: Job, present: Sequence[tuple[Entry, list[int]]]) -> None:

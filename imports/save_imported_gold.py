@@ -13,7 +13,8 @@ from annotation import jobs
 from annotation.db import insert_values
 from annotation.db.chunks import id_list
 from annotation.db.pacing import in_short_transactions, write_batches
-from annotation.models import Image, Item, Project, Seat, Subject
+from annotation.images.items import insert_images
+from annotation.models import Item, Project, Seat, Subject
 from annotation.queue import reservations
 from annotation.queue.leases import held, lapse
 from annotation.queue.seats import LockedSubject, lock_all
@@ -124,9 +125,7 @@ def _save_items(entries: Sequence[Entry]) -> None:
     changed = [e.item for e in entries if details(e.item) != details(_fill_in_item(e))]
     Item.objects.bulk_update([item for item in changed if item.pk], _DETAILS)
     new = [entry.item for entry in entries if not entry.item.pk]
-    # In one order, so that imports into two projects cannot deadlock on the same pictures.
-    images = {item.image_id: item.image for item in new}
-    Image.objects.bulk_create([images[key] for key in sorted(images)], ignore_conflicts=True)
+    insert_images(item.image for item in new)
     Item.objects.bulk_create(new)
 
 

@@ -9,7 +9,8 @@ from django.db import transaction
 
 from accounts import audit
 from accounts.models import User
-from annotation.images.items import store_image
+from annotation.db.pacing import in_short_transactions
+from annotation.images.items import save_image
 from annotation.models import Answer, GuidelinePicture, Image, Item, Seat
 from annotation.queue.seats import lock_item
 from annotation.signals import item_erased
@@ -29,7 +30,7 @@ def black_out(item: Item, boxes: Sequence[Box], lead: User) -> None:
         raise InputError(Message("That part of the image is black already."))
     with transaction.atomic():
         _begin(item, lead, boxes)
-        [item.image] = Image.objects.bulk_create([store_image(painted)], ignore_conflicts=True)
+        item.image = save_image(painted)
         item.save(update_fields=["image"])
         discard_unused([original.pk])
 
@@ -68,9 +69,16 @@ def _begin(item: Item, lead: User, boxes: Sequence[Box] = ()) -> None:
 
 
 def discard_unused(sha256s: Sequence[str]) -> None:
-    """Delete those of these pictures that no project uses. Their files go after the commit."""
-    unused = list(Image.objects.filter(pk__in=sha256s, items=None, guideline_pictures=None))
+    """After the commit, delete those of these pictures that no project uses."""
+    transaction.on_commit(partial(in_short_transactions, sorted(sha256s), _delete_unused))
+
+
+def _delete_unused(sha256s: list[str]) -> None:
+    """Delete unused pictures. Their files go under the rows' locks: see `insert_images`."""
+    rows = Image.objects.filter(pk__in=sha256s)
+    list(rows.select_for_update().order_by("pk").values_list("pk"))
+    unused = list(rows.filter(items=None, guideline_pictures=None))
     for image in unused:
-        for path in (image.path, image.thumbnail_path):
-            transaction.on_commit(partial(default_storage.delete, path))
+        default_storage.delete(image.path)
+        default_storage.delete(image.thumbnail_path)
     Image.objects.filter(pk__in=[image.pk for image in unused]).delete()

@@ -8,8 +8,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from accounts.models import User
-from annotation.images.items import KEY_LENGTH, store_image
-from annotation.models import Guideline, GuidelinePicture, Image, Project
+from annotation.images.items import KEY_LENGTH, save_image
+from annotation.models import Guideline, GuidelinePicture, Project
 from twinread.errors import InputError, Message
 from twinread.images import prepare
 
@@ -41,8 +41,8 @@ def add_picture(project: Project, content: bytes) -> GuidelinePicture:
     prepared = prepare(content)
     if project.erasures.filter(key=prepared.sha256[:KEY_LENGTH]).exists():
         raise InputError(Message("This picture was erased or blacked out in this project."))
-    [image] = Image.objects.bulk_create([store_image(prepared)], ignore_conflicts=True)
-    return project.guideline_pictures.get_or_create(image=image)[0]
+    with transaction.atomic():
+        return project.guideline_pictures.get_or_create(image=save_image(prepared))[0]
 
 
 def render_markdown(text: str, pictures: Collection[str] = ()) -> str:

@@ -37,17 +37,23 @@ class AtomicFileStorage(FileSystemStorage):
     def write(self, name: str, content: bytes) -> None:
         """Save a file that nothing refers to if it is new, and so need not appear atomically.
 
-        Until `sync_folders`, a power cut can undo that.
+        A power cut can lose the file until `sync_folders` has run.
         """
         path = Path(self.location, name)
         with _translate_errors():
             if not path.parent.is_dir():
                 path.parent.mkdir(parents=True, exist_ok=True)
             try:
-                with open(path, "xb", opener=_open_privately) as file:
-                    _write_to_disk(file, [content])
+                descriptor = _open_privately(str(path), os.O_WRONLY | os.O_CREAT | os.O_EXCL)
             except FileExistsError:
                 self._replace(name, [content])
+                return
+            try:
+                with os.fdopen(descriptor, "wb") as file:
+                    _write_to_disk(file, [content])
+            except OSError:
+                path.unlink(missing_ok=True)
+                raise
 
     def _replace(self, name: str, chunks: Iterable[bytes]) -> None:
         path = Path(self.path(name))

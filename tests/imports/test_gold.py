@@ -18,6 +18,7 @@ from evaluation.suspects import send_suspects, suspects_of
 from evaluation.uploads import upload
 from exports.delivery import write_release
 from imports.gold import import_path
+from imports.save_imported_gold import save_entries
 from questions import wordings
 from study.checks import draw_spot_checks, spot_check_of
 from tests.evaluation.support import freeze, register, run_to_its_end
@@ -356,3 +357,18 @@ def test_pages_say_that_it_was_imported(empty, tsv):
     assert "Imported with its gold" in page("question", question.pk)
     assert "Imported · 3" in page("questions")
     assert "Images with imported gold: 2." in page("dashboard")
+
+
+def test_a_picture_that_another_project_erases_meanwhile_is_stored_again(tmp_path, monkeypatch):
+    source = make_project(images=1)
+    image = answer_twice(source, pairs()).image
+    released(source, tmp_path / "release")
+
+    def save_later(*arguments):
+        default_storage.delete(image.path)
+        save_entries(*arguments)
+
+    monkeypatch.setattr("imports.gold.save_entries", save_later)
+    imported(make_project(slug="copy"), tmp_path / "release")
+
+    assert default_storage.exists(image.path)

@@ -17,6 +17,7 @@ from accounts.users import ensure_user
 from adjudication.stats.freshness import refresh
 from annotation import jobs
 from annotation.images.erasure import erase
+from annotation.images.items import save_image
 from annotation.models import Answer, Item, Project
 from exports.delivery import as_zip
 from exports.releases import start_release
@@ -24,6 +25,7 @@ from imports.images import import_upload
 from tests.questions.support import gold, lines
 from tests.support.factories import add_images, answer, make_project, member, picture, together
 from twinread.errors import InputError
+from twinread.images import prepare
 from twinread_site.backups import layout, writing
 from twinread_site.backups.restoring import restore
 from twinread_site.backups.writing import back_up
@@ -157,6 +159,15 @@ def test_a_missing_file_is_reported_and_the_rest_is_backed_up(backup):
 
     assert (path, manifest.files, manifest.missing_files) == (backup, 1, 1)
     assert missing == [item.image.path]
+
+
+def test_a_picture_whose_deletion_was_interrupted_is_not_backed_up(backup):
+    add_images(make_project(), 1)
+    default_storage.delete(save_image(prepare(picture())).path)
+
+    _, manifest, missing = back_up(backup, quietly)
+
+    assert (manifest.files, missing) == (2, [])
 
 
 def test_an_incomplete_backup_is_written_beside_an_earlier_one(backup):

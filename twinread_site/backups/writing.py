@@ -13,10 +13,10 @@ from django.core.files import File
 from django.core.files.storage import default_storage
 from django.db import connection
 from django.db.migrations.loader import MigrationLoader
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotation.models import Image, Job
+from annotation.models import GuidelinePicture, Image, Item, Job
 from annotation.storage.partial_files import partial_file, remove_abandoned
 from evaluation.models import PublicEntry
 from exports.models import Publication, Release
@@ -160,7 +160,11 @@ def _stored_names(tables: dict[str, layout.Table]) -> Iterator[str]:
         folders += public.values_list("folder", flat=True)
     for folder in folders:
         yield from (f"{folder}/{name}" for name in (BENCHMARK, DATASHEET, CHECKSUMS))
-    for sha256, extension in rows(Image).values_list("sha256", "extension").iterator():
+    used = Q()  # A deletion that was interrupted can leave an unused row without its files.
+    for model in (Item, GuidelinePicture):
+        if model._meta.db_table in tables:
+            used |= Q(Exists(rows(model).filter(image=OuterRef("pk"))))
+    for sha256, extension in rows(Image).filter(used).values_list("sha256", "extension").iterator():
         image = Image(sha256=sha256, extension=extension)
         yield from (image.path, image.thumbnail_path)
 

@@ -1,6 +1,7 @@
+from contextlib import suppress
 from pathlib import Path
-from types import SimpleNamespace
 
+import pytest
 from django.apps import apps
 from django.core.files.storage import default_storage
 from django.test import Client
@@ -8,7 +9,8 @@ from django.test import Client
 from accounts.models import AuditEntry
 from adjudication.models import Comparison, Gold
 from annotation import jobs
-from annotation.images.items import add_items, store_image
+from annotation.images.erasure import discard_unused, erase
+from annotation.images.items import add_items
 from annotation.models import (
     Answer,
     Assignment,
@@ -24,11 +26,11 @@ from annotation.queue.answering import submit
 from annotation.queue.unassignable import unassignable_seats
 from evaluation import project_deletion
 from exports.models import Release
+from imports import images
 from imports.images import import_path
 from questions.models import Question
 from tests.support.factories import make_project, member, pairs, picture, signed_in, take
 from tests.support.populated import Site
-from twinread.images import prepare
 
 
 def stored_files():
@@ -59,8 +61,8 @@ def test_deleting_removes_all_but_the_audit_log_and_what_others_use(
     shared, shown = site.gold[:2]
     Item.objects.create(project=site.elsewhere, key=shared.key, image=shared.image)
     GuidelinePicture.objects.create(project=site.elsewhere, image=shown.image)
-    erased = {name for name in stored_files() - before if name.startswith(("images", "thumb"))}
-    erased -= {path for i in Image.objects.all() for path in (i.path, i.thumbnail_path)}
+    with django_capture_on_commit_callbacks(execute=True):  # `Site` has erased one.
+        discard_unused(list(Image.objects.values_list("pk", flat=True)))
     client, path, public = signed_in(site.lead), "/projects/signs/setup/delete", "/benchmarks/signs"
     logged = AuditEntry.objects.count()
 
@@ -78,7 +80,7 @@ def test_deleting_removes_all_but_the_audit_log_and_what_others_use(
     assert not apps.get_model("evaluation", "Run").objects.exists()
     kept = {path for i in Image.objects.all() for path in (i.path, i.thumbnail_path)}
     folder = Release.objects.get().folder
-    assert {n for n in stored_files() - before - erased if not n.startswith(folder)} == kept
+    assert {n for n in stored_files() - before if not n.startswith(folder)} == kept
     assert [entry.event for entry in AuditEntry.objects.all()[:2]] == ["deleted", "unpublished"]
     assert AuditEntry.objects.count() == logged + 2
 
@@ -97,26 +99,53 @@ def test_a_failed_deletion_can_be_repeated(monkeypatch):
     assert not Project.objects.exists()
 
 
-def test_deleting_spares_a_picture_that_is_being_imported_elsewhere(
-    monkeypatch, django_capture_on_commit_callbacks
+def import_while(monkeypatch, project, folder, meanwhile):
+    """Import images, and call `meanwhile` between storing their files and adding their rows."""
+
+    def add_later(*arguments):
+        meanwhile()
+        add_items(*arguments)
+
+    monkeypatch.setattr(images, "add_items", add_later)
+    with suppress(Job.DoesNotExist):
+        jobs.run(import_path(project, folder).pk)
+
+
+@pytest.mark.django_db(transaction=True)
+@pytest.mark.parametrize("whole_project", [True, False])
+def test_an_import_keeps_a_picture_that_another_project_deletes_meanwhile(
+    monkeypatch, tmp_path, whole_project
 ):
-    old, new, prepared = make_project(), make_project(slug="again"), prepare(picture())
-    add_items(old, [Item(image=store_image(prepared))])
-    importing = import_path(new, Path("photos"))
-    Job.objects.filter(pk=importing.pk).update(state=Job.State.RUNNING)
-    stored = store_image(prepared)
+    old, new = make_project(), make_project(slug="again")
+    (tmp_path / "shared.png").write_bytes(picture())
+    jobs.run(import_path(old, tmp_path).pk)
 
-    def finish_import(seconds=0):
-        add_items(new, [Item(image=stored)])
-        Job.objects.filter(pk=importing.pk).update(state=Job.State.DONE)
+    def delete():
+        if whole_project:
+            jobs.run(project_deletion.start_deletion(old).pk)
+        else:
+            erase(old.items.get(), member(old, "lead", "lead").user)
+        assert not Image.objects.exists()
 
-    monkeypatch.setattr(project_deletion, "time", SimpleNamespace(sleep=finish_import))
-    with django_capture_on_commit_callbacks(execute=True):
-        jobs.run(project_deletion.start_deletion(old).pk)
-    finish_import()
+    import_while(monkeypatch, new, tmp_path, delete)
 
-    assert Project.objects.get() == new
-    assert default_storage.exists(new.items.get().image.path)
+    image = new.items.get().image
+    assert {image.path, image.thumbnail_path} <= stored_files()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_project_that_is_deleted_during_an_import_leaves_no_picture(monkeypatch, tmp_path):
+    project, before = make_project(), stored_files()
+    (tmp_path / "late.png").write_bytes(picture())
+
+    import_while(
+        monkeypatch,
+        project,
+        tmp_path,
+        lambda: jobs.run(project_deletion.start_deletion(project).pk),
+    )
+
+    assert (Project.objects.count(), Image.objects.count(), stored_files()) == (0, 0, before)
 
 
 def test_no_large_table_is_scanned_for_each_row_that_is_deleted():
