@@ -1,7 +1,9 @@
 """Running the statements that are built only once."""
 
+import math
 import select
 import threading
+import time
 from collections.abc import Sequence
 from typing import Any
 
@@ -11,12 +13,16 @@ from django.db.backends.utils import CursorWrapper
 from psycopg import Connection, Cursor
 from psycopg.types.datetime import TimestamptzLoader
 
+MAX_IDLE_SECONDS = 20
+"""After this, a router may have dropped the connection without a sign, so it is checked."""
+
 
 class _Cursors(threading.local):
     """A cursor for each statement, since psycopg then keeps its adapters for the columns."""
 
     def __init__(self) -> None:
         self.by_sql: dict[str, CursorWrapper] = {}
+        self.used_at = -math.inf
 
 
 _cursors = _Cursors()
@@ -38,8 +44,9 @@ def execute(db: BaseDatabaseWrapper, sql: str, parameters: Sequence[Any]) -> Cur
 
 
 def _preparing_cursor(db: BaseDatabaseWrapper, sql: str) -> CursorWrapper:
-    if db.connection and not db.health_check_done and _is_quiet(db.connection):
-        db.health_check_done = True  # This saves the round trip of Django's check.
+    idle, _cursors.used_at = time.monotonic() - _cursors.used_at, time.monotonic()
+    if db.connection and not db.health_check_done and idle < MAX_IDLE_SECONDS:
+        db.health_check_done = _is_quiet(db.connection)  # This saves Django's round trip.
     db.close_if_health_check_failed()
     if db.connection is None:
         db.ensure_connection()

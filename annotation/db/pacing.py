@@ -74,8 +74,8 @@ def write_batches(
 ) -> Iterator[_Result]:
     """Call `write` on batches of `rows`, each in a short transaction, and yield its results.
 
-    `weight` says how many usual rows a large one counts as. With `reserved`, no request and no
-    other batch locks a batch's rows, so PostgreSQL gets longer batches, and several at once.
+    `weight` says how many usual rows a large one counts as. `reserved` says that the rows
+    are leaving the queue, and that batches share none. PostgreSQL then gets several longer ones.
     """
     in_threads = reserved and connection.vendor == "postgresql" and not connection.in_atomic_block
     seconds = RESERVED_SECONDS if in_threads else TARGET_SECONDS[connection.vendor]

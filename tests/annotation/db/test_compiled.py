@@ -3,12 +3,13 @@
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.forms.models import model_to_dict
 from django.utils import timezone
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from annotation.db import Change, compiled, compiled_change, insert, save
+from annotation.db import Change, compiled, compiled_change, cursors, insert, save
 from annotation.models import Answer, Assignment, Item
 from tests.support.factories import make_project, member, take
 
@@ -102,3 +103,22 @@ def test_written_rows_are_read_back_as_they_were(assignment, contents):
 
     for answer in answers:
         assert model_to_dict(Answer.objects.get(pk=answer.pk)) == model_to_dict(answer)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_connection_to_postgresql_is_checked_only_after_it_has_been_idle(monkeypatch):
+    @compiled
+    def item(pk):
+        return Item.objects.filter(pk=pk)
+
+    def count_checks():
+        checks = []
+        connection.close_if_unusable_or_obsolete()  # As at the start of a request.
+        monkeypatch.setattr(cursors.database(), "is_usable", lambda: checks.append(1) or True)
+        item(1)
+        return len(checks)
+
+    item(1)
+    assert count_checks() == 0
+    monkeypatch.setattr(cursors, "MAX_IDLE_SECONDS", 0)
+    assert count_checks() == (connection.vendor == "postgresql")
