@@ -5,7 +5,15 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.workspace.driving import draw_box, press, ready, saved, submitting, type_slowly
+from tests.browser.workspace.driving import (
+    draw_box,
+    draw_polygon,
+    press,
+    ready,
+    saved,
+    submitting,
+    type_slowly,
+)
 from tests.browser.workspace.records import assignments, bodies
 from tests.support.browsing import axe_findings
 from tests.support.factories import make_project, region
@@ -74,6 +82,36 @@ def test_a_box_drawn_over_suggestions_joins_them_and_waits_for_confirmation(page
         press(page, "Enter", "Delete", "Enter")
 
     assert bodies() == [{"regions": [region("A B", (60, 22, 200, 105))]}]
+
+
+def test_joined_suggestions_all_return_after_a_reload(page):
+    draw_box(page, (60, 22, 200, 105))
+    saved(page)
+
+    page.reload()
+
+    expect(page.locator(".rows .suggested")).to_have_count(3)
+
+
+def test_redrawing_a_slanted_line_leaves_its_neighbour(work):
+    project = make_project("regions")
+    add_suggested_images(project)
+    lines = [[[40, y + 120], [300, y], [300, y + 30], [40, y + 150]] for y in (20, 70)]
+    suggest(project, {"regions": [{"polygon": line, "text": "A"} for line in lines]})
+    page = work(project)
+
+    draw_polygon(page, [[x, y + 2] for x, y in lines[0]])
+
+    fields = page.locator(".rows .suggested input")
+    expect(fields.first).to_be_focused()
+    assert fields.evaluate_all("fields => fields.map(f => f.value)") == ["A", "A"]
+
+
+def test_a_text_that_starts_with_the_unreadable_key_confirms_nothing(page):
+    type_slowly(page, "#open", gap=0.001)
+
+    expect(page.locator("#toast")).to_contain_text("those keys were ignored")
+    expect(page.locator(".rows .suggested")).to_have_count(3)
 
 
 def test_a_word_typed_outside_a_field_changes_nothing(page):

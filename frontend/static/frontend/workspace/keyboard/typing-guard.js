@@ -26,6 +26,7 @@ export class TypingGuard {
   /** @type {{key: string, chains?: boolean}[]} The characters since the last pause. */
   #run = [];
   #isWord = false;
+  #hasCheckpoint = false;
   #lastAt = 0;
   /** @type {Pending[]} */
   #pending = [];
@@ -57,10 +58,12 @@ export class TypingGuard {
       this.#isWord = true;
       this.#cancel();
     } else if (CHARACTER.test(key)) {
-      if (!this.#run.length) this.#restore = this.checkpoint();
+      this.#startRun();
       this.#run.push({ key, chains: binding?.chains });
       const matters = binding?.leaves || this.#pending.length;
       this.#isWord ||= !binding || Boolean(matters && looksLikeWord(this.#run));
+    } else if (key === "#" && binding && !this.#run.length) {
+      this.#startRun(); // It may begin a text such as #SALE.
     } else if (key === "Enter") {
       const letters = this.#run.filter(({ key }) => !DIGIT.test(key));
       const absorbed = this.#isWord || looksLikeWord(letters);
@@ -90,8 +93,13 @@ export class TypingGuard {
 
   /** End the run of characters, and confirm its pending actions. */
   end() {
-    [this.#run, this.#isWord] = [[], false];
+    [this.#run, this.#isWord, this.#hasCheckpoint] = [[], false, false];
     this.#confirm(0);
+  }
+
+  #startRun() {
+    if (!this.#hasCheckpoint) this.#restore = this.checkpoint();
+    this.#hasCheckpoint = true;
   }
 
   /** @param {number} except How many of the latest actions stay pending. */

@@ -8,7 +8,7 @@
 import { blurField, byId, config, h, keyButton } from "../dom.js";
 import { withEntry, without } from "../editors/load-editor.js";
 import { mostlyOverlap } from "../geometry/boxes.js";
-import { withOutline } from "../geometry/polygons.js";
+import { cornersOf, meanOf, signedDistance, withOutline } from "../geometry/polygons.js";
 import { keyName } from "../keyboard/shortcuts.js";
 import { showToast } from "../widgets/toast.js";
 
@@ -25,6 +25,21 @@ const joinTexts = (texts) =>
   config.project.unit === "word"
     ? texts.join("")
     : texts.join("\n").replace(BREAK_IN_CJK, "").replaceAll("\n", " ");
+
+/** Return an entry's positions in the suggestion: several, if it joins them. @param {Entry<any>} entry */
+const positionsOf = ({ id }) => id.slice(PREFIX.length).split("-").map(Number);
+
+/**
+ * Return whether a new shape is around a suggestion, or a closer outline of it.
+ * @param {Outline} drawn @param {Outline} suggested
+ */
+function covers(drawn, suggested) {
+  // The boxes of neighbouring slanted lines overlap, although their polygons do not.
+  /** @param {Outline} a @param {Outline} b */
+  const isCentredIn = (a, b) => signedDistance(meanOf(cornersOf(a)), cornersOf(b)) > 0;
+  const isOnIt = !drawn.polygon || isCentredIn(suggested, drawn) || isCentredIn(drawn, suggested);
+  return isOnIt && mostlyOverlap(drawn.box, suggested.box);
+}
 
 export class Suggestions {
   #title = h("strong", { id: "suggested" });
@@ -136,7 +151,7 @@ export class Suggestions {
 
   /** Return the positions of the pending parts, for the draft. */
   get unconfirmed() {
-    return this.#pending.map(({ id }) => Number(id.slice(PREFIX.length)));
+    return this.#pending.flatMap(positionsOf);
   }
 
   selectFirst() {
@@ -175,13 +190,14 @@ export class Suggestions {
    * @param {Outline} outline
    */
   redraw(outline) {
-    const covered = this.#pending.filter(({ part }) => mostlyOverlap(part.box, outline.box));
+    const covered = this.#pending.filter(({ part }) => covers(outline, part));
     const [first, ...others] = covered;
     if (!first) return false;
     const text = joinTexts(covered.map(({ part }) => part.text));
-    const joined = { ...first, part: withOutline({ ...first.part, text }, outline) };
+    const id = PREFIX + covered.flatMap(positionsOf).join("-");
+    const joined = { ...first, id, part: withOutline({ ...first.part, text }, outline) };
     const entries = this.host.entries().filter((entry) => !others.includes(entry));
-    this.host.change(withEntry(entries, joined));
+    this.host.change(entries.map((entry) => (entry === first ? joined : entry)));
     this.#retype(joined);
     return true;
   }
