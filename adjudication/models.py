@@ -24,7 +24,7 @@ class Comparison(models.Model):
     rules_version = models.PositiveIntegerField(
         default=0, db_default=0, help_text="Of the tolerances that it was made with."
     )
-    # These are deleted only with the image. An index would slow every answer, and without one a
+    # Answers are deleted only with their image. An index would slow every answer, and without one a
     # constraint makes the database read this whole table for each answer that is deleted.
     answer_a = models.ForeignKey(
         Answer, models.DO_NOTHING, related_name="+", db_index=False, db_constraint=False

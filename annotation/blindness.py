@@ -26,7 +26,7 @@ _VIEWED, _SEEN = Ineligibility.Reason.VIEWED, Ineligibility.Reason.SEEN
 def open_answers(access: Access, item: Item) -> list[Answer]:
     """Return every answer to an image, oldest first, and record that the lead has seen them.
 
-    If any is another person's blind answer, the lead becomes ineligible for its blind stages.
+    If it has gold or another person's blind answer, the lead becomes ineligible for blind stages.
     """
     access.require(Role.LEAD)
     subjects = lock_item(item.pk)
@@ -35,7 +35,7 @@ def open_answers(access: Access, item: Item) -> list[Answer]:
         .select_related("assignment__holder", "seat")
         .order_by("pk")
     )
-    if _blind_answers_by_others(access, item).exists():
+    if _reveals_answer(access, item):
         blind = [s for s in subjects if any(STAGES[seat.stage].blind for seat in s.seats)]
         _record_viewed(access, [locked.subject.pk for locked in blind])
         own = held().filter(subject__item=item, holder=access.user)
@@ -50,7 +50,7 @@ def would_lose_work(access: Access, item: Item) -> bool:
     """Return whether `open_answers` would make a lead ineligible for a seat they could fill."""
     stages = [s.name for s in STAGES.values() if s.role in access.roles and not s.occasional]
     seats = _open_seats(access, stages).filter(subject__item=item)
-    return seats.exists() and _blind_answers_by_others(access, item).exists()
+    return seats.exists() and _reveals_answer(access, item)
 
 
 def works_blind(access: Access) -> bool:
@@ -58,7 +58,7 @@ def works_blind(access: Access) -> bool:
     return Role.ANNOTATOR in access.roles
 
 
-def could_be_given(access: Access, item_field: str = "pk") -> Q:
+def blind_task_filter(access: Access, item_field: str = "pk") -> Q:
     """Return a condition on rows with an item: the lead holds or could take a blind task on it."""
     if not works_blind(access):
         return Q(pk__in=())
@@ -69,7 +69,7 @@ def could_be_given(access: Access, item_field: str = "pk") -> Q:
 def record_found(access: Access, item_ids: Sequence[int]) -> None:
     """Record that a list has told an annotating lead something of these images' answers or gold.
 
-    The list must leave out those that `could_be_given`. No later round offers these to the lead,
+    The list must leave out those that `blind_task_filter`. No later round offers these to the lead,
     who can still decide their open disputes.
     """
     for chunk in chunks_of(item_ids) if works_blind(access) else ():
@@ -110,11 +110,13 @@ def _open_seats(access: Access, stages: list[str]) -> QuerySet[Seat]:
     )
 
 
-def _blind_answers_by_others(access: Access, item: Item) -> QuerySet[Answer]:
-    return Answer.objects.filter(
+def _reveals_answer(access: Access, item: Item) -> bool:
+    """Return whether an image has gold, which may be imported, or another person's blind answer."""
+    blind = Answer.objects.filter(
         assignment__subject__item=item,
         assignment__stage__in=[stage.name for stage in STAGES.values() if stage.blind],
-    ).exclude(assignment__holder=access.user)
+    )
+    return item.state == Item.State.GOLD or blind.exclude(assignment__holder=access.user).exists()
 
 
 def _record_viewed(access: Access, subject_ids: list[int]) -> None:

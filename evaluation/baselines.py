@@ -14,6 +14,7 @@ from annotation.access import Access
 from annotation.jobs.arguments import Arguments
 from annotation.models import Answer, Assignment, Ineligibility, Job, Role, Seat, Subject
 from annotation.queue.seats import LockedSubject, lock_all
+from annotation.stages.annotate import Annotate
 from annotation.stages.base import validated
 from annotation.stages.on_demand import OnDemandStage, lock_active_items
 from evaluation import samples
@@ -183,9 +184,10 @@ def progress_of(run: Run) -> Progress:
 def _image_contacts() -> QuerySet[Ineligibility]:
     """Return the ineligibilities that record contact with an image.
 
-    `SEEN` is left out, because it is always derived from another one.
+    `SEEN` is derived from another one, except where a list has shown an annotator the answers.
     """
-    return Ineligibility.objects.exclude(reason=Ineligibility.Reason.SEEN)
+    from_list = Q(stage=Annotate.name, subject__round=1)
+    return Ineligibility.objects.filter(~Q(reason=Ineligibility.Reason.SEEN) | from_list)
 
 
 def _save_prediction(run: Run, case: SampledCase, answer: Answer) -> None:

@@ -39,7 +39,7 @@ def benchmark_with(release: Release, case_ids: Collection[str]) -> Benchmark:
     return benchmark_of(release)
 
 
-def outline_of(release: Release) -> Benchmark:
+def benchmark_without_items(release: Release) -> Benchmark:
     """Return a release's benchmark without its items, from its facts. No file is read."""
     facts = release.facts
     return Benchmark(
@@ -53,7 +53,8 @@ def outline_of(release: Release) -> Benchmark:
 
 def strategies_of(release: Release) -> list[Strategy]:
     """Return the strategies that fit a release, from its facts. A run's job checks the items."""
-    outline, questions = outline_of(release), release.facts["counts"].get("questions", {})
+    benchmark = benchmark_without_items(release)
+    questions = release.facts["counts"].get("questions", {})
     return [
         strategy
         for strategy in STRATEGIES.values()
@@ -61,7 +62,7 @@ def strategies_of(release: Release) -> list[Strategy]:
         if (
             questions.get("released")
             if strategy.scorer is QuestionsScorer
-            else strategy.fits(outline)
+            else strategy.fits(benchmark)
         )
     ]
 

@@ -13,7 +13,7 @@ from django.db.models import Q, QuerySet
 from annotation.db.chunks import chunks_of
 from annotation.images.visibility import Audience, hidden_keys
 from annotation.models import Image, Item
-from evaluation.benchmarks import benchmark_of, images_of, outline_of
+from evaluation.benchmarks import benchmark_of, benchmark_without_items, images_of
 from evaluation.models import Call, Prediction, Run, Transcription
 from evaluation.scores import storable
 from exports.models import Release
@@ -76,7 +76,9 @@ def describe(
         "strategy": strategy.name,
         "reader": reader and public_settings(reader),
     }
-    prompts = {} if model.settings.is_ocr else strategy.templates_for(outline_of(release))
+    prompts = (
+        {} if model.settings.is_ocr else strategy.templates_for(benchmark_without_items(release))
+    )
     return {
         "vision_model": model,
         "reader": reader,

@@ -100,9 +100,9 @@ def record_of(access: Access) -> Record:
     return _records([access])[0]
 
 
-def review_tests(projects: Sequence[Access]) -> list[Record]:
-    """Return a person's record in each of these projects, and admit them where they have passed."""
-    records = _records(projects)
+def admit_where_passed(accesses: Sequence[Access]) -> list[Record]:
+    """Admit a person to those of their projects where they have passed, and return each record."""
+    records = _records(accesses)
     _admit_passed(records)
     return [
         record._replace(member=replace(record.member, admitted=True))

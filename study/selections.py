@@ -20,7 +20,7 @@ from adjudication.stats.agreement import reported
 from adjudication.stats.effort import answered_seats
 from adjudication.stats.overview import uncounted_revisions
 from annotation.access import Access
-from annotation.blindness import could_be_given, record_found, works_blind
+from annotation.blindness import blind_task_filter, record_found, works_blind
 from annotation.images.rights import unknown_licences
 from annotation.models import Flag, Item, Project, Role
 from annotation.queue.unassignable import unassignable_seats
@@ -142,14 +142,14 @@ def page_of(
     """Return the selected images after the id `after`, or else before the id `before`."""
     access.require(Role.LEAD)
     items = _by_columns(access.project, selection)
-    found, by_gold = _search(access, selection)
+    found, revealing = _search(access, selection)
     if found:
         chosen = _intersect(items, found)
         beyond = [pk for pk in chosen if (pk < before if before else pk > after)]
         nearest = sorted(beyond, reverse=bool(before))[: size + 1]
         # With few matches, their number alone says which images they are.
-        told = chosen if len(chosen) <= size else nearest[:size]
-        record_found(access, sorted(by_gold.intersection(told)))
+        identified = chosen if len(chosen) <= size else nearest[:size]
+        record_found(access, sorted(revealing.intersection(identified)))
         total, items = len(chosen), access.project.items.filter(pk__in=nearest)
     else:
         total, items = items.count(), items.filter(Q(pk__lt=before) if before else Q(pk__gt=after))
@@ -166,9 +166,9 @@ def page_of(
 def ids_of(access: Access, selection: Selection) -> list[int]:
     """Return the ids of the selected images, in the order of import."""
     access.require(Role.LEAD)
-    found, by_gold = _search(access, selection)
+    found, revealing = _search(access, selection)
     chosen = _intersect(_by_columns(access.project, selection), found)
-    record_found(access, sorted(by_gold & chosen))
+    record_found(access, sorted(revealing & chosen))
     return sorted(chosen)
 
 
@@ -197,17 +197,20 @@ def _search(access: Access, chosen: Selection) -> tuple[list[set[int]], set[int]
     Those are the images that are selected by what their gold or answers say. No image that a lead
     could still be given to annotate is selected in that way.
     """
-    project, found, told = access.project, list(_by_contents(access.project, chosen)), set[int]()
+    project, revealing = access.project, set[int]()
+    found = list(_by_contents(project, chosen))
     if chosen.reveals_answers and works_blind(access):
-        told = set(project.items.filter(~could_be_given(access)).values_list("pk", flat=True))
-        found.append(told)
+        revealing = set(
+            project.items.filter(~blind_task_filter(access)).values_list("pk", flat=True)
+        )
+        found.append(revealing)
     if chosen.search:
-        golds = gold_containing(project, chosen.search).filter(~could_be_given(access, "item"))
+        golds = gold_containing(project, chosen.search).filter(~blind_task_filter(access, "item"))
         by_gold = set(golds.values_list("item", flat=True))
         by_name = set(project.items.filter(_named(chosen.search)).values_list("pk", flat=True))
         found.append(by_name | by_gold)
-        told = told | (by_gold - by_name)
-    return found, told
+        revealing = revealing | (by_gold - by_name)
+    return found, revealing
 
 
 def _named(text: str) -> Q:

@@ -5,4 +5,4 @@ from django.dispatch import Signal
 hidden_practice_added = Signal()
 """Images became hidden practice. Sent with `project`, under its lock.
 
-Receiver: `suggestions.practice.follow_practice`."""
+Receiver: `suggestions.practice.suggest_for_practice`."""

@@ -17,4 +17,4 @@ class SuggestionsConfig(AppConfig):
         jobs.register(from_files.IMPORT_SUGGESTIONS)
         jobs.register(withdrawal.WITHDRAW)
         item_erased.connect(withdraw_erased)
-        hidden_practice_added.connect(practice.follow_practice)
+        hidden_practice_added.connect(practice.suggest_for_practice)

@@ -10,7 +10,7 @@ from suggestions.from_model import SUGGEST, SuggestArguments
 from suggestions.withdrawal import WITHDRAW
 
 
-def follow_practice(project: Project, **_: object) -> None:
+def suggest_for_practice(project: Project, **_: object) -> None:
     """Ask the project's latest model about new hidden practice, so that it looks like other work.
 
     Suggestions from a file need no job, since those of answered images are kept.

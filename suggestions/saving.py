@@ -55,11 +55,11 @@ def open_items(project: Project, *, with_answered: bool = False) -> QuerySet[Ite
     """
     seats = Seat.objects.filter(subject__item=OuterRef("pk"))
     first_round = seats.filter(stage=Annotate.name, subject__round=1)
-    practised = Q(practice__use=HIDDEN_PRACTICE)
+    for_practice = Q(practice__use=HIDDEN_PRACTICE)
     if with_answered:
-        practised |= Q(state=Item.State.GOLD) | Q(Exists(first_round))
-    practised &= ~Q(Exists(seats.filter(subject__round__gt=1)))
-    is_open = Exists(first_round.filter(answer=None)) | practised
+        for_practice |= Q(state=Item.State.GOLD) | Q(Exists(first_round))
+    for_practice &= ~Q(Exists(seats.filter(subject__round__gt=1)))
+    is_open = Exists(first_round.filter(answer=None)) | for_practice
     return project.items.filter(is_open, ~was_shown_filter(), excluded=False)
 
 

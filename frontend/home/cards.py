@@ -10,7 +10,7 @@ from annotation.models import Assignment, Item, Project, Role
 from annotation.queue.availability import count_available, get_completions, why_empty
 from annotation.queue.caps import count_finished_in
 from annotation.stages.base import Stage, open_stages
-from study.entry_test import describe_result, review_tests
+from study.entry_test import admit_where_passed, describe_result
 
 MAX_TASKS_COUNTED = 1000
 
@@ -45,7 +45,7 @@ def list_cards(projects: list[Access]) -> list[Card]:
     if not projects:
         return []
     tested = [access for access in projects if _awaits_entry_test(access)]
-    records = dict(zip(tested, review_tests(tested), strict=True))
+    records = dict(zip(tested, admit_where_passed(tested), strict=True))
     projects = [records[access].member if access in records else access for access in projects]
     waiting = {r.member: describe_result(r)["reason"] for r in records.values()}
     work = _list_work([access for access in projects if not access.project.is_archived])

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods, require_POST
 from annotation import jobs
 from annotation.access import Access
 from annotation.blindness import (
-    could_be_given,
+    blind_task_filter,
     end_revisions,
     open_answers,
     record_found,
@@ -62,13 +62,13 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
     questions = questions.filter(state=state) if state else questions
     recent = list(drafting.drafting_jobs(project)[:JOBS_SHOWN])
     stopped = bool(recent) and recent[0].state in (Job.State.FAILED, Job.State.CANCELLED)
-    pages = Paginator(questions.order_by("item", "number"), PAGE_SIZE)
-    pages.count = counts[state] if state else counts.total()
+    count = counts[state] if state else counts.total()
+    hidden = questions.filter(blind_task_filter(access, "item")).count()
+    shown = questions.filter(~blind_task_filter(access, "item"))
+    pages = Paginator(shown.order_by("item", "number"), PAGE_SIZE)
+    pages.count = max(count - hidden, 0)
     page = pages.get_page(request.GET.get("page"))
-    item_ids = {question.item_id for question in page}
-    blind = project.items.filter(could_be_given(access), pk__in=item_ids)
-    hidden = set(blind.values_list("pk", flat=True))
-    record_found(access, sorted(item_ids - hidden))
+    record_found(access, sorted({question.item_id for question in page}))
     wanted = project.questions.filter(
         choosing.wanted_filter(drafter), state=Question.State.UNDRAFTED, item__excluded=False
     )
@@ -84,7 +84,7 @@ def question_list(request: HttpRequest, access: Access) -> HttpResponse:
         "states": [(s.value, s.label, counts[s]) for s in Question.State if counts[s]],
         "state": state,
         "page": page,
-        "hidden": hidden,
+        "has_hidden": bool(hidden),
     }
     return _render_with_gold(request, access, "list", context)
 
@@ -108,7 +108,7 @@ def choose(request: HttpRequest, access: Access) -> HttpResponse:
 def question_detail(request: HttpRequest, access: Access, question_id: int) -> HttpResponse:
     project = _get_project_or_404(access)
     question = get_object_or_404(project.questions, pk=question_id)
-    if project.items.filter(could_be_given(access), pk=question.item_id).exists():
+    if project.items.filter(blind_task_filter(access), pk=question.item_id).exists():
         if would_lose_work(access, question.item):
             return redirect("image", project.slug, question.item.key)  # That page asks first.
         open_answers(access, question.item)

@@ -1,5 +1,9 @@
+import json
+
 from annotation import jobs
+from annotation.blindness import open_answers
 from annotation.projects.configuration import change_settings
+from imports import gold
 from questions import choosing
 from questions.drafting import configure, start_drafting
 from questions.models import VisionModel
@@ -76,8 +80,24 @@ def test_the_list_shows_an_annotating_lead_no_gold_without_recording_it():
     detail = client.get(f"{path}/{repeated.questions.get().pk}", follow=True).text
 
     assert ("SHOWN" in page, "HIDDEN" in page + detail) == (True, False)
+    assert repeated.name not in page  # Its number of rows would be its number of regions.
     rounds.start(project, [shown.pk])
     assert answer(lead, {"regions": []}).item == repeated
+    assert take(lead) is None
+
+
+def test_a_question_about_imported_gold_is_not_shown_to_a_lead_who_could_annotate_it(tmp_path):
+    project = make_project("regions", 1)
+    row = {"image": "1.png", "annotator": "a", "answer": {"regions": [region("HIDDEN")]}}
+    (file := tmp_path / "gold.jsonl").write_text(json.dumps(row))
+    jobs.run(gold.import_path(project, file, options={"as_gold": True}).pk)
+    rounds.start(project, [project.items.get().pk])
+    lead = member(project, "both", "lead", "annotator")
+
+    path = f"/projects/signs/questions/{project.questions.get().pk}"
+    assert "HIDDEN" not in signed_in(lead.user).get(path, follow=True).text
+
+    open_answers(lead, project.items.get())
     assert take(lead) is None
 
 

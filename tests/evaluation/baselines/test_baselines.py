@@ -6,7 +6,7 @@ from django.db import IntegrityError
 from adjudication.models import Gold
 from adjudication.stats.agreement import agreement_of
 from adjudication.stats.overview import compute_overview
-from annotation.blindness import open_answers
+from annotation.blindness import open_answers, record_found
 from annotation.images import flags
 from annotation.images.items import add_items
 from annotation.models import Flag, Item, Membership, Seat
@@ -21,7 +21,16 @@ from questions.wordings import write
 from study import rounds
 from tests.evaluation.baselines.support import accept_questions, freeze, with_gold, work_through
 from tests.questions.support import lines
-from tests.support.factories import Api, answer, make_project, member, pairs, take, together
+from tests.support.factories import (
+    Api,
+    add_images,
+    answer,
+    make_project,
+    member,
+    pairs,
+    take,
+    together,
+)
 from twinread.errors import InputError
 
 TYPO, CLEAN = pairs(("teh", "the")), pairs()
@@ -297,3 +306,18 @@ class TestRaces:
 
         assert sorted(fresh(run).case_ids) == sorted(filter(None, [first, *keys]))
         assert fresh(run).score["n"] == run.predictions.count()
+
+
+def test_a_lead_whom_a_list_told_of_a_disputed_image_gets_no_baseline_task_on_it(project):
+    [item] = add_images(project, 1)
+    answer(member(project, "a1"), TYPO)
+    answer(member(project, "a2"), CLEAN)
+    lead = member(project, "both", "lead", "annotator")
+    record_found(lead, [item.pk])
+    dispute = take(member(project, "judge", "adjudicator"), "adjudicate")
+    submit(dispute, TYPO)
+
+    baselines.start(freeze(project), 1, seed=7)
+
+    assert take(lead, STAGE) is None
+    assert take(member(project, "new"), STAGE)

@@ -234,7 +234,7 @@ def released(kind, body, **options):
 )
 def test_a_releases_facts_give_the_same_strategies_and_prompts_as_its_file(make):
     release = make()
-    whole, outline = benchmarks.benchmark_of(release), benchmarks.outline_of(release)
+    whole, outline = benchmarks.benchmark_of(release), benchmarks.benchmark_without_items(release)
 
     assert benchmarks.strategies_of(release) == strategies_for(whole) != []
     for strategy in strategies_for(whole):
