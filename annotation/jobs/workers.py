@@ -32,7 +32,7 @@ def on_duty(queue: str, processes: int) -> Iterator[None]:
     save_heartbeat()
     connection.close()  # The worker forks, and a connection must not be shared.
     try:
-        with send_heartbeats(save_heartbeat):
+        with send_heartbeats(save_heartbeat, forks=True):
             yield
     finally:
         with suppress(DatabaseError):
