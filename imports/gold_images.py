@@ -85,7 +85,9 @@ class ImageMatcher:
     def restore_files(self) -> None:
         """Write the saved items' files again if another project's erasure has deleted them."""
         images = [i.image for i in self._items.values() if i.pk and i.image_id in self._new]
-        sync_images([self._store(self._new[sha256]) for sha256 in find_without_files(images)])
+        with ThreadPoolExecutor(THREADS) as pool:
+            lost = find_without_files(images, pool)
+        sync_images([self._store(self._new[sha256]) for sha256 in lost])
 
     def _open(self, picture: Picture) -> _File | InputError | None:
         if picture.read is None:

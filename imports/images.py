@@ -132,7 +132,7 @@ def _import(
     problems: list[Problem] = []
     pages = 0
     storing: _Storing = ()
-    with ThreadPoolExecutor(THREADS) as pool:
+    with ThreadPoolExecutor(THREADS) as pool, ThreadPoolExecutor(THREADS) as checking:
         for start in range(0, len(entries), BATCH):
             previous = storing
             try:
@@ -142,8 +142,8 @@ def _import(
                 pages += sum(file.pages for file in files)
                 storing = _start_storing(job, arguments, files, pool)
             finally:  # A cancelled job keeps the images that it has stored.
-                problems += _add_stored(job, arguments, previous)
-        problems += _add_stored(job, arguments, storing)
+                problems += _add_stored(job, arguments, previous, checking)
+        problems += _add_stored(job, arguments, storing, checking)
     progress.report(len(entries), len(entries))
     # Counted from the rows, so that a resumed job also counts what its earlier attempts added.
     added = job.items.count()
@@ -181,7 +181,9 @@ def _start_storing(
     return zip(unseen, pool.map(partial(_store_file, job, arguments, erased), unseen), strict=True)
 
 
-def _add_stored(job: Job, arguments: ImageArguments, storing: _Storing) -> list[Problem]:
+def _add_stored(
+    job: Job, arguments: ImageArguments, storing: _Storing, pool: Executor
+) -> list[Problem]:
     """Wait for a batch's files, add their items, and return the problems of the refused ones."""
     outcomes = [(file, outcome) for file, pages in storing for outcome in pages]
     stored = [(file, item) for file, item in outcomes if isinstance(item, Item)]
@@ -195,7 +197,7 @@ def _add_stored(job: Job, arguments: ImageArguments, storing: _Storing) -> list[
             insert_images(images)
             discard_unused([image.sha256 for image in images])
         raise jobs.Progress.Stopped from None
-    lost = find_without_files(images)
+    lost = find_without_files(images, pool)
     for file, item in stored:
         if item.pk and item.image_id in lost:
             _store_file(job, arguments, set(), file)

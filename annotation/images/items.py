@@ -1,7 +1,7 @@
 """Putting prepared images into the store and into a project."""
 
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor
 from itertools import compress
 
 from django.core.files.storage import default_storage
@@ -54,14 +54,13 @@ def insert_images(images: Iterable[Image]) -> None:
     )
 
 
-def find_without_files(images: Sequence[Image]) -> set[str]:
+def find_without_files(images: Sequence[Image], pool: Executor) -> set[str]:
     """Return the hashes of the images that lack a file."""
 
     def lacks_file(image: Image) -> bool:
         return not all(map(default_storage.exists, (image.path, image.thumbnail_path)))
 
-    with ThreadPoolExecutor() as pool:
-        return {image.sha256 for image in compress(images, pool.map(lacks_file, images))}
+    return {image.sha256 for image in compress(images, pool.map(lacks_file, images))}
 
 
 def sync_images(images: Iterable[Image]) -> None:

@@ -32,6 +32,9 @@ class CarelessBucket(BaseHTTPRequestHandler):
     def do_DELETE(self):
         self.reply(b"")
 
+    def do_HEAD(self):
+        self.reply(b"")
+
     def reply(self, content):
         self.send_response(200)
         self.send_header("Content-Type", "text/html")

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from adjudication import stored_results
 from adjudication.models import StoredResult
-from adjudication.recomparing import recompare
+from adjudication.recomparing import compare_ahead, recompare
 from adjudication.stats import freshness
 from adjudication.stats.freshness import get_figures, refresh
 from annotation.images.erasure import erase
@@ -173,7 +173,7 @@ def test_figures_say_how_many_images_await_new_tolerances(project, lead, redone)
     project.rules_version = 1
     project.save(update_fields=["rules_version"])
     ids = list(project.comparisons.values_list("pk", flat=True))
-    recompare(project, ids[:redone])
+    recompare(project, ids[:redone], compare_ahead(project, ids[:redone]))
     refresh(project)
     note = f"not been compared again: {2 - redone}."
 
