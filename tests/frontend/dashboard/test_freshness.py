@@ -180,7 +180,7 @@ def test_figures_say_how_many_images_await_new_tolerances(project, lead, redone)
     assert note in lead.get(DASHBOARD).text
     assert note in Api(member(project, "lead", "lead").user).get("projects/signs/agreement").text
 
-    recompare(project, ids)
+    recompare(project, ids, compare_ahead(project, ids))
     refresh(project)
     assert "compared again" not in lead.get(DASHBOARD).text
 
