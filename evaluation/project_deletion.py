@@ -17,7 +17,7 @@ from accounts import audit
 from accounts.models import Invitation, User
 from adjudication.models import Gold, Recheck, StoredResult
 from annotation import jobs
-from annotation.db.pacing import in_short_transactions, short_transaction
+from annotation.db.pacing import in_short_transactions
 from annotation.images.erasure import discard_unused
 from annotation.jobs.arguments import Arguments
 from annotation.models import Answer, Assignment, Item, Job, Project
@@ -27,8 +27,6 @@ from exports.models import Publication
 from exports.publishing import unpublish
 from exports.withdrawal import delete_text_files
 from twinread.errors import InputError, Message
-
-IMAGES_AT_ONCE = 50
 
 
 @transaction.atomic
@@ -71,20 +69,13 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
         Answer.objects.filter(assignment__project=project),
         Assignment.objects.filter(project=project),
         project.questions.all(),
+        project.items.all(),
         StoredResult.objects.filter(project=project),
     ]
-    steps = len(tables) + 1
     for number, rows in enumerate(tables):
-        report = partial(progress.report, number, steps)
+        report = partial(progress.report, number, len(tables))
         keys = list(rows.order_by("pk").values_list("pk", flat=True))
         in_short_transactions(keys, partial(_delete, rows.model, report))
-    report = partial(progress.report, len(tables), steps)
-    items = list(project.items.order_by("pk").values_list("pk", "image"))
-    for start in range(0, len(items), IMAGES_AT_ONCE):
-        batch = dict(items[start : start + IMAGES_AT_ONCE])
-        with short_transaction():
-            _delete(Item, report, list(batch))
-            discard_unused(list(batch.values()))
     with transaction.atomic():
         project.lock()
         pictures = list(project.guideline_pictures.values_list("image", flat=True))
@@ -96,7 +87,10 @@ def _work(job: Job, arguments: Arguments, progress: jobs.Progress) -> jobs.Repor
 
 
 def _delete(model: Any, report: Callable[[], None], keys: list[int]) -> None:
-    model.objects.filter(pk__in=keys).delete()
+    rows = model.objects.filter(pk__in=keys)
+    pictures = list(rows.values_list("image", flat=True)) if model is Item else []
+    rows.delete()
+    discard_unused(pictures)
     report()
 
 
