@@ -25,7 +25,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import shapely
 
-from twinread.boxes import Box, iou_matrix
+from twinread.boxes import Box, iou
 from twinread.formats.answers import AnswerReader
 from twinread.kinds import Answer, kind_named
 from twinread_site.cli.site import finish, open_site
@@ -91,10 +91,6 @@ def plan(truth: Sequence[Word], suggested: Sequence[Word], min_iou: float) -> It
 def needs_redrawing(word: Word, box: Box, later: Sequence[Word], min_iou: float) -> bool:
     """Return whether a suggested box is a poor one for this word, and no later one is good."""
     return mostly_overlap(word.box, box) and all(iou(word.box, b) < min_iou for b, _ in later)
-
-
-def iou(a: Box, b: Box) -> float:
-    return float(iou_matrix([a], [b])[0, 0])
 
 
 def mostly_overlap(a: Box, b: Box) -> bool:
