@@ -69,8 +69,8 @@ def blind_task_filter(access: Access, item_field: str = "pk") -> Q:
 def record_found(access: Access, item_ids: Sequence[int]) -> None:
     """Record that a list has told an annotating lead something of these images' answers or gold.
 
-    The list must leave out those that `blind_task_filter`. No later round offers these to the lead,
-    who can still decide their open disputes.
+    The list must leave out the images that match `blind_task_filter`. No later round offers the
+    listed ones to the lead, who can still decide their open disputes.
     """
     for chunk in chunks_of(item_ids) if works_blind(access) else ():
         first = Subject.objects.filter(item__in=chunk, round=1).values_list("pk", "item__state")

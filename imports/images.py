@@ -45,7 +45,7 @@ THREADS = min(4 * CORES, 64)
 """About one thread for each core decodes, while the others wait for file storage."""
 BATCH = min(32 * CORES, CHUNK)
 MAX_KEPT_BYTES = 64_000_000 // BATCH
-_decoding = threading.Semaphore(CORES + 1)  # One more, since each also waits for Python's lock.
+_decoding = threading.Semaphore(CORES + 1)  # One more, since each also waits for the GIL.
 
 
 class ImageArguments(uploads.UploadArguments, frozen=True):
@@ -192,7 +192,7 @@ def _add_stored(
     try:
         for start in range(0, len(items), CHUNK):
             add_items(job.project, items[start : start + CHUNK], arguments.batch)
-    except Project.DoesNotExist:  # It has just been deleted, and so must these pictures be.
+    except Project.DoesNotExist:  # The project has just been deleted, so delete these too.
         with transaction.atomic():
             insert_images(images)
             discard_unused([image.sha256 for image in images])

@@ -15,5 +15,5 @@ application = get_wsgi_application()
 # Import these before forking, so that no request waits for them and workers share the memory.
 for module in ("twinread_site.urls", "scipy.optimize"):
     import_module(module)
-app.connection_for_write().get_transport_cls()
+app.connection_for_write().get_transport_cls()  # Imports the broker's client.
 gc.freeze()

@@ -25,7 +25,7 @@ def store_image(prepared: PreparedImage) -> Image:
 
 
 def save_image(prepared: PreparedImage) -> Image:
-    """Save an image's row and files. The caller's transaction must go on to use it."""
+    """Save an image's row and files. Call it in the transaction that adds a reference to it."""
     insert_images([_new_image(prepared)])
     return store_image(prepared)
 

@@ -35,8 +35,9 @@ class AtomicFileStorage(FileSystemStorage):
         return name
 
     def write(self, name: str, content: bytes) -> None:
-        """Save a file that nothing refers to if it is new, and so need not appear atomically.
+        """Write a new file in place, or replace an existing one atomically.
 
+        A new file is incomplete for a moment, so no row may refer to it yet.
         A power cut can lose the file until `sync_folders` has run.
         """
         path = Path(self.location, name)

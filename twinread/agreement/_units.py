@@ -17,7 +17,7 @@ from twinread.agreement._fingerprints import Indices
 from twinread.agreement._pairings import Pairings
 from twinread.kinds.base import BLANK, NOT_MARKED
 
-_MAX_USERS_LISTED = 16
+_MAX_RATERS_LISTED = 16
 
 
 class UnitSums(NamedTuple):
@@ -78,8 +78,8 @@ class UnitTally:
         self._by_category = sparse(1, np.arange(len(cells)), category, (len(cells), len(users)))
 
         # Chance agreement multiplies two partners' cells of a category. Listing those products is
-        # many times faster than a product of matrices, but grows with the square of its users.
-        is_listed = users[category] <= _MAX_USERS_LISTED
+        # many times faster than a product of matrices, but grows with the square of its raters.
+        is_listed = users[category] <= _MAX_RATERS_LISTED
         self._factors, pair_of = self._list_products(np.flatnonzero(is_listed), category)
         self._by_pair = sparse(1, np.arange(len(pair_of)), pair_of, (len(pair_of), pairs))
         self._common = np.flatnonzero(~is_listed)
@@ -105,7 +105,7 @@ class UnitTally:
     def _list_products(self, cells: Indices, category: Indices) -> tuple[Indices, Indices]:
         """Return every two cells of one category whose raters are a pair, and that pair's index."""
         candidates = []
-        for gap in range(min(self._raters, _MAX_USERS_LISTED)):
+        for gap in range(min(self._raters, _MAX_RATERS_LISTED)):
             both = np.stack([cells[: max(len(cells) - gap, 0)], cells[gap:]])
             candidates.append(both[:, category[both[0]] == category[both[1]]])
         factors = np.concatenate(candidates, axis=1)
